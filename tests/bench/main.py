@@ -1,0 +1,75 @@
+"""Times bayeslogit beside its peers, and checks that their answers agree.
+
+rows (all but stan by default):
+  tall wide clicks   train --no-checks against polars with scikit-learn or glum
+  predict            predict on tall against polars with numpy
+  digits crlf quoted sorted rare
+                     tall with 17-digit numbers, CRLF, quoted cells, sorted by outcome, 1% events
+  threads            one thread against two
+  scaling            all rows against a tenth
+  startup            train on pima, and predict on one row
+  checks             train against train --no-checks
+  ep                 --method ep against laplace on tall
+  stan               --method sample against rstanarm's stan_glm, bridge_sampler and loo
+
+Our time is a whole process, the best of three. A peer's leaves out its start-up, and in Python adds up each
+stage's best of two. The data files take 4 GB of the cache folder.
+The exit status is 1 if a row fails or disagrees with its peer. A missed target is only marked, as times vary.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import peers
+from ours import Ours
+from rows import PIMA, ROWS, Bench
+from tables import Tables
+from workloads import CACHE
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("./dev bench", description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("rows", nargs="*", metavar="ROW")
+    parser.add_argument("--program", type=Path, required=True, help="the build to time; ./dev passes its own")
+    parser.add_argument(
+        "--stan-data", type=Path, metavar="CSV", help="run stan on this file; its last column is the outcome"
+    )
+    arguments = parser.parse_intermixed_args()
+    if unknown := [name for name in arguments.rows if name not in ROWS]:
+        parser.error(f"no row is named {unknown[0]}; choose from {', '.join(ROWS)}")
+    if arguments.stan_data and "stan" not in arguments.rows:
+        arguments.rows.append("stan")
+    return arguments
+
+
+def run_row(name: str, bench: Bench) -> bool:
+    """Reports a failure and carries on, so that one row does not cost the others' results."""
+    print(f"Running {name}", file=sys.stderr)
+    try:
+        ROWS[name](bench)
+    except subprocess.CalledProcessError as error:
+        print(f"{name} failed with status {error.returncode}: {' '.join(map(str, error.cmd))}", file=sys.stderr)
+        print(error.stderr, file=sys.stderr)
+    except (OSError, ValueError) as error:
+        print(f"{name} failed: {error}", file=sys.stderr)
+    else:
+        return True
+    return False
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    print(peers.describe_machine(), flush=True)
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+        bench = Bench(Ours(arguments.program.resolve(), Path(scratch)), Tables(), arguments.stan_data or PIMA)
+        finished = [run_row(name, bench) for name in arguments.rows or [name for name in ROWS if name != "stan"]]
+    print(bench.tables)
+    return 0 if all(finished) and not bench.tables.disagrees else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

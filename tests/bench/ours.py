@@ -1,0 +1,67 @@
+"""Runs and measures bayeslogit, always as a whole process."""
+
+import json
+import re
+import statistics
+import subprocess
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+Argument = str | Path
+
+RUNS = 3
+START_UP_RUNS = 200
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    peak_bytes: int
+    stages: str
+
+
+@dataclass(frozen=True)
+class Ours:
+    program: Path
+    scratch: Path
+
+    @property
+    def model(self) -> Path:
+        return self.scratch / "model.json"
+
+    @property
+    def output(self) -> Path:
+        """Standard output of the latest run."""
+        return self.scratch / "output"
+
+    def train(self, data: Path, *flags: str) -> Run:
+        return self.best("train", data, "-o", self.model, "--timings", *flags)
+
+    def summary(self, data: Path, *flags: str) -> dict[str, Any]:
+        """Trains once, untimed, and returns what --json prints."""
+        self.execute(self.program, "train", data, "-o", self.model, "--json", *flags)
+        return dict(json.loads(self.output.read_text()))
+
+    def best(self, *arguments: Argument) -> Run:
+        """The fastest run, with the largest peak memory of any."""
+        runs = [self.once(*arguments) for _ in range(RUNS)]
+        return replace(min(runs, key=lambda run: run.seconds), peak_bytes=max(run.peak_bytes for run in runs))
+
+    def median_seconds(self, *arguments: Argument) -> float:
+        return statistics.median(self.execute(self.program, *arguments)[0] for _ in range(START_UP_RUNS))
+
+    def once(self, *arguments: Argument) -> Run:
+        # GNU time is the parent because a child of this process would start from this process's peak.
+        peak = self.scratch / "peak"
+        seconds, notes = self.execute("time", "--format=%M", f"--output={peak}", self.program, *arguments)
+        stages = re.search(r"^timings: (.*)$", notes, re.MULTILINE)
+        return Run(seconds, int(peak.read_text()) * 1024, re.sub(r" s\b", "", stages[1]) if stages else "")
+
+    def execute(self, *command: Argument) -> tuple[float, str]:
+        """Returns the seconds taken and standard error."""
+        with self.output.open("wb") as output:
+            start = time.perf_counter()
+            done = subprocess.run(command, stdout=output, stderr=subprocess.PIPE, text=True, check=True)
+            return time.perf_counter() - start, done.stderr

@@ -1,0 +1,41 @@
+"""Lays the results out as Markdown tables."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from agreement import Agreement
+
+AGAINST_PEER = ("Work", "Peer", "Ours", "Ratio", "Target", "Peak MB", "Bound", "Our stages (s)", "Difference")
+AGAINST_SELF = ("Comparison", "First", "Second", "Ratio", "Target")
+START_UP = ("Start-up", "Median ms", "Target")
+
+
+def at_least(value: float, target: float) -> str:
+    return f"≥ {target:g}" + ("" if value >= target else " MISSED")
+
+
+def at_most(value: float, target: float) -> str:
+    return f"≤ {target:g}" + ("" if value <= target else " MISSED")
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.3f} s"
+
+
+def markdown(header: Sequence[str], lines: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(header, *lines, strict=True)]
+    rule = ["-" * width for width in widths]
+    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in [header, rule, *lines])
+
+
+@dataclass
+class Tables:
+    lines: dict[tuple[str, ...], list[list[str]]] = field(default_factory=dict)
+    disagrees: bool = False
+
+    def add(self, header: tuple[str, ...], *cells: str | Agreement) -> None:
+        self.disagrees |= any(isinstance(cell, Agreement) and not cell.holds for cell in cells)
+        self.lines.setdefault(header, []).append([str(cell) for cell in cells])
+
+    def __str__(self) -> str:
+        return "\n\n".join(markdown(header, lines) for header, lines in self.lines.items())
