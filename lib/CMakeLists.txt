@@ -1,0 +1,27 @@
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(Boost 1.74 REQUIRED CONFIG)
+find_package(FastFloat REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(bayeslogit_needs REQUIRED IMPORTED_TARGET GLOBAL libhwy>=1.0 libutf8proc libxxhash)
+find_path(FCCP_INCLUDE_DIR libfccp/csv.h REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS bayeslogit/*.cpp)
+add_library(bayeslogit_library STATIC ${sources})
+add_library(bayeslogit::bayeslogit ALIAS bayeslogit_library)
+set_target_properties(bayeslogit_library PROPERTIES OUTPUT_NAME bayeslogit)
+target_compile_features(bayeslogit_library PUBLIC cxx_std_20)
+target_include_directories(bayeslogit_library PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(bayeslogit_library SYSTEM PRIVATE ${FCCP_INCLUDE_DIR})
+target_link_libraries(bayeslogit_library
+  PUBLIC Eigen3::Eigen
+  PRIVATE Boost::headers FastFloat::fast_float fmt::fmt nlohmann_json::nlohmann_json PkgConfig::bayeslogit_needs
+          Threads::Threads ZLIB::ZLIB)
+
+# The kernels keep vectors in arrays, which scalable vectors do not allow. SSSE3 would add nothing to SSE4.
+file(GLOB kernels CONFIGURE_DEPENDS bayeslogit/math/*_kernels.cpp bayeslogit/table/scan.cpp bayeslogit/table/short_decimals.cpp)
+set_source_files_properties(${kernels} PROPERTIES
+  COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")

@@ -1,0 +1,228 @@
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "bayeslogit/core/fail.hpp"
+#include "bayeslogit/core/memory.hpp"
+#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/design/dataset.hpp"
+#include "bayeslogit/design/levels.hpp"
+
+namespace bayeslogit {
+namespace {
+
+class EncodingBuilder {
+ public:
+  EncodingBuilder(Dataset& data, std::vector<std::string>& notes, const Context& context)
+      : data_(data), table_(data.table), encoding_(data.encoding), notes_(notes), context_(context) {}
+
+  void add_columns(const std::vector<Product>& terms, const std::map<std::string, std::string>& references) {
+    std::set<std::string> wanted;
+    for (const Product& term : terms) wanted.insert(term.front().column);
+    std::vector<std::size_t> positions;
+    std::vector<NumericSeries> series;
+    std::vector<std::size_t> texts;
+    for (std::size_t i = 0; i < table_.columns.size(); ++i) {
+      if (!wanted.contains(table_.columns[i].name)) continue;
+      positions.push_back(i);
+      if (table_.columns[i].type == ColumnType::text) {
+        texts.push_back(i);
+      } else {
+        series.push_back(column_series(i));
+      }
+    }
+    if (data_.outcomes.offset()) series.push_back(column_series(*data_.outcomes.offset()));
+    const Statistics statistics = gather_statistics(table_, data_.outcomes, series, texts, context_);
+    if (data_.outcomes.offset()) encoding_.mean_offset = statistics.spreads.back().mean;
+
+    auto spread = statistics.spreads.begin();
+    auto counts = statistics.counts.begin();
+    for (const std::size_t position : positions) {
+      const TableColumn& source = table_.columns[position];
+      const auto found = references.find(source.name);
+      const auto reference = found == references.end() ? std::nullopt : std::optional(found->second);
+      InputColumn column{source.name};
+      Binding binding{position, may_have_gaps(position)};
+      std::vector<LevelCount> level_counts;
+      if (source.type == ColumnType::text) {
+        level_counts = settle_levels(source, table_.decimal_mark, *counts++, reference, column, binding);
+      } else if (reference) {
+        fail(Fault::usage, "--ref: {} is numeric. Name it in --categorical to give it levels.", quote(source.name));
+      } else {
+        column.spread = *spread++;
+      }
+      add_column(std::move(column), std::move(binding), std::move(level_counts));
+    }
+  }
+
+  void add_variables(const std::vector<Product>& terms) {
+    std::vector<Factor> factors;
+    for (const Product& term : terms) {
+      if (term.size() == 1 && column_named_.contains(term.front().column)) factors.push_back(term.front());
+    }
+    for (std::size_t c = 0; c < encoding_.columns.size(); ++c) {
+      const InputColumn& column = encoding_.columns[c];
+      if (data_.bindings[c].has_gaps && !column.is_categorical()) factors.push_back({column.name, Transform::missing});
+    }
+    std::vector<Variable> variables;
+    std::vector<NumericSeries> series;
+    for (const Factor& factor : factors) {
+      variables.push_back(make_variable(factor));
+      if (is_derived(variables.back())) series.push_back(variable_series(variables.back()));
+    }
+    const auto spreads = series.empty() ? std::vector<Spread>() : gather_statistics(table_, data_.outcomes, series, {}, context_).spreads;
+    auto spread = spreads.begin();
+    for (std::size_t i = 0; i < factors.size(); ++i) {
+      if (is_derived(variables[i])) {
+        variables[i].spread = *spread++;
+        if (!varies(factors[i].name(), variables[i].spread, factors[i].transform != Transform::missing)) continue;
+      }
+      variable_for_.emplace(factors[i], encoding_.variables.size());
+      encoding_.variables.push_back(variables[i]);
+    }
+  }
+
+  void add_terms(const std::vector<Product>& products) {
+    encoding_.terms.push_back({intercept_name, {}});
+    std::set<std::string> flagged;
+    for (const Product& product : products) {
+      add_term(product);
+      const std::string& column = product.front().column;
+      if (encoding_.imputes && flagged.insert(column).second) add_term({{column, Transform::missing}});
+    }
+    if (!constants_.empty()) {
+      notes_.push_back(fmt::format("left out {}: constant in the rows used.", quoted_list(constants_, 12)));
+    }
+  }
+
+ private:
+  static bool is_derived(const Variable& v) { return v.transform != Transform::none && v.transform != Transform::spline; }
+
+  bool may_have_gaps(std::size_t position) const {
+    return encoding_.imputes && !table_.columns[position].profile.gaps.empty();
+  }
+
+  NumericSeries column_series(std::size_t position) const {
+    return {[position](const TableBlock& block, double*) { return block.numbers(position); }, may_have_gaps(position)};
+  }
+
+  NumericSeries variable_series(const Variable& variable) const {
+    return {[this, variable](const TableBlock& block, double* room) {
+      return variable_values(encoding_, variable, data_.bindings[variable.column], block, 0, room);
+    }};
+  }
+
+  bool varies(const std::string& name, const Spread& spread, bool worth_a_note = true) {
+    if (spread.least == spread.greatest && std::isfinite(spread.least)) {
+      if (worth_a_note) constants_.push_back(name);
+      return false;
+    }
+    if (spread.sd > 1e-100 && spread.sd < 1e100) return true;
+    fail(Fault::data, "{} runs from {:g} to {:g}, which is past what double precision can fit. Rescale it, or correct the cell.",
+         quote(name), spread.least, spread.greatest);
+  }
+
+  void add_column(InputColumn column, Binding binding, std::vector<LevelCount> counts) {
+    if (column.levels.size() == 1) return constants_.push_back(column.name);
+    if (!column.is_categorical() && !varies(column.name, column.spread)) return;
+    if (const auto note = note_on_similar_levels(column)) notes_.push_back(*note);
+    column_named_.emplace(column.name, encoding_.columns.size());
+    encoding_.columns.push_back(std::move(column));
+    data_.bindings.push_back(std::move(binding));
+    data_.level_counts.push_back(std::move(counts));
+  }
+
+  Variable make_variable(const Factor& factor) const {
+    const std::size_t c = column_named_.at(factor.column);
+    const InputColumn& column = encoding_.columns[c];
+    Variable variable{c, factor.transform, factor.exponent, column.spread};
+    if (factor.transform != Transform::none && column.is_categorical()) {
+      fail(Fault::usage, "--formula: {} needs numbers, but {} is categorical.", printable(factor.name()), quote(column.name));
+    }
+    if (factor.transform == Transform::log && column.spread.least <= 0) fail_outside_domain(factor, c);
+    if (factor.transform == Transform::sqrt && column.spread.least < 0) fail_outside_domain(factor, c);
+    if (factor.transform == Transform::spline) {
+      variable.spread = {.sd = 0.5};
+      variable.spline = spline_for(c);
+    }
+    return variable;
+  }
+
+  void fail_outside_domain(const Factor& factor, std::size_t column) const {
+    std::vector<double> scratch;
+    const bool is_log = factor.transform == Transform::log;
+    for (std::size_t b = 0; b < table_.blocks.size(); ++b) {
+      const TableBlock block = table_.load(b, scratch);
+      const double* values = block.numbers(data_.bindings[column].position);
+      for (std::size_t n = 0; n < block.rows; ++n) {
+        if (!(values[n] < 0 || (is_log && values[n] == 0))) continue;
+        fail(Fault::data, "{}, column {}: {} is undefined at {}. Correct the cell, or use {}the column itself or spline().",
+             table_.place_of(b, n), quote(factor.column), printable(factor.name()), values[n], values[n] == 0 ? "sqrt(), " : "");
+      }
+    }
+  }
+
+  Spline spline_for(std::size_t column) const {
+    std::vector<std::pair<double, double>> sample;
+    std::vector<double> scratch;
+    RowValues events;
+    RowValues trials;
+    for (std::size_t b = 0; b < table_.blocks.size(); ++b) {
+      const TableBlock block = table_.load(b, scratch);
+      data_.outcomes.read(block, events.data(), trials.data());
+      const double* values = block.numbers(data_.bindings[column].position);
+      for (std::size_t n = 0; n < block.rows; ++n) sample.emplace_back(variable_value(encoding_, {column}, values[n]), trials[n]);
+    }
+    if (const std::optional<Spline> spline = fit_spline(std::move(sample))) return *spline;
+    fail(Fault::data, "{} has too few different values for a spline: its 5, 35, 65 and 95% points are not distinct. Use factor() or a power.",
+         quote(encoding_.columns[column].name));
+  }
+
+  void add_term(const Product& product) {
+    Term term;
+    std::vector<std::string> names;
+    for (const Factor& factor : product) {
+      const auto found = variable_for_.find(factor);
+      if (found == variable_for_.end()) return;
+      term.variables.push_back(found->second);
+      names.push_back(factor.name());
+    }
+    term.name = joined(names, ":");
+    encoding_.terms.push_back(std::move(term));
+  }
+
+  Dataset& data_;
+  const Table& table_;
+  Encoding& encoding_;
+  std::vector<std::string>& notes_;
+  const Context& context_;
+  std::map<std::string, std::size_t> column_named_;
+  std::map<Factor, std::size_t> variable_for_;
+  std::vector<std::string> constants_;
+};
+
+void require_room(const Encoding& encoding) {
+  const Layout layout(encoding);
+  const auto size = static_cast<double>(layout.shape.size());
+  constexpr double copies_of_curvature = 4;
+  const double bytes = copies_of_curvature * size * size * sizeof(double);
+  if (size <= most_coefficients && (bytes < 1e7 || bytes < static_cast<double>(available_memory()))) return;
+  const auto largest = std::ranges::max_element(layout.slots, {}, &Layout::Slot::size);
+  fail(Fault::data, "the model has {} coefficients, {}. Use --ignore or --formula to leave out terms; the largest is {}, with {}.",
+       with_commas(size),
+       size > most_coefficients ? "past the limit of 20,000" : fmt::format("whose matrices need {:.1f} GB, more memory than is free", bytes / 1e9),
+       quote(encoding.terms[largest - layout.slots.begin()].name), with_commas(largest->size));
+}
+
+}  // namespace
+
+void build_encoding(Dataset& data, const std::vector<Product>& terms, const std::map<std::string, std::string>& references,
+                    std::vector<std::string>& notes, const Context& context) {
+  EncodingBuilder builder(data, notes, context);
+  builder.add_columns(terms, references);
+  builder.add_variables(terms);
+  builder.add_terms(terms);
+  require_room(data.encoding);
+}
+
+}  // namespace bayeslogit

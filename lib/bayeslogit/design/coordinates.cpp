@@ -1,0 +1,98 @@
+#include "bayeslogit/design/coordinates.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+namespace bayeslogit {
+namespace {
+
+using Entries = std::vector<Eigen::Triplet<double, Index>>;
+
+LinearMap assemble(Index rows, Index columns, const Entries& entries) {
+  LinearMap map(rows, columns);
+  map.setFromTriplets(entries.begin(), entries.end());
+  return map;
+}
+
+// The working feature less the feature about the new centre.
+double shift(const Encoding& encoding, std::size_t variable, Index position, Centre centre) {
+  if (encoding.is_categorical(variable)) return centre == Centre::mean ? encoding.column_of(variable).shares[position + 1] : 0;
+  const Spread& spread = encoding.variables[variable].spread;
+  return (centre == Centre::mean ? spread.mean : 0) - spread.origin;
+}
+
+// What a term's weights add to one of its margins.
+void add_to_margin(const Encoding& encoding, const Layout::Slot& term, const Layout::Slot& margin, Centre centre,
+                   Entries& entries) {
+  for (Index i = 0; i < term.size; ++i) {
+    double weight = 1;
+    Index row = margin.start;
+    for (const Layout::Axis& axis : term.axes) {
+      const Index position = i / axis.stride % axis.width;
+      const auto kept = std::ranges::find(margin.axes, axis.variable, &Layout::Axis::variable);
+      if (kept != margin.axes.end()) {
+        row += position * kept->stride;
+      } else {
+        weight *= shift(encoding, axis.variable, position, centre);
+      }
+    }
+    if (weight != 0) entries.emplace_back(row, term.start + i, weight);
+  }
+}
+
+}  // namespace
+
+LinearMap recentring(const Encoding& encoding, const Layout& layout, const std::vector<Centre>& centres) {
+  std::vector<std::vector<std::size_t>> keys;
+  std::map<std::vector<std::size_t>, std::size_t> term_with;
+  for (const Term& term : encoding.terms) {
+    std::ranges::sort(keys.emplace_back(term.variables));
+    term_with.emplace(keys.back(), keys.size() - 1);
+  }
+  Entries entries;
+  for (std::size_t t = 0; t < keys.size(); ++t) {
+    for (std::size_t subset = 0; subset < std::size_t{1} << keys[t].size(); ++subset) {
+      std::vector<std::size_t> kept;
+      for (std::size_t i = 0; i < keys[t].size(); ++i) {
+        if ((subset >> i & 1) != 0) kept.push_back(keys[t][i]);
+      }
+      const std::size_t margin = term_with.at(kept);
+      add_to_margin(encoding, layout.slots[t], layout.slots[margin], centres[margin], entries);
+    }
+  }
+  return assemble(layout.shape.size(), layout.shape.size(), entries);
+}
+
+LinearMap recentring(const Encoding& encoding, const Layout& layout, Centre centre) {
+  return recentring(encoding, layout, std::vector(encoding.terms.size(), centre));
+}
+
+LinearMap level_extension(const Encoding& encoding, const Encoding& wider, const std::vector<bool>& averaged) {
+  const Layout from(encoding);
+  const Layout to(wider);
+  Entries entries;
+  std::vector<std::pair<Index, double>> sources;
+  for (std::size_t t = 0; t < from.slots.size(); ++t) {
+    for (Index i = 0; i < to.slots[t].size; ++i) {
+      sources.assign(1, {from.slots[t].start, 1.0});
+      for (std::size_t a = 0; a < from.slots[t].axes.size(); ++a) {
+        const Layout::Axis& old = from.slots[t].axes[a];
+        const Index position = i / to.slots[t].axes[a].stride % to.slots[t].axes[a].width;
+        if (position < old.width) {
+          for (auto& source : sources) source.first += position * old.stride;
+          continue;
+        }
+        for (const auto& [index, weight] : std::exchange(sources, {})) {
+          for (Index k = 0; averaged[t] && k < old.width; ++k) {
+            sources.emplace_back(index + k * old.stride, weight / static_cast<double>(old.width + 1));
+          }
+        }
+      }
+      for (const auto& [index, weight] : sources) entries.emplace_back(to.slots[t].start + i, index, weight);
+    }
+  }
+  return assemble(to.shape.size(), from.shape.size(), entries);
+}
+
+}  // namespace bayeslogit

@@ -1,0 +1,23 @@
+// Linear maps between ways of writing one model.
+#pragma once
+
+#include "bayeslogit/design/encoding.hpp"
+#include "bayeslogit/math/sparse.hpp"
+
+namespace bayeslogit {
+
+enum class Centre {
+  zero,  // R's treatment coding on the raw columns: the reported coefficients
+  mean,  // each variable less its mean, each indicator less its share: where the default prior is stated
+};
+
+// From the working weights to the coefficients about another centre, given for each term. Moving a centre adds
+// multiples of an interaction's coefficients to its margins', so the map has determinant 1.
+LinearMap recentring(const Encoding& encoding, const Layout& layout, const std::vector<Centre>& centres);
+LinearMap recentring(const Encoding& encoding, const Layout& layout, Centre centre);
+
+// `wider` has the same terms, and further levels at the end of some columns. This gives its weights, a new level's
+// being the unweighted mean of the old levels' (the reference's 0 included) where `averaged` says so, and else 0.
+LinearMap level_extension(const Encoding& encoding, const Encoding& wider, const std::vector<bool>& averaged);
+
+}  // namespace bayeslogit

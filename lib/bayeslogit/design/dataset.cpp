@@ -1,0 +1,69 @@
+#include "bayeslogit/design/dataset.hpp"
+
+#include <algorithm>
+
+#include "bayeslogit/core/fail.hpp"
+#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/design/selection.hpp"
+
+namespace bayeslogit {
+namespace {
+
+void settle_response(const Table& table, const ModelSpec& spec, Selection& selection, std::vector<std::string>& notes) {
+  std::vector<std::size_t> candidates;
+  std::optional<std::size_t> target;
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    const std::string& name = table.columns[i].name;
+    if (name == selection.target) target = i;
+    if (!selection.has_role(name) && std::ranges::count(selection.formula.named, name) == 0) candidates.push_back(i);
+  }
+  if (!target) target = guess_target(table, candidates, selection.response.trials.has_value(), notes);
+  selection.target = selection.response.target = table.columns[*target].name;
+  if (spec.trials && spec.positive) fail(Fault::usage, "--positive has no use with --trials, where the target counts the events.");
+  choose_event(table, *target, spec.positive, selection.response, notes);
+}
+
+}  // namespace
+
+Dataset read_training_data(const DataSource& source, const ModelSpec& spec, std::vector<std::string>& notes,
+                           const Context& context) {
+  std::optional<Selection> selection;
+  const auto choose = [&](const FileLayout& layout) { return selection.emplace(spec, layout, notes).requests; };
+  Table table = read_table({source.paths, source.options, {}, choose, source.memory}, notes, context);
+  settle_response(table, spec, *selection, notes);
+  const OutcomeReader outcomes(table, selection->response);
+
+  const std::vector<Product> terms = choose_terms(table, *selection, notes);
+  std::set<std::string> used;
+  for (const Product& term : terms) used.insert(term.front().column);
+  std::vector<std::size_t> predictors;
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    if (!used.contains(table.columns[i].name)) continue;
+    vet_predictor(table, table.columns[i], selection->named.contains(table.columns[i].name), notes);
+    predictors.push_back(i);
+  }
+  const Totals totals = screen_rows(table, outcomes, predictors, spec.missing, notes, context);
+  if (totals.events == 0 || totals.events == totals.trials) {
+    notes.push_back(fmt::format("{} row used has the event {} = {}, so the data cannot show what affects it.",
+                                totals.events == 0 ? "no" : "every", quote(selection->response.target),
+                                quote(selection->response.positive)));
+  }
+  Dataset data{std::move(table), selection->response, outcomes, totals};
+  data.encoding.imputes = spec.missing == MissingPolicy::impute;
+  build_encoding(data, terms, selection->references, notes, context);
+  return data;
+}
+
+const RowBlock& EncodedRows::block(std::size_t index, BlockScratch& scratch) const {
+  const TableBlock table = data_.table.load(index, scratch.stored);
+  double* events = encoder_.encode(table, data_.bindings, scratch);
+  double* trials = events + padded(table.rows);
+  data_.outcomes.read(table, events, trials);
+  RowBlock& block = scratch.block;
+  block.events = events;
+  block.trials = trials;
+  block.offset = data_.outcomes.offset() ? table.numbers(*data_.outcomes.offset()) : nullptr;
+  return block;
+}
+
+}  // namespace bayeslogit

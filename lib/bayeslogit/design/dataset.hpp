@@ -1,0 +1,53 @@
+#pragma once
+
+#include "bayeslogit/design/encoder.hpp"
+#include "bayeslogit/design/screening.hpp"
+#include "bayeslogit/design/statistics.hpp"
+#include "bayeslogit/table/read_options.hpp"
+
+namespace bayeslogit {
+
+// The rows used, with all that turns them into features and outcomes.
+struct Dataset {
+  Table table;
+  Response response;
+  OutcomeReader outcomes;
+  Totals totals;
+  Encoding encoding;
+  std::vector<Binding> bindings;                      // for each of the encoding's columns
+  std::vector<std::vector<LevelCount>> level_counts;  // likewise
+};
+
+struct DataSource {
+  std::vector<std::string> paths;
+  ReadOptions options;
+  std::size_t memory = BlockStore::unlimited;
+};
+
+// Reads training data and fixes its encoding: leaves out columns, drops rows, then takes levels and scales.
+Dataset read_training_data(const DataSource& source, const ModelSpec& spec, std::vector<std::string>& notes,
+                           const Context& context);
+
+// Fills in the encoding and the bindings of a dataset whose rows are screened.
+void build_encoding(Dataset& data, const std::vector<Product>& terms, const std::map<std::string, std::string>& references,
+                    std::vector<std::string>& notes, const Context& context);
+
+// A dataset as a source of rows, under its own encoding or one with fewer terms.
+class EncodedRows : public RowSource {
+ public:
+  EncodedRows(const Dataset& data, Encoding encoding) : data_(data), encoder_(std::move(encoding)) {}
+
+  const Encoding& encoding() const { return encoder_.encoding(); }
+  const Layout& layout() const { return encoder_.layout(); }
+
+  Shape shape() const override { return layout().shape; }
+  std::size_t row_count() const override { return data_.totals.rows_used; }
+  std::size_t block_count() const override { return data_.table.blocks.size(); }
+  const RowBlock& block(std::size_t index, BlockScratch& scratch) const override;
+
+ private:
+  const Dataset& data_;
+  Encoder encoder_;
+};
+
+}  // namespace bayeslogit

@@ -1,0 +1,78 @@
+#include "bayeslogit/design/encoding.hpp"
+
+#include <algorithm>
+
+#include "bayeslogit/core/fail.hpp"
+#include "bayeslogit/core/text.hpp"
+
+namespace bayeslogit {
+
+std::string Encoding::variable_name(std::size_t variable) const {
+  return Factor{column_of(variable).name, variables[variable].transform, variables[variable].exponent}.name();
+}
+
+std::ptrdiff_t Encoding::width(std::size_t variable) const {
+  if (is_categorical(variable)) return std::ssize(column_of(variable).levels) - 1;
+  return variables[variable].transform == Transform::spline ? 2 : 1;
+}
+
+std::vector<std::string> Encoding::term_names() const {
+  std::vector<std::string> names(terms.size());
+  std::ranges::transform(terms, names.begin(), &Term::name);
+  return names;
+}
+
+bool Encoding::holds(std::size_t interaction, std::size_t term) const {
+  const auto& outer = terms[interaction].variables;
+  const auto& inner = terms[term].variables;
+  return outer.size() > inner.size() &&
+         std::ranges::all_of(inner, [&](std::size_t variable) { return std::ranges::count(outer, variable) > 0; });
+}
+
+Layout::Layout(const Encoding& encoding) : slots(encoding.terms.size()) {
+  for (std::size_t t = 0; t < slots.size(); ++t) {
+    Slot& slot = slots[t];
+    for (const bool categorical : {true, false}) {
+      for (const std::size_t variable : encoding.terms[t].variables) {
+        if (encoding.is_categorical(variable) != categorical) continue;
+        slot.axes.push_back({variable, encoding.width(variable), slot.size});
+        slot.size = std::min<std::ptrdiff_t>(slot.size * encoding.width(variable), 1LL << 40);  // refused later
+      }
+      if (categorical) slot.cells = slot.size;
+      if (categorical) slot.categoricals = slot.axes.size();
+    }
+    if (slot.categoricals == 0) continue;
+    slot.start = shape.coded_size;
+    shape.coded_size += slot.size;
+    shape.coded_features += slot.size / slot.cells;
+  }
+  for (Slot& slot : slots) {
+    if (slot.categoricals > 0) continue;
+    slot.start = shape.size();
+    shape.dense_size += slot.size;
+  }
+}
+
+std::vector<Coefficient> list_coefficients(const Encoding& encoding, const Layout& layout) {
+  std::vector<Coefficient> coefficients;
+  for (std::size_t t = 0; t < encoding.terms.size(); ++t) {
+    const Layout::Slot& slot = layout.slots[t];
+    for (std::ptrdiff_t i = 0; i < slot.size; ++i) {
+      std::vector<std::string> parts;
+      for (const std::size_t variable : encoding.terms[t].variables) {
+        const Layout::Axis& axis = *std::ranges::find(slot.axes, variable, &Layout::Axis::variable);
+        const std::ptrdiff_t position = i / axis.stride % axis.width + 1;
+        std::string& part = parts.emplace_back(encoding.variable_name(variable));
+        if (encoding.is_categorical(variable)) {
+          part += "[" + encoding.column_of(variable).levels[position] + "]";
+        } else if (axis.width > 1) {
+          part += fmt::format("[{}]", position);
+        }
+      }
+      coefficients.push_back({t == 0 ? intercept_name : joined(parts, ":"), t, slot.start + i});
+    }
+  }
+  return coefficients;
+}
+
+}  // namespace bayeslogit

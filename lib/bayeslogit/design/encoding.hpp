@@ -1,0 +1,105 @@
+// How a table's columns become features: all that training fixes, and prediction must repeat.
+//
+// Fitting works on products of (x − origin) and of indicators of the levels but the first. The origin is near the
+// median, which keeps the digits whether a column is far from 0 or holds one huge cell. The prior is stated about
+// the means, and results are reported about 0; coordinates.hpp has the maps to both.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "bayeslogit/design/formula.hpp"
+#include "bayeslogit/design/row_block.hpp"
+#include "bayeslogit/design/spline.hpp"
+
+namespace bayeslogit {
+
+inline const std::string intercept_name = "(Intercept)";
+inline const std::string missing_level = "(missing)";
+
+// Over the rows used, weighted by trials.
+struct Spread {
+  double origin = 0;
+  double mean = 0;
+  double sd = 0;
+  double least = 0;
+  double greatest = 0;
+  bool two_valued = false;
+
+  // The change that the default prior speaks of.
+  double scale() const { return two_valued ? greatest - least : 2 * sd; }
+};
+
+struct InputColumn {
+  std::string name;
+  Spread spread;                    // of a numeric column
+  std::vector<std::string> levels;  // of a categorical one, the reference first
+  std::vector<double> shares;
+  bool numeric_levels = false;  // so 2 and 2.0 are one level
+
+  bool is_categorical() const { return !levels.empty(); }
+};
+
+struct Variable {
+  std::size_t column = 0;
+  Transform transform = Transform::none;
+  int exponent = 1;
+  Spread spread;
+  Spline spline;
+};
+
+struct Term {
+  std::string name;
+  std::vector<std::size_t> variables;
+};
+
+struct Encoding {
+  std::vector<InputColumn> columns;
+  std::vector<Variable> variables;
+  std::vector<Term> terms;  // the intercept first; each term's margins are there too
+  bool imputes = false;
+  double mean_offset = 0;
+
+  const InputColumn& column_of(std::size_t variable) const { return columns[variables[variable].column]; }
+  bool is_categorical(std::size_t variable) const { return column_of(variable).is_categorical(); }
+  std::string variable_name(std::size_t variable) const;
+  // Coefficients that a variable has on its own.
+  std::ptrdiff_t width(std::size_t variable) const;
+  std::vector<std::string> term_names() const;
+  // Whether an interaction holds the term.
+  bool holds(std::size_t interaction, std::size_t term) const;
+};
+
+// Where each term's coefficients stand in the weight vector.
+struct Layout {
+  struct Axis {
+    std::size_t variable;
+    std::ptrdiff_t width;
+    std::ptrdiff_t stride;
+  };
+  struct Slot {
+    std::ptrdiff_t start = 0;
+    std::ptrdiff_t size = 1;
+    std::ptrdiff_t cells = 1;  // combinations of levels
+    std::size_t categoricals = 0;
+    std::vector<Axis> axes;  // categoricals first, and the first varies fastest
+  };
+
+  explicit Layout(const Encoding& encoding);
+
+  std::vector<Slot> slots;  // by term
+  Shape shape;
+
+  std::ptrdiff_t intercept() const { return slots.front().start; }
+};
+
+struct Coefficient {
+  std::string name;
+  std::size_t term = 0;
+  std::ptrdiff_t index = 0;  // in the weight vector
+};
+
+// In the order in which they are reported.
+std::vector<Coefficient> list_coefficients(const Encoding& encoding, const Layout& layout);
+
+}  // namespace bayeslogit

@@ -1,0 +1,76 @@
+#include "bayeslogit/design/levels.hpp"
+
+#include <algorithm>
+
+#include "bayeslogit/core/fail.hpp"
+#include "bayeslogit/core/text.hpp"
+
+namespace bayeslogit {
+namespace {
+
+void put_first(InputColumn& column, const std::string& reference) {
+  const std::string_view typed = trimmed(reference);
+  const auto found = find_name(column.levels, column.numeric_levels ? canonical_number(typed, '.') : std::string(typed));
+  if (!found) {
+    fail(Fault::usage, "--ref: {} has no level {} in the rows used. Its levels are {}.{}", quote(column.name),
+         quote(reference), quoted_list(column.levels), suggestion(column.levels, reference));
+  }
+  std::rotate(column.levels.begin(), column.levels.begin() + *found, column.levels.begin() + *found + 1);
+}
+
+}  // namespace
+
+std::vector<LevelCount> settle_levels(const TableColumn& source, char decimal_mark, std::span<const LevelCount> by_code,
+                                      const std::optional<std::string>& reference, InputColumn& column, Binding& binding) {
+  std::vector<std::string> names{missing_level};
+  names.insert(names.end(), source.levels.begin(), source.levels.end());
+  std::vector<std::size_t> used;
+  for (std::size_t i = 1; i < names.size(); ++i) {
+    if (by_code[i].trials > 0) used.push_back(i);
+  }
+  column.numeric_levels = std::ranges::all_of(
+      used, [&](std::size_t i) { return read_number(names[i], decimal_mark).form == Number::Form::plain; });
+  std::vector<std::pair<double, std::string>> order;
+  for (const std::size_t i : used) {
+    if (column.numeric_levels) names[i] = canonical_number(names[i], decimal_mark);
+    order.emplace_back(column.numeric_levels ? read_number(names[i], '.').value : 0, names[i]);
+  }
+  std::ranges::sort(order);
+  for (const auto& [value, name] : order) {
+    if (column.levels.empty() || column.levels.back() != name) column.levels.push_back(name);
+  }
+  if (by_code[0].trials > 0) {
+    used.push_back(0);
+    if (std::ranges::count(column.levels, missing_level) == 0) column.levels.push_back(missing_level);
+  }
+  if (reference) put_first(column, *reference);
+
+  std::map<std::string_view, std::int32_t> level_named;
+  for (const std::string& level : column.levels) level_named.emplace(level, level_named.size());
+  std::vector<LevelCount> counts(column.levels.size());
+  binding.level_of_code.assign(names.size(), 0);
+  double total = 0;
+  for (const std::size_t i : used) {
+    LevelCount& count = counts[binding.level_of_code[i] = level_named.at(names[i])];
+    count = {count.trials + by_code[i].trials, count.events + by_code[i].events};
+    total += by_code[i].trials;
+  }
+  for (const LevelCount& count : counts) column.shares.push_back(count.trials / total);
+  return counts;
+}
+
+std::optional<std::string> note_on_similar_levels(const InputColumn& column) {
+  if (column.numeric_levels) return std::nullopt;
+  std::map<std::string, const std::string*> seen;
+  std::vector<std::string> pairs;
+  for (const std::string& level : column.levels) {
+    // A minus at the end is a grade, as in 'A-', and no slip.
+    const auto [earlier, is_new] = seen.emplace(skeleton(level) + (level.ends_with('-') ? "-" : ""), &level);
+    if (!is_new && !earlier->first.empty()) pairs.push_back(quote(*earlier->second) + " / " + quote(level));
+  }
+  if (pairs.empty()) return std::nullopt;
+  return fmt::format("{} has levels that differ only in letter case, width or punctuation, and are kept apart: {}.",
+                     quote(column.name), listed(pairs, 3));
+}
+
+}  // namespace bayeslogit

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "bayeslogit/design/encoder.hpp"
+#include "bayeslogit/design/statistics.hpp"
+
+namespace bayeslogit {
+
+// Sets a column's levels and shares from the codes that the rows used hold, and binds the codes to them.
+// Returns each level's counts.
+std::vector<LevelCount> settle_levels(const TableColumn& source, char decimal_mark, std::span<const LevelCount> by_code,
+                                      const std::optional<std::string>& reference, InputColumn& column, Binding& binding);
+
+// Names levels that differ only in letter case, width or punctuation, if there are any.
+std::optional<std::string> note_on_similar_levels(const InputColumn& column);
+
+}  // namespace bayeslogit

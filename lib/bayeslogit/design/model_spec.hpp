@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace bayeslogit {
+
+enum class MissingPolicy { drop, error, impute };
+
+// What the user says about the columns. Names are as typed.
+struct ModelSpec {
+  std::optional<std::string> target;
+  std::optional<std::string> positive;
+  std::optional<std::string> formula;
+  std::optional<std::string> trials;
+  std::optional<std::string> weights;
+  std::optional<std::string> offset;
+  std::vector<std::string> ignore;
+  std::vector<std::string> categorical;
+  std::vector<std::string> references;  // COLUMN=LEVEL
+  std::vector<std::string> mentioned;   // by other flags, and so not to be left out; need not be columns
+  MissingPolicy missing = MissingPolicy::drop;
+};
+
+}  // namespace bayeslogit

@@ -1,0 +1,212 @@
+#include "bayeslogit/design/response.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "bayeslogit/core/fail.hpp"
+#include "bayeslogit/core/text.hpp"
+
+namespace bayeslogit {
+namespace {
+
+struct Value {
+  std::string key;    // the same for all spellings
+  std::string label;  // the commonest spelling
+  std::uint64_t count = 0;
+};
+
+constexpr std::size_t most_listed = 50;
+constexpr std::array<std::array<std::string_view, 2>, 5> yes_and_no{
+    {{"1", "0"}, {"true", "false"}, {"yes", "no"}, {"t", "f"}, {"y", "n"}}};
+
+std::string key_of(std::string_view label, char mark = '.') {
+  const Number number = read_number(trimmed(label), mark);
+  return number ? number_text(number.value) : case_folded(trimmed(label));
+}
+
+bool is_word(const Value& value, std::size_t side) {
+  return std::ranges::any_of(yes_and_no, [&](const auto& pair) { return pair[side] == value.key; });
+}
+
+// In ascending order. It may stop once it has more than `enough`.
+std::vector<Value> values_of(const Table& table, std::size_t index, std::size_t enough) {
+  const TableColumn& column = table.columns[index];
+  std::vector<Value> values;
+  if (column.type == ColumnType::number) {
+    std::map<double, std::uint64_t> counts;
+    table.scan_numbers(index, [&](double value) { return ++counts[value] > 1 || counts.size() <= enough; });
+    for (const auto& [value, count] : counts) values.push_back({number_text(value), number_text(value), count});
+    if (const Sightings& text = column.profile.text) values.push_back({key_of(text.cell), text.cell, text.count});
+    return values;
+  }
+  std::map<std::string, std::pair<Value, std::size_t>> by_key;
+  for (std::size_t code = 0; code < column.levels.size() && by_key.size() <= enough; ++code) {
+    const std::string key = key_of(column.levels[code], table.decimal_mark);
+    auto& [value, commonest] = by_key.try_emplace(key, Value{key}, code).first->second;
+    value.count += column.counts[code];
+    if (std::tie(column.counts[code], column.levels[code]) > std::tie(column.counts[commonest], column.levels[commonest])) {
+      commonest = code;
+    }
+    value.label = column.levels[commonest];
+  }
+  for (const auto& [key, entry] : by_key) values.push_back(entry.first);
+  return values;
+}
+
+std::string with_counts(std::span<const Value> values) {
+  std::vector<std::string> items;
+  const bool complete = values.size() < most_listed;
+  for (const Value& value : values.first(complete ? values.size() : 4)) {
+    items.push_back(quote(value.label) + (complete ? " (" + with_commas(value.count) + ")" : ""));
+  }
+  return complete ? listed(items, 8) : joined(items, ", ") + " and many more";
+}
+
+void label_single_value(const Value& value, Response& response) {
+  for (const auto& [yes, no] : yes_and_no) {
+    if (value.key != yes && value.key != no) continue;
+    response.positive = value.key == yes ? value.label : std::string(yes);
+    response.negative = value.key == no ? value.label : std::string(no);
+    return;
+  }
+  fail(Fault::data, "the outcome {} is {} in every row. Name the event with --positive, or another column with --target.",
+       quote(response.target), quote(value.label));
+}
+
+void label_chosen_event(std::vector<Value> values, const std::string& positive, Response& response,
+                        std::vector<std::string>& notes) {
+  const bool complete = values.size() <= most_listed;
+  const auto event = std::ranges::find(values, key_of(positive), &Value::key);
+  if (event == values.end() && values.size() > 1 && complete) {
+    std::vector<std::string> labels(values.size());
+    std::ranges::transform(values, labels.begin(), &Value::label);
+    fail(Fault::usage, "--positive: {} is not among the values of {}, which are {}.{}", quote(positive),
+         quote(response.target), with_counts(values), suggestion(labels, positive));
+  }
+  response.positive = event != values.end() ? event->label : positive;
+  if (event != values.end()) values.erase(event);
+  response.pooled = values.size() > 1;
+  response.negative = response.pooled ? "not " + response.positive : values.empty() ? "" : values.front().label;
+  if (!response.pooled) return;
+  notes.push_back(fmt::format("the event is {} = {}, against {} pooled.", quote(response.target), quote(response.positive),
+                              with_counts(values)));
+}
+
+std::size_t position_of(const Table& table, const std::string& name) {
+  return std::ranges::find(table.columns, name, &TableColumn::name) - table.columns.begin();
+}
+
+std::optional<std::size_t> numeric_role(const Table& table, const std::optional<std::string>& name) {
+  if (!name) return std::nullopt;
+  const std::size_t position = position_of(table, *name);
+  require_numbers(table.columns[position].profile, *name, "");
+  if (!table.mark_is_certain) require_unambiguous(table.columns[position].profile, *name);
+  return position;
+}
+
+}  // namespace
+
+std::size_t guess_target(const Table& table, std::span<const std::size_t> candidates, bool counts,
+                         std::vector<std::string>& notes) {
+  constexpr std::array<std::string_view, 6> usual_names{"y", "target", "label", "outcome", "class", "response"};
+  std::vector<std::size_t> named;
+  std::string misfit;
+  for (const std::size_t i : candidates) {
+    if (std::ranges::count(usual_names, case_folded(table.columns[i].name)) == 0) continue;
+    const std::vector<Value> values = values_of(table, i, most_listed);
+    if (!values.empty() && (counts || values.size() <= 2)) {
+      named.push_back(i);
+    } else if (!values.empty()) {
+      misfit = fmt::format(" {} has more than two values: {}.", quote(table.columns[i].name), with_counts(values));
+    }
+  }
+  if (named.size() == 1) return named.front();
+  if (counts) fail(Fault::usage, "with --trials, name the column that counts the events with --target.");
+
+  std::vector<std::size_t> binary;
+  std::vector<std::string> names;
+  for (const std::size_t i : candidates) {
+    if (values_of(table, i, 2).size() != 2) continue;
+    binary.push_back(i);
+    names.push_back(table.columns[i].name);
+  }
+  if (binary.size() == 1 || (!binary.empty() && binary.back() == candidates.back())) {
+    if (!misfit.empty()) notes.push_back(fmt::format("took {} as the outcome.{} Choose with --target.", quote(names.back()), misfit));
+    return binary.back();
+  }
+  fail(Fault::usage, "which column is the outcome? {}{} Choose with --target COLUMN{}.",
+       names.empty() ? "None has exactly two values." : quoted_list(names, 12) + " each have two values.", misfit,
+       names.empty() ? ", and name the event with --positive VALUE" : "");
+}
+
+void choose_event(const Table& table, std::size_t target, const std::optional<std::string>& positive, Response& response,
+                  std::vector<std::string>& notes) {
+  if (response.trials) {
+    response.positive = "1";
+    response.negative = "0";
+    return;
+  }
+  const TableColumn& column = table.columns[target];
+  if (column.type == ColumnType::number) require_numbers(column.profile, column.name, "");
+  std::vector<Value> values = values_of(table, target, most_listed);
+  if (values.empty()) fail(Fault::data, "the outcome {} is missing in every row. See --target and --na.", quote(column.name));
+  if (positive) return label_chosen_event(values, *positive, response, notes);
+  if (values.size() == 1) return label_single_value(values.front(), response);
+  if (values.size() > 2) {
+    fail(Fault::data,
+         "the outcome {} has more than two values: {}. Correct the stray ones, or set one against the rest with "
+         "--positive VALUE. If it counts events, use --trials COLUMN.",
+         quote(column.name), with_counts(values));
+  }
+  const bool numbers = column.type == ColumnType::number;
+  if (!numbers && is_word(values[0], 0) && !is_word(values[1], 0)) std::swap(values[0], values[1]);
+  response.negative = values[0].label;
+  response.positive = values[1].label;
+  if (numbers || is_word(values[1], 0)) return;
+  notes.push_back(fmt::format("the event is {} = {}, the later word. --positive {} would model the other.", quote(column.name),
+                              quote(response.positive), quote(response.negative)));
+}
+
+OutcomeReader::OutcomeReader(const Table& table, const Response& response)
+    : target_(position_of(table, response.target)),
+      trials_(numeric_role(table, response.trials)),
+      weights_(numeric_role(table, response.weights)),
+      offset_(numeric_role(table, response.offset)) {
+  const TableColumn& column = table.columns[target_];
+  if (column.type == ColumnType::number) numeric_role(table, response.target);
+  if (trials_) return;
+  const std::string event = key_of(response.positive);
+  const Number number = read_number(event, '.');
+  positive_number_ = number ? number.value : NAN;
+  for (const std::string& level : column.levels) event_of_code_.push_back(key_of(level, table.decimal_mark) == event ? 1 : 0);
+}
+
+void OutcomeReader::read(const TableBlock& block, double* events, double* trials) const {
+  const std::size_t rows = block.rows;
+  if (trials_) {
+    std::copy_n(block.numbers(target_), rows, events);
+    std::copy_n(block.numbers(*trials_), rows, trials);
+  } else {
+    std::fill_n(trials, rows, 1.0);
+    const double* numbers = block.numbers(target_);
+    const std::int32_t* codes = block.codes(target_);
+    const double positive = positive_number_;
+    if (event_of_code_.empty()) {
+      for (std::size_t n = 0; n < rows; ++n) events[n] = numbers[n] == positive ? 1 : 0;
+    } else {
+      for (std::size_t n = 0; n < rows; ++n) events[n] = codes[n] == missing_code ? 0 : event_of_code_[codes[n]];
+    }
+  }
+  if (weights_) {
+    const double* weights = block.numbers(*weights_);
+    for (std::size_t n = 0; n < rows; ++n) {
+      events[n] *= weights[n];
+      trials[n] *= weights[n];
+    }
+  }
+  std::fill(events + rows, events + padded(rows), 0.0);
+  std::fill(trials + rows, trials + padded(rows), 0.0);
+}
+
+}  // namespace bayeslogit

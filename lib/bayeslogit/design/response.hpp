@@ -1,0 +1,52 @@
+// The outcome: which column, which of its values is the event, and how many trials a row stands for.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "bayeslogit/table/table.hpp"
+
+namespace bayeslogit {
+
+struct Response {
+  std::string target;
+  std::string positive;
+  std::string negative;  // empty if the target had no other value
+  bool pooled = false;   // every other value is a non-event
+  std::optional<std::string> trials;
+  std::optional<std::string> weights;
+  std::optional<std::string> offset;
+};
+
+// Among `candidates`, the column that is plainly the outcome. Fails, listing those that might be, if there is none.
+std::size_t guess_target(const Table& table, std::span<const std::size_t> candidates, bool counts,
+                         std::vector<std::string>& notes);
+
+// Sets the response's labels from the target's values.
+void choose_event(const Table& table, std::size_t target, const std::optional<std::string>& positive, Response& response,
+                  std::vector<std::string>& notes);
+
+// A Response at work on one table.
+class OutcomeReader {
+ public:
+  // Fails if a count, weight or offset is no number.
+  OutcomeReader(const Table& table, const Response& response);
+
+  std::size_t target() const { return target_; }
+  const std::optional<std::size_t>& trials() const { return trials_; }
+  const std::optional<std::size_t>& weights() const { return weights_; }
+  const std::optional<std::size_t>& offset() const { return offset_; }
+
+  // Fills two padded columns.
+  void read(const TableBlock& block, double* events, double* trials) const;
+
+ private:
+  std::size_t target_;
+  std::optional<std::size_t> trials_;
+  std::optional<std::size_t> weights_;
+  std::optional<std::size_t> offset_;
+  double positive_number_ = 0;
+  std::vector<double> event_of_code_;
+};
+
+}  // namespace bayeslogit

@@ -1,0 +1,80 @@
+// All that inference sees of the data: blocks of feature rows φn with their outcomes.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "bayeslogit/core/block_store.hpp"
+#include "bayeslogit/math/kernels.hpp"
+
+namespace bayeslogit {
+
+// One number for each row of a block.
+using RowValues = std::array<double, block_rows>;
+
+// A categorical term: row n has value[n] at coefficient index[n], and 0 at the term's other coefficients.
+// At a reference level the value is 0 too.
+struct CodedFeature {
+  const std::int32_t* index = nullptr;
+  const double* value = nullptr;
+};
+
+// The coded features' coefficients come first, in ascending ranges; then one for each dense column.
+struct Shape {
+  std::ptrdiff_t coded_size = 0;
+  std::ptrdiff_t dense_size = 0;
+  std::size_t coded_features = 0;
+
+  std::ptrdiff_t size() const { return coded_size + dense_size; }
+};
+
+// Every array is padded, and the padding has no trials.
+struct RowBlock {
+  std::size_t rows = 0;
+  std::vector<CodedFeature> coded;
+  std::vector<kernels::Column> dense;
+  std::ptrdiff_t first_dense = 0;  // the coefficient of the first dense column
+  const double* events = nullptr;
+  const double* trials = nullptr;
+  const double* offset = nullptr;  // null if there is none
+
+  kernels::Outcomes outcomes() const { return {events, trials, rows}; }
+};
+
+// One thread's room for a block that has to be read or computed.
+struct BlockScratch {
+  RowBlock block;
+  std::vector<double> stored;
+  std::vector<double> values;
+  std::vector<std::int32_t> indices;
+};
+
+class RowSource {
+ public:
+  virtual ~RowSource() = default;
+  virtual Shape shape() const = 0;
+  virtual std::size_t row_count() const = 0;
+  virtual std::size_t block_count() const = 0;
+  // Valid until `scratch` is next used. Threads may call this at once.
+  virtual const RowBlock& block(std::size_t index, BlockScratch& scratch) const = 0;
+};
+
+// Every `stride`-th block of another source.
+class ThinnedRows : public RowSource {
+ public:
+  ThinnedRows(const RowSource& all, std::size_t stride) : all_(all), stride_(stride) {}
+
+  Shape shape() const override { return all_.shape(); }
+  std::size_t row_count() const override { return all_.row_count() / stride_; }
+  std::size_t block_count() const override { return (all_.block_count() + (stride_ - 1) / 2) / stride_; }
+  const RowBlock& block(std::size_t index, BlockScratch& scratch) const override {
+    return all_.block(index * stride_ + stride_ / 2, scratch);
+  }
+
+ private:
+  const RowSource& all_;
+  std::size_t stride_;
+};
+
+}  // namespace bayeslogit

@@ -1,0 +1,150 @@
+#include "bayeslogit/design/screening.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "bayeslogit/core/fail.hpp"
+#include "bayeslogit/core/hash.hpp"
+#include "bayeslogit/core/parallel.hpp"
+#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/design/row_block.hpp"
+
+namespace bayeslogit {
+namespace {
+
+struct Tally {
+  Totals totals;
+  std::uint64_t dropped = 0;
+  bool fractional_weights = false;
+};
+
+class Screen {
+ public:
+  Screen(Table& table, const OutcomeReader& outcomes, std::vector<std::size_t> required, MissingPolicy policy)
+      : table_(table), outcomes_(outcomes), required_(std::move(required)), policy_(policy) {}
+
+  Tally run(std::size_t index, std::vector<double>& scratch) const {
+    TableBlock block = table_.load(index, scratch);
+    std::array<char, block_rows> keep;
+    keep.fill(1);
+    for (const std::size_t column : required_) mark_gaps(index, block, column, keep);
+    Tally tally;
+    tally.dropped = std::count(keep.begin(), keep.begin() + block.rows, 0);
+    RowValues events;
+    RowValues trials;
+    outcomes_.read(block, events.data(), trials.data());
+    for (std::size_t n = 0; n < block.rows; ++n) {
+      if (keep[n] == 0) continue;
+      if (outcomes_.weights()) tally.fractional_weights |= !is_whole(checked_weight(index, block, n));
+      if (outcomes_.trials()) check_counts(index, block, n);
+      keep[n] = trials[n] > 0 ? 1 : 0;
+      if (keep[n] == 0) continue;
+      ++tally.totals.rows_used;
+      tally.totals.events += events[n];
+      tally.totals.trials += trials[n];
+      tally.totals.outcome_hash += mix(mix(mix(1, table_.blocks[index].first_row + n), bits_of(events[n])), bits_of(trials[n]));
+    }
+    if (tally.totals.rows_used < block.rows) table_.keep_rows(index, block, std::span(keep).first(block.rows));
+    return tally;
+  }
+
+ private:
+  static bool is_whole(double x) { return x == std::floor(x); }
+
+  std::string where(std::size_t index, std::size_t row, std::size_t column) const {
+    return fmt::format("{}, column {}", table_.place_of(index, row), quote(table_.columns[column].name));
+  }
+
+  void mark_gaps(std::size_t index, const TableBlock& block, std::size_t column, std::span<char> keep) const {
+    const bool numbers = table_.columns[column].type == ColumnType::number;
+    for (std::size_t n = 0; n < block.rows; ++n) {
+      if (keep[n] == 0 || (numbers ? !std::isnan(block.numbers(column)[n]) : block.codes(column)[n] != missing_code)) continue;
+      keep[n] = 0;
+      if (policy_ != MissingPolicy::error || column == outcomes_.target()) continue;
+      fail(Fault::data, "{}: the value is missing. Fill it in, or use --missing drop or --missing impute; --na sets what counts as missing.",
+           where(index, n, column));
+    }
+  }
+
+  double checked_weight(std::size_t index, const TableBlock& block, std::size_t n) const {
+    const double weight = block.numbers(*outcomes_.weights())[n];
+    if (weight >= 0) return weight;
+    fail(Fault::data, "{}: the weight {} is negative. --weights takes frequencies, 0 or more.",
+         where(index, n, *outcomes_.weights()), weight);
+  }
+
+  void check_counts(std::size_t index, const TableBlock& block, std::size_t n) const {
+    for (const std::size_t column : {*outcomes_.trials(), outcomes_.target()}) {
+      const double count = block.numbers(column)[n];
+      if (count >= 0 && is_whole(count)) continue;
+      fail(Fault::data, "{}: {} is {}. With --trials the target counts events, not their share.", where(index, n, column),
+           count, count < 0 ? "negative" : "not a whole number");
+    }
+    const double events = block.numbers(outcomes_.target())[n];
+    const double trials = block.numbers(*outcomes_.trials())[n];
+    if (events <= trials) return;
+    fail(Fault::data, "{}: {} events are more than the row's {} trials. --trials counts events and non-events together.",
+         where(index, n, outcomes_.target()), events, trials);
+  }
+
+  Table& table_;
+  const OutcomeReader& outcomes_;
+  std::vector<std::size_t> required_;
+  MissingPolicy policy_;
+};
+
+std::string describe_gaps(const Table& table, std::span<const std::size_t> columns) {
+  std::vector<std::string> items;
+  for (const std::size_t column : columns) {
+    std::vector<std::string> tokens;
+    for (const auto& [token, count] : table.columns[column].profile.gaps) {
+      tokens.push_back(fmt::format("{} {}", with_commas(count), token.empty() ? "empty" : quote(token)));
+    }
+    items.push_back(fmt::format("{} ({})", quote(table.columns[column].name), joined(tokens, ", ")));
+  }
+  return listed(items, 8);
+}
+
+}  // namespace
+
+Totals screen_rows(Table& table, const OutcomeReader& outcomes, std::span<const std::size_t> predictors,
+                   MissingPolicy policy, std::vector<std::string>& notes, const Context& context) {
+  std::vector<std::size_t> required;
+  std::vector<std::size_t> imputed;
+  const auto has_gaps = [&](std::size_t column) { return !table.columns[column].profile.gaps.empty(); };
+  for (const auto& role : {std::optional(outcomes.target()), outcomes.trials(), outcomes.weights(), outcomes.offset()}) {
+    if (role && has_gaps(*role)) required.push_back(*role);
+  }
+  std::ranges::copy_if(predictors, std::back_inserter(policy == MissingPolicy::impute ? imputed : required), has_gaps);
+
+  const Screen screen(table, outcomes, required, policy);
+  std::vector<Tally> tallies(table.blocks.size());
+  std::vector<std::vector<double>> scratch(context.workers());
+  for_each_index(context.workers(), tallies.size(), [&](std::size_t i, int worker) { tallies[i] = screen.run(i, scratch[worker]); });
+  std::erase_if(table.blocks, [](const Table::Block& block) { return block.rows == 0; });
+
+  Totals totals{.rows_read = table.rows_read};
+  std::uint64_t dropped = 0;
+  for (const Tally& tally : tallies) {
+    totals.rows_used += tally.totals.rows_used;
+    totals.events += tally.totals.events;
+    totals.trials += tally.totals.trials;
+    totals.outcome_hash += tally.totals.outcome_hash;
+    dropped += tally.dropped;
+  }
+  if (totals.rows_used == 0 && dropped == 0) fail(Fault::data, "every row has 0 trials or weight 0.");
+  if (totals.rows_used == 0) {
+    fail(Fault::data, "no row is left without missing values: {}. Use --ignore, --missing impute or --na.", describe_gaps(table, required));
+  }
+  if (dropped > 0) {
+    notes.push_back(fmt::format("dropped {} of {} for missing values in {}. See --missing and --na.", with_commas(dropped),
+                                counted(table.rows_read, "row"), describe_gaps(table, required)));
+  }
+  if (!imputed.empty()) notes.push_back(fmt::format("imputed missing values in {}.", describe_gaps(table, imputed)));
+  if (std::ranges::any_of(tallies, &Tally::fractional_weights)) {
+    notes.emplace_back("some weights are fractions. They are read as frequencies, not as survey weights.");
+  }
+  return totals;
+}
+
+}  // namespace bayeslogit

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "bayeslogit/core/context.hpp"
+#include "bayeslogit/design/model_spec.hpp"
+#include "bayeslogit/design/response.hpp"
+
+namespace bayeslogit {
+
+struct Totals {
+  std::uint64_t rows_read = 0;
+  std::uint64_t rows_used = 0;
+  double events = 0;
+  double trials = 0;
+  // Of which rows were used and their outcomes. Two models can be compared only if theirs are equal.
+  std::uint64_t outcome_hash = 0;
+};
+
+// Drops from the table the rows that cannot be used or that weigh nothing, and checks the counts of the others.
+Totals screen_rows(Table& table, const OutcomeReader& outcomes, std::span<const std::size_t> predictors,
+                   MissingPolicy policy, std::vector<std::string>& notes, const Context& context);
+
+}  // namespace bayeslogit

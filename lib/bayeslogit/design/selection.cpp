@@ -1,0 +1,155 @@
+#include "bayeslogit/design/selection.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "bayeslogit/core/fail.hpp"
+#include "bayeslogit/core/text.hpp"
+
+namespace bayeslogit {
+namespace {
+
+bool is_named_as_identifier(const std::string& name) {
+  const std::string bare = skeleton(name);
+  if (bare == "id" || bare == "index" || bare == "rownames" || bare == "unnamed0") return true;
+  if (!case_folded(name).ends_with("id")) return false;
+  const auto before = static_cast<unsigned char>(name[name.size() - 3]);
+  const bool new_word = name.ends_with("Id") || (name.ends_with("ID") && std::isupper(before) == 0);
+  return new_word || (before < 0x80 && std::isalnum(before) == 0);
+}
+
+bool has_distinct_whole_numbers(const Table& table, std::size_t column) {
+  // Identifiers mostly ascend, which shows them distinct without holding them.
+  double last = -std::numeric_limits<double>::infinity();
+  bool ascending = true;
+  table.scan_numbers(column, [&](double x) { return ascending = x == std::floor(x) && std::exchange(last, x) < x; });
+  if (ascending) return true;
+  std::vector<double> values;
+  bool whole = true;
+  table.scan_numbers(column, [&](double x) { return whole = values.emplace_back(x) == std::floor(x); });
+  std::ranges::sort(values);
+  // Long identifiers that differ in their last digits are read as the same number.
+  const auto same = [](double a, double b) { return a == b && std::abs(a) < 0x1p53; };
+  return whole && std::ranges::adjacent_find(values, same) == values.end();
+}
+
+std::optional<std::string> reason_to_leave_out(const Table& table, std::size_t index) {
+  const TableColumn& column = table.columns[index];
+  const Profile& profile = column.profile;
+  if (2 * profile.missing() > table.rows_read) {
+    return fmt::format("{} of {} cells missing", with_commas(profile.missing()), with_commas(table.rows_read));
+  }
+  if (column.type == ColumnType::number) {
+    if (is_named_as_identifier(column.name) && has_distinct_whole_numbers(table, index)) return "an identifier";
+  } else if (column.distinct > 20 && 2 * column.distinct > static_cast<double>(table.rows_read)) {
+    const bool nearly_numbers = profile.text && profile.numbers() > profile.text.count;
+    return fmt::format("text with {}{} different values{}", column.has_all_levels() ? "" : "about ",
+                       with_commas(std::round(column.distinct)),
+                       nearly_numbers ? fmt::format(", mostly numbers but for some such as {} on line {}",
+                                                    quote(profile.text.cell), profile.text.line)
+                                      : "");
+  }
+  return std::nullopt;
+}
+
+void require_distinct_roles(const Selection& selection) {
+  const Response& response = selection.response;
+  std::set<std::string> seen;
+  for (const auto& role : {selection.target, response.trials, response.weights, response.offset}) {
+    if (!role) continue;
+    if (!seen.insert(*role).second) {
+      fail(Fault::usage, "{} can be only one of the outcome, --trials, --weights and --offset.", quote(*role));
+    }
+    if (std::ranges::count(selection.formula.named, *role) > 0) {
+      fail(Fault::usage, "--formula: {} is the outcome, a count or the offset, so it cannot be a predictor.", quote(*role));
+    }
+  }
+}
+
+}  // namespace
+
+Selection::Selection(const ModelSpec& spec, const FileLayout& layout, std::vector<std::string>& notes) {
+  const auto resolve = [&](const std::optional<std::string>& name, std::string_view flag) -> std::optional<std::string> {
+    return name ? std::optional(layout.names[require_column(layout, *name, flag)]) : std::nullopt;
+  };
+  if (spec.formula) formula = parse_formula(*spec.formula, layout.names);
+  target = spec.target ? resolve(spec.target, "--target") : formula.target;
+  if (formula.target && target != formula.target) {
+    fail(Fault::usage, "--target is {} but the formula's outcome is {}.", quote(*target), quote(*formula.target));
+  }
+  response.trials = resolve(spec.trials, "--trials");
+  response.weights = resolve(spec.weights, "--weights");
+  response.offset = resolve(spec.offset, "--offset");
+  require_distinct_roles(*this);
+
+  std::set<std::string> categorical(formula.categorical.begin(), formula.categorical.end());
+  for (const std::string& name : spec.categorical) categorical.insert(*resolve(name, "--categorical"));
+  named = categorical;
+  named.insert(formula.named.begin(), formula.named.end());
+  for (const std::string& reference : spec.references) {
+    const std::size_t equals = reference.find('=');
+    if (equals == std::string::npos) fail(Fault::usage, "--ref takes COLUMN=LEVEL, not {}.", quote(reference));
+    references[*named.insert(*resolve(reference.substr(0, equals), "--ref")).first] = reference.substr(equals + 1);
+  }
+  for (const std::string& name : spec.mentioned) {
+    if (const auto found = find_name(layout.names, name)) named.insert(layout.names[*found]);
+  }
+  std::set<std::string> ignored;
+  for (const std::string& name : spec.ignore) {
+    const std::string& column = *ignored.insert(*resolve(name, "--ignore")).first;
+    if (has_role(column) || std::ranges::count(formula.named, column) > 0) {
+      fail(Fault::usage, "--ignore names {}, which the formula or another flag uses.", quote(column));
+    }
+  }
+
+  for (const std::string& name : layout.names) {
+    if (has_role(name)) {
+      const bool is_count = name != target || response.trials;
+      requests.push_back({name, is_count ? std::optional(ColumnType::number) : std::nullopt});
+    } else if (name.empty() && !named.contains(name)) {
+      if (formula.has_dot) notes.emplace_back("left out the unnamed first column, as row names.");
+    } else if (!ignored.contains(name) && (formula.has_dot || !target || named.contains(name))) {
+      requests.push_back({name, categorical.contains(name) ? std::optional(ColumnType::text) : std::nullopt});
+    }
+  }
+}
+
+std::vector<Product> choose_terms(const Table& table, const Selection& selection, std::vector<std::string>& notes) {
+  std::vector<std::string> dot;
+  std::vector<std::string> left_out;
+  for (std::size_t i = 0; selection.formula.has_dot && i < table.columns.size(); ++i) {
+    const std::string& name = table.columns[i].name;
+    if (selection.has_role(name)) continue;
+    if (const auto reason = selection.named.contains(name) ? std::nullopt : reason_to_leave_out(table, i)) {
+      left_out.push_back(fmt::format("{} ({})", quote(name), *reason));
+    } else {
+      dot.push_back(name);
+    }
+  }
+  if (!left_out.empty()) {
+    notes.push_back(fmt::format("left out {}. Naming a column in --formula or --categorical keeps it.", listed(left_out, 12)));
+  }
+  return expand_terms(selection.formula, dot);
+}
+
+void vet_predictor(const Table& table, const TableColumn& column, bool named, std::vector<std::string>& notes) {
+  const Profile& profile = column.profile;
+  if (column.type == ColumnType::number) {
+    require_numbers(profile, column.name, "; or name the column in --categorical or --ignore");
+    if (!table.mark_is_certain) require_unambiguous(profile, column.name);
+    if (const Sightings& seen = profile.grouped ? profile.grouped : profile.decorated) {
+      notes.push_back(fmt::format("{} holds formatted numbers: read {} (line {}) as {}.", quote(column.name), quote(seen.cell),
+                                  seen.line, number_text(read_number(seen.cell, table.decimal_mark).value)));
+    }
+  } else if (!column.has_all_levels()) {
+    fail(Fault::data, "{} has about {} levels, past the limit of 20,000 coefficients. Leave it out with --ignore.",
+         quote(column.name), with_commas(std::round(column.distinct)));
+  } else if (!named && profile.text && profile.numbers() > profile.text.count) {
+    notes.push_back(fmt::format("{} is mostly numbers, but is read as categorical because of {} such as {} (line {}). "
+                                "If those stand for missing values, list them in --na.",
+                                quote(column.name), counted(profile.text.count, "cell"), quote(profile.text.cell), profile.text.line));
+  }
+}
+
+}  // namespace bayeslogit

@@ -1,0 +1,36 @@
+// Which columns are read, and which of them become predictors.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "bayeslogit/design/formula.hpp"
+#include "bayeslogit/design/model_spec.hpp"
+#include "bayeslogit/design/response.hpp"
+#include "bayeslogit/table/reader.hpp"
+
+namespace bayeslogit {
+
+// A ModelSpec with its names resolved against a header.
+struct Selection {
+  Selection(const ModelSpec& spec, const FileLayout& layout, std::vector<std::string>& notes);
+
+  Formula formula;
+  std::optional<std::string> target;
+  Response response;
+  std::set<std::string> named;
+  std::map<std::string, std::string> references;
+  std::vector<ColumnRequest> requests;
+
+  bool has_role(const std::string& column) const {
+    return column == target || column == response.trials || column == response.weights || column == response.offset;
+  }
+};
+
+// The terms, with `.` standing for the columns that can serve. A note says why each of the others is left out.
+std::vector<Product> choose_terms(const Table& table, const Selection& selection, std::vector<std::string>& notes);
+
+// Fails if a predictor's cells do not allow its use, and notes what was read in a way that could surprise.
+void vet_predictor(const Table& table, const TableColumn& column, bool named, std::vector<std::string>& notes);
+
+}  // namespace bayeslogit

@@ -1,0 +1,29 @@
+// What the encoding needs to know of the rows used.
+#pragma once
+
+#include "bayeslogit/core/context.hpp"
+#include "bayeslogit/design/encoding.hpp"
+#include "bayeslogit/design/response.hpp"
+
+namespace bayeslogit {
+
+struct LevelCount {
+  double trials = 0;
+  double events = 0;
+};
+
+// A function of a block's rows that gives a padded column, in `room` or elsewhere.
+struct NumericSeries {
+  std::function<const double*(const TableBlock& block, double* room)> values;
+  bool has_gaps = false;  // NaN, which is passed over
+};
+
+struct Statistics {
+  std::vector<Spread> spreads;                  // for each series
+  std::vector<std::vector<LevelCount>> counts;  // for each text column, at code + 1
+};
+
+Statistics gather_statistics(const Table& table, const OutcomeReader& outcomes, std::span<const NumericSeries> series,
+                             std::span<const std::size_t> text_columns, const Context& context);
+
+}  // namespace bayeslogit

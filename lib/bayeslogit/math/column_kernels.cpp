@@ -1,0 +1,107 @@
+// Kernels that stream over columns once, and so run at the speed of memory.
+#include <algorithm>
+#include <array>
+
+#include "bayeslogit/math/kernels.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "bayeslogit/math/column_kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace bayeslogit::kernels::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Tag = hn::CappedTag<double, 8>;
+using Vector = hn::Vec<Tag>;
+constexpr Tag d;
+constexpr std::size_t lanes = hn::MaxLanes(d);
+constexpr std::size_t group = 4;
+
+HWY_INLINE Vector centred(const Column& column, std::size_t n) {
+  return hn::Sub(hn::LoadU(d, column.values + n), hn::Set(d, column.centre));
+}
+
+HWY_INLINE double total(Vector v) { return hn::GetLane(hn::SumOfLanes(d, v)); }
+
+template <std::size_t count>
+HWY_INLINE void add_linear_group(const Column* first, const double* weights, std::size_t rows,
+                                 double* HWY_RESTRICT out) {
+  std::array<Column, count> columns;
+  std::copy_n(first, count, columns.begin());
+  for (std::size_t n = 0; n < rows; n += lanes) {
+    Vector sum = hn::LoadU(d, out + n);
+    for (std::size_t j = 0; j < count; ++j) sum = hn::MulAdd(centred(columns[j], n), hn::Set(d, weights[j]), sum);
+    hn::StoreU(sum, d, out + n);
+  }
+}
+
+void add_linear(Columns columns, const double* weights, std::size_t rows, double* out) {
+  std::size_t j = 0;
+  for (; j + group <= columns.size(); j += group) add_linear_group<group>(&columns[j], weights + j, rows, out);
+  for (; j < columns.size(); ++j) add_linear_group<1>(&columns[j], weights + j, rows, out);
+}
+
+template <std::size_t count>
+HWY_INLINE void add_dots_group(const Column* columns, const double* v, std::size_t rows, double* out) {
+  std::array<Vector, count> sums;
+  sums.fill(hn::Zero(d));
+  for (std::size_t n = 0; n < rows; n += lanes) {
+    const Vector factor = hn::LoadU(d, v + n);
+    for (std::size_t j = 0; j < count; ++j) sums[j] = hn::MulAdd(centred(columns[j], n), factor, sums[j]);
+  }
+  for (std::size_t j = 0; j < count; ++j) out[j] += total(sums[j]);
+}
+
+void add_dots(Columns columns, const double* v, std::size_t rows, double* out) {
+  constexpr std::size_t wide = 6;
+  std::size_t j = 0;
+  for (; j + wide <= columns.size(); j += wide) add_dots_group<wide>(&columns[j], v, rows, out + j);
+  for (; j + 2 <= columns.size(); j += 2) add_dots_group<2>(&columns[j], v, rows, out + j);
+  for (; j < columns.size(); ++j) add_dots_group<1>(&columns[j], v, rows, out + j);
+}
+
+Moments moments(const Column& column, const double* weights, std::size_t rows) {
+  Vector sum = hn::Zero(d);
+  Vector squares = hn::Zero(d);
+  Vector least = hn::Set(d, column.values[0]);
+  Vector greatest = least;
+  const Vector first = least;
+  for (std::size_t n = 0; n < rows; n += lanes) {
+    const Vector deviation = centred(column, n);
+    const Vector weighted = hn::Mul(deviation, hn::LoadU(d, weights + n));
+    sum = hn::Add(sum, weighted);
+    squares = hn::MulAdd(weighted, deviation, squares);
+    Vector value = hn::LoadU(d, column.values + n);
+    if (n + lanes > rows) value = hn::IfThenElse(hn::FirstN(d, rows - n), value, first);
+    least = hn::Min(least, value);
+    greatest = hn::Max(greatest, value);
+  }
+  return {total(sum), total(squares), hn::GetLane(hn::MinOfLanes(d, least)), hn::GetLane(hn::MaxOfLanes(d, greatest))};
+}
+
+}  // namespace bayeslogit::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace bayeslogit::kernels {
+
+HWY_EXPORT(add_linear);
+HWY_EXPORT(add_dots);
+HWY_EXPORT(moments);
+
+void add_linear(Columns columns, const double* weights, std::size_t rows, double* out) {
+  HWY_DYNAMIC_DISPATCH(add_linear)(columns, weights, rows, out);
+}
+
+void add_dots(Columns columns, const double* v, std::size_t rows, double* out) {
+  HWY_DYNAMIC_DISPATCH(add_dots)(columns, v, rows, out);
+}
+
+Moments moments(const Column& column, const double* weights, std::size_t rows) {
+  return HWY_DYNAMIC_DISPATCH(moments)(column, weights, rows);
+}
+
+}  // namespace bayeslogit::kernels
+#endif

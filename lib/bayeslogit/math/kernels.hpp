@@ -1,0 +1,70 @@
+// The hot loops, vectorised for the processor that is found at run time.
+// Arrays indexed by row have padded(rows) finite entries, and weights are 0 in the padding.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+namespace bayeslogit::kernels {
+
+// Stands for values[n] − centre. Centring on the fly spares a copy of the table.
+struct Column {
+  const double* values = nullptr;
+  double centre = 0;
+};
+using Columns = std::span<const Column>;
+
+// out += Φ·weights
+void add_linear(Columns columns, const double* weights, std::size_t rows, double* out);
+
+// out += Φᵀ·v
+void add_dots(Columns columns, const double* v, std::size_t rows, double* out);
+
+// The lower triangle of out += Φᵀ·diag(weights)·Φ, for weights ≥ 0. `out` is column-major.
+void add_gram(Columns columns, const double* weights, std::size_t rows, double* out, std::size_t out_stride);
+
+// out[n] += ‖T·φn + shift_n‖². T is lower triangular, row-major, and followed by zeros up to a multiple of four rows.
+// `shift` is null, or has padded(rows) entries for each row of T.
+void add_squared_norms(Columns columns, const double* triangle, const double* shift, std::size_t rows, double* out);
+
+// Entry (i, k) is data[i·row_step + k·column_step].
+struct Strided {
+  const double* data = nullptr;
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+  std::size_t row_step = 1;
+  std::size_t column_step = 1;
+};
+
+// out += scale·A·Bᵀ. `out` is column-major. Nothing here needs padding.
+void add_product(double scale, const Strided& a, const Strided& b, double* out, std::size_t out_stride);
+
+struct Outcomes {
+  const double* events = nullptr;
+  const double* trials = nullptr;
+  std::size_t rows = 0;
+};
+
+// With y = σ(a): returns Σ k ln y + (m − k) ln(1 − y), and writes residual = k − m·y and weight = m·y(1 − y).
+double logistic_terms(const double* log_odds, const Outcomes& outcomes, double* residual, double* weight);
+
+// The same sum alone, and faster where every row is one trial.
+double log_likelihood(const double* log_odds, const Outcomes& outcomes);
+
+// y = σ(a) and its complement, each to full relative precision.
+void sigmoids(const double* log_odds, std::size_t rows, double* y, double* complement);
+
+// out = ln(values), for positive values.
+void logarithms(const double* values, std::size_t rows, double* out);
+
+struct Moments {
+  double sum = 0;      // Σ weight·(x − centre)
+  double squares = 0;  // Σ weight·(x − centre)²
+  double least = 0;
+  double greatest = 0;
+};
+
+// Of at least one row.
+Moments moments(const Column& column, const double* weights, std::size_t rows);
+
+}  // namespace bayeslogit::kernels

@@ -1,0 +1,125 @@
+// Everything here follows from one e = exp(−|a|) a row, which cannot overflow:
+// σ(|a|) = 1/(1 + e), σ(−|a|) = e/(1 + e) and ln σ(|a|) = −ln(1 + e).
+#include "bayeslogit/math/kernels.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "bayeslogit/math/logistic_kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include <hwy/contrib/math/math-inl.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace bayeslogit::kernels::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Tag = hn::CappedTag<double, 8>;
+using Vector = hn::Vec<Tag>;
+constexpr Tag d;
+constexpr std::size_t lanes = hn::MaxLanes(d);
+
+HWY_INLINE Vector decay(Vector a) {
+  const auto in_range = hn::Lt(hn::Abs(a), hn::Set(d, 708.0));  // Highway's Exp holds down to −708
+  return hn::IfThenElseZero(in_range, hn::Exp(d, hn::IfThenElseZero(in_range, hn::Neg(hn::Abs(a)))));
+}
+
+struct Probabilities {
+  Vector y;
+  Vector complement;
+};
+
+HWY_INLINE Probabilities probabilities(Vector a, Vector e) {
+  const Vector one = hn::Set(d, 1.0);
+  const Vector large = hn::Div(one, hn::Add(one, e));
+  const Vector small = hn::Mul(e, large);
+  const auto positive = hn::Gt(a, hn::Zero(d));
+  return {hn::IfThenElse(positive, large, small), hn::IfThenElse(positive, small, large)};
+}
+
+// Each trial on the less likely side costs |a| more than the others.
+HWY_INLINE Vector surprise(Vector a, Vector events, Vector trials) {
+  return hn::Mul(hn::Abs(a), hn::IfThenElse(hn::Gt(a, hn::Zero(d)), hn::Sub(trials, events), events));
+}
+
+double logistic_terms(const double* log_odds, const Outcomes& outcomes, double* residual, double* weight) {
+  // Two short loops overlap their long chains of multiplications better than one long loop.
+  for (std::size_t n = 0; n < outcomes.rows; n += lanes) hn::StoreU(decay(hn::LoadU(d, log_odds + n)), d, weight + n);
+  Vector loss = hn::Zero(d);
+  for (std::size_t n = 0; n < outcomes.rows; n += lanes) {
+    const Vector a = hn::LoadU(d, log_odds + n);
+    const Vector e = hn::LoadU(d, weight + n);
+    const Vector events = hn::LoadU(d, outcomes.events + n);
+    const Vector trials = hn::LoadU(d, outcomes.trials + n);
+    const auto [y, complement] = probabilities(a, e);
+    loss = hn::Add(loss, hn::MulAdd(trials, hn::Log1p(d, e), surprise(a, events, trials)));
+    hn::StoreU(hn::NegMulAdd(hn::Sub(trials, events), y, hn::Mul(events, complement)), d, residual + n);
+    hn::StoreU(hn::Mul(trials, hn::Mul(y, complement)), d, weight + n);
+  }
+  return -hn::GetLane(hn::SumOfLanes(d, loss));
+}
+
+double log_likelihood(const double* log_odds, const Outcomes& outcomes) {
+  // Σ ln(1 + e) = ln Π(1 + e), and 512 factors of at most 2 do not overflow.
+  constexpr std::size_t most_factors = 512;
+  const Vector one = hn::Set(d, 1.0);
+  Vector loss = hn::Zero(d);
+  for (std::size_t n = 0; n < outcomes.rows;) {
+    Vector product = one;
+    for (std::size_t factors = 0; factors < most_factors && n < outcomes.rows; ++factors, n += lanes) {
+      const Vector a = hn::LoadU(d, log_odds + n);
+      const Vector e = decay(a);
+      const Vector trials = hn::LoadU(d, outcomes.trials + n);
+      loss = hn::Add(loss, surprise(a, hn::LoadU(d, outcomes.events + n), trials));
+      if (hn::AllTrue(d, hn::Eq(trials, one))) {
+        product = hn::MulAdd(product, e, product);
+      } else {
+        loss = hn::MulAdd(trials, hn::Log1p(d, e), loss);
+      }
+    }
+    loss = hn::Add(loss, hn::Log(d, product));
+  }
+  return -hn::GetLane(hn::SumOfLanes(d, loss));
+}
+
+void sigmoids(const double* log_odds, std::size_t rows, double* y, double* complement) {
+  for (std::size_t n = 0; n < rows; n += lanes) {
+    const Vector a = hn::LoadU(d, log_odds + n);
+    const Probabilities both = probabilities(a, decay(a));
+    hn::StoreU(both.y, d, y + n);
+    hn::StoreU(both.complement, d, complement + n);
+  }
+}
+
+void logarithms(const double* values, std::size_t rows, double* out) {
+  for (std::size_t n = 0; n < rows; n += lanes) hn::StoreU(hn::Log(d, hn::LoadU(d, values + n)), d, out + n);
+}
+
+}  // namespace bayeslogit::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace bayeslogit::kernels {
+
+HWY_EXPORT(logistic_terms);
+HWY_EXPORT(log_likelihood);
+HWY_EXPORT(sigmoids);
+HWY_EXPORT(logarithms);
+
+double logistic_terms(const double* log_odds, const Outcomes& outcomes, double* residual, double* weight) {
+  return HWY_DYNAMIC_DISPATCH(logistic_terms)(log_odds, outcomes, residual, weight);
+}
+
+double log_likelihood(const double* log_odds, const Outcomes& outcomes) {
+  return HWY_DYNAMIC_DISPATCH(log_likelihood)(log_odds, outcomes);
+}
+
+void sigmoids(const double* log_odds, std::size_t rows, double* y, double* complement) {
+  HWY_DYNAMIC_DISPATCH(sigmoids)(log_odds, rows, y, complement);
+}
+
+void logarithms(const double* values, std::size_t rows, double* out) {
+  HWY_DYNAMIC_DISPATCH(logarithms)(values, rows, out);
+}
+
+}  // namespace bayeslogit::kernels
+#endif

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <Eigen/SparseCore>
+
+#include "bayeslogit/math/matrix.hpp"
+
+namespace bayeslogit {
+
+// A change of coordinates, one row for each new coordinate.
+using LinearMap = Eigen::SparseMatrix<double, Eigen::RowMajor, Index>;
+
+}  // namespace bayeslogit

@@ -1,0 +1,75 @@
+#include "bayeslogit/model/fold.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "bayeslogit/core/parallel.hpp"
+#include "bayeslogit/model/products.hpp"
+
+namespace bayeslogit {
+namespace {
+
+std::size_t stripe_count(const RowSource& rows, const Pass& pass) {
+  const double least_work = std::max(2e6, 12 * pass.cost_to_merge);
+  const double wanted = static_cast<double>(rows.row_count()) * pass.cost_per_row / least_work;
+  const std::size_t stripes = std::min(static_cast<std::size_t>(wanted) + 1, rows.block_count());
+  return stripes < 8 ? std::bit_floor(stripes) : stripes / 4 * 4;  // counts that threads share evenly
+}
+
+int workers_that_fit(const Context& context, Index size) {
+  const auto bytes = static_cast<std::size_t>(size * size) * sizeof(double);
+  if (bytes < (std::size_t{16} << 20)) return context.workers();
+  return static_cast<int>(std::clamp<std::size_t>(available_memory() / 2 / bytes, 1, context.workers()));
+}
+
+}  // namespace
+
+void run_pass(const RowSource& rows, const Context& context, const Pass& pass) {
+  const std::size_t blocks = rows.block_count();
+  const std::size_t stripes = stripe_count(rows, pass);
+  std::vector<BlockScratch> scratch(pass.workers);
+  for_each_in_order(
+      pass.workers, stripes,
+      [&](std::size_t stripe, int worker) {
+        for (std::size_t i = stripe * blocks / stripes; i < (stripe + 1) * blocks / stripes; ++i) {
+          pass.visit(rows.block(i, scratch[worker]), i, worker);
+          if (worker == 0) context.report("", static_cast<double>(i), static_cast<double>(blocks));
+        }
+      },
+      [&](std::size_t, int worker) { pass.merge(worker); });
+}
+
+Quadratic fold_quadratic(const RowSource& rows, const Context& context, Derivatives derivatives, const AddBlock& add) {
+  const Shape shape = rows.shape();
+  const Index side = derivatives == Derivatives::second ? shape.size() : 0;
+  const auto zero = [&] { return Quadratic{0, Vector::Zero(shape.size()), zero_matrix(side, side)}; };
+  const int workers = workers_that_fit(context, side);
+  std::vector<std::optional<Quadratic>> parts(workers);
+  std::vector<char> spent(workers, 0);
+  std::optional<Quadratic> total;
+  const auto visit = [&](const RowBlock& block, std::size_t index, int worker) {
+    std::optional<Quadratic>& part = parts[worker];
+    if (!part) part = zero();
+    if (std::exchange(spent[worker], 0) != 0) {
+      part->value = 0;
+      part->gradient.setZero();
+      part->curvature.triangularView<Eigen::Lower>().setZero();
+    }
+    add(*part, block, index);
+  };
+  const auto merge = [&](int worker) {
+    if (total) {
+      *total += *parts[worker];
+      spent[worker] = 1;
+    } else {
+      total.swap(parts[worker]);
+    }
+  };
+  run_pass(rows, context,
+           {side > 0 ? curvature_cost(shape) : slope_cost(shape), static_cast<double>(shape.size() + 2 * side * side),
+            workers, visit, merge});
+  return total ? std::move(*total) : zero();
+}
+
+}  // namespace bayeslogit

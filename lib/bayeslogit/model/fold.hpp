@@ -1,0 +1,44 @@
+// Passes over all rows, on all threads. Blocks are grouped into stripes by the data's shape alone and the stripes
+// are added in order, so sums round the same way on any number of threads.
+#pragma once
+
+#include <functional>
+
+#include "bayeslogit/design/row_block.hpp"
+#include "bayeslogit/model/quadratic.hpp"
+
+namespace bayeslogit {
+
+struct Pass {
+  double cost_per_row = 0;  // rough processor cycles
+  double cost_to_merge = 0;
+  int workers = 1;
+  std::function<void(const RowBlock& block, std::size_t index, int worker)> visit;
+  // After each stripe, in order: adds what the worker has gathered to the total, and clears it.
+  std::function<void(int worker)> merge;
+};
+
+void run_pass(const RowSource& rows, const Context& context, const Pass& pass);
+
+// Σ over blocks, for any Sum that has +=. `add(sum, block, index)` adds one block.
+template <class Sum, class Add>
+Sum fold(const RowSource& rows, const Context& context, double cost_per_row, const Sum& zero, const Add& add) {
+  const int workers = context.workers();
+  std::vector<Sum> parts(workers, zero);
+  Sum total = zero;
+  run_pass(rows, context,
+           {cost_per_row, static_cast<double>(rows.shape().size()), workers,
+            [&](const RowBlock& block, std::size_t index, int worker) { add(parts[worker], block, index); },
+            [&](int worker) {
+              total += parts[worker];
+              parts[worker] = zero;
+            }});
+  return total;
+}
+
+using AddBlock = std::function<void(Quadratic& sum, const RowBlock& block, std::size_t index)>;
+
+// The same for Quadratics, with no more copies of a large curvature than are needed and than memory holds.
+Quadratic fold_quadratic(const RowSource& rows, const Context& context, Derivatives derivatives, const AddBlock& add);
+
+}  // namespace bayeslogit

@@ -1,0 +1,28 @@
+// The three products of a block's design matrix Φ from which all inference is built.
+#pragma once
+
+#include "bayeslogit/design/row_block.hpp"
+#include "bayeslogit/math/matrix.hpp"
+
+namespace bayeslogit {
+
+// out = Φw
+void multiply(const RowBlock& block, const double* w, RowValues& out);
+
+// out = Φw + offset
+void log_odds(const RowBlock& block, const double* w, RowValues& out);
+
+// sum += Φᵀv
+void add_transposed(const RowBlock& block, const RowValues& v, double* sum);
+
+// The lower triangle of sum += Φᵀ·diag(weights)·Φ
+void add_outer_products(const RowBlock& block, const RowValues& weights, Matrix& sum);
+
+// Φ itself, written out.
+Matrix design_matrix(const RowBlock& block, const Shape& shape);
+
+// Rough processor cycles a row, by which work is divided and routes are chosen.
+double slope_cost(const Shape& shape);
+double curvature_cost(const Shape& shape);
+
+}  // namespace bayeslogit

@@ -1,0 +1,120 @@
+#include "bayeslogit/table/number.hpp"
+
+#include <fast_float/fast_float.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "bayeslogit/core/text.hpp"
+
+namespace bayeslogit {
+namespace {
+
+using Form = Number::Form;
+
+bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
+bool is_digits(std::string_view text) { return !text.empty() && std::ranges::all_of(text, is_digit); }
+
+bool remove_prefix(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text = trimmed(text.substr(prefix.size()));
+  return true;
+}
+
+bool remove_suffix(std::string_view& text, std::string_view suffix) {
+  if (!text.ends_with(suffix)) return false;
+  text = trimmed(text.substr(0, text.size() - suffix.size()));
+  return true;
+}
+
+Number read_plain(std::string_view cell, char mark) {
+  const std::string_view bare = cell.starts_with('+') && !cell.starts_with("+-") ? cell.substr(1) : cell;
+  double value = 0;
+  const char* const end = bare.data() + bare.size();
+  const fast_float::parse_options options(fast_float::chars_format::general, mark);
+  const auto [stop, error] = fast_float::from_chars_advanced(bare.data(), end, value, options);
+  if (stop != end || error == std::errc::invalid_argument || std::isnan(value)) return {};
+  if (std::isinf(value)) return {Form::infinite, value};
+  return {cell.size() > 1 && cell[0] == '0' && is_digits(cell) ? Form::code : Form::plain, value};
+}
+
+// The text without the separators between its groups of three digits, or nothing if it is not so grouped.
+std::string ungrouped(std::string_view text, char mark) {
+  const std::size_t lead = std::ranges::find_if_not(text, is_digit) - text.begin();
+  if (lead == 0 || lead > 3 || lead == text.size() || text[0] == '0') return {};
+  const char separator = text[lead];
+  if (separator != other_mark(mark) && separator != ' ' && separator != '\'') return {};
+  std::string digits(text.substr(0, lead));
+  for (text.remove_prefix(lead); text.starts_with(separator); text.remove_prefix(4)) {
+    if (text.size() < 4 || !is_digits(text.substr(1, 3))) return {};
+    digits += text.substr(1, 3);
+  }
+  return text.empty() || text[0] == mark ? digits.append(text) : std::string();
+}
+
+// A number as a spreadsheet displays it.
+Number read_formatted(std::string_view cell, char mark) {
+  const std::string narrow = nfkc(cell);
+  std::string_view text = narrow;
+  const bool bracketed = text.starts_with('(') && text.ends_with(')');
+  if (bracketed) text = text.substr(1, text.size() - 2);
+  const auto remove_minus = [&] { return remove_prefix(text, "-") || remove_prefix(text, "\u2212"); };
+  bool negative = bracketed || remove_minus();
+  const bool money = std::ranges::any_of(std::array{"$", "€", "£", "¥", "₹"}, [&](std::string_view symbol) {
+    return remove_prefix(text, symbol) || remove_suffix(text, symbol);
+  });
+  if (money && !negative) negative = remove_minus();
+  const bool percent = !money && remove_suffix(text, "%");
+  if (text.empty() || !(is_digit(text[0]) || text[0] == mark)) return {};
+  if (bracketed && !money && text.find_first_of(".,") == std::string_view::npos) return {};
+
+  std::string digits = ungrouped(text, mark);
+  const bool grouped = !digits.empty();
+  if (!grouped) digits = text;
+  const Number number = read_plain(percent ? digits + "e-2" : digits, mark);
+  if (number.form != Form::plain) return {};
+  return {grouped ? Form::grouped : Form::decorated, negative ? -number.value : number.value};
+}
+
+}  // namespace
+
+Number read_number(std::string_view cell, char mark) {
+  if (const Number number = read_plain(cell, mark)) return number;
+  constexpr std::size_t longest_formatted = 64;
+  const auto is_letter = [](char byte) { return byte >= 'A' && byte <= 'z' && byte != 'e' && byte != 'E'; };
+  return cell.size() > longest_formatted || std::ranges::any_of(cell, is_letter) ? Number() : read_formatted(cell, mark);
+}
+
+std::string number_text(double value) { return fmt::format("{}", value == 0 ? 0.0 : value); }
+
+std::string canonical_number(std::string_view cell, char mark) {
+  const Number number = read_number(cell, mark);
+  const bool long_identifier = cell.size() > 15 && is_digits(cell.substr(1));
+  return number.form == Form::plain && !long_identifier ? number_text(number.value) : std::string(cell);
+}
+
+std::string level_text(std::string_view cell) {
+  std::string text = nfc(cell);
+  for (std::size_t at = 0; (at = text.find('\r', at)) != std::string::npos;) {
+    text.replace(at, text[at + 1] == '\n' ? 2 : 1, "\n");
+  }
+  return text;
+}
+
+MissingTokens::MissingTokens(std::span<const std::string> tokens) {
+  for (const std::string& token : tokens) {
+    folded_.push_back(case_folded(trimmed(token)));
+    longest_ = std::max(longest_, 2 * token.size());
+    if (const Number number = read_plain(trimmed(token), '.')) values_.push_back(number.value);
+  }
+}
+
+bool MissingTokens::match(std::string_view cell) const {
+  return cell.empty() || (cell.size() <= longest_ && std::ranges::count(folded_, case_folded(cell)) > 0);
+}
+
+bool MissingTokens::match(double value) const { return std::ranges::count(values_, value) > 0; }
+
+}  // namespace bayeslogit

@@ -1,0 +1,55 @@
+// What a single cell means.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace bayeslogit {
+
+struct Number {
+  enum class Form {
+    text,       // no number
+    plain,      // -1.5, +2, 3e-4
+    code,       // a whole number with a leading zero
+    grouped,    // 1,234.5 or 1 234
+    decorated,  // $12, 45%, a typographic minus, full-width digits
+    infinite,
+  };
+  Form form = Form::text;
+  double value = 0;
+
+  explicit operator bool() const { return form != Form::text; }
+};
+
+// Correctly rounded. `mark` is the decimal mark, a point or a comma; the other may group thousands.
+Number read_number(std::string_view cell, char mark);
+
+inline char other_mark(char mark) { return mark == '.' ? ',' : '.'; }
+
+// The shortest text that reads back as the same number.
+std::string number_text(double value);
+
+// One spelling for a number that serves as a level, so that 2, 2.0 and +2 are one level. Long identifiers keep
+// all their digits. Other text is returned as it is.
+std::string canonical_number(std::string_view cell, char mark);
+
+// A cell as a level: in NFC, with LF for each line end.
+std::string level_text(std::string_view cell);
+
+class MissingTokens {
+ public:
+  explicit MissingTokens(std::span<const std::string> tokens);
+  bool match(std::string_view cell) const;
+  // Whether a token such as -999 could pass for a number.
+  bool include_numbers() const { return !values_.empty(); }
+  bool match(double value) const;
+
+ private:
+  std::vector<std::string> folded_;
+  std::vector<double> values_;
+  std::size_t longest_ = 0;
+};
+
+}  // namespace bayeslogit

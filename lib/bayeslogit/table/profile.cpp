@@ -1,0 +1,106 @@
+#include "bayeslogit/table/profile.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "bayeslogit/core/block_store.hpp"
+#include "bayeslogit/core/fail.hpp"
+#include "bayeslogit/core/text.hpp"
+
+namespace bayeslogit {
+namespace {
+
+std::string where(const Sightings& seen, const std::string& name) {
+  return fmt::format("{}, column {}: {}", place(seen.file, seen.line), quote(name), quote(seen.cell));
+}
+
+}  // namespace
+
+void Sightings::operator+=(const Sightings& later) {
+  if (count > 0) {
+    count += later.count;
+  } else if (later) {
+    *this = later;
+  }
+}
+
+std::uint64_t Profile::missing() const {
+  std::uint64_t total = 0;
+  for (const auto& [token, count] : gaps) total += count;
+  return total;
+}
+
+bool Profile::is_mostly_numbers() const {
+  return text.count == 0 || (numbers() > 0 && (text.count == 1 || 20 * text.count <= numbers() + text.count));
+}
+
+void Profile::operator+=(const Profile& later) {
+  cells += later.cells;
+  for (const auto& [token, count] : later.gaps) gaps[token] += count;
+  for (const auto kind : {&Profile::text, &Profile::codes, &Profile::grouped, &Profile::decorated, &Profile::infinite,
+                          &Profile::other_mark}) {
+    this->*kind += later.*kind;
+  }
+}
+
+double NumberReader::read(std::string_view cell, const std::string& file, std::uint64_t line, Profile& profile,
+                          std::uint64_t count) const {
+  using Form = Number::Form;
+  const Number number = read_number(cell, mark_);
+  if (number ? missing_.include_numbers() && missing_.match(number.value) : missing_.match(cell)) {
+    profile.gaps[std::string(cell)] += count;
+    return NAN;
+  }
+  if (number.form == Form::plain) return number.value;
+  Sightings& seen = number.form == Form::code        ? profile.codes
+                    : number.form == Form::grouped   ? profile.grouped
+                    : number.form == Form::decorated ? profile.decorated
+                    : number.form == Form::infinite  ? profile.infinite
+                    : read_number(cell, other_mark(mark_)) ? profile.other_mark
+                                                           : profile.text;
+  if (!seen) seen = {0, file, line, std::string(cell)};
+  seen.count += count;
+  return number && number.form != Form::infinite ? number.value : NAN;
+}
+
+void NumberReader::read(const Cells& cells, const Span& span, const std::string& file, Profile& profile,
+                        double* out) const {
+  profile.cells += span.rows;
+  const bool all_read = kernels::parse_short_decimals(cells.column(span.column, span.first_row, span.rows), mark_, out);
+  std::fill(out + span.rows, out + padded(span.rows), 0.0);
+  if (all_read && !missing_.include_numbers()) return;
+  for (std::size_t n = 0; n < span.rows; ++n) {
+    if (!std::isnan(out[n]) && !(missing_.include_numbers() && missing_.match(out[n]))) continue;
+    const std::size_t row = span.first_row + n;
+    out[n] = read(cells.cell(row, span.column), file, cells.line(row), profile);
+  }
+}
+
+void require_numbers(const Profile& profile, const std::string& name, std::string_view remedies) {
+  if (profile.other_mark) {
+    fail(Fault::data,
+         "{} is a number only if its decimal mark differs from the rest of the file's. Name the mark with --decimal "
+         ", or --decimal . and use it throughout{}.",
+         where(profile.other_mark, name), remedies);
+  }
+  if (profile.text) {
+    fail(Fault::data, "{} is not a number{}. Correct it, or list it in --na if it stands for a missing value{}.",
+         where(profile.text, name),
+         profile.text.count > 1 ? fmt::format(" (the first of {} such cells)", with_commas(profile.text.count)) : "",
+         remedies);
+  }
+  if (profile.infinite) {
+    fail(Fault::data, "{} is infinite. Correct it, or list it in --na if it stands for a missing value.",
+         where(profile.infinite, name));
+  }
+}
+
+void require_unambiguous(const Profile& profile, const std::string& name) {
+  if (!profile.grouped || !read_number(profile.grouped.cell, ',') || profile.grouped.cell.find(',') == std::string::npos) {
+    return;
+  }
+  fail(Fault::data, "{} could have a decimal comma or a thousands separator. Say which with --decimal , or --decimal .",
+       where(profile.grouped, name));
+}
+
+}  // namespace bayeslogit

@@ -1,0 +1,72 @@
+// What reading has found in a column, from which its type and its faults are judged.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "bayeslogit/table/cells.hpp"
+#include "bayeslogit/table/number.hpp"
+
+namespace bayeslogit {
+
+// How many cells of some kind there are, and the first of them.
+struct Sightings {
+  std::uint64_t count = 0;
+  std::string file;
+  std::uint64_t line = 0;
+  std::string cell;
+
+  explicit operator bool() const { return count > 0; }
+  void operator+=(const Sightings& later);
+};
+
+struct Profile {
+  std::uint64_t cells = 0;
+  std::map<std::string, std::uint64_t> gaps;  // by token
+  Sightings text;
+  Sightings codes;
+  Sightings grouped;
+  Sightings decorated;
+  Sightings infinite;
+  Sightings other_mark;  // numbers only if the decimal mark is the other one
+
+  std::uint64_t missing() const;
+  std::uint64_t numbers() const { return cells - missing() - text.count; }
+  // Numbers, perhaps with stray text: one cell, or up to 5%.
+  bool is_mostly_numbers() const;
+  void operator+=(const Profile& later);
+};
+
+// Reads cells as numbers, by one decimal mark and one set of missing tokens.
+class NumberReader {
+ public:
+  NumberReader(char mark, MissingTokens missing) : mark_(mark), missing_(std::move(missing)) {}
+
+  char mark() const { return mark_; }
+  const MissingTokens& missing() const { return missing_; }
+
+  // NaN for anything but a finite number. Records in `profile` all that is not plain, as `count` such cells.
+  double read(std::string_view cell, const std::string& file, std::uint64_t line, Profile& profile,
+              std::uint64_t count = 1) const;
+
+  struct Span {
+    std::size_t column;
+    std::size_t first_row;
+    std::size_t rows;
+  };
+  // Fills a padded column.
+  void read(const Cells& cells, const Span& span, const std::string& file, Profile& profile, double* out) const;
+
+ private:
+  char mark_;
+  MissingTokens missing_;
+};
+
+// Fails at the first cell that keeps the column from being one of numbers. `remedies` ends the message.
+void require_numbers(const Profile& profile, const std::string& name, std::string_view remedies);
+
+// For a file that shows no decimal mark for certain: fails if a cell such as 1,234 could be read either way.
+void require_unambiguous(const Profile& profile, const std::string& name);
+
+}  // namespace bayeslogit

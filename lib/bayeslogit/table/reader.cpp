@@ -1,0 +1,170 @@
+#include "bayeslogit/table/reader.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <unordered_map>
+
+#include "bayeslogit/core/fail.hpp"
+#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/table/file_loader.hpp"
+
+namespace bayeslogit {
+namespace {
+
+bool is_whole(double value) { return std::isnan(value) || value == std::floor(value); }
+
+ColumnType guess_type(const Cells& sample, std::size_t position, const NumberReader& reader) {
+  Profile profile;
+  profile.cells = sample.rows();
+  bool whole = true;
+  for (std::size_t row = 0; row < sample.rows(); ++row) {
+    whole = is_whole(reader.read(sample.cell(row, position), "", 0, profile)) && whole;
+  }
+  return profile.text.count > profile.numbers() || (profile.codes && whole) ? ColumnType::text : ColumnType::number;
+}
+
+ColumnType type_of_whole_column(const Table& table, std::size_t index) {
+  const TableColumn& column = table.columns[index];
+  if (!column.profile.is_mostly_numbers()) return ColumnType::text;
+  if (!column.profile.codes) return ColumnType::number;
+  bool whole = true;
+  if (column.type == ColumnType::number) table.scan_numbers(index, [&](double value) { return whole = is_whole(value); });
+  for (const std::string& level : column.levels) whole = whole && is_whole(read_number(level, table.decimal_mark).value);
+  return whole ? ColumnType::text : ColumnType::number;
+}
+
+// Types and the decimal mark are guessed from the first rows. If the whole says otherwise, all is read again.
+class TableReader {
+ public:
+  TableReader(const TableRequest& request, const Context& context)
+      : request_(request), context_(context), missing_(request.options.missing_tokens), mark_(request.options.decimal) {
+    for (const std::string& path : request.paths) {
+      const Input& input = inputs_.emplace_back(path, Input::Passes::several);
+      names_of_files_.push_back(input.name());
+    }
+  }
+
+  Table read(std::vector<std::string>& notes) {
+    for (int pass = 0;; ++pass) {
+      Table table = read_once();
+      constexpr int most_passes = 3;  // the mark may change, and then the types
+      if (pass + 1 < most_passes && revise_guesses(table)) continue;
+      notes.insert(notes.end(), notes_.begin(), notes_.end());
+      return table;
+    }
+  }
+
+ private:
+  void make_guesses(const TableFile& file) {
+    requests_ = request_.choose(file.layout());
+    for (const ColumnRequest& column : requests_) names_.push_back(column.name);
+    if (!mark_) mark_ = file.evident_mark();
+    const NumberReader reader(mark_.value_or('.'), missing_);
+    const std::vector<std::size_t> positions = locate_columns(file.layout(), names_);
+    for (std::size_t i = 0; i < requests_.size(); ++i) {
+      types_.push_back(requests_[i].type ? *requests_[i].type : guess_type(file.sample(), positions[i], reader));
+    }
+    first_layout_ = file.layout();
+  }
+
+  bool revise_guesses(const Table& table) {
+    const auto shows_comma = [](const TableColumn& c) { return c.profile.other_mark && c.profile.is_mostly_numbers(); };
+    if (!mark_ && std::ranges::any_of(table.columns, shows_comma)) {
+      mark_ = ',';
+      return true;
+    }
+    const std::vector<ColumnType> guessed = types_;
+    for (std::size_t i = 0; i < types_.size(); ++i) {
+      if (!requests_[i].type) types_[i] = type_of_whole_column(table, i);
+    }
+    return types_ != guessed;
+  }
+
+  void lay_out(Table& table) const {
+    for (std::size_t i = 0; i < types_.size(); ++i) {
+      table.columns.push_back({names_[i], types_[i]});
+      table.layout.add(types_[i]);
+    }
+    table.files = names_of_files_;
+    table.decimal_mark = mark_.value_or('.');
+    table.mark_is_certain = mark_.has_value();
+    table.has_header = first_layout_->has_header;
+    table.store = std::make_unique<BlockStore>(request_.memory);
+  }
+
+  void note_extra_columns(const FileLayout& layout) {
+    std::vector<std::string> extra;
+    for (const std::string& name : layout.names) {
+      if (layout.names != first_layout_->names && !find_name(first_layout_->names, name)) extra.push_back(name);
+    }
+    if (extra.empty() || !request_.expected.names.empty()) return;
+    notes_.push_back(fmt::format("{}: left out {}, which {} lacks.", printable(layout.file), quoted_list(extra),
+                                 printable(first_layout_->file)));
+  }
+
+  Table read_once() {
+    notes_.clear();
+    Table table;
+    std::optional<FileLoader> loader;
+    for (std::size_t index = 0; index < inputs_.size(); ++index) {
+      TableFile file(inputs_[index], request_.options, request_.expected);
+      notes_.insert(notes_.end(), file.notes().begin(), file.notes().end());
+      if (file.is_empty()) {
+        notes_.push_back(fmt::format("{} is empty.", printable(file.layout().file)));
+        continue;
+      }
+      if (!first_layout_) make_guesses(file);
+      if (!loader) {
+        lay_out(table);
+        loader.emplace(table, missing_, context_);
+      }
+      note_extra_columns(file.layout());
+      loader->load(file, index, locate_columns(file.layout(), names_), inputs_[index]);
+    }
+    if (table.rows_read == 0) {
+      fail(Fault::data, "{} {}.", printable(listed(names_of_files_)), loader ? "has a header but no rows" : "is empty");
+    }
+    loader->finish();
+    return table;
+  }
+
+  const TableRequest& request_;
+  const Context& context_;
+  MissingTokens missing_;
+  std::deque<Input> inputs_;
+  std::vector<std::string> names_of_files_;
+  std::optional<FileLayout> first_layout_;
+  std::vector<ColumnRequest> requests_;
+  std::vector<std::string> names_;
+  std::vector<ColumnType> types_;
+  std::optional<char> mark_;
+  std::vector<std::string> notes_;
+};
+
+}  // namespace
+
+std::vector<std::size_t> locate_columns(const FileLayout& layout, std::span<const std::string> names) {
+  std::unordered_map<std::string_view, std::size_t> exact;
+  for (std::size_t i = 0; i < layout.names.size(); ++i) exact.emplace(layout.names[i], i);
+  std::vector<std::size_t> positions;
+  for (const std::string& name : names) {
+    const auto same = exact.find(name);
+    std::optional<std::size_t> found = same != exact.end() ? same->second : find_name(layout.names, name);
+    // Of two columns that differ only in letter case, one must not stand in for the other.
+    if (same == exact.end() && found && std::ranges::count(names, layout.names[*found]) > 0) found.reset();
+    if (!found) {
+      const std::string near = suggestion(layout.names, name);
+      fail(Fault::data, "{} lacks the column {}.{}", printable(layout.file), quote(name),
+           near.empty() ? " Its columns are " + quoted_list(layout.names, 12) + "." : near + " Rename it to match.");
+    }
+    positions.push_back(*found);
+  }
+  return positions;
+}
+
+Table read_table(const TableRequest& request, std::vector<std::string>& notes, const Context& context) {
+  return TableReader(request, context).read(notes);
+}
+
+}  // namespace bayeslogit

@@ -1,0 +1,30 @@
+// Reading whole files into a Table, in parallel, with the types that the whole of them implies.
+#pragma once
+
+#include "bayeslogit/core/context.hpp"
+#include "bayeslogit/table/table.hpp"
+#include "bayeslogit/table/table_file.hpp"
+
+namespace bayeslogit {
+
+struct ColumnRequest {
+  std::string name;
+  std::optional<ColumnType> type;  // empty: told from the cells
+};
+
+struct TableRequest {
+  std::vector<std::string> paths;
+  ReadOptions options;
+  ExpectedColumns expected;
+  // Given the first file's header, says which columns to read. One may be asked for twice, as two types.
+  std::function<std::vector<ColumnRequest>(const FileLayout&)> choose;
+  std::size_t memory = BlockStore::unlimited;
+};
+
+// Stray text in a column of numbers is left in its profile: whether that is an error depends on its use.
+Table read_table(const TableRequest& request, std::vector<std::string>& notes, const Context& context);
+
+// The position in this file of each named column. Fails, as bad data, if one is absent.
+std::vector<std::size_t> locate_columns(const FileLayout& layout, std::span<const std::string> names);
+
+}  // namespace bayeslogit

@@ -1,0 +1,184 @@
+// Each lane holds the last 16 bytes of one cell, as two words. The mark is squeezed out and the digits are folded
+// into an integer. With a mark that is below 2⁵³, so it and the power of ten are exact and the quotient is correctly
+// rounded. Without one, the only rounding is the last addition.
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+
+#include "bayeslogit/table/scan.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "bayeslogit/table/short_decimals.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace bayeslogit::kernels::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+#if HWY_TARGET == HWY_SCALAR
+
+bool parse_short_decimals(const CellColumn& cells, char /*mark*/, double* out) {
+  std::fill_n(out, (cells.rows + 7) / 8 * 8, NAN);
+  return false;
+}
+
+#else
+
+using Word = std::uint64_t;
+using Tag = hn::CappedTag<Word, 8>;
+using Words = hn::Vec<Tag>;
+constexpr Tag d;
+constexpr hn::Repartition<std::int8_t, Tag> d_signed;
+constexpr hn::Repartition<std::uint8_t, Tag> d8;
+constexpr hn::Repartition<std::uint16_t, Tag> d16;
+constexpr hn::Repartition<std::uint32_t, Tag> d32;
+constexpr hn::Repartition<double, Tag> d_real;
+constexpr std::size_t lanes = hn::MaxLanes(d);
+constexpr std::size_t batch = 64;
+constexpr Word each_byte = 0x0101010101010101;
+constexpr Word places_in_tail = 0x0001020304050607;  // bytes that follow each byte in the cell
+constexpr Word places_in_head = places_in_tail + 8 * each_byte;
+alignas(16) constexpr std::array<Word, 2> spread_low_byte{0, 8 * each_byte};
+constexpr std::array<double, 16> powers_of_ten{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                               1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+
+struct Batch {
+  std::array<Word, batch> head;
+  std::array<Word, batch> tail;
+  std::array<Word, batch> length;  // without the sign
+  std::array<Word, batch> negative;
+};
+
+template <bool wrapped>
+HWY_INLINE void gather(const CellColumn& cells, std::size_t first, std::size_t count, Batch& HWY_RESTRICT out) {
+  const char* const text = cells.text;
+  const std::size_t stride = cells.stride;
+  const std::uint32_t* start = cells.starts + first * stride;
+  for (std::size_t i = 0; i < count; ++i, start += stride) {
+    const char* begin = text + start[0];
+    const char* end = text + start[1] - 1;
+    if constexpr (wrapped) {
+      begin += *begin == ' ' ? 1 : 0;
+      end -= end[-1] == '\r' ? 1 : 0;
+      const int quoted = *begin == '"' ? 1 : 0;
+      begin += quoted;
+      end -= quoted;
+    }
+    const Word negative = *begin == '-' ? 1 : 0;
+    out.negative[i] = negative;
+    out.length[i] = end - begin - negative;
+    std::memcpy(&out.head[i], end - 16, 8);
+    std::memcpy(&out.tail[i], end - 8, 8);
+  }
+  for (std::size_t i = count; i % 8 != 0; ++i) {
+    out.head[i] = out.tail[i] = '0' * each_byte;
+    out.length[i] = 1;
+    out.negative[i] = 0;
+  }
+}
+
+HWY_INLINE Words bytes_equal(Words a, Words b) {
+  return hn::BitCast(d, hn::VecFromMask(d8, hn::Eq(hn::BitCast(d8, a), hn::BitCast(d8, b))));
+}
+
+HWY_INLINE Words bytes_greater(Words a, Words b) {
+  return hn::BitCast(d, hn::VecFromMask(d_signed, hn::Gt(hn::BitCast(d_signed, a), hn::BitCast(d_signed, b))));
+}
+
+HWY_INLINE Words is_zero(Words a) { return hn::VecFromMask(d, hn::Eq(a, hn::Zero(d))); }
+
+HWY_INLINE Words byte_sums(Words a) { return hn::SumsOf8(hn::BitCast(d8, a)); }
+
+// Half a cell.
+struct Half {
+  Words digits;        // 0 at the mark and before the cell
+  Words mark;          // all ones at the mark
+  Words foreign;       // not 0 where a byte is neither
+  Words leading_zero;  // not 0 if the cell's first byte is here, and is 0
+};
+
+HWY_INLINE Half classify(Words text, Words lengths, Word places, char mark) {
+  const Words inside = bytes_greater(lengths, hn::Set(d, places));
+  const Words values = hn::And(hn::Xor(text, hn::Set(d, '0' * each_byte)), inside);
+  const Words marks = bytes_equal(values, hn::Set(d, static_cast<Word>(mark ^ '0') * each_byte));
+  const Words digits = hn::AndNot(marks, values);
+  return {digits, marks, hn::BitCast(d, hn::SaturatedSub(hn::BitCast(d8, digits), hn::Set(d8, 9))),
+          hn::And(bytes_equal(lengths, hn::Set(d, places + each_byte)), bytes_equal(values, hn::Zero(d)))};
+}
+
+HWY_INLINE Words close_gap(Words digits, Words before_gap) {
+  return hn::Or(hn::AndNot(before_gap, digits), hn::ShiftLeft<8>(hn::And(before_gap, digits)));
+}
+
+HWY_INLINE hn::Vec<decltype(d_real)> eight_digits(Words digits) {
+  const auto pairs = hn::ShiftRight<8>(hn::Mul(hn::BitCast(d16, digits), hn::Set(d16, 10 * 256 + 1)));
+  const auto fours = hn::ShiftRight<16>(hn::Mul(hn::BitCast(d32, pairs), hn::Set(d32, 100 * 65536 + 1)));
+  const Words all = hn::Add(hn::MulEven(fours, hn::Set(d32, 10000)), hn::ShiftRight<32>(hn::BitCast(d, fours)));
+  const auto two_to_52 = hn::Set(d_real, 0x1p52);
+  return hn::Sub(hn::Or(hn::BitCast(d_real, all), two_to_52), two_to_52);
+}
+
+// Returns all ones in the lanes that were read.
+HWY_INLINE Words convert(const Batch& cells, std::size_t i, char mark, double* out) {
+  const Words one = hn::Set(d, 1);
+  const Words ones = hn::Set(d, each_byte);
+  const Words length = hn::LoadU(d, &cells.length[i]);
+  const Words lengths = hn::TableLookupBytes(length, hn::LoadDup128(d, spread_low_byte.data()));
+  const Half head = classify(hn::LoadU(d, &cells.head[i]), lengths, places_in_head, mark);
+  const Half tail = classify(hn::LoadU(d, &cells.tail[i]), lengths, places_in_tail, mark);
+
+  const Words none_in_tail = is_zero(tail.mark);
+  const Words unmarked = is_zero(hn::Or(head.mark, tail.mark));
+  const Words before_in_tail = hn::AndNot(none_in_tail, hn::Sub(hn::And(tail.mark, ones), one));
+  const Words before_in_head = hn::AndNot(unmarked, hn::Sub(hn::And(head.mark, ones), one));
+  const Words carried = hn::AndNot(none_in_tail, hn::ShiftRight<56>(head.digits));
+  const auto whole = hn::MulAdd(eight_digits(close_gap(head.digits, before_in_head)), hn::Set(d_real, 1e8),
+                                eight_digits(hn::Or(close_gap(tail.digits, before_in_tail), carried)));
+  const Words decimals = byte_sums(
+      hn::Or(hn::And(head.mark, hn::Set(d, places_in_head)), hn::And(tail.mark, hn::Set(d, places_in_tail))));
+  const auto power = hn::GatherIndex(d_real, powers_of_ten.data(),
+                                     hn::BitCast(hn::RebindToSigned<Tag>(), hn::And(decimals, hn::Set(d, 15))));
+  const Words value = hn::Or(hn::BitCast(d, hn::Div(whole, power)), hn::ShiftLeft<63>(hn::LoadU(d, &cells.negative[i])));
+
+  const Words marks = byte_sums(hn::Add(hn::And(head.mark, ones), hn::And(tail.mark, ones)));
+  const Words spare_length = hn::Sub(length, one);
+  const Words bad_length = hn::Or(hn::ShiftRight<4>(spare_length), is_zero(hn::Xor(length, marks)));
+  const Words code = hn::AndNot(is_zero(spare_length), hn::And(unmarked, hn::Or(head.leading_zero, tail.leading_zero)));
+  const Words good = is_zero(hn::Or3(hn::Or(head.foreign, tail.foreign), hn::Or(bad_length, code), hn::ShiftRight<1>(marks)));
+  hn::StoreU(hn::BitCast(d_real, hn::Or(value, hn::Not(good))), d_real, out + i);
+  return good;
+}
+
+bool parse_short_decimals(const CellColumn& cells, char mark, double* out) {
+  Batch gathered;
+  Words good = hn::Not(hn::Zero(d));
+  for (std::size_t first = 0; first < cells.rows; first += batch) {
+    const std::size_t count = std::min(batch, cells.rows - first);
+    if (cells.wrapped) {
+      gather<true>(cells, first, count, gathered);
+    } else {
+      gather<false>(cells, first, count, gathered);
+    }
+    for (std::size_t i = 0; i < (count + 7) / 8 * 8; i += lanes) good = hn::And(good, convert(gathered, i, mark, out + first));
+  }
+  return hn::AllFalse(d, hn::Eq(good, hn::Zero(d)));
+}
+
+#endif
+
+}  // namespace bayeslogit::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace bayeslogit::kernels {
+
+HWY_EXPORT(parse_short_decimals);
+
+bool parse_short_decimals(const CellColumn& cells, char mark, double* out) {
+  return HWY_DYNAMIC_DISPATCH(parse_short_decimals)(cells, mark, out);
+}
+
+}  // namespace bayeslogit::kernels
+#endif

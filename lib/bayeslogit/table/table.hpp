@@ -1,0 +1,84 @@
+// Typed columns, in blocks of rows: 8 bytes for a number and 4 for the code of a text.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "bayeslogit/core/block_store.hpp"
+#include "bayeslogit/table/profile.hpp"
+
+namespace bayeslogit {
+
+enum class ColumnType { number, text };
+
+inline constexpr std::int32_t missing_code = -1;  // a missing number is NaN
+
+// Where each column lies in a block.
+class BlockLayout {
+ public:
+  void add(ColumnType type) { offsets_.push_back(offsets_.back() + (type == ColumnType::number ? 2 : 1)); }
+  std::size_t doubles(std::size_t stride) const { return offset(offsets_.size() - 1, stride); }
+  std::size_t offset(std::size_t column, std::size_t stride) const { return offsets_[column] * stride / 2; }
+
+ private:
+  std::vector<std::size_t> offsets_{0};
+};
+
+struct TableBlock {
+  const BlockLayout* layout = nullptr;
+  double* data = nullptr;
+  std::size_t rows = 0;
+  std::size_t stride = 0;
+
+  double* numbers(std::size_t column) const { return data + layout->offset(column, stride); }
+  std::int32_t* codes(std::size_t column) const { return reinterpret_cast<std::int32_t*>(numbers(column)); }
+};
+
+struct TableColumn {
+  std::string name;
+  ColumnType type = ColumnType::number;
+  Profile profile;
+  // Of a text column, by code. Past `most_levels` they are not all kept, and `distinct` is an estimate.
+  std::vector<std::string> levels;
+  std::vector<std::uint64_t> counts;
+  double distinct = 0;
+
+  static constexpr std::size_t most_levels = 40'000;
+  bool has_all_levels() const { return levels.size() < most_levels; }
+};
+
+struct Table {
+  struct Block {
+    BlockStore::Handle handle;
+    std::size_t rows = 0;
+    std::size_t stride = 0;
+    std::size_t file = 0;
+    std::uint64_t first_row = 0;  // among the rows read
+    std::uint64_t first_line = 0;
+    std::vector<std::uint32_t> line_offsets;  // empty if the rows stand on consecutive lines
+
+    std::uint64_t line(std::size_t row) const { return first_line + (line_offsets.empty() ? row : line_offsets[row]); }
+  };
+
+  std::vector<std::string> files;
+  std::vector<TableColumn> columns;
+  BlockLayout layout;
+  std::vector<Block> blocks;
+  std::unique_ptr<BlockStore> store;
+  std::uint64_t rows_read = 0;
+  char decimal_mark = '.';
+  bool mark_is_certain = true;
+  bool has_header = true;
+
+  TableBlock load(std::size_t block, std::vector<double>& scratch) const;
+  std::string place_of(std::size_t block, std::size_t row) const;
+
+  // Removes from a loaded block the rows whose `keep` is 0, and stores what is left.
+  void keep_rows(std::size_t block, TableBlock& loaded, std::span<const char> keep);
+
+  // Gives a column's numbers in order, without the missing ones, until `visit` returns false.
+  void scan_numbers(std::size_t column, const std::function<bool(double)>& visit) const;
+};
+
+}  // namespace bayeslogit
