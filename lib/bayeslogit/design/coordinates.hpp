@@ -6,15 +6,12 @@
 
 namespace bayeslogit {
 
-enum class Centre {
-  zero,  // R's treatment coding on the raw columns: the reported coefficients
-  mean,  // each variable less its mean, each indicator less its share: where the default prior is stated
-};
-
 // From the working weights to the coefficients about another centre, given for each term. Moving a centre adds
 // multiples of an interaction's coefficients to its margins', so the map has determinant 1.
 LinearMap recentring(const Encoding& encoding, const Layout& layout, const std::vector<Centre>& centres);
 LinearMap recentring(const Encoding& encoding, const Layout& layout, Centre centre);
+
+LinearMap inverse_of_recentring(const LinearMap& map);
 
 // `wider` has the same terms, and further levels at the end of some columns. This gives its weights, a new level's
 // being the unweighted mean of the old levels' (the reference's 0 included) where `averaged` says so, and else 0.

@@ -17,6 +17,11 @@ namespace bayeslogit {
 inline const std::string intercept_name = "(Intercept)";
 inline const std::string missing_level = "(missing)";
 
+enum class Centre {
+  zero,  // R's treatment coding on the raw columns: the reported coefficients
+  mean,  // each variable less its mean, each indicator less its share: where the default prior is stated
+};
+
 // Over the rows used, weighted by trials.
 struct Spread {
   double origin = 0;

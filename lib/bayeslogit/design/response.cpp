@@ -21,7 +21,8 @@ constexpr std::array<std::array<std::string_view, 2>, 5> yes_and_no{
     {{"1", "0"}, {"true", "false"}, {"yes", "no"}, {"t", "f"}, {"y", "n"}}};
 
 std::string key_of(std::string_view label, char mark = '.') {
-  const Number number = read_number(trimmed(label), mark);
+  Number number = read_number(trimmed(label), mark);
+  if (!number) number = read_number(trimmed(label), other_mark(mark));  // a label may be typed with either
   return number ? number_text(number.value) : case_folded(trimmed(label));
 }
 
@@ -159,8 +160,10 @@ void choose_event(const Table& table, std::size_t target, const std::optional<st
          "--positive VALUE. If it counts events, use --trials COLUMN.",
          quote(column.name), with_counts(values));
   }
-  const bool numbers = column.type == ColumnType::number;
-  if (!numbers && is_word(values[0], 0) && !is_word(values[1], 0)) std::swap(values[0], values[1]);
+  const Number first = read_number(values[0].key, '.');
+  const Number second = read_number(values[1].key, '.');
+  const bool numbers = first && second;  // also codes such as 09 and 10, which came in byte order
+  if (numbers ? first.value > second.value : is_word(values[0], 0) && !is_word(values[1], 0)) std::swap(values[0], values[1]);
   response.negative = values[0].label;
   response.positive = values[1].label;
   if (numbers || is_word(values[1], 0)) return;

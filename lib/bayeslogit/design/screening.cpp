@@ -27,7 +27,7 @@ class Screen {
     TableBlock block = table_.load(index, scratch);
     std::array<char, block_rows> keep;
     keep.fill(1);
-    for (const std::size_t column : required_) mark_gaps(index, block, column, keep);
+    mark_gaps(index, block, keep);
     Tally tally;
     tally.dropped = std::count(keep.begin(), keep.begin() + block.rows, 0);
     RowValues events;
@@ -55,15 +55,19 @@ class Screen {
     return fmt::format("{}, column {}", table_.place_of(index, row), quote(table_.columns[column].name));
   }
 
-  void mark_gaps(std::size_t index, const TableBlock& block, std::size_t column, std::span<char> keep) const {
-    const bool numbers = table_.columns[column].type == ColumnType::number;
-    for (std::size_t n = 0; n < block.rows; ++n) {
-      if (keep[n] == 0 || (numbers ? !std::isnan(block.numbers(column)[n]) : block.codes(column)[n] != missing_code)) continue;
-      keep[n] = 0;
-      if (policy_ != MissingPolicy::error || column == outcomes_.target()) continue;
-      fail(Fault::data, "{}: the value is missing. Fill it in, or use --missing drop or --missing impute; --na sets what counts as missing.",
-           where(index, n, column));
+  void mark_gaps(std::size_t index, const TableBlock& block, std::span<char> keep) const {
+    std::pair<std::size_t, std::size_t> first_gap{block.rows, 0};  // row and column, of those not in the target
+    for (const std::size_t column : required_) {
+      const bool numbers = table_.columns[column].type == ColumnType::number;
+      for (std::size_t n = 0; n < block.rows; ++n) {
+        if (keep[n] == 0 || (numbers ? !std::isnan(block.numbers(column)[n]) : block.codes(column)[n] != missing_code)) continue;
+        keep[n] = 0;
+        if (n < first_gap.first && column != outcomes_.target()) first_gap = {n, column};
+      }
     }
+    if (policy_ != MissingPolicy::error || first_gap.first == block.rows) return;
+    fail(Fault::data, "{}: the value is missing. Fill it in, or use --missing drop or --missing impute; --na sets what counts as missing.",
+         where(index, first_gap.first, first_gap.second));
   }
 
   double checked_weight(std::size_t index, const TableBlock& block, std::size_t n) const {

@@ -56,6 +56,13 @@ void add_curvature(const PriorGroup& group, const LinearMap& coordinates, const 
   }
 }
 
+void whiten_columns(const PriorGroup& group, Eigen::Ref<Matrix> columns) {
+  for (Index j = 0; !group.contrasts.empty() && j < columns.cols(); ++j) {
+    apply_power(group.contrasts, -0.5, columns.col(j));
+  }
+  columns *= 1 / group.sd;
+}
+
 }  // namespace
 
 void PriorGroup::whiten(Eigen::Ref<Vector> x) const {
@@ -111,6 +118,30 @@ void Prior::add_to(Quadratic& sum, const Vector& w) const {
     u *= -shape.pull;
   }
   sum.gradient += coordinates_.transpose() * gamma;
+}
+
+void Prior::add_to_each(Vector& values, Matrix* gradients, const Matrix& weights) const {
+  if (gaussian_) {
+    const Matrix& lower = gaussian_->precision.lower();
+    const Matrix u = product(lower.transpose(), Matrix(weights.colwise() - gaussian_->mean));
+    values.array() += gaussian_->log_peak() - u.colwise().squaredNorm().transpose().array() / 2;
+    if (gradients) add_product(*gradients, -1, lower, u);
+  }
+  if (groups_.empty()) return;
+  Matrix gamma = coordinates_ * weights;  // becomes the gradients in γ
+  for (const PriorGroup& group : groups_) {
+    auto u = gamma.middleRows(group.start, group.size);
+    u.array() -= group.mean;
+    whiten_columns(group, u);
+    const double log_constant = group.log_constant();
+    for (Index j = 0; j < u.cols(); ++j) {
+      const Radial shape = radial(group, u.col(j).squaredNorm());
+      values[j] += log_constant + shape.value;
+      if (gradients) u.col(j) *= -shape.pull;
+    }
+    if (gradients) whiten_columns(group, u);
+  }
+  if (gradients) gradients->noalias() += coordinates_.transpose() * gamma;
 }
 
 Prior::Root Prior::root(const Vector& w) const {

@@ -48,6 +48,8 @@ class Prior {
 
   // Adds ln p(w) and its gradient, and its curvature if `sum` has one.
   void add_to(Quadratic& sum, const Vector& w) const;
+  // The same for a w in each column, without curvatures. `gradients` may be null.
+  void add_to_each(Vector& values, Matrix* gradients, const Matrix& weights) const;
 
   // The curvature at w as rowsᵀ·rows − dentsᵀ·dents. Only a Student-t has dents.
   struct Root {

@@ -95,6 +95,12 @@ PriorClause parse_prior(const std::string& text) {
   return clause;
 }
 
+std::string prior_text(const TermPrior& prior) {
+  if (prior.kind == Kind::student) return fmt::format("t({:g})", prior.degrees_of_freedom);
+  if (prior.kind == Kind::flat || prior.kind == Kind::scaled) return prior.kind == Kind::flat ? "flat" : "default";
+  return fmt::format("normal({:g},{:g})", prior.mean, prior.sd);
+}
+
 PriorSettings resolve_priors(std::span<const PriorClause> clauses, double scale, const Encoding& encoding) {
   PriorSettings settings{scale, std::vector<TermPrior>(encoding.terms.size())};
   if (std::ranges::count_if(clauses, [](const PriorClause& clause) { return !clause.term; }) > 1) {
@@ -116,14 +122,19 @@ PriorSettings resolve_priors(std::span<const PriorClause> clauses, double scale,
   return settings;
 }
 
+std::vector<Centre> prior_centres(const PriorSettings& settings) {
+  std::vector<Centre> centres;
+  for (const TermPrior& term : settings.terms) centres.push_back(term.kind == Kind::raw_normal ? Centre::zero : Centre::mean);
+  return centres;
+}
+
 Prior make_prior(const PriorSettings& settings, const Encoding& encoding, const Layout& layout) {
   if (settings.is_flat()) return {};
   std::vector<PriorGroup> groups;
-  std::vector<Centre> centres;
+  const std::vector<Centre> centres = prior_centres(settings);
   for (std::size_t t = 0; t < encoding.terms.size(); ++t) {
     const TermPrior& prior = settings.terms[t];
     const Layout::Slot& slot = layout.slots[t];
-    centres.push_back(prior.kind == Kind::raw_normal ? Centre::zero : Centre::mean);
     PriorGroup group{slot.start, slot.size, prior.mean, prior.sd};
     if (prior.is_scaled()) group = scaled_group(encoding, slot, t == 0 ? intercept_prior_sd : settings.scale);
     if (prior.kind == Kind::student) group.degrees_of_freedom = prior.degrees_of_freedom;

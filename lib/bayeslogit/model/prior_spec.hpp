@@ -40,6 +40,9 @@ struct PriorClause {
 
 PriorClause parse_prior(const std::string& text);
 
+// As a SPEC.
+std::string prior_text(const TermPrior& prior);
+
 struct PriorSettings {
   double scale = default_prior_scale;
   std::vector<TermPrior> terms;  // the intercept's first
@@ -48,6 +51,9 @@ struct PriorSettings {
 };
 
 PriorSettings resolve_priors(std::span<const PriorClause> clauses, double scale, const Encoding& encoding);
+
+// The centre about which each term's prior is stated.
+std::vector<Centre> prior_centres(const PriorSettings& settings);
 
 Prior make_prior(const PriorSettings& settings, const Encoding& encoding, const Layout& layout);
 

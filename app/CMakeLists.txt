@@ -1,0 +1,7 @@
+find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS program_options)
+find_package(fmt REQUIRED)
+
+add_executable(bayeslogit main.cpp arguments.cpp console.cpp common_flags.cpp predict.cpp train.cpp)
+set_target_properties(bayeslogit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(bayeslogit PRIVATE bayeslogit::bayeslogit Boost::program_options fmt::fmt)
+target_compile_definitions(bayeslogit PRIVATE BAYESLOGIT_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,68 @@
+#include "console.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <system_error>
+
+#include "bayeslogit/core/fail.hpp"
+
+namespace bayeslogit::app {
+namespace {
+
+bool has_colour(int descriptor) {
+  const char* refusal = std::getenv("NO_COLOR");
+  const char* terminal = std::getenv("TERM");
+  return isatty(descriptor) != 0 && !(refusal && *refusal) && !(terminal && std::string_view(terminal) == "dumb");
+}
+
+void tell(const std::string& text) { static_cast<void>(std::fputs(text.c_str(), stderr)); }
+
+void tell(std::string_view label, int hue, std::string_view message) {
+  tell(has_colour(STDERR_FILENO) ? fmt::format("\033[{}m{}:\033[0m {}\n", hue, label, message) : fmt::format("{}: {}\n", label, message));
+}
+
+}  // namespace
+
+bool Console::output_is_terminal() { return isatty(STDOUT_FILENO) != 0; }
+
+bool Console::output_has_colour() { return has_colour(STDOUT_FILENO); }
+
+Context Console::context(int threads, bool show_progress) {
+  if (!show_progress || isatty(STDERR_FILENO) == 0) return {threads, {}};
+  return {threads, [this](const Progress& progress) { this->show_progress(progress); }};
+}
+
+void Console::show_progress(const Progress& progress) {
+  if (!progress.stage.empty()) stage_ = progress.stage;
+  const double now = clock_.seconds();
+  if (now < next_progress_) return;
+  next_progress_ = now + 0.2;
+  progress_is_shown_ = true;
+  const std::string share = progress.total > 0 ? fmt::format(", {:.0f}%{}", 100 * progress.done / progress.total, progress.stage.empty() ? " of a pass" : "") : "";
+  tell(fmt::format("\r{:<50}", fmt::format("{:.0f} s: {}{}", now, stage_, share)));
+}
+
+void Console::clear_progress() {
+  if (std::exchange(progress_is_shown_, false)) tell(fmt::format("\r{:<50}\r", ""));
+}
+
+void Console::print(std::string_view results) {
+  if (std::fwrite(results.data(), 1, results.size(), stdout) == results.size() && std::fflush(stdout) == 0) return;
+  if (errno == EPIPE) std::_Exit(0);  // the reader has all that it wants
+  fail(Fault::data, "cannot write to standard output: {}.", std::generic_category().message(errno));
+}
+
+void Console::show_notes() {
+  clear_progress();
+  for (; notes_shown_ < notes.size(); ++notes_shown_) tell("note", 33, notes[notes_shown_]);
+}
+
+void Console::show_error(std::string_view message) {
+  show_notes();
+  tell("error", 31, message);
+}
+
+}  // namespace bayeslogit::app

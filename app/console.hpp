@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "bayeslogit/core/context.hpp"
+#include "bayeslogit/core/stopwatch.hpp"
+
+namespace bayeslogit::app {
+
+// Results go to standard output; notes, progress and errors to standard error.
+class Console {
+ public:
+  std::vector<std::string> notes;
+
+  // Progress shows only on a terminal, and only once the work has taken a second.
+  Context context(int threads, bool show_progress);
+
+  static void print(std::string_view results);
+  void show_notes();
+  void show_error(std::string_view message);
+
+  static bool output_is_terminal();
+  static bool output_has_colour();
+
+ private:
+  void show_progress(const Progress& progress);
+  void clear_progress();
+
+  Stopwatch clock_;
+  std::size_t notes_shown_ = 0;
+  std::string stage_;
+  double next_progress_ = 1;
+  bool progress_is_shown_ = false;
+};
+
+}  // namespace bayeslogit::app

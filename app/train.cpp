@@ -1,0 +1,99 @@
+#include "bayeslogit/workflow/train.hpp"
+
+#include <cstdio>
+
+#include "bayeslogit/core/fail.hpp"
+#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/report/training_report.hpp"
+#include "bayeslogit/store/model_file.hpp"
+#include "common_flags.hpp"
+
+namespace bayeslogit::app {
+namespace {
+
+TrainOptions train_options(const Arguments& arguments) {
+  if (arguments.operands().empty()) fail(Fault::usage, "train needs data: bayeslogit train data.csv, or - for standard input.");
+  require_usable_input(arguments.operands());
+  constexpr std::array<std::string_view, 3> policies{"drop", "error", "impute"};
+  return {.data = {arguments.operands(), read_options(arguments)},
+          .spec = {.target = arguments.text("target"),
+                   .positive = arguments.text("positive"),
+                   .formula = arguments.text("formula"),
+                   .trials = arguments.text("trials"),
+                   .weights = arguments.text("weights"),
+                   .offset = arguments.text("offset"),
+                   .ignore = arguments.list("ignore"),
+                   .categorical = arguments.list("categorical"),
+                   .references = arguments.list("ref"),
+                   .missing = static_cast<MissingPolicy>(arguments.choice("missing", policies).value_or(0))},
+          .priors = arguments.each("prior"),
+          .prior_scale = arguments.number("prior-scale", {1e-6, 1e6, "a number from 1e-6 to 1e6"}).value_or(default_prior_scale),
+          .method = static_cast<Method>(arguments.choice("method", method_names).value_or(0)),
+          .checks = !arguments.has("no-checks"),
+          .level = interval_level(arguments),
+          .seed = arguments.whole("seed", 0, std::numeric_limits<std::uint64_t>::max()).value_or(1)};
+}
+
+void run(const Arguments& arguments, Console& console) {
+  const TrainOptions options = train_options(arguments);
+  const Context context = make_context(arguments, console);
+  const std::string path = arguments.text("output").value_or(default_model_path);
+  if (path == "-") fail(Fault::usage, "-o takes a file; --json gives the results on standard output.");
+  require_model_destination(path, arguments.has("force"));
+
+  const Training training = train(options, console.notes, context);
+  const Stopwatch saving;
+  save_model(training.model, path);
+  console.show_notes();
+  if (arguments.has("timings")) {
+    const Training::Seconds& seconds = training.seconds;
+    fmt::print(stderr, "timings: read {:.3f} s, fit {:.3f} s, checks {:.3f} s, save {:.3f} s\n", seconds.read, seconds.fit,
+               seconds.checks, saving.seconds());
+  }
+  if (arguments.has("json")) {
+    Console::print(training_json(training, console.notes));
+  } else if (!arguments.has("quiet")) {
+    const SummaryStyle style{arguments.has("log-odds"), arguments.has("all"), Console::output_has_colour()};
+    Console::print(fmt::format("{}\nSaved {}. Next: bayeslogit predict {}DATA\n", training_summary(training, style), printable(path),
+                               path == default_model_path ? "" : "-m " + printable(path) + " "));
+  }
+}
+
+}  // namespace
+
+Command train_command() {
+  return {"train", "DATA...", "Fit a model to a table, print a summary and save the model.",
+          {{"Outcome",
+            {{"target", 't', "COLUMN", "the outcome (found by its name, or by having two values)"},
+             {"positive", 0, "VALUE", "the value that is the event"},
+             {"trials", 0, "COLUMN", "trials in each row; the target then counts events"},
+             {"weights", 0, "COLUMN", "how many times each row counts"},
+             {"offset", 0, "COLUMN", "added to the log-odds"}}},
+           {"Predictors (every other column unless you say)",
+            {{"formula", 'f', "TEXT", "'y ~ . - a + b*c + d:e + log(x) + sqrt(x) + x^2 + spline(x) + factor(g)'"},
+             {"ignore", 0, "LIST", "columns to leave out", true},
+             {"categorical", 0, "LIST", "columns whose numbers are levels", true},
+             {"ref", 0, "COLUMN=LEVEL", "the reference level (the first)", true},
+             {"missing", 0, "POLICY", "drop the row (default), error, or impute"}}},
+           {"Prior and method",
+            {{"prior-scale", 0, "S", "prior sd of a log odds ratio, per 2 sd or between levels (1.5)"},
+             {"prior", 0, "[TERM=]SPEC", "normal(m,sd), or(low,high), t(df) or flat; may repeat", true},
+             {"method", 0, "NAME", "laplace (default), ep (closer) or sample (exact)"},
+             {"seed", 0, "N", "for --method sample (1)"},
+             {"no-checks", 0, "", "skip the accuracy check and leave-one-out"}}},
+           {"Output",
+            {{"output", 'o', "FILE", "where to save the model (bayeslogit-model.json)"},
+             {"force", 0, "", "replace that file even if it is not a model"},
+             {"json", 0, "", "print the results as JSON"},
+             {"log-odds", 0, "", "show the weights, not odds ratios"},
+             {"all", 0, "", "show every coefficient of a long table"},
+             {"timings", 0, "", "show the time of each stage on standard error"}}},
+           reading_flags(), general_flags()},
+          "  bayeslogit train penguins.csv\n"
+          "  bayeslogit train birthwt.csv -t low --ignore bwt --categorical race\n"
+          "  bayeslogit train birthwt.csv -f 'low ~ age*smoke + log(lwt)' --prior 'smoke=or(1.2,3.5)'\n"
+          "  bayeslogit train pima.csv --method sample --json -o pima.json\n",
+          run};
+}
+
+}  // namespace bayeslogit::app

@@ -1,0 +1,50 @@
+#include "bayeslogit/assess/checks.hpp"
+
+#include "bayeslogit/assess/leave_one_out.hpp"
+#include "bayeslogit/inference/variance.hpp"
+#include "bayeslogit/model/fold.hpp"
+#include "bayeslogit/model/products.hpp"
+
+namespace bayeslogit {
+namespace {
+
+struct Sums {
+  Vector skew;
+  ScoreSheet sheet;
+
+  void operator+=(const Sums& other) {
+    skew += other.skew;
+    sheet += other.sheet;
+  }
+};
+
+void add_skew(const RowBlock& block, const Marginals& marginals, Vector& sum) {
+  RowValues y;
+  RowValues complement;
+  kernels::sigmoids(marginals.mean.data(), block.rows, y.data(), complement.data());
+  RowValues terms;
+  for (std::size_t n = 0; n < padded(block.rows); ++n) {
+    terms[n] = block.trials[n] * y[n] * complement[n] * (complement[n] - y[n]) * marginals.variance[n];
+  }
+  add_transposed(block, terms, sum.data());
+}
+
+}  // namespace
+
+Checks run_checks(const RowSource& rows, const Gaussian& gaussian, const Matrix& inverse_lower, const CavityRule& cavities,
+                  const Context& context) {
+  const LogOddsVariance variance(inverse_lower, rows.shape(), context);
+  const auto add = [&](Sums& sums, const RowBlock& block, std::size_t index) {
+    Marginals marginals;
+    log_odds(block, gaussian.mean.data(), marginals.mean);
+    variance(block, marginals.variance);
+    add_skew(block, marginals, sums.skew);
+    Cavities left_out;
+    cavities(block, index, marginals, left_out);
+    score_left_out(block, left_out, sums.sheet);
+  };
+  const Sums sums = fold(rows, context, 2 * curvature_cost(rows.shape()), Sums{Vector::Zero(gaussian.size())}, add);
+  return {gaussian.precision.solve(sums.skew) / -2, sums.sheet.scores()};
+}
+
+}  // namespace bayeslogit

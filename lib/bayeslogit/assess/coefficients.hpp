@@ -1,0 +1,25 @@
+// The posterior in the user's own units.
+#pragma once
+
+#include "bayeslogit/design/encoding.hpp"
+#include "bayeslogit/inference/posterior.hpp"
+
+namespace bayeslogit {
+
+struct Estimate {
+  std::string name;
+  std::size_t term = 0;
+  double mean = 0;
+  double sd = 0;
+  double lower = 0;
+  double upper = 0;
+  double p_positive = 0;
+};
+
+std::vector<Estimate> estimate_coefficients(const Encoding& encoding, const Posterior& posterior, const Matrix& inverse_lower,
+                                            double level);
+
+// The largest |δ| / sd over the reported coefficients and the log-odds at the variables' means.
+double largest_shift(const Encoding& encoding, const Vector& mean_shift, const Matrix& inverse_lower);
+
+}  // namespace bayeslogit

@@ -1,0 +1,33 @@
+// A level not seen in training is one more level under the same prior. Its contrast is the mean of the K known
+// ones, plus independent noise of variance (s²/2)(1 + 1/K). Under a normal prior it is a draw from that prior.
+#pragma once
+
+#include "bayeslogit/design/encoder.hpp"
+#include "bayeslogit/math/sparse.hpp"
+#include "bayeslogit/model/prior_spec.hpp"
+
+namespace bayeslogit {
+
+class NewLevels {
+ public:
+  NewLevels(const Encoding& encoding, PriorSettings prior);
+
+  // The encoding with one more level, the unseen one, at the end of each categorical column.
+  const Encoding& wider() const { return wider_; }
+  // From the trained weights to the part of the wider encoding's that they determine.
+  const LinearMap& extension() const { return extension_; }
+
+  struct Noise {
+    double mean = 0;
+    double variance = 0;
+  };
+  // The rest of a row's log-odds.
+  Noise noise(const TableBlock& block, std::span<const Binding> bindings, std::size_t row) const;
+
+ private:
+  Encoding wider_;
+  PriorSettings prior_;
+  LinearMap extension_;
+};
+
+}  // namespace bayeslogit

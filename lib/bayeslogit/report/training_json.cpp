@@ -1,0 +1,64 @@
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "bayeslogit/assess/checks.hpp"
+#include "bayeslogit/report/training_report.hpp"
+
+namespace bayeslogit {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
+
+Json count(double value) { return value == std::floor(value) && value < 0x1p53 ? Json(static_cast<std::int64_t>(value)) : Json(value); }
+
+Json prior_json(const Model& model) {
+  Json terms = Json::array();
+  for (std::size_t t = 0; t < model.prior.terms.size(); ++t) {
+    const TermPrior& prior = model.prior.terms[t];
+    if (prior != TermPrior()) terms.push_back({{"term", model.encoding.terms[t].name}, {"prior", prior_text(prior)}});
+  }
+  const bool uses_scale = std::ranges::any_of(model.prior.terms, &TermPrior::is_scaled);
+  return {{"scale", uses_scale ? Json(model.prior.scale) : Json()}, {"terms", terms}};
+}
+
+}  // namespace
+
+std::string training_json(const Training& training, const std::vector<std::string>& notes) {
+  const Model& model = training.model;
+  const Totals& totals = model.training.totals;
+  Json coefficients = Json::array();
+  for (const Estimate& c : training.coefficients) {
+    coefficients.push_back({{"name", c.name}, {"mean", c.mean}, {"sd", c.sd}, {"lower", c.lower}, {"upper", c.upper}, {"p_positive", c.p_positive}});
+  }
+  Json json{{"target", model.response.target},
+            {"positive", model.response.positive},
+            {"events", count(totals.events)},
+            {"trials", count(totals.trials)},
+            {"rows", {{"read", totals.rows_read}, {"used", totals.rows_used}}},
+            {"method", method_names[static_cast<std::size_t>(model.method)]},
+            {"iterations", training.iterations},
+            {"prior", prior_json(model)},
+            {"level", training.level},
+            {"coefficients", coefficients},
+            {"log_likelihood", training.log_likelihood},
+            {"log_evidence", or_null(model.log_evidence)},
+            {"log_bf", or_null(training.log_bayes_factor)},
+            {"loo", nullptr},
+            {"check", nullptr},
+            {"sampling", nullptr},
+            {"notes", notes}};
+  if (const auto& loo = training.left_out) {
+    json["loo"] = {{"elpd", loo->elpd}, {"elpd_se", loo->elpd_se}, {"auc", or_null(loo->auc)}, {"brier", loo->brier},
+                   {"calibration_slope", or_null(loo->calibration_slope)}};
+  }
+  if (training.shift) json["check"] = {{"shift", *training.shift}, {"verdict", verdict_on(*training.shift)}};
+  if (const auto& sampling = training.sampling) {
+    json["sampling"] = {{"ess", sampling->ess}, {"pareto_k", sampling->pareto_k}, {"log_evidence_se", sampling->log_evidence_se},
+                        {"tempered", sampling->tempered}};
+  }
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace bayeslogit

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "bayeslogit/workflow/train.hpp"
+
+namespace bayeslogit {
+
+struct SummaryStyle {
+  bool log_odds = false;
+  bool all_terms = false;
+  bool colour = false;
+};
+
+// One screen, for a person.
+std::string training_summary(const Training& training, const SummaryStyle& style);
+
+// For a program: on the log-odds scale, at full precision.
+std::string training_json(const Training& training, const std::vector<std::string>& notes);
+
+}  // namespace bayeslogit

@@ -1,0 +1,16 @@
+// The model file, whose format is set out in docs/model-file.md.
+#pragma once
+
+#include "bayeslogit/store/model.hpp"
+
+namespace bayeslogit {
+
+inline constexpr int model_format_version = 1;
+
+void save_model(const Model& model, const std::string& path);
+Model load_model(const std::string& path);
+
+// Fails now if save_model could not write there, or would replace a file that is not a model.
+void require_model_destination(const std::string& path, bool force);
+
+}  // namespace bayeslogit

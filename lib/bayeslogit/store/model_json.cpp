@@ -1,0 +1,132 @@
+#include "bayeslogit/store/model_json.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "bayeslogit/core/text.hpp"
+
+template <class T>
+struct nlohmann::adl_serializer<std::optional<T>> {
+  static void to_json(json& out, const std::optional<T>& value) { out = value ? json(*value) : json(); }
+  static void from_json(const json& in, std::optional<T>& value) {
+    value = in.is_null() ? std::nullopt : std::optional(in.get<T>());
+  }
+};
+
+namespace bayeslogit {
+
+// These names are the file format. Renaming a member needs a migration, which the saved fixtures will show.
+NLOHMANN_JSON_SERIALIZE_ENUM(Transform, {{Transform::none, "none"}, {Transform::log, "log"}, {Transform::sqrt, "sqrt"},
+                                         {Transform::power, "power"}, {Transform::spline, "spline"}, {Transform::missing, "missing"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(TermPrior::Kind, {{TermPrior::Kind::scaled, "scaled"}, {TermPrior::Kind::student, "student"},
+                                               {TermPrior::Kind::normal, "normal"}, {TermPrior::Kind::raw_normal, "raw_normal"},
+                                               {TermPrior::Kind::flat, "flat"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Method, {{Method::laplace, "laplace"}, {Method::ep, "ep"}, {Method::sample, "sample"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spread, origin, mean, sd, least, greatest, two_valued)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spline, knots, mixing)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Term, name, variables)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Response, target, positive, negative, pooled, trials, weights, offset)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TermPrior, kind, mean, sd, degrees_of_freedom)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PriorSettings, scale, terms)
+
+namespace {
+
+using Json = nlohmann::json;
+
+void require(bool holds, const char* what) {
+  if (!holds) throw std::invalid_argument(what);
+}
+
+Json describe(const InputColumn& column) {
+  if (!column.is_categorical()) return {{"name", column.name}, {"spread", column.spread}};
+  return {{"name", column.name}, {"levels", column.levels}, {"shares", column.shares}, {"numeric_levels", column.numeric_levels}};
+}
+
+InputColumn column_from(const Json& json) {
+  if (!json.contains("levels")) return {json.at("name"), json.at("spread")};
+  InputColumn column{json.at("name"), {}, json.at("levels"), json.at("shares"), json.at("numeric_levels")};
+  require(column.levels.size() > 1 && column.levels.size() == column.shares.size(), "levels and shares disagree");
+  return column;
+}
+
+Json describe(const Variable& variable) {
+  Json json{{"column", variable.column}, {"transform", variable.transform}};
+  if (variable.transform != Transform::none) json["spread"] = variable.spread;
+  if (variable.transform == Transform::power) json["exponent"] = variable.exponent;
+  if (variable.transform == Transform::spline) json["spline"] = variable.spline;
+  return json;
+}
+
+Variable variable_from(const Json& json, const std::vector<InputColumn>& columns) {
+  const InputColumn& column = columns.at(json.at("column"));
+  const Variable variable{json.at("column"), json.at("transform"), json.value("exponent", 1), json.value("spread", column.spread),
+                          json.value("spline", Spline())};
+  require(variable.transform == Transform::none || !column.is_categorical(), "a function of levels");
+  return variable;
+}
+
+void require_hierarchy(const Encoding& encoding) {
+  require(!encoding.terms.empty() && encoding.terms.front().variables.empty(), "no intercept");
+  std::set<std::set<std::size_t>> seen;
+  for (const Term& term : encoding.terms) {
+    const std::set key(term.variables.begin(), term.variables.end());
+    require(key.size() == term.variables.size() && seen.insert(key).second, "a repeated term");
+    for (const std::size_t variable : key) {
+      std::set margin = key;
+      margin.erase(variable);
+      require(variable < encoding.variables.size() && seen.contains(margin), "a term without its margins");
+    }
+  }
+}
+
+Json describe(const Encoding& encoding) {
+  Json json{{"columns", Json::array()}, {"variables", Json::array()}, {"terms", encoding.terms}, {"imputes", encoding.imputes},
+            {"mean_offset", encoding.mean_offset}};
+  for (const InputColumn& column : encoding.columns) json["columns"].push_back(describe(column));
+  for (const Variable& variable : encoding.variables) json["variables"].push_back(describe(variable));
+  return json;
+}
+
+Encoding encoding_from(const Json& json) {
+  Encoding encoding{{}, {}, json.at("terms"), json.at("imputes"), json.at("mean_offset")};
+  for (const Json& column : json.at("columns")) encoding.columns.push_back(column_from(column));
+  for (const Json& variable : json.at("variables")) encoding.variables.push_back(variable_from(variable, encoding.columns));
+  require_hierarchy(encoding);
+  return encoding;
+}
+
+Json describe(const Provenance& training) {
+  // A path need not be UTF-8, which JSON must be.
+  const auto as_text = [](const std::string& bytes) { return first_invalid_byte(bytes) == std::string::npos ? bytes : printable(bytes); };
+  std::vector<std::string> files(training.files.size());
+  std::vector<std::string> tokens(training.missing_tokens.size());
+  std::ranges::transform(training.files, files.begin(), as_text);
+  std::ranges::transform(training.missing_tokens, tokens.begin(), as_text);
+  const Totals& totals = training.totals;
+  return {{"files", files}, {"missing_tokens", tokens}, {"has_header", training.has_header},
+          {"decimal_comma", training.decimal_mark == ','}, {"rows_read", totals.rows_read}, {"rows_used", totals.rows_used},
+          {"events", totals.events}, {"trials", totals.trials}, {"outcome_hash", std::to_string(totals.outcome_hash)}};
+}
+
+Provenance provenance_from(const Json& json) {
+  return {json.at("files"), json.at("missing_tokens"), json.at("has_header"), json.at("decimal_comma").get<bool>() ? ',' : '.',
+          {json.at("rows_read"), json.at("rows_used"), json.at("events"), json.at("trials"),
+           std::stoull(json.at("outcome_hash").get<std::string>())}};
+}
+
+}  // namespace
+
+Json describe_model(const Model& model) {
+  return {{"response", model.response}, {"encoding", describe(model.encoding)}, {"prior", model.prior}, {"method", model.method},
+          {"log_evidence", model.log_evidence}, {"training", describe(model.training)}};
+}
+
+Model model_from_description(const Json& json) {
+  Model model{json.at("response"), encoding_from(json.at("encoding")), json.at("prior"), json.at("method"), {},
+              json.at("log_evidence").get<std::optional<double>>(), provenance_from(json.at("training"))};
+  require(model.prior.terms.size() == model.encoding.terms.size(), "priors and terms disagree");
+  return model;
+}
+
+}  // namespace bayeslogit

@@ -1,0 +1,32 @@
+// The CSV that predict gives: the kept columns, then p,p_lower,p_upper,note and perhaps class.
+#pragma once
+
+#include <map>
+
+#include "bayeslogit/table/csv_writer.hpp"
+#include "bayeslogit/workflow/scorer.hpp"
+
+namespace bayeslogit {
+
+struct RemarkCounts {
+  std::map<std::pair<Remark, std::size_t>, std::uint64_t> rows;  // by kind and input
+  std::uint64_t guarded_cells = 0;
+
+  void operator+=(const RemarkCounts& other);
+  void describe(std::span<const std::string> inputs, bool flat_prior, std::vector<std::string>& notes) const;
+};
+
+struct PredictionWriter {
+  const ScoringModel& shared;
+  std::vector<std::size_t> kept;  // positions in the file
+  std::optional<double> threshold;
+  TextGuards guards;
+
+  std::string header(std::span<const std::string> kept_names, std::vector<std::string>& notes) const;
+
+  // Appends row `n` of the scorer's block, which is `row` of the cells. `remarks` are that row's.
+  void append_row(const Cells& cells, std::size_t row, const BlockPredictions& predictions, std::size_t n,
+                  std::span<const RowRemark> remarks, std::string& out, RemarkCounts& counts) const;
+};
+
+}  // namespace bayeslogit

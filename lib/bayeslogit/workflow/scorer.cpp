@@ -1,0 +1,141 @@
+#include "bayeslogit/workflow/scorer.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "bayeslogit/core/fail.hpp"
+#include "bayeslogit/core/text.hpp"
+
+namespace bayeslogit {
+
+std::vector<std::string> model_inputs(const Model& model) {
+  std::vector<std::string> inputs(model.encoding.columns.size());
+  std::ranges::transform(model.encoding.columns, inputs.begin(), &InputColumn::name);
+  if (model.response.offset) inputs.push_back(*model.response.offset);
+  return inputs;
+}
+
+ScoringModel::ScoringModel(const Model& trained, const Context& context)
+    : model(trained),
+      new_levels(model.encoding, model.prior),
+      encoder(new_levels.wider()),
+      predictor(model.posterior, Layout(model.encoding).shape, context),
+      inputs(model_inputs(model)) {
+  if (encoder.layout().shape.coded_size > 0) predictor.extend(new_levels.extension());
+  for (const InputColumn& column : model.encoding.columns) {
+    block_layout.add(column.is_categorical() ? ColumnType::text : ColumnType::number);
+    auto& names = level_named.emplace_back();
+    for (const std::string& level : column.levels) names.emplace(level, names.size());
+  }
+  if (model.response.offset) block_layout.add(ColumnType::number);
+}
+
+Scorer::Scorer(const ScoringModel& shared, const File& file, Predictive method, double level)
+    : shared_(shared), file_(file), method_(method), level_(level), levels_(shared.level_named.size()) {
+  for (std::size_t i = 0; i < levels_.size(); ++i) bindings_.push_back({i, false, {0}});
+}
+
+void Scorer::score(const Cells& cells, std::size_t first_row, std::size_t rows) {
+  storage_.resize(std::max(storage_.size(), shared_.block_layout.doubles(padded(rows))));
+  block_ = {&shared_.block_layout, storage_.data(), rows, padded(rows)};
+  remarks_.clear();
+  const std::vector<InputColumn>& columns = shared_.model.encoding.columns;
+  for (std::size_t input = 0; input < shared_.inputs.size(); ++input) {
+    if (input < columns.size() && columns[input].is_categorical()) {
+      read_levels(cells, first_row, input);
+    } else {
+      read_numbers(cells, first_row, input);
+    }
+  }
+  std::ranges::stable_sort(remarks_, {}, &RowRemark::row);
+  predict();
+}
+
+void Scorer::read_numbers(const Cells& cells, std::size_t first_row, std::size_t input) {
+  const Encoding& encoding = shared_.model.encoding;
+  double* values = block_.numbers(input);
+  Profile profile;
+  file_.numbers.read(cells, {file_.positions[input], first_row, block_.rows}, file_.name, profile, values);
+  require_numbers(profile, shared_.inputs[input], "");
+  if (!file_.mark_is_certain) require_unambiguous(profile, shared_.inputs[input]);
+
+  const bool is_offset = input == encoding.columns.size();
+  const bool has_gaps = !profile.gaps.empty();
+  for (std::size_t n = 0; has_gaps && n < block_.rows; ++n) {
+    if (std::isnan(values[n])) remarks_.push_back({n, encoding.imputes && !is_offset ? Remark::imputed : Remark::missing, input});
+  }
+  if (is_offset) return;
+  bindings_[input].has_gaps = has_gaps;
+  const Spread& trained = encoding.columns[input].spread;
+  const auto all = Eigen::ArrayXd::Map(values, static_cast<Index>(block_.rows));
+  if (!has_gaps && all.minCoeff() >= trained.least && all.maxCoeff() <= trained.greatest) return;
+  for (std::size_t n = 0; n < block_.rows; ++n) {
+    if (!(values[n] < trained.least || values[n] > trained.greatest)) continue;
+    remarks_.push_back({n, Remark::out_of_range, input});
+    if (values[n] <= 0) require_domains(cells, first_row, input, n);
+  }
+}
+
+void Scorer::require_domains(const Cells& cells, std::size_t first_row, std::size_t input, std::size_t n) const {
+  const Encoding& encoding = shared_.model.encoding;
+  const double x = block_.numbers(input)[n];
+  for (std::size_t v = 0; v < encoding.variables.size(); ++v) {
+    const Variable& variable = encoding.variables[v];
+    if (variable.column != input || !(variable.transform == Transform::log || (variable.transform == Transform::sqrt && x < 0))) continue;
+    fail(Fault::data, "{}, column {}: {} is undefined at {}. Correct the cell, or leave it empty.",
+         place(file_.name, cells.line(first_row + n)), quote(shared_.inputs[input]), printable(encoding.variable_name(v)), x);
+  }
+}
+
+std::int32_t Scorer::level_of(std::size_t input, const std::string& text, bool is_gap) const {
+  const auto& names = shared_.level_named[input];
+  std::string name = is_gap ? missing_level : text;
+  if (!is_gap && shared_.model.encoding.columns[input].numeric_levels) {
+    const Number number = read_number(text, file_.numbers.mark());
+    name = number.form == Number::Form::code ? number_text(number.value) : canonical_number(text, file_.numbers.mark());
+  }
+  const auto found = names.find(name);
+  return found != names.end() ? found->second : static_cast<std::int32_t>(names.size());
+}
+
+void Scorer::read_levels(const Cells& cells, std::size_t first_row, std::size_t input) {
+  Levels& levels = levels_[input];
+  Binding& binding = bindings_[input];
+  if (levels.dictionary.is_bloated()) {
+    levels = {};
+    binding.level_of_code.resize(1);
+  }
+  std::int32_t* codes = block_.codes(input);
+  levels.dictionary.encode(cells, file_.positions[input], first_row, block_.rows, codes);
+  for (const Dictionary::Entry& entry : std::span(levels.dictionary.entries()).subspan(levels.is_gap.size())) {
+    const bool is_gap = file_.numbers.missing().match(entry.level);
+    levels.is_gap.push_back(is_gap ? 1 : 0);
+    binding.level_of_code.push_back(level_of(input, entry.level, is_gap));
+  }
+  const bool imputes = shared_.model.encoding.imputes;
+  const auto unseen = std::ssize(shared_.level_named[input]);
+  for (std::size_t n = 0; n < block_.rows; ++n) {
+    const bool is_gap = levels.is_gap[codes[n]] != 0;
+    if (is_gap) remarks_.push_back({n, imputes ? Remark::imputed : Remark::missing, input});
+    if (binding.level(codes[n]) == unseen && (imputes || !is_gap)) remarks_.push_back({n, Remark::new_level, input});
+  }
+}
+
+void Scorer::predict() {
+  shared_.encoder.encode(block_, bindings_, scratch_);
+  RowValues offset{};
+  RowValues noise{};
+  if (shared_.model.response.offset) std::copy_n(block_.numbers(bindings_.size()), block_.rows, offset.begin());
+  std::size_t last_new = block_rows;
+  for (const RowRemark& remark : remarks_) {
+    if (remark.kind == Remark::missing) offset[remark.row] = NAN;
+    if (remark.kind != Remark::new_level || std::exchange(last_new, remark.row) == remark.row) continue;
+    const NewLevels::Noise drawn = shared_.new_levels.noise(block_, bindings_, remark.row);
+    offset[remark.row] += shared_.model.prior.is_flat() ? NAN : drawn.mean;
+    noise[remark.row] = drawn.variance;
+  }
+  scratch_.block.offset = offset.data();
+  shared_.predictor.predict(scratch_.block, noise.data(), method_, level_, predictions_);
+}
+
+}  // namespace bayeslogit

@@ -1,0 +1,80 @@
+// New rows, read with the types that training fixed, and given their probabilities.
+#pragma once
+
+#include <unordered_map>
+
+#include "bayeslogit/inference/predictive.hpp"
+#include "bayeslogit/model/new_levels.hpp"
+#include "bayeslogit/store/model.hpp"
+#include "bayeslogit/table/dictionary.hpp"
+
+namespace bayeslogit {
+
+enum class Remark : std::uint8_t { missing, new_level, out_of_range, imputed };
+inline constexpr std::array<std::string_view, 4> remark_names{"missing", "new_level", "out_of_range", "imputed"};
+
+struct RowRemark {
+  std::size_t row;
+  Remark kind;
+  std::size_t input;  // among ScoringModel::inputs
+};
+
+// What all threads share.
+struct ScoringModel {
+  ScoringModel(const Model& trained, const Context& context);
+
+  const Model& model;
+  NewLevels new_levels;
+  Encoder encoder;
+  Predictor predictor;
+  std::vector<std::string> inputs;  // the encoding's columns, then the offset
+  BlockLayout block_layout;
+  std::vector<std::unordered_map<std::string, std::int32_t>> level_named;
+};
+
+// The columns that a file must have for the model.
+std::vector<std::string> model_inputs(const Model& model);
+
+// One thread's work on one file.
+class Scorer {
+ public:
+  struct File {
+    std::string name;
+    std::vector<std::size_t> positions;  // of the inputs
+    NumberReader numbers;
+    bool mark_is_certain;
+  };
+
+  Scorer(const ScoringModel& shared, const File& file, Predictive method, double level);
+
+  // Scores up to a block of rows. p is NaN where there is none.
+  void score(const Cells& cells, std::size_t first_row, std::size_t rows);
+  const BlockPredictions& predictions() const { return predictions_; }
+  const std::vector<RowRemark>& remarks() const { return remarks_; }  // by row
+
+ private:
+  struct Levels {
+    Dictionary dictionary;
+    std::vector<char> is_gap;  // by entry
+  };
+
+  void read_numbers(const Cells& cells, std::size_t first_row, std::size_t input);
+  void require_domains(const Cells& cells, std::size_t first_row, std::size_t input, std::size_t n) const;
+  void read_levels(const Cells& cells, std::size_t first_row, std::size_t input);
+  std::int32_t level_of(std::size_t input, const std::string& text, bool is_gap) const;
+  void predict();
+
+  const ScoringModel& shared_;
+  const File& file_;
+  Predictive method_;
+  double level_;
+  std::vector<double> storage_;
+  TableBlock block_;
+  std::vector<Binding> bindings_;
+  std::vector<Levels> levels_;
+  BlockScratch scratch_;
+  BlockPredictions predictions_{};
+  std::vector<RowRemark> remarks_;
+};
+
+}  // namespace bayeslogit

@@ -1,0 +1,162 @@
+#include "bayeslogit/workflow/train.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "bayeslogit/assess/checks.hpp"
+#include "bayeslogit/assess/diagnosis.hpp"
+#include "bayeslogit/assess/leave_one_out.hpp"
+#include "bayeslogit/core/fail.hpp"
+#include "bayeslogit/core/stopwatch.hpp"
+#include "bayeslogit/design/matrix_rows.hpp"
+#include "bayeslogit/inference/fit.hpp"
+#include "bayeslogit/inference/irls.hpp"
+#include "bayeslogit/math/logistic.hpp"
+#include "bayeslogit/model/likelihood.hpp"
+
+namespace bayeslogit {
+namespace {
+
+std::vector<PriorClause> parse_priors(const TrainOptions& options) {
+  std::vector<PriorClause> clauses;
+  for (const std::string& text : options.priors) {
+    const TermPrior::Kind kind = clauses.emplace_back(parse_prior(text)).prior.kind;
+    if (kind == TermPrior::Kind::flat && options.method != Method::laplace) {
+      fail(Fault::usage, "--prior flat is maximum likelihood, and goes with --method laplace only.");
+    }
+    if (kind == TermPrior::Kind::student && options.method == Method::ep) {
+      fail(Fault::usage, "--method ep needs a normal prior. Under a Student-t, use --method sample.");
+    }
+  }
+  return clauses;
+}
+
+// The base rate, and no effects.
+Vector starting_point(const Dataset& data, const Layout& layout) {
+  Vector start = Vector::Zero(layout.shape.size());
+  const double events = data.totals.events;
+  start[layout.intercept()] = std::log((events + 0.5) / (data.totals.trials - events + 0.5)) - data.encoding.mean_offset;
+  return start;
+}
+
+Approximation maximum_likelihood(const Dataset& data, const EncodedRows& rows, const Context& context) {
+  const Vector start = starting_point(data, rows.layout());
+  require_maximum_likelihood(data, rows, context);
+  try {
+    return laplace_posterior(rows, Prior(), start, context);
+  } catch (const Error& error) {
+    if (error.fault() == Fault::fit) refuse_joint_separation(rows, start, context);
+    throw;
+  }
+}
+
+double log_evidence_without_predictors(const Dataset& data, const PriorSettings& settings, const TrainOptions& options,
+                                       const Context& context) {
+  const Encoding bare{.terms = {data.encoding.terms.front()}, .mean_offset = data.encoding.mean_offset};
+  const EncodedRows each_row(data, bare);
+  const double one = 1;
+  const MatrixRows all_in_one({&one, 1, 1}, {&data.totals.events, 1}, {&data.totals.trials, 1});
+  const RowSource& rows = data.response.offset ? static_cast<const RowSource&>(each_row) : all_in_one;
+  const Prior prior = make_prior(settings, bare, each_row.layout());
+  const Approximation laplace = laplace_posterior(rows, prior, starting_point(data, each_row.layout()), context);
+  return options.method == Method::laplace ? laplace.log_normaliser
+                                           : refine(rows, prior, laplace, options.method, options.seed, context).log_evidence;
+}
+
+// The evidence already holds the log posterior at the mode, which spares a pass.
+double log_likelihood_at_mode(const Approximation& laplace, const Prior& prior) {
+  Quadratic at_mode{0, Vector::Zero(laplace.gaussian.size()), {}};
+  prior.add_to(at_mode, laplace.gaussian.mean);
+  return laplace.log_normaliser + laplace.gaussian.log_peak() - at_mode.value;
+}
+
+void check(const EncodedRows& rows, const Gaussian& laplace, const Matrix& inverse_lower, const std::optional<Fit>& refined,
+           Training& training, const Context& context) {
+  context.report("checking", 0);
+  const Checks checks = run_checks(rows, laplace, inverse_lower, laplace_cavities, context);
+  training.shift = largest_shift(rows.encoding(), checks.mean_shift, inverse_lower);
+  training.left_out = checks.left_out;
+  if (refined && refined->ep_gaussian) {
+    const Gaussian& ep = *refined->ep_gaussian;
+    training.left_out = run_checks(rows, ep, ep.precision.inverse_lower(context), refined->ep_cavities, context).left_out;
+  }
+  if (rows.encoding().terms.size() == 1) training.left_out->auc = training.left_out->calibration_slope = std::nullopt;
+}
+
+void note_inaccuracy(const Training& training, const Prior& prior, std::vector<std::string>& notes) {
+  if (training.model.method == Method::laplace && training.shift && verdict_on(*training.shift) != "good") {
+    notes.push_back(fmt::format("the Laplace approximation is {} here: posterior means may be off by {:.2f} sd, and the "
+                                "intervals, probabilities and evidence with them; {} mends that.",
+                                verdict_on(*training.shift), *training.shift,
+                                prior.is_normal()   ? "--method ep"
+                                : prior.is_proper() ? "--method sample"
+                                                    : "the default prior with --method ep"));
+  }
+  if (const auto& sampling = training.sampling; sampling && !sampling->reached_aim) {
+    notes.push_back(fmt::format("sampling fell short of its aim: the effective sample size is {:.0f} (aim 4,000) and the log "
+                                "evidence's standard error {:.2g} (aim 0.01). Compare another --seed, or narrow the prior.",
+                                sampling->ess, sampling->log_evidence_se));
+  }
+}
+
+Provenance provenance_of(const Dataset& data, const DataSource& source) {
+  Provenance provenance{source.paths, source.options.missing_tokens, data.table.has_header, data.table.decimal_mark, data.totals};
+  for (std::string& path : provenance.files) {
+    std::error_code ignored;
+    if (path == "-" || !std::filesystem::is_regular_file(path, ignored)) path = "-";
+  }
+  return provenance;
+}
+
+}  // namespace
+
+Training train(const TrainOptions& options, std::vector<std::string>& notes, const Context& context) {
+  Stopwatch stopwatch;
+  const std::vector<PriorClause> clauses = parse_priors(options);
+  ModelSpec spec = options.spec;
+  for (const PriorClause& clause : clauses) {
+    if (clause.term) spec.mentioned.push_back(*clause.term);
+  }
+  const Dataset data = read_training_data(options.data, spec, notes, context);
+  const PriorSettings settings = resolve_priors(clauses, options.prior_scale, data.encoding);
+  Training training{.model = {data.response, data.encoding, settings, options.method, {}, {}, provenance_of(data, options.data)},
+                    .level = options.level};
+  Model& model = training.model;
+  training.seconds.read = stopwatch.lap();
+
+  context.report("fitting", 0);
+  const EncodedRows rows(data, data.encoding);
+  const Prior prior = make_prior(settings, data.encoding, rows.layout());
+  Approximation laplace = prior.is_proper() ? laplace_posterior(rows, prior, starting_point(data, rows.layout()), context)
+                                            : maximum_likelihood(data, rows, context);
+  if (prior.is_proper()) diagnose(data, rows, laplace.gaussian, notes, context);
+  Matrix inverse_lower = laplace.gaussian.precision.inverse_lower(context);
+  std::optional<Fit> refined;
+  if (options.method != Method::laplace) refined = refine(rows, prior, laplace, options.method, options.seed, context);
+  training.seconds.fit = stopwatch.lap();
+
+  if (options.checks) check(rows, laplace.gaussian, inverse_lower, refined, training, context);
+  training.seconds.checks = stopwatch.lap();
+
+  if (refined) {
+    model.posterior = std::move(refined->posterior);
+    inverse_lower = model.posterior.gaussian.precision.inverse_lower(context);
+    training.log_likelihood = likelihood(rows, model.posterior.gaussian.mean, Derivatives::first, context).value;
+    training.sampling = refined->sampling;
+  } else {
+    training.log_likelihood = log_likelihood_at_mode(laplace, prior);
+    model.posterior.gaussian = std::move(laplace.gaussian);
+  }
+  training.iterations = refined ? refined->iterations : laplace.iterations;
+  training.coefficients = estimate_coefficients(model.encoding, model.posterior, inverse_lower, options.level);
+  if (prior.is_proper()) {
+    model.log_evidence = refined ? refined->log_evidence : laplace.log_normaliser;
+    training.log_bayes_factor =
+        model.encoding.terms.size() == 1 ? 0 : *model.log_evidence - log_evidence_without_predictors(data, settings, options, context);
+  }
+  note_inaccuracy(training, prior, notes);
+  training.seconds.fit += stopwatch.lap();
+  return training;
+}
+
+}  // namespace bayeslogit
