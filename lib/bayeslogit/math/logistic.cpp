@@ -53,11 +53,11 @@ Expectations by_series(double y, double complement, double v) {
 constexpr double widest_step = 0.75;
 constexpr double widest_sd_by_nodes = 6;
 
-// Nodes spread over the normal. For mean ≥ −v/2.
+// Nodes spread over the normal. σ shifts its mass up by sd/2 at a mean of −v/2, and never by more than sd.
 Expectations over_normal(double mean, double sd) {
   const double step = widest_step / std::max(1.0, sd);
   const int below = static_cast<int>(6.75 / step);
-  const int above = static_cast<int>((6.75 + sd / 2) / step) + 1;
+  const int above = static_cast<int>((6.75 + (mean < -sd * sd / 2 ? sd : sd / 2)) / step) + 1;
   // Successive exponentials and Gaussian weights follow by multiplication.
   const double start = -below * step;
   double odds = std::exp(mean + sd * start);
@@ -119,12 +119,18 @@ double normal_quantile(double p) { return -std::numbers::sqrt2 * boost::math::er
 LogisticNormal logistic_normal(double mean, double variance) {
   if (!std::isfinite(mean + variance)) return {NAN, NAN, NAN};
   if (mean > 0) return complement_of(logistic_normal(-mean, variance));
+  // This far out, σ(a) = eᵃ − e²ᵃ to the last digit.
+  if (mean + 1.5 * variance < -40) return {mean + variance / 2, 1, std::exp(mean + 1.5 * variance)};
+  const double sd = std::sqrt(variance);
   if (mean < -variance / 2) {
     // σ(a) = eᵃ σ(−a), so Z(μ) = exp(μ + v/2) Z(−μ − v), which brings the far tail within reach.
-    const LogisticNormal mirrored = logistic_normal(std::max(-mean - variance, -variance / 2), variance);
+    // Each reflection gains only v, so a narrow normal is integrated after the first.
+    const double image = std::max(-mean - variance, -variance / 2);
+    const LogisticNormal mirrored = image > 0 && sd <= widest_sd_by_nodes
+                                        ? complement_of(over_normal(-image, sd).logarithm())
+                                        : logistic_normal(image, variance);
     return {mean + variance / 2 + mirrored.log_mass, 1 - mirrored.slope, mirrored.curvature};
   }
-  const double sd = std::sqrt(variance);
   return sd <= widest_sd_by_nodes ? over_normal(mean, sd).logarithm() : over_logistic(mean, sd);
 }
 

@@ -54,9 +54,20 @@ std::string ungrouped(std::string_view text, char mark) {
   return text.empty() || text[0] == mark ? digits.append(text) : std::string();
 }
 
+// Plain and full-width ones. NFKC also makes digits of superscripts, and would turn 10² into 102.
+std::size_t count_digits(std::string_view text) {
+  std::size_t count = 0;
+  for (; !text.empty(); text.remove_prefix(1)) {
+    const std::string_view wide = text.substr(0, 3);
+    count += is_digit(text[0]) || (wide >= "０" && wide <= "９") ? 1 : 0;
+  }
+  return count;
+}
+
 // A number as a spreadsheet displays it.
 Number read_formatted(std::string_view cell, char mark) {
   const std::string narrow = nfkc(cell);
+  if (narrow != cell && count_digits(narrow) != count_digits(cell)) return {};
   std::string_view text = narrow;
   const bool bracketed = text.starts_with('(') && text.ends_with(')');
   if (bracketed) text = text.substr(1, text.size() - 2);

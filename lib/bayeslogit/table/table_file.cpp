@@ -29,6 +29,11 @@ bool has_seen_enough(const Opening& opening, std::size_t bytes, const ExpectedCo
   return opening.rows.size() >= opening_rows || bytes > (std::size_t{1} << 18);
 }
 
+// Where there is no header, a row of the table's width with one filled cell is data with gaps, and no title.
+void keep_sparse_rows(Opening& opening) {
+  while (opening.titles > 0 && opening.rows[opening.titles - 1].cells.size() == opening.width) --opening.titles;
+}
+
 // Without the empty cells at its end, unless rows below have something there.
 std::vector<std::string> top_row(const Opening& opening) {
   std::vector<std::string> cells = opening.rows[opening.titles].cells;
@@ -72,6 +77,7 @@ void TableFile::find_table(const ReadOptions& options, const ExpectedColumns& ex
     opening = read_opening(text, options.delimiter);
   } while (!has_seen_enough(opening, chunks_.ahead().size(), expected) && chunks_.look_further());
   layout_.delimiter = opening.delimiter;
+  if (!options.header.value_or(!expected.headerless)) keep_sparse_rows(opening);
   if (opening.rows.empty()) {
     if (chunks_.ahead().find('"') == std::string_view::npos) return;
     fail(Fault::data, "{}: a quote in the first row is never closed.", printable(layout_.file));
