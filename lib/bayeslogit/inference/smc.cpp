@@ -1,0 +1,86 @@
+#include "bayeslogit/inference/smc.hpp"
+
+#include <algorithm>
+
+#include "bayeslogit/inference/importance.hpp"
+#include "bayeslogit/inference/smc_pilot.hpp"
+
+namespace bayeslogit {
+namespace {
+
+constexpr int most_pilots = 6;
+constexpr double trial_draws = 1024;
+// A ladder that takes more draws than this is better made longer.
+constexpr double worthwhile_draws = 30'000;
+// What a good ladder takes, and so what the longest ladder must leave room for.
+constexpr double usual_draws = 8192;
+
+WeightedBatch climb(const WhitenedPosterior& target, const std::vector<Rung>& ladder, Random& random) {
+  Particles particles = Particles::at(target, target.proposal().draw(random));
+  Vector log_weights = Vector::Zero(batch_draws);
+  double beta = 0;
+  for (const Rung& rung : ladder) {
+    if (rung.beta > beta) log_weights += (rung.beta - beta) * particles.log_ratios();
+    beta = rung.beta;
+    particles.stretch(target, beta, random);
+    particles.move(target, rung, random);
+  }
+  return {std::move(particles.z), std::move(log_weights)};
+}
+
+double evaluations_per_draw(const std::vector<Rung>& ladder) {
+  double total = 1;
+  for (const Rung& rung : ladder) total += rung.leapfrog_steps() + 1;
+  return total;
+}
+
+// Moves the frame until the particles have nothing to add. Returns the path from there.
+Path settle_frame(const RowSource& rows, const Prior& prior, WhitenedPosterior& target, Stream stream, double& budget,
+                  const Context& context) {
+  const double reserve = budget * 2 / 3;
+  for (int round = 1;; ++round) {
+    Pilot pilot = run_pilot(target, stream / round, budget / 6, context);
+    budget -= pilot.evaluations;
+    if (!pilot.better_frame || round == most_pilots || budget - pilot.evaluations < reserve)
+      return std::move(pilot.path);
+    target = WhitenedPosterior(rows, prior, std::move(*pilot.better_frame), context);
+  }
+}
+
+}  // namespace
+
+SampledPosterior sample_by_tempering(const RowSource& rows, const Prior& prior, const Gaussian& start, Stream stream,
+                                     const TemperingLimits& limits, const Context& context) {
+  WhitenedPosterior target(rows, prior, start, context);
+  double budget = limits.evaluations;
+  const Path path = settle_frame(rows, prior, target, stream / 0, budget, context);
+  const double per_rung = evaluations_per_draw(path.ladder(10)) / 10;
+
+  // With perfect moves, the log weights would have a variance of length² over the number of rungs.
+  double wanted = std::max(3.0, 3 * path.length() * path.length());
+  for (int attempt = 1;; ++attempt) {
+    const double affordable = std::max(1.0, budget / (usual_draws * per_rung));
+    const std::vector<Rung> ladder = path.ladder(static_cast<int>(std::ceil(std::min(wanted, affordable))));
+    const double each = evaluations_per_draw(ladder);
+    const double most = std::min(limits.draws, budget / each);
+    const bool is_last = 2 * wanted > affordable;
+
+    WeightedDraws draws([&](Random& random) { return climb(target, ladder, random); }, stream / attempt, "tempering");
+    draws.extend_to(trial_draws, context);
+    if (is_last) {
+      draws.extend_to_aim(most, std::numeric_limits<double>::infinity(), context);
+    } else {
+      const double share = std::min(worthwhile_draws, most / 2);
+      draws.extend_to_aim(share, share, context);
+    }
+    if (is_last || draws.summary().reached_aim) {
+      SampledPosterior result = draws.result(target, context);
+      result.summary.tempered = true;
+      return result;
+    }
+    budget -= each * static_cast<double>(draws.count());
+    wanted *= 3;
+  }
+}
+
+}  // namespace bayeslogit
