@@ -34,17 +34,23 @@ double evaluations_per_draw(const std::vector<Rung>& ladder) {
   return total;
 }
 
-// Moves the frame until the particles have nothing to add. Returns the path from there.
+// Moves the frame while that shortens the path, and returns the path from there. Particles that mix slowly can
+// suggest a frame that is only their own noise.
 Path settle_frame(const RowSource& rows, const Prior& prior, WhitenedPosterior& target, Stream stream, double& budget,
                   const Context& context) {
   const double reserve = budget * 2 / 3;
-  for (int round = 1;; ++round) {
-    Pilot pilot = run_pilot(target, stream / round, budget / 6, context);
-    budget -= pilot.evaluations;
-    if (!pilot.better_frame || round == most_pilots || budget - pilot.evaluations < reserve)
-      return std::move(pilot.path);
-    target = WhitenedPosterior(rows, prior, std::move(*pilot.better_frame), context);
+  const double each = budget / 6;
+  Pilot pilot = run_pilot(target, stream / 0, each, context);
+  budget -= pilot.evaluations;
+  for (int round = 1; round < most_pilots && pilot.better_frame && budget - pilot.evaluations > reserve; ++round) {
+    WhitenedPosterior moved(rows, prior, std::move(*pilot.better_frame), context);
+    Pilot next = run_pilot(moved, stream / round, each, context);
+    budget -= next.evaluations;
+    if (next.path.length() >= pilot.path.length()) break;
+    target = std::move(moved);
+    pilot = std::move(next);
   }
+  return std::move(pilot.path);
 }
 
 }  // namespace

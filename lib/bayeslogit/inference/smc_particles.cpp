@@ -26,7 +26,7 @@ double accept(Particles& particles, const Particles& trial, const Vector& log_od
 
 int Rung::leapfrog_steps() const {
   // A quarter turn, π/2, forgets where a particle in a standard normal began.
-  constexpr double most_steps = 16;
+  constexpr double most_steps = 40;
   return static_cast<int>(std::clamp(std::round(1.5 / step), 1.0, most_steps));
 }
 
