@@ -46,7 +46,11 @@ std::vector<po::option> parse(const Command& command, const std::vector<std::str
   const po::options_description description = describe(command);
   try {
     namespace style = po::command_line_style;
-    return po::command_line_parser(words).options(description).style(style::default_style & ~style::allow_guessing).run().options;
+    return po::command_line_parser(words)
+        .options(description)
+        .style(style::default_style & ~style::allow_guessing)
+        .run()
+        .options;
   } catch (const po::unknown_option& error) {
     std::vector<std::string> names;
     for (const Flag& flag : all_flags(command)) names.push_back("--" + std::string(flag.name));
@@ -74,7 +78,8 @@ Arguments::Arguments(const Command& command, const std::vector<std::string>& wor
     if (option.original_tokens.size() > 1 && value.starts_with("--") && value.size() > 2) {
       fail(Fault::usage, "--{} needs its {}, but {} follows.", flag.name, flag.value, quote(value));
     }
-    if (has(option.string_key) && !flag.repeats && !flag.value.empty()) fail(Fault::usage, "--{} is given twice.", flag.name);
+    if (has(option.string_key) && !flag.repeats && !flag.value.empty())
+      fail(Fault::usage, "--{} is given twice.", flag.name);
     values_[option.string_key].push_back(value);
   }
 }
@@ -110,11 +115,13 @@ std::optional<double> Arguments::number(const std::string& flag, const Range& ra
   const std::optional<std::string> value = text(flag);
   if (!value) return std::nullopt;
   const Number parsed = read_number(*value, '.');
-  if (parsed.form == Number::Form::plain && parsed.value >= range.least && parsed.value <= range.greatest) return parsed.value;
+  if (parsed.form == Number::Form::plain && parsed.value >= range.least && parsed.value <= range.greatest)
+    return parsed.value;
   fail(Fault::usage, "--{} takes {}, not {}.", flag, range.described, quote(*value));
 }
 
-std::optional<std::uint64_t> Arguments::whole(const std::string& flag, std::uint64_t least, std::uint64_t greatest) const {
+std::optional<std::uint64_t> Arguments::whole(const std::string& flag, std::uint64_t least,
+                                              std::uint64_t greatest) const {
   const std::optional<std::string> value = text(flag);
   if (!value) return std::nullopt;
   std::uint64_t parsed = 0;
@@ -129,14 +136,15 @@ std::optional<std::size_t> Arguments::choice(const std::string& flag, std::span<
   if (!value) return std::nullopt;
   const std::vector<std::string> names(choices.begin(), choices.end());
   if (const auto found = find_name(names, *value)) return found;
-  fail(Fault::usage, "--{} takes one of {}, not {}.{}", flag, quoted_list(names, names.size()), quote(*value), suggestion(names, *value));
+  fail(Fault::usage, "--{} takes one of {}, not {}.{}", flag, quoted_list(names, names.size()), quote(*value),
+       suggestion(names, *value));
 }
 
 std::string help_text(const Command& command) {
   std::ostringstream flags;
   flags << describe(command);
-  return fmt::format("usage: bayeslogit {} {} [FLAG...]\n\n{}\n\nExamples:\n{}{}", command.name, command.operands, command.summary,
-                     command.examples, flags.str());
+  return fmt::format("usage: bayeslogit {} {} [FLAG...]\n\n{}\n\nExamples:\n{}{}", command.name, command.operands,
+                     command.summary, command.examples, flags.str());
 }
 
 }  // namespace bayeslogit::app

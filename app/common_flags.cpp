@@ -28,7 +28,8 @@ FlagGroup general_flags() {
 
 ReadOptions read_options(const Arguments& arguments) {
   ReadOptions options;
-  constexpr std::array<std::string_view, 12> spellings{"tab", ";", "|", ",", "space", ":", "\\t", "semicolon", "bar", "comma", " ", "colon"};
+  constexpr std::array<std::string_view, 12> spellings{"tab", ";",         "|",   ",",     "space", ":",
+                                                       "\\t", "semicolon", "bar", "comma", " ",     "colon"};
   if (arguments.text("delimiter") == "\t") {
     options.delimiter = '\t';
   } else if (const auto choice = arguments.choice("delimiter", spellings)) {
@@ -37,7 +38,8 @@ ReadOptions read_options(const Arguments& arguments) {
   if (const auto choice = arguments.choice("decimal", std::array<std::string_view, 4>{".", ",", "point", "comma"})) {
     options.decimal = *choice % 2 == 0 ? '.' : ',';
   }
-  if (const auto choice = arguments.choice("header", std::array<std::string_view, 2>{"yes", "no"})) options.header = *choice == 0;
+  if (const auto choice = arguments.choice("header", std::array<std::string_view, 2>{"yes", "no"}))
+    options.header = *choice == 0;
   options.skip = arguments.whole("skip", 0, 1'000'000'000).value_or(0);
   options.encoding = arguments.text("encoding").value_or("");
   if (arguments.has("na")) options.missing_tokens = arguments.list("na");
@@ -49,7 +51,8 @@ double interval_level(const Arguments& arguments) {
 }
 
 Context make_context(const Arguments& arguments, Console& console, bool allow_progress) {
-  return console.context(static_cast<int>(arguments.whole("threads", 1, 1024).value_or(0)), allow_progress && !arguments.has("quiet"));
+  return console.context(static_cast<int>(arguments.whole("threads", 1, 1024).value_or(0)),
+                         allow_progress && !arguments.has("quiet"));
 }
 
 void require_usable_input(const std::vector<std::string>& paths) {

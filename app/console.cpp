@@ -21,7 +21,8 @@ bool has_colour(int descriptor) {
 void tell(const std::string& text) { static_cast<void>(std::fputs(text.c_str(), stderr)); }
 
 void tell(std::string_view label, int hue, std::string_view message) {
-  tell(has_colour(STDERR_FILENO) ? fmt::format("\033[{}m{}:\033[0m {}\n", hue, label, message) : fmt::format("{}: {}\n", label, message));
+  tell(has_colour(STDERR_FILENO) ? fmt::format("\033[{}m{}:\033[0m {}\n", hue, label, message)
+                                 : fmt::format("{}: {}\n", label, message));
 }
 
 }  // namespace
@@ -41,7 +42,9 @@ void Console::show_progress(const Progress& progress) {
   if (now < next_progress_) return;
   next_progress_ = now + 0.2;
   progress_is_shown_ = true;
-  const std::string share = progress.total > 0 ? fmt::format(", {:.0f}%{}", 100 * progress.done / progress.total, progress.stage.empty() ? " of a pass" : "") : "";
+  const std::string share = progress.total > 0 ? fmt::format(", {:.0f}%{}", 100 * progress.done / progress.total,
+                                                             progress.stage.empty() ? " of a pass" : "")
+                                               : "";
   tell(fmt::format("\r{:<50}", fmt::format("{:.0f} s: {}{}", now, stage_, share)));
 }
 

@@ -35,7 +35,8 @@ void dispatch(std::vector<std::string> words, Console& console) {
     std::vector<std::string> names(commands.size());
     std::ranges::transform(commands, names.begin(), &Command::name);
     const std::string near = suggestion(names, name);
-    fail(Fault::usage, "{} is not a command.{}", quote(name), near.empty() ? " Start with one of " + quoted_list(names) + "." : near);
+    fail(Fault::usage, "{} is not a command.{}", quote(name),
+         near.empty() ? " Start with one of " + quoted_list(names) + "." : near);
   }
   const Arguments arguments(*command, {words.begin() + 1, words.end()});
   if (arguments.has("help")) return Console::print(help_text(*command));

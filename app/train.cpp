@@ -12,7 +12,8 @@ namespace bayeslogit::app {
 namespace {
 
 TrainOptions train_options(const Arguments& arguments) {
-  if (arguments.operands().empty()) fail(Fault::usage, "train needs data: bayeslogit train data.csv, or - for standard input.");
+  if (arguments.operands().empty())
+    fail(Fault::usage, "train needs data: bayeslogit train data.csv, or - for standard input.");
   require_usable_input(arguments.operands());
   constexpr std::array<std::string_view, 3> policies{"drop", "error", "impute"};
   return {.data = {arguments.operands(), read_options(arguments)},
@@ -27,7 +28,8 @@ TrainOptions train_options(const Arguments& arguments) {
                    .references = arguments.list("ref"),
                    .missing = static_cast<MissingPolicy>(arguments.choice("missing", policies).value_or(0))},
           .priors = arguments.each("prior"),
-          .prior_scale = arguments.number("prior-scale", {1e-6, 1e6, "a number from 1e-6 to 1e6"}).value_or(default_prior_scale),
+          .prior_scale =
+              arguments.number("prior-scale", {1e-6, 1e6, "a number from 1e-6 to 1e6"}).value_or(default_prior_scale),
           .method = static_cast<Method>(arguments.choice("method", method_names).value_or(0)),
           .checks = !arguments.has("no-checks"),
           .level = interval_level(arguments),
@@ -47,22 +49,24 @@ void run(const Arguments& arguments, Console& console) {
   console.show_notes();
   if (arguments.has("timings")) {
     const Training::Seconds& seconds = training.seconds;
-    fmt::print(stderr, "timings: read {:.3f} s, fit {:.3f} s, checks {:.3f} s, save {:.3f} s\n", seconds.read, seconds.fit,
-               seconds.checks, saving.seconds());
+    fmt::print(stderr, "timings: read {:.3f} s, fit {:.3f} s, checks {:.3f} s, save {:.3f} s\n", seconds.read,
+               seconds.fit, seconds.checks, saving.seconds());
   }
   if (arguments.has("json")) {
     Console::print(training_json(training, console.notes));
   } else if (!arguments.has("quiet")) {
     const SummaryStyle style{arguments.has("log-odds"), arguments.has("all"), Console::output_has_colour()};
-    Console::print(fmt::format("{}\nSaved {}. Next: bayeslogit predict {}DATA\n", training_summary(training, style), printable(path),
-                               path == default_model_path ? "" : "-m " + printable(path) + " "));
+    Console::print(fmt::format("{}\nSaved {}. Next: bayeslogit predict {}DATA\n", training_summary(training, style),
+                               printable(path), path == default_model_path ? "" : "-m " + printable(path) + " "));
   }
 }
 
 }  // namespace
 
 Command train_command() {
-  return {"train", "DATA...", "Fit a model to a table, print a summary and save the model.",
+  return {"train",
+          "DATA...",
+          "Fit a model to a table, print a summary and save the model.",
           {{"Outcome",
             {{"target", 't', "COLUMN", "the outcome (found by its name, or by having two values)"},
              {"positive", 0, "VALUE", "the value that is the event"},
@@ -88,7 +92,8 @@ Command train_command() {
              {"log-odds", 0, "", "show the weights, not odds ratios"},
              {"all", 0, "", "show every coefficient of a long table"},
              {"timings", 0, "", "show the time of each stage on standard error"}}},
-           reading_flags(), general_flags()},
+           reading_flags(),
+           general_flags()},
           "  bayeslogit train penguins.csv\n"
           "  bayeslogit train birthwt.csv -t low --ignore bwt --categorical race\n"
           "  bayeslogit train birthwt.csv -f 'low ~ age*smoke + log(lwt)' --prior 'smoke=or(1.2,3.5)'\n"

@@ -85,6 +85,7 @@ TEST_CASE("R's syntax that is lacking is refused with the way to say it here") {
   check_pointed("y ~ poly(x, 2)", "poly(x, 2)", "x^2");
   check_pointed("cbind(a, b) ~ x", "cbind(a, b) ~ x", "--trials");
   check_refusal(Fault::usage, {"'a' cannot be removed"}, [] { terms_of("y ~ a*b - a"); });
+  CHECK(terms_of("y ~ a + b - a + spline(a)") == terms_of("y ~ b + spline(a)"));
 }
 
 TEST_CASE("the limits on nesting and on terms") {

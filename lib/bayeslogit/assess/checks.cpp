@@ -31,8 +31,8 @@ void add_skew(const RowBlock& block, const Marginals& marginals, Vector& sum) {
 
 }  // namespace
 
-Checks run_checks(const RowSource& rows, const Gaussian& gaussian, const Matrix& inverse_lower, const CavityRule& cavities,
-                  const Context& context) {
+Checks run_checks(const RowSource& rows, const Gaussian& gaussian, const Matrix& inverse_lower,
+                  const CavityRule& cavities, const Context& context) {
   const LogOddsVariance variance(inverse_lower, rows.shape(), context);
   const auto add = [&](Sums& sums, const RowBlock& block, std::size_t index) {
     Marginals marginals;

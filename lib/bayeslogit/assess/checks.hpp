@@ -18,8 +18,8 @@ struct Checks {
   Scores left_out;
 };
 
-Checks run_checks(const RowSource& rows, const Gaussian& gaussian, const Matrix& inverse_lower, const CavityRule& cavities,
-                  const Context& context);
+Checks run_checks(const RowSource& rows, const Gaussian& gaussian, const Matrix& inverse_lower,
+                  const CavityRule& cavities, const Context& context);
 
 // For the largest |δ| / sd.
 inline std::string_view verdict_on(double shift) { return shift < 0.25 ? "good" : shift < 0.5 ? "fair" : "poor"; }

@@ -6,8 +6,8 @@
 
 namespace bayeslogit {
 
-std::vector<Estimate> estimate_coefficients(const Encoding& encoding, const Posterior& posterior, const Matrix& inverse_lower,
-                                            double level) {
+std::vector<Estimate> estimate_coefficients(const Encoding& encoding, const Posterior& posterior,
+                                            const Matrix& inverse_lower, double level) {
   const Layout layout(encoding);
   const LinearMap reported = recentring(encoding, layout, Centre::zero);
   const Vector means = reported * posterior.gaussian.mean;
@@ -19,7 +19,8 @@ std::vector<Estimate> estimate_coefficients(const Encoding& encoding, const Post
   for (const auto& [name, term, index] : list_coefficients(encoding, layout)) {
     const double mean = means[index];
     const double sd = sds[index];
-    Estimate& estimate = estimates.emplace_back(Estimate{name, term, mean, sd, mean - z * sd, mean + z * sd, normal_cdf(mean / sd)});
+    Estimate& estimate =
+        estimates.emplace_back(Estimate{name, term, mean, sd, mean - z * sd, mean + z * sd, normal_cdf(mean / sd)});
     if (!posterior.has_draws()) continue;
     const std::span<double> values(draws.col(index).data(), draws.rows());
     estimate.lower = quantile(values, (1 - level) / 2);

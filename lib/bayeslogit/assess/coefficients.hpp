@@ -16,8 +16,8 @@ struct Estimate {
   double p_positive = 0;
 };
 
-std::vector<Estimate> estimate_coefficients(const Encoding& encoding, const Posterior& posterior, const Matrix& inverse_lower,
-                                            double level);
+std::vector<Estimate> estimate_coefficients(const Encoding& encoding, const Posterior& posterior,
+                                            const Matrix& inverse_lower, double level);
 
 // The largest |δ| / sd over the reported coefficients and the log-odds at the variables' means.
 double largest_shift(const Encoding& encoding, const Vector& mean_shift, const Matrix& inverse_lower);

@@ -34,7 +34,9 @@ std::optional<std::string> dominant_cell(const Dataset& data, std::size_t c) {
   return std::nullopt;
 }
 
-bool has_one_outcome(const Dataset& data) { return data.totals.events == 0 || data.totals.events == data.totals.trials; }
+bool has_one_outcome(const Dataset& data) {
+  return data.totals.events == 0 || data.totals.events == data.totals.trials;
+}
 
 bool has_too_few_rows(const RowSource& rows) { return rows.shape().size() > static_cast<Index>(rows.row_count()); }
 
@@ -54,14 +56,16 @@ void diagnose(const Dataset& data, const EncodedRows& rows, const Gaussian& post
     if (auto cell = dominant_cell(data, c)) cells.push_back(std::move(*cell));
   }
   if (!cells.empty()) {
-    notes.push_back(fmt::format("one cell gives nearly all the spread of {}, and so sets the scale of its prior. If it "
-                                "stands for a missing value, list it in --na.",
-                                listed(cells, 3)));
+    notes.push_back(
+        fmt::format("one cell gives nearly all the spread of {}, and so sets the scale of its prior. If it "
+                    "stands for a missing value, list it in --na.",
+                    listed(cells, 3)));
   }
   if (rows.encoding().terms.size() == 1) return;
   if (has_too_few_rows(rows)) {
-    notes.push_back(fmt::format("there are more coefficients ({}) than rows ({}), so the prior decides much of the fit.",
-                                with_commas(rows.shape().size()), with_commas(rows.row_count())));
+    notes.push_back(
+        fmt::format("there are more coefficients ({}) than rows ({}), so the prior decides much of the fit.",
+                    with_commas(rows.shape().size()), with_commas(rows.row_count())));
     return;
   }
   const bool large = is_large(rows);
@@ -70,22 +74,27 @@ void diagnose(const Dataset& data, const EncodedRows& rows, const Gaussian& post
     if (!separators) separators = separation_along(rows, posterior.mean);
     if (!separators && !large && cells.empty()) separators = joint_separation(rows, posterior.mean, context);
     if (separators) {
-      notes.push_back(fmt::format("the outcome is separated by {}. Only the prior bounds such effects; --ignore a column "
-                                  "that leaks the outcome.",
-                                  *separators));
+      notes.push_back(
+          fmt::format("the outcome is separated by {}. Only the prior bounds such effects; --ignore a column "
+                      "that leaks the outcome.",
+                      *separators));
     }
   }
   if (!cells.empty() || (large && !hints_at_collinearity(posterior.precision))) return;
   if (const auto terms = collinear_terms(rows, 1e-5, context)) {
-    notes.push_back(fmt::format("collinear: {}. Predictions hold, but only the prior divides the effect among them.", *terms));
+    notes.push_back(
+        fmt::format("collinear: {}. Predictions hold, but only the prior divides the effect among them.", *terms));
   }
 }
 
 void require_maximum_likelihood(const Dataset& data, const EncodedRows& rows, const Context& context) {
-  if (has_one_outcome(data)) fail(Fault::fit, "all rows have the same outcome, so the likelihood has no maximum. Drop --prior flat.");
+  if (has_one_outcome(data))
+    fail(Fault::fit, "all rows have the same outcome, so the likelihood has no maximum. Drop --prior flat.");
   if (const auto separators = separation_by_one_column(data)) fail_as_separated(*separators);
   if (const auto terms = collinear_terms(rows, 1e-11, context)) {
-    fail(Fault::fit, "collinear: {}, so the likelihood has no single maximum. Leave one out with --ignore, or drop --prior flat.", *terms);
+    fail(Fault::fit,
+         "collinear: {}, so the likelihood has no single maximum. Leave one out with --ignore, or drop --prior flat.",
+         *terms);
   }
 }
 

@@ -19,7 +19,8 @@ std::optional<double> calibration_slope(const Matrix& log_odds, const Vector& ev
   const MatrixRows rows({features.data(), count, 2, 1, count}, {events.data(), count}, {trials.data(), count});
   const Prior flat;
   const Context serial = Context::serial();
-  const NewtonSummary fit = find_mode(LogPosterior(rows, flat, serial), Vector::Unit(2, 1), {.tolerance = 1e-7, .most_iterations = 40}, serial);
+  const NewtonSummary fit = find_mode(LogPosterior(rows, flat, serial), Vector::Unit(2, 1),
+                                      {.tolerance = 1e-7, .most_iterations = 40}, serial);
   return fit.termination == Termination::converged ? std::optional(fit.point[1]) : std::nullopt;
 }
 

@@ -60,11 +60,13 @@ void add_separating_numbers(const Dataset& data, std::vector<std::string>& claus
   for (const std::size_t c : suspects) {
     const Ranges& range = ranges[c];
     const bool events_above = range.least_event >= range.greatest_other;
-    const bool by_events = events_above ? range.greatest_event > range.greatest_other : range.least_event < range.least_other;
+    const bool by_events =
+        events_above ? range.greatest_event > range.greatest_other : range.least_event < range.least_other;
     const double edge = by_events ? (events_above ? range.greatest_other : range.least_other)
                                   : (events_above ? range.least_event : range.greatest_event);
-    clauses.push_back(fmt::format("{} ({} {} is {})", quote(columns[c].name), by_events == events_above ? "above" : "below",
-                                  number_text(edge), by_events ? "always an event" : "never an event"));
+    clauses.push_back(fmt::format("{} ({} {} is {})", quote(columns[c].name),
+                                  by_events == events_above ? "above" : "below", number_text(edge),
+                                  by_events ? "always an event" : "never an event"));
   }
 }
 
@@ -76,7 +78,8 @@ void add_separating_levels(const Dataset& data, std::vector<std::string>& clause
       const LevelCount& count = data.level_counts[c][k];
       if (count.events == 0 || count.events == count.trials) levels.push_back(column.levels[k]);
     }
-    if (!levels.empty()) clauses.push_back(fmt::format("{} (only one outcome at {})", quote(column.name), quoted_list(levels, 2)));
+    if (!levels.empty())
+      clauses.push_back(fmt::format("{} (only one outcome at {})", quote(column.name), quoted_list(levels, 2)));
   }
 }
 
@@ -87,7 +90,8 @@ std::string name_terms(const EncodedRows& rows, const Vector& direction) {
   for (std::size_t t = 1; t < encoding.terms.size(); ++t) {
     const Layout::Slot& slot = rows.layout().slots[t];
     double size = direction.segment(slot.start, slot.size).cwiseAbs().maxCoeff();
-    for (const std::size_t v : encoding.terms[t].variables) size *= encoding.is_categorical(v) ? 1 : encoding.variables[v].spread.scale();
+    for (const std::size_t v : encoding.terms[t].variables)
+      size *= encoding.is_categorical(v) ? 1 : encoding.variables[v].spread.scale();
     sizes.emplace_back(size, encoding.terms[t].name);
   }
   std::ranges::sort(sizes, std::greater());
@@ -112,12 +116,15 @@ Ranges score_ranges(const RowSource& rows, const Vector& direction, const Settle
   return ranges;
 }
 
-std::optional<Vector> mode_under_wide_prior(const EncodedRows& rows, double scale, const Vector& start, const Context& context) {
-  const Prior stated = make_prior({scale, std::vector<TermPrior>(rows.encoding().terms.size())}, rows.encoding(), rows.layout());
+std::optional<Vector> mode_under_wide_prior(const EncodedRows& rows, double scale, const Vector& start,
+                                            const Context& context) {
+  const Prior stated =
+      make_prior({scale, std::vector<TermPrior>(rows.encoding().terms.size())}, rows.encoding(), rows.layout());
   std::vector<PriorGroup> groups = stated.groups();
   groups.front().sd = scale;
   const Prior prior(stated.coordinates(), groups);
-  const NewtonOptions options{.tolerance = 1e-3 / scale, .rounding_tolerance = 1e-7, .most_iterations = 60, .rough = true};
+  const NewtonOptions options{
+      .tolerance = 1e-3 / scale, .rounding_tolerance = 1e-7, .most_iterations = 60, .rough = true};
   NewtonSummary fit = find_mode(LogPosterior(rows, prior, context), start, options, context);
   return fit.termination == Termination::converged ? std::optional(std::move(fit.point)) : std::nullopt;
 }

@@ -109,7 +109,8 @@ void File::write(std::string_view bytes) const {
 
 void File::write_at(std::string_view bytes, std::uint64_t offset) const {
   while (!bytes.empty()) {
-    const auto count = transfer("write", name_, [&] { return pwrite(descriptor_, bytes.data(), bytes.size(), offset); });
+    const auto count =
+        transfer("write", name_, [&] { return pwrite(descriptor_, bytes.data(), bytes.size(), offset); });
     bytes.remove_prefix(count);
     offset += count;
   }

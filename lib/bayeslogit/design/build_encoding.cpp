@@ -70,7 +70,8 @@ class EncodingBuilder {
       variables.push_back(make_variable(factor));
       if (is_derived(variables.back())) series.push_back(variable_series(variables.back()));
     }
-    const auto spreads = series.empty() ? std::vector<Spread>() : gather_statistics(table_, data_.outcomes, series, {}, context_).spreads;
+    const auto spreads = series.empty() ? std::vector<Spread>()
+                                        : gather_statistics(table_, data_.outcomes, series, {}, context_).spreads;
     auto spread = spreads.begin();
     for (std::size_t i = 0; i < factors.size(); ++i) {
       if (is_derived(variables[i])) {
@@ -96,7 +97,9 @@ class EncodingBuilder {
   }
 
  private:
-  static bool is_derived(const Variable& v) { return v.transform != Transform::none && v.transform != Transform::spline; }
+  static bool is_derived(const Variable& v) {
+    return v.transform != Transform::none && v.transform != Transform::spline;
+  }
 
   bool may_have_gaps(std::size_t position) const {
     return encoding_.imputes && !table_.columns[position].profile.gaps.empty();
@@ -118,7 +121,8 @@ class EncodingBuilder {
       return false;
     }
     if (spread.sd > 1e-100 && spread.sd < 1e100) return true;
-    fail(Fault::data, "{} runs from {:g} to {:g}, which is past what double precision can fit. Rescale it, or correct the cell.",
+    fail(Fault::data,
+         "{} runs from {:g} to {:g}, which is past what double precision can fit. Rescale it, or correct the cell.",
          quote(name), spread.least, spread.greatest);
   }
 
@@ -137,7 +141,8 @@ class EncodingBuilder {
     const InputColumn& column = encoding_.columns[c];
     Variable variable{c, factor.transform, factor.exponent, column.spread};
     if (factor.transform != Transform::none && column.is_categorical()) {
-      fail(Fault::usage, "--formula: {} needs numbers, but {} is categorical.", printable(factor.name()), quote(column.name));
+      fail(Fault::usage, "--formula: {} needs numbers, but {} is categorical.", printable(factor.name()),
+           quote(column.name));
     }
     if (factor.transform == Transform::log && column.spread.least <= 0) fail_outside_domain(factor, c);
     if (factor.transform == Transform::sqrt && column.spread.least < 0) fail_outside_domain(factor, c);
@@ -156,8 +161,10 @@ class EncodingBuilder {
       const double* values = block.numbers(data_.bindings[column].position);
       for (std::size_t n = 0; n < block.rows; ++n) {
         if (!(values[n] < 0 || (is_log && values[n] == 0))) continue;
-        fail(Fault::data, "{}, column {}: {} is undefined at {}. Correct the cell, or use {}the column itself or spline().",
-             table_.place_of(b, n), quote(factor.column), printable(factor.name()), values[n], values[n] == 0 ? "sqrt(), " : "");
+        fail(Fault::data,
+             "{}, column {}: {} is undefined at {}. Correct the cell, or use {}the column itself or spline().",
+             table_.place_of(b, n), quote(factor.column), printable(factor.name()), values[n],
+             values[n] == 0 ? "sqrt(), " : "");
       }
     }
   }
@@ -171,10 +178,13 @@ class EncodingBuilder {
       const TableBlock block = table_.load(b, scratch);
       data_.outcomes.read(block, events.data(), trials.data());
       const double* values = block.numbers(data_.bindings[column].position);
-      for (std::size_t n = 0; n < block.rows; ++n) sample.emplace_back(variable_value(encoding_, {column}, values[n]), trials[n]);
+      for (std::size_t n = 0; n < block.rows; ++n)
+        sample.emplace_back(variable_value(encoding_, {column}, values[n]), trials[n]);
     }
     if (const std::optional<Spline> spline = fit_spline(std::move(sample))) return *spline;
-    fail(Fault::data, "{} has too few different values for a spline: its 5, 35, 65 and 95% points are not distinct. Use factor() or a power.",
+    fail(Fault::data,
+         "{} has too few different values for a spline: its 5, 35, 65 and 95% points are not distinct. Use factor() or "
+         "a power.",
          quote(encoding_.columns[column].name));
   }
 
@@ -208,16 +218,19 @@ void require_room(const Encoding& encoding) {
   const double bytes = copies_of_curvature * size * size * sizeof(double);
   if (size <= most_coefficients && (bytes < 1e7 || bytes < static_cast<double>(available_memory()))) return;
   const auto largest = std::ranges::max_element(layout.slots, {}, &Layout::Slot::size);
-  fail(Fault::data, "the model has {} coefficients, {}. Use --ignore or --formula to leave out terms; the largest is {}, with {}.",
+  fail(Fault::data,
+       "the model has {} coefficients, {}. Use --ignore or --formula to leave out terms; the largest is {}, with {}.",
        with_commas(size),
-       size > most_coefficients ? "past the limit of 20,000" : fmt::format("whose matrices need {:.1f} GB, more memory than is free", bytes / 1e9),
+       size > most_coefficients ? "past the limit of 20,000"
+                                : fmt::format("whose matrices need {:.1f} GB, more memory than is free", bytes / 1e9),
        quote(encoding.terms[largest - layout.slots.begin()].name), with_commas(largest->size));
 }
 
 }  // namespace
 
-void build_encoding(Dataset& data, const std::vector<Product>& terms, const std::map<std::string, std::string>& references,
-                    std::vector<std::string>& notes, const Context& context) {
+void build_encoding(Dataset& data, const std::vector<Product>& terms,
+                    const std::map<std::string, std::string>& references, std::vector<std::string>& notes,
+                    const Context& context) {
   EncodingBuilder builder(data, notes, context);
   builder.add_columns(terms, references);
   builder.add_variables(terms);

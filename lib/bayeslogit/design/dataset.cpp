@@ -1,6 +1,7 @@
 #include "bayeslogit/design/dataset.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "bayeslogit/core/fail.hpp"
 #include "bayeslogit/core/text.hpp"
@@ -19,7 +20,8 @@ void settle_response(const Table& table, const ModelSpec& spec, Selection& selec
   }
   if (!target) target = guess_target(table, candidates, selection.response.trials.has_value(), notes);
   selection.target = selection.response.target = table.columns[*target].name;
-  if (spec.trials && spec.positive) fail(Fault::usage, "--positive has no use with --trials, where the target counts the events.");
+  if (spec.trials && spec.positive)
+    fail(Fault::usage, "--positive has no use with --trials, where the target counts the events.");
   choose_event(table, *target, spec.positive, selection.response, notes);
 }
 
@@ -52,6 +54,21 @@ Dataset read_training_data(const DataSource& source, const ModelSpec& spec, std:
   data.encoding.imputes = spec.missing == MissingPolicy::impute;
   build_encoding(data, terms, selection->references, notes, context);
   return data;
+}
+
+double EncodedRows::largest_product(const double* x) const {
+  double bound = 0;
+  for (const Layout::Slot& slot : layout().slots) {
+    double reach = 1;
+    for (const Layout::Axis& axis : std::span(slot.axes).subspan(slot.categoricals)) {
+      if (axis.width > 1) return RowSource::largest_product(x);  // a spline's range is not kept
+      const Spread& spread = encoding().variables[axis.variable].spread;
+      reach *= std::max(spread.greatest - spread.origin, spread.origin - spread.least);
+    }
+    bound += reach *
+             std::abs(std::ranges::max(std::span(x + slot.start, slot.size), {}, [](double v) { return std::abs(v); }));
+  }
+  return bound;
 }
 
 const RowBlock& EncodedRows::block(std::size_t index, BlockScratch& scratch) const {

@@ -29,8 +29,9 @@ Dataset read_training_data(const DataSource& source, const ModelSpec& spec, std:
                            const Context& context);
 
 // Fills in the encoding and the bindings of a dataset whose rows are screened.
-void build_encoding(Dataset& data, const std::vector<Product>& terms, const std::map<std::string, std::string>& references,
-                    std::vector<std::string>& notes, const Context& context);
+void build_encoding(Dataset& data, const std::vector<Product>& terms,
+                    const std::map<std::string, std::string>& references, std::vector<std::string>& notes,
+                    const Context& context);
 
 // A dataset as a source of rows, under its own encoding or one with fewer terms.
 class EncodedRows : public RowSource {
@@ -44,6 +45,7 @@ class EncodedRows : public RowSource {
   std::size_t row_count() const override { return data_.totals.rows_used; }
   std::size_t block_count() const override { return data_.table.blocks.size(); }
   const RowBlock& block(std::size_t index, BlockScratch& scratch) const override;
+  double largest_product(const double* x) const override;
 
  private:
   const Dataset& data_;

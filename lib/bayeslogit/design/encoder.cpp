@@ -13,6 +13,9 @@ const RowValues ones = [] {
   return values;
 }();
 
+// 1 but for the reference level, without a branch, which would be unpredictable.
+std::int32_t is_contrasted(std::int32_t level) { return static_cast<std::uint32_t>(-level) >> 31; }
+
 bool serves_as_it_is(const Variable& variable, const Binding& binding) {
   return variable.transform == Transform::none && !binding.has_gaps;
 }
@@ -72,7 +75,9 @@ class Encoder::Builder {
   kernels::Column numeric_part(const Layout::Slot& slot, std::ptrdiff_t i) {
     const auto numeric = std::span(slot.axes).subspan(slot.categoricals);
     if (numeric.empty()) return {ones.data(), 0};
-    const auto part = [&](const Layout::Axis& axis) { return parts_[axis.variable][i == 0 ? 0 : i / axis.stride % axis.width]; };
+    const auto part = [&](const Layout::Axis& axis) {
+      return parts_[axis.variable][i == 0 ? 0 : i / axis.stride % axis.width];
+    };
     if (numeric.size() == 1) return part(numeric.front());
     double* product = room();
     std::fill_n(product, stride_, 1.0);
@@ -88,6 +93,19 @@ class Encoder::Builder {
     std::int32_t* __restrict index = std::exchange(next_index_, next_index_ + stride_);
     double* __restrict value = room();
     const std::size_t rows = table_.rows;
+    if (slot.axes.size() == 1) {
+      // A main effect, and by far the commonest case: one look-up a cell.
+      const Binding& binding = bindings_[encoding_.variables[slot.axes.front().variable].column];
+      const std::int32_t* codes = table_.codes(binding.position);
+      for (std::size_t n = 0; n < rows; ++n) index[n] = binding.level(codes[n]);
+      const auto start = static_cast<std::int32_t>(slot.start);
+      for (std::size_t n = 0; n < rows; ++n) {
+        const std::int32_t contrasted = is_contrasted(index[n]);
+        index[n] += start - contrasted;
+        value[n] = contrasted;
+      }
+      return {index, value};
+    }
     std::fill_n(index, rows, slot.start + i);
     for (std::size_t n = 0; n < rows; ++n) value[n] = numeric.values[n] - numeric.centre;
     std::array<std::int32_t, block_rows> levels;
@@ -96,9 +114,8 @@ class Encoder::Builder {
       const std::int32_t* codes = table_.codes(binding.position);
       const auto stride = static_cast<std::int32_t>(axis.stride);
       for (std::size_t n = 0; n < rows; ++n) levels[n] = binding.level(codes[n]);
-      // Without a branch, which the reference level would make unpredictable.
       for (std::size_t n = 0; n < rows; ++n) {
-        const std::int32_t contrasted = static_cast<std::uint32_t>(-levels[n]) >> 31;
+        const std::int32_t contrasted = is_contrasted(levels[n]);
         index[n] += (levels[n] - contrasted) * stride;
         value[n] *= contrasted;
       }

@@ -79,9 +79,10 @@ class Parser {
 
   [[noreturn]] void refuse_function(const Word& name) const {
     const auto known = other_spellings.find(name.text);
-    refuse(fmt::format("{}() is not supported; {}.", printable(name.text),
-                       known != other_spellings.end() ? known->second : "the functions are log, sqrt, spline and factor"),
-           name.at);
+    refuse(
+        fmt::format("{}() is not supported; {}.", printable(name.text),
+                    known != other_spellings.end() ? known->second : "the functions are log, sqrt, spline and factor"),
+        name.at);
   }
 
   char peek() {
@@ -144,8 +145,10 @@ class Parser {
   }
 
   Expression call(const Word& function, bool removed) {
-    static const std::map<std::string, Transform> transforms{{"log", Transform::log},       {"sqrt", Transform::sqrt},
-                                                             {"spline", Transform::spline}, {"factor", Transform::none},
+    static const std::map<std::string, Transform> transforms{{"log", Transform::log},
+                                                             {"sqrt", Transform::sqrt},
+                                                             {"spline", Transform::spline},
+                                                             {"factor", Transform::none},
                                                              {"I", Transform::none}};
     const auto known = transforms.find(function.text);
     if (known == transforms.end()) refuse_function(function);
@@ -185,7 +188,8 @@ class Parser {
     Expression result{Kind::interaction};
     do {
       result.operands.push_back(atom(depth, removed));
-      if (peek() == '^') refuse("only a column has powers; for (a+b)^2 write a*b, or (a+b+c)*(a+b+c) for all pairs.", at_);
+      if (peek() == '^')
+        refuse("only a column has powers; for (a+b)^2 write a*b, or (a+b+c)*(a+b+c) for all pairs.", at_);
     } while (accept(':'));
     return result;
   }

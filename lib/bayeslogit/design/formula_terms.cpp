@@ -95,7 +95,8 @@ void add_with_margins(const Product& term, TermSet& terms) {
     add_with_margins(margin, terms);
     if (term[i].transform != Transform::power && term[i].transform != Transform::spline) continue;
     Product simpler = term;
-    simpler[i] = term[i].exponent > 2 ? Factor{term[i].column, Transform::power, term[i].exponent - 1} : Factor{term[i].column};
+    simpler[i] =
+        term[i].exponent > 2 ? Factor{term[i].column, Transform::power, term[i].exponent - 1} : Factor{term[i].column};
     if (std::ranges::count(term, simpler[i]) == 0) add_with_margins(simpler, terms);
   }
   terms.add(term);
@@ -109,10 +110,12 @@ std::vector<Product> expand_terms(const Formula& formula, const std::vector<std:
   TermSet terms;
   for (const Product& term : typed.list()) add_with_margins(term, terms);
   for (const Product& term : removed.list()) {
-    if (!terms.contains(term) || typed.contains(term)) continue;
+    // In `. - x + spline(x)`, an idiom of R's, x is removed only to come back as part of the spline.
+    const bool in_spline = term.size() == 1 && typed.contains({{term.front().column, Transform::spline}});
+    if (!terms.contains(term) || typed.contains(term) || in_spline) continue;
     std::vector<std::string> names(term.size());
     std::ranges::transform(term, names.begin(), &Factor::name);
-    fail(Fault::usage, "--formula: {} cannot be removed while an interaction, power or spline holds it. Remove that too.",
+    fail(Fault::usage, "--formula: {} cannot be removed while an interaction or a power holds it. Remove that too.",
          quote(joined(names, ":")));
   }
   std::vector<Product> ordered = terms.list();

@@ -10,7 +10,8 @@ namespace {
 
 void put_first(InputColumn& column, const std::string& reference) {
   const std::string_view typed = trimmed(reference);
-  const auto found = find_name(column.levels, column.numeric_levels ? canonical_number(typed, '.') : std::string(typed));
+  const auto found =
+      find_name(column.levels, column.numeric_levels ? canonical_number(typed, '.') : std::string(typed));
   if (!found) {
     fail(Fault::usage, "--ref: {} has no level {} in the rows used. Its levels are {}.{}", quote(column.name),
          quote(reference), quoted_list(column.levels), suggestion(column.levels, reference));
@@ -21,7 +22,8 @@ void put_first(InputColumn& column, const std::string& reference) {
 }  // namespace
 
 std::vector<LevelCount> settle_levels(const TableColumn& source, char decimal_mark, std::span<const LevelCount> by_code,
-                                      const std::optional<std::string>& reference, InputColumn& column, Binding& binding) {
+                                      const std::optional<std::string>& reference, InputColumn& column,
+                                      Binding& binding) {
   std::vector<std::string> names{missing_level};
   names.insert(names.end(), source.levels.begin(), source.levels.end());
   std::vector<std::size_t> used;

@@ -8,7 +8,8 @@ namespace bayeslogit {
 // Sets a column's levels and shares from the codes that the rows used hold, and binds the codes to them.
 // Returns each level's counts.
 std::vector<LevelCount> settle_levels(const TableColumn& source, char decimal_mark, std::span<const LevelCount> by_code,
-                                      const std::optional<std::string>& reference, InputColumn& column, Binding& binding);
+                                      const std::optional<std::string>& reference, InputColumn& column,
+                                      Binding& binding);
 
 // Names levels that differ only in letter case, width or punctuation, if there are any.
 std::optional<std::string> note_on_similar_levels(const InputColumn& column);

@@ -35,8 +35,7 @@ std::vector<Value> values_of(const Table& table, std::size_t index, std::size_t 
   const TableColumn& column = table.columns[index];
   std::vector<Value> values;
   if (column.type == ColumnType::number) {
-    std::map<double, std::uint64_t> counts;
-    table.scan_numbers(index, [&](double value) { return ++counts[value] > 1 || counts.size() <= enough; });
+    const std::map<double, std::uint64_t> counts = table.count_numbers(index, enough);
     for (const auto& [value, count] : counts) values.push_back({number_text(value), number_text(value), count});
     if (const Sightings& text = column.profile.text) values.push_back({key_of(text.cell), text.cell, text.count});
     return values;
@@ -46,7 +45,8 @@ std::vector<Value> values_of(const Table& table, std::size_t index, std::size_t 
     const std::string key = key_of(column.levels[code], table.decimal_mark);
     auto& [value, commonest] = by_key.try_emplace(key, Value{key}, code).first->second;
     value.count += column.counts[code];
-    if (std::tie(column.counts[code], column.levels[code]) > std::tie(column.counts[commonest], column.levels[commonest])) {
+    if (std::tie(column.counts[code], column.levels[code]) >
+        std::tie(column.counts[commonest], column.levels[commonest])) {
       commonest = code;
     }
     value.label = column.levels[commonest];
@@ -64,6 +64,21 @@ std::string with_counts(std::span<const Value> values) {
   return complete ? listed(items, 8) : joined(items, ", ") + " and many more";
 }
 
+std::string first_place_of(const Table& table, std::size_t index, const Value& value) {
+  const TableColumn& column = table.columns[index];
+  const auto code = std::ranges::find(column.levels, value.label) - column.levels.begin();
+  const double number = read_number(value.label, '.').value;
+  std::vector<double> scratch;
+  for (std::size_t b = 0; b < table.blocks.size(); ++b) {
+    const TableBlock block = table.load(b, scratch);
+    for (std::size_t n = 0; n < block.rows; ++n) {
+      if (column.type == ColumnType::number ? block.numbers(index)[n] == number : block.codes(index)[n] == code)
+        return table.place_of(b, n);
+    }
+  }
+  return printable(table.files.front());
+}
+
 void label_single_value(const Value& value, Response& response) {
   for (const auto& [yes, no] : yes_and_no) {
     if (value.key != yes && value.key != no) continue;
@@ -71,7 +86,8 @@ void label_single_value(const Value& value, Response& response) {
     response.negative = value.key == no ? value.label : std::string(no);
     return;
   }
-  fail(Fault::data, "the outcome {} is {} in every row. Name the event with --positive, or another column with --target.",
+  fail(Fault::data,
+       "the outcome {} is {} in every row. Name the event with --positive, or another column with --target.",
        quote(response.target), quote(value.label));
 }
 
@@ -90,8 +106,8 @@ void label_chosen_event(std::vector<Value> values, const std::string& positive, 
   response.pooled = values.size() > 1;
   response.negative = response.pooled ? "not " + response.positive : values.empty() ? "" : values.front().label;
   if (!response.pooled) return;
-  notes.push_back(fmt::format("the event is {} = {}, against {} pooled.", quote(response.target), quote(response.positive),
-                              with_counts(values)));
+  notes.push_back(fmt::format("the event is {} = {}, against {} pooled.", quote(response.target),
+                              quote(response.positive), with_counts(values)));
 }
 
 std::size_t position_of(const Table& table, const std::string& name) {
@@ -133,7 +149,8 @@ std::size_t guess_target(const Table& table, std::span<const std::size_t> candid
     names.push_back(table.columns[i].name);
   }
   if (binary.size() == 1 || (!binary.empty() && binary.back() == candidates.back())) {
-    if (!misfit.empty()) notes.push_back(fmt::format("took {} as the outcome.{} Choose with --target.", quote(names.back()), misfit));
+    if (!misfit.empty())
+      notes.push_back(fmt::format("took {} as the outcome.{} Choose with --target.", quote(names.back()), misfit));
     return binary.back();
   }
   fail(Fault::usage, "which column is the outcome? {}{} Choose with --target COLUMN{}.",
@@ -141,8 +158,8 @@ std::size_t guess_target(const Table& table, std::span<const std::size_t> candid
        names.empty() ? ", and name the event with --positive VALUE" : "");
 }
 
-void choose_event(const Table& table, std::size_t target, const std::optional<std::string>& positive, Response& response,
-                  std::vector<std::string>& notes) {
+void choose_event(const Table& table, std::size_t target, const std::optional<std::string>& positive,
+                  Response& response, std::vector<std::string>& notes) {
   if (response.trials) {
     response.positive = "1";
     response.negative = "0";
@@ -151,24 +168,27 @@ void choose_event(const Table& table, std::size_t target, const std::optional<st
   const TableColumn& column = table.columns[target];
   if (column.type == ColumnType::number) require_numbers(column.profile, column.name, "");
   std::vector<Value> values = values_of(table, target, most_listed);
-  if (values.empty()) fail(Fault::data, "the outcome {} is missing in every row. See --target and --na.", quote(column.name));
+  if (values.empty())
+    fail(Fault::data, "the outcome {} is missing in every row. See --target and --na.", quote(column.name));
   if (positive) return label_chosen_event(values, *positive, response, notes);
   if (values.size() == 1) return label_single_value(values.front(), response);
   if (values.size() > 2) {
+    const Value& rarest = *std::ranges::min_element(values, {}, &Value::count);
     fail(Fault::data,
-         "the outcome {} has more than two values: {}. Correct the stray ones, or set one against the rest with "
-         "--positive VALUE. If it counts events, use --trials COLUMN.",
-         quote(column.name), with_counts(values));
+         "the outcome {} has more than two values: {}. Correct the stray ones, such as {} at {}, or set one against "
+         "the rest with --positive VALUE. If it counts events, use --trials COLUMN.",
+         quote(column.name), with_counts(values), quote(rarest.label), first_place_of(table, target, rarest));
   }
   const Number first = read_number(values[0].key, '.');
   const Number second = read_number(values[1].key, '.');
   const bool numbers = first && second;  // also codes such as 09 and 10, which came in byte order
-  if (numbers ? first.value > second.value : is_word(values[0], 0) && !is_word(values[1], 0)) std::swap(values[0], values[1]);
+  if (numbers ? first.value > second.value : is_word(values[0], 0) && !is_word(values[1], 0))
+    std::swap(values[0], values[1]);
   response.negative = values[0].label;
   response.positive = values[1].label;
   if (numbers || is_word(values[1], 0)) return;
-  notes.push_back(fmt::format("the event is {} = {}, the later word. --positive {} would model the other.", quote(column.name),
-                              quote(response.positive), quote(response.negative)));
+  notes.push_back(fmt::format("the event is {} = {}, the later word. --positive {} would model the other.",
+                              quote(column.name), quote(response.positive), quote(response.negative)));
 }
 
 OutcomeReader::OutcomeReader(const Table& table, const Response& response)
@@ -182,7 +202,8 @@ OutcomeReader::OutcomeReader(const Table& table, const Response& response)
   const std::string event = key_of(response.positive);
   const Number number = read_number(event, '.');
   positive_number_ = number ? number.value : NAN;
-  for (const std::string& level : column.levels) event_of_code_.push_back(key_of(level, table.decimal_mark) == event ? 1 : 0);
+  for (const std::string& level : column.levels)
+    event_of_code_.push_back(key_of(level, table.decimal_mark) == event ? 1 : 0);
 }
 
 void OutcomeReader::read(const TableBlock& block, double* events, double* trials) const {

@@ -23,8 +23,8 @@ std::size_t guess_target(const Table& table, std::span<const std::size_t> candid
                          std::vector<std::string>& notes);
 
 // Sets the response's labels from the target's values.
-void choose_event(const Table& table, std::size_t target, const std::optional<std::string>& positive, Response& response,
-                  std::vector<std::string>& notes);
+void choose_event(const Table& table, std::size_t target, const std::optional<std::string>& positive,
+                  Response& response, std::vector<std::string>& notes);
 
 // A Response at work on one table.
 class OutcomeReader {

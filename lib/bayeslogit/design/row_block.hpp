@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 #include "bayeslogit/core/block_store.hpp"
@@ -58,6 +59,8 @@ class RowSource {
   virtual std::size_t block_count() const = 0;
   // Valid until `scratch` is next used. Threads may call this at once.
   virtual const RowBlock& block(std::size_t index, BlockScratch& scratch) const = 0;
+  // An upper bound on |φnᵀx| over all rows, if one is known without a pass.
+  virtual double largest_product(const double* /*x*/) const { return std::numeric_limits<double>::infinity(); }
 };
 
 // Every `stride`-th block of another source.

@@ -42,7 +42,8 @@ class Screen {
       ++tally.totals.rows_used;
       tally.totals.events += events[n];
       tally.totals.trials += trials[n];
-      tally.totals.outcome_hash += mix(mix(mix(1, table_.blocks[index].first_row + n), bits_of(events[n])), bits_of(trials[n]));
+      tally.totals.outcome_hash +=
+          mix(mix(mix(1, table_.blocks[index].first_row + n), bits_of(events[n])), bits_of(trials[n]));
     }
     if (tally.totals.rows_used < block.rows) table_.keep_rows(index, block, std::span(keep).first(block.rows));
     return tally;
@@ -60,13 +61,16 @@ class Screen {
     for (const std::size_t column : required_) {
       const bool numbers = table_.columns[column].type == ColumnType::number;
       for (std::size_t n = 0; n < block.rows; ++n) {
-        if (keep[n] == 0 || (numbers ? !std::isnan(block.numbers(column)[n]) : block.codes(column)[n] != missing_code)) continue;
+        if (keep[n] == 0 || (numbers ? !std::isnan(block.numbers(column)[n]) : block.codes(column)[n] != missing_code))
+          continue;
         keep[n] = 0;
         if (n < first_gap.first && column != outcomes_.target()) first_gap = {n, column};
       }
     }
     if (policy_ != MissingPolicy::error || first_gap.first == block.rows) return;
-    fail(Fault::data, "{}: the value is missing. Fill it in, or use --missing drop or --missing impute; --na sets what counts as missing.",
+    fail(Fault::data,
+         "{}: the value is missing. Fill it in, or use --missing drop or --missing impute; --na sets what counts as "
+         "missing.",
          where(index, first_gap.first, first_gap.second));
   }
 
@@ -81,13 +85,14 @@ class Screen {
     for (const std::size_t column : {*outcomes_.trials(), outcomes_.target()}) {
       const double count = block.numbers(column)[n];
       if (count >= 0 && is_whole(count)) continue;
-      fail(Fault::data, "{}: {} is {}. With --trials the target counts events, not their share.", where(index, n, column),
-           count, count < 0 ? "negative" : "not a whole number");
+      fail(Fault::data, "{}: {} is {}. With --trials the target counts events, not their share.",
+           where(index, n, column), count, count < 0 ? "negative" : "not a whole number");
     }
     const double events = block.numbers(outcomes_.target())[n];
     const double trials = block.numbers(*outcomes_.trials())[n];
     if (events <= trials) return;
-    fail(Fault::data, "{}: {} events are more than the row's {} trials. --trials counts events and non-events together.",
+    fail(Fault::data,
+         "{}: {} events are more than the row's {} trials. --trials counts events and non-events together.",
          where(index, n, outcomes_.target()), events, trials);
   }
 
@@ -116,7 +121,8 @@ Totals screen_rows(Table& table, const OutcomeReader& outcomes, std::span<const 
   std::vector<std::size_t> required;
   std::vector<std::size_t> imputed;
   const auto has_gaps = [&](std::size_t column) { return !table.columns[column].profile.gaps.empty(); };
-  for (const auto& role : {std::optional(outcomes.target()), outcomes.trials(), outcomes.weights(), outcomes.offset()}) {
+  for (const auto& role :
+       {std::optional(outcomes.target()), outcomes.trials(), outcomes.weights(), outcomes.offset()}) {
     if (role && has_gaps(*role)) required.push_back(*role);
   }
   std::ranges::copy_if(predictors, std::back_inserter(policy == MissingPolicy::impute ? imputed : required), has_gaps);
@@ -124,7 +130,8 @@ Totals screen_rows(Table& table, const OutcomeReader& outcomes, std::span<const 
   const Screen screen(table, outcomes, required, policy);
   std::vector<Tally> tallies(table.blocks.size());
   std::vector<std::vector<double>> scratch(context.workers());
-  for_each_index(context.workers(), tallies.size(), [&](std::size_t i, int worker) { tallies[i] = screen.run(i, scratch[worker]); });
+  for_each_index(context.workers(), tallies.size(),
+                 [&](std::size_t i, int worker) { tallies[i] = screen.run(i, scratch[worker]); });
   std::erase_if(table.blocks, [](const Table::Block& block) { return block.rows == 0; });
 
   Totals totals{.rows_read = table.rows_read};
@@ -138,11 +145,12 @@ Totals screen_rows(Table& table, const OutcomeReader& outcomes, std::span<const 
   }
   if (totals.rows_used == 0 && dropped == 0) fail(Fault::data, "every row has 0 trials or weight 0.");
   if (totals.rows_used == 0) {
-    fail(Fault::data, "no row is left without missing values: {}. Use --ignore, --missing impute or --na.", describe_gaps(table, required));
+    fail(Fault::data, "no row is left without missing values: {}. Use --ignore, --missing impute or --na.",
+         describe_gaps(table, required));
   }
   if (dropped > 0) {
-    notes.push_back(fmt::format("dropped {} of {} for missing values in {}. See --missing and --na.", with_commas(dropped),
-                                counted(table.rows_read, "row"), describe_gaps(table, required)));
+    notes.push_back(fmt::format("dropped {} of {} for missing values in {}. See --missing and --na.",
+                                with_commas(dropped), counted(table.rows_read, "row"), describe_gaps(table, required)));
   }
   if (!imputed.empty()) notes.push_back(fmt::format("imputed missing values in {}.", describe_gaps(table, imputed)));
   if (std::ranges::any_of(tallies, &Tally::fractional_weights)) {

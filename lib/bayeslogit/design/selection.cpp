@@ -34,6 +34,16 @@ bool has_distinct_whole_numbers(const Table& table, std::size_t column) {
   return whole && std::ranges::adjacent_find(values, same) == values.end();
 }
 
+// PASSENGERID has no word break to go by, so it must also count the rows.
+bool is_row_counter(const Table& table, std::size_t column) {
+  const std::string& name = table.columns[column].name;
+  if (name.size() < 6 || !case_folded(name).ends_with("id") || skeleton(name).size() != name.size()) return false;
+  std::optional<double> last;
+  bool counts = true;
+  table.scan_numbers(column, [&](double x) { return counts = std::exchange(last, x).value_or(x - 1) == x - 1; });
+  return counts;
+}
+
 std::optional<std::string> reason_to_leave_out(const Table& table, std::size_t index) {
   const TableColumn& column = table.columns[index];
   const Profile& profile = column.profile;
@@ -41,7 +51,8 @@ std::optional<std::string> reason_to_leave_out(const Table& table, std::size_t i
     return fmt::format("{} of {} cells missing", with_commas(profile.missing()), with_commas(table.rows_read));
   }
   if (column.type == ColumnType::number) {
-    if (is_named_as_identifier(column.name) && has_distinct_whole_numbers(table, index)) return "an identifier";
+    const bool named = is_named_as_identifier(column.name);
+    if (named ? has_distinct_whole_numbers(table, index) : is_row_counter(table, index)) return "an identifier";
   } else if (column.distinct > 20 && 2 * column.distinct > static_cast<double>(table.rows_read)) {
     const bool nearly_numbers = profile.text && profile.numbers() > profile.text.count;
     return fmt::format("text with {}{} different values{}", column.has_all_levels() ? "" : "about ",
@@ -62,7 +73,8 @@ void require_distinct_roles(const Selection& selection) {
       fail(Fault::usage, "{} can be only one of the outcome, --trials, --weights and --offset.", quote(*role));
     }
     if (std::ranges::count(selection.formula.named, *role) > 0) {
-      fail(Fault::usage, "--formula: {} is the outcome, a count or the offset, so it cannot be a predictor.", quote(*role));
+      fail(Fault::usage, "--formula: {} is the outcome, a count or the offset, so it cannot be a predictor.",
+           quote(*role));
     }
   }
 }
@@ -70,7 +82,8 @@ void require_distinct_roles(const Selection& selection) {
 }  // namespace
 
 Selection::Selection(const ModelSpec& spec, const FileLayout& layout, std::vector<std::string>& notes) {
-  const auto resolve = [&](const std::optional<std::string>& name, std::string_view flag) -> std::optional<std::string> {
+  const auto resolve = [&](const std::optional<std::string>& name,
+                           std::string_view flag) -> std::optional<std::string> {
     return name ? std::optional(layout.names[require_column(layout, *name, flag)]) : std::nullopt;
   };
   if (spec.formula) formula = parse_formula(*spec.formula, layout.names);
@@ -128,7 +141,8 @@ std::vector<Product> choose_terms(const Table& table, const Selection& selection
     }
   }
   if (!left_out.empty()) {
-    notes.push_back(fmt::format("left out {}. Naming a column in --formula or --categorical keeps it.", listed(left_out, 12)));
+    notes.push_back(
+        fmt::format("left out {}. Naming a column in --formula or --categorical keeps it.", listed(left_out, 12)));
   }
   return expand_terms(selection.formula, dot);
 }
@@ -139,16 +153,18 @@ void vet_predictor(const Table& table, const TableColumn& column, bool named, st
     require_numbers(profile, column.name, "; or name the column in --categorical or --ignore");
     if (!table.mark_is_certain) require_unambiguous(profile, column.name);
     if (const Sightings& seen = profile.grouped ? profile.grouped : profile.decorated) {
-      notes.push_back(fmt::format("{} holds formatted numbers: read {} (line {}) as {}.", quote(column.name), quote(seen.cell),
-                                  seen.line, number_text(read_number(seen.cell, table.decimal_mark).value)));
+      notes.push_back(fmt::format("{} holds formatted numbers: read {} (line {}) as {}.", quote(column.name),
+                                  quote(seen.cell), seen.line,
+                                  number_text(read_number(seen.cell, table.decimal_mark).value)));
     }
   } else if (!column.has_all_levels()) {
     fail(Fault::data, "{} has about {} levels, past the limit of 20,000 coefficients. Leave it out with --ignore.",
          quote(column.name), with_commas(std::round(column.distinct)));
   } else if (!named && profile.text && profile.numbers() > profile.text.count) {
-    notes.push_back(fmt::format("{} is mostly numbers, but is read as categorical because of {} such as {} (line {}). "
-                                "If those stand for missing values, list them in --na.",
-                                quote(column.name), counted(profile.text.count, "cell"), quote(profile.text.cell), profile.text.line));
+    notes.push_back(fmt::format(
+        "{} is mostly numbers, but is read as categorical because of {} such as {} (line {}). "
+        "If those stand for missing values, list them in --na.",
+        quote(column.name), counted(profile.text.count, "cell"), quote(profile.text.cell), profile.text.line));
   }
 }
 

@@ -20,8 +20,8 @@ struct Sums {
     const double least = std::min(moments.least, more.least);
     const double greatest = std::max(moments.greatest, more.greatest);
     const auto inside = [&](double x) { return x > least && x < greatest; };
-    three_values = three_values || has_middle || inside(moments.least) || inside(moments.greatest) || inside(more.least) ||
-                   inside(more.greatest);
+    three_values = three_values || has_middle || inside(moments.least) || inside(moments.greatest) ||
+                   inside(more.least) || inside(more.greatest);
     moments = {moments.sum + more.sum, moments.squares + more.squares, least, greatest};
     weight += more_weight;
   }
@@ -32,7 +32,8 @@ struct Partial {
   std::vector<std::vector<LevelCount>> counts;
 
   void operator+=(const Partial& other) {
-    for (std::size_t i = 0; i < sums.size(); ++i) sums[i].add(other.sums[i].moments, other.sums[i].weight, other.sums[i].three_values);
+    for (std::size_t i = 0; i < sums.size(); ++i)
+      sums[i].add(other.sums[i].moments, other.sums[i].weight, other.sums[i].three_values);
     for (std::size_t i = 0; i < counts.size(); ++i) {
       for (std::size_t code = 0; code < counts[i].size(); ++code) {
         counts[i][code].trials += other.counts[i][code].trials;
@@ -66,7 +67,8 @@ std::vector<double> find_origins(const Table& table, std::span<const NumericSeri
   return origins;
 }
 
-void add_series(const double* values, const RowValues& trials, std::size_t rows, double weight, double origin, Sums& sums) {
+void add_series(const double* values, const RowValues& trials, std::size_t rows, double weight, double origin,
+                Sums& sums) {
   const kernels::Moments moments = kernels::moments({values, origin}, trials.data(), rows);
   const auto inside = [&](double x) { return (x - moments.least) * (moments.greatest - x) > 0; };
   sums.add(moments, weight, sums.three_values || std::any_of(values, values + rows, inside));

@@ -17,7 +17,9 @@ class InverseCurvature {
 
   void learn(Vector step, Vector gradient_drop) {
     const double curvature = step.dot(gradient_drop);
-    if (curvature > 0) history_.push_back({std::move(step), std::move(gradient_drop), curvature, 0});
+    if (!(curvature > 0)) return;
+    scale_ = curvature / factor_.solve_lower(gradient_drop).squaredNorm();
+    history_.push_back({std::move(step), std::move(gradient_drop), curvature, 0});
   }
 
   Vector times(Vector x) {
@@ -25,12 +27,10 @@ class InverseCurvature {
       secant.share = secant.step.dot(x) / secant.curvature;
       x -= secant.share * secant.drop;
     }
-    x = factor_.solve(x);
+    x = scale_ * factor_.solve(x);
     for (const Secant& secant : history_) x += (secant.share - secant.drop.dot(x) / secant.curvature) * secant.step;
     return x;
   }
-
-  int age() const { return static_cast<int>(history_.size()); }
 
  private:
   struct Secant {
@@ -41,8 +41,27 @@ class InverseCurvature {
   };
 
   Cholesky factor_;
+  double scale_ = 1;  // by which the factor would have foretold the last step best
   std::vector<Secant> history_;
 };
+
+// By how much the last few steps have each cut the decrement. 1 until there are enough of them to tell.
+double recent_rate(const std::vector<double>& decrements) {
+  if (decrements.size() < 3) return 1;
+  const std::size_t steps = std::min<std::size_t>(decrements.size() - 1, 3);
+  return std::pow(decrements.back() / decrements[decrements.size() - 1 - steps], 1.0 / steps);
+}
+
+// Near the mode the gradient is linear along a step, so the best point on it is had without another pass.
+// With exact line searches L-BFGS converges as conjugate gradients do.
+void move_to_summit(const Quadratic& here, Vector& step, Quadratic& there) {
+  const double slope = here.gradient.dot(step);
+  const double t = slope / (slope - there.gradient.dot(step));
+  if (!(std::abs(t - 1) < 0.5 && slope < 1e-2 * std::abs(here.value))) return;
+  there.value += (t - 1) * there.gradient.dot(step) / 2;
+  there.gradient = here.gradient + t * (there.gradient - here.gradient);
+  step *= t;
+}
 
 class Approach {
  public:
@@ -65,24 +84,24 @@ class Approach {
     std::size_t stride = first_stride();
     std::optional<InverseCurvature> inverse = curvature_at(w, stride);
     Quadratic here = posterior_.at(w, Derivatives::first);
-    double travelled = 0;  // since the curvature was taken, in rms log-odds or so
-    double first_decrement = 0;
+    std::vector<double> decrements;  // since the curvature was taken
+    double travelled = 0;            // likewise, in sds
     for (int steps = 0; steps < most_steps; ++steps) {
       if (!inverse) return steps;
       Vector step = inverse->times(here.gradient);
-      const double decrement = std::sqrt(here.gradient.dot(step));
+      const double decrement = decrements.emplace_back(std::sqrt(here.gradient.dot(step)));
       if (!(decrement > tolerance)) return steps;
-      if (inverse->age() == 0) first_decrement = decrement;
-
-      // The curvature is stale once the point has settled far from where it was taken, and poor if steps gain little.
-      const double spread = std::sqrt(std::abs(here.value));
-      const bool stale = travelled > 0.3 * spread && decrement < 0.05 * spread;
-      const bool poor = inverse->age() >= 8 && decrement > first_decrement * std::pow(0.65, inverse->age());
-      if (stale || poor) {
-        if (!stale && stride == 1) return steps;
-        if (!stale) stride = std::max<std::size_t>(stride / 8, 1);
+      if (2 * recent_rate(decrements) * decrement < tolerance) {
+        w += step;  // Newton's first evaluation will show whether it arrived
+        return steps + 1;
+      }
+      if (const std::optional<std::size_t> better =
+              better_stride(stride, decrements, tolerance, travelled, here.value)) {
+        if (*better == 0) return steps;
+        stride = *better;
         inverse.reset();
         inverse = curvature_at(w, stride);
+        decrements.clear();
         travelled = 0;
         continue;
       }
@@ -97,6 +116,21 @@ class Approach {
   }
 
  private:
+  // A new curvature is taken when it costs less than the steps that it should save: from the same sample if the
+  // point has moved far enough to change the rows' weights, and else from a larger one. 0 if there is none larger.
+  std::optional<std::size_t> better_stride(std::size_t stride, const std::vector<double>& decrements, double tolerance,
+                                           double travelled, double value) const {
+    const double far = 0.1 * std::sqrt(std::abs(value));
+    const bool moved = travelled > far;
+    if (decrements.size() < (moved && decrements.back() < far ? 3 : 7)) return std::nullopt;
+    const std::size_t next = moved ? stride : (stride + 3) / 4;
+    const double distance = std::log(tolerance / decrements.back());
+    const double steps_saved = distance / std::log(std::min(recent_rate(decrements), 0.95)) - distance / std::log(0.3);
+    if (steps_saved * slope_cost(rows_.shape()) < curvature_cost(rows_.shape()) / static_cast<double>(next))
+      return std::nullopt;
+    return moved || stride > 1 ? next : 0;
+  }
+
   std::size_t stride_for(double sample_rows) const {
     const auto stride = static_cast<std::size_t>(static_cast<double>(rows_.row_count()) / sample_rows);
     return std::max<std::size_t>(std::min(stride, rows_.block_count() / 8), 1);
@@ -106,13 +140,14 @@ class Approach {
   std::size_t first_stride() const {
     const Shape shape = rows_.shape();
     const double affordable = static_cast<double>(rows_.row_count()) * slope_cost(shape) / curvature_cost(shape) / 2;
-    return stride_for(std::max({affordable, 8.0 * shape.dense_size, 500.0 * shape.coded_size}));
+    return stride_for(std::max({affordable, 9.0 * shape.dense_size, 500.0 * shape.coded_size}));
   }
 
   std::optional<InverseCurvature> curvature_at(const Vector& w, std::size_t stride) const {
     const ThinnedRows sample(rows_, stride);
     const double weight = static_cast<double>(rows_.block_count()) / static_cast<double>(sample.block_count());
-    auto factor = Cholesky::of(LogPosterior(sample, prior_, context_, weight).at(w, Derivatives::second).curvature, context_);
+    auto factor =
+        Cholesky::of(LogPosterior(sample, prior_, context_, weight).at(w, Derivatives::second).curvature, context_);
     if (!factor) return std::nullopt;
     return InverseCurvature(std::move(*factor));
   }
@@ -123,7 +158,10 @@ class Approach {
       Quadratic there = posterior_.at(w + step, Derivatives::first);
       const double slope = here.gradient.dot(step);
       const double end_slope = there.gradient.dot(step);
-      if (gains_enough(here.value, slope, there.value, end_slope)) return there;
+      if (gains_enough(here.value, slope, there.value, end_slope)) {
+        move_to_summit(here, step, there);
+        return there;
+      }
       step *= std::isfinite(end_slope) ? std::clamp(slope / (slope - end_slope), 0.05, 0.5) : 0.05;
     }
     return std::nullopt;

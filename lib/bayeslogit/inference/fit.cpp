@@ -23,7 +23,8 @@ Fit refine(const RowSource& rows, const Prior& prior, const Approximation& lapla
   }
   if (method == Method::ep) return fit;
   context.report("sampling", 0);
-  SampledPosterior sampled = sample_posterior(rows, prior, fit.ep_gaussian ? *fit.ep_gaussian : laplace.gaussian, seed, context);
+  SampledPosterior sampled =
+      sample_posterior(rows, prior, fit.ep_gaussian ? *fit.ep_gaussian : laplace.gaussian, seed, context);
   fit.posterior = {std::move(sampled.moments), std::move(sampled.draws)};
   fit.log_evidence = sampled.log_evidence;
   fit.sampling = sampled.summary;

@@ -13,13 +13,14 @@ Approximation laplace_posterior(const RowSource& rows, const Prior& prior, Vecto
     start = normal.gaussian.mean;
     steps = normal.iterations;
   }
-  NewtonOptions options;
+  NewtonOptions options{.leave_saddles = prior.is_proper() && !prior.is_normal()};
   if (!prior.is_proper()) options.most_iterations = 100;  // separated data would go on for ever
   if (is_large(rows)) {
     options.tolerance = options.rounding_tolerance;
     steps += approach_mode(rows, prior, start, options.tolerance / 2, context);
   }
-  Approximation posterior = laplace_approximation(LogPosterior(rows, prior, context), std::move(start), options, context);
+  Approximation posterior =
+      laplace_approximation(LogPosterior(rows, prior, context), std::move(start), options, context);
   posterior.iterations += steps;
   return posterior;
 }

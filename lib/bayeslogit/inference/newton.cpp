@@ -31,15 +31,31 @@ class Expander {
   bool by_qr_ = false;
 };
 
+// Half an sd, were the sign right, along the direction in which the density curves up most. `damped` is the
+// curvature shifted just enough to be positive definite, so inverse iteration finds that direction.
+Vector way_off_saddle(const Quadratic& local, const Cholesky& damped, const Vector& scales) {
+  Vector direction =
+      Eigen::ArrayXd::LinSpaced(scales.size(), 1, static_cast<double>(scales.size())).sin() / scales.array().sqrt();
+  for (int step = 0; step < 12; ++step) direction = damped.solve(direction.cwiseProduct(scales)).normalized();
+  const double curvature = direction.dot(local.curvature.selfadjointView<Eigen::Lower>() * direction);
+  return direction * (curvature < 0 ? std::copysign(0.5 / std::sqrt(-curvature), direction.dot(local.gradient)) : 0);
+}
+
 // Where the density is not concave, Newton's step may lead downhill. Levenberg's damped step leads up.
-std::optional<Vector> damped_step(const LogDensity& density, const Vector& z, const Context& context) {
+std::optional<Vector> damped_step(const LogDensity& density, const Vector& z, const NewtonOptions& options,
+                                  const Context& context) {
   const Quadratic local = density.at(z, Derivatives::second);
   const Vector diagonal = local.curvature.diagonal().cwiseAbs();
   const Vector scales = (diagonal.array() > 0).select(diagonal, 1.0);
-  for (int power = -12; power <= 24; ++power) {
+  for (int power = -20; power <= 24; ++power) {
     Matrix damped = local.curvature;
     damped.diagonal() += 1.5 * std::pow(4.0, power) * scales;
-    if (const auto factor = Cholesky::of(std::move(damped), context)) return factor->solve(local.gradient);
+    const std::optional<Cholesky> factor = Cholesky::of(std::move(damped), context);
+    if (!factor) continue;
+    Vector step = factor->solve(local.gradient);
+    if (options.leave_saddles) step += way_off_saddle(local, *factor, scales);
+    if (!options.leave_saddles && local.gradient.dot(step) <= options.tolerance * options.tolerance) break;
+    return step;
   }
   return std::nullopt;
 }
@@ -68,7 +84,7 @@ class StoppingRule {
     last_decrement_ = decrement;
     last_log_determinant_ = log_determinant;
     if (decrement > options_.tolerance && !stalled) return false;
-    return options_.rough || (!curvature_moves && density_.movement(z, step) < 1e-4);
+    return options_.rough || (!curvature_moves && density_.is_negligible(z, step, 1e-4));
   }
 
  private:
@@ -100,12 +116,11 @@ NewtonSummary find_mode(const LogDensity& density, Vector start, const NewtonOpt
   for (; iteration < options.most_iterations; ++iteration) {
     expander.secure(z, local);
     const std::optional<Vector> step =
-        local.curvature ? local.curvature->solve(local.gradient) : damped_step(density, z, context);
+        local.curvature ? local.curvature->solve(local.gradient) : damped_step(density, z, options, context);
     if (!step) return ended(Termination::no_maximum);
     const double slope = std::abs(local.gradient.dot(*step));
     const double decrement = std::sqrt(slope);
     if (local.curvature && stopping.met(z, *step, decrement, *local.curvature)) return ended(Termination::converged);
-    if (!local.curvature && decrement <= options.tolerance) return ended(Termination::no_maximum);
 
     const double value = local.value;
     local = expander.at(z + *step);

@@ -14,6 +14,8 @@ struct NewtonOptions {
   int most_iterations = 500;
   // Stop on the decrement alone. Enough for a starting point.
   bool rough = false;
+  // Go on from a saddle point to a maximum beside it, where otherwise the answer is no_maximum.
+  bool leave_saddles = false;
 };
 
 enum class Termination {

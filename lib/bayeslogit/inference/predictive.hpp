@@ -28,7 +28,8 @@ class Predictor {
   void extend(const LinearMap& map);
 
   // `noise` is null, or a further variance of each row's log-odds, independent of the weights.
-  void predict(const RowBlock& block, const double* noise, Predictive method, double level, BlockPredictions& out) const;
+  void predict(const RowBlock& block, const double* noise, Predictive method, double level,
+               BlockPredictions& out) const;
 
  private:
   void predict_from_draws(const RowBlock& block, const double* noise, Predictive method, double level,

@@ -9,8 +9,8 @@
 #pragma once
 
 #include "bayeslogit/design/row_block.hpp"
-#include "bayeslogit/math/sparse.hpp"
 #include "bayeslogit/math/cholesky.hpp"
+#include "bayeslogit/math/sparse.hpp"
 
 namespace bayeslogit {
 

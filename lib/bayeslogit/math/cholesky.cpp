@@ -60,7 +60,8 @@ std::optional<Cholesky> Cholesky::of(Matrix a, const Context& context) {
   for (Index j = 0; j < size; j += strip) {
     const Index width = std::min(strip, size - j);
     const auto update = [&](Index first, Index count) {
-      add_product(a.block(first, j, count, width), -1, a.block(first, 0, count, j), a.block(j, 0, width, j).transpose());
+      add_product(a.block(first, j, count, width), -1, a.block(first, 0, count, j),
+                  a.block(j, 0, width, j).transpose());
     };
     update(j, width);
     if (!factor_square(a.block(j, j, width, width))) return std::nullopt;
@@ -157,7 +158,8 @@ Matrix lower_gram(const Eigen::Ref<const Matrix>& lower, const Context& context)
   const Index size = lower.rows();
   Matrix gram = zero_matrix(size, size);
   for_each_run(context, 0, size, strip, [&](Index first, Index count) {
-    add_product(gram.block(0, first, first + count, count), 1, lower.block(first, 0, size - first, first + count).transpose(),
+    add_product(gram.block(0, first, first + count, count), 1,
+                lower.block(first, 0, size - first, first + count).transpose(),
                 lower.block(first, first, size - first, count));
     gram.block(first, 0, count, first) = gram.block(0, first, first, count).transpose();
   });

@@ -28,8 +28,8 @@ class Cholesky {
   Vector times_upper(const Vector& x) const;                                   // Lᵀx
   Vector times_lower(const Vector& x) const;                                   // Lx
 
-  Matrix matrix() const;                                                  // A
-  void add_to(Matrix& sum) const;                                         // the lower triangle of sum += A
+  Matrix matrix() const;                                                   // A
+  void add_to(Matrix& sum) const;                                          // the lower triangle of sum += A
   Matrix inverse_lower(const Context& context = Context::serial()) const;  // L⁻¹
 
   Vector diagonal() const;  // of A

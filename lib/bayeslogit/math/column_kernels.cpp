@@ -25,22 +25,31 @@ HWY_INLINE Vector centred(const Column& column, std::size_t n) {
 
 HWY_INLINE double total(Vector v) { return hn::GetLane(hn::SumOfLanes(d, v)); }
 
+// Columns are too short for the processor to learn their stride, so the next ones are asked for meanwhile.
 template <std::size_t count>
-HWY_INLINE void add_linear_group(const Column* first, const double* weights, std::size_t rows,
+HWY_INLINE void add_linear_group(Columns all, std::size_t first, const double* weights, std::size_t rows,
                                  double* HWY_RESTRICT out) {
   std::array<Column, count> columns;
-  std::copy_n(first, count, columns.begin());
-  for (std::size_t n = 0; n < rows; n += lanes) {
-    Vector sum = hn::LoadU(d, out + n);
-    for (std::size_t j = 0; j < count; ++j) sum = hn::MulAdd(centred(columns[j], n), hn::Set(d, weights[j]), sum);
-    hn::StoreU(sum, d, out + n);
+  std::array<const double*, count> next;
+  for (std::size_t j = 0; j < count; ++j) {
+    columns[j] = all[first + j];
+    next[j] = all[std::min(first + count + j, all.size() - 1)].values;
+  }
+  for (std::size_t line = 0; line < rows; line += 8) {
+    for (const double* values : next) __builtin_prefetch(values + line, 0, 2);
+    for (std::size_t n = line; n < line + 8; n += lanes) {
+      Vector sum = hn::LoadU(d, out + n);
+      for (std::size_t j = 0; j < count; ++j)
+        sum = hn::MulAdd(centred(columns[j], n), hn::Set(d, weights[first + j]), sum);
+      hn::StoreU(sum, d, out + n);
+    }
   }
 }
 
 void add_linear(Columns columns, const double* weights, std::size_t rows, double* out) {
   std::size_t j = 0;
-  for (; j + group <= columns.size(); j += group) add_linear_group<group>(&columns[j], weights + j, rows, out);
-  for (; j < columns.size(); ++j) add_linear_group<1>(&columns[j], weights + j, rows, out);
+  for (; j + group <= columns.size(); j += group) add_linear_group<group>(columns, j, weights, rows, out);
+  for (; j < columns.size(); ++j) add_linear_group<1>(columns, j, weights, rows, out);
 }
 
 template <std::size_t count>

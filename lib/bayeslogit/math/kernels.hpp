@@ -48,7 +48,7 @@ struct Outcomes {
 // With y = σ(a): returns Σ k ln y + (m − k) ln(1 − y), and writes residual = k − m·y and weight = m·y(1 − y).
 double logistic_terms(const double* log_odds, const Outcomes& outcomes, double* residual, double* weight);
 
-// The same sum alone, and faster where every row is one trial.
+// The same sum alone.
 double log_likelihood(const double* log_odds, const Outcomes& outcomes);
 
 // y = σ(a) and its complement, each to full relative precision.

@@ -41,44 +41,64 @@ HWY_INLINE Vector surprise(Vector a, Vector events, Vector trials) {
   return hn::Mul(hn::Abs(a), hn::IfThenElse(hn::Gt(a, hn::Zero(d)), hn::Sub(trials, events), events));
 }
 
+// −Σ ln p of the outcomes. Where each row is one trial, Σ ln(1 + e) = ln Π(1 + e) spares most of the logarithms.
+class Loss {
+ public:
+  HWY_INLINE Loss() : sum_(hn::Zero(d)), product_(hn::Set(d, 1.0)) {}
+
+  HWY_INLINE void add(Vector a, Vector e, Vector events, Vector trials) {
+    sum_ = hn::Add(sum_, surprise(a, events, trials));
+    if (!hn::AllTrue(d, hn::Eq(trials, hn::Set(d, 1.0)))) {
+      sum_ = hn::MulAdd(trials, hn::Log1p(d, e), sum_);
+      return;
+    }
+    product_ = hn::MulAdd(product_, e, product_);
+    if (++factors_ == most_factors) settle();
+  }
+
+  HWY_INLINE double total() {
+    settle();
+    return hn::GetLane(hn::SumOfLanes(d, sum_));
+  }
+
+ private:
+  static constexpr int most_factors = 512;  // of at most 2 each, so no overflow
+
+  HWY_INLINE void settle() {
+    sum_ = hn::Add(sum_, hn::Log(d, product_));
+    product_ = hn::Set(d, 1.0);
+    factors_ = 0;
+  }
+
+  Vector sum_;
+  Vector product_;
+  int factors_ = 0;
+};
+
 double logistic_terms(const double* log_odds, const Outcomes& outcomes, double* residual, double* weight) {
   // Two short loops overlap their long chains of multiplications better than one long loop.
   for (std::size_t n = 0; n < outcomes.rows; n += lanes) hn::StoreU(decay(hn::LoadU(d, log_odds + n)), d, weight + n);
-  Vector loss = hn::Zero(d);
+  Loss loss;
   for (std::size_t n = 0; n < outcomes.rows; n += lanes) {
     const Vector a = hn::LoadU(d, log_odds + n);
     const Vector e = hn::LoadU(d, weight + n);
     const Vector events = hn::LoadU(d, outcomes.events + n);
     const Vector trials = hn::LoadU(d, outcomes.trials + n);
     const auto [y, complement] = probabilities(a, e);
-    loss = hn::Add(loss, hn::MulAdd(trials, hn::Log1p(d, e), surprise(a, events, trials)));
+    loss.add(a, e, events, trials);
     hn::StoreU(hn::NegMulAdd(hn::Sub(trials, events), y, hn::Mul(events, complement)), d, residual + n);
     hn::StoreU(hn::Mul(trials, hn::Mul(y, complement)), d, weight + n);
   }
-  return -hn::GetLane(hn::SumOfLanes(d, loss));
+  return -loss.total();
 }
 
 double log_likelihood(const double* log_odds, const Outcomes& outcomes) {
-  // Σ ln(1 + e) = ln Π(1 + e), and 512 factors of at most 2 do not overflow.
-  constexpr std::size_t most_factors = 512;
-  const Vector one = hn::Set(d, 1.0);
-  Vector loss = hn::Zero(d);
-  for (std::size_t n = 0; n < outcomes.rows;) {
-    Vector product = one;
-    for (std::size_t factors = 0; factors < most_factors && n < outcomes.rows; ++factors, n += lanes) {
-      const Vector a = hn::LoadU(d, log_odds + n);
-      const Vector e = decay(a);
-      const Vector trials = hn::LoadU(d, outcomes.trials + n);
-      loss = hn::Add(loss, surprise(a, hn::LoadU(d, outcomes.events + n), trials));
-      if (hn::AllTrue(d, hn::Eq(trials, one))) {
-        product = hn::MulAdd(product, e, product);
-      } else {
-        loss = hn::MulAdd(trials, hn::Log1p(d, e), loss);
-      }
-    }
-    loss = hn::Add(loss, hn::Log(d, product));
+  Loss loss;
+  for (std::size_t n = 0; n < outcomes.rows; n += lanes) {
+    const Vector a = hn::LoadU(d, log_odds + n);
+    loss.add(a, decay(a), hn::LoadU(d, outcomes.events + n), hn::LoadU(d, outcomes.trials + n));
   }
-  return -hn::GetLane(hn::SumOfLanes(d, loss));
+  return -loss.total();
 }
 
 void sigmoids(const double* log_odds, std::size_t rows, double* y, double* complement) {

@@ -182,7 +182,8 @@ void add_gram(Columns columns, const double* weights, std::size_t rows, double* 
   std::array<double, most_depth> roots;
   for (std::size_t first = 0; first < rows; first += most_depth) {
     const std::size_t depth = round_up(std::min(most_depth, rows - first), lanes);
-    for (std::size_t k = 0; k < depth; k += lanes) hn::StoreU(hn::Sqrt(hn::LoadU(d, weights + first + k)), d, &roots[k]);
+    for (std::size_t k = 0; k < depth; k += lanes)
+      hn::StoreU(hn::Sqrt(hn::LoadU(d, weights + first + k)), d, &roots[k]);
     panels.resize(columns.size(), depth);
     for (std::size_t j = 0; j < round_up(columns.size(), panel_width); j += 4) {
       // The last column stands in for those past it, whose products are never stored.

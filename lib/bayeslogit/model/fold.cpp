@@ -11,8 +11,10 @@ namespace bayeslogit {
 namespace {
 
 std::size_t stripe_count(const RowSource& rows, const Pass& pass) {
-  const double least_work = std::max(2e6, 12 * pass.cost_to_merge);
-  const double wanted = static_cast<double>(rows.row_count()) * pass.cost_per_row / least_work;
+  // Merging may take a twelfth of the time for the sake of a few stripes, and a hundredth for more.
+  const double work = static_cast<double>(rows.row_count()) * pass.cost_per_row;
+  const double merges = work / pass.cost_to_merge;
+  const double wanted = std::min(work / 2e6, std::max(std::min(merges / 12, 16.0), merges / 100));
   const std::size_t stripes = std::min(static_cast<std::size_t>(wanted) + 1, rows.block_count());
   return stripes < 8 ? std::bit_floor(stripes) : stripes / 4 * 4;  // counts that threads share evenly
 }
@@ -28,11 +30,15 @@ int workers_that_fit(const Context& context, Index size) {
 void run_pass(const RowSource& rows, const Context& context, const Pass& pass) {
   const std::size_t blocks = rows.block_count();
   const std::size_t stripes = stripe_count(rows, pass);
+  // The longer stripes come first, so that threads that wait for their turn to merge mostly finish together.
+  const auto start_of = [&](std::size_t stripe) {
+    return stripe * (blocks / stripes) + std::min(stripe, blocks % stripes);
+  };
   std::vector<BlockScratch> scratch(pass.workers);
   for_each_in_order(
       pass.workers, stripes,
       [&](std::size_t stripe, int worker) {
-        for (std::size_t i = stripe * blocks / stripes; i < (stripe + 1) * blocks / stripes; ++i) {
+        for (std::size_t i = start_of(stripe); i < start_of(stripe + 1); ++i) {
           pass.visit(rows.block(i, scratch[worker]), i, worker);
           if (worker == 0) context.report("", static_cast<double>(i), static_cast<double>(blocks));
         }

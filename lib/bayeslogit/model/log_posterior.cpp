@@ -39,8 +39,8 @@ std::optional<FactoredQuadratic> LogPosterior::factored_at(const Vector& w) cons
   return FactoredQuadratic{slope.value, slope.gradient, std::move(factor)};
 }
 
-double LogPosterior::movement(const Vector& w, const Vector& step) const {
-  return log_odds_movement(rows_, w, step, context_);
+bool LogPosterior::is_negligible(const Vector& w, const Vector& step, double tolerance) const {
+  return rows_.largest_product(step.data()) < tolerance || log_odds_movement(rows_, w, step, context_) < tolerance;
 }
 
 }  // namespace bayeslogit

@@ -15,7 +15,7 @@ class LogPosterior : public LogDensity {
 
   Quadratic at(const Vector& w, Derivatives derivatives) const override;
   std::optional<FactoredQuadratic> factored_at(const Vector& w) const override;
-  double movement(const Vector& w, const Vector& step) const override;
+  bool is_negligible(const Vector& w, const Vector& step, double tolerance) const override;
 
  private:
   const RowSource& rows_;

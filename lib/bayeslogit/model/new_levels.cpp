@@ -21,7 +21,8 @@ Features level_features(const InputColumn& column, std::size_t level, const Term
   const bool unseen = level == count;
   Features features;
   if (prior.is_scaled()) {
-    // On the prior's basis, (indicator − share)/√2, the unseen level is the even mixture of the others plus a new direction.
+    // On the prior's basis, (indicator − share)/√2, the unseen level is the even mixture of the others plus a new
+    // direction.
     for (std::size_t k = 0; k < count; ++k) {
       features.known += std::pow((unseen ? 1.0 / count : k == level ? 1 : 0) - column.shares[k], 2) / 2;
     }
@@ -82,9 +83,10 @@ NewLevels::Noise NewLevels::noise(const TableBlock& block, std::span<const Bindi
     Features known{1, 1};
     Features all{1, 1};
     for (const std::size_t v : wider_.terms[t].variables) {
-      const Features one = wider_.is_categorical(v)
-                               ? level_features(wider_.column_of(v), level_of(v), prior)
-                               : number_features(wider_, v, block.numbers(bindings[wider_.variables[v].column].position)[row], prior);
+      const Features one =
+          wider_.is_categorical(v)
+              ? level_features(wider_.column_of(v), level_of(v), prior)
+              : number_features(wider_, v, block.numbers(bindings[wider_.variables[v].column].position)[row], prior);
       known = {known.sum * one.sum, known.known * one.known};
       all = {all.sum * (one.sum + one.novel), all.known * (one.known + one.novel)};
     }

@@ -14,16 +14,20 @@ namespace {
 
 using Kind = TermPrior::Kind;
 
-[[noreturn]] void refuse(const std::string& text, std::string_view why) { fail(Fault::usage, "--prior {}: {}", quote(text), why); }
+[[noreturn]] void refuse(const std::string& text, std::string_view why) {
+  fail(Fault::usage, "--prior {}: {}", quote(text), why);
+}
 
 // The numbers in "name(a,b)", if `spec` has that name.
 std::optional<std::vector<double>> arguments(std::string_view spec, std::string_view name, const std::string& text) {
-  if (!spec.starts_with(name) || !trimmed(spec.substr(name.size())).starts_with('(') || !spec.ends_with(')')) return std::nullopt;
+  if (!spec.starts_with(name) || !trimmed(spec.substr(name.size())).starts_with('(') || !spec.ends_with(')'))
+    return std::nullopt;
   std::vector<double> values;
   for (std::size_t at = spec.find('(') + 1; at < spec.size();) {
     const std::size_t end = std::min(spec.find(',', at), spec.size() - 1);
     const Number number = read_number(trimmed(spec.substr(at, end - at)), '.');
-    if (number.form != Number::Form::plain || std::abs(number.value) > 1e100) refuse(text, "its arguments must be plain numbers.");
+    if (number.form != Number::Form::plain || std::abs(number.value) > 1e100)
+      refuse(text, "its arguments must be plain numbers.");
     values.push_back(number.value);
     at = end + 1;
   }
@@ -38,7 +42,8 @@ std::vector<std::string> parts_of(std::string_view term) {
     std::string part = case_folded(trimmed(term.substr(at, end - at)));
     std::erase(part, '`');
     for (const std::string_view wrapper : {"factor(", "i("}) {
-      if (part.starts_with(wrapper) && part.ends_with(')')) part = part.substr(wrapper.size(), part.size() - wrapper.size() - 1);
+      if (part.starts_with(wrapper) && part.ends_with(')'))
+        part = part.substr(wrapper.size(), part.size() - wrapper.size() - 1);
     }
     parts.push_back(part);
     at = end + 1;
@@ -80,7 +85,8 @@ PriorClause parse_prior(const std::string& text) {
     clause.prior = {clause.term ? Kind::normal : Kind::raw_normal, (*normal)[0], (*normal)[1]};
   } else if (const auto range = arguments(spec, "or", text)) {
     if (!clause.term) refuse(text, "or(low,high) needs a term, as in --prior 'smoke=or(1.2,3.5)'.");
-    if (range->size() != 2 || !((*range)[0] > 0 && (*range)[0] < (*range)[1])) refuse(text, "write or(low,high), with 0 < low < high.");
+    if (range->size() != 2 || !((*range)[0] > 0 && (*range)[0] < (*range)[1]))
+      refuse(text, "write or(low,high), with 0 < low < high.");
     const double low = std::log((*range)[0]);
     const double high = std::log((*range)[1]);
     clause.prior = {Kind::normal, (low + high) / 2, (high - low) / (2 * central_z(0.95))};
@@ -104,12 +110,15 @@ std::string prior_text(const TermPrior& prior) {
 PriorSettings resolve_priors(std::span<const PriorClause> clauses, double scale, const Encoding& encoding) {
   PriorSettings settings{scale, std::vector<TermPrior>(encoding.terms.size())};
   if (std::ranges::count_if(clauses, [](const PriorClause& clause) { return !clause.term; }) > 1) {
-    fail(Fault::usage, "--prior is given twice without a term. Give one for the model, and TERM=SPEC for single terms.");
+    fail(Fault::usage,
+         "--prior is given twice without a term. Give one for the model, and TERM=SPEC for single terms.");
   }
   for (const PriorClause& clause : clauses) {
-    if (!clause.term) std::fill(settings.terms.begin() + (clause.prior.is_scaled() ? 1 : 0), settings.terms.end(), clause.prior);
+    if (!clause.term)
+      std::fill(settings.terms.begin() + (clause.prior.is_scaled() ? 1 : 0), settings.terms.end(), clause.prior);
   }
-  if (settings.is_flat() && clauses.size() > 1) fail(Fault::usage, "--prior flat cannot be combined with other priors.");
+  if (settings.is_flat() && clauses.size() > 1)
+    fail(Fault::usage, "--prior flat cannot be combined with other priors.");
   std::vector<bool> given(encoding.terms.size());
   for (const PriorClause& clause : clauses) {
     if (!clause.term) continue;
@@ -124,7 +133,8 @@ PriorSettings resolve_priors(std::span<const PriorClause> clauses, double scale,
 
 std::vector<Centre> prior_centres(const PriorSettings& settings) {
   std::vector<Centre> centres;
-  for (const TermPrior& term : settings.terms) centres.push_back(term.kind == Kind::raw_normal ? Centre::zero : Centre::mean);
+  for (const TermPrior& term : settings.terms)
+    centres.push_back(term.kind == Kind::raw_normal ? Centre::zero : Centre::mean);
   return centres;
 }
 

@@ -5,24 +5,50 @@
 namespace bayeslogit {
 namespace {
 
-void add_coded_pairs(const RowBlock& block, const CodedFeature& feature, const RowValues& weighted, Matrix& sum) {
-  std::array<double*, block_rows> columns;
-  for (std::size_t n = 0; n < block.rows; ++n) columns[n] = sum.col(feature.index[n]).data();
-  const CodedFeature* const end = block.coded.data() + block.coded.size();
-  for (std::size_t n = 0; n < block.rows; ++n) {
-    for (const CodedFeature* other = &feature; other != end; ++other) {
-      columns[n][other->index[n]] += weighted[n] * other->value[n];
+// Features take turns within a row, so that a common level does not wait for its own last addition.
+template <class Visit>
+void in_fours(const std::vector<CodedFeature>& coded, const Visit& visit) {
+  std::size_t f = 0;
+  for (; f + 4 <= coded.size(); f += 4) visit(std::array{coded[f], coded[f + 1], coded[f + 2], coded[f + 3]});
+  for (; f < coded.size(); ++f) visit(std::array{coded[f]});
+}
+
+// For each row, the column of the sum that belongs to its level.
+using LevelColumns = std::array<double*, block_rows>;
+
+void add_coded_pair(const LevelColumns& columns, const RowValues& weighted, const CodedFeature& other,
+                    std::size_t rows) {
+  const std::int32_t* const index = other.index;
+  const double* const value = other.value;
+  for (std::size_t n = 0; n < rows; ++n) columns[n][index[n]] += weighted[n] * value[n];
+}
+
+// The dense columns from `j` on, so many at a time. Returns where it stopped.
+template <int count>
+Index add_dense_entries(const LevelColumns& columns, const RowValues& weighted, const Matrix& dense_rows,
+                        const RowBlock& block, Index j) {
+  using Entries = Eigen::Array<double, count, 1>;
+  for (const Index step = dense_rows.rows(); j + count <= step; j += count) {
+    const Index place = block.first_dense + j;
+    const double* row = dense_rows.data() + j;
+    for (std::size_t n = 0, rows = block.rows; n < rows; ++n, row += step) {
+      Entries::Map(columns[n] + place) += weighted[n] * Entries::Map(row);
     }
   }
+  return j;
 }
 
 }  // namespace
 
 void multiply(const RowBlock& block, const double* w, RowValues& out) {
   std::fill_n(out.begin(), padded(block.rows), 0.0);
-  for (const CodedFeature& feature : block.coded) {
-    for (std::size_t n = 0; n < block.rows; ++n) out[n] += feature.value[n] * w[feature.index[n]];
-  }
+  in_fours(block.coded, [&](const auto features) {
+    for (std::size_t n = 0; n < block.rows; ++n) {
+      double sum = out[n];
+      for (const CodedFeature& feature : features) sum += feature.value[n] * w[feature.index[n]];
+      out[n] = sum;
+    }
+  });
   kernels::add_linear(block.dense, w + block.first_dense, block.rows, out.data());
 }
 
@@ -32,19 +58,12 @@ void log_odds(const RowBlock& block, const double* w, RowValues& out) {
 }
 
 void add_transposed(const RowBlock& block, const RowValues& v, double* sum) {
-  // Features take turns, so that a common level does not wait for its own last addition.
-  std::size_t f = 0;
-  for (; f + 4 <= block.coded.size(); f += 4) {
-    const std::array four{block.coded[f], block.coded[f + 1], block.coded[f + 2], block.coded[f + 3]};
+  in_fours(block.coded, [&](const auto features) {
     for (std::size_t n = 0; n < block.rows; ++n) {
       const double factor = v[n];
-      for (const CodedFeature& feature : four) sum[feature.index[n]] += feature.value[n] * factor;
+      for (const CodedFeature& feature : features) sum[feature.index[n]] += feature.value[n] * factor;
     }
-  }
-  for (; f < block.coded.size(); ++f) {
-    const CodedFeature feature = block.coded[f];
-    for (std::size_t n = 0; n < block.rows; ++n) sum[feature.index[n]] += feature.value[n] * v[n];
-  }
+  });
   kernels::add_dots(block.dense, v.data(), block.rows, sum + block.first_dense);
 }
 
@@ -60,12 +79,17 @@ void add_outer_products(const RowBlock& block, const RowValues& weights, Matrix&
     for (std::size_t n = 0; n < block.rows; ++n) dense_rows(j, n) = block.dense[j].values[n] - block.dense[j].centre;
   }
   RowValues weighted;
-  for (const CodedFeature& feature : block.coded) {
-    for (std::size_t n = 0; n < block.rows; ++n) weighted[n] = weights[n] * feature.value[n];
-    add_coded_pairs(block, feature, weighted, sum);
+  LevelColumns columns;
+  for (auto feature = block.coded.begin(); feature != block.coded.end(); ++feature) {
     for (std::size_t n = 0; n < block.rows; ++n) {
-      sum.col(feature.index[n]).tail(dense) += weighted[n] * dense_rows.col(n);
+      weighted[n] = weights[n] * feature->value[n];
+      columns[n] = sum.col(feature->index[n]).data();
     }
+    for (auto other = feature; other != block.coded.end(); ++other)
+      add_coded_pair(columns, weighted, *other, block.rows);
+    Index j = add_dense_entries<6>(columns, weighted, dense_rows, block, 0);
+    j = add_dense_entries<2>(columns, weighted, dense_rows, block, j);
+    add_dense_entries<1>(columns, weighted, dense_rows, block, j);
   }
 }
 

@@ -47,9 +47,9 @@ class LogDensity {
   // For a density that can factor its curvature without forming it, which keeps twice the digits.
   virtual std::optional<FactoredQuadratic> factored_at(const Vector& /*z*/) const { return std::nullopt; }
 
-  // How far a step moves the quantities that ln f depends on, relative to their size.
-  virtual double movement(const Vector& z, const Vector& step) const {
-    return (step.array().abs() / (1 + z.array().abs())).maxCoeff();
+  // Whether a step moves each quantity x that ln f depends on by less than tolerance·(1 + |x|).
+  virtual bool is_negligible(const Vector& z, const Vector& step, double tolerance) const {
+    return (step.array().abs() < tolerance * (1 + z.array().abs())).all();
   }
 };
 

@@ -38,7 +38,8 @@ Row describe(const Encoding& encoding, const Estimate& estimate, std::size_t pos
       parts.push_back(estimate.name.substr(at + 1, estimate.name.find(']', at) - at - 1));
     }
     Row row{&estimate, shortened(joined(parts, ", "), 30)};
-    const bool numeric = !std::ranges::all_of(term.variables, [&](std::size_t each) { return encoding.is_categorical(each); });
+    const bool numeric =
+        !std::ranges::all_of(term.variables, [&](std::size_t each) { return encoding.is_categorical(each); });
     while (numeric && std::max(std::abs(estimate.mean), estimate.sd) * row.step < 0.01) row.step *= 10;
     if (numeric) row.change += fmt::format("{}per {}", parts.empty() ? "" : ", ", with_commas(row.step));
     return row;
@@ -49,7 +50,8 @@ Row describe(const Encoding& encoding, const Estimate& estimate, std::size_t pos
   }
   const Spread& spread = encoding.variables[v].spread;
   if (encoding.width(v) > 1) return {&estimate, fmt::format("curve {}", position + 1)};
-  if (spread.two_valued) return {&estimate, fmt::format("{:.10g} vs {:.10g}", spread.greatest, spread.least), spread.scale()};
+  if (spread.two_valued)
+    return {&estimate, fmt::format("{:.10g} vs {:.10g}", spread.greatest, spread.least), spread.scale()};
   const double step = readable_step(estimate, spread);
   return {&estimate, "per " + with_commas(step), step};
 }
@@ -69,7 +71,8 @@ std::vector<Row> list_rows(const Training& training, bool log_odds) {
 }
 
 void keep_clearest(std::vector<Row>& rows) {
-  std::ranges::stable_sort(rows, std::greater(), [](const Row& row) { return std::abs(row.estimate->mean) / row.estimate->sd; });
+  std::ranges::stable_sort(rows, std::greater(),
+                           [](const Row& row) { return std::abs(row.estimate->mean) / row.estimate->sd; });
   rows.resize(rows_of_long_table);
   std::ranges::sort(rows, {}, &Row::estimate);
 }
@@ -117,7 +120,8 @@ std::string ratio_text(double log_ratio) {
 
 std::string coefficient_table(const Training& training, const SummaryStyle& style) {
   std::vector<Row> rows = list_rows(training, style.log_odds);
-  if (rows.empty()) return fmt::format("  No predictors: the odds are {}.\n", ratio_text(training.coefficients.front().mean));
+  if (rows.empty())
+    return fmt::format("  No predictors: the odds are {}.\n", ratio_text(training.coefficients.front().mean));
   const std::size_t count = rows.size();
   if (count > most_rows && !style.all_terms) keep_clearest(rows);
 
@@ -138,7 +142,8 @@ std::string coefficient_table(const Training& training, const SummaryStyle& styl
   }
   align_intervals(cells, 3);
   std::string text = lay_out(cells, style.log_odds ? "lrrlr" : "llrlr");
-  if (rows.size() < count) text += fmt::format("  These are the {} clearest of {}; --all shows every one.\n", rows.size(), with_commas(count));
+  if (rows.size() < count)
+    text += fmt::format("  These are the {} clearest of {}; --all shows every one.\n", rows.size(), with_commas(count));
   if (training.model.encoding.terms.back().variables.size() > 1) {
     text += "  A term that an interaction holds is shown with its partners at 0 or at their reference.\n";
   }

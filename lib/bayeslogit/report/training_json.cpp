@@ -11,7 +11,9 @@ using Json = nlohmann::ordered_json;
 
 Json or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
 
-Json count(double value) { return value == std::floor(value) && value < 0x1p53 ? Json(static_cast<std::int64_t>(value)) : Json(value); }
+Json count(double value) {
+  return value == std::floor(value) && value < 0x1p53 ? Json(static_cast<std::int64_t>(value)) : Json(value);
+}
 
 Json prior_json(const Model& model) {
   Json terms = Json::array();
@@ -30,7 +32,12 @@ std::string training_json(const Training& training, const std::vector<std::strin
   const Totals& totals = model.training.totals;
   Json coefficients = Json::array();
   for (const Estimate& c : training.coefficients) {
-    coefficients.push_back({{"name", c.name}, {"mean", c.mean}, {"sd", c.sd}, {"lower", c.lower}, {"upper", c.upper}, {"p_positive", c.p_positive}});
+    coefficients.push_back({{"name", c.name},
+                            {"mean", c.mean},
+                            {"sd", c.sd},
+                            {"lower", c.lower},
+                            {"upper", c.upper},
+                            {"p_positive", c.p_positive}});
   }
   Json json{{"target", model.response.target},
             {"positive", model.response.positive},
@@ -50,12 +57,17 @@ std::string training_json(const Training& training, const std::vector<std::strin
             {"sampling", nullptr},
             {"notes", notes}};
   if (const auto& loo = training.left_out) {
-    json["loo"] = {{"elpd", loo->elpd}, {"elpd_se", loo->elpd_se}, {"auc", or_null(loo->auc)}, {"brier", loo->brier},
+    json["loo"] = {{"elpd", loo->elpd},
+                   {"elpd_se", loo->elpd_se},
+                   {"auc", or_null(loo->auc)},
+                   {"brier", loo->brier},
                    {"calibration_slope", or_null(loo->calibration_slope)}};
   }
   if (training.shift) json["check"] = {{"shift", *training.shift}, {"verdict", verdict_on(*training.shift)}};
   if (const auto& sampling = training.sampling) {
-    json["sampling"] = {{"ess", sampling->ess}, {"pareto_k", sampling->pareto_k}, {"log_evidence_se", sampling->log_evidence_se},
+    json["sampling"] = {{"ess", sampling->ess},
+                        {"pareto_k", sampling->pareto_k},
+                        {"log_evidence_se", sampling->log_evidence_se},
                         {"tempered", sampling->tempered}};
   }
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';

@@ -22,7 +22,9 @@ static_assert(std::endian::native == std::endian::little, "arrays are stored as 
 constexpr std::string_view format_name = "bayeslogit-model";
 constexpr int most_nesting = 64;
 
-std::uint64_t hash_text(std::uint64_t state, std::string_view text) { return XXH3_64bits_withSeed(text.data(), text.size(), state); }
+std::uint64_t hash_text(std::uint64_t state, std::string_view text) {
+  return XXH3_64bits_withSeed(text.data(), text.size(), state);
+}
 
 // Of the values and not of their spelling, so that a file that was only reindented still opens.
 std::uint64_t hash_json(std::uint64_t state, const Json& json) {
@@ -94,7 +96,8 @@ Json parse(const File& file) {
   std::string text;
   read_more(file, text, 4096);
   if (!starts_as_model(text)) {
-    fail(Fault::data, "{} is not a bayeslogit model. Name the file that `bayeslogit train` saved with --model.", printable(file.name()));
+    fail(Fault::data, "{} is not a bayeslogit model. Name the file that `bayeslogit train` saved with --model.",
+         printable(file.name()));
   }
   for (std::size_t before = 0; before != text.size();) {
     before = text.size();
@@ -131,21 +134,25 @@ void save_model(const Model& model, const std::string& path) {
   const std::string factor = encode_triangle(posterior.gaussian.precision.lower());
   const std::string draws = encode(posterior.draws.data(), posterior.draws.size());
   // Base64 needs no escaping, so the megabytes go straight to the file.
-  const std::string head = fmt::format("{{\"format\": \"{}\",\n\"version\": {},\n\"checksum\": \"{}\",\n\"model\": {},\n\"mean\": \"", format_name,
-                                       model_format_version, checksum(description, std::array<std::string_view, 3>{mean, factor, draws}),
-                                       description.dump(1));
-  write_atomically(path, std::array<std::string_view, 7>{head, mean, "\",\n\"factor\": \"", factor, "\",\n\"draws\": \"", draws, "\"}\n"});
+  const std::string head =
+      fmt::format("{{\"format\": \"{}\",\n\"version\": {},\n\"checksum\": \"{}\",\n\"model\": {},\n\"mean\": \"",
+                  format_name, model_format_version,
+                  checksum(description, std::array<std::string_view, 3>{mean, factor, draws}), description.dump(1));
+  write_atomically(path, std::array<std::string_view, 7>{head, mean, "\",\n\"factor\": \"", factor,
+                                                         "\",\n\"draws\": \"", draws, "\"}\n"});
 }
 
 Model load_model(const std::string& path) {
   std::error_code ignored;
   if (path != "-" && !std::filesystem::exists(path, ignored)) {
-    fail(Fault::data, "there is no model at {}. Make one with `bayeslogit train DATA`, or name another with --model.", printable(path));
+    fail(Fault::data, "there is no model at {}. Make one with `bayeslogit train DATA`, or name another with --model.",
+         printable(path));
   }
   const File file = File::open(path);
   const std::string name = printable(file.name());
   const auto damaged = [&](std::string_view why) {
-    return Error(Fault::data, fmt::format("{} was edited or damaged: {}. Restore it from a copy, or train again.", name, why));
+    return Error(Fault::data,
+                 fmt::format("{} was edited or damaged: {}. Restore it from a copy, or train again.", name, why));
   };
   try {
     return interpret(parse(file), name);
@@ -165,7 +172,8 @@ void require_model_destination(const std::string& path, bool force) {
   std::string start;
   read_more(File::open(path), start, 4096);
   if (start.empty() || starts_as_model(start)) return;
-  fail(Fault::data, "{} exists and is not a bayeslogit model. Choose another name with -o, or replace it with --force.", printable(path));
+  fail(Fault::data, "{} exists and is not a bayeslogit model. Choose another name with -o, or replace it with --force.",
+       printable(path));
 }
 
 }  // namespace bayeslogit

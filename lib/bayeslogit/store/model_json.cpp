@@ -17,10 +17,16 @@ struct nlohmann::adl_serializer<std::optional<T>> {
 namespace bayeslogit {
 
 // These names are the file format. Renaming a member needs a migration, which the saved fixtures will show.
-NLOHMANN_JSON_SERIALIZE_ENUM(Transform, {{Transform::none, "none"}, {Transform::log, "log"}, {Transform::sqrt, "sqrt"},
-                                         {Transform::power, "power"}, {Transform::spline, "spline"}, {Transform::missing, "missing"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(TermPrior::Kind, {{TermPrior::Kind::scaled, "scaled"}, {TermPrior::Kind::student, "student"},
-                                               {TermPrior::Kind::normal, "normal"}, {TermPrior::Kind::raw_normal, "raw_normal"},
+NLOHMANN_JSON_SERIALIZE_ENUM(Transform, {{Transform::none, "none"},
+                                         {Transform::log, "log"},
+                                         {Transform::sqrt, "sqrt"},
+                                         {Transform::power, "power"},
+                                         {Transform::spline, "spline"},
+                                         {Transform::missing, "missing"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(TermPrior::Kind, {{TermPrior::Kind::scaled, "scaled"},
+                                               {TermPrior::Kind::student, "student"},
+                                               {TermPrior::Kind::normal, "normal"},
+                                               {TermPrior::Kind::raw_normal, "raw_normal"},
                                                {TermPrior::Kind::flat, "flat"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(Method, {{Method::laplace, "laplace"}, {Method::ep, "ep"}, {Method::sample, "sample"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spread, origin, mean, sd, least, greatest, two_valued)
@@ -40,7 +46,10 @@ void require(bool holds, const char* what) {
 
 Json describe(const InputColumn& column) {
   if (!column.is_categorical()) return {{"name", column.name}, {"spread", column.spread}};
-  return {{"name", column.name}, {"levels", column.levels}, {"shares", column.shares}, {"numeric_levels", column.numeric_levels}};
+  return {{"name", column.name},
+          {"levels", column.levels},
+          {"shares", column.shares},
+          {"numeric_levels", column.numeric_levels}};
 }
 
 InputColumn column_from(const Json& json) {
@@ -60,8 +69,8 @@ Json describe(const Variable& variable) {
 
 Variable variable_from(const Json& json, const std::vector<InputColumn>& columns) {
   const InputColumn& column = columns.at(json.at("column"));
-  const Variable variable{json.at("column"), json.at("transform"), json.value("exponent", 1), json.value("spread", column.spread),
-                          json.value("spline", Spline())};
+  const Variable variable{json.at("column"), json.at("transform"), json.value("exponent", 1),
+                          json.value("spread", column.spread), json.value("spline", Spline())};
   require(variable.transform == Transform::none || !column.is_categorical(), "a function of levels");
   return variable;
 }
@@ -81,7 +90,10 @@ void require_hierarchy(const Encoding& encoding) {
 }
 
 Json describe(const Encoding& encoding) {
-  Json json{{"columns", Json::array()}, {"variables", Json::array()}, {"terms", encoding.terms}, {"imputes", encoding.imputes},
+  Json json{{"columns", Json::array()},
+            {"variables", Json::array()},
+            {"terms", encoding.terms},
+            {"imputes", encoding.imputes},
             {"mean_offset", encoding.mean_offset}};
   for (const InputColumn& column : encoding.columns) json["columns"].push_back(describe(column));
   for (const Variable& variable : encoding.variables) json["variables"].push_back(describe(variable));
@@ -91,26 +103,38 @@ Json describe(const Encoding& encoding) {
 Encoding encoding_from(const Json& json) {
   Encoding encoding{{}, {}, json.at("terms"), json.at("imputes"), json.at("mean_offset")};
   for (const Json& column : json.at("columns")) encoding.columns.push_back(column_from(column));
-  for (const Json& variable : json.at("variables")) encoding.variables.push_back(variable_from(variable, encoding.columns));
+  for (const Json& variable : json.at("variables"))
+    encoding.variables.push_back(variable_from(variable, encoding.columns));
   require_hierarchy(encoding);
   return encoding;
 }
 
 Json describe(const Provenance& training) {
   // A path need not be UTF-8, which JSON must be.
-  const auto as_text = [](const std::string& bytes) { return first_invalid_byte(bytes) == std::string::npos ? bytes : printable(bytes); };
+  const auto as_text = [](const std::string& bytes) {
+    return first_invalid_byte(bytes) == std::string::npos ? bytes : printable(bytes);
+  };
   std::vector<std::string> files(training.files.size());
   std::vector<std::string> tokens(training.missing_tokens.size());
   std::ranges::transform(training.files, files.begin(), as_text);
   std::ranges::transform(training.missing_tokens, tokens.begin(), as_text);
   const Totals& totals = training.totals;
-  return {{"files", files}, {"missing_tokens", tokens}, {"has_header", training.has_header},
-          {"decimal_comma", training.decimal_mark == ','}, {"rows_read", totals.rows_read}, {"rows_used", totals.rows_used},
-          {"events", totals.events}, {"trials", totals.trials}, {"outcome_hash", std::to_string(totals.outcome_hash)}};
+  return {{"files", files},
+          {"missing_tokens", tokens},
+          {"has_header", training.has_header},
+          {"decimal_comma", training.decimal_mark == ','},
+          {"rows_read", totals.rows_read},
+          {"rows_used", totals.rows_used},
+          {"events", totals.events},
+          {"trials", totals.trials},
+          {"outcome_hash", std::to_string(totals.outcome_hash)}};
 }
 
 Provenance provenance_from(const Json& json) {
-  return {json.at("files"), json.at("missing_tokens"), json.at("has_header"), json.at("decimal_comma").get<bool>() ? ',' : '.',
+  return {json.at("files"),
+          json.at("missing_tokens"),
+          json.at("has_header"),
+          json.at("decimal_comma").get<bool>() ? ',' : '.',
           {json.at("rows_read"), json.at("rows_used"), json.at("events"), json.at("trials"),
            std::stoull(json.at("outcome_hash").get<std::string>())}};
 }
@@ -118,13 +142,18 @@ Provenance provenance_from(const Json& json) {
 }  // namespace
 
 Json describe_model(const Model& model) {
-  return {{"response", model.response}, {"encoding", describe(model.encoding)}, {"prior", model.prior}, {"method", model.method},
-          {"log_evidence", model.log_evidence}, {"training", describe(model.training)}};
+  return {{"response", model.response}, {"encoding", describe(model.encoding)}, {"prior", model.prior},
+          {"method", model.method},     {"log_evidence", model.log_evidence},   {"training", describe(model.training)}};
 }
 
 Model model_from_description(const Json& json) {
-  Model model{json.at("response"), encoding_from(json.at("encoding")), json.at("prior"), json.at("method"), {},
-              json.at("log_evidence").get<std::optional<double>>(), provenance_from(json.at("training"))};
+  Model model{json.at("response"),
+              encoding_from(json.at("encoding")),
+              json.at("prior"),
+              json.at("method"),
+              {},
+              json.at("log_evidence").get<std::optional<double>>(),
+              provenance_from(json.at("training"))};
   require(model.prior.terms.size() == model.encoding.terms.size(), "priors and terms disagree");
   return model;
 }

@@ -16,8 +16,8 @@ bool is_empty(std::string_view cell) { return cell.empty(); }
                                 const FileLayout& layout, std::uint64_t line) {
   const std::size_t column = cells.size() - 1;
   fail(Fault::data, "{}, column {}: {} {}. A quote inside a quoted cell is written twice, as in \"5\"\" pipe\".",
-       place(layout.file, line), column < layout.names.size() ? quote(layout.names[column]) : std::to_string(column + 1),
-       quote(cells.back()),
+       place(layout.file, line),
+       column < layout.names.size() ? quote(layout.names[column]) : std::to_string(column + 1), quote(cells.back()),
        fault == RecordSplitter::Fault::unclosed_quote ? "opens a quote that is never closed"
                                                       : "has text after its closing quote");
 }

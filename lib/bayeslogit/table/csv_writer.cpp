@@ -13,7 +13,9 @@ namespace bayeslogit {
 namespace {
 
 bool would_run_as_formula(std::string_view text, char mark) {
-  if (text.empty() || text == "-" || text == "+" || std::string_view("=+-@\t\r").find(text[0]) == std::string_view::npos) return false;
+  if (text.empty() || text == "-" || text == "+" ||
+      std::string_view("=+-@\t\r").find(text[0]) == std::string_view::npos)
+    return false;
   const Number number = read_number(text, mark);
   return !number || number.form == Number::Form::infinite;
 }
@@ -24,7 +26,7 @@ bool append_text_cell(std::string& out, std::string_view text, const TextGuards&
   const bool guarded = guards.spreadsheet && would_run_as_formula(text, guards.decimal_mark);
   const std::string escaped = guards.terminal ? printable(text) : std::string();
   if (guards.terminal) text = escaped;
-  const bool quoted = text.find_first_of(",\"\r\n;\t") != std::string_view::npos;
+  const bool quoted = text.find_first_of(",\"\r\n") != std::string_view::npos;
   if (quoted) out += '"';
   if (guarded) out += '\'';
   for (std::size_t quote = 0; (quote = text.find('"')) != std::string_view::npos; text.remove_prefix(quote + 1)) {
@@ -44,7 +46,8 @@ void append_probability(std::string& out, double p) {
   // The digits after the point are those of the integer 10ᵏ(1 + p) after its leading 1.
   const double unit = p >= 0.1 ? 1e7 : p >= 1e-2 ? 1e8 : p >= 1e-3 ? 1e9 : p >= 1e-4 ? 1e10 : 1e11;
   std::array<char, 16> text{'0'};
-  char* end = std::to_chars(&text[1], text.data() + text.size(), static_cast<std::uint64_t>(std::llrint(unit + p * unit))).ptr;
+  char* end =
+      std::to_chars(&text[1], text.data() + text.size(), static_cast<std::uint64_t>(std::llrint(unit + p * unit))).ptr;
   text[1] = '.';
   out.append(text.data(), end);
 }

@@ -20,15 +20,15 @@ void FileLoader::load(TableFile& file, std::size_t file_index, std::span<const s
                       const Input& input) {
   const bool small = !input.is_pipe() && input.size() < (1 << 16);
   std::vector<Worker> workers(small ? 1 : context_.workers());
-  run_in_order(static_cast<int>(workers.size()),
-               {.take = [&](int w) { return file.next(workers[w].chunk); },
-                .work =
-                    [&](int w) {
-                      if (w == 0) context_.report("reading", input.position(), input.size());
-                      workers[w].cells.split(workers[w].chunk, file.layout(), {});
-                      parse(workers[w], file_index, positions);
-                    },
-                .commit = [&](int w) { commit(workers[w], file_index); }});
+  run_in_order(static_cast<int>(workers.size()), {.take = [&](int w) { return file.next(workers[w].chunk); },
+                                                  .work =
+                                                      [&](int w) {
+                                                        if (w == 0)
+                                                          context_.report("reading", input.position(), input.size());
+                                                        workers[w].cells.split(workers[w].chunk, file.layout(), {});
+                                                        parse(workers[w], file_index, positions);
+                                                      },
+                                                  .commit = [&](int w) { commit(workers[w], file_index); }});
 }
 
 void FileLoader::parse(Worker& worker, std::size_t file_index, std::span<const std::size_t> positions) {
@@ -47,9 +47,11 @@ void FileLoader::parse(Worker& worker, std::size_t file_index, std::span<const s
     block.file = file_index;
     block.first_line = cells.line(first);
     if (cells.line(first + block.rows - 1) - block.first_line != block.rows - 1) {
-      for (std::size_t n = 0; n < block.rows; ++n) block.line_offsets.push_back(cells.line(first + n) - block.first_line);
+      for (std::size_t n = 0; n < block.rows; ++n)
+        block.line_offsets.push_back(cells.line(first + n) - block.first_line);
     }
-    worker.views.push_back({&table_.layout, BlockStore::prepare(block.handle, worker.spilled[i]), block.rows, block.stride});
+    worker.views.push_back(
+        {&table_.layout, BlockStore::prepare(block.handle, worker.spilled[i]), block.rows, block.stride});
     parse_block(worker, first, positions);
     first += block.rows;
   }

@@ -55,7 +55,8 @@ void LevelCollector::finish() {
   column_.distinct = static_cast<double>(column_.levels.size());
   if (column_.has_all_levels()) return;
   for (const std::string& level : column_.levels) sketch(level);
-  column_.distinct = std::max(column_.distinct, (sketch_size - 1) * 0x1p64 / static_cast<double>(*least_hashes_.rbegin()));
+  column_.distinct =
+      std::max(column_.distinct, (sketch_size - 1) * 0x1p64 / static_cast<double>(*least_hashes_.rbegin()));
 }
 
 }  // namespace bayeslogit

@@ -95,7 +95,8 @@ Number read_number(std::string_view cell, char mark) {
   if (const Number number = read_plain(cell, mark)) return number;
   constexpr std::size_t longest_formatted = 64;
   const auto is_letter = [](char byte) { return byte >= 'A' && byte <= 'z' && byte != 'e' && byte != 'E'; };
-  return cell.size() > longest_formatted || std::ranges::any_of(cell, is_letter) ? Number() : read_formatted(cell, mark);
+  return cell.size() > longest_formatted || std::ranges::any_of(cell, is_letter) ? Number()
+                                                                                 : read_formatted(cell, mark);
 }
 
 std::string number_text(double value) { return fmt::format("{}", value == 0 ? 0.0 : value); }

@@ -38,7 +38,10 @@ Candidate split_with(std::string_view text, char delimiter) {
     if (!record) break;
     const bool sound = splitter.split(record->text) == RecordSplitter::Fault::none;
     const std::size_t kept = std::min(splitter.cells().size(), most_columns + 2);
-    Opening::Row row{{splitter.cells().begin(), splitter.cells().begin() + kept}, begin, text.size() - rest.size(), lines,
+    Opening::Row row{{splitter.cells().begin(), splitter.cells().begin() + kept},
+                     begin,
+                     text.size() - rest.size(),
+                     lines,
                      record->lines};
     lines += record->lines;
     if (row.filled() == 0) continue;
@@ -75,7 +78,8 @@ Opening read_opening(std::string_view text, std::optional<char> delimiter) {
     // A tie goes against the comma, which also stands in numbers and names.
     Candidate candidate = split_with(text, other);
     const bool wins_tie = best.opening.delimiter == ',' || candidate.opening.width > best.opening.width;
-    if (candidate.agreement > best.agreement || (candidate.agreement == best.agreement && best.agreement > 0 && wins_tie)) {
+    if (candidate.agreement > best.agreement ||
+        (candidate.agreement == best.agreement && best.agreement > 0 && wins_tie)) {
       best = std::move(candidate);
     }
   }

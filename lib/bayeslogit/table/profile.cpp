@@ -52,10 +52,10 @@ double NumberReader::read(std::string_view cell, const std::string& file, std::u
     return NAN;
   }
   if (number.form == Form::plain) return number.value;
-  Sightings& seen = number.form == Form::code        ? profile.codes
-                    : number.form == Form::grouped   ? profile.grouped
-                    : number.form == Form::decorated ? profile.decorated
-                    : number.form == Form::infinite  ? profile.infinite
+  Sightings& seen = number.form == Form::code              ? profile.codes
+                    : number.form == Form::grouped         ? profile.grouped
+                    : number.form == Form::decorated       ? profile.decorated
+                    : number.form == Form::infinite        ? profile.infinite
                     : read_number(cell, other_mark(mark_)) ? profile.other_mark
                                                            : profile.text;
   if (!seen) seen = {0, file, line, std::string(cell)};
@@ -66,9 +66,16 @@ double NumberReader::read(std::string_view cell, const std::string& file, std::u
 void NumberReader::read(const Cells& cells, const Span& span, const std::string& file, Profile& profile,
                         double* out) const {
   profile.cells += span.rows;
-  const bool all_read = kernels::parse_short_decimals(cells.column(span.column, span.first_row, span.rows), mark_, out);
+  const kernels::CellColumn column = cells.column(span.column, span.first_row, span.rows);
+  bool all_read = false;
+  if (const auto [begin, end] = column.bounds<true>(0); end - begin > 17) {
+    std::fill_n(out, span.rows, NAN);  // the others are likely to be long too
+  } else {
+    all_read = kernels::parse_short_decimals(column, mark_, out);
+  }
   std::fill(out + span.rows, out + padded(span.rows), 0.0);
   if (all_read && !missing_.include_numbers()) return;
+  kernels::parse_long_decimals(column, mark_, out);
   for (std::size_t n = 0; n < span.rows; ++n) {
     if (!std::isnan(out[n]) && !(missing_.include_numbers() && missing_.match(out[n]))) continue;
     const std::size_t row = span.first_row + n;
@@ -96,11 +103,12 @@ void require_numbers(const Profile& profile, const std::string& name, std::strin
 }
 
 void require_unambiguous(const Profile& profile, const std::string& name) {
-  if (!profile.grouped || !read_number(profile.grouped.cell, ',') || profile.grouped.cell.find(',') == std::string::npos) {
-    return;
-  }
-  fail(Fault::data, "{} could have a decimal comma or a thousands separator. Say which with --decimal , or --decimal .",
-       where(profile.grouped, name));
+  const std::string& grouped = profile.grouped.cell;
+  const bool comma = grouped.find(',') != std::string::npos && read_number(grouped, ',');
+  if (!comma && !profile.doubtful) return;
+  fail(Fault::data,
+       "{} could have a decimal {} or a thousands separator. Name the decimal mark: --decimal , or --decimal .",
+       where(comma ? profile.grouped : profile.doubtful, name), comma ? "comma" : "point");
 }
 
 }  // namespace bayeslogit

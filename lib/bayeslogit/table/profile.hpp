@@ -29,6 +29,7 @@ struct Profile {
   Sightings grouped;
   Sightings decorated;
   Sightings infinite;
+  Sightings doubtful;    // see TableFile::doubtful_point
   Sightings other_mark;  // numbers only if the decimal mark is the other one
 
   std::uint64_t missing() const;

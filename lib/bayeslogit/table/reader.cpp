@@ -29,8 +29,10 @@ ColumnType type_of_whole_column(const Table& table, std::size_t index) {
   if (!column.profile.is_mostly_numbers()) return ColumnType::text;
   if (!column.profile.codes) return ColumnType::number;
   bool whole = true;
-  if (column.type == ColumnType::number) table.scan_numbers(index, [&](double value) { return whole = is_whole(value); });
-  for (const std::string& level : column.levels) whole = whole && is_whole(read_number(level, table.decimal_mark).value);
+  if (column.type == ColumnType::number)
+    table.scan_numbers(index, [&](double value) { return whole = is_whole(value); });
+  for (const std::string& level : column.levels)
+    whole = whole && is_whole(read_number(level, table.decimal_mark).value);
   return whole ? ColumnType::text : ColumnType::number;
 }
 
@@ -64,6 +66,7 @@ class TableReader {
     const std::vector<std::size_t> positions = locate_columns(file.layout(), names_);
     for (std::size_t i = 0; i < requests_.size(); ++i) {
       types_.push_back(requests_[i].type ? *requests_[i].type : guess_type(file.sample(), positions[i], reader));
+      doubts_.push_back(mark_ ? Sightings() : file.doubtful_point(positions[i]));
     }
     first_layout_ = file.layout();
   }
@@ -83,7 +86,7 @@ class TableReader {
 
   void lay_out(Table& table) const {
     for (std::size_t i = 0; i < types_.size(); ++i) {
-      table.columns.push_back({names_[i], types_[i]});
+      table.columns.push_back({names_[i], types_[i], {.doubtful = doubts_[i]}});
       table.layout.add(types_[i]);
     }
     table.files = names_of_files_;
@@ -138,6 +141,7 @@ class TableReader {
   std::vector<ColumnRequest> requests_;
   std::vector<std::string> names_;
   std::vector<ColumnType> types_;
+  std::vector<Sightings> doubts_;
   std::optional<char> mark_;
   std::vector<std::string> notes_;
 };
@@ -156,7 +160,7 @@ std::vector<std::size_t> locate_columns(const FileLayout& layout, std::span<cons
     if (!found) {
       const std::string near = suggestion(layout.names, name);
       fail(Fault::data, "{} lacks the column {}.{}", printable(layout.file), quote(name),
-           near.empty() ? " Its columns are " + quoted_list(layout.names, 12) + "." : near + " Rename it to match.");
+           near.empty() ? list_of_columns(layout) : near + " Rename it to match.");
     }
     positions.push_back(*found);
   }

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace bayeslogit::kernels {
@@ -22,7 +23,8 @@ Survey survey(std::string_view text, char delimiter);
 struct Separators {
   std::size_t count = 0;
   std::size_t lines = 0;
-  bool plain = true;  // each quoted cell is quoted whole, on one line, with no quote inside; each CR ends a line with LF
+  bool plain =
+      true;  // each quoted cell is quoted whole, on one line, with no quote inside; each CR ends a line with LF
   bool ascii = true;  // and without NUL
 };
 
@@ -36,10 +38,24 @@ struct CellColumn {
   std::size_t stride = 0;
   std::size_t rows = 0;
   bool wrapped = false;  // cells may have a space before, a CR after, or quotes around
+
+  template <bool unwrap>
+  std::pair<const char*, const char*> bounds(std::size_t n) const {
+    const char* begin = text + starts[n * stride];
+    const char* end = text + starts[n * stride + 1] - 1;
+    if constexpr (!unwrap) return {begin, end};
+    begin += *begin == ' ' ? 1 : 0;
+    end -= end[-1] == '\r' ? 1 : 0;
+    const int quoted = *begin == '"' ? 1 : 0;
+    return {begin + quoted, end - quoted};
+  }
 };
 
 // Reads cells such as -12.5, of up to 16 digits and mark, correctly rounded. Any other cell, a whole number with
 // a leading zero included, gives NaN. Returns whether all were read. Writes up to a multiple of 8 entries.
 bool parse_short_decimals(const CellColumn& cells, char mark, double* out);
+
+// Where `out` is NaN, reads cells that have a mark and up to 19 significant digits, correctly rounded.
+void parse_long_decimals(const CellColumn& cells, char mark, double* out);
 
 }  // namespace bayeslogit::kernels

@@ -49,23 +49,14 @@ struct Batch {
   std::array<Word, batch> tail;
   std::array<Word, batch> length;  // without the sign
   std::array<Word, batch> negative;
+  std::array<Word, batch> decimals;
 };
 
 template <bool wrapped>
 HWY_INLINE void gather(const CellColumn& cells, std::size_t first, std::size_t count, Batch& HWY_RESTRICT out) {
-  const char* const text = cells.text;
-  const std::size_t stride = cells.stride;
-  const std::uint32_t* start = cells.starts + first * stride;
-  for (std::size_t i = 0; i < count; ++i, start += stride) {
-    const char* begin = text + start[0];
-    const char* end = text + start[1] - 1;
-    if constexpr (wrapped) {
-      begin += *begin == ' ' ? 1 : 0;
-      end -= end[-1] == '\r' ? 1 : 0;
-      const int quoted = *begin == '"' ? 1 : 0;
-      begin += quoted;
-      end -= quoted;
-    }
+  const CellColumn column = cells;  // a copy, which the stores below cannot change
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto [begin, end] = column.bounds<wrapped>(first + i);
     const Word negative = *begin == '-' ? 1 : 0;
     out.negative[i] = negative;
     out.length[i] = end - begin - negative;
@@ -120,8 +111,8 @@ HWY_INLINE hn::Vec<decltype(d_real)> eight_digits(Words digits) {
   return hn::Sub(hn::Or(hn::BitCast(d_real, all), two_to_52), two_to_52);
 }
 
-// Returns all ones in the lanes that were read.
-HWY_INLINE Words convert(const Batch& cells, std::size_t i, char mark, double* out) {
+// Writes the signed digits as a whole number. Returns all ones in the lanes that were read.
+HWY_INLINE Words convert(Batch& cells, std::size_t i, char mark, double* out) {
   const Words one = hn::Set(d, 1);
   const Words ones = hn::Set(d, each_byte);
   const Words length = hn::LoadU(d, &cells.length[i]);
@@ -136,17 +127,17 @@ HWY_INLINE Words convert(const Batch& cells, std::size_t i, char mark, double* o
   const Words carried = hn::AndNot(none_in_tail, hn::ShiftRight<56>(head.digits));
   const auto whole = hn::MulAdd(eight_digits(close_gap(head.digits, before_in_head)), hn::Set(d_real, 1e8),
                                 eight_digits(hn::Or(close_gap(tail.digits, before_in_tail), carried)));
-  const Words decimals = byte_sums(
-      hn::Or(hn::And(head.mark, hn::Set(d, places_in_head)), hn::And(tail.mark, hn::Set(d, places_in_tail))));
-  const auto power = hn::GatherIndex(d_real, powers_of_ten.data(),
-                                     hn::BitCast(hn::RebindToSigned<Tag>(), hn::And(decimals, hn::Set(d, 15))));
-  const Words value = hn::Or(hn::BitCast(d, hn::Div(whole, power)), hn::ShiftLeft<63>(hn::LoadU(d, &cells.negative[i])));
+  const Words decimals =
+      byte_sums(hn::Or(hn::And(head.mark, hn::Set(d, places_in_head)), hn::And(tail.mark, hn::Set(d, places_in_tail))));
+  hn::StoreU(hn::And(decimals, hn::Set(d, 15)), d, &cells.decimals[i]);
+  const Words value = hn::Or(hn::BitCast(d, whole), hn::ShiftLeft<63>(hn::LoadU(d, &cells.negative[i])));
 
   const Words marks = byte_sums(hn::Add(hn::And(head.mark, ones), hn::And(tail.mark, ones)));
   const Words spare_length = hn::Sub(length, one);
   const Words bad_length = hn::Or(hn::ShiftRight<4>(spare_length), is_zero(hn::Xor(length, marks)));
   const Words code = hn::AndNot(is_zero(spare_length), hn::And(unmarked, hn::Or(head.leading_zero, tail.leading_zero)));
-  const Words good = is_zero(hn::Or3(hn::Or(head.foreign, tail.foreign), hn::Or(bad_length, code), hn::ShiftRight<1>(marks)));
+  const Words good =
+      is_zero(hn::Or3(hn::Or(head.foreign, tail.foreign), hn::Or(bad_length, code), hn::ShiftRight<1>(marks)));
   hn::StoreU(hn::BitCast(d_real, hn::Or(value, hn::Not(good))), d_real, out + i);
   return good;
 }
@@ -161,7 +152,14 @@ bool parse_short_decimals(const CellColumn& cells, char mark, double* out) {
     } else {
       gather<false>(cells, first, count, gathered);
     }
-    for (std::size_t i = 0; i < (count + 7) / 8 * 8; i += lanes) good = hn::And(good, convert(gathered, i, mark, out + first));
+    const std::size_t end = (count + 7) / 8 * 8;
+    for (std::size_t i = 0; i < end; i += lanes) good = hn::And(good, convert(gathered, i, mark, out + first));
+    // In loops of their own, the slow division does not wait at the end of a long chain.
+    std::array<double, batch> powers;
+    for (std::size_t i = 0; i < end; ++i) powers[i] = powers_of_ten[gathered.decimals[i]];
+    for (std::size_t i = 0; i < end; i += lanes) {
+      hn::StoreU(hn::Div(hn::LoadU(d_real, out + first + i), hn::LoadU(d_real, &powers[i])), d_real, out + first + i);
+    }
   }
   return hn::AllFalse(d, hn::Eq(good, hn::Zero(d)));
 }

@@ -45,6 +45,25 @@ void Table::keep_rows(std::size_t block, TableBlock& loaded, std::span<const cha
   store->save(entry.handle, loaded.data);
 }
 
+std::map<double, std::uint64_t> Table::count_numbers(std::size_t column, std::size_t enough) const {
+  std::map<double, std::uint64_t> counts;
+  std::vector<double> scratch;
+  for (auto block = blocks.begin(); block != blocks.end() && counts.size() <= enough; ++block) {
+    const std::span values(store->load(block->handle.part(layout.offset(column, block->stride), block->rows), scratch),
+                           block->rows);
+    // An outcome is mostly 0 or 1, and counting those needs no look-up that would hang on each value.
+    const auto zeros = std::ranges::count(values, 0.0);
+    const auto ones = std::ranges::count(values, 1.0);
+    if (zeros > 0) counts[0] += zeros;
+    if (ones > 0) counts[1] += ones;
+    if (zeros + ones == std::ssize(values)) continue;
+    for (const double value : values) {
+      if (value != 0 && value != 1 && !std::isnan(value)) ++counts[value];
+    }
+  }
+  return counts;
+}
+
 void Table::scan_numbers(std::size_t column, const std::function<bool(double)>& visit) const {
   std::vector<double> scratch;
   for (const Block& block : blocks) {

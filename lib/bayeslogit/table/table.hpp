@@ -79,6 +79,8 @@ struct Table {
 
   // Gives a column's numbers in order, without the missing ones, until `visit` returns false.
   void scan_numbers(std::size_t column, const std::function<bool(double)>& visit) const;
+  // How often each number occurs. It may stop once it has met more than `enough` different ones.
+  std::map<double, std::uint64_t> count_numbers(std::size_t column, std::size_t enough) const;
 };
 
 }  // namespace bayeslogit

@@ -1,6 +1,7 @@
 #include "bayeslogit/table/table_file.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_map>
 
 #include "bayeslogit/core/block_store.hpp"
@@ -25,7 +26,8 @@ bool holds_any(const std::vector<std::string>& cells, const std::vector<std::str
 bool has_seen_enough(const Opening& opening, std::size_t bytes, const ExpectedColumns& expected) {
   if (opening.rows.empty()) return false;
   const Opening::Row& top = opening.rows[opening.titles];
-  if (expected.streaming && (expected.headerless || top.filled() > 1 || holds_any(top.cells, expected.names))) return true;
+  if (expected.streaming && (expected.headerless || top.filled() > 1 || holds_any(top.cells, expected.names)))
+    return true;
   return opening.rows.size() >= opening_rows || bytes > (std::size_t{1} << 18);
 }
 
@@ -182,11 +184,33 @@ std::optional<char> TableFile::evident_mark() const {
   return commas > points ? ',' : '.';
 }
 
+Sightings TableFile::doubtful_point(std::size_t column) const {
+  Sightings points;
+  bool has_hundreds = false;
+  for (std::size_t row = 0; row < sample_.rows(); ++row) {
+    const std::string_view cell = sample_.cell(row, column);
+    const Number number = read_number(cell, ',');
+    has_hundreds = has_hundreds || (number.form == Number::Form::plain && std::abs(number.value) >= 100);
+    if (number.form == Number::Form::grouped && cell.find('.') != std::string_view::npos) {
+      points += {1, layout_.file, sample_.line(row), std::string(cell)};
+    }
+  }
+  // Semicolons come from the countries that group with points.
+  return has_hundreds || (layout_.delimiter == ';' && points.count >= 10) ? points : Sightings();
+}
+
+std::string list_of_columns(const FileLayout& layout) {
+  bool has_unnamed = false;
+  for (std::size_t i = 0; i < layout.names.size(); ++i) has_unnamed = has_unnamed || layout.names[i] == default_name(i);
+  return fmt::format(" Its columns are {}.{}", quoted_list(layout.names, 12),
+                     layout.has_header && has_unnamed ? " If the names stand on a later line, use --skip N." : "");
+}
+
 std::size_t require_column(const FileLayout& layout, const std::string& name, std::string_view purpose) {
   if (const auto found = find_name(layout.names, trimmed(name))) return *found;
   const std::string near = suggestion(layout.names, name);
   fail(Fault::usage, "{}: {} has no column {}.{}", purpose, printable(layout.file), quote(name),
-       near.empty() ? " Its columns are " + quoted_list(layout.names, 12) + "." : near);
+       near.empty() ? list_of_columns(layout) : near);
 }
 
 }  // namespace bayeslogit

@@ -1,7 +1,7 @@
 // A file opened as a table: its dialect and header are told from its first rows, and the rest comes in chunks.
 #pragma once
 
-#include "bayeslogit/table/cells.hpp"
+#include "bayeslogit/table/profile.hpp"
 #include "bayeslogit/table/read_options.hpp"
 
 namespace bayeslogit {
@@ -26,6 +26,8 @@ class TableFile {
   const Cells& sample() const { return sample_; }
   // The decimal mark, if some cell of the sample can be read with only one.
   std::optional<char> evident_mark() const;
+  // Where no mark is evident: a cell such as 2.523, if the column's other cells suggest that it may be 2523.
+  Sightings doubtful_point(std::size_t column) const;
 
   bool next(Chunk& chunk) { return chunks_.next(chunk, layout_.delimiter, chunk_bytes_); }
 
@@ -43,6 +45,9 @@ class TableFile {
   Cells sample_;
   std::size_t chunk_bytes_;
 };
+
+// A sentence for the end of a message.
+std::string list_of_columns(const FileLayout& layout);
 
 // The position of a column that the user named. `purpose` says who asks, as in "--target".
 std::size_t require_column(const FileLayout& layout, const std::string& name, std::string_view purpose);

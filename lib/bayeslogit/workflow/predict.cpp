@@ -41,7 +41,8 @@ class FileScoring {
     worker.counts = {};
     score(worker, 0, filled, worker.text, worker.counts);
     worker.trailing_blanks = cells.rows() - filled;
-    if (worker.trailing_blanks > 0 && worker.blank_text.empty()) score(worker, filled, filled + 1, worker.blank_text, worker.blank_counts);
+    if (worker.trailing_blanks > 0 && worker.blank_text.empty())
+      score(worker, filled, filled + 1, worker.blank_text, worker.blank_counts);
   }
 
   void commit(const Worker& worker) {
@@ -98,12 +99,17 @@ std::vector<std::string> kept_names(const FileLayout& layout, const std::vector<
 Scorer::File describe_file(const TableFile& file, const ScoringModel& shared, const ReadOptions& reading) {
   std::optional<char> mark = reading.decimal ? reading.decimal : file.evident_mark();
   if (!mark && shared.model.training.decimal_mark == ',') mark = ',';
-  return {file.layout().file, locate_columns(file.layout(), shared.inputs),
-          NumberReader(mark.value_or('.'), MissingTokens(reading.missing_tokens)), mark.has_value()};
+  const std::vector<std::size_t> positions = locate_columns(file.layout(), shared.inputs);
+  for (std::size_t i = 0; !mark && i < positions.size(); ++i) {
+    if (!shared.is_categorical(i))
+      require_unambiguous({.doubtful = file.doubtful_point(positions[i])}, shared.inputs[i]);
+  }
+  return {file.layout().file, positions, NumberReader(mark.value_or('.'), MissingTokens(reading.missing_tokens)),
+          mark.has_value()};
 }
 
-void score_file(Input& input, TableFile& file, const Scorer::File& description, FileScoring scoring, const ScoringModel& shared,
-                const PredictOptions& options, const Context& context) {
+void score_file(Input& input, TableFile& file, const Scorer::File& description, FileScoring scoring,
+                const ScoringModel& shared, const PredictOptions& options, const Context& context) {
   // Each worker holds a few chunks' worth, which bounds the memory however many cores there are.
   constexpr int most_workers = 16;
   const bool small = !input.is_pipe() && input.size() < (1 << 16);
@@ -124,9 +130,10 @@ void score_file(Input& input, TableFile& file, const Scorer::File& description, 
     if (w == 0 && !input.is_pipe()) context.report("predicting", input.position(), input.size());
     scoring.work(workers[w], file.layout());
   };
-  run_in_order(static_cast<int>(workers.size()), {.take = [&](int w) { return file.next(workers[w].chunk); },
-                                                  .work = [&](int w) { or_abandon([&] { work(w); }); },
-                                                  .commit = [&](int w) { or_abandon([&] { scoring.commit(workers[w]); }); }});
+  run_in_order(static_cast<int>(workers.size()),
+               {.take = [&](int w) { return file.next(workers[w].chunk); },
+                .work = [&](int w) { or_abandon([&] { work(w); }); },
+                .commit = [&](int w) { or_abandon([&] { scoring.commit(workers[w]); }); }});
 }
 
 }  // namespace

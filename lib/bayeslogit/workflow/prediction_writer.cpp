@@ -13,7 +13,8 @@ void RemarkCounts::operator+=(const RemarkCounts& other) {
   guarded_cells += other.guarded_cells;
 }
 
-void RemarkCounts::describe(std::span<const std::string> inputs, bool flat_prior, std::vector<std::string>& notes) const {
+void RemarkCounts::describe(std::span<const std::string> inputs, bool flat_prior,
+                            std::vector<std::string>& notes) const {
   const std::array<std::string_view, 4> meanings{
       "missing values, so no prediction (a model trained with --missing impute gives one)",
       flat_prior ? "new levels, so no prediction under a flat prior" : "new levels, scored from their prior",
@@ -21,13 +22,15 @@ void RemarkCounts::describe(std::span<const std::string> inputs, bool flat_prior
   for (std::size_t kind = 0; kind < meanings.size(); ++kind) {
     std::vector<std::string> items;
     for (const auto& [key, count] : rows) {
-      if (key.first == static_cast<Remark>(kind)) items.push_back(fmt::format("{} ({})", quote(inputs[key.second]), counted(count, "row")));
+      if (key.first == static_cast<Remark>(kind))
+        items.push_back(fmt::format("{} ({})", quote(inputs[key.second]), counted(count, "row")));
     }
     if (!items.empty()) notes.push_back(fmt::format("{}: {}.", meanings[kind], listed(items, 8)));
   }
   if (guarded_cells == 0) return;
-  notes.push_back(fmt::format("put ' before {} that a spreadsheet would run as a formula; --raw-text leaves text as it is.",
-                              counted(guarded_cells, "cell")));
+  notes.push_back(
+      fmt::format("put ' before {} that a spreadsheet would run as a formula; --raw-text leaves text as it is.",
+                  counted(guarded_cells, "cell")));
 }
 
 std::string PredictionWriter::header(std::span<const std::string> kept_names, std::vector<std::string>& notes) const {
@@ -38,7 +41,8 @@ std::string PredictionWriter::header(std::span<const std::string> kept_names, st
     std::string shown = name;
     if (std::ranges::count(ours, name) > 0) {
       while (std::ranges::count(kept_names, shown) > 0) shown.insert(0, "input_");
-      notes.push_back(fmt::format("the kept column {} is written as {}, since the output has its own.", quote(name), quote(shown)));
+      notes.push_back(
+          fmt::format("the kept column {} is written as {}, since the output has its own.", quote(name), quote(shown)));
     }
     append_text_cell(text, shown, guards);
     text += ',';
@@ -46,9 +50,12 @@ std::string PredictionWriter::header(std::span<const std::string> kept_names, st
   return text + joined(ours, ",") + '\n';
 }
 
-void PredictionWriter::append_row(const Cells& cells, std::size_t row, const BlockPredictions& predictions, std::size_t n,
-                                  std::span<const RowRemark> remarks, std::string& out, RemarkCounts& counts) const {
-  const auto append_text = [&](std::string_view text) { counts.guarded_cells += append_text_cell(out, text, guards) ? 1 : 0; };
+void PredictionWriter::append_row(const Cells& cells, std::size_t row, const BlockPredictions& predictions,
+                                  std::size_t n, std::span<const RowRemark> remarks, std::string& out,
+                                  RemarkCounts& counts) const {
+  const auto append_text = [&](std::string_view text) {
+    counts.guarded_cells += append_text_cell(out, text, guards) ? 1 : 0;
+  };
   for (const std::size_t position : kept) {
     append_text(cells.cell(row, position));
     out += ',';
@@ -60,7 +67,8 @@ void PredictionWriter::append_row(const Cells& cells, std::size_t row, const Blo
   }
   std::string note;
   for (const RowRemark& remark : remarks) {
-    note += fmt::format("{}{}:{}", note.empty() ? "" : ";", remark_names[static_cast<std::size_t>(remark.kind)], shared.inputs[remark.input]);
+    note += fmt::format("{}{}:{}", note.empty() ? "" : ";", remark_names[static_cast<std::size_t>(remark.kind)],
+                        shared.inputs[remark.input]);
     ++counts.rows[{remark.kind, remark.input}];
   }
   if (!note.empty()) append_text(note);

@@ -39,9 +39,8 @@ void Scorer::score(const Cells& cells, std::size_t first_row, std::size_t rows) 
   storage_.resize(std::max(storage_.size(), shared_.block_layout.doubles(padded(rows))));
   block_ = {&shared_.block_layout, storage_.data(), rows, padded(rows)};
   remarks_.clear();
-  const std::vector<InputColumn>& columns = shared_.model.encoding.columns;
   for (std::size_t input = 0; input < shared_.inputs.size(); ++input) {
-    if (input < columns.size() && columns[input].is_categorical()) {
+    if (shared_.is_categorical(input)) {
       read_levels(cells, first_row, input);
     } else {
       read_numbers(cells, first_row, input);
@@ -62,7 +61,8 @@ void Scorer::read_numbers(const Cells& cells, std::size_t first_row, std::size_t
   const bool is_offset = input == encoding.columns.size();
   const bool has_gaps = !profile.gaps.empty();
   for (std::size_t n = 0; has_gaps && n < block_.rows; ++n) {
-    if (std::isnan(values[n])) remarks_.push_back({n, encoding.imputes && !is_offset ? Remark::imputed : Remark::missing, input});
+    if (std::isnan(values[n]))
+      remarks_.push_back({n, encoding.imputes && !is_offset ? Remark::imputed : Remark::missing, input});
   }
   if (is_offset) return;
   bindings_[input].has_gaps = has_gaps;
@@ -81,9 +81,12 @@ void Scorer::require_domains(const Cells& cells, std::size_t first_row, std::siz
   const double x = block_.numbers(input)[n];
   for (std::size_t v = 0; v < encoding.variables.size(); ++v) {
     const Variable& variable = encoding.variables[v];
-    if (variable.column != input || !(variable.transform == Transform::log || (variable.transform == Transform::sqrt && x < 0))) continue;
+    if (variable.column != input ||
+        !(variable.transform == Transform::log || (variable.transform == Transform::sqrt && x < 0)))
+      continue;
     fail(Fault::data, "{}, column {}: {} is undefined at {}. Correct the cell, or leave it empty.",
-         place(file_.name, cells.line(first_row + n)), quote(shared_.inputs[input]), printable(encoding.variable_name(v)), x);
+         place(file_.name, cells.line(first_row + n)), quote(shared_.inputs[input]),
+         printable(encoding.variable_name(v)), x);
   }
 }
 

@@ -23,6 +23,8 @@ struct RowRemark {
 struct ScoringModel {
   ScoringModel(const Model& trained, const Context& context);
 
+  bool is_categorical(std::size_t input) const { return input < level_named.size() && !level_named[input].empty(); }
+
   const Model& model;
   NewLevels new_levels;
   Encoder encoder;

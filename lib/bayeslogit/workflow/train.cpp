@@ -35,7 +35,8 @@ std::vector<PriorClause> parse_priors(const TrainOptions& options) {
 Vector starting_point(const Dataset& data, const Layout& layout) {
   Vector start = Vector::Zero(layout.shape.size());
   const double events = data.totals.events;
-  start[layout.intercept()] = std::log((events + 0.5) / (data.totals.trials - events + 0.5)) - data.encoding.mean_offset;
+  start[layout.intercept()] =
+      std::log((events + 0.5) / (data.totals.trials - events + 0.5)) - data.encoding.mean_offset;
   return start;
 }
 
@@ -59,8 +60,9 @@ double log_evidence_without_predictors(const Dataset& data, const PriorSettings&
   const RowSource& rows = data.response.offset ? static_cast<const RowSource&>(each_row) : all_in_one;
   const Prior prior = make_prior(settings, bare, each_row.layout());
   const Approximation laplace = laplace_posterior(rows, prior, starting_point(data, each_row.layout()), context);
-  return options.method == Method::laplace ? laplace.log_normaliser
-                                           : refine(rows, prior, laplace, options.method, options.seed, context).log_evidence;
+  return options.method == Method::laplace
+             ? laplace.log_normaliser
+             : refine(rows, prior, laplace, options.method, options.seed, context).log_evidence;
 }
 
 // The evidence already holds the log posterior at the mode, which spares a pass.
@@ -70,37 +72,41 @@ double log_likelihood_at_mode(const Approximation& laplace, const Prior& prior) 
   return laplace.log_normaliser + laplace.gaussian.log_peak() - at_mode.value;
 }
 
-void check(const EncodedRows& rows, const Gaussian& laplace, const Matrix& inverse_lower, const std::optional<Fit>& refined,
-           Training& training, const Context& context) {
+void check(const EncodedRows& rows, const Gaussian& laplace, const Matrix& inverse_lower,
+           const std::optional<Fit>& refined, Training& training, const Context& context) {
   context.report("checking", 0);
   const Checks checks = run_checks(rows, laplace, inverse_lower, laplace_cavities, context);
   training.shift = largest_shift(rows.encoding(), checks.mean_shift, inverse_lower);
   training.left_out = checks.left_out;
   if (refined && refined->ep_gaussian) {
     const Gaussian& ep = *refined->ep_gaussian;
-    training.left_out = run_checks(rows, ep, ep.precision.inverse_lower(context), refined->ep_cavities, context).left_out;
+    training.left_out =
+        run_checks(rows, ep, ep.precision.inverse_lower(context), refined->ep_cavities, context).left_out;
   }
   if (rows.encoding().terms.size() == 1) training.left_out->auc = training.left_out->calibration_slope = std::nullopt;
 }
 
 void note_inaccuracy(const Training& training, const Prior& prior, std::vector<std::string>& notes) {
   if (training.model.method == Method::laplace && training.shift && verdict_on(*training.shift) != "good") {
-    notes.push_back(fmt::format("the Laplace approximation is {} here: posterior means may be off by {:.2f} sd, and the "
-                                "intervals, probabilities and evidence with them; {} mends that.",
-                                verdict_on(*training.shift), *training.shift,
-                                prior.is_normal()   ? "--method ep"
-                                : prior.is_proper() ? "--method sample"
-                                                    : "the default prior with --method ep"));
+    notes.push_back(
+        fmt::format("the Laplace approximation is {} here: posterior means may be off by {:.2f} sd, and the "
+                    "intervals, probabilities and evidence with them; {} mends that.",
+                    verdict_on(*training.shift), *training.shift,
+                    prior.is_normal()   ? "--method ep"
+                    : prior.is_proper() ? "--method sample"
+                                        : "the default prior with --method ep"));
   }
   if (const auto& sampling = training.sampling; sampling && !sampling->reached_aim) {
-    notes.push_back(fmt::format("sampling fell short of its aim: the effective sample size is {:.0f} (aim 4,000) and the log "
-                                "evidence's standard error {:.2g} (aim 0.01). Compare another --seed, or narrow the prior.",
-                                sampling->ess, sampling->log_evidence_se));
+    notes.push_back(
+        fmt::format("sampling fell short of its aim: the effective sample size is {:.0f} (aim 4,000) and the log "
+                    "evidence's standard error {:.2g} (aim 0.01). Compare another --seed, or narrow the prior.",
+                    sampling->ess, sampling->log_evidence_se));
   }
 }
 
 Provenance provenance_of(const Dataset& data, const DataSource& source) {
-  Provenance provenance{source.paths, source.options.missing_tokens, data.table.has_header, data.table.decimal_mark, data.totals};
+  Provenance provenance{source.paths, source.options.missing_tokens, data.table.has_header, data.table.decimal_mark,
+                        data.totals};
   for (std::string& path : provenance.files) {
     std::error_code ignored;
     if (path == "-" || !std::filesystem::is_regular_file(path, ignored)) path = "-";
@@ -119,16 +125,18 @@ Training train(const TrainOptions& options, std::vector<std::string>& notes, con
   }
   const Dataset data = read_training_data(options.data, spec, notes, context);
   const PriorSettings settings = resolve_priors(clauses, options.prior_scale, data.encoding);
-  Training training{.model = {data.response, data.encoding, settings, options.method, {}, {}, provenance_of(data, options.data)},
-                    .level = options.level};
+  Training training{
+      .model = {data.response, data.encoding, settings, options.method, {}, {}, provenance_of(data, options.data)},
+      .level = options.level};
   Model& model = training.model;
   training.seconds.read = stopwatch.lap();
 
   context.report("fitting", 0);
   const EncodedRows rows(data, data.encoding);
   const Prior prior = make_prior(settings, data.encoding, rows.layout());
-  Approximation laplace = prior.is_proper() ? laplace_posterior(rows, prior, starting_point(data, rows.layout()), context)
-                                            : maximum_likelihood(data, rows, context);
+  Approximation laplace = prior.is_proper()
+                              ? laplace_posterior(rows, prior, starting_point(data, rows.layout()), context)
+                              : maximum_likelihood(data, rows, context);
   if (prior.is_proper()) diagnose(data, rows, laplace.gaussian, notes, context);
   Matrix inverse_lower = laplace.gaussian.precision.inverse_lower(context);
   std::optional<Fit> refined;
@@ -152,7 +160,9 @@ Training train(const TrainOptions& options, std::vector<std::string>& notes, con
   if (prior.is_proper()) {
     model.log_evidence = refined ? refined->log_evidence : laplace.log_normaliser;
     training.log_bayes_factor =
-        model.encoding.terms.size() == 1 ? 0 : *model.log_evidence - log_evidence_without_predictors(data, settings, options, context);
+        model.encoding.terms.size() == 1
+            ? 0
+            : *model.log_evidence - log_evidence_without_predictors(data, settings, options, context);
   }
   note_inaccuracy(training, prior, notes);
   training.seconds.fit += stopwatch.lap();

@@ -1,0 +1,27 @@
+find_package(doctest REQUIRED)
+find_package(Boost 1.74 REQUIRED CONFIG)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+add_executable(bayeslogit_tests ${sources})
+target_include_directories(bayeslogit_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(bayeslogit_tests PRIVATE bayeslogit::bayeslogit Boost::headers doctest::doctest fmt::fmt
+                      nlohmann_json::nlohmann_json PkgConfig::bayeslogit_needs)
+target_compile_definitions(bayeslogit_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+                           SOURCE_DIR="${PROJECT_SOURCE_DIR}" PROGRAM="$<TARGET_FILE:bayeslogit>")
+target_compile_options(bayeslogit_tests PRIVATE -O1)  # the time goes into the library; this halves the build
+add_dependencies(bayeslogit_tests bayeslogit)
+
+# One CTest entry for each file.
+list(FILTER sources INCLUDE REGEX "_test\\.cpp$")
+foreach(source IN LISTS sources)
+  file(RELATIVE_PATH name ${CMAKE_CURRENT_SOURCE_DIR} ${source})
+  add_test(NAME ${name} COMMAND bayeslogit_tests --source-file=*/tests/${name})
+  set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+endforeach()
+
+add_executable(library_example reference/library_example.cpp)
+target_link_libraries(library_example PRIVATE bayeslogit::bayeslogit)
+add_test(NAME library_example COMMAND library_example)
+set_tests_properties(library_example PROPERTIES PASS_REGULAR_EXPRESSION "p = 0\\.[0-9]+, from 0\\.[0-9]+ to 0\\.[0-9]+")

@@ -1,0 +1,103 @@
+#include <cmath>
+
+#include "support/program.hpp"
+
+namespace bayeslogit::testing {
+namespace {
+
+const std::string train_penguins = "bayeslogit train $DATA/penguins.csv -q -f 'sex ~ species + log(body_mass_g)' ";
+
+TEST_CASE("the three predictive methods follow from the reported posterior") {
+  const Shell shell;
+  const Outcome fit = shell.run("printf 'n,y\\n3,0\\n' | bayeslogit train - --trials n --json");
+  const double mean = fit.number("/coefficients/0/mean");
+  const double sd = fit.number("/coefficients/0/sd");
+  const auto sigmoid = [](double a) { return 1 / (1 + std::exp(-a)); };
+  double integral = 0;
+  for (int i = -800; i <= 800; ++i)
+    integral += sigmoid(mean + sd * i / 100) * std::exp(-i * i / 2e4) / std::sqrt(2 * M_PI) / 100;
+  const auto predicted = [&](const std::string& flags) {
+    return shell.run("printf 'id\\n1\\n' | bayeslogit predict " + flags);
+  };
+  check_near(predicted("").numbers("p"), {integral}, 1e-7);
+  check_near(predicted("--predictive probit").numbers("p"), {sigmoid(mean / std::sqrt(1 + M_PI * sd * sd / 8))}, 1e-7);
+  check_near(predicted("--predictive map").numbers("p"), {sigmoid(mean)}, 1e-7);
+  check_near(predicted("--level 0.9").numbers("p_upper"), {sigmoid(mean + 1.6448536269514722 * sd)}, 1e-7);
+
+  const Outcome sampled = shell.run("printf 'n,y\\n3,0\\n' | bayeslogit train - --trials n --method sample --json");
+  const Outcome from_draws = predicted("");
+  check_near({from_draws.numbers("p_upper")[0], 1e4 * from_draws.numbers("p_lower")[0]},
+             {sigmoid(sampled.number("/coefficients/0/upper")), 1e4 * sigmoid(sampled.number("/coefficients/0/lower"))},
+             1e-6);
+  const double centre = sampled.number("/coefficients/0/mean");
+  CHECK(centre - sampled.number("/coefficients/0/lower") > 1.2 * (sampled.number("/coefficients/0/upper") - centre));
+}
+
+TEST_CASE("one row comes out for each row in, with its note") {
+  const Shell shell;
+  shell.write("new.csv",
+              "Body_Mass_G;id;species\r\n4000;1;Adelie\r\n;2;Gentoo\r\n\r\n;;\r\n9000,5;4;Emperor\r\n;;\r\n;;\r\n");
+  const Outcome scored =
+      shell.run(train_penguins + "2>/dev/null && bayeslogit predict new.csv --keep id --threshold 0.5");
+  CHECK(scored.column("id") == Strings{"1", "2", "", "4"});
+  CHECK(scored.column("note") == Strings{"", "missing:body_mass_g", "missing:species;missing:body_mass_g",
+                                         "new_level:species;out_of_range:body_mass_g"});
+  CHECK(scored.column("class") == Strings{"male", "", "", "male"});
+  CHECK(scored.column("p")[1].empty());
+  check_phrases(scored.err, {"'body_mass_g' (2 rows)", "new levels"});
+
+  const Outcome imputed = shell.run(train_penguins + "--missing impute && bayeslogit predict new.csv");
+  CHECK(imputed.column("note")[1] == "imputed:body_mass_g");
+  CHECK(imputed.numbers("p")[2] > 0);
+  CHECK(shell.run(train_penguins + "--prior flat && bayeslogit predict new.csv").column("p")[3].empty());
+}
+
+TEST_CASE("a blank line of a one-column file is a missing value unless it is last") {
+  const Outcome scored = Shell().run(
+      "bayeslogit train $DATA/pima.csv -q -f 'type ~ glu'; printf 'glu\\n90\\n\\n150\\n\\n\\n' | bayeslogit predict");
+  CHECK(scored.column("note") == Strings{"", "missing:glu", ""});
+}
+
+TEST_CASE("bad rows are errors that name the place") {
+  const Shell shell;
+  shell.run(train_penguins);
+  shell.refuses(1, "printf 'species,body_mass_g\\nAdelie,4000\\nAdelie,4OOO\\n' | bayeslogit predict",
+                {"line 3", "'body_mass_g'", "4OOO"});
+  shell.refuses(1, "printf 'species,body_mass_g\\nAdelie,0\\n' | bayeslogit predict", {"line 2", "log(body_mass_g)"});
+  shell.refuses(1, "printf 'species,bodymass_g\\nAdelie,1\\n' | bayeslogit predict", {"'body_mass_g'", "'bodymass_g'"});
+  shell.refuses(1, "printf 'species;body_mass_g\\nAdelie;4,000\\n' | bayeslogit predict", {"4,000", "--decimal"});
+  shell.refuses(2, "bayeslogit predict $DATA/penguins.csv --keep iland", {"'island'"});
+  shell.refuses(1, "bayeslogit predict $DATA/penguins.csv >/dev/full", {"standard output"});
+}
+
+TEST_CASE("kept text stays text") {
+  const Shell shell;
+  shell.run("printf 'n,y\\n4,2\\n' | bayeslogit train - --trials n");
+  shell.write("new.csv", "=name,note\n=1+1,-5\n@x,-\n\"a,\"\"b\",+1e3\n");
+  const Outcome guarded =
+      shell.run("bayeslogit predict new.csv --keep '*' --predictive map --header yes | sed 's/,0.5.*//'");
+  CHECK(guarded.out == "'=name,input_note,p,p_lower,p_upper,note\n'=1+1,-5\n'@x,-\n\"a,\"\"b\",+1e3\n");
+  check_phrases(guarded.err, {"2 cells", "--raw-text"});
+  check_phrases(shell.run("bayeslogit predict new.csv --keep =name --raw-text").out, {"\n=1+1,"});
+}
+
+TEST_CASE("a row on a slow pipe is answered before the next is sent, and so is an error") {
+  const Shell shell;
+  const Outcome talk = shell.run(train_penguins + R"(
+    mkfifo in out; bayeslogit predict --threads 2 <in >out & exec 3>in 4<out
+    printf 'species,body_mass_g\r\n' >&3; read -t 60 -u 4 header || exit 7; echo $header
+    for mass in 3000 5000; do printf 'Adelie,%s\r' $mass >&3; read -t 60 -u 4 row || exit 8; echo $row; printf '\n' >&3; done
+    echo Adelie,heavy >&3; wait $!; test $? = 1)");
+  CHECK(talk.numbers("p")[0] < 0.1);
+  CHECK(talk.numbers("p")[1] > 0.9);
+  check_phrases(talk.err, {"line 4", "heavy"});
+}
+
+TEST_CASE("a closed pipe ends the program quietly") {
+  const Shell shell;
+  shell.run(train_penguins + "; (echo species,body_mass_g; yes Adelie,4000 | sed 50000q) >many.csv; true");
+  CHECK(shell.run("bayeslogit predict many.csv | sed 1q").err.empty());
+}
+
+}  // namespace
+}  // namespace bayeslogit::testing

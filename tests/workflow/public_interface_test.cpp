@@ -1,0 +1,79 @@
+#include <Eigen/LU>
+#include <numbers>
+
+#include "bayeslogit/bayeslogit.hpp"
+#include "support/program.hpp"
+
+namespace bayeslogit::testing {
+namespace {
+
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+
+const MatrixXd features{{1, 30}, {2, 31}, {3, 29}, {4, 35}, {5, 28}, {6, 33}, {7, 30}, {8, 36}};
+const VectorXd outcomes{{0, 0, 1, 0, 1, 0, 1, 1}};
+
+TEST_CASE("fit gives what the program gives") {
+  const Shell shell;
+  shell.write("d.csv", "a,b,y\n1,30,0\n2,31,0\n3,29,1\n4,35,0\n5,28,1\n6,33,0\n7,30,1\n8,36,1\n");
+  const Outcome program = shell.run("bayeslogit train d.csv --json");
+  const Regression model = fit(features, outcomes);
+  check_near({model.mean()[0], model.mean()[2], std::sqrt(model.covariance()(1, 1)), model.log_evidence()},
+             {program.number("/coefficients/0/mean"), program.number("/coefficients/2/mean"),
+              program.number("/coefficients/1/sd"), program.number("/log_evidence")},
+             1e-8);
+  const Predictions predictions = model.predict(features, {.method = Predictive::probit, .level = 0.5});
+  const Outcome printed = shell.run("bayeslogit predict d.csv --predictive probit --level 0.5");
+  check_near({predictions.p.begin(), predictions.p.end()}, printed.numbers("p"), 1e-7);
+  check_near({predictions.upper.begin(), predictions.upper.end()}, printed.numbers("p_upper"), 1e-7);
+}
+
+TEST_CASE("under any m0 and S0 the fit is the general Laplace approximation of the textbook density") {
+  const NormalPrior prior{VectorXd{{0.5, 0.1, -0.02}}, MatrixXd{{4, 0.3, -0.1}, {0.3, 1, 0.02}, {-0.1, 0.02, 0.05}}};
+  const MatrixXd precision = prior.covariance.inverse();
+  MatrixXd phi(8, 3);
+  phi << VectorXd::Ones(8), features;
+  const Laplace q = laplace(
+      [&](const VectorXd& w) -> LogDensityAt {
+        const Eigen::ArrayXd y = 1 / (1 + (-phi * w).array().exp());
+        const VectorXd pull = precision * (w - prior.mean);
+        const double log_prior =
+            -(pull.dot(w - prior.mean) + std::log((2 * std::numbers::pi * prior.covariance).determinant())) / 2;
+        return {(outcomes.array() * y + (1 - outcomes.array()) * (1 - y)).log().sum() + log_prior,
+                phi.transpose() * (outcomes - y.matrix()) - pull,
+                -precision - phi.transpose() * (y * (1 - y)).matrix().asDiagonal() * phi};
+      },
+      VectorXd::Zero(3));
+  for (const Regression& model :
+       {fit(features, outcomes, {.prior = prior}), fit(phi, outcomes, {.intercept = false, .prior = prior})}) {
+    CHECK(model.mean().isApprox(q.mode, 1e-8));
+    CHECK(model.covariance().isApprox(q.covariance, 1e-8));
+    check_near({model.log_evidence()}, {q.log_normaliser}, 1e-8);
+  }
+  CHECK((q.precision * q.covariance).isIdentity(1e-9));
+  check_near({q.log_density(q.mode)}, {-std::log((2 * std::numbers::pi * q.covariance).determinant()) / 2}, 1e-9);
+}
+
+TEST_CASE("bad arguments are refused by name") {
+  MatrixXd holed = features;
+  holed(3, 1) = NAN;
+  check_refusal(Fault::data, {"features(3, 1)"}, [&] { fit(holed, outcomes); });
+  check_refusal(Fault::data, {"outcomes(2) is 2"}, [] { fit(features, 2 * outcomes); });
+  check_refusal(Fault::data, {"column 0", "constant"}, [] { fit(MatrixXd::Ones(8, 1), outcomes); });
+  check_refusal(Fault::usage, {"8 rows", "5 entries"}, [] { fit(features, outcomes.head(5)); });
+  check_refusal(Fault::usage, {"positive definite"}, [] {
+    fit(features, outcomes, {.prior = NormalPrior{VectorXd::Zero(3), MatrixXd::Ones(3, 3)}});
+  });
+  check_refusal(Fault::usage, {"2 columns, not 1"}, [] { fit(features, outcomes).predict(features.leftCols(1)); });
+  check_refusal(Fault::usage, {"offset"}, [] { fit(features, outcomes, {.offset = outcomes}).predict(features); });
+  check_refusal(Fault::fit, {"no maximum"}, [] {
+    laplace(
+        [](const VectorXd& z) {
+          return LogDensityAt{z.squaredNorm(), 2 * z, 2 * MatrixXd::Identity(1, 1)};
+        },
+        VectorXd::Zero(1));
+  });
+}
+
+}  // namespace
+}  // namespace bayeslogit::testing
