@@ -11,14 +11,14 @@ namespace {
 
 void run(const Arguments& arguments, Console& console) {
   constexpr std::array<std::string_view, 3> predictives{"exact", "probit", "map"};
-  PredictOptions options{
-      .paths = arguments.operands(),
-      .reading = read_options(arguments),
-      .keep = arguments.list("keep"),
-      .predictive = static_cast<Predictive>(arguments.choice("predictive", predictives).value_or(0)),
-      .level = interval_level(arguments),
-      .threshold = arguments.number("threshold", {0, 1, "a probability from 0 to 1"}),
-      .guards = {.spreadsheet = !arguments.has("raw-text"), .terminal = Console::output_is_terminal()}};
+  PredictOptions options;
+  options.paths = arguments.operands();
+  options.reading = read_options(arguments);
+  options.keep = arguments.list("keep");
+  options.predictive = static_cast<Predictive>(arguments.choice("predictive", predictives).value_or(0));
+  options.level = interval_level(arguments);
+  options.threshold = arguments.number("threshold", {0, 1, "a probability from 0 to 1"});
+  options.guards = {.spreadsheet = !arguments.has("raw-text"), .terminal = Console::output_is_terminal()};
   require_usable_input(options.paths);
   const Context context = make_context(arguments, console, !Console::output_is_terminal());
   const Model model = load_model(arguments.text("model").value_or(default_model_path));

@@ -11,29 +11,38 @@
 namespace bayeslogit::app {
 namespace {
 
+ModelSpec model_spec(const Arguments& arguments) {
+  constexpr std::array<std::string_view, 3> policies{"drop", "error", "impute"};
+  const auto missing = static_cast<MissingPolicy>(arguments.choice("missing", policies).value_or(0));
+  return {.target = arguments.text("target"),
+          .positive = arguments.text("positive"),
+          .formula = arguments.text("formula"),
+          .trials = arguments.text("trials"),
+          .weights = arguments.text("weights"),
+          .offset = arguments.text("offset"),
+          .ignore = arguments.list("ignore"),
+          .categorical = arguments.list("categorical"),
+          .references = arguments.list("ref"),
+          .missing = missing};
+}
+
+// Member by member: GCC 12 destroys a nested aggregate twice if a later initialiser throws.
 TrainOptions train_options(const Arguments& arguments) {
   if (arguments.operands().empty())
     fail(Fault::usage, "train needs data: bayeslogit train data.csv, or - for standard input.");
   require_usable_input(arguments.operands());
-  constexpr std::array<std::string_view, 3> policies{"drop", "error", "impute"};
-  return {.data = {arguments.operands(), read_options(arguments)},
-          .spec = {.target = arguments.text("target"),
-                   .positive = arguments.text("positive"),
-                   .formula = arguments.text("formula"),
-                   .trials = arguments.text("trials"),
-                   .weights = arguments.text("weights"),
-                   .offset = arguments.text("offset"),
-                   .ignore = arguments.list("ignore"),
-                   .categorical = arguments.list("categorical"),
-                   .references = arguments.list("ref"),
-                   .missing = static_cast<MissingPolicy>(arguments.choice("missing", policies).value_or(0))},
-          .priors = arguments.each("prior"),
-          .prior_scale =
-              arguments.number("prior-scale", {1e-6, 1e6, "a number from 1e-6 to 1e6"}).value_or(default_prior_scale),
-          .method = static_cast<Method>(arguments.choice("method", method_names).value_or(0)),
-          .checks = !arguments.has("no-checks"),
-          .level = interval_level(arguments),
-          .seed = arguments.whole("seed", 0, std::numeric_limits<std::uint64_t>::max()).value_or(1)};
+  TrainOptions options;
+  options.data.paths = arguments.operands();
+  options.data.options = read_options(arguments);
+  options.spec = model_spec(arguments);
+  options.priors = arguments.each("prior");
+  options.prior_scale =
+      arguments.number("prior-scale", {1e-6, 1e6, "a number from 1e-6 to 1e6"}).value_or(default_prior_scale);
+  options.method = static_cast<Method>(arguments.choice("method", method_names).value_or(0));
+  options.checks = !arguments.has("no-checks");
+  options.level = interval_level(arguments);
+  options.seed = arguments.whole("seed", 0, std::numeric_limits<std::uint64_t>::max()).value_or(1);
+  return options;
 }
 
 void run(const Arguments& arguments, Console& console) {

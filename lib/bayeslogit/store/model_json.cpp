@@ -101,7 +101,10 @@ Json describe(const Encoding& encoding) {
 }
 
 Encoding encoding_from(const Json& json) {
-  Encoding encoding{{}, {}, json.at("terms"), json.at("imputes"), json.at("mean_offset")};
+  Encoding encoding;
+  json.at("terms").get_to(encoding.terms);
+  json.at("imputes").get_to(encoding.imputes);
+  json.at("mean_offset").get_to(encoding.mean_offset);
   for (const Json& column : json.at("columns")) encoding.columns.push_back(column_from(column));
   for (const Json& variable : json.at("variables"))
     encoding.variables.push_back(variable_from(variable, encoding.columns));
@@ -147,13 +150,13 @@ Json describe_model(const Model& model) {
 }
 
 Model model_from_description(const Json& json) {
-  Model model{json.at("response"),
-              encoding_from(json.at("encoding")),
-              json.at("prior"),
-              json.at("method"),
-              {},
-              json.at("log_evidence").get<std::optional<double>>(),
-              provenance_from(json.at("training"))};
+  Model model;
+  json.at("response").get_to(model.response);
+  model.encoding = encoding_from(json.at("encoding"));
+  json.at("prior").get_to(model.prior);
+  json.at("method").get_to(model.method);
+  json.at("log_evidence").get_to(model.log_evidence);
+  model.training = provenance_from(json.at("training"));
   require(model.prior.terms.size() == model.encoding.terms.size(), "priors and terms disagree");
   return model;
 }

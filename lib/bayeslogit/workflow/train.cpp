@@ -43,12 +43,16 @@ Vector starting_point(const Dataset& data, const Layout& layout) {
 Approximation maximum_likelihood(const Dataset& data, const EncodedRows& rows, const Context& context) {
   const Vector start = starting_point(data, rows.layout());
   require_maximum_likelihood(data, rows, context);
+  Approximation fit;
   try {
-    return laplace_posterior(rows, Prior(), start, context);
+    fit = laplace_posterior(rows, Prior(), start, context);
   } catch (const Error& error) {
     if (error.fault() == Fault::fit) refuse_joint_separation(rows, start, context);
     throw;
   }
+  // Separated rows can recede until their pull is lost in the others' rounding, which looks like convergence.
+  if (fit.gaussian.precision.least_scaled_eigenvalue() < ill_conditioned) refuse_joint_separation(rows, start, context);
+  return fit;
 }
 
 double log_evidence_without_predictors(const Dataset& data, const PriorSettings& settings, const TrainOptions& options,
