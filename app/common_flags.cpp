@@ -14,7 +14,8 @@ FlagGroup reading_flags() {
            {"header", 0, "yes|no", "whether the first row holds names; with no they are V1, V2, ..."},
            {"skip", 0, "N", "skip the first N lines"},
            {"encoding", 0, "NAME", "if not UTF-8: windows-1252, utf-16, shift_jis, ..."},
-           {"na", 0, "LIST", "what stands for a missing value, besides an empty cell (NA,N/A,NaN,null,?)", true}}};
+           {"na", 0, "LIST",
+            "what stands for a missing value, in place of NA,N/A,NaN,null,?; an empty cell always does", true}}};
 }
 
 FlagGroup general_flags() {

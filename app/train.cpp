@@ -105,7 +105,7 @@ Command train_command() {
            general_flags()},
           "  bayeslogit train penguins.csv\n"
           "  bayeslogit train birthwt.csv -t low --ignore bwt --categorical race\n"
-          "  bayeslogit train birthwt.csv -f 'low ~ age*smoke + log(lwt)' --prior 'smoke=or(1.2,3.5)'\n"
+          "  bayeslogit train birthwt.csv -f 'low ~ age*log(lwt) + smoke' --prior 'smoke=or(1.2,3.5)'\n"
           "  bayeslogit train pima.csv --method sample --json -o pima.json\n",
           run};
 }

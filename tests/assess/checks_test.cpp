@@ -33,6 +33,16 @@ TEST_CASE("leave-one-out agrees with 189 real refits") {
   CHECK(one_fit.number("/log_likelihood") > elpd + 3);  // so the test can tell the two apart
 }
 
+TEST_CASE("leave-one-out from draws agrees with EP's where the Student-t is all but normal") {
+  const Shell shell;
+  const std::string train = "bayeslogit train $DATA/birthwt.csv -t low --ignore bwt --json ";
+  const Outcome draws = shell.run(train + "--method sample --prior 't(1e6)'");
+  const Outcome ep = shell.run(train + "--method ep");
+  check_near({draws.number("/loo/elpd")}, {ep.number("/loo/elpd")}, 0.4);
+  check_near({draws.number("/loo/auc"), 3 * draws.number("/loo/brier")},
+             {ep.number("/loo/auc"), 3 * ep.number("/loo/brier")}, 0.005);
+}
+
 TEST_CASE("the shift is the distance from the mode to the mean") {
   // Under a wide prior, k events in m trials give log-odds of mean ψ(k) − ψ(m − k) and mode ln(k / (m − k)).
   const Outcome fit =

@@ -70,6 +70,26 @@ TEST_CASE("bad rows are errors that name the place") {
   shell.refuses(1, "bayeslogit predict $DATA/penguins.csv >/dev/full", {"standard output"});
 }
 
+TEST_CASE("new rows need not have the decimal mark of training, but must leave no doubt") {
+  const Shell shell;
+  shell.run(R"(printf 'x;y\n1,25;0\n2,5;1\n3,5;0\n4,75;1\n' | bayeslogit train -)");
+  const std::vector<double> wanted = shell.run(R"(printf 'x\n1\n1.5\n' | bayeslogit predict)").numbers("p");
+  for (const std::string rows :
+       {R"(printf 'x\n1,0\n1,5\n')", R"(printf 'x,id\n1,a\n"1,5",b\n')",
+        R"((printf 'x;id\n1;a\n'; sleep 0.3; printf '1.5;b\n'))", R"(printf 'x,id\n1,a\n150%%,b\n')"}) {
+    check_near(shell.run(rows + " | bayeslogit predict").numbers("p"), wanted, 0);
+  }
+  check_phrases(shell.run(R"(printf 'x\n50%%\n' | bayeslogit predict)").err, {"'50%'", "as 0.5"});
+  shell.refuses(1, R"(printf 'x\tid\n1.250\ta\n' | bayeslogit predict)", {"'1.250'", "--decimal"});
+  shell.refuses(1, R"(printf 'x,id\n"1,250",a\n' | bayeslogit predict)", {"'1,250'", "--decimal"});
+}
+
+TEST_CASE("a new level that is an old one respelt is pointed out") {
+  const Outcome scored =
+      Shell().run(train_penguins + R"(; printf 'species,body_mass_g\nADELIE,4000\n' | bayeslogit predict)");
+  check_phrases(scored.err, {"such as 'ADELIE', where training had 'Adelie'"});
+}
+
 TEST_CASE("kept text stays text") {
   const Shell shell;
   shell.run("printf 'n,y\\n4,2\\n' | bayeslogit train - --trials n");

@@ -85,6 +85,25 @@ TEST_CASE("a row counter in capitals is left out, and a total row is found") {
   shell.refuses(1, "(cat d.csv; echo 10,21,2) | bayeslogit train - -t y", {"'2' at standard input, line 6"});
 }
 
+TEST_CASE("each file has its own decimal mark") {
+  const Shell shell;
+  shell.write("points.csv", "x,y\n1.5,0\n2.25,1\n");
+  shell.write("commas.csv", "y;x\n0;3,5\n1;0,75\n");
+  check_same_fit(shell.run("bayeslogit train points.csv commas.csv --json"),
+                 shell.run(R"((cat points.csv; printf '3.5,0\n0.75,1\n') | bayeslogit train - --json)"));
+  shell.refuses(1, R"(bayeslogit train points.csv <(printf 'x;y\n1,250;0\n'))", {"'1,250'", "--decimal"});
+}
+
+TEST_CASE("what would otherwise change the model unseen is noted or refused") {
+  const Shell shell;
+  check_phrases(shell.run(R"(printf 'g,y\n250.1,0\n250.10,1\n4,0\n4,1\n' | bayeslogit train - --categorical g)").err,
+                {"'250.1' and '250.10'"});
+  const std::string train = "bayeslogit train $DATA/birthwt.csv ";
+  shell.refuses(2, train + "-f 'low ~ ptl + factor(ptl)'", {"both a number and a factor"});
+  shell.refuses(2, train + "-f 'factor(low) ~ age' --ref race=2", {"--ref", "does not use"});
+  check_phrases(shell.run(train + "-f 'low ~ smoke'").out, {"the AUC is understated"});
+}
+
 TEST_CASE("input past a limit is refused before its end") {
   const Shell shell;
   shell.refuses(1, "bayeslogit train <(yes | tr -d '\\n')", {"16 MiB"});

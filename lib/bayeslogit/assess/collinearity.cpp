@@ -4,7 +4,8 @@
 #include <set>
 
 #include "bayeslogit/core/text.hpp"
-#include "bayeslogit/model/likelihood.hpp"
+#include "bayeslogit/model/fold.hpp"
+#include "bayeslogit/model/products.hpp"
 
 namespace bayeslogit {
 
@@ -16,9 +17,12 @@ bool hints_at_collinearity(const Cholesky& precision) {
 std::optional<std::string> collinear_terms(const EncodedRows& rows, double tolerance, const Context& context) {
   const Layout& layout = rows.layout();
   const Index size = layout.shape.size();
-  Vector level = Vector::Zero(size);
-  level[layout.intercept()] = -rows.encoding().mean_offset;
-  Matrix gram = likelihood(rows, level, Derivatives::second, context).curvature;
+  const auto add = [](Quadratic& sum, const RowBlock& block, std::size_t) {
+    RowValues trials;
+    std::copy_n(block.trials, padded(block.rows), trials.begin());
+    add_outer_products(block, trials, sum.curvature);
+  };
+  Matrix gram = fold_quadratic(rows, context, Derivatives::second, add).curvature;
   const Vector diagonal = gram.diagonal();
   const Vector norms = (diagonal.array() > 0).select(diagonal.cwiseSqrt(), 1.0);
   gram.diagonal() += tolerance / 1000 * norms.cwiseAbs2();  // lets the factorisation pass a dependent column

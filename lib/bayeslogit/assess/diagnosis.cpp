@@ -75,8 +75,8 @@ void diagnose(const Dataset& data, const EncodedRows& rows, const Gaussian& post
     if (!separators && !large && cells.empty()) separators = joint_separation(rows, posterior.mean, context);
     if (separators) {
       notes.push_back(
-          fmt::format("the outcome is separated by {}. Only the prior bounds such effects; --ignore a column "
-                      "that leaks the outcome.",
+          fmt::format("the outcome is separated by {}. Only the prior bounds such effects. If a column leaks the "
+                      "outcome, --ignore it.",
                       *separators));
     }
   }

@@ -5,12 +5,18 @@
 #pragma once
 
 #include "bayeslogit/assess/scores.hpp"
+#include "bayeslogit/core/context.hpp"
 #include "bayeslogit/inference/cavity.hpp"
+#include "bayeslogit/math/matrix.hpp"
 
 namespace bayeslogit {
 
 void laplace_cavities(const RowBlock& block, std::size_t index, const Marginals& whole, Cavities& out);
 
 void score_left_out(const RowBlock& block, const Cavities& cavities, ScoreSheet& sheet);
+
+// For a posterior that no Gaussian stands for: each of S draws is weighted by 1 / p(the trial | the draw), and the
+// weights are cut off at √S times their mean (truncated importance sampling).
+Scores left_out_from_draws(const RowSource& rows, const Matrix& draws, const Context& context);
 
 }  // namespace bayeslogit

@@ -85,6 +85,7 @@ Scores ScoreSheet::scores() const {
     ordered_pairs += bin.events * (lower_non_events + (bin.trials - bin.events) / 2);
     lower_non_events += bin.trials - bin.events;
   }
+  scores.many_ties = trials.dot((trials.array() - 1).matrix()) > 0.01 * trials_ * (trials_ - 1);
   if (events.sum() == 0 || lower_non_events == 0) return scores;
   scores.auc = ordered_pairs / (events.sum() * lower_non_events);
   scores.calibration_slope = calibration_slope(log_odds, events, trials);

@@ -12,6 +12,9 @@ struct Scores {
   double brier = 0;
   std::optional<double> auc;                // needs both outcomes
   std::optional<double> calibration_slope;  // b of a logistic fit a + b logit(p), where that exists
+  // Leaving out an event lowers its forecast and leaving out a non-event raises it, so rows that are alike count
+  // against the AUC. This says that over 1% of all pairs of trials share a forecast.
+  bool many_ties = false;
 };
 
 // Trials with one outcome and one forecast.

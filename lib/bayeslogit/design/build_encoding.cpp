@@ -32,6 +32,9 @@ class EncodingBuilder {
       }
     }
     if (data_.outcomes.offset()) series.push_back(column_series(*data_.outcomes.offset()));
+    for (const auto& [name, level] : references) {
+      if (!wanted.contains(name)) fail(Fault::usage, "--ref names {}, which the model does not use.", quote(name));
+    }
     const Statistics statistics = gather_statistics(table_, data_.outcomes, series, texts, context_);
     if (data_.outcomes.offset()) encoding_.mean_offset = statistics.spreads.back().mean;
 
@@ -46,6 +49,7 @@ class EncodingBuilder {
       std::vector<LevelCount> level_counts;
       if (source.type == ColumnType::text) {
         level_counts = settle_levels(source, table_.decimal_mark, *counts++, reference, column, binding);
+        if (const auto note = note_on_merged_levels(source, table_.decimal_mark, column)) notes_.push_back(*note);
       } else if (reference) {
         fail(Fault::usage, "--ref: {} is numeric. Name it in --categorical to give it levels.", quote(source.name));
       } else {
@@ -141,8 +145,10 @@ class EncodingBuilder {
     const InputColumn& column = encoding_.columns[c];
     Variable variable{c, factor.transform, factor.exponent, column.spread};
     if (factor.transform != Transform::none && column.is_categorical()) {
-      fail(Fault::usage, "--formula: {} needs numbers, but {} is categorical.", printable(factor.name()),
-           quote(column.name));
+      const Profile& profile = table_.columns[data_.bindings[c].position].profile;
+      fail(Fault::usage, "--formula: {} needs numbers, but {} is categorical{}.", printable(factor.name()),
+           quote(column.name),
+           profile.codes && !profile.text ? ": its leading zeros mark it as codes. Save it without them" : "");
     }
     if (factor.transform == Transform::log && column.spread.least <= 0) fail_outside_domain(factor, c);
     if (factor.transform == Transform::sqrt && column.spread.least < 0) fail_outside_domain(factor, c);

@@ -46,12 +46,21 @@ class Parser {
     if (text_.find('~') == std::string_view::npos) refuse("a formula needs '~', as in 'y ~ a + b'.", 0);
     if (!accept('~')) {
       const Word target = word();
-      if (peek() == '(') refuse_function(target);
-      formula_.target = resolve(target);
+      const bool wrapped = target.text == "factor" && accept('(');
+      if (!wrapped && peek() == '(') refuse_function(target);
+      formula_.target = resolve(wrapped ? word() : target);
+      if (wrapped) expect(')');
       expect('~');
     }
     formula_.right = sum(0, false);
     if (peek() != '\0') refuse_unexpected();
+    for (const std::string& name : formula_.categorical) {
+      if (std::ranges::count(formula_.named, name) <= std::ranges::count(formula_.categorical, name)) continue;
+      refuse(
+          fmt::format("{} cannot be both a number and a factor. Write factor() wherever it stands, or copy the column.",
+                      quote(name)),
+          text_.find("factor"));
+    }
     return std::move(formula_);
   }
 

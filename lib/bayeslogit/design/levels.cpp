@@ -61,6 +61,19 @@ std::vector<LevelCount> settle_levels(const TableColumn& source, char decimal_ma
   return counts;
 }
 
+std::optional<std::string> note_on_merged_levels(const TableColumn& source, char decimal_mark,
+                                                 const InputColumn& column) {
+  if (!column.numeric_levels) return std::nullopt;
+  std::map<std::string, const std::string*> seen;
+  for (const std::string& level : source.levels) {
+    const auto [earlier, is_new] = seen.emplace(canonical_number(level, decimal_mark), &level);
+    if (is_new) continue;
+    return fmt::format("{} has {} and {}, which are one number and so one level. Add a letter to codes that differ.",
+                       quote(column.name), quote(*earlier->second), quote(level));
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string> note_on_similar_levels(const InputColumn& column) {
   if (column.numeric_levels) return std::nullopt;
   std::map<std::string, const std::string*> seen;

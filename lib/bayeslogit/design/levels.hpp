@@ -11,6 +11,10 @@ std::vector<LevelCount> settle_levels(const TableColumn& source, char decimal_ma
                                       const std::optional<std::string>& reference, InputColumn& column,
                                       Binding& binding);
 
+// Names two spellings of one number that became one level, if there are any.
+std::optional<std::string> note_on_merged_levels(const TableColumn& source, char decimal_mark,
+                                                 const InputColumn& column);
+
 // Names levels that differ only in letter case, width or punctuation, if there are any.
 std::optional<std::string> note_on_similar_levels(const InputColumn& column);
 

@@ -153,6 +153,13 @@ std::size_t guess_target(const Table& table, std::span<const std::size_t> candid
       notes.push_back(fmt::format("took {} as the outcome.{} Choose with --target.", quote(names.back()), misfit));
     return binary.back();
   }
+  if (names.empty() && misfit.empty()) {
+    for (const std::size_t i : candidates) names.push_back(table.columns[i].name);
+    fail(Fault::usage,
+         "which column is the outcome? None of {} has exactly two values. Choose with --target COLUMN, and name the "
+         "event with --positive VALUE. If those are not the columns, see --delimiter and --skip.",
+         quoted_list(names, 8));
+  }
   fail(Fault::usage, "which column is the outcome? {}{} Choose with --target COLUMN{}.",
        names.empty() ? "None has exactly two values." : quoted_list(names, 12) + " each have two values.", misfit,
        names.empty() ? ", and name the event with --positive VALUE" : "");

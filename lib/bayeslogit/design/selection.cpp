@@ -152,11 +152,7 @@ void vet_predictor(const Table& table, const TableColumn& column, bool named, st
   if (column.type == ColumnType::number) {
     require_numbers(profile, column.name, "; or name the column in --categorical or --ignore");
     if (!table.mark_is_certain) require_unambiguous(profile, column.name);
-    if (const Sightings& seen = profile.grouped ? profile.grouped : profile.decorated) {
-      notes.push_back(fmt::format("{} holds formatted numbers: read {} (line {}) as {}.", quote(column.name),
-                                  quote(seen.cell), seen.line,
-                                  number_text(read_number(seen.cell, table.decimal_mark).value)));
-    }
+    if (profile.formatted()) notes.push_back(note_on_format(profile.formatted(), column.name, table.decimal_mark));
   } else if (!column.has_all_levels()) {
     fail(Fault::data, "{} has about {} levels, past the limit of 20,000 coefficients. Leave it out with --ignore.",
          quote(column.name), with_commas(std::round(column.distinct)));

@@ -1,7 +1,6 @@
 #include "bayeslogit/inference/approach.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 #include "bayeslogit/inference/newton.hpp"
 #include "bayeslogit/model/log_posterior.hpp"
@@ -23,7 +22,8 @@ class InverseCurvature {
   }
 
   Vector times(Vector x) {
-    for (Secant& secant : history_ | std::views::reverse) {
+    for (std::size_t i = history_.size(); i-- > 0;) {
+      Secant& secant = history_[i];
       secant.share = secant.step.dot(x) / secant.curvature;
       x -= secant.share * secant.drop;
     }

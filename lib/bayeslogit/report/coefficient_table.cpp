@@ -41,6 +41,7 @@ Row describe(const Encoding& encoding, const Estimate& estimate, std::size_t pos
     const bool numeric =
         !std::ranges::all_of(term.variables, [&](std::size_t each) { return encoding.is_categorical(each); });
     while (numeric && std::max(std::abs(estimate.mean), estimate.sd) * row.step < 0.01) row.step *= 10;
+    while (numeric && std::max(std::abs(estimate.mean), estimate.sd) * row.step > 5) row.step /= 10;
     if (numeric) row.change += fmt::format("{}per {}", parts.empty() ? "" : ", ", with_commas(row.step));
     return row;
   }

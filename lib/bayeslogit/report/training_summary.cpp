@@ -93,6 +93,7 @@ std::string training_summary(const Training& training, const SummaryStyle& style
     text += line("Leave-one-out", fmt::format("{}Brier {:#.3g}, elpd {:.1f} (se {:.1f})",
                                               loo->auc ? fmt::format("AUC {:.3f}, ", *loo->auc) : "", loo->brier,
                                               loo->elpd, loo->elpd_se));
+    if (loo->auc && loo->many_ties) text += line("", "the AUC is understated, because many rows are alike");
   }
   if (model.method == Method::ep) text += line("Method", "expectation propagation");
   if (const auto& sampling = training.sampling) {

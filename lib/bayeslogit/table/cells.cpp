@@ -25,9 +25,12 @@ bool is_empty(std::string_view cell) { return cell.empty(); }
 [[noreturn]] void fail_on_length(std::size_t cells, const FileLayout& layout, std::uint64_t line) {
   fail(Fault::data,
        "{} has {}, but {} (line {}) has {}. Mend the row, quoting any cell that holds the delimiter; or use --skip N "
-       "if the table starts lower down, or --delimiter if that is not {}.",
+       "if the table starts lower down, or --delimiter if that is not {}.{}",
        place(layout.file, line), counted(cells, "cell"), layout.has_header ? "the header" : "the first row",
-       layout.header_line, with_commas(layout.names.size()), quote({&layout.delimiter, 1}));
+       layout.header_line, with_commas(layout.names.size()), quote({&layout.delimiter, 1}),
+       cells == layout.names.size() + 1 && line == layout.header_line + 1
+           ? " If each row starts with its name, as R's write.table has it, put a delimiter before the header."
+           : "");
 }
 
 }  // namespace

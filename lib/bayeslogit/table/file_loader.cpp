@@ -8,7 +8,7 @@
 namespace bayeslogit {
 
 FileLoader::FileLoader(Table& table, const MissingTokens& missing, const Context& context)
-    : table_(table), reader_(table.decimal_mark, missing), context_(context) {
+    : table_(table), reader_(table.decimal_mark, missing), file_reader_(reader_), context_(context) {
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
     if (table.columns[column].type != ColumnType::text) continue;
     text_columns_.push_back(column);
@@ -17,7 +17,8 @@ FileLoader::FileLoader(Table& table, const MissingTokens& missing, const Context
 }
 
 void FileLoader::load(TableFile& file, std::size_t file_index, std::span<const std::size_t> positions,
-                      const Input& input) {
+                      const Input& input, char decimal_mark) {
+  file_reader_ = NumberReader(decimal_mark, reader_.missing());
   const bool small = !input.is_pipe() && input.size() < (1 << 16);
   std::vector<Worker> workers(small ? 1 : context_.workers());
   run_in_order(static_cast<int>(workers.size()), {.take = [&](int w) { return file.next(workers[w].chunk); },
@@ -63,8 +64,8 @@ void FileLoader::parse_block(Worker& worker, std::size_t first_row, std::span<co
   auto local = worker.levels.begin();
   for (std::size_t column = 0; column < positions.size(); ++column) {
     if (table_.columns[column].type == ColumnType::number) {
-      reader_.read(worker.cells, {positions[column], first_row, block.rows}, file, worker.profiles[column],
-                   block.numbers(column));
+      file_reader_.read(worker.cells, {positions[column], first_row, block.rows}, file, worker.profiles[column],
+                        block.numbers(column));
       continue;
     }
     std::int32_t* codes = block.codes(column);

@@ -12,7 +12,8 @@ class FileLoader {
   FileLoader(Table& table, const MissingTokens& missing, const Context& context);
 
   // `positions` says where each of the table's columns stands in this file.
-  void load(TableFile& file, std::size_t file_index, std::span<const std::size_t> positions, const Input& input);
+  void load(TableFile& file, std::size_t file_index, std::span<const std::size_t> positions, const Input& input,
+            char decimal_mark);
   void finish();
 
  private:
@@ -31,7 +32,8 @@ class FileLoader {
   void commit(Worker& worker, std::size_t file_index);
 
   Table& table_;
-  NumberReader reader_;
+  NumberReader reader_;       // for levels, by the table's decimal mark
+  NumberReader file_reader_;  // for numbers, by that of the file being loaded
   const Context& context_;
   std::vector<std::size_t> text_columns_;
   std::vector<LevelCollector> collectors_;

@@ -46,7 +46,8 @@ void Profile::operator+=(const Profile& later) {
 double NumberReader::read(std::string_view cell, const std::string& file, std::uint64_t line, Profile& profile,
                           std::uint64_t count) const {
   using Form = Number::Form;
-  const Number number = read_number(cell, mark_);
+  Number number = read_number(cell, mark_);
+  if (!number && either_mark_) number = read_number(cell, other_mark(mark_));
   if (number ? missing_.include_numbers() && missing_.match(number.value) : missing_.match(cell)) {
     profile.gaps[std::string(cell)] += count;
     return NAN;
@@ -102,13 +103,22 @@ void require_numbers(const Profile& profile, const std::string& name, std::strin
   }
 }
 
+std::string note_on_format(const Sightings& formatted, const std::string& name, char mark) {
+  const Number number = read_number(formatted.cell, mark);
+  return fmt::format("{} holds formatted numbers: read {} ({}) as {}.", quote(name), quote(formatted.cell),
+                     place(formatted.file, formatted.line),
+                     number_text((number ? number : read_number(formatted.cell, other_mark(mark))).value));
+}
+
 void require_unambiguous(const Profile& profile, const std::string& name) {
   const std::string& grouped = profile.grouped.cell;
-  const bool comma = grouped.find(',') != std::string::npos && read_number(grouped, ',');
-  if (!comma && !profile.doubtful) return;
+  const bool either =
+      grouped.find_first_of(".,") != std::string::npos && read_number(grouped, ',') && read_number(grouped, '.');
+  const Sightings& seen = either ? profile.grouped : profile.doubtful;
+  if (!seen) return;
   fail(Fault::data,
        "{} could have a decimal {} or a thousands separator. Name the decimal mark: --decimal , or --decimal .",
-       where(comma ? profile.grouped : profile.doubtful, name), comma ? "comma" : "point");
+       where(seen, name), seen.cell.find(',') != std::string::npos ? "comma" : "point");
 }
 
 }  // namespace bayeslogit

@@ -34,6 +34,7 @@ struct Profile {
 
   std::uint64_t missing() const;
   std::uint64_t numbers() const { return cells - missing() - text.count; }
+  const Sightings& formatted() const { return grouped ? grouped : decorated; }
   // Numbers, perhaps with stray text: one cell, or up to 5%.
   bool is_mostly_numbers() const;
   void operator+=(const Profile& later);
@@ -42,7 +43,9 @@ struct Profile {
 // Reads cells as numbers, by one decimal mark and one set of missing tokens.
 class NumberReader {
  public:
-  NumberReader(char mark, MissingTokens missing) : mark_(mark), missing_(std::move(missing)) {}
+  // With `either_mark`, a cell that only the other mark can read is read by that.
+  NumberReader(char mark, MissingTokens missing, bool either_mark = false)
+      : mark_(mark), missing_(std::move(missing)), either_mark_(either_mark) {}
 
   char mark() const { return mark_; }
   const MissingTokens& missing() const { return missing_; }
@@ -62,10 +65,14 @@ class NumberReader {
  private:
   char mark_;
   MissingTokens missing_;
+  bool either_mark_;
 };
 
 // Fails at the first cell that keeps the column from being one of numbers. `remedies` ends the message.
 void require_numbers(const Profile& profile, const std::string& name, std::string_view remedies);
+
+// Says how a cell such as $1,200 or 45% was read.
+std::string note_on_format(const Sightings& formatted, const std::string& name, char mark);
 
 // For a file that shows no decimal mark for certain: fails if a cell such as 1,234 could be read either way.
 void require_unambiguous(const Profile& profile, const std::string& name);

@@ -106,6 +106,14 @@ class TableReader {
                                  printable(first_layout_->file)));
   }
 
+  // A later file follows the first, unless it shows a mark of its own or comes in another dialect.
+  char mark_of(const TableFile& file, Table& table) const {
+    if (request_.options.decimal || file.layout().file == first_layout_->file) return table.decimal_mark;
+    const std::optional<char> own = file.evident_mark();
+    if (!own && file.layout().delimiter != first_layout_->delimiter) table.mark_is_certain = false;
+    return own.value_or(table.decimal_mark);
+  }
+
   Table read_once() {
     notes_.clear();
     Table table;
@@ -123,7 +131,7 @@ class TableReader {
         loader.emplace(table, missing_, context_);
       }
       note_extra_columns(file.layout());
-      loader->load(file, index, locate_columns(file.layout(), names_), inputs_[index]);
+      loader->load(file, index, locate_columns(file.layout(), names_), inputs_[index], mark_of(file, table));
     }
     if (table.rows_read == 0) {
       fail(Fault::data, "{} {}.", printable(listed(names_of_files_)), loader ? "has a header but no rows" : "is empty");

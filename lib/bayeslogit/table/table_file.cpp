@@ -55,6 +55,9 @@ TableFile::TableFile(Input& input, const ReadOptions& options, const ExpectedCol
   while (byte_order_mark.starts_with(chunks_.ahead()) && chunks_.look_further()) {
   }
   if (chunks_.ahead().starts_with(byte_order_mark)) chunks_.skip(byte_order_mark.size(), 0);
+  if (chunks_.ahead().starts_with("{\"format\": \"bayeslogit-model\"")) {
+    fail(Fault::usage, "{} is a model, not a table. Name a model with --model.", printable(layout_.file));
+  }
   skip_lines(options.skip);
   find_table(options, expected);
 }
@@ -77,6 +80,11 @@ void TableFile::find_table(const ReadOptions& options, const ExpectedColumns& ex
     const std::string_view text = chunks_.ahead();
     require_utf8(text.substr(0, text.find_last_of(std::string_view("\r\n\0", 3)) + 1), layout_.file, chunks_.line());
     opening = read_opening(text, options.delimiter);
+    // Decimal commas make a lone column look like two, below a title.
+    const bool lone_column = !options.delimiter && opening.delimiter == ',' && opening.titles == 1 &&
+                             opening.width == 2 && holds_any(opening.rows[0].cells, expected.names) &&
+                             !holds_any(opening.rows[1].cells, expected.names);
+    if (lone_column) opening = read_opening(text, ';');
   } while (!has_seen_enough(opening, chunks_.ahead().size(), expected) && chunks_.look_further());
   layout_.delimiter = opening.delimiter;
   if (!options.header.value_or(!expected.headerless)) keep_sparse_rows(opening);

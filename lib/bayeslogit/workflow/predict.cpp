@@ -68,6 +68,7 @@ class FileScoring {
     for (std::size_t first = begin; first < end; first += step) {
       const std::size_t rows = std::min(step, end - first);
       worker.scorer.score(worker.cells, first, rows);
+      if (!counts.format_note) counts.format_note = worker.scorer.format_note();
       std::span<const RowRemark> remarks = worker.scorer.remarks();
       for (std::size_t n = 0; n < rows; ++n) {
         std::size_t own = 0;
@@ -97,15 +98,19 @@ std::vector<std::string> kept_names(const FileLayout& layout, const std::vector<
 }
 
 Scorer::File describe_file(const TableFile& file, const ScoringModel& shared, const ReadOptions& reading) {
-  std::optional<char> mark = reading.decimal ? reading.decimal : file.evident_mark();
-  if (!mark && shared.model.training.decimal_mark == ',') mark = ',';
+  const char trained = shared.model.training.decimal_mark;
+  const bool comma_separated = file.layout().delimiter == ',';
+  std::optional<char> mark = reading.decimal;
+  if (!mark && !(comma_separated && trained == ',')) mark = file.evident_mark();
+  const char likely = comma_separated ? '.' : trained;
   const std::vector<std::size_t> positions = locate_columns(file.layout(), shared.inputs);
-  for (std::size_t i = 0; !mark && i < positions.size(); ++i) {
+  for (std::size_t i = 0; !mark && !comma_separated && i < positions.size(); ++i) {
     if (!shared.is_categorical(i))
       require_unambiguous({.doubtful = file.doubtful_point(positions[i])}, shared.inputs[i]);
   }
-  return {file.layout().file, positions, NumberReader(mark.value_or('.'), MissingTokens(reading.missing_tokens)),
-          mark.has_value()};
+  // A stream cannot be read again, so where the first rows show no mark, each cell must speak for itself.
+  return {file.layout().file, positions,
+          NumberReader(mark.value_or(likely), MissingTokens(reading.missing_tokens), !mark), mark.has_value()};
 }
 
 void score_file(Input& input, TableFile& file, const Scorer::File& description, FileScoring scoring,
@@ -156,7 +161,7 @@ void predict(const Model& model, const PredictOptions& options, const TextSink& 
     if (first) sink(writer.header(*kept, notes));
     score_file(input, file, description, {writer, sink, counts}, shared, options, context);
   }
-  counts.describe(shared.inputs, model.prior.is_flat(), notes);
+  counts.describe(shared, notes);
 }
 
 }  // namespace bayeslogit

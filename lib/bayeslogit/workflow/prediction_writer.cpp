@@ -8,22 +8,42 @@
 
 namespace bayeslogit {
 
+namespace {
+
+std::string example_of(const std::string& level, const InputColumn& column) {
+  const auto bare = [](const std::string& text) {
+    const std::string letters = skeleton(text);
+    return letters.substr(std::min(letters.find_first_not_of('0'), letters.size()));
+  };
+  const auto alike = std::ranges::find(column.levels, bare(level), bare);
+  return ", such as " + quote(level) + (alike == column.levels.end() ? "" : ", where training had " + quote(*alike));
+}
+
+}  // namespace
+
 void RemarkCounts::operator+=(const RemarkCounts& other) {
   for (const auto& [key, count] : other.rows) rows[key] += count;
+  first_new_level.insert(other.first_new_level.begin(), other.first_new_level.end());
+  if (!format_note) format_note = other.format_note;
   guarded_cells += other.guarded_cells;
 }
 
-void RemarkCounts::describe(std::span<const std::string> inputs, bool flat_prior,
-                            std::vector<std::string>& notes) const {
+void RemarkCounts::describe(const ScoringModel& shared, std::vector<std::string>& notes) const {
+  if (format_note) notes.push_back(*format_note);
   const std::array<std::string_view, 4> meanings{
       "missing values, so no prediction (a model trained with --missing impute gives one)",
-      flat_prior ? "new levels, so no prediction under a flat prior" : "new levels, scored from their prior",
+      shared.model.prior.is_flat() ? "new levels, so no prediction under a flat prior"
+                                   : "new levels, scored from their prior",
       "values out of the training range", "imputed values"};
   for (std::size_t kind = 0; kind < meanings.size(); ++kind) {
     std::vector<std::string> items;
     for (const auto& [key, count] : rows) {
-      if (key.first == static_cast<Remark>(kind))
-        items.push_back(fmt::format("{} ({})", quote(inputs[key.second]), counted(count, "row")));
+      const auto [remark, input] = key;
+      if (remark != static_cast<Remark>(kind)) continue;
+      const std::string example = remark == Remark::new_level
+                                      ? example_of(first_new_level.at(input), shared.model.encoding.columns[input])
+                                      : "";
+      items.push_back(fmt::format("{} ({}{})", quote(shared.inputs[input]), counted(count, "row"), example));
     }
     if (!items.empty()) notes.push_back(fmt::format("{}: {}.", meanings[kind], listed(items, 8)));
   }
@@ -70,6 +90,7 @@ void PredictionWriter::append_row(const Cells& cells, std::size_t row, const Blo
     note += fmt::format("{}{}:{}", note.empty() ? "" : ";", remark_names[static_cast<std::size_t>(remark.kind)],
                         shared.inputs[remark.input]);
     ++counts.rows[{remark.kind, remark.input}];
+    if (remark.kind == Remark::new_level) counts.first_new_level.try_emplace(remark.input, remark.level);
   }
   if (!note.empty()) append_text(note);
   if (threshold) {

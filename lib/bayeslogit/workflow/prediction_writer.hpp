@@ -10,10 +10,12 @@ namespace bayeslogit {
 
 struct RemarkCounts {
   std::map<std::pair<Remark, std::size_t>, std::uint64_t> rows;  // by kind and input
+  std::map<std::size_t, std::string> first_new_level;            // by input
+  std::optional<std::string> format_note;
   std::uint64_t guarded_cells = 0;
 
   void operator+=(const RemarkCounts& other);
-  void describe(std::span<const std::string> inputs, bool flat_prior, std::vector<std::string>& notes) const;
+  void describe(const ScoringModel& shared, std::vector<std::string>& notes) const;
 };
 
 struct PredictionWriter {

@@ -39,6 +39,7 @@ void Scorer::score(const Cells& cells, std::size_t first_row, std::size_t rows) 
   storage_.resize(std::max(storage_.size(), shared_.block_layout.doubles(padded(rows))));
   block_ = {&shared_.block_layout, storage_.data(), rows, padded(rows)};
   remarks_.clear();
+  format_note_.reset();
   for (std::size_t input = 0; input < shared_.inputs.size(); ++input) {
     if (shared_.is_categorical(input)) {
       read_levels(cells, first_row, input);
@@ -57,6 +58,9 @@ void Scorer::read_numbers(const Cells& cells, std::size_t first_row, std::size_t
   file_.numbers.read(cells, {file_.positions[input], first_row, block_.rows}, file_.name, profile, values);
   require_numbers(profile, shared_.inputs[input], "");
   if (!file_.mark_is_certain) require_unambiguous(profile, shared_.inputs[input]);
+
+  if (profile.formatted() && !format_note_)
+    format_note_ = note_on_format(profile.formatted(), shared_.inputs[input], file_.numbers.mark());
 
   const bool is_offset = input == encoding.columns.size();
   const bool has_gaps = !profile.gaps.empty();
@@ -120,7 +124,8 @@ void Scorer::read_levels(const Cells& cells, std::size_t first_row, std::size_t 
   for (std::size_t n = 0; n < block_.rows; ++n) {
     const bool is_gap = levels.is_gap[codes[n]] != 0;
     if (is_gap) remarks_.push_back({n, imputes ? Remark::imputed : Remark::missing, input});
-    if (binding.level(codes[n]) == unseen && (imputes || !is_gap)) remarks_.push_back({n, Remark::new_level, input});
+    if (binding.level(codes[n]) == unseen && (imputes || !is_gap))
+      remarks_.push_back({n, Remark::new_level, input, levels.dictionary.entries()[codes[n]].level});
   }
 }
 

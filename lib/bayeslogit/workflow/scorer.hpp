@@ -16,7 +16,8 @@ inline constexpr std::array<std::string_view, 4> remark_names{"missing", "new_le
 struct RowRemark {
   std::size_t row;
   Remark kind;
-  std::size_t input;  // among ScoringModel::inputs
+  std::size_t input;       // among ScoringModel::inputs
+  std::string_view level;  // if new
 };
 
 // What all threads share.
@@ -53,6 +54,7 @@ class Scorer {
   void score(const Cells& cells, std::size_t first_row, std::size_t rows);
   const BlockPredictions& predictions() const { return predictions_; }
   const std::vector<RowRemark>& remarks() const { return remarks_; }  // by row
+  const std::optional<std::string>& format_note() const { return format_note_; }
 
  private:
   struct Levels {
@@ -77,6 +79,7 @@ class Scorer {
   BlockScratch scratch_;
   BlockPredictions predictions_{};
   std::vector<RowRemark> remarks_;
+  std::optional<std::string> format_note_;
 };
 
 }  // namespace bayeslogit

@@ -86,19 +86,24 @@ void check(const EncodedRows& rows, const Gaussian& laplace, const Matrix& inver
     const Gaussian& ep = *refined->ep_gaussian;
     training.left_out =
         run_checks(rows, ep, ep.precision.inverse_lower(context), refined->ep_cavities, context).left_out;
+  } else if (refined) {
+    training.left_out = left_out_from_draws(rows, refined->posterior.draws, context);
   }
   if (rows.encoding().terms.size() == 1) training.left_out->auc = training.left_out->calibration_slope = std::nullopt;
 }
 
 void note_inaccuracy(const Training& training, const Prior& prior, std::vector<std::string>& notes) {
-  if (training.model.method == Method::laplace && training.shift && verdict_on(*training.shift) != "good") {
-    notes.push_back(
-        fmt::format("the Laplace approximation is {} here: posterior means may be off by {:.2f} sd, and the "
-                    "intervals, probabilities and evidence with them; {} mends that.",
-                    verdict_on(*training.shift), *training.shift,
-                    prior.is_normal()   ? "--method ep"
-                    : prior.is_proper() ? "--method sample"
-                                        : "the default prior with --method ep"));
+  if (training.model.method == Method::laplace && training.shift) {
+    if (prior.is_proper() && !prior.is_normal()) {
+      notes.emplace_back(
+          "under a Student-t prior the Laplace approximation can miss a heavy tail or a second mode, and its "
+          "check cannot see that; --method sample gives the exact posterior.");
+    } else if (verdict_on(*training.shift) != "good") {
+      notes.push_back(fmt::format(
+          "the Laplace approximation is {} here: posterior means may be off by {:.2f} sd, and the "
+          "intervals, probabilities and evidence with them; {}--method ep mends that.",
+          verdict_on(*training.shift), *training.shift, prior.is_proper() ? "" : "the default prior with "));
+    }
   }
   if (const auto& sampling = training.sampling; sampling && !sampling->reached_aim) {
     notes.push_back(
@@ -129,6 +134,9 @@ Training train(const TrainOptions& options, std::vector<std::string>& notes, con
   }
   const Dataset data = read_training_data(options.data, spec, notes, context);
   const PriorSettings settings = resolve_priors(clauses, options.prior_scale, data.encoding);
+  if (options.prior_scale != default_prior_scale && std::ranges::none_of(settings.terms, &TermPrior::is_scaled)) {
+    notes.emplace_back("--prior-scale has no effect, since --prior replaces the default prior for every term.");
+  }
   Training training{
       .model = {data.response, data.encoding, settings, options.method, {}, {}, provenance_of(data, options.data)},
       .level = options.level};
