@@ -22,6 +22,6 @@ target_link_libraries(bayeslogit_library
           Threads::Threads ZLIB::ZLIB)
 
 # The kernels keep vectors in arrays, which scalable vectors do not allow. SSSE3 would add nothing to SSE4.
-file(GLOB kernels CONFIGURE_DEPENDS bayeslogit/math/*_kernels.cpp bayeslogit/table/scan.cpp bayeslogit/table/short_decimals.cpp)
+file(GLOB kernels CONFIGURE_DEPENDS bayeslogit/math/*_kernels.cpp bayeslogit/table/scan.cpp bayeslogit/table/decimals.cpp)
 set_source_files_properties(${kernels} PROPERTIES
   COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")

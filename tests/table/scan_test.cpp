@@ -184,24 +184,27 @@ TEST_CASE("short decimals have the bits that strtod gives, and all other cells a
 }
 
 TEST_CASE("long decimals have the bits that strtod gives, or are declined") {
-  Seeded random(8);
-  int read = 0;
-  for (int trial = 0; trial < 60000; ++trial) {
-    // Exact ties and their neighbours, as well as ordinary values and cells that are no numbers.
-    const double value = trial % 3 == 0 ? 0x1p22 + std::ldexp(random.below(1 << 20), -31)
-                                        : random.normal() * std::pow(10.0, static_cast<double>(random.below(16)) - 8);
-    std::string cell = fmt::format("{:.{}f}", value, random.below(27));
-    if (trial % 5 == 0) cell[random.below(cell.size())] = random.pick({'e', '-', '.', ' ', '/', ':', '\xB5'});
-    const WithMargins text(cell + ";1.5", '7');
-    const std::vector<std::uint32_t> starts{0, static_cast<std::uint32_t>(cell.size() + 1)};
-    double out = NAN;
-    kernels::parse_long_decimals({text.view().data(), starts.data(), 1, 1, false}, '.', &out);
-    if (std::isnan(out)) continue;
-    ++read;
-    char* end = nullptr;
-    if (!same_bits(out, std::strtod(cell.c_str(), &end)) || *end != '\0') FAIL(cell, " was read as ", number_text(out));
-  }
-  CHECK(read > 25000);
+  on_each_target([](std::int64_t target) {
+    Seeded random(8);
+    int read = 0;
+    for (int trial = 0; trial < 60000; ++trial) {
+      // Exact ties and their neighbours, as well as ordinary values and cells that are no numbers.
+      const double value = trial % 3 == 0 ? 0x1p22 + std::ldexp(random.below(1 << 20), -31)
+                                          : random.normal() * std::pow(10.0, static_cast<double>(random.below(16)) - 8);
+      std::string cell = fmt::format("{:.{}f}", value, random.below(27));
+      if (trial % 5 == 0) cell[random.below(cell.size())] = random.pick({'e', '-', '.', ' ', '/', ':', '\xB5'});
+      const WithMargins text(cell + ";1.5", '7');
+      const std::vector<std::uint32_t> starts{0, static_cast<std::uint32_t>(cell.size() + 1)};
+      double out = NAN;
+      kernels::parse_long_decimals({text.view().data(), starts.data(), 1, 1, false}, '.', &out);
+      if (std::isnan(out)) continue;
+      ++read;
+      char* end = nullptr;
+      if (!same_bits(out, std::strtod(cell.c_str(), &end)) || *end != '\0')
+        FAIL(cell, " was read as ", number_text(out));
+    }
+    CHECK((target == HWY_SCALAR || read > 25000));
+  });
 }
 
 TEST_CASE("long numbers are correctly rounded") {

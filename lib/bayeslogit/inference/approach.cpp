@@ -82,7 +82,10 @@ class Approach {
   int climb(Vector& w, double tolerance) const {
     constexpr int most_steps = 120;
     std::size_t stride = first_stride();
-    std::optional<InverseCurvature> inverse = curvature_at(w, stride);
+    // With levels, the curvature at the start only serves until their effects are roughly known.
+    const bool provisional = rows_.shape().coded_size > 0 && stride > 1;
+    std::optional<InverseCurvature> inverse =
+        curvature_at(w, provisional ? std::min(3 * stride, stride_for(1)) : stride);
     Quadratic here = posterior_.at(w, Derivatives::first);
     std::vector<double> decrements;  // since the curvature was taken
     double travelled = 0;            // likewise, in sds

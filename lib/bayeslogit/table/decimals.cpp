@@ -1,15 +1,16 @@
-// Each lane holds the last 16 bytes of one cell, as two words. The mark is squeezed out and the digits are folded
-// into an integer. With a mark that is below 2⁵³, so it and the power of ten are exact and the quotient is correctly
-// rounded. Without one, the only rounding is the last addition.
+// Decimal numbers without a branch on their digits, whose varying lengths cost a general parser most of its time.
+#include <fast_float/fast_float.h>
+
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstring>
 
 #include "bayeslogit/table/scan.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "bayeslogit/table/short_decimals.cpp"
+#define HWY_TARGET_INCLUDE "bayeslogit/table/decimals.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -24,6 +25,8 @@ bool parse_short_decimals(const CellColumn& cells, char /*mark*/, double* out) {
   return false;
 }
 
+void parse_long_decimals(const CellColumn& /*cells*/, char /*mark*/, double* /*out*/) {}
+
 #else
 
 using Word = std::uint64_t;
@@ -32,8 +35,6 @@ using Words = hn::Vec<Tag>;
 constexpr Tag d;
 constexpr hn::Repartition<std::int8_t, Tag> d_signed;
 constexpr hn::Repartition<std::uint8_t, Tag> d8;
-constexpr hn::Repartition<std::uint16_t, Tag> d16;
-constexpr hn::Repartition<std::uint32_t, Tag> d32;
 constexpr hn::Repartition<double, Tag> d_real;
 constexpr std::size_t lanes = hn::MaxLanes(d);
 constexpr std::size_t batch = 64;
@@ -103,10 +104,18 @@ HWY_INLINE Words close_gap(Words digits, Words before_gap) {
   return hn::Or(hn::AndNot(before_gap, digits), hn::ShiftLeft<8>(hn::And(before_gap, digits)));
 }
 
-HWY_INLINE hn::Vec<decltype(d_real)> eight_digits(Words digits) {
+// Each word's eight digits as one number.
+template <class D>
+HWY_INLINE hn::Vec<D> fold_digits(D words, hn::Vec<D> digits) {
+  const hn::Repartition<std::uint16_t, D> d16;
+  const hn::Repartition<std::uint32_t, D> d32;
   const auto pairs = hn::ShiftRight<8>(hn::Mul(hn::BitCast(d16, digits), hn::Set(d16, 10 * 256 + 1)));
   const auto fours = hn::ShiftRight<16>(hn::Mul(hn::BitCast(d32, pairs), hn::Set(d32, 100 * 65536 + 1)));
-  const Words all = hn::Add(hn::MulEven(fours, hn::Set(d32, 10000)), hn::ShiftRight<32>(hn::BitCast(d, fours)));
+  return hn::Add(hn::MulEven(fours, hn::Set(d32, 10000)), hn::ShiftRight<32>(hn::BitCast(words, fours)));
+}
+
+HWY_INLINE hn::Vec<decltype(d_real)> eight_digits(Words digits) {
+  const Words all = fold_digits(d, digits);
   const auto two_to_52 = hn::Set(d_real, 0x1p52);
   return hn::Sub(hn::Or(hn::BitCast(d_real, all), two_to_52), two_to_52);
 }
@@ -142,6 +151,9 @@ HWY_INLINE Words convert(Batch& cells, std::size_t i, char mark, double* out) {
   return good;
 }
 
+// Each lane holds the last 16 bytes of one cell, as two words. The mark is squeezed out and the digits are folded
+// into an integer. With a mark that is below 2⁵³, so it and the power of ten are exact and the quotient is correctly
+// rounded. Without one, the only rounding is the last addition.
 bool parse_short_decimals(const CellColumn& cells, char mark, double* out) {
   Batch gathered;
   Words good = hn::Not(hn::Zero(d));
@@ -164,6 +176,69 @@ bool parse_short_decimals(const CellColumn& cells, char mark, double* out) {
   return hn::AllFalse(d, hn::Eq(good, hn::Zero(d)));
 }
 
+// A window on this keeps the last so many of 32 bytes.
+constexpr std::size_t window = 32;
+constexpr auto keep_last = [] {
+  std::array<std::uint8_t, 2 * window> bytes{};
+  std::fill(bytes.begin() + window, bytes.end(), 0xFF);
+  return bytes;
+}();
+
+struct LongDecimal {
+  std::array<Word, 4> groups;  // of eight digits, the most significant first
+  std::size_t decimals;        // 0 if the cell is not of this kind
+  bool negative;
+};
+
+HWY_INLINE void read_groups(const char* begin, const char* end, char mark, LongDecimal& out) {
+  out.negative = *begin == '-';
+  begin += static_cast<int>(out.negative);
+  Word start = 0;
+  std::memcpy(&start, begin, sizeof start);
+  const Word marks = start ^ static_cast<Word>(mark) * each_byte;
+  const std::size_t whole_digits = std::countr_zero((marks - each_byte) & ~marks & 0x80 * each_byte) / 8;
+  const std::size_t digit_count = end - begin - 1;
+  out.decimals = 0;
+  if (whole_digits == 8 || whole_digits >= digit_count || digit_count > window) return;
+
+  // The decimals come from the cell's last bytes and the digits before them from one byte earlier, so the mark is gone.
+  const hn::CappedTag<Word, 4> words;
+  const hn::Repartition<std::uint8_t, decltype(words)> bytes;
+  const auto* text = reinterpret_cast<const std::uint8_t*>(end) - window;
+  for (std::size_t i = 0; i < window; i += hn::Lanes(bytes)) {
+    const auto after_mark = hn::MaskFromVec(hn::LoadU(bytes, &keep_last[digit_count - whole_digits + i]));
+    const auto characters = hn::IfThenElse(after_mark, hn::LoadU(bytes, text + i), hn::LoadU(bytes, text + i - 1));
+    const auto digits =
+        hn::And(hn::Xor(characters, hn::Set(bytes, '0')), hn::LoadU(bytes, &keep_last[digit_count + i]));
+    if (!hn::AllTrue(bytes, hn::Eq(hn::SaturatedSub(digits, hn::Set(bytes, 9)), hn::Zero(bytes)))) return;
+    hn::StoreU(fold_digits(words, hn::BitCast(words, digits)), words, &out.groups[i / 8]);
+  }
+  out.decimals = digit_count - whole_digits;
+}
+
+// As pandas and R write numbers. Up to 19 digits fit a word, and fast_float rounds that times a power of ten.
+void parse_long_decimals(const CellColumn& cells, char mark, double* out) {
+  std::array<LongDecimal, batch> read;
+  for (std::size_t first = 0; first < cells.rows; first += batch) {
+    const std::size_t count = std::min(batch, cells.rows - first);
+    for (std::size_t i = 0; i < count; ++i) {
+      const auto [begin, end] = cells.wrapped ? cells.bounds<true>(first + i) : cells.bounds<false>(first + i);
+      read[i].decimals = 0;
+      if (std::isnan(out[first + i])) read_groups(begin, end, mark, read[i]);
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+      const auto& [groups, decimals, negative] = read[i];
+      if (decimals == 0 || groups[0] != 0 || groups[1] >= 1000) continue;
+      const Word digits = (groups[1] * 100'000'000 + groups[2]) * 100'000'000 + groups[3];
+      const auto binary =
+          fast_float::compute_float<fast_float::binary_format<double> >(-static_cast<int>(decimals), digits);
+      if (binary.power2 < 0) continue;  // too near a tie to tell so cheaply
+      out[first + i] = std::bit_cast<double>(binary.mantissa | static_cast<Word>(binary.power2) << 52 |
+                                             static_cast<Word>(negative) << 63);
+    }
+  }
+}
+
 #endif
 
 }  // namespace bayeslogit::kernels::HWY_NAMESPACE
@@ -173,6 +248,11 @@ HWY_AFTER_NAMESPACE();
 namespace bayeslogit::kernels {
 
 HWY_EXPORT(parse_short_decimals);
+HWY_EXPORT(parse_long_decimals);
+
+void parse_long_decimals(const CellColumn& cells, char mark, double* out) {
+  HWY_DYNAMIC_DISPATCH(parse_long_decimals)(cells, mark, out);
+}
 
 bool parse_short_decimals(const CellColumn& cells, char mark, double* out) {
   return HWY_DYNAMIC_DISPATCH(parse_short_decimals)(cells, mark, out);
