@@ -91,6 +91,19 @@ TEST_CASE("counts, weights and written-out rows give the same output") {
   }
 }
 
+TEST_CASE("many yes/no columns, which take the dense route, fit as their 0/1 twins do") {
+  const Shell shell;
+  shell.run(
+      R"(awk 'BEGIN { print "a,b,c,d,e,f,g,x,y"; for (i = 1; i <= 700; i++) { for (j = 1; j <= 7; j++) printf "%d,", (sin(i * i * j) > 0.2)
+    print sin(i) "," (sin(i * i * i) < sin(i * i) / 2) } }' >d.csv)");
+  const Outcome numbers = shell.run("bayeslogit train d.csv --json");
+  const Outcome from_numbers = shell.run("bayeslogit predict d.csv");
+  const Outcome levels = shell.run("bayeslogit train d.csv --json --categorical a,b,c,d,e,f,g");
+  check_same_fit(numbers, levels);
+  check_near({levels.number("/loo/elpd")}, {numbers.number("/loo/elpd")}, 1e-7);
+  check_near(shell.run("bayeslogit predict d.csv").numbers("p_upper"), from_numbers.numbers("p_upper"), 2e-7);
+}
+
 TEST_CASE("a constant offset moves the intercept and nothing else") {
   const Shell shell;
   const Outcome plain = shell.run("bayeslogit train $DATA/birthwt.csv -f 'low ~ age + lwt' --json");

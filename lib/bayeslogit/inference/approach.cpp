@@ -68,7 +68,7 @@ class Approach {
   Approach(const RowSource& rows, const Prior& prior, const Context& context)
       : rows_(rows), prior_(prior), context_(context), posterior_(rows, prior, context) {}
 
-  // With about 100 rows a coefficient, a sample's own mode is a good start.
+  // With some hundreds of rows a coefficient, a sample's own mode is a good start.
   void warm_start(Vector& w) const {
     const double size = static_cast<double>(w.size());
     const std::size_t stride = stride_for(std::max(400 * size, 30'000.0));

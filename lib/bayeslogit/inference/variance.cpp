@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "bayeslogit/model/products.hpp"
+
 namespace bayeslogit {
 
 LogOddsVariance::LogOddsVariance(const Matrix& inverse_lower, const Shape& shape, const Context& context)
@@ -23,13 +25,27 @@ void LogOddsVariance::extend(const LinearMap& map) {
 }
 
 void LogOddsVariance::operator()(const RowBlock& block, RowValues& variance) const {
-  const std::size_t stride = padded(block.rows);
-  std::fill_n(variance.begin(), stride, 0.0);
+  const auto rows = static_cast<Index>(padded(block.rows));
+  std::fill_n(variance.begin(), rows, 0.0);
   if (block.coded.empty()) {
     return kernels::add_squared_norms(block.dense, triangle_.data(), nullptr, block.rows, variance.data());
   }
-  thread_local std::vector<double> shift;
-  shift.assign(cross_.rows() * stride, 0.0);
+  thread_local Matrix shift;  // T21·c
+  shift.setZero(rows, cross_.rows());
+  if (is_better_written_out({block.first_dense, dense_size_, block.coded.size()})) {
+    const Matrix& coded = write_out_coded(block);
+    add_product(shift, 1, coded, cross_.transpose());
+    const Matrix image = product(coded, coded_covariance_);
+    for (Index j = 0; j < coded.cols(); ++j)
+      Vector::Map(variance.data(), rows) += image.col(j).cwiseProduct(coded.col(j));
+  } else {
+    look_up_coded(block, variance, shift);
+  }
+  for (Index n = 0; n < rows; ++n) variance[n] = std::max(variance[n], 0.0);
+  kernels::add_squared_norms(block.dense, triangle_.data(), shift.data(), block.rows, variance.data());
+}
+
+void LogOddsVariance::look_up_coded(const RowBlock& block, RowValues& variance, Matrix& shift) const {
   const CodedFeature* const end = block.coded.data() + block.coded.size();
   Vector sum(cross_.rows());
   for (std::size_t n = 0; n < block.rows; ++n) {
@@ -45,10 +61,9 @@ void LogOddsVariance::operator()(const RowBlock& block, RowValues& variance) con
       total += value * (value * column[feature.index[n]] + 2 * others);
       sum += value * cross_.col(feature.index[n]);
     }
-    variance[n] = std::max(total, 0.0);
-    for (Index j = 0; j < dense_size_; ++j) shift[j * stride + n] = sum[j];
+    variance[n] = total;
+    shift.row(n) = sum;
   }
-  kernels::add_squared_norms(block.dense, triangle_.data(), shift.data(), block.rows, variance.data());
 }
 
 Vector mapped_sds(const Matrix& inverse_lower, const LinearMap& map) {

@@ -24,6 +24,8 @@ class LogOddsVariance {
   void operator()(const RowBlock& block, RowValues& variance) const;
 
  private:
+  void look_up_coded(const RowBlock& block, RowValues& variance, Matrix& shift) const;
+
   Index dense_size_;
   Matrix coded_covariance_;  // T11ᵀT11
   Matrix cross_;             // T21

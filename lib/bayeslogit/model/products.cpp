@@ -67,9 +67,29 @@ void add_transposed(const RowBlock& block, const RowValues& v, double* sum) {
   kernels::add_dots(block.dense, v.data(), block.rows, sum + block.first_dense);
 }
 
+bool is_better_written_out(const Shape& shape) {
+  return shape.coded_features >= 6 && shape.coded_size <= 4 * static_cast<Index>(shape.coded_features);
+}
+
+const Matrix& write_out_coded(const RowBlock& block) {
+  thread_local Matrix columns;
+  columns.setZero(padded(block.rows), block.first_dense);
+  for (const CodedFeature& feature : block.coded) {
+    for (std::size_t n = 0; n < block.rows; ++n) columns(n, feature.index[n]) = feature.value[n];
+  }
+  return columns;
+}
+
 void add_outer_products(const RowBlock& block, const RowValues& weights, Matrix& sum) {
   const Index first = block.first_dense;
   const Index dense = std::ssize(block.dense);
+  if (is_better_written_out({first, dense, block.coded.size()})) {
+    const Matrix& coded = write_out_coded(block);
+    std::vector<kernels::Column> all(first);
+    for (Index j = 0; j < first; ++j) all[j].values = coded.col(j).data();
+    all.insert(all.end(), block.dense.begin(), block.dense.end());
+    return kernels::add_gram(all, weights.data(), block.rows, sum.data(), sum.rows());
+  }
   if (dense > 0) kernels::add_gram(block.dense, weights.data(), block.rows, &sum(first, first), sum.rows());
   if (block.coded.empty()) return;
 
@@ -108,8 +128,9 @@ Matrix design_matrix(const RowBlock& block, const Shape& shape) {
 double slope_cost(const Shape& shape) { return 20.0 + 2.0 * shape.dense_size + 6.0 * shape.coded_features; }
 
 double curvature_cost(const Shape& shape) {
-  const auto dense = static_cast<double>(shape.dense_size);
-  const auto coded = static_cast<double>(shape.coded_features);
+  const bool written_out = is_better_written_out(shape);
+  const auto dense = static_cast<double>(written_out ? shape.size() : shape.dense_size);
+  const auto coded = static_cast<double>(written_out ? 0 : shape.coded_features);
   return slope_cost(shape) + dense * (1 + dense / 14) + coded * (2 * coded + dense);
 }
 

@@ -18,6 +18,11 @@ void add_transposed(const RowBlock& block, const RowValues& v, double* sum);
 // The lower triangle of sum += Φᵀ·diag(weights)·Φ
 void add_outer_products(const RowBlock& block, const RowValues& weights, Matrix& sum);
 
+// Pairs of many features with few levels each, such as yes/no columns, cost more than a dense product would.
+bool is_better_written_out(const Shape& shape);
+// The coded part of Φ, padded. Valid until the thread's next call.
+const Matrix& write_out_coded(const RowBlock& block);
+
 // Φ itself, written out.
 Matrix design_matrix(const RowBlock& block, const Shape& shape);
 

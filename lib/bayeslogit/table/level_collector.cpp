@@ -1,5 +1,6 @@
 #include "bayeslogit/table/level_collector.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace bayeslogit {
@@ -21,8 +22,7 @@ std::int32_t LevelCollector::code_of(const Dictionary::Entry& entry, const std::
   if (reader_.missing().match(entry.level)) return missing_code;
   if (!column_.has_all_levels()) {
     sketch(entry.level);
-    const auto found = codes_.find(entry.level);
-    return found == codes_.end() ? TableColumn::most_levels - 1 : found->second;
+    return TableColumn::most_levels - 1;  // the column cannot be used, so any code will do
   }
   const auto [found, is_new] = codes_.emplace(entry.level, column_.levels.size());
   if (is_new) {
@@ -57,6 +57,7 @@ void LevelCollector::finish() {
   for (const std::string& level : column_.levels) sketch(level);
   column_.distinct =
       std::max(column_.distinct, (sketch_size - 1) * 0x1p64 / static_cast<double>(*least_hashes_.rbegin()));
+  column_.distinct = std::min(column_.distinct, static_cast<double>(column_.profile.cells - column_.profile.missing()));
 }
 
 }  // namespace bayeslogit

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <deque>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "bayeslogit/core/fail.hpp"
 #include "bayeslogit/core/text.hpp"
@@ -166,7 +167,10 @@ std::vector<std::size_t> locate_columns(const FileLayout& layout, std::span<cons
     // Of two columns that differ only in letter case, one must not stand in for the other.
     if (same == exact.end() && found && std::ranges::count(names, layout.names[*found]) > 0) found.reset();
     if (!found) {
-      const std::string near = suggestion(layout.names, name);
+      std::vector<std::string> spare = layout.names;
+      const std::unordered_set<std::string_view> wanted(names.begin(), names.end());
+      std::erase_if(spare, [&](const std::string& other) { return wanted.contains(other); });
+      const std::string near = suggestion(spare, name);
       fail(Fault::data, "{} lacks the column {}.{}", printable(layout.file), quote(name),
            near.empty() ? list_of_columns(layout) : near + " Rename it to match.");
     }
