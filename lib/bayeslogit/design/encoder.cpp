@@ -97,7 +97,11 @@ class Encoder::Builder {
       // A main effect, and by far the commonest case: one look-up a cell.
       const Binding& binding = bindings_[encoding_.variables[slot.axes.front().variable].column];
       const std::int32_t* codes = table_.codes(binding.position);
-      for (std::size_t n = 0; n < rows; ++n) index[n] = binding.level(codes[n]);
+      // Codes come from memory, and a plain copy fetches them faster than the look-ups would.
+      std::copy_n(codes, rows, index);
+      const std::int32_t* level_of_code = binding.level_of_code.data() + 1;
+#pragma GCC unroll 4
+      for (std::size_t n = 0; n < rows; ++n) index[n] = level_of_code[index[n]];
       const auto start = static_cast<std::int32_t>(slot.start);
       for (std::size_t n = 0; n < rows; ++n) {
         const std::int32_t contrasted = is_contrasted(index[n]);

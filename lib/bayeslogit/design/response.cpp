@@ -224,7 +224,7 @@ void OutcomeReader::read(const TableBlock& block, double* events, double* trials
     const std::int32_t* codes = block.codes(target_);
     const double positive = positive_number_;
     if (event_of_code_.empty()) {
-      for (std::size_t n = 0; n < rows; ++n) events[n] = numbers[n] == positive ? 1 : 0;
+      for (std::size_t n = 0; n < rows; ++n) events[n] = static_cast<int>(numbers[n] == positive);
     } else {
       for (std::size_t n = 0; n < rows; ++n) events[n] = codes[n] == missing_code ? 0 : event_of_code_[codes[n]];
     }

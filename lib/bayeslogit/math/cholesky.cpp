@@ -59,14 +59,14 @@ std::optional<Cholesky> Cholesky::of(Matrix a, const Context& context) {
   const Eigen::ArrayXd diagonal = a.diagonal();
   for (Index j = 0; j < size; j += strip) {
     const Index width = std::min(strip, size - j);
-    const auto update = [&](Index first, Index count) {
+    bool definite = false;
+    for_each_run(context, j, size, strip, [&](Index first, Index count) {
       add_product(a.block(first, j, count, width), -1, a.block(first, 0, count, j),
                   a.block(j, 0, width, j).transpose());
-    };
-    update(j, width);
-    if (!factor_square(a.block(j, j, width, width))) return std::nullopt;
-    for_each_run(context, j + width, size, 2 * strip, [&](Index first, Index count) {
-      update(first, count);
+      if (first == j) definite = factor_square(a.block(j, j, width, width));
+    });
+    if (!definite) return std::nullopt;
+    for_each_run(context, j + width, size, strip, [&](Index first, Index count) {
       divide_by_transpose(a.block(first, j, count, width), a.block(j, j, width, width));
     });
   }

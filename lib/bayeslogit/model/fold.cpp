@@ -11,10 +11,11 @@ namespace bayeslogit {
 namespace {
 
 std::size_t stripe_count(const RowSource& rows, const Pass& pass) {
-  // Merging may take a twelfth of the time for the sake of a few stripes, and a hundredth for more.
+  // Merging may take a quarter of the time for the sake of a second stripe, a twelfth for a few, a hundredth for more.
   const double work = static_cast<double>(rows.row_count()) * pass.cost_per_row;
   const double merges = work / pass.cost_to_merge;
-  const double wanted = std::min(work / 2e6, std::max(std::min(merges / 12, 16.0), merges / 100));
+  const double wanted =
+      std::min(work / 2e6, std::max({std::min(merges / 4, 1.0), std::min(merges / 12, 16.0), merges / 100}));
   const std::size_t stripes = std::min(static_cast<std::size_t>(wanted) + 1, rows.block_count());
   return stripes < 8 ? std::bit_floor(stripes) : stripes / 4 * 4;  // counts that threads share evenly
 }

@@ -20,7 +20,14 @@ void add_coded_pair(const LevelColumns& columns, const RowValues& weighted, cons
                     std::size_t rows) {
   const std::int32_t* const index = other.index;
   const double* const value = other.value;
-  for (std::size_t n = 0; n < rows; ++n) columns[n][index[n]] += weighted[n] * value[n];
+  // Any two rows may share a cell, so the processor will not read ahead of these additions unless it is asked to.
+  constexpr std::size_t ahead = 24;
+  std::size_t n = 0;
+  for (; n + ahead < rows; ++n) {
+    __builtin_prefetch(columns[n + ahead] + index[n + ahead], 1);
+    columns[n][index[n]] += weighted[n] * value[n];
+  }
+  for (; n < rows; ++n) columns[n][index[n]] += weighted[n] * value[n];
 }
 
 // The dense columns from `j` on, so many at a time. Returns where it stopped.
