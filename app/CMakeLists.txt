@@ -1,8 +1,14 @@
 find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS program_options)
 find_package(fmt REQUIRED)
 
+# All of the program but main().
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(bayeslogit ${sources})
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
+add_library(bayeslogit_app STATIC ${sources})
+target_include_directories(bayeslogit_app INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(bayeslogit_app PUBLIC bayeslogit_library fmt::fmt PRIVATE Boost::program_options)
+target_compile_definitions(bayeslogit_app PRIVATE BAYESLOGIT_VERSION="${PROJECT_VERSION}")
+
+add_executable(bayeslogit main.cpp)
 set_target_properties(bayeslogit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_link_libraries(bayeslogit PRIVATE bayeslogit::bayeslogit Boost::program_options fmt::fmt)
-target_compile_definitions(bayeslogit PRIVATE BAYESLOGIT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(bayeslogit PRIVATE bayeslogit_app)

@@ -31,6 +31,9 @@ struct Command {
   void (*run)(const Arguments&, Console&);
 };
 
+// In the order of the help.
+std::vector<Command> all_commands();
+
 Command train_command();
 Command predict_command();
 

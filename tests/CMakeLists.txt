@@ -6,7 +6,7 @@ find_package(nlohmann_json REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(bayeslogit_tests ${sources})
 target_include_directories(bayeslogit_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(bayeslogit_tests PRIVATE bayeslogit::bayeslogit Boost::headers doctest::doctest fmt::fmt
+target_link_libraries(bayeslogit_tests PRIVATE bayeslogit_library Boost::headers doctest::doctest fmt::fmt
                       nlohmann_json::nlohmann_json PkgConfig::bayeslogit_needs)
 target_compile_definitions(bayeslogit_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
                            SOURCE_DIR="${PROJECT_SOURCE_DIR}" PROGRAM="$<TARGET_FILE:bayeslogit>")
