@@ -4,6 +4,8 @@
 #include <array>
 
 #include "bayeslogit/core/fail.hpp"
+#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/table/number.hpp"
 
 namespace bayeslogit::app {
 
@@ -27,8 +29,16 @@ FlagGroup general_flags() {
            {"version", 0, "", "show the version"}}};
 }
 
-ReadOptions read_options(const Arguments& arguments) {
-  ReadOptions options;
+Flag memory_flag() {
+  return {"memory", 0, "SIZE", "most memory for rows, such as 256M or 4G; the rest goes to a temporary file"};
+}
+
+FlagGroup study_flags() {
+  return {"Training data (read again from where the model says)",
+          {{"data", 0, "FILE", "where it is now; may repeat", true}, memory_flag()}};
+}
+
+ReadOptions read_options(const Arguments& arguments, ReadOptions options) {
   constexpr std::array<std::string_view, 12> spellings{"tab", ";",         "|",   ",",     "space", ":",
                                                        "\\t", "semicolon", "bar", "comma", " ",     "colon"};
   if (arguments.text("delimiter") == "\t") {
@@ -41,10 +51,37 @@ ReadOptions read_options(const Arguments& arguments) {
   }
   if (const auto choice = arguments.choice("header", std::array<std::string_view, 2>{"yes", "no"}))
     options.header = *choice == 0;
-  options.skip = arguments.whole("skip", 0, 1'000'000'000).value_or(0);
-  options.encoding = arguments.text("encoding").value_or("");
+  options.skip = arguments.whole("skip", 0, 1'000'000'000).value_or(options.skip);
+  options.encoding = arguments.text("encoding").value_or(options.encoding);
   if (arguments.has("na")) options.missing_tokens = arguments.list("na");
   return options;
+}
+
+std::size_t memory_budget(const Arguments& arguments) {
+  const std::optional<std::string> typed = arguments.text("memory");
+  if (!typed) return BlockStore::unlimited;
+  const std::string text = case_folded(*typed);
+  const std::size_t unit = std::min(text.find_first_not_of("0123456789. "), text.size());
+  const Number number = read_number(trimmed(std::string_view(text).substr(0, unit)), '.');
+  const std::size_t power = unit < text.size() ? std::string_view("kmgt").find(text[unit]) + 1 : 0;
+  const std::string rest = text.substr(std::min(unit + 1, text.size()));
+  const double bytes = std::ldexp(number.value, 10 * static_cast<int>(power));
+  if (number && power > 0 && (rest.empty() || rest == "b" || rest == "ib") && bytes < 0x1p62)
+    return static_cast<std::size_t>(bytes);
+  fail(Fault::usage, "--memory takes a size with its unit, K, M, G or T, such as 256M; not {}.", quote(*typed));
+}
+
+std::uint64_t seed(const Arguments& arguments) {
+  return arguments.whole("seed", 0, std::numeric_limits<std::uint64_t>::max()).value_or(1);
+}
+
+Study open_study(const std::string& path, Model model, const Arguments& arguments, const Context& context) {
+  StudySource source;
+  source.paths = arguments.each("data");
+  require_usable_input(source.paths);
+  source.reading = read_options(arguments, model.training.reading);
+  source.memory = memory_budget(arguments);
+  return bayeslogit::open_study(path, std::move(model), source, context);
 }
 
 double interval_level(const Arguments& arguments) {

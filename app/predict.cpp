@@ -22,7 +22,7 @@ void run(const Arguments& arguments, Console& console) {
   require_usable_input(options.paths);
   const Context context = make_context(arguments, console, !Console::output_is_terminal());
   const Model model = load_model(arguments.text("model").value_or(default_model_path));
-  if (!arguments.has("na")) options.reading.missing_tokens = model.training.missing_tokens;
+  if (!arguments.has("na")) options.reading.missing_tokens = model.training.reading.missing_tokens;
   if (options.paths.empty()) {
     options.paths.emplace_back("-");
     if (isatty(STDIN_FILENO) != 0)

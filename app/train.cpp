@@ -1,5 +1,6 @@
 #include "bayeslogit/workflow/train.hpp"
 
+#include <algorithm>
 #include <cstdio>
 
 #include "bayeslogit/core/fail.hpp"
@@ -26,6 +27,23 @@ ModelSpec model_spec(const Arguments& arguments) {
           .missing = missing};
 }
 
+// With only the flags that bear on the fit, so that the model's bytes do not depend on the others.
+std::vector<std::string> reproducing_command(const Arguments& arguments) {
+  constexpr std::array<std::string_view, 12> others{"output",  "force", "json",   "log-odds", "all",       "timings",
+                                                    "threads", "quiet", "memory", "level",    "no-checks", "help"};
+  std::vector<std::string> words{"bayeslogit", "train"};
+  const Batch batch = describe_batch(arguments.operands(), {});
+  words.insert(words.end(), batch.files.begin(), batch.files.end());
+  for (const FlagGroup& group : train_command().groups) {
+    for (const Flag& flag : group.flags) {
+      if (std::ranges::count(others, flag.name) > 0) continue;
+      for (const std::string& value : arguments.each(std::string(flag.name)))
+        words.insert(words.end(), {fmt::format("--{}", flag.name), value});
+    }
+  }
+  return words;
+}
+
 // Member by member: GCC 12 destroys a nested aggregate twice if a later initialiser throws.
 TrainOptions train_options(const Arguments& arguments) {
   if (arguments.operands().empty())
@@ -34,6 +52,7 @@ TrainOptions train_options(const Arguments& arguments) {
   TrainOptions options;
   options.data.paths = arguments.operands();
   options.data.options = read_options(arguments);
+  options.data.memory = memory_budget(arguments);
   options.spec = model_spec(arguments);
   options.priors = arguments.each("prior");
   options.prior_scale =
@@ -41,7 +60,8 @@ TrainOptions train_options(const Arguments& arguments) {
   options.method = static_cast<Method>(arguments.choice("method", method_names).value_or(0));
   options.checks = !arguments.has("no-checks");
   options.level = interval_level(arguments);
-  options.seed = arguments.whole("seed", 0, std::numeric_limits<std::uint64_t>::max()).value_or(1);
+  options.seed = seed(arguments);
+  options.command = reproducing_command(arguments);
   return options;
 }
 
@@ -93,7 +113,8 @@ Command train_command() {
              {"prior", 0, "[TERM=]SPEC", "normal(m,sd), or(low,high), t(df) or flat; may repeat", true},
              {"method", 0, "NAME", "laplace (default), ep (closer) or sample (exact)"},
              {"seed", 0, "N", "for --method sample (1)"},
-             {"no-checks", 0, "", "skip the accuracy check and leave-one-out"}}},
+             {"no-checks", 0, "", "skip the accuracy check and leave-one-out"},
+             memory_flag()}},
            {"Output",
             {{"output", 'o', "FILE", "where to save the model (bayeslogit-model.json)"},
              {"force", 0, "", "replace that file even if it is not a model"},

@@ -32,7 +32,7 @@ void add_skew(const RowBlock& block, const Marginals& marginals, Vector& sum) {
 }  // namespace
 
 Checks run_checks(const RowSource& rows, const Gaussian& gaussian, const Matrix& inverse_lower,
-                  const CavityRule& cavities, const Context& context) {
+                  const CavityRule& cavities, const Context& context, ScoreSheet::Keep keep) {
   const LogOddsVariance variance(inverse_lower, rows.shape(), context);
   const auto add = [&](Sums& sums, const RowBlock& block, std::size_t index) {
     Marginals marginals;
@@ -43,8 +43,9 @@ Checks run_checks(const RowSource& rows, const Gaussian& gaussian, const Matrix&
     cavities(block, index, marginals, left_out);
     score_left_out(block, left_out, sums.sheet);
   };
-  const Sums sums = fold(rows, context, 2 * curvature_cost(rows.shape()), Sums{Vector::Zero(gaussian.size())}, add);
-  return {gaussian.precision.solve(sums.skew) / -2, sums.sheet.scores()};
+  Sums sums =
+      fold(rows, context, 2 * curvature_cost(rows.shape()), Sums{Vector::Zero(gaussian.size()), ScoreSheet(keep)}, add);
+  return {gaussian.precision.solve(sums.skew) / -2, std::move(sums.sheet)};
 }
 
 }  // namespace bayeslogit

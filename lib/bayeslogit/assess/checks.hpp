@@ -15,11 +15,11 @@ namespace bayeslogit {
 
 struct Checks {
   Vector mean_shift;  // δ, if the Gaussian is Laplace's
-  Scores left_out;
+  ScoreSheet left_out;
 };
 
 Checks run_checks(const RowSource& rows, const Gaussian& gaussian, const Matrix& inverse_lower,
-                  const CavityRule& cavities, const Context& context);
+                  const CavityRule& cavities, const Context& context, ScoreSheet::Keep keep = ScoreSheet::Keep::sums);
 
 // For the largest |δ| / sd.
 inline std::string_view verdict_on(double shift) { return shift < 0.25 ? "good" : shift < 0.5 ? "fair" : "poor"; }

@@ -58,9 +58,10 @@ void score_block(const RowBlock& block, const Matrix& draws, ScoreSheet& sheet) 
 
 }  // namespace
 
-Scores left_out_from_draws(const RowSource& rows, const Matrix& draws, const Context& context) {
+ScoreSheet left_out_from_draws(const RowSource& rows, const Matrix& draws, const Context& context,
+                               ScoreSheet::Keep keep) {
   const auto add = [&](ScoreSheet& sheet, const RowBlock& block, std::size_t) { score_block(block, draws, sheet); };
-  return fold(rows, context, 2 * slope_cost(rows.shape()) * draws.cols(), ScoreSheet(), add).scores();
+  return fold(rows, context, 2 * slope_cost(rows.shape()) * draws.cols(), ScoreSheet(keep), add);
 }
 
 }  // namespace bayeslogit

@@ -17,6 +17,7 @@ void score_left_out(const RowBlock& block, const Cavities& cavities, ScoreSheet&
 
 // For a posterior that no Gaussian stands for: each of S draws is weighted by 1 / p(the trial | the draw), and the
 // weights are cut off at √S times their mean (truncated importance sampling).
-Scores left_out_from_draws(const RowSource& rows, const Matrix& draws, const Context& context);
+ScoreSheet left_out_from_draws(const RowSource& rows, const Matrix& draws, const Context& context,
+                               ScoreSheet::Keep keep = ScoreSheet::Keep::sums);
 
 }  // namespace bayeslogit

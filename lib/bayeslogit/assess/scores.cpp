@@ -1,9 +1,11 @@
 #include "bayeslogit/assess/scores.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "bayeslogit/design/matrix_rows.hpp"
 #include "bayeslogit/inference/newton.hpp"
+#include "bayeslogit/math/logistic.hpp"
 #include "bayeslogit/model/log_posterior.hpp"
 
 namespace bayeslogit {
@@ -12,16 +14,9 @@ namespace {
 constexpr double bins_per_unit = 1000;
 constexpr double widest_log_odds = 32;
 
-std::optional<double> calibration_slope(const Matrix& log_odds, const Vector& events, const Vector& trials) {
-  Matrix features(events.size(), 2);
-  features << Vector::Ones(events.size()), log_odds;
-  const auto count = static_cast<std::size_t>(events.size());
-  const MatrixRows rows({features.data(), count, 2, 1, count}, {events.data(), count}, {trials.data(), count});
-  const Prior flat;
-  const Context serial = Context::serial();
-  const NewtonSummary fit = find_mode(LogPosterior(rows, flat, serial), Vector::Unit(2, 1),
-                                      {.tolerance = 1e-7, .most_iterations = 40}, serial);
-  return fit.termination == Termination::converged ? std::optional(fit.point[1]) : std::nullopt;
+// Of a sum of `count` independent terms.
+double standard_error(double sum, double squares, double count) {
+  return count > 1 ? std::sqrt(std::max(squares - sum * sum / count, 0.0) * count / (count - 1)) : 0;
 }
 
 }  // namespace
@@ -32,6 +27,8 @@ void ScoreSheet::add(const Forecast& forecast) {
   log_score_ += forecast.weight * score;
   squared_log_score_ += forecast.weight * score * score;
   squared_miss_ += forecast.weight * forecast.miss * forecast.miss;
+  fourth_miss_ += forecast.weight * (forecast.miss * forecast.miss) * (forecast.miss * forecast.miss);
+  if (keep_ == Keep::each) each_[forecast.event ? 1 : 0].push_back({score, forecast.weight});
   exact_.push_back({forecast.log_p - forecast.log_complement, forecast.event ? forecast.weight : 0, forecast.weight});
 }
 
@@ -40,6 +37,9 @@ void ScoreSheet::operator+=(const ScoreSheet& other) {
   log_score_ += other.log_score_;
   squared_log_score_ += other.squared_log_score_;
   squared_miss_ += other.squared_miss_;
+  fourth_miss_ += other.fourth_miss_;
+  for (const std::size_t side : {0, 1})
+    each_[side].insert(each_[side].end(), other.each_[side].begin(), other.each_[side].end());
   exact_.insert(exact_.end(), other.exact_.begin(), other.exact_.end());
   if (exact_.size() <= most_exact && histogram_.empty()) return;
   histogram_.resize(static_cast<std::size_t>(2 * widest_log_odds * bins_per_unit) + 1);
@@ -67,29 +67,113 @@ std::vector<ScoreSheet::Bin> ScoreSheet::ranked() const {
   return bins;
 }
 
-Scores ScoreSheet::scores() const {
-  const double spread = std::max(squared_log_score_ - log_score_ * log_score_ / trials_, 0.0);
-  Scores scores{log_score_, std::sqrt(trials_ > 1 ? spread * trials_ / (trials_ - 1) : 0), squared_miss_ / trials_};
+std::optional<Measured> ScoreSheet::recalibrate(const std::vector<Bin>& bins, bool slope) {
+  const std::size_t count = bins.size();
+  std::vector<double> features(2 * count, 1.0);
+  const std::span log_odds = std::span(features).subspan(count);
+  std::vector<double> events(count);
+  std::vector<double> trials(count);
+  std::ranges::transform(bins, log_odds.begin(), &Bin::log_odds);
+  std::ranges::transform(bins, events.begin(), &Bin::events);
+  std::ranges::transform(bins, trials.begin(), &Bin::trials);
+  const MatrixRows rows({features.data(), count, slope ? 2U : 1U, 1, count}, events, trials,
+                        log_odds.first(slope ? 0 : count));
+  const Index last = slope ? 1 : 0;
+  const Prior flat;
+  const Context serial = Context::serial();
+  const NewtonSummary fit = find_mode(LogPosterior(rows, flat, serial), Vector::Unit(2, 1).head(last + 1),
+                                      {.tolerance = 1e-7, .most_iterations = 40}, serial);
+  if (fit.termination != Termination::converged) return std::nullopt;
+  return Measured{fit.point[last], 1 / fit.local.curvature->lower()(last, last)};
+}
 
+Scores ScoreSheet::scores() const {
+  Scores scores{log_score_, standard_error(log_score_, squared_log_score_, trials_), squared_miss_ / trials_,
+                standard_error(squared_miss_, fourth_miss_, trials_) / trials_};
   const std::vector<Bin> bins = ranked();
-  Vector log_odds(bins.size());
-  Vector events(bins.size());
-  Vector trials(bins.size());
-  double lower_non_events = 0;
-  double ordered_pairs = 0;
-  for (Index i = 0; i < log_odds.size(); ++i) {
-    const Bin& bin = bins[i];
-    log_odds[i] = bin.log_odds;
-    events[i] = bin.events;
-    trials[i] = bin.trials;
-    ordered_pairs += bin.events * (lower_non_events + (bin.trials - bin.events) / 2);
-    lower_non_events += bin.trials - bin.events;
+  double tied_pairs = 0;
+  double events = 0;
+  double others = 0;
+  for (const Bin& bin : bins) {
+    tied_pairs += bin.trials * (bin.trials - 1);
+    events += bin.events;
+    others += bin.trials - bin.events;
   }
-  scores.many_ties = trials.dot((trials.array() - 1).matrix()) > 0.01 * trials_ * (trials_ - 1);
-  if (events.sum() == 0 || lower_non_events == 0) return scores;
-  scores.auc = ordered_pairs / (events.sum() * lower_non_events);
-  scores.calibration_slope = calibration_slope(log_odds, events, trials);
+  scores.many_ties = tied_pairs > 0.01 * trials_ * (trials_ - 1);
+  if (events == 0 || others == 0) return scores;
+
+  // DeLong: the AUC is the mean, over either outcome, of the share of the other outcome that a trial ranks rightly.
+  double lower_events = 0;
+  double lower_others = 0;
+  double auc = 0;
+  double event_squares = 0;
+  double other_squares = 0;
+  for (const Bin& bin : bins) {
+    const double own_others = bin.trials - bin.events;
+    const double below = (lower_others + own_others / 2) / others;
+    const double above = 1 - (lower_events + bin.events / 2) / events;
+    auc += bin.events * below / events;
+    event_squares += bin.events * below * below;
+    other_squares += own_others * above * above;
+    lower_events += bin.events;
+    lower_others += own_others;
+  }
+  scores.auc = std::min(auc, 1.0);
+  scores.auc_se = std::hypot(standard_error(auc * events, event_squares, events) / events,
+                             standard_error(auc * others, other_squares, others) / others);
+  if (const std::optional<Measured> slope = recalibrate(bins, true)) {
+    scores.calibration_slope = slope->value;
+    scores.calibration_slope_se = slope->se;
+  }
   return scores;
+}
+
+std::optional<Measured> ScoreSheet::calibration_intercept() const { return recalibrate(ranked(), false); }
+
+std::vector<CalibrationGroup> ScoreSheet::calibration_groups(int count) const {
+  std::vector<CalibrationGroup> groups;
+  double passed = 0;
+  double last_rank = -1;
+  for (const Bin& bin : ranked()) {
+    const double p = sigmoid(bin.log_odds);
+    const double rank = std::floor((passed + bin.trials / 2) / trials_ * count);
+    if (std::exchange(last_rank, rank) != rank) groups.push_back({p});
+    CalibrationGroup& group = groups.back();
+    group = {group.least_p, p, group.trials + bin.trials, group.events + bin.events, group.expected + p * bin.trials};
+    passed += bin.trials;
+  }
+  return groups;
+}
+
+std::vector<RocPoint> ScoreSheet::roc_curve() const {
+  const std::vector<Bin> bins = ranked();
+  std::vector<RocPoint> counts{{}};
+  for (auto bin = bins.rbegin(); bin != bins.rend(); ++bin) {
+    counts.push_back({counts.back().false_positive_rate + bin->trials - bin->events,
+                      counts.back().true_positive_rate + bin->events});
+  }
+  const RocPoint all = counts.back();
+  if (all.false_positive_rate == 0 || all.true_positive_rate == 0) return {};
+  std::vector<RocPoint> curve{{}};
+  for (const RocPoint& count : counts) {
+    const RocPoint point{count.false_positive_rate / all.false_positive_rate,
+                         count.true_positive_rate / all.true_positive_rate};
+    const double moved = point.false_positive_rate - curve.back().false_positive_rate + point.true_positive_rate -
+                         curve.back().true_positive_rate;
+    if (moved >= 0.004 || &count == &counts.back()) curve.push_back(point);
+  }
+  return curve;
+}
+
+Measured ScoreSheet::elpd_gain_over(const ScoreSheet& other) const {
+  double squares = 0;
+  for (const std::size_t side : {0, 1}) {
+    for (std::size_t i = 0; i < each_[side].size(); ++i) {
+      squares += each_[side][i].weight * std::pow(each_[side][i].score - other.each_[side].at(i).score, 2);
+    }
+  }
+  const double gain = log_score_ - other.log_score_;
+  return {gain, standard_error(gain, squares, trials_)};
 }
 
 }  // namespace bayeslogit

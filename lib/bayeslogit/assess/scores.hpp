@@ -1,6 +1,7 @@
 // How well probabilities match outcomes. Every figure counts trials, so weights and written-out rows agree.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -10,8 +11,11 @@ struct Scores {
   double elpd = 0;  // Σ ln p of what happened
   double elpd_se = 0;
   double brier = 0;
-  std::optional<double> auc;                // needs both outcomes
+  double brier_se = 0;
+  std::optional<double> auc;  // needs both outcomes
+  double auc_se = 0;
   std::optional<double> calibration_slope;  // b of a logistic fit a + b logit(p), where that exists
+  double calibration_slope_se = 0;
   // Leaving out an event lowers its forecast and leaving out a non-event raises it, so rows that are alike count
   // against the AUC. This says that over 1% of all pairs of trials share a forecast.
   bool many_ties = false;
@@ -26,14 +30,46 @@ struct Forecast {
   bool event = false;
 };
 
+struct Measured {
+  double value = 0;
+  double se = 0;
+};
+
+// Trials with neighbouring forecasts.
+struct CalibrationGroup {
+  double least_p = 0;
+  double greatest_p = 0;
+  double trials = 0;
+  double events = 0;
+  double expected = 0;  // Σ p
+};
+
+struct RocPoint {
+  double false_positive_rate = 0;
+  double true_positive_rate = 0;
+};
+
 class ScoreSheet {
  public:
-  // Past this many forecasts, the AUC and the slope come from bins 0.001 wide on the log-odds scale.
+  // Past this many forecasts, whatever needs their order comes from bins 0.001 wide on the log-odds scale.
   static constexpr std::size_t most_exact = 50'000;
+
+  // Keeping each forecast's score, at 16 bytes apiece, allows elpd_gain_over.
+  enum class Keep { sums, each };
+  explicit ScoreSheet(Keep keep = Keep::sums) : keep_(keep) {}
 
   void add(const Forecast& forecast);
   void operator+=(const ScoreSheet& other);
+
   Scores scores() const;
+  // a of a logistic fit a + logit(p), where that exists.
+  std::optional<Measured> calibration_intercept() const;
+  // At most `count`, in ascending order and of about equal trials. Equal forecasts stay together.
+  std::vector<CalibrationGroup> calibration_groups(int count) const;
+  // From (0, 0) to (1, 1), in a few hundred points at most. Empty without both outcomes.
+  std::vector<RocPoint> roc_curve() const;
+  // Against forecasts of the same trials in the same order. Pairing them cancels most of the noise.
+  Measured elpd_gain_over(const ScoreSheet& other) const;
 
  private:
   struct Bin {
@@ -41,15 +77,24 @@ class ScoreSheet {
     double events = 0;
     double trials = 0;
   };
+  struct Each {
+    double score;
+    double weight;
+  };
 
   std::vector<Bin> ranked() const;
+  // The slope of a + b logit(p), or a with b fixed at 1.
+  static std::optional<Measured> recalibrate(const std::vector<Bin>& bins, bool slope);
 
+  Keep keep_;
   double trials_ = 0;
   double log_score_ = 0;
   double squared_log_score_ = 0;
   double squared_miss_ = 0;
+  double fourth_miss_ = 0;
   std::vector<Bin> exact_;
   std::vector<Bin> histogram_;
+  std::array<std::vector<Each>, 2> each_;  // by outcome, so that the order does not hang on block edges
 };
 
 }  // namespace bayeslogit

@@ -3,10 +3,12 @@
 #include <set>
 
 #include "bayeslogit/core/fail.hpp"
-#include "bayeslogit/core/memory.hpp"
+
 #include "bayeslogit/core/text.hpp"
 #include "bayeslogit/design/dataset.hpp"
+#include "bayeslogit/design/fingerprint.hpp"
 #include "bayeslogit/design/levels.hpp"
+#include "bayeslogit/design/requirements.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -131,8 +133,11 @@ class EncodingBuilder {
   }
 
   void add_column(InputColumn column, Binding binding, std::vector<LevelCount> counts) {
-    if (column.levels.size() == 1) return constants_.push_back(column.name);
-    if (!column.is_categorical() && !varies(column.name, column.spread)) return;
+    if (column.levels.size() == 1) constants_.push_back(column.name);
+    if (column.is_categorical() ? column.levels.size() == 1 : !varies(column.name, column.spread)) {
+      return encoding_.constants.push_back(
+          {column.name, column.is_categorical() ? column.levels.front() : number_text(column.spread.least)});
+    }
     if (const auto note = note_on_similar_levels(column)) notes_.push_back(*note);
     column_named_.emplace(column.name, encoding_.columns.size());
     encoding_.columns.push_back(std::move(column));
@@ -150,29 +155,12 @@ class EncodingBuilder {
            quote(column.name),
            profile.codes && !profile.text ? ": its leading zeros mark it as codes. Save it without them" : "");
     }
-    if (factor.transform == Transform::log && column.spread.least <= 0) fail_outside_domain(factor, c);
-    if (factor.transform == Transform::sqrt && column.spread.least < 0) fail_outside_domain(factor, c);
+    require_domain(table_, data_.bindings[c].position, factor, column.spread.least);
     if (factor.transform == Transform::spline) {
       variable.spread = {.sd = 0.5};
       variable.spline = spline_for(c);
     }
     return variable;
-  }
-
-  void fail_outside_domain(const Factor& factor, std::size_t column) const {
-    std::vector<double> scratch;
-    const bool is_log = factor.transform == Transform::log;
-    for (std::size_t b = 0; b < table_.blocks.size(); ++b) {
-      const TableBlock block = table_.load(b, scratch);
-      const double* values = block.numbers(data_.bindings[column].position);
-      for (std::size_t n = 0; n < block.rows; ++n) {
-        if (!(values[n] < 0 || (is_log && values[n] == 0))) continue;
-        fail(Fault::data,
-             "{}, column {}: {} is undefined at {}. Correct the cell, or use {}the column itself or spline().",
-             table_.place_of(b, n), quote(factor.column), printable(factor.name()), values[n],
-             values[n] == 0 ? "sqrt(), " : "");
-      }
-    }
   }
 
   Spline spline_for(std::size_t column) const {
@@ -217,21 +205,6 @@ class EncodingBuilder {
   std::vector<std::string> constants_;
 };
 
-void require_room(const Encoding& encoding) {
-  const Layout layout(encoding);
-  const auto size = static_cast<double>(layout.shape.size());
-  constexpr double copies_of_curvature = 4;
-  const double bytes = copies_of_curvature * size * size * sizeof(double);
-  if (size <= most_coefficients && (bytes < 1e7 || bytes < static_cast<double>(available_memory()))) return;
-  const auto largest = std::ranges::max_element(layout.slots, {}, &Layout::Slot::size);
-  fail(Fault::data,
-       "the model has {} coefficients, {}. Use --ignore or --formula to leave out terms; the largest is {}, with {}.",
-       with_commas(size),
-       size > most_coefficients ? "past the limit of 20,000"
-                                : fmt::format("whose matrices need {:.1f} GB, more memory than is free", bytes / 1e9),
-       quote(encoding.terms[largest - layout.slots.begin()].name), with_commas(largest->size));
-}
-
 }  // namespace
 
 void build_encoding(Dataset& data, const std::vector<Product>& terms,
@@ -242,6 +215,7 @@ void build_encoding(Dataset& data, const std::vector<Product>& terms,
   builder.add_variables(terms);
   builder.add_terms(terms);
   require_room(data.encoding);
+  data.totals.fingerprint = fingerprint(data, context);
 }
 
 }  // namespace bayeslogit

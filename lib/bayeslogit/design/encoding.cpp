@@ -29,6 +29,13 @@ bool Encoding::holds(std::size_t interaction, std::size_t term) const {
          std::ranges::all_of(inner, [&](std::size_t variable) { return std::ranges::count(outer, variable) > 0; });
 }
 
+bool Encoding::is_held(std::size_t term) const {
+  for (std::size_t other = term + 1; other < terms.size(); ++other) {
+    if (holds(other, term)) return true;
+  }
+  return false;
+}
+
 Layout::Layout(const Encoding& encoding) : slots(encoding.terms.size()) {
   for (std::size_t t = 0; t < slots.size(); ++t) {
     Slot& slot = slots[t];

@@ -58,12 +58,19 @@ struct Term {
   std::vector<std::size_t> variables;
 };
 
+// Left out, since training saw one value only.
+struct ConstantColumn {
+  std::string name;
+  std::string value;
+};
+
 struct Encoding {
   std::vector<InputColumn> columns;
   std::vector<Variable> variables;
   std::vector<Term> terms;  // the intercept first; each term's margins are there too
   bool imputes = false;
   double mean_offset = 0;
+  std::vector<ConstantColumn> constants;
 
   const InputColumn& column_of(std::size_t variable) const { return columns[variables[variable].column]; }
   bool is_categorical(std::size_t variable) const { return column_of(variable).is_categorical(); }
@@ -73,6 +80,7 @@ struct Encoding {
   std::vector<std::string> term_names() const;
   // Whether an interaction holds the term.
   bool holds(std::size_t interaction, std::size_t term) const;
+  bool is_held(std::size_t term) const;
 };
 
 // Where each term's coefficients stand in the weight vector.

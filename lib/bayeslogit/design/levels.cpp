@@ -61,6 +61,36 @@ std::vector<LevelCount> settle_levels(const TableColumn& source, char decimal_ma
   return counts;
 }
 
+std::string level_name(const InputColumn& column, const std::string& text, char decimal_mark) {
+  if (!column.numeric_levels) return text;
+  const Number number = read_number(text, decimal_mark);
+  return number.form == Number::Form::code ? number_text(number.value) : canonical_number(text, decimal_mark);
+}
+
+std::vector<LevelCount> extend_levels(const TableColumn& source, char decimal_mark, std::span<const LevelCount> by_code,
+                                      InputColumn& column, Binding& binding) {
+  std::multimap<std::string, std::size_t> used;
+  for (std::size_t i = 0; i < by_code.size(); ++i) {
+    if (by_code[i].trials > 0)
+      used.emplace(i == 0 ? missing_level : level_name(column, source.levels[i - 1], decimal_mark), i);
+  }
+  std::map<std::string, std::int32_t> level_named;
+  for (const std::string& level : column.levels) level_named.emplace(level, level_named.size());
+  std::vector<LevelCount> counts(column.levels.size());
+  binding.level_of_code.assign(by_code.size(), 0);
+  for (const auto& [name, i] : used) {
+    const auto [level, is_new] = level_named.emplace(name, level_named.size());
+    if (is_new) {
+      column.levels.push_back(name);
+      column.shares.push_back(0);
+      counts.emplace_back();
+    }
+    LevelCount& count = counts[binding.level_of_code[i] = level->second];
+    count = {count.trials + by_code[i].trials, count.events + by_code[i].events};
+  }
+  return counts;
+}
+
 std::optional<std::string> note_on_merged_levels(const TableColumn& source, char decimal_mark,
                                                  const InputColumn& column) {
   if (!column.numeric_levels) return std::nullopt;

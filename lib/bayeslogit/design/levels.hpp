@@ -11,6 +11,13 @@ std::vector<LevelCount> settle_levels(const TableColumn& source, char decimal_ma
                                       const std::optional<std::string>& reference, InputColumn& column,
                                       Binding& binding);
 
+// The name that a cell's text has among a trained column's levels, if it is one of them.
+std::string level_name(const InputColumn& column, const std::string& text, char decimal_mark);
+
+// Binds the codes to a trained column's levels. Those that it lacks join it at the end, with a share of 0.
+std::vector<LevelCount> extend_levels(const TableColumn& source, char decimal_mark, std::span<const LevelCount> by_code,
+                                      InputColumn& column, Binding& binding);
+
 // Names two spellings of one number that became one level, if there are any.
 std::optional<std::string> note_on_merged_levels(const TableColumn& source, char decimal_mark,
                                                  const InputColumn& column);

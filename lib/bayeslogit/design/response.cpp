@@ -198,6 +198,20 @@ void choose_event(const Table& table, std::size_t target, const std::optional<st
                               quote(column.name), quote(response.positive), quote(response.negative)));
 }
 
+void require_known_outcomes(const Table& table, const Response& response) {
+  if (response.trials || response.pooled) return;
+  const std::size_t target = position_of(table, response.target);
+  std::string negative = response.negative;
+  for (const Value& value : values_of(table, target, most_listed)) {
+    if (value.key == key_of(response.positive)) continue;
+    if (negative.empty()) negative = value.label;
+    if (value.key == key_of(negative)) continue;
+    fail(Fault::data, "{}: the outcome {} is {}, but the model knows {} and {}. Write it as the training data did.",
+         first_place_of(table, target, value), quote(response.target), quote(value.label), quote(response.positive),
+         quote(negative));
+  }
+}
+
 OutcomeReader::OutcomeReader(const Table& table, const Response& response)
     : target_(position_of(table, response.target)),
       trials_(numeric_role(table, response.trials)),

@@ -137,10 +137,7 @@ Totals screen_rows(Table& table, const OutcomeReader& outcomes, std::span<const 
   Totals totals{.rows_read = table.rows_read};
   std::uint64_t dropped = 0;
   for (const Tally& tally : tallies) {
-    totals.rows_used += tally.totals.rows_used;
-    totals.events += tally.totals.events;
-    totals.trials += tally.totals.trials;
-    totals.outcome_hash += tally.totals.outcome_hash;
+    totals += tally.totals;
     dropped += tally.dropped;
   }
   if (totals.rows_used == 0 && dropped == 0) fail(Fault::data, "every row has 0 trials or weight 0.");

@@ -13,6 +13,17 @@ struct Totals {
   double trials = 0;
   // Of which rows were used and their outcomes. Two models can be compared only if theirs are equal.
   std::uint64_t outcome_hash = 0;
+  // Of the values that the model takes from the rows used, in any order of rows and however they were written.
+  std::uint64_t fingerprint = 0;
+
+  void operator+=(const Totals& other) {
+    rows_read += other.rows_read;
+    rows_used += other.rows_used;
+    events += other.events;
+    trials += other.trials;
+    outcome_hash += other.outcome_hash;
+    fingerprint += other.fingerprint;
+  }
 };
 
 // Drops from the table the rows that cannot be used or that weigh nothing, and checks the counts of the others.

@@ -53,7 +53,8 @@ Features number_features(const Encoding& encoding, std::size_t v, double x, cons
 
 }  // namespace
 
-NewLevels::NewLevels(const Encoding& encoding, PriorSettings prior) : wider_(encoding), prior_(std::move(prior)) {
+NewLevels::NewLevels(const Encoding& encoding, PriorSettings prior, std::vector<double> inclusion)
+    : wider_(encoding), prior_(std::move(prior)), inclusion_(std::move(inclusion)) {
   for (InputColumn& column : wider_.columns) {
     if (!column.is_categorical()) continue;
     column.levels.emplace_back();
@@ -90,8 +91,9 @@ NewLevels::Noise NewLevels::noise(const TableBlock& block, std::span<const Bindi
       known = {known.sum * one.sum, known.known * one.known};
       all = {all.sum * (one.sum + one.novel), all.known * (one.known + one.novel)};
     }
-    noise.mean += prior.mean * (all.sum - known.sum);
-    noise.variance += std::pow(prior.is_scaled() ? prior_.scale : prior.sd, 2) * (all.known - known.known);
+    noise.mean += (inclusion_.empty() ? 1 : inclusion_[t]) * prior.mean * (all.sum - known.sum);
+    noise.variance +=
+        (inclusion_.empty() ? 1 : inclusion_[t]) * std::pow(prior_.width(t), 2) * (all.known - known.known);
   }
   return noise;
 }

@@ -10,7 +10,8 @@ namespace bayeslogit {
 
 class NewLevels {
  public:
-  NewLevels(const Encoding& encoding, PriorSettings prior);
+  // `inclusion` is empty, or in a model average the probability that each term is there.
+  NewLevels(const Encoding& encoding, PriorSettings prior, std::vector<double> inclusion = {});
 
   // The encoding with one more level, the unseen one, at the end of each categorical column.
   const Encoding& wider() const { return wider_; }
@@ -27,6 +28,7 @@ class NewLevels {
  private:
   Encoding wider_;
   PriorSettings prior_;
+  std::vector<double> inclusion_;
   LinearMap extension_;
 };
 

@@ -52,14 +52,6 @@ std::vector<std::string> parts_of(std::string_view term) {
   return parts;
 }
 
-std::size_t find_term(const std::vector<std::string>& names, const std::string& typed) {
-  if (const auto found = find_name(names, typed)) return *found;
-  const auto same = [wanted = parts_of(typed)](const std::string& name) { return parts_of(name) == wanted; };
-  if (std::ranges::count_if(names, same) == 1) return std::ranges::find_if(names, same) - names.begin();
-  fail(Fault::usage, "--prior: the model has no term {}. Its terms are {}.{}", quote(typed), quoted_list(names, 12),
-       suggestion(names, typed));
-}
-
 PriorGroup scaled_group(const Encoding& encoding, const Layout::Slot& slot, double scale) {
   PriorGroup group{.start = slot.start, .size = slot.size, .sd = scale};
   for (const Layout::Axis& axis : slot.axes) {
@@ -72,6 +64,32 @@ PriorGroup scaled_group(const Encoding& encoding, const Layout::Slot& slot, doub
 
 }  // namespace
 
+bool PriorSettings::is_learned() const {
+  return scale_is_learned || std::ranges::count(terms, Kind::learned, &TermPrior::kind) > 0;
+}
+
+double PriorSettings::width(std::size_t term) const {
+  const TermPrior& prior = terms[term];
+  if (!prior.is_scaled() || prior.kind == Kind::learned) return prior.sd;
+  return term == 0 ? intercept_prior_sd : scale;
+}
+
+PriorSettings PriorSettings::widened(double factor) const {
+  PriorSettings wider = *this;
+  wider.scale *= factor;
+  for (TermPrior& prior : std::span(wider.terms).subspan(1)) prior.sd *= factor;
+  return wider;
+}
+
+std::size_t find_term(const Encoding& encoding, const std::string& typed, std::string_view flag) {
+  const std::vector<std::string> names = encoding.term_names();
+  if (const auto found = find_name(names, typed)) return *found;
+  const auto same = [wanted = parts_of(typed)](const std::string& name) { return parts_of(name) == wanted; };
+  if (std::ranges::count_if(names, same) == 1) return std::ranges::find_if(names, same) - names.begin();
+  fail(Fault::usage, "{}: the model has no term {}. Its terms are {}.{}", flag, quote(typed), quoted_list(names, 12),
+       suggestion(names, typed));
+}
+
 PriorClause parse_prior(const std::string& text) {
   PriorClause clause;
   const std::size_t equals = text.rfind('=');
@@ -80,6 +98,8 @@ PriorClause parse_prior(const std::string& text) {
   if (spec == "flat") {
     if (clause.term) refuse(text, "flat is for the whole model; for one term use a wide normal(0,sd).");
     clause.prior = {Kind::flat};
+  } else if (spec == "learn") {
+    clause.prior = {.kind = Kind::learned, .sd = default_prior_scale};
   } else if (const auto normal = arguments(spec, "normal", text)) {
     if (normal->size() != 2 || !((*normal)[1] > 1e-100)) refuse(text, "write normal(mean,sd), with sd above 0.");
     clause.prior = {clause.term ? Kind::normal : Kind::raw_normal, (*normal)[0], (*normal)[1]};
@@ -96,13 +116,14 @@ PriorClause parse_prior(const std::string& text) {
     }
     clause.prior = {.kind = Kind::student, .degrees_of_freedom = student->front()};
   } else {
-    refuse(text, "expected [TERM=]normal(mean,sd), TERM=or(low,high), [TERM=]t(df) or flat.");
+    refuse(text, "expected [TERM=]normal(mean,sd), TERM=or(low,high), [TERM=]t(df), [TERM=]learn or flat.");
   }
   return clause;
 }
 
 std::string prior_text(const TermPrior& prior) {
   if (prior.kind == Kind::student) return fmt::format("t({:g})", prior.degrees_of_freedom);
+  if (prior.kind == Kind::learned) return "learn";
   if (prior.kind == Kind::flat || prior.kind == Kind::scaled) return prior.kind == Kind::flat ? "flat" : "default";
   return fmt::format("normal({:g},{:g})", prior.mean, prior.sd);
 }
@@ -122,7 +143,7 @@ PriorSettings resolve_priors(std::span<const PriorClause> clauses, double scale,
   std::vector<bool> given(encoding.terms.size());
   for (const PriorClause& clause : clauses) {
     if (!clause.term) continue;
-    const std::size_t term = find_term(encoding.term_names(), *clause.term);
+    const std::size_t term = find_term(encoding, *clause.term, "--prior");
     if (given[term]) fail(Fault::usage, "--prior is given twice for {}.", quote(encoding.terms[term].name));
     if (term == 0 && clause.prior.is_scaled()) fail(Fault::usage, "--prior: the intercept takes normal(mean,sd) only.");
     given[term] = true;
@@ -146,7 +167,7 @@ Prior make_prior(const PriorSettings& settings, const Encoding& encoding, const 
     const TermPrior& prior = settings.terms[t];
     const Layout::Slot& slot = layout.slots[t];
     PriorGroup group{slot.start, slot.size, prior.mean, prior.sd};
-    if (prior.is_scaled()) group = scaled_group(encoding, slot, t == 0 ? intercept_prior_sd : settings.scale);
+    if (prior.is_scaled()) group = scaled_group(encoding, slot, settings.width(t));
     if (prior.kind == Kind::student) group.degrees_of_freedom = prior.degrees_of_freedom;
     if (t == 0 && centres.front() == Centre::mean) group.mean -= encoding.mean_offset;
     groups.push_back(std::move(group));

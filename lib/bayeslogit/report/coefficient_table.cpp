@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "bayeslogit/core/text.hpp"
+#include "bayeslogit/report/text_table.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -78,46 +79,7 @@ void keep_clearest(std::vector<Row>& rows) {
   std::ranges::sort(rows, {}, &Row::estimate);
 }
 
-std::string probability_text(double p) { return p > 0.995 ? ">0.99" : p < 0.005 ? "<0.01" : fmt::format("{:.2f}", p); }
-
-// `sides` has 'l' or 'r' for each column's alignment.
-std::string lay_out(const std::vector<std::vector<std::string>>& cells, std::string_view sides) {
-  std::vector<std::size_t> widths(sides.size());
-  for (const auto& row : cells) {
-    for (std::size_t c = 0; c < row.size(); ++c) widths[c] = std::max(widths[c], display_width(row[c]));
-  }
-  std::string text;
-  for (const auto& row : cells) {
-    for (std::size_t c = 0; c < row.size(); ++c) {
-      const std::string padding(widths[c] - display_width(row[c]), ' ');
-      text += c < 2 ? "  " : "   ";
-      text += sides[c] == 'l' ? row[c] + padding : padding + row[c];
-    }
-    text += '\n';
-  }
-  return text;
-}
-
-// Pads intervals so that their "to"s stand in one column.
-void align_intervals(std::vector<std::vector<std::string>>& cells, std::size_t column) {
-  const auto rows = std::span(cells).subspan(1);
-  std::size_t widest = 0;
-  for (const auto& row : rows) widest = std::max(widest, row[column].find(' '));
-  for (auto& row : rows) row[column].insert(0, widest - row[column].find(' '), ' ');
-}
-
 }  // namespace
-
-std::string ratio_text(double log_ratio) {
-  const double ratio = std::exp(log_ratio);
-  if (ratio >= 1e-4 && ratio < 1e6) {
-    const double rounded = std::stod(fmt::format("{:.2e}", ratio));
-    return rounded >= 100 ? with_commas(rounded) : fmt::format("{:#.3g}", rounded);
-  }
-  const double digits = log_ratio / std::numbers::ln10 + std::log10(1 / 0.995);  // so that 9.96 is 1.0 of the next
-  const double exponent = std::floor(digits);
-  return fmt::format("{:.1f}e{:.0f}", std::max(1.0, 0.995 * std::pow(10.0, digits - exponent)), exponent);
-}
 
 std::string coefficient_table(const Training& training, const SummaryStyle& style) {
   std::vector<Row> rows = list_rows(training, style.log_odds);

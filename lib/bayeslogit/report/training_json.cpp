@@ -1,35 +1,31 @@
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "bayeslogit/assess/checks.hpp"
+#include "bayeslogit/report/json.hpp"
 #include "bayeslogit/report/training_report.hpp"
 
 namespace bayeslogit {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-Json or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
-
-Json count(double value) {
-  return value == std::floor(value) && value < 0x1p53 ? Json(static_cast<std::int64_t>(value)) : Json(value);
-}
-
 Json prior_json(const Model& model) {
   Json terms = Json::array();
   for (std::size_t t = 0; t < model.prior.terms.size(); ++t) {
     const TermPrior& prior = model.prior.terms[t];
-    if (prior != TermPrior()) terms.push_back({{"term", model.encoding.terms[t].name}, {"prior", prior_text(prior)}});
+    if (prior == TermPrior()) continue;
+    terms.push_back({{"term", model.encoding.terms[t].name}, {"prior", prior_text(prior)}});
+    if (prior.kind == TermPrior::Kind::learned) terms.back()["scale"] = prior.sd;
   }
   const bool uses_scale = std::ranges::any_of(model.prior.terms, &TermPrior::is_scaled);
-  return {{"scale", uses_scale ? Json(model.prior.scale) : Json()}, {"terms", terms}};
+  return {{"scale", uses_scale ? Json(model.prior.scale) : Json()},
+          {"learned", model.prior.is_learned()},
+          {"terms", terms}};
 }
 
 }  // namespace
 
 std::string training_json(const Training& training, const std::vector<std::string>& notes) {
   const Model& model = training.model;
-  const Totals& totals = model.training.totals;
+  const Totals totals = model.training.totals();
   Json coefficients = Json::array();
   for (const Estimate& c : training.coefficients) {
     coefficients.push_back({{"name", c.name},
@@ -41,8 +37,8 @@ std::string training_json(const Training& training, const std::vector<std::strin
   }
   Json json{{"target", model.response.target},
             {"positive", model.response.positive},
-            {"events", count(totals.events)},
-            {"trials", count(totals.trials)},
+            {"events", count_json(totals.events)},
+            {"trials", count_json(totals.trials)},
             {"rows", {{"read", totals.rows_read}, {"used", totals.rows_used}}},
             {"method", method_names[static_cast<std::size_t>(model.method)]},
             {"iterations", training.iterations},
@@ -70,7 +66,7 @@ std::string training_json(const Training& training, const std::vector<std::strin
                         {"log_evidence_se", sampling->log_evidence_se},
                         {"tempered", sampling->tempered}};
   }
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return json_text(json);
 }
 
 }  // namespace bayeslogit

@@ -5,16 +5,29 @@
 #include "bayeslogit/design/screening.hpp"
 #include "bayeslogit/inference/posterior.hpp"
 #include "bayeslogit/model/prior_spec.hpp"
+#include "bayeslogit/table/read_options.hpp"
 
 namespace bayeslogit {
 
-// How the training data was read. New rows are read alike.
+// The rows of one train or update.
+struct Batch {
+  std::vector<std::string> files;  // as typed; "-" for a pipe
+  std::string folder;              // the working directory then
+  Totals totals;
+  double forgotten = 0;  // the share of the earlier batches' likelihood that was given up first
+};
+
+// Where the model came from. New rows are read as the first batch was.
 struct Provenance {
-  std::vector<std::string> files;
-  std::vector<std::string> missing_tokens;
+  std::vector<Batch> batches;
+  ReadOptions reading;
   bool has_header = true;
   char decimal_mark = '.';
-  Totals totals;
+  std::vector<std::string> command;  // the words that trained it, unquoted; empty if it came from another front end
+
+  Totals totals() const;
+  bool is_updated() const { return batches.size() > 1; }
+  bool has_forgotten() const;
 };
 
 // A fitted model. It holds no training rows.
@@ -26,6 +39,11 @@ struct Model {
   Posterior posterior;  // over the working weights of Layout(encoding)
   std::optional<double> log_evidence;
   Provenance training;
+  std::vector<double> inclusion;  // of a model average only: each term's probability, the intercept's 1 first
+
+  bool is_average() const { return !inclusion.empty(); }
 };
+
+Batch describe_batch(const std::vector<std::string>& paths, const Totals& totals);
 
 }  // namespace bayeslogit

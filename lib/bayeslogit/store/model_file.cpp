@@ -96,7 +96,9 @@ Json parse(const File& file) {
   std::string text;
   read_more(file, text, 4096);
   if (!starts_as_model(text)) {
-    fail(Fault::data, "{} is not a bayeslogit model. Name the file that `bayeslogit train` saved with --model.",
+    fail(Fault::data,
+         "{0} is not a bayeslogit model. If it is data, fit it first with `bayeslogit train {0}`, then name the file "
+         "that this saves.",
          printable(file.name()));
   }
   for (std::size_t before = 0; before != text.size();) {

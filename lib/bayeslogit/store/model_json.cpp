@@ -27,14 +27,16 @@ NLOHMANN_JSON_SERIALIZE_ENUM(TermPrior::Kind, {{TermPrior::Kind::scaled, "scaled
                                                {TermPrior::Kind::student, "student"},
                                                {TermPrior::Kind::normal, "normal"},
                                                {TermPrior::Kind::raw_normal, "raw_normal"},
-                                               {TermPrior::Kind::flat, "flat"}})
+                                               {TermPrior::Kind::flat, "flat"},
+                                               {TermPrior::Kind::learned, "learned"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(Method, {{Method::laplace, "laplace"}, {Method::ep, "ep"}, {Method::sample, "sample"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spread, origin, mean, sd, least, greatest, two_valued)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spline, knots, mixing)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Term, name, variables)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Response, target, positive, negative, pooled, trials, weights, offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TermPrior, kind, mean, sd, degrees_of_freedom)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PriorSettings, scale, terms)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PriorSettings, scale, terms, scale_is_learned)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ConstantColumn, name, value)
 
 namespace {
 
@@ -90,11 +92,8 @@ void require_hierarchy(const Encoding& encoding) {
 }
 
 Json describe(const Encoding& encoding) {
-  Json json{{"columns", Json::array()},
-            {"variables", Json::array()},
-            {"terms", encoding.terms},
-            {"imputes", encoding.imputes},
-            {"mean_offset", encoding.mean_offset}};
+  Json json{{"columns", Json::array()},    {"variables", Json::array()},          {"terms", encoding.terms},
+            {"imputes", encoding.imputes}, {"mean_offset", encoding.mean_offset}, {"constants", encoding.constants}};
   for (const InputColumn& column : encoding.columns) json["columns"].push_back(describe(column));
   for (const Variable& variable : encoding.variables) json["variables"].push_back(describe(variable));
   return json;
@@ -105,6 +104,7 @@ Encoding encoding_from(const Json& json) {
   json.at("terms").get_to(encoding.terms);
   json.at("imputes").get_to(encoding.imputes);
   json.at("mean_offset").get_to(encoding.mean_offset);
+  json.at("constants").get_to(encoding.constants);
   for (const Json& column : json.at("columns")) encoding.columns.push_back(column_from(column));
   for (const Json& variable : json.at("variables"))
     encoding.variables.push_back(variable_from(variable, encoding.columns));
@@ -112,41 +112,92 @@ Encoding encoding_from(const Json& json) {
   return encoding;
 }
 
-Json describe(const Provenance& training) {
-  // A path need not be UTF-8, which JSON must be.
-  const auto as_text = [](const std::string& bytes) {
-    return first_invalid_byte(bytes) == std::string::npos ? bytes : printable(bytes);
-  };
-  std::vector<std::string> files(training.files.size());
-  std::vector<std::string> tokens(training.missing_tokens.size());
-  std::ranges::transform(training.files, files.begin(), as_text);
-  std::ranges::transform(training.missing_tokens, tokens.begin(), as_text);
-  const Totals& totals = training.totals;
-  return {{"files", files},
-          {"missing_tokens", tokens},
-          {"has_header", training.has_header},
-          {"decimal_comma", training.decimal_mark == ','},
+// A path need not be UTF-8, which JSON must be.
+std::string as_text(const std::string& bytes) {
+  return first_invalid_byte(bytes) == std::string::npos ? bytes : printable(bytes);
+}
+
+std::vector<std::string> as_texts(std::vector<std::string> items) {
+  std::ranges::transform(items, items.begin(), as_text);
+  return items;
+}
+
+Json describe(const Batch& batch) {
+  const Totals& totals = batch.totals;
+  return {{"files", as_texts(batch.files)},
+          {"folder", as_text(batch.folder)},
           {"rows_read", totals.rows_read},
           {"rows_used", totals.rows_used},
           {"events", totals.events},
           {"trials", totals.trials},
-          {"outcome_hash", std::to_string(totals.outcome_hash)}};
+          {"outcome_hash", std::to_string(totals.outcome_hash)},
+          {"fingerprint", std::to_string(totals.fingerprint)},
+          {"forgotten", batch.forgotten}};
+}
+
+Batch batch_from(const Json& json) {
+  const auto hash = [&](const char* key) { return std::stoull(json.at(key).get<std::string>()); };
+  Batch batch;
+  json.at("files").get_to(batch.files);
+  json.at("folder").get_to(batch.folder);
+  batch.totals = {json.at("rows_read"), json.at("rows_used"), json.at("events"),
+                  json.at("trials"),    hash("outcome_hash"), hash("fingerprint")};
+  json.at("forgotten").get_to(batch.forgotten);
+  return batch;
+}
+
+Json describe(const ReadOptions& reading) {
+  const auto letter = [](const std::optional<char>& given) { return given ? Json(std::string(1, *given)) : Json(); };
+  return {{"delimiter", letter(reading.delimiter)},
+          {"decimal", letter(reading.decimal)},
+          {"header", reading.header},
+          {"skip", reading.skip},
+          {"encoding", as_text(reading.encoding)},
+          {"missing_tokens", as_texts(reading.missing_tokens)}};
+}
+
+ReadOptions reading_from(const Json& json) {
+  const auto letter = [&](const char* key, std::string_view allowed) -> std::optional<char> {
+    if (json.at(key).is_null()) return std::nullopt;
+    const char given = json.at(key).get<std::string>().at(0);
+    require(allowed.find(given) != std::string_view::npos, "an unknown separator");
+    return given;
+  };
+  ReadOptions reading{letter("delimiter", delimiters), letter("decimal", ".,")};
+  json.at("header").get_to(reading.header);
+  json.at("skip").get_to(reading.skip);
+  json.at("encoding").get_to(reading.encoding);
+  json.at("missing_tokens").get_to(reading.missing_tokens);
+  return reading;
+}
+
+Json describe(const Provenance& training) {
+  Json json{{"batches", Json::array()},
+            {"reading", describe(training.reading)},
+            {"has_header", training.has_header},
+            {"decimal_comma", training.decimal_mark == ','},
+            {"command", as_texts(training.command)}};
+  for (const Batch& batch : training.batches) json["batches"].push_back(describe(batch));
+  return json;
 }
 
 Provenance provenance_from(const Json& json) {
-  return {json.at("files"),
-          json.at("missing_tokens"),
-          json.at("has_header"),
-          json.at("decimal_comma").get<bool>() ? ',' : '.',
-          {json.at("rows_read"), json.at("rows_used"), json.at("events"), json.at("trials"),
-           std::stoull(json.at("outcome_hash").get<std::string>())}};
+  Provenance training;
+  for (const Json& batch : json.at("batches")) training.batches.push_back(batch_from(batch));
+  require(!training.batches.empty(), "no training batch");
+  training.reading = reading_from(json.at("reading"));
+  json.at("has_header").get_to(training.has_header);
+  training.decimal_mark = json.at("decimal_comma").get<bool>() ? ',' : '.';
+  json.at("command").get_to(training.command);
+  return training;
 }
 
 }  // namespace
 
 Json describe_model(const Model& model) {
-  return {{"response", model.response}, {"encoding", describe(model.encoding)}, {"prior", model.prior},
-          {"method", model.method},     {"log_evidence", model.log_evidence},   {"training", describe(model.training)}};
+  return {{"response", model.response},  {"encoding", describe(model.encoding)}, {"prior", model.prior},
+          {"method", model.method},      {"log_evidence", model.log_evidence},   {"training", describe(model.training)},
+          {"inclusion", model.inclusion}};
 }
 
 Model model_from_description(const Json& json) {
@@ -157,6 +208,9 @@ Model model_from_description(const Json& json) {
   json.at("method").get_to(model.method);
   json.at("log_evidence").get_to(model.log_evidence);
   model.training = provenance_from(json.at("training"));
+  json.at("inclusion").get_to(model.inclusion);
+  require(!model.is_average() || model.inclusion.size() == model.encoding.terms.size(),
+          "inclusions and terms disagree");
   require(model.prior.terms.size() == model.encoding.terms.size(), "priors and terms disagree");
   return model;
 }

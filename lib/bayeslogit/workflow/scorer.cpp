@@ -5,6 +5,7 @@
 
 #include "bayeslogit/core/fail.hpp"
 #include "bayeslogit/core/text.hpp"
+#include "bayeslogit/design/levels.hpp"
 
 namespace bayeslogit {
 
@@ -17,7 +18,7 @@ std::vector<std::string> model_inputs(const Model& model) {
 
 ScoringModel::ScoringModel(const Model& trained, const Context& context)
     : model(trained),
-      new_levels(model.encoding, model.prior),
+      new_levels(model.encoding, model.prior, model.inclusion),
       encoder(new_levels.wider()),
       predictor(model.posterior, Layout(model.encoding).shape, context),
       inputs(model_inputs(model)) {
@@ -96,12 +97,8 @@ void Scorer::require_domains(const Cells& cells, std::size_t first_row, std::siz
 
 std::int32_t Scorer::level_of(std::size_t input, const std::string& text, bool is_gap) const {
   const auto& names = shared_.level_named[input];
-  std::string name = is_gap ? missing_level : text;
-  if (!is_gap && shared_.model.encoding.columns[input].numeric_levels) {
-    const Number number = read_number(text, file_.numbers.mark());
-    name = number.form == Number::Form::code ? number_text(number.value) : canonical_number(text, file_.numbers.mark());
-  }
-  const auto found = names.find(name);
+  const InputColumn& column = shared_.model.encoding.columns[input];
+  const auto found = names.find(is_gap ? missing_level : level_name(column, text, file_.numbers.mark()));
   return found != names.end() ? found->second : static_cast<std::int32_t>(names.size());
 }
 

@@ -1,11 +1,10 @@
 #include "bayeslogit/workflow/train.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "bayeslogit/assess/checks.hpp"
 #include "bayeslogit/assess/diagnosis.hpp"
-#include "bayeslogit/assess/leave_one_out.hpp"
+#include "bayeslogit/assess/refit.hpp"
 #include "bayeslogit/core/fail.hpp"
 #include "bayeslogit/core/stopwatch.hpp"
 #include "bayeslogit/design/matrix_rows.hpp"
@@ -20,24 +19,9 @@ namespace {
 std::vector<PriorClause> parse_priors(const TrainOptions& options) {
   std::vector<PriorClause> clauses;
   for (const std::string& text : options.priors) {
-    const TermPrior::Kind kind = clauses.emplace_back(parse_prior(text)).prior.kind;
-    if (kind == TermPrior::Kind::flat && options.method != Method::laplace) {
-      fail(Fault::usage, "--prior flat is maximum likelihood, and goes with --method laplace only.");
-    }
-    if (kind == TermPrior::Kind::student && options.method == Method::ep) {
-      fail(Fault::usage, "--method ep needs a normal prior. Under a Student-t, use --method sample.");
-    }
+    require_suited(options.method, clauses.emplace_back(parse_prior(text)).prior);
   }
   return clauses;
-}
-
-// The base rate, and no effects.
-Vector starting_point(const Dataset& data, const Layout& layout) {
-  Vector start = Vector::Zero(layout.shape.size());
-  const double events = data.totals.events;
-  start[layout.intercept()] =
-      std::log((events + 0.5) / (data.totals.trials - events + 0.5)) - data.encoding.mean_offset;
-  return start;
 }
 
 Approximation maximum_likelihood(const Dataset& data, const EncodedRows& rows, const Context& context) {
@@ -79,16 +63,9 @@ double log_likelihood_at_mode(const Approximation& laplace, const Prior& prior) 
 void check(const EncodedRows& rows, const Gaussian& laplace, const Matrix& inverse_lower,
            const std::optional<Fit>& refined, Training& training, const Context& context) {
   context.report("checking", 0);
-  const Checks checks = run_checks(rows, laplace, inverse_lower, laplace_cavities, context);
-  training.shift = largest_shift(rows.encoding(), checks.mean_shift, inverse_lower);
-  training.left_out = checks.left_out;
-  if (refined && refined->ep_gaussian) {
-    const Gaussian& ep = *refined->ep_gaussian;
-    training.left_out =
-        run_checks(rows, ep, ep.precision.inverse_lower(context), refined->ep_cavities, context).left_out;
-  } else if (refined) {
-    training.left_out = left_out_from_draws(rows, refined->posterior.draws, context);
-  }
+  const FitChecks checks = check_fit(rows, laplace, inverse_lower, refined, ScoreSheet::Keep::sums, context);
+  training.shift = checks.shift;
+  training.left_out = checks.left_out.scores();
   if (rows.encoding().terms.size() == 1) training.left_out->auc = training.left_out->calibration_slope = std::nullopt;
 }
 
@@ -113,16 +90,6 @@ void note_inaccuracy(const Training& training, const Prior& prior, std::vector<s
   }
 }
 
-Provenance provenance_of(const Dataset& data, const DataSource& source) {
-  Provenance provenance{source.paths, source.options.missing_tokens, data.table.has_header, data.table.decimal_mark,
-                        data.totals};
-  for (std::string& path : provenance.files) {
-    std::error_code ignored;
-    if (path == "-" || !std::filesystem::is_regular_file(path, ignored)) path = "-";
-  }
-  return provenance;
-}
-
 }  // namespace
 
 Training train(const TrainOptions& options, std::vector<std::string>& notes, const Context& context) {
@@ -137,10 +104,13 @@ Training train(const TrainOptions& options, std::vector<std::string>& notes, con
   if (options.prior_scale != default_prior_scale && std::ranges::none_of(settings.terms, &TermPrior::is_scaled)) {
     notes.emplace_back("--prior-scale has no effect, since --prior replaces the default prior for every term.");
   }
-  Training training{
-      .model = {data.response, data.encoding, settings, options.method, {}, {}, provenance_of(data, options.data)},
-      .level = options.level};
+  Training training{.model = {data.response, data.encoding, settings, options.method}, .level = options.level};
   Model& model = training.model;
+  model.training = {{describe_batch(options.data.paths, data.totals)},
+                    options.data.options,
+                    data.table.has_header,
+                    data.table.decimal_mark,
+                    options.command};
   training.seconds.read = stopwatch.lap();
 
   context.report("fitting", 0);

@@ -13,10 +13,12 @@ struct TrainOptions {
   ModelSpec spec;
   std::vector<std::string> priors;  // [TERM=]SPEC
   double prior_scale = default_prior_scale;
+  bool learn_prior_scale = false;
   Method method = Method::laplace;
   bool checks = true;
   double level = 0.95;
   std::uint64_t seed = 1;
+  std::vector<std::string> command;  // kept in the model
 };
 
 struct Training {

@@ -1,0 +1,73 @@
+#include "bayeslogit/design/fingerprint.hpp"
+
+#include <numeric>
+
+#include "bayeslogit/core/hash.hpp"
+#include "bayeslogit/core/parallel.hpp"
+
+namespace bayeslogit {
+namespace {
+
+using RowHashes = std::array<std::uint64_t, block_rows>;
+
+std::uint64_t hash_text(std::uint64_t state, std::string_view text) {
+  for (const char byte : text) state = mix(state, static_cast<unsigned char>(byte));
+  return mix(state, text.size());
+}
+
+// A product of two halves is all that a cell costs, which vectorises on any processor.
+void add_numbers(const double* values, std::size_t rows, std::uint64_t key, RowHashes& hashes) {
+  for (std::size_t n = 0; n < rows; ++n) {
+    const std::uint64_t keyed = bits_of(values[n]) ^ key;
+    hashes[n] += std::uint64_t{static_cast<std::uint32_t>(keyed)} * static_cast<std::uint32_t>(keyed >> 32) + keyed;
+  }
+}
+
+// One key for a numeric column, and one for each code of a categorical one.
+std::vector<std::uint64_t> keys_of(const InputColumn& column, const Binding& binding) {
+  const std::uint64_t key = hash_text(1, column.name);
+  if (!column.is_categorical()) return {key};
+  std::vector<std::uint64_t> keys;
+  keys.reserve(binding.level_of_code.size());
+  for (const std::int32_t level : binding.level_of_code) keys.push_back(hash_text(key, column.levels[level]));
+  return keys;
+}
+
+std::uint64_t hash_block(const Dataset& data, const TableBlock& block,
+                         std::span<const std::vector<std::uint64_t>> keys) {
+  const std::size_t rows = block.rows;
+  RowHashes hashes{};
+  for (std::size_t c = 0; c < keys.size(); ++c) {
+    const std::size_t position = data.bindings[c].position;
+    if (data.encoding.columns[c].is_categorical()) {
+      const std::int32_t* codes = block.codes(position);
+      const std::uint64_t* key_of_code = keys[c].data() + 1;
+      for (std::size_t n = 0; n < rows; ++n) hashes[n] += key_of_code[codes[n]];
+    } else {
+      add_numbers(block.numbers(position), rows, keys[c].front(), hashes);
+    }
+  }
+  if (const auto& offset = data.outcomes.offset()) add_numbers(block.numbers(*offset), rows, mix(2, 0), hashes);
+  RowValues events;
+  RowValues trials;
+  data.outcomes.read(block, events.data(), trials.data());
+  std::uint64_t sum = 0;
+  for (std::size_t n = 0; n < rows; ++n) sum += mix(mix(mix(3, hashes[n]), bits_of(events[n])), bits_of(trials[n]));
+  return sum;
+}
+
+}  // namespace
+
+std::uint64_t fingerprint(const Dataset& data, const Context& context) {
+  std::vector<std::vector<std::uint64_t>> keys;
+  for (std::size_t c = 0; c < data.bindings.size(); ++c)
+    keys.push_back(keys_of(data.encoding.columns[c], data.bindings[c]));
+  std::vector<std::uint64_t> sums(data.table.blocks.size());
+  std::vector<std::vector<double>> scratch(context.workers());
+  for_each_index(context.workers(), sums.size(), [&](std::size_t b, int worker) {
+    sums[b] = hash_block(data, data.table.load(b, scratch[worker]), keys);
+  });
+  return std::reduce(sums.begin(), sums.end());
+}
+
+}  // namespace bayeslogit

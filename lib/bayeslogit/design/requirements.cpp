@@ -1,0 +1,42 @@
+#include "bayeslogit/design/requirements.hpp"
+
+#include <algorithm>
+
+#include "bayeslogit/core/fail.hpp"
+#include "bayeslogit/core/memory.hpp"
+#include "bayeslogit/core/text.hpp"
+
+namespace bayeslogit {
+
+void require_domain(const Table& table, std::size_t position, const Factor& factor, double least) {
+  const auto is_outside = [&](double x) {
+    return factor.transform == Transform::log ? x <= 0 : factor.transform == Transform::sqrt && x < 0;
+  };
+  std::vector<double> scratch;
+  for (std::size_t b = 0; is_outside(least) && b < table.blocks.size(); ++b) {
+    const TableBlock block = table.load(b, scratch);
+    const std::span values(block.numbers(position), block.rows);
+    const auto cell = std::ranges::find_if(values, is_outside);
+    if (cell == values.end()) continue;
+    fail(Fault::data, "{}, column {}: {} is undefined at {}. Correct the cell, or use {}the column itself or spline().",
+         table.place_of(b, cell - values.begin()), quote(factor.column), printable(factor.name()), *cell,
+         *cell == 0 ? "sqrt(), " : "");
+  }
+}
+
+void require_room(const Encoding& encoding) {
+  const Layout layout(encoding);
+  const auto size = static_cast<double>(layout.shape.size());
+  constexpr double copies_of_curvature = 4;
+  const double bytes = copies_of_curvature * size * size * sizeof(double);
+  if (size <= most_coefficients && (bytes < 1e7 || bytes < static_cast<double>(available_memory()))) return;
+  const auto largest = std::ranges::max_element(layout.slots, {}, &Layout::Slot::size);
+  fail(Fault::data,
+       "the model has {} coefficients, {}. Use --ignore or --formula to leave out terms; the largest is {}, with {}.",
+       with_commas(size),
+       size > most_coefficients ? "past the limit of 20,000"
+                                : fmt::format("whose matrices need {:.1f} GB, more memory than is free", bytes / 1e9),
+       quote(encoding.terms[largest - layout.slots.begin()].name), with_commas(largest->size));
+}
+
+}  // namespace bayeslogit

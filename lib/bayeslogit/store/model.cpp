@@ -1,0 +1,33 @@
+#include "bayeslogit/store/model.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+namespace bayeslogit {
+
+Totals Provenance::totals() const {
+  Totals sum;
+  for (const Batch& batch : batches) sum += batch.totals;
+  return sum;
+}
+
+bool Provenance::has_forgotten() const {
+  return std::ranges::any_of(batches, [](const Batch& batch) { return batch.forgotten > 0; });
+}
+
+Batch describe_batch(const std::vector<std::string>& paths, const Totals& totals) {
+  Batch batch{paths, "", totals};
+  std::error_code ignored;
+  for (std::string& path : batch.files) {
+    // /dev/stdin and /dev/fd/63 may be regular files now, and will be something else later.
+    if (path == "-" || !std::filesystem::is_regular_file(path, ignored) || path.starts_with("/dev/std") ||
+        path.starts_with("/dev/fd/")) {
+      path = "-";
+    } else if (!path.starts_with('/')) {
+      batch.folder = std::filesystem::current_path(ignored);
+    }
+  }
+  return batch;
+}
+
+}  // namespace bayeslogit
