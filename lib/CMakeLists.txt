@@ -9,9 +9,9 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(bayeslogit_needs REQUIRED IMPORTED_TARGET GLOBAL libhwy>=1.0 libutf8proc libxxhash)
 find_path(FCCP_INCLUDE_DIR libfccp/csv.h REQUIRED)
 
+# All of the library, for the front ends and tests in this tree.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS bayeslogit/*.cpp)
 add_library(bayeslogit_library STATIC ${sources})
-add_library(bayeslogit::bayeslogit ALIAS bayeslogit_library)
 set_target_properties(bayeslogit_library PROPERTIES OUTPUT_NAME bayeslogit POSITION_INDEPENDENT_CODE ON
                       CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_compile_features(bayeslogit_library PUBLIC cxx_std_20)
@@ -26,3 +26,29 @@ target_link_libraries(bayeslogit_library
 file(GLOB kernels CONFIGURE_DEPENDS bayeslogit/math/*_kernels.cpp bayeslogit/table/scan.cpp bayeslogit/table/decimals.cpp)
 set_source_files_properties(${kernels} PROPERTIES
   COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+
+# What other projects link. It exports boundary.hpp alone, so the linker cannot mix its copies of templates with
+# theirs, and they need none of its dependencies but Eigen.
+add_library(bayeslogit_shared SHARED "$<FILTER:$<TARGET_OBJECTS:bayeslogit_library>,INCLUDE,/workflow/public_>")
+add_library(bayeslogit::bayeslogit ALIAS bayeslogit_shared)
+set_target_properties(bayeslogit_shared PROPERTIES OUTPUT_NAME bayeslogit EXPORT_NAME bayeslogit LINKER_LANGUAGE CXX
+                      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+                      LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_compile_features(bayeslogit_shared INTERFACE cxx_std_20)
+target_include_directories(bayeslogit_shared SYSTEM INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
+target_link_libraries(bayeslogit_shared INTERFACE Eigen3::Eigen PRIVATE bayeslogit_library)
+target_link_options(bayeslogit_shared PRIVATE LINKER:--as-needed,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+install(TARGETS bayeslogit_shared EXPORT bayeslogit LIBRARY COMPONENT library
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+if(PROJECT_IS_TOP_LEVEL)
+  include(CMakePackageConfigHelpers)
+  set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/bayeslogit)
+  write_basic_package_version_file(bayeslogit-config-version.cmake COMPATIBILITY SameMajorVersion)
+  install(FILES bayeslogit/bayeslogit.hpp bayeslogit/boundary.hpp bayeslogit/error.hpp bayeslogit/predictive_method.hpp
+          DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bayeslogit COMPONENT library)
+  install(FILES bayeslogit-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/bayeslogit-config-version.cmake
+          DESTINATION ${package_folder} COMPONENT library)
+  install(EXPORT bayeslogit FILE bayeslogit-targets.cmake NAMESPACE bayeslogit:: DESTINATION ${package_folder}
+          COMPONENT library)
+endif()

@@ -3,8 +3,7 @@
 //   const bayeslogit::Regression model = bayeslogit::fit(features, outcomes);
 //   const bayeslogit::Predictions forecast = model.predict(new_features);
 //
-// This header and the two that it includes are the public interface; every other header may change.
-// Failures are thrown as bayeslogit::Error.
+// The public interface is what this header declares outside `detail`. Failures are thrown as bayeslogit::Error.
 #pragma once
 
 #include <Eigen/Core>
@@ -12,6 +11,7 @@
 #include <memory>
 #include <optional>
 
+#include "bayeslogit/boundary.hpp"
 #include "bayeslogit/error.hpp"
 #include "bayeslogit/predictive_method.hpp"
 
@@ -37,7 +37,8 @@ struct LogDensityAt {
 };
 
 // Climbs from `start`. Throws an Error of Fault::fit if that leads to no maximum.
-Laplace laplace(const std::function<LogDensityAt(const Eigen::VectorXd&)>& log_density, const Eigen::VectorXd& start);
+inline Laplace laplace(const std::function<LogDensityAt(const Eigen::VectorXd&)>& log_density,
+                       const Eigen::VectorXd& start);
 
 // N(mean, covariance) on the weights, the intercept's first if there is one.
 struct NormalPrior {
@@ -48,17 +49,17 @@ struct NormalPrior {
 struct FitOptions {
   bool intercept = true;  // without one, `prior` must be given
   // Without it, the default prior: N(0, prior_scale²) per 2 sd of each column, and N(0, 5²) at the columns' means.
-  std::optional<NormalPrior> prior;
+  std::optional<NormalPrior> prior{};
   double prior_scale = 1.5;
-  Eigen::VectorXd trials;  // if not empty, the outcomes count events in so many trials
-  Eigen::VectorXd offset;  // if not empty, added to the log-odds
-  int threads = 0;         // 0: one a core
+  Eigen::VectorXd trials{};  // if not empty, the outcomes count events in so many trials
+  Eigen::VectorXd offset{};  // if not empty, added to the log-odds
+  int threads = 0;           // 0: one a core
 };
 
 struct PredictionOptions {
   Predictive method = Predictive::exact;
   double level = 0.95;
-  Eigen::VectorXd offset;  // needed if the fit had one
+  Eigen::VectorXd offset{};  // needed if the fit had one
   int threads = 0;
 };
 
@@ -71,25 +72,102 @@ struct Predictions {
 class Regression;
 
 // Finds the MAP weights by IRLS, and the Laplace posterior there. `features` has a row for each outcome, 0 or 1.
-Regression fit(const Eigen::Ref<const Eigen::MatrixXd>& features, const Eigen::Ref<const Eigen::VectorXd>& outcomes,
-               const FitOptions& options = {});
+inline Regression fit(const Eigen::Ref<const Eigen::MatrixXd>& features,
+                      const Eigen::Ref<const Eigen::VectorXd>& outcomes, const FitOptions& options = {});
 
 class Regression {
  public:
   // Of the weights in the columns' own units, the intercept's first.
-  const Eigen::VectorXd& mean() const;
-  const Eigen::MatrixXd& covariance() const;
-  double log_evidence() const;
+  const Eigen::VectorXd& mean() const { return mean_; }
+  const Eigen::MatrixXd& covariance() const { return covariance_; }
+  double log_evidence() const { return log_evidence_; }
 
   Predictions predict(const Eigen::Ref<const Eigen::MatrixXd>& features, const PredictionOptions& options = {}) const;
 
  private:
-  struct State;
-  explicit Regression(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+  explicit Regression(const detail::FitResult& result);
   friend Regression fit(const Eigen::Ref<const Eigen::MatrixXd>&, const Eigen::Ref<const Eigen::VectorXd>&,
                         const FitOptions&);
 
-  std::shared_ptr<const State> state_;
+  std::shared_ptr<const detail::Fitted> fitted_;
+  Eigen::VectorXd mean_;
+  Eigen::MatrixXd covariance_;
+  double log_evidence_;
 };
+
+// The rest is compiled with the caller's flags, and so with the caller's Eigen.
+
+namespace detail {
+
+template <class Vector>
+Values values_of(const Vector& vector) {
+  return {vector.data(), static_cast<std::size_t>(vector.size())};
+}
+
+template <class Matrix>
+MatrixView view_of(const Matrix& matrix) {
+  return {matrix.data(), matrix.rows(), matrix.cols(), matrix.rowStride(), matrix.colStride()};
+}
+
+inline Eigen::VectorXd vector_of(Values values) {
+  return Eigen::VectorXd::Map(values.data(), static_cast<Eigen::Index>(values.size()));
+}
+
+inline Eigen::MatrixXd square_of(Values values, std::size_t size) {
+  using ByColumns = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor>;
+  return ByColumns::Map(values.data(), static_cast<Eigen::Index>(size), static_cast<Eigen::Index>(size));
+}
+
+}  // namespace detail
+
+inline double Laplace::log_density(const Eigen::VectorXd& z) const {
+  return detail::gaussian_log_density(detail::values_of(mode), detail::view_of(factor), detail::values_of(z));
+}
+
+inline Laplace laplace(const std::function<LogDensityAt(const Eigen::VectorXd&)>& log_density,
+                       const Eigen::VectorXd& start) {
+  LogDensityAt last;
+  const auto at = [&](detail::Values z) -> detail::DensityView {
+    last = log_density(detail::vector_of(z));
+    return {last.value, detail::values_of(last.gradient), detail::view_of(last.hessian)};
+  };
+  const detail::LaplaceResult q = detail::laplace(at, detail::values_of(start));
+  const std::size_t size = q.mode.size();
+  return {detail::vector_of(q.mode), detail::square_of(q.precision, size), detail::square_of(q.covariance, size),
+          q.log_normaliser, detail::square_of(q.factor, size)};
+}
+
+inline Regression fit(const Eigen::Ref<const Eigen::MatrixXd>& features,
+                      const Eigen::Ref<const Eigen::VectorXd>& outcomes, const FitOptions& options) {
+  const NormalPrior none;
+  const NormalPrior& prior = options.prior ? *options.prior : none;
+  return Regression(detail::fit({.features = detail::view_of(features),
+                                 .outcomes = detail::values_of(outcomes),
+                                 .trials = detail::values_of(options.trials),
+                                 .offset = detail::values_of(options.offset),
+                                 .intercept = options.intercept,
+                                 .has_prior = options.prior.has_value(),
+                                 .prior_mean = detail::values_of(prior.mean),
+                                 .prior_covariance = detail::view_of(prior.covariance),
+                                 .prior_scale = options.prior_scale,
+                                 .threads = options.threads}));
+}
+
+inline Regression::Regression(const detail::FitResult& result)
+    : fitted_(result.fitted),
+      mean_(detail::vector_of(result.mean)),
+      covariance_(detail::square_of(result.covariance, result.mean.size())),
+      log_evidence_(result.log_evidence) {}
+
+inline Predictions Regression::predict(const Eigen::Ref<const Eigen::MatrixXd>& features,
+                                       const PredictionOptions& options) const {
+  const Eigen::Index rows = features.rows();
+  Predictions all{Eigen::VectorXd(rows), Eigen::VectorXd(rows), Eigen::VectorXd(rows)};
+  detail::predict(
+      *fitted_,
+      {detail::view_of(features), detail::values_of(options.offset), options.method, options.level, options.threads},
+      all.p.data(), all.lower.data(), all.upper.data());
+  return all;
+}
 
 }  // namespace bayeslogit

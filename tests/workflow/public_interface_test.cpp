@@ -54,12 +54,24 @@ TEST_CASE("under any m0 and S0 the fit is the general Laplace approximation of t
   check_near({q.log_density(q.mode)}, {-std::log((2 * std::numbers::pi * q.covariance).determinant()) / 2}, 1e-9);
 }
 
+TEST_CASE("blocks, rows and row-major matrices are read as the numbers that they show") {
+  const Regression model = fit(features, outcomes);
+  MatrixXd framed = MatrixXd::Constant(11, 4, NAN);
+  framed.block(2, 1, 8, 2) = features;
+  const Eigen::Matrix<double, 8, 2, Eigen::RowMajor> by_rows = features;
+  CHECK((fit(framed.block(2, 1, 8, 2), outcomes).mean() == model.mean()));
+  CHECK((fit(by_rows, outcomes).mean() == model.mean()));
+  CHECK(model.predict(features.row(3)).p[0] == model.predict(features).p[3]);
+  CHECK(model.predict(features.topRows(0)).p.size() == 0);
+}
+
 TEST_CASE("bad arguments are refused by name") {
   MatrixXd holed = features;
   holed(3, 1) = NAN;
   check_refusal(Fault::data, {"features(3, 1)"}, [&] { fit(holed, outcomes); });
   check_refusal(Fault::data, {"outcomes(2) is 2"}, [] { fit(features, 2 * outcomes); });
   check_refusal(Fault::data, {"column 0", "constant"}, [] { fit(MatrixXd::Ones(8, 1), outcomes); });
+  check_refusal(Fault::data, {"20,000"}, [] { fit(MatrixXd::Zero(8, 20'000), outcomes); });
   check_refusal(Fault::usage, {"8 rows", "5 entries"}, [] { fit(features, outcomes.head(5)); });
   check_refusal(Fault::usage, {"positive definite"}, [] {
     fit(features, outcomes, {.prior = NormalPrior{VectorXd::Zero(3), MatrixXd::Ones(3, 3)}});

@@ -1,43 +1,46 @@
-#include "bayeslogit/bayeslogit.hpp"
 #include "bayeslogit/core/fail.hpp"
 #include "bayeslogit/inference/laplace.hpp"
+#include "bayeslogit/workflow/public_views.hpp"
 
-namespace bayeslogit {
+namespace bayeslogit::detail {
 namespace {
 
 class UsersDensity : public LogDensity {
  public:
-  explicit UsersDensity(const std::function<LogDensityAt(const Vector&)>& function) : function_(function) {}
+  explicit UsersDensity(const std::function<DensityView(Values)>& function) : function_(function) {}
 
   Quadratic at(const Vector& z, Derivatives /*derivatives*/) const override {
-    const LogDensityAt local = function_(z);
     const Index size = z.size();
+    const DensityView local = function_(Values(z.data(), size));
     if (!std::isfinite(local.value)) return {local.value, Vector::Zero(size), Matrix::Zero(size, size)};
-    if (local.gradient.size() != size || local.hessian.rows() != size || local.hessian.cols() != size) {
+    if (std::ssize(local.gradient) != size || local.hessian.rows != size || local.hessian.columns != size) {
       fail(Fault::usage, "at a point of {0} dimensions the gradient must have {0} entries and the Hessian {0} × {0}.",
            size);
     }
-    return {local.value, local.gradient, -local.hessian};
+    return {local.value, mapped(local.gradient), -mapped(local.hessian)};
   }
 
  private:
-  const std::function<LogDensityAt(const Vector&)>& function_;
+  const std::function<DensityView(Values)>& function_;
 };
 
 }  // namespace
 
-double Laplace::log_density(const Vector& z) const {
-  if (z.size() != mode.size())
-    fail(Fault::usage, "the point has {} dimensions, and the density {}.", z.size(), mode.size());
-  return Gaussian{mode, Cholesky(factor)}.log_density(z);
+double gaussian_log_density(Values mean, const MatrixView& factor, Values z) {
+  if (z.size() != mean.size())
+    fail(Fault::usage, "the point has {} dimensions, and the density {}.", z.size(), mean.size());
+  if (factor.rows != std::ssize(mean) || factor.columns != factor.rows)
+    fail(Fault::usage, "a mode of {0} entries needs a factor of {0} × {0}.", mean.size());
+  return Gaussian{mapped(mean), Cholesky(mapped(factor))}.log_density(mapped(z));
 }
 
-Laplace laplace(const std::function<LogDensityAt(const Vector&)>& log_density, const Vector& start) {
-  if (start.size() == 0) fail(Fault::usage, "the starting point has no dimensions.");
-  const Approximation q = laplace_approximation(UsersDensity(log_density), start);
+LaplaceResult laplace(const std::function<DensityView(Values)>& log_density, Values start) {
+  if (start.empty()) fail(Fault::usage, "the starting point has no dimensions.");
+  const Approximation q = laplace_approximation(UsersDensity(log_density), mapped(start));
   const Cholesky& precision = q.gaussian.precision;
-  return {q.gaussian.mean, precision.matrix(), lower_gram(precision.inverse_lower(), Context::serial()),
-          q.log_normaliser, precision.lower()};
+  return {copied(q.gaussian.mean), copied(precision.matrix()),
+          copied(lower_gram(precision.inverse_lower(), Context::serial())), copied(precision.lower()),
+          q.log_normaliser};
 }
 
-}  // namespace bayeslogit
+}  // namespace bayeslogit::detail

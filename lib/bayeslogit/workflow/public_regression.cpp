@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "bayeslogit/bayeslogit.hpp"
 #include "bayeslogit/core/fail.hpp"
 #include "bayeslogit/core/parallel.hpp"
 #include "bayeslogit/design/coordinates.hpp"
@@ -8,26 +7,22 @@
 #include "bayeslogit/inference/irls.hpp"
 #include "bayeslogit/inference/predictive.hpp"
 #include "bayeslogit/model/prior_spec.hpp"
+#include "bayeslogit/workflow/public_views.hpp"
 
-namespace bayeslogit {
+namespace bayeslogit::detail {
 namespace {
 
-using MatrixRef = Eigen::Ref<const Matrix>;
-using VectorRef = Eigen::Ref<const Vector>;
-
-std::span<const double> span_of(const VectorRef& vector) {
-  return {vector.data(), static_cast<std::size_t>(vector.size())};
+kernels::Strided strided(const MatrixView& view) {
+  const auto size = [](Index n) { return static_cast<std::size_t>(n); };
+  return {view.data, size(view.rows), size(view.columns), size(view.row_step), size(view.column_step)};
 }
 
 // The user's matrix about its origins, after a column of ones. With no origins, the matrix as it is.
 class UsersRows : public MatrixRows {
  public:
-  UsersRows(const MatrixRef& features, const std::optional<Vector>& origins, std::span<const double> events,
-            const Vector& trials, const Vector& offset)
-      : MatrixRows({features.data(), static_cast<std::size_t>(features.rows()),
-                    static_cast<std::size_t>(features.cols()), 1, static_cast<std::size_t>(features.outerStride())},
-                   events, span_of(trials), span_of(offset)),
-        origins_(origins) {
+  UsersRows(const MatrixView& features, const std::optional<Vector>& origins, Values events, Values trials,
+            Values offset)
+      : MatrixRows(strided(features), events, trials, offset), origins_(origins) {
     ones_.fill(1);
   }
 
@@ -46,41 +41,45 @@ class UsersRows : public MatrixRows {
   RowValues ones_;
 };
 
-void require_finite(const MatrixRef& values, std::string_view what) {
-  if (values.allFinite()) return;
-  Index row = 0;
-  Index column = 0;
-  values.array().isFinite().cast<int>().minCoeff(&row, &column);
-  fail(Fault::data, "{}({}, {}) is {}. Drop the row, or fill it in.", what, row, column, values(row, column));
+void require_finite(const MatrixView& view, std::string_view what) {
+  const MappedMatrix values = mapped(view);
+  for (Index j = 0; j < view.columns; ++j) {
+    for (Index n = 0; n < view.rows; ++n) {
+      if (!std::isfinite(values(n, j)))
+        fail(Fault::data, "{}({}, {}) is {}. Drop the row, or fill it in.", what, n, j, values(n, j));
+    }
+  }
 }
 
-void require_column(const VectorRef& values, Index rows, std::string_view what) {
-  if (values.size() != rows)
+void require_column(Values values, Index rows, std::string_view what) {
+  if (std::ssize(values) != rows)
     fail(Fault::usage, "there are {} rows of features, but {} entries in {}.", rows, values.size(), what);
-  require_finite(values, what);
+  require_finite({values.data(), rows, 1, 1, rows}, what);
 }
 
-void require_valid(const MatrixRef& features, const VectorRef& outcomes, const Vector& trials,
-                   const FitOptions& options) {
-  require_finite(features, "features");
-  require_column(outcomes, features.rows(), "outcomes");
-  require_column(trials, features.rows(), "trials");
-  if (options.offset.size() > 0) require_column(options.offset, features.rows(), "offset");
-  for (Index n = 0; n < outcomes.size(); ++n) {
-    const bool valid =
-        options.trials.size() > 0 ? outcomes[n] >= 0 && outcomes[n] <= trials[n] : outcomes[n] == 0 || outcomes[n] == 1;
-    if (!valid)
-      fail(Fault::data, "outcomes({}) is {}. An outcome is 0 or 1, or a count from 0 to its trials.", n, outcomes[n]);
+void require_valid(const FitRequest& request, const Vector& trials) {
+  const Index rows = request.features.rows;
+  require_column(request.outcomes, rows, "outcomes");
+  require_column(Values(trials.data(), trials.size()), rows, "trials");
+  if (!request.offset.empty()) require_column(request.offset, rows, "offset");
+  require_finite(request.features, "features");
+  for (Index n = 0; n < rows; ++n) {
+    const double outcome = request.outcomes[n];
+    if (request.trials.empty() ? outcome != 0 && outcome != 1 : outcome < 0 || outcome > trials[n])
+      fail(Fault::data, "outcomes({}) is {}. An outcome is 0 or 1, or a count from 0 to its trials.", n, outcome);
   }
   if (!(trials.sum() > 0)) fail(Fault::data, "there are no trials to fit.");
-  if (!options.intercept && !options.prior)
+  const Index size = request.features.columns + (request.intercept ? 1 : 0);
+  if (size == 0) fail(Fault::usage, "there is neither a feature nor an intercept.");
+  if (size > static_cast<Index>(most_coefficients))
+    fail(Fault::data, "the model has {} coefficients, and the limit is 20,000. Use fewer columns.", size);
+  if (!request.intercept && !request.has_prior)
     fail(Fault::usage, "the default prior needs an intercept. Give FitOptions::prior.");
-  if (!options.intercept && features.cols() == 0) fail(Fault::usage, "there is neither a feature nor an intercept.");
-  if (!(options.prior_scale > 0) || std::isinf(options.prior_scale))
+  if (!(request.prior_scale > 0) || std::isinf(request.prior_scale))
     fail(Fault::usage, "prior_scale must be above 0, and finite.");
 }
 
-Spread spread_of(const VectorRef& column, const Vector& trials) {
+Spread spread_of(const Vector& column, const Vector& trials) {
   std::vector<double> values;
   for (Index n = 0; n < column.size(); ++n) {
     if (trials[n] > 0) values.push_back(column[n]);
@@ -94,102 +93,97 @@ Spread spread_of(const VectorRef& column, const Vector& trials) {
   return spread;
 }
 
-Encoding encoding_of(const MatrixRef& features, const Vector& trials, const FitOptions& options) {
+Encoding encoding_of(const FitRequest& request, const Vector& trials) {
+  const MappedMatrix features = mapped(request.features);
   Encoding encoding{.terms = {{intercept_name, {}}}};
   for (std::size_t j = 0; j < static_cast<std::size_t>(features.cols()); ++j) {
     const Spread spread = spread_of(features.col(j), trials);
-    if (!options.prior && spread.least == spread.greatest) {
+    if (!request.has_prior && spread.least == spread.greatest) {
       fail(Fault::data, "column {} of the features is constant. Leave it out: the intercept is added for you.", j);
     }
     encoding.columns.push_back({"", spread});
     encoding.variables.push_back({.column = j, .spread = spread});
     encoding.terms.push_back({"", {j}});
   }
-  if (options.offset.size() > 0) encoding.mean_offset = trials.dot(options.offset) / trials.sum();
+  if (!request.offset.empty()) encoding.mean_offset = trials.dot(mapped(request.offset)) / trials.sum();
   return encoding;
 }
 
 // With S0 = CCᵀ, the prior on the working weights has the root C⁻¹·reported.
-Prior working_prior(const NormalPrior& prior, const LinearMap& reported) {
+Prior working_prior(const FitRequest& request, const LinearMap& reported) {
+  const Vector mean = mapped(request.prior_mean);
+  const Matrix covariance = mapped(request.prior_covariance);
   const Index size = reported.rows();
-  if (prior.mean.size() != size || prior.covariance.rows() != size || prior.covariance.cols() != size) {
+  if (mean.size() != size || covariance.rows() != size || covariance.cols() != size) {
     fail(Fault::usage, "the prior needs a mean of {0} entries and a covariance of {0} × {0}, the intercept first.",
          size);
   }
-  require_finite(prior.mean, "prior.mean");
-  const std::optional<Cholesky> factor = Cholesky::of(prior.covariance);
+  if (!mean.allFinite()) fail(Fault::usage, "the prior's mean must be finite.");
+  const std::optional<Cholesky> factor = Cholesky::of(covariance);
   Matrix root = Matrix::Zero(size, size);
   if (factor) absorb_rows(root, factor->inverse_lower() * reported);
   std::optional<Cholesky> precision = Cholesky::from_root(root);
-  if (!precision || !prior.covariance.isApprox(prior.covariance.transpose(), 1e-8)) {
+  if (!precision || !covariance.isApprox(covariance.transpose(), 1e-8)) {
     fail(Fault::usage, "the prior's covariance must be symmetric and positive definite.");
   }
-  return Prior(Gaussian{inverse_of_recentring(reported) * prior.mean, std::move(*precision)});
+  return Prior(Gaussian{inverse_of_recentring(reported) * mean, std::move(*precision)});
 }
 
 }  // namespace
 
-struct Regression::State {
-  Vector mean;
-  Matrix covariance;
-  double log_evidence;
+struct Fitted {
+  Index columns;
   std::optional<Vector> origins;
   bool has_offset;
   Predictor predictor;
 };
 
-Regression fit(const MatrixRef& features, const VectorRef& outcomes, const FitOptions& options) {
-  const Vector trials = options.trials.size() > 0 ? options.trials : Vector::Ones(features.rows());
-  require_valid(features, outcomes, trials, options);
-  const Encoding encoding = encoding_of(features, trials, options);
+FitResult fit(const FitRequest& request) {
+  const Index columns = request.features.columns;
+  const Vector trials = request.trials.empty() ? Vector(Vector::Ones(request.features.rows)) : mapped(request.trials);
+  require_valid(request, trials);
+  const Encoding encoding = encoding_of(request, trials);
   const Layout layout(encoding);
   std::optional<Vector> origins;
-  LinearMap reported(features.cols(), features.cols());
+  LinearMap reported(columns, columns);
   reported.setIdentity();
-  if (options.intercept) {
-    origins.emplace(features.cols());
-    for (Index j = 0; j < features.cols(); ++j) (*origins)[j] = encoding.columns[j].spread.origin;
+  if (request.intercept) {
+    origins.emplace(columns);
+    for (Index j = 0; j < columns; ++j) (*origins)[j] = encoding.columns[j].spread.origin;
     reported = recentring(encoding, layout, Centre::zero);
   }
-  const Prior prior = options.prior ? working_prior(*options.prior, reported)
-                                    : make_prior({options.prior_scale, std::vector<TermPrior>(encoding.terms.size())},
-                                                 encoding, layout);
+  const PriorSettings settings{request.prior_scale, std::vector<TermPrior>(encoding.terms.size())};
+  const Prior prior = request.has_prior ? working_prior(request, reported) : make_prior(settings, encoding, layout);
 
-  const Context context{options.threads, {}};
-  const UsersRows rows(features, origins, span_of(outcomes), trials, options.offset);
+  const Context context{request.threads, {}};
+  const UsersRows rows(request.features, origins, request.outcomes, request.trials, request.offset);
   Approximation q = laplace_posterior(rows, prior, Vector::Zero(reported.rows()), context);
   const Matrix root = q.gaussian.precision.inverse_lower(context) * reported.transpose();
-  const Vector mean = reported * q.gaussian.mean;
-  return Regression(std::make_shared<Regression::State>(
-      Regression::State{mean, product(root.transpose(), root), q.log_normaliser, origins, options.offset.size() > 0,
-                        Predictor({std::move(q.gaussian), {}}, rows.shape(), context)}));
+  FitResult result{nullptr, copied(Vector(reported * q.gaussian.mean)), {}, q.log_normaliser};
+  result.covariance = copied(product(root.transpose(), root));
+  Predictor predictor({std::move(q.gaussian), {}}, rows.shape(), context);
+  result.fitted = std::make_shared<Fitted>(Fitted{columns, origins, !request.offset.empty(), std::move(predictor)});
+  return result;
 }
 
-const Vector& Regression::mean() const { return state_->mean; }
-const Matrix& Regression::covariance() const { return state_->covariance; }
-double Regression::log_evidence() const { return state_->log_evidence; }
-
-Predictions Regression::predict(const MatrixRef& features, const PredictionOptions& options) const {
-  const Index columns = mean().size() - (state_->origins ? 1 : 0);
-  if (features.cols() != columns)
-    fail(Fault::usage, "the model was fitted on {} columns, not {}.", columns, features.cols());
-  if (!(options.level > 0 && options.level < 1)) fail(Fault::usage, "level must be between 0 and 1.");
+void predict(const Fitted& fitted, const PredictionRequest& request, double* p, double* lower, double* upper) {
+  const MatrixView& features = request.features;
+  if (features.columns != fitted.columns)
+    fail(Fault::usage, "the model was fitted on {} columns, not {}.", fitted.columns, features.columns);
+  if (!(request.level > 0 && request.level < 1)) fail(Fault::usage, "level must be between 0 and 1.");
   require_finite(features, "features");
-  if (state_->has_offset || options.offset.size() > 0) require_column(options.offset, features.rows(), "offset");
+  if (fitted.has_offset || !request.offset.empty()) require_column(request.offset, features.rows, "offset");
 
-  const Vector no_trials;
-  const UsersRows rows(features, state_->origins, {}, no_trials, options.offset);
-  Predictions all{Vector(features.rows()), Vector(features.rows()), Vector(features.rows())};
-  std::vector<BlockScratch> scratch(Context{options.threads, {}}.workers());
+  const UsersRows rows(features, fitted.origins, {}, {}, request.offset);
+  std::vector<BlockScratch> scratch(Context{request.threads, {}}.workers());
   for_each_index(static_cast<int>(scratch.size()), rows.block_count(), [&](std::size_t index, int worker) {
     const RowBlock& block = rows.block(index, scratch[worker]);
     BlockPredictions some;
-    state_->predictor.predict(block, nullptr, options.method, options.level, some);
-    std::copy_n(some.p.begin(), block.rows, &all.p[index * block_rows]);
-    std::copy_n(some.lower.begin(), block.rows, &all.lower[index * block_rows]);
-    std::copy_n(some.upper.begin(), block.rows, &all.upper[index * block_rows]);
+    fitted.predictor.predict(block, nullptr, request.method, request.level, some);
+    std::copy_n(some.p.begin(), block.rows, p + index * block_rows);
+    std::copy_n(some.lower.begin(), block.rows, lower + index * block_rows);
+    std::copy_n(some.upper.begin(), block.rows, upper + index * block_rows);
   });
-  return all;
 }
 
-}  // namespace bayeslogit
+}  // namespace bayeslogit::detail

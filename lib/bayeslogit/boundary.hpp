@@ -1,0 +1,84 @@
+// The calls that the shared library exports. Use bayeslogit.hpp, which wraps them.
+//
+// How Eigen allocates depends on -march and on macros, so memory that one side's Eigen allocated cannot be freed by
+// the other's. Hence no Eigen type appears here, and the library's own Eigen code is hidden from the linker.
+// Programs are compiled against these layouts: add calls, and change none.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "bayeslogit/predictive_method.hpp"
+
+namespace bayeslogit::detail {
+
+using Values = std::span<const double>;
+
+struct MatrixView {
+  const double* data = nullptr;
+  std::ptrdiff_t rows = 0;
+  std::ptrdiff_t columns = 0;
+  std::ptrdiff_t row_step = 0;
+  std::ptrdiff_t column_step = 0;
+};
+
+struct DensityView {
+  double value;
+  Values gradient;
+  MatrixView hessian;
+};
+
+// Matrices are returned column by column.
+struct LaplaceResult {
+  std::vector<double> mode;
+  std::vector<double> precision;
+  std::vector<double> covariance;
+  std::vector<double> factor;
+  double log_normaliser;
+};
+
+// What `log_density` returns must stay valid until it is next called.
+[[gnu::visibility("default")]] LaplaceResult laplace(const std::function<DensityView(Values)>& log_density,
+                                                     Values start);
+[[gnu::visibility("default")]] double gaussian_log_density(Values mean, const MatrixView& factor, Values z);
+
+struct FitRequest {
+  MatrixView features;
+  Values outcomes;
+  Values trials;
+  Values offset;
+  bool intercept;
+  bool has_prior;
+  Values prior_mean;
+  MatrixView prior_covariance;
+  double prior_scale;
+  int threads;
+};
+
+struct Fitted;
+
+struct FitResult {
+  std::shared_ptr<const Fitted> fitted;
+  std::vector<double> mean;
+  std::vector<double> covariance;
+  double log_evidence;
+};
+
+[[gnu::visibility("default")]] FitResult fit(const FitRequest& request);
+
+struct PredictionRequest {
+  MatrixView features;
+  Values offset;
+  Predictive method;
+  double level;
+  int threads;
+};
+
+// Each output has room for a number a row.
+[[gnu::visibility("default")]] void predict(const Fitted& fitted, const PredictionRequest& request, double* p,
+                                            double* lower, double* upper);
+
+}  // namespace bayeslogit::detail
