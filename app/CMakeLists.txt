@@ -12,3 +12,6 @@ target_compile_definitions(bayeslogit_app PRIVATE BAYESLOGIT_VERSION="${PROJECT_
 add_executable(bayeslogit main.cpp)
 set_target_properties(bayeslogit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(bayeslogit PRIVATE bayeslogit_app)
+install(TARGETS bayeslogit COMPONENT program)
+
+add_subdirectory(manual)
