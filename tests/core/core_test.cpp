@@ -135,7 +135,7 @@ TEST_CASE("a write that fails leaves the old file whole") {
 }
 
 TEST_CASE("arrays past the memory budget come back from the disk") {
-  BlockStore store(1000);
+  BlockStore store(std::make_shared<MemoryBudget>(1000));
   std::vector<BlockStore::Handle> handles;
   std::vector<double> scratch;
   for (int i = 0; i < 6; ++i) {

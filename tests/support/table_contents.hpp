@@ -13,19 +13,20 @@ namespace bayeslogit::testing {
 // Every column of some files, read and written out plainly.
 struct TableContents {
   explicit TableContents(std::vector<std::string> paths, const ReadOptions& options = {}, int threads = 1,
-                         std::size_t memory = BlockStore::unlimited) {
+                         std::size_t memory = BlockStore::unlimited, const Team& team = Team::alone()) {
     const auto all = [](const FileLayout& layout) {
       std::vector<ColumnRequest> requests(layout.names.size());
       for (std::size_t i = 0; i < requests.size(); ++i) requests[i].name = layout.names[i];
       return requests;
     };
-    table = read_table({std::move(paths), options, {}, all, memory}, notes, {threads, {}});
+    table = read_table({std::move(paths), options, {}, all, memory, &team}, notes, {threads, {}});
     for (const TableColumn& column : table.columns) names.push_back(column.name);
     std::vector<double> scratch;
     for (std::size_t b = 0; b < table.blocks.size(); ++b) {
       const TableBlock block = table.load(b, scratch);
+      const std::vector<std::uint64_t> block_lines = table.lines_of(table.blocks[b]);
       for (std::size_t n = 0; n < block.rows; ++n) {
-        lines.push_back(table.blocks[b].line(n));
+        lines.push_back(block_lines[n]);
         rows.emplace_back();
         for (std::size_t c = 0; c < names.size(); ++c) rows.back().push_back(cell(block, n, c));
       }

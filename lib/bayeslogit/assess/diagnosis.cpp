@@ -22,14 +22,20 @@ std::optional<std::string> dominant_cell(const Dataset& data, std::size_t c) {
   std::vector<double> scratch;
   RowValues events;
   RowValues trials;
-  for (std::size_t b = 0; b < data.table.blocks.size(); ++b) {
-    const TableBlock block = data.table.load(b, scratch);
+  const std::vector<std::size_t> wanted = data.outcomes.columns_with({data.bindings[c].position});
+  std::pair<std::string, double> first;  // such cell's place, and its row's trials
+  for (std::size_t b = 0; b < data.table.blocks.size() && first.first.empty(); ++b) {
+    const TableBlock block = data.table.load(b, wanted, scratch);
     const double* values = block.numbers(data.bindings[c].position);
     const auto row = static_cast<std::size_t>(std::find(values, values + block.rows, extreme) - values);
     if (row == block.rows) continue;
     data.outcomes.read(block, events.data(), trials.data());
-    if (trials[row] * z * z < 0.9 * data.totals.trials) break;
-    return fmt::format("{} ({} at {})", quote(column.name), number_text(extreme), data.table.place_of(b, row));
+    first = {data.table.place_of(b, row), trials[row]};
+  }
+  for (const auto& [place, weight] : data.table.team->gather(first)) {
+    if (place.empty()) continue;
+    if (weight * z * z < 0.9 * data.totals.trials) break;
+    return fmt::format("{} ({} at {})", quote(column.name), number_text(extreme), place);
   }
   return std::nullopt;
 }

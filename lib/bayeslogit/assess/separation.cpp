@@ -29,6 +29,10 @@ struct Ranges {
       if (outcomes.events[n] < outcomes.trials[n]) widen(least_other, greatest_other, scores[n]);
     }
   }
+  void operator+=(const Ranges& other) {
+    *this = {std::min(least_event, other.least_event), std::max(greatest_event, other.greatest_event),
+             std::min(least_other, other.least_other), std::max(greatest_other, other.greatest_other)};
+  }
   bool overlap() const { return least_event < greatest_other && least_other < greatest_event; }
 
   static void widen(double& least, double& greatest, double score) {
@@ -57,8 +61,13 @@ void add_separating_numbers(const Dataset& data, std::vector<std::string>& claus
       return ranges[c].overlap();
     });
   }
+  for (const std::vector<Ranges>& of_rank : data.table.team->gather(ranges)) {
+    for (const std::size_t c : suspects) ranges[c] += of_rank[c];
+  }
+  // A rank that cleared a column has seen an overlap, which all now see.
   for (const std::size_t c : suspects) {
     const Ranges& range = ranges[c];
+    if (range.overlap()) continue;
     const bool events_above = range.least_event >= range.greatest_other;
     const bool by_events =
         events_above ? range.greatest_event > range.greatest_other : range.least_event < range.least_other;
@@ -102,7 +111,7 @@ std::string name_terms(const EncodedRows& rows, const Vector& direction) {
   return quoted_list(names, 4) + (names.size() > 1 ? " together" : "");
 }
 
-// Visits blocks until `settled` holds of the scores' ranges.
+// Visits blocks until `settled` holds of the scores' ranges. Once it holds, wider ranges must not undo it.
 template <class Settled>
 Ranges score_ranges(const RowSource& rows, const Vector& direction, const Settled& settled) {
   Ranges ranges;
@@ -113,7 +122,7 @@ Ranges score_ranges(const RowSource& rows, const Vector& direction, const Settle
     multiply(block, direction.data(), scores);
     ranges.add(scores.data(), block.outcomes());
   }
-  return ranges;
+  return rows.team().total(ranges);
 }
 
 std::optional<Vector> mode_under_wide_prior(const EncodedRows& rows, double scale, const Vector& start,

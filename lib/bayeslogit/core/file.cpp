@@ -3,6 +3,10 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#ifdef __linux__
+#include <linux/magic.h>
+#include <sys/vfs.h>
+#endif
 
 #include <cerrno>
 #include <cstdio>
@@ -57,6 +61,16 @@ File create(const std::string& path, int flags, const std::string& name) {
   return {descriptor, name};
 }
 
+std::string temporary_folder() {
+  if (const char* chosen = std::getenv("TMPDIR"); chosen && *chosen) return chosen;
+#ifdef __linux__
+  // Where /tmp is itself memory, a file there would save none.
+  struct statfs system {};
+  if (statfs("/tmp", &system) == 0 && system.f_type == TMPFS_MAGIC && access("/var/tmp", W_OK) == 0) return "/var/tmp";
+#endif
+  return "/tmp";
+}
+
 }  // namespace
 
 File File::open(const std::string& path) {
@@ -67,9 +81,12 @@ File File::open(const std::string& path) {
 }
 
 File File::temporary() {
-  const char* chosen = std::getenv("TMPDIR");
-  const std::string folder = chosen && *chosen ? chosen : "/tmp";
+  const std::string folder = temporary_folder();
   const std::string name = fmt::format("a temporary file in {} (set TMPDIR to use another folder)", folder);
+#ifdef O_TMPFILE
+  if (const int nameless = ::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600); nameless >= 0)
+    return {nameless, name};
+#endif
   std::string path = folder + "/bayeslogit-XXXXXX";
   const int descriptor = mkstemp(path.data());
   if (descriptor < 0) fail_to("create", name);

@@ -69,14 +69,16 @@ std::string first_place_of(const Table& table, std::size_t index, const Value& v
   const auto code = std::ranges::find(column.levels, value.label) - column.levels.begin();
   const double number = read_number(value.label, '.').value;
   std::vector<double> scratch;
-  for (std::size_t b = 0; b < table.blocks.size(); ++b) {
-    const TableBlock block = table.load(b, scratch);
-    for (std::size_t n = 0; n < block.rows; ++n) {
+  std::string found;
+  for (std::size_t b = 0; b < table.blocks.size() && found.empty(); ++b) {
+    const TableBlock block = table.load(b, {&index, 1}, scratch);
+    for (std::size_t n = 0; n < block.rows && found.empty(); ++n) {
       if (column.type == ColumnType::number ? block.numbers(index)[n] == number : block.codes(index)[n] == code)
-        return table.place_of(b, n);
+        found = table.place_of(b, n);
     }
   }
-  return printable(table.files.front());
+  found = table.team->first(found);
+  return found.empty() ? printable(table.files.front()) : found;
 }
 
 void label_single_value(const Value& value, Response& response) {
@@ -225,6 +227,13 @@ OutcomeReader::OutcomeReader(const Table& table, const Response& response)
   positive_number_ = number ? number.value : NAN;
   for (const std::string& level : column.levels)
     event_of_code_.push_back(key_of(level, table.decimal_mark) == event ? 1 : 0);
+}
+
+std::vector<std::size_t> OutcomeReader::columns_with(std::vector<std::size_t> others) const {
+  for (const auto& role : {std::optional(target_), trials_, weights_}) {
+    if (role) others.push_back(*role);
+  }
+  return others;
 }
 
 void OutcomeReader::read(const TableBlock& block, double* events, double* trials) const {

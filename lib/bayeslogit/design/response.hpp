@@ -40,6 +40,8 @@ class OutcomeReader {
   const std::optional<std::size_t>& weights() const { return weights_; }
   const std::optional<std::size_t>& offset() const { return offset_; }
 
+  // The columns that read() needs, and others.
+  std::vector<std::size_t> columns_with(std::vector<std::size_t> others) const;
   // Fills two padded columns.
   void read(const TableBlock& block, double* events, double* trials) const;
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "bayeslogit/core/block_store.hpp"
+#include "bayeslogit/core/team.hpp"
 #include "bayeslogit/math/kernels.hpp"
 
 namespace bayeslogit {
@@ -51,33 +52,45 @@ struct BlockScratch {
   std::vector<std::int32_t> indices;
 };
 
+// Where a team shares the rows, a source gives this rank's blocks, and a fold adds those of the others.
 class RowSource {
  public:
   virtual ~RowSource() = default;
   virtual Shape shape() const = 0;
-  virtual std::size_t row_count() const = 0;
-  virtual std::size_t block_count() const = 0;
+  virtual std::size_t row_count() const = 0;    // of the whole team
+  virtual std::size_t block_count() const = 0;  // of this rank
   // Valid until `scratch` is next used. Threads may call this at once.
   virtual const RowBlock& block(std::size_t index, BlockScratch& scratch) const = 0;
   // An upper bound on |φnᵀx| over all rows, if one is known without a pass.
   virtual double largest_product(const double* /*x*/) const { return std::numeric_limits<double>::infinity(); }
+
+  virtual const Team& team() const { return Team::alone(); }
+  virtual Team::Position blocks_in_team() const { return {0, block_count()}; }
+  // For whatever else is kept for each row.
+  virtual std::shared_ptr<MemoryBudget> budget() const { return MemoryBudget::of_free_memory(); }
 };
 
-// Every `stride`-th block of another source.
+// Every `stride`-th block of another source, counted across its team.
 class ThinnedRows : public RowSource {
  public:
-  ThinnedRows(const RowSource& all, std::size_t stride) : all_(all), stride_(stride) {}
+  ThinnedRows(const RowSource& all, std::size_t stride) : all_(all), stride_(stride), whole_(all.blocks_in_team()) {}
 
   Shape shape() const override { return all_.shape(); }
   std::size_t row_count() const override { return all_.row_count() / stride_; }
-  std::size_t block_count() const override { return (all_.block_count() + (stride_ - 1) / 2) / stride_; }
+  std::size_t block_count() const override { return kept(whole_.before + all_.block_count()) - kept(whole_.before); }
   const RowBlock& block(std::size_t index, BlockScratch& scratch) const override {
-    return all_.block(index * stride_ + stride_ / 2, scratch);
+    return all_.block((kept(whole_.before) + index) * stride_ + stride_ / 2 - whole_.before, scratch);
   }
+  const Team& team() const override { return all_.team(); }
+  Team::Position blocks_in_team() const override { return {kept(whole_.before), kept(whole_.total)}; }
+  std::shared_ptr<MemoryBudget> budget() const override { return all_.budget(); }
 
  private:
+  std::size_t kept(std::size_t first_blocks) const { return (first_blocks + (stride_ - 1) / 2) / stride_; }
+
   const RowSource& all_;
   std::size_t stride_;
+  Team::Position whole_;
 };
 
 }  // namespace bayeslogit

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "bayeslogit/core/fail.hpp"
 #include "bayeslogit/core/text.hpp"
+#include "bayeslogit/table/sequences.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -19,29 +19,11 @@ bool is_named_as_identifier(const std::string& name) {
   return new_word || (before < 0x80 && std::isalnum(before) == 0);
 }
 
-bool has_distinct_whole_numbers(const Table& table, std::size_t column) {
-  // Identifiers mostly ascend, which shows them distinct without holding them.
-  double last = -std::numeric_limits<double>::infinity();
-  bool ascending = true;
-  table.scan_numbers(column, [&](double x) { return ascending = x == std::floor(x) && std::exchange(last, x) < x; });
-  if (ascending) return true;
-  std::vector<double> values;
-  bool whole = true;
-  table.scan_numbers(column, [&](double x) { return whole = values.emplace_back(x) == std::floor(x); });
-  std::ranges::sort(values);
-  // Long identifiers that differ in their last digits are read as the same number.
-  const auto same = [](double a, double b) { return a == b && std::abs(a) < 0x1p53; };
-  return whole && std::ranges::adjacent_find(values, same) == values.end();
-}
-
 // PASSENGERID has no word break to go by, so it must also count the rows.
 bool is_row_counter(const Table& table, std::size_t column) {
   const std::string& name = table.columns[column].name;
   if (name.size() < 6 || !case_folded(name).ends_with("id") || skeleton(name).size() != name.size()) return false;
-  std::optional<double> last;
-  bool counts = true;
-  table.scan_numbers(column, [&](double x) { return counts = std::exchange(last, x).value_or(x - 1) == x - 1; });
-  return counts;
+  return counts_upwards(table, column);
 }
 
 std::optional<std::string> reason_to_leave_out(const Table& table, std::size_t index) {

@@ -136,7 +136,7 @@ class Approach {
 
   std::size_t stride_for(double sample_rows) const {
     const auto stride = static_cast<std::size_t>(static_cast<double>(rows_.row_count()) / sample_rows);
-    return std::max<std::size_t>(std::min(stride, rows_.block_count() / 8), 1);
+    return std::max<std::size_t>(std::min(stride, rows_.blocks_in_team().total / 8), 1);
   }
 
   // A sample whose curvature costs a few gradients of all rows, yet has rows enough for each coefficient.
@@ -148,7 +148,8 @@ class Approach {
 
   std::optional<InverseCurvature> curvature_at(const Vector& w, std::size_t stride) const {
     const ThinnedRows sample(rows_, stride);
-    const double weight = static_cast<double>(rows_.block_count()) / static_cast<double>(sample.block_count());
+    const double weight =
+        static_cast<double>(rows_.blocks_in_team().total) / static_cast<double>(sample.blocks_in_team().total);
     auto factor =
         Cholesky::of(LogPosterior(sample, prior_, context_, weight).at(w, Derivatives::second).curvature, context_);
     if (!factor) return std::nullopt;

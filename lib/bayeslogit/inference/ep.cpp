@@ -44,8 +44,8 @@ class Propagation {
         prior_(prior),
         context_(context),
         q_(std::move(laplace)),
-        sites_(std::make_shared<SiteStore>(rows.block_count())),
-        targets_(rows.block_count()) {}
+        sites_(std::make_shared<SiteStore>(rows)),
+        targets_(rows) {}
 
   const Gaussian& posterior() const { return q_; }
 
@@ -63,6 +63,7 @@ class Propagation {
     };
     Sweep result = by_qr_ ? sum_by_qr(renew) : sum_formed(renew);
     for (const SiteSums& part : sums) result.sums += part;
+    result.sums = rows_.team().total(result.sums);
     result.log_evidence += result.sums.log_evidence - q_.log_peak();
     damping_ = 0;
     return result;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <span>
 
-#include "bayeslogit/core/memory.hpp"
 #include "bayeslogit/inference/ep_quadrature.hpp"
 
 namespace bayeslogit {
@@ -141,8 +140,6 @@ void renew_run(std::span<const Side> sides, const Marginals& whole, double dampi
 }
 
 }  // namespace
-
-SiteStore::SiteStore(std::size_t blocks) : store_(available_memory() / 8), handles_(blocks) {}
 
 double* SiteStore::open(std::size_t index, std::size_t sides, std::vector<double>& scratch) {
   BlockStore::Handle& handle = handles_[index];

@@ -10,10 +10,10 @@
 
 namespace bayeslogit {
 
-// Two numbers for each side of each block.
+// Two numbers for each side of each block. They are held in what memory the rows have left.
 class SiteStore {
  public:
-  explicit SiteStore(std::size_t blocks);
+  explicit SiteStore(const RowSource& rows) : store_(rows.budget()), handles_(rows.block_count()) {}
 
   // Made on first use. Call save() after changing them.
   double* open(std::size_t index, std::size_t sides, std::vector<double>& scratch);

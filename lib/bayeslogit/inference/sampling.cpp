@@ -29,8 +29,10 @@ struct Limits {
 }  // namespace
 
 SampledPosterior sample_posterior(const RowSource& rows, const Prior& prior, const Gaussian& start, std::uint64_t seed,
-                                  const Context& context, SamplingRoute route) {
+                                  const Context& machine, SamplingRoute route) {
   if (!prior.is_proper()) fail(Fault::usage, "sampling needs a proper prior.");
+  // Each batch of draws is a sum over the team, so its ranks must take the batches in one order.
+  const Context context{rows.team().is_alone() ? machine.threads : 1, machine.on_progress};
   const WhitenedPosterior posterior(rows, prior, start, context);
   const Limits limits(posterior);
   const Stream stream{seed};

@@ -131,10 +131,13 @@ Matrix WhitenedPosterior::weights_at(const Matrix& z) const {
 LogDensities WhitenedPosterior::at(const Matrix& z, Gradients gradients) const {
   const bool with_gradients = gradients == Gradients::with;
   const Matrix weights = weights_at(z);
-  LogDensities sums{Vector::Constant(z.cols(), -frame_.precision.log_determinant() / 2),  // ln |dw/dz|
-                    Matrix::Zero(size(), with_gradients ? z.cols() : 0)};
+  const Team& team = rows_->team();
+  const double log_jacobian = team.rank() == 0 ? -frame_.precision.log_determinant() / 2 : 0;  // ln |dw/dz|, once
+  LogDensities sums{Vector::Constant(z.cols(), log_jacobian), Matrix::Zero(size(), with_gradients ? z.cols() : 0)};
   thread_local BlockScratch scratch;
   for (std::size_t i = 0; i < rows_->block_count(); ++i) add_likelihoods(rows_->block(i, scratch), weights, sums);
+  team.sum(std::span(sums.values.data(), sums.values.size()));
+  if (with_gradients) team.sum(std::span(sums.gradients.data(), sums.gradients.size()));
   prior_->add_to_each(sums.values, with_gradients ? &sums.gradients : nullptr, weights);
   if (with_gradients) sums.gradients = product(inverse_lower_, sums.gradients);
   for (double& value : sums.values) {

@@ -47,7 +47,7 @@ class WhitenedPosterior {
   Index size() const { return frame_.size(); }
   const Proposal& proposal() const { return proposal_; }
 
-  // Threads may call this at once.
+  // Threads may call this at once, unless a team shares the rows.
   LogDensities at(const Matrix& z, Gradients gradients) const;
   Matrix weights_at(const Matrix& z) const;
   // The Gaussian over w under which z has this mean and covariance, of which the lower triangle is read.

@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "bayeslogit/core/fail.hpp"
 #include "bayeslogit/core/parallel.hpp"
 #include "bayeslogit/model/products.hpp"
 
@@ -12,7 +13,8 @@ namespace {
 
 std::size_t stripe_count(const RowSource& rows, const Pass& pass) {
   // Merging may take a quarter of the time for the sake of a second stripe, a twelfth for a few, a hundredth for more.
-  const double work = static_cast<double>(rows.row_count()) * pass.cost_per_row;
+  const double work =
+      static_cast<double>(rows.row_count()) / static_cast<double>(rows.team().size()) * pass.cost_per_row;
   const double merges = work / pass.cost_to_merge;
   const double wanted =
       std::min(work / 2e6, std::max({std::min(merges / 4, 1.0), std::min(merges / 12, 16.0), merges / 100}));
@@ -26,9 +28,27 @@ int workers_that_fit(const Context& context, Index size) {
   return static_cast<int>(std::clamp<std::size_t>(available_memory() / 2 / bytes, 1, context.workers()));
 }
 
+// One reduction, of the value, the gradient and the curvature's lower triangle.
+void sum_over(const Team& team, Quadratic& sum) {
+  const Index side = sum.curvature.rows();
+  std::vector<double> numbers(1 + sum.gradient.size() + side * (side + 1) / 2);
+  const auto each_run = [&](const auto& visit) {
+    double* packed = numbers.data();
+    const auto run = [&](double* own, Index count) { visit(own, std::exchange(packed, packed + count), count); };
+    run(&sum.value, 1);
+    run(sum.gradient.data(), sum.gradient.size());
+    for (Index j = 0; j < side; ++j) run(&sum.curvature(j, j), side - j);
+  };
+  each_run([](const double* own, double* packed, Index count) { std::copy_n(own, count, packed); });
+  team.sum(numbers);
+  each_run([](double* own, const double* packed, Index count) { std::copy_n(packed, count, own); });
+}
+
 }  // namespace
 
 void run_pass(const RowSource& rows, const Context& context, const Pass& pass) {
+  const Team& team = rows.team();
+  if (!team.is_alone() && !pass.join) fail(Fault::usage, "this work cannot be shared among ranks. Use one process.");
   const std::size_t blocks = rows.block_count();
   const std::size_t stripes = stripe_count(rows, pass);
   // The longer stripes come first, so that threads that wait for their turn to merge mostly finish together.
@@ -45,6 +65,7 @@ void run_pass(const RowSource& rows, const Context& context, const Pass& pass) {
         }
       },
       [&](std::size_t, int worker) { pass.merge(worker); });
+  if (!team.is_alone()) pass.join(team);
 }
 
 Quadratic fold_quadratic(const RowSource& rows, const Context& context, Derivatives derivatives, const AddBlock& add) {
@@ -73,9 +94,14 @@ Quadratic fold_quadratic(const RowSource& rows, const Context& context, Derivati
       total.swap(parts[worker]);
     }
   };
+  const auto join = [&](const Team& team) {
+    parts.clear();
+    if (!total) total = zero();
+    sum_over(team, *total);
+  };
   run_pass(rows, context,
            {side > 0 ? curvature_cost(shape) : slope_cost(shape), static_cast<double>(shape.size() + 2 * side * side),
-            workers, visit, merge});
+            workers, visit, merge, join});
   return total ? std::move(*total) : zero();
 }
 

@@ -1,5 +1,6 @@
 // Passes over all rows, on all threads. Blocks are grouped into stripes by the data's shape alone and the stripes
-// are added in order, so sums round the same way on any number of threads.
+// are added in order, so sums round the same way on any number of threads. Where a team shares the rows, a pass
+// ends by adding the ranks' sums, and every rank has the result.
 #pragma once
 
 #include <functional>
@@ -16,23 +17,32 @@ struct Pass {
   std::function<void(const RowBlock& block, std::size_t index, int worker)> visit;
   // After each stripe, in order: adds what the worker has gathered to the total, and clears it.
   std::function<void(int worker)> merge;
+  // At the end, if a team shares the rows: adds the other ranks' totals. A pass without it refuses a team.
+  std::function<void(const Team& team)> join;
 };
 
 void run_pass(const RowSource& rows, const Context& context, const Pass& pass);
 
-// Σ over blocks, for any Sum that has +=. `add(sum, block, index)` adds one block.
+// Σ over blocks, for any Sum that has +=, and for a team parts() unless it is plain bytes. `add(sum, block, index)`
+// adds one block.
 template <class Sum, class Add>
 Sum fold(const RowSource& rows, const Context& context, double cost_per_row, const Sum& zero, const Add& add) {
   const int workers = context.workers();
   std::vector<Sum> parts(workers, zero);
   Sum total = zero;
+  std::function<void(const Team&)> join;
+  if constexpr (
+      std::is_trivially_copyable_v<Sum> || requires { total.parts(); } || requires { total.cols(); }) {
+    join = [&](const Team& team) { total = team.total(std::move(total)); };
+  }
   run_pass(rows, context,
            {cost_per_row, static_cast<double>(rows.shape().size()), workers,
             [&](const RowBlock& block, std::size_t index, int worker) { add(parts[worker], block, index); },
             [&](int worker) {
               total += parts[worker];
               parts[worker] = zero;
-            }});
+            },
+            join});
   return total;
 }
 

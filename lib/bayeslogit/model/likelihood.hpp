@@ -19,6 +19,7 @@ struct RootQuadratic {
   Matrix root;
 
   RootQuadratic& operator+=(const RootQuadratic& other);
+  auto parts() { return std::tie(value, gradient, root); }
 };
 
 // The likelihood by a QR factorisation of √W·Φ, for nearly collinear columns. Far slower.

@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::size_t least_read = 16;  // room for any one character that a conversion gives
 
+}  // namespace
+
 kernels::Survey whole_records(std::string_view text, char delimiter) {
   kernels::Survey survey = kernels::survey(text, delimiter);
   if (!survey.stray_quotes) return survey;
@@ -20,8 +22,6 @@ kernels::Survey whole_records(std::string_view text, char delimiter) {
   survey.end = text.size() - rest.size();
   return survey;
 }
-
-}  // namespace
 
 // Supplies the last line's end if the file lacks it.
 std::size_t ChunkReader::read(std::span<char> buffer) {
@@ -50,6 +50,7 @@ bool ChunkReader::look_further() {
 void ChunkReader::skip(std::size_t bytes, std::size_t lines) {
   if (bytes > 0) after_return_ = ahead()[bytes - 1] == '\r';
   taken_ += bytes;
+  skipped_ += bytes;
   line_ += lines;
 }
 

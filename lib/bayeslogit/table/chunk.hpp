@@ -34,11 +34,14 @@ struct Chunk {
   std::uint64_t first_line = 1;
 };
 
+// The whole records at the start of a text that starts at a record, and has the kernels' margins.
+kernels::Survey whole_records(std::string_view text, char delimiter);
+
 class ChunkReader {
  public:
   // An eager reader hands over whatever records have arrived. Otherwise chunk edges depend on the bytes alone.
-  ChunkReader(std::unique_ptr<ByteSource> source, std::string name, bool eager)
-      : source_(std::move(source)), name_(std::move(name)), eager_(eager) {}
+  ChunkReader(std::unique_ptr<ByteSource> source, std::string name, bool eager, std::uint64_t first_line = 1)
+      : source_(std::move(source)), name_(std::move(name)), eager_(eager), line_(first_line) {}
 
   // The bytes read but not yet handed over, for a look at the file's start.
   std::string_view ahead() const { return std::string_view(ahead_).substr(taken_); }
@@ -46,6 +49,7 @@ class ChunkReader {
   void skip(std::size_t bytes, std::size_t lines);
   bool at_end() const { return at_end_; }
   std::uint64_t line() const { return line_; }
+  std::uint64_t skipped() const { return skipped_; }
 
   bool next(Chunk& chunk, char delimiter, std::size_t bytes);
 
@@ -59,7 +63,8 @@ class ChunkReader {
   bool eager_;
   std::string ahead_;
   std::size_t taken_ = 0;
-  std::uint64_t line_ = 1;
+  std::uint64_t skipped_ = 0;
+  std::uint64_t line_;
   bool at_end_ = false;
   bool line_is_open_ = false;
   bool after_return_ = false;

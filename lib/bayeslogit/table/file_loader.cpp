@@ -48,8 +48,9 @@ void FileLoader::parse(Worker& worker, std::size_t file_index, std::span<const s
     block.file = file_index;
     block.first_line = cells.line(first);
     if (cells.line(first + block.rows - 1) - block.first_line != block.rows - 1) {
-      for (std::size_t n = 0; n < block.rows; ++n)
-        block.line_offsets.push_back(cells.line(first + n) - block.first_line);
+      std::vector<std::uint64_t> lines(block.rows);
+      for (std::size_t n = 0; n < block.rows; ++n) lines[n] = cells.line(first + n);
+      table_.set_lines(block, lines);
     }
     worker.views.push_back(
         {&table_.layout, BlockStore::prepare(block.handle, worker.spilled[i]), block.rows, block.stride});
@@ -83,7 +84,7 @@ void FileLoader::commit(Worker& worker, std::size_t file_index) {
   }
   for (std::size_t t = 0; t < text_columns_.size(); ++t) {
     LocalLevels& local = worker.levels[t];
-    collectors_[t].merge(local, table_.files[file_index]);
+    collectors_[t].merge(local, file_index);
     const std::int32_t* table_codes = local.codes.data();
     for (const TableBlock& block : worker.views) {
       std::int32_t* codes = block.codes(text_columns_[t]);
@@ -96,12 +97,37 @@ void FileLoader::commit(Worker& worker, std::size_t file_index) {
     table_.store->save(block.handle, worker.views[i].data);
     block.first_row = table_.rows_read;
     table_.rows_read += block.rows;
-    table_.blocks.push_back(std::move(block));
+    table_.blocks.push_back(block);
   }
 }
 
+void FileLoader::join_team() {
+  const Team& team = *table_.team;
+  const Team::Position rows = team.position(table_.rows_read);
+  table_.rows_read = rows.total;
+  for (Table::Block& block : table_.blocks) block.first_row += rows.before;
+  table_.mark_is_certain = team.all(table_.mark_is_certain);
+  for (TableColumn& column : table_.columns) column.profile = team.total(std::move(column.profile));
+
+  std::vector<std::vector<std::int32_t>> new_codes(collectors_.size());
+  for (std::size_t t = 0; t < collectors_.size(); ++t) new_codes[t] = collectors_[t].join(team);
+  if (collectors_.empty() || team.rank() == 0) return;  // the first rank's codes stay as they are
+  std::vector<std::vector<double>> scratch(context_.workers());
+  for_each_index(context_.workers(), table_.blocks.size(), [&](std::size_t b, int worker) {
+    const TableBlock block = table_.load(b, scratch[worker]);
+    for (std::size_t t = 0; t < text_columns_.size(); ++t) {
+      for (std::int32_t& code : std::span(block.codes(text_columns_[t]), block.stride)) {
+        if (code != missing_code && !new_codes[t].empty()) code = new_codes[t][code];
+      }
+    }
+    table_.store->save(table_.blocks[b].handle, block.data);
+  });
+}
+
 void FileLoader::finish() {
-  for (LevelCollector& collector : collectors_) collector.finish();
+  if (!table_.team->is_alone()) join_team();
+  for (LevelCollector& collector : collectors_) collector.finish(table_.files);
+  table_.settle_blocks();
 }
 
 }  // namespace bayeslogit

@@ -14,6 +14,7 @@ class FileLoader {
   // `positions` says where each of the table's columns stands in this file.
   void load(TableFile& file, std::size_t file_index, std::span<const std::size_t> positions, const Input& input,
             char decimal_mark);
+  // Where a team shares the rows, this is when its ranks tell each other what they have found.
   void finish();
 
  private:
@@ -30,6 +31,7 @@ class FileLoader {
   void parse(Worker& worker, std::size_t file_index, std::span<const std::size_t> positions);
   void parse_block(Worker& worker, std::size_t first_row, std::span<const std::size_t> positions);
   void commit(Worker& worker, std::size_t file_index);
+  void join_team();
 
   Table& table_;
   NumberReader reader_;       // for levels, by the table's decimal mark

@@ -11,31 +11,31 @@ constexpr std::size_t sketch_size = 4096;
 
 }  // namespace
 
-void LevelCollector::sketch(const std::string& level) {
-  const std::size_t hash = std::hash<std::string>()(level);
+void LevelCollector::sketch(std::size_t hash) {
   if (least_hashes_.size() == sketch_size && hash >= *least_hashes_.rbegin()) return;
   least_hashes_.insert(hash);
   if (least_hashes_.size() > sketch_size) least_hashes_.erase(*least_hashes_.rbegin());
 }
 
-std::int32_t LevelCollector::code_of(const Dictionary::Entry& entry, const std::string& file) {
-  if (reader_.missing().match(entry.level)) return missing_code;
+std::int32_t LevelCollector::code_of(const std::string& level, Place place) {
+  if (reader_.missing().match(level)) return missing_code;
   if (!column_.has_all_levels()) {
-    sketch(entry.level);
+    sketch(std::hash<std::string>()(level));
     return TableColumn::most_levels - 1;  // the column cannot be used, so any code will do
   }
-  const auto [found, is_new] = codes_.emplace(entry.level, column_.levels.size());
+  const auto [found, is_new] = codes_.emplace(level, column_.levels.size());
   if (is_new) {
-    column_.levels.push_back(entry.level);
+    column_.levels.push_back(level);
     column_.counts.push_back(0);
-    first_seen_.emplace_back(&file, entry.first_line);
+    first_seen_.push_back(place);
   }
   return found->second;
 }
 
-void LevelCollector::merge(LocalLevels& local, const std::string& file) {
+void LevelCollector::merge(LocalLevels& local, std::size_t file) {
   const std::vector<Dictionary::Entry>& entries = local.dictionary.entries();
-  for (std::size_t i = local.codes.size(); i < entries.size(); ++i) local.codes.push_back(code_of(entries[i], file));
+  for (std::size_t i = local.codes.size(); i < entries.size(); ++i)
+    local.codes.push_back(code_of(entries[i].level, {file, entries[i].first_line}));
   for (std::size_t i = 0; i < local.counts.size(); ++i) {
     const std::uint64_t count = std::exchange(local.counts[i], 0);
     if (count == 0) continue;
@@ -44,17 +44,45 @@ void LevelCollector::merge(LocalLevels& local, const std::string& file) {
   }
 }
 
-void LevelCollector::finish() {
+std::vector<std::int32_t> LevelCollector::join(const Team& team) {
+  struct Findings {
+    std::vector<std::string> levels;
+    std::vector<std::uint64_t> counts;
+    std::vector<Place> first_seen;
+    std::vector<std::size_t> hashes;
+    auto parts() { return std::tie(levels, counts, first_seen, hashes); }
+  };
+  Findings own;
+  own.levels.swap(column_.levels);
+  own.counts.swap(column_.counts);
+  own.first_seen.swap(first_seen_);
+  own.hashes.assign(least_hashes_.begin(), least_hashes_.end());
+  codes_.clear();
+
+  const std::vector<Findings> all = team.gather(std::move(own));
+  std::vector<std::int32_t> new_codes;
+  for (const Findings& found : all) {
+    for (std::size_t i = 0; i < found.levels.size(); ++i) {
+      const std::int32_t code = code_of(found.levels[i], found.first_seen[i]);
+      column_.counts[code] += found.counts[i];
+      if (&found == &all[team.rank()]) new_codes.push_back(code);
+    }
+    for (const std::size_t hash : found.hashes) sketch(hash);
+  }
+  return new_codes;
+}
+
+void LevelCollector::finish(std::span<const std::string> files) {
   Profile as_numbers;
   for (std::size_t code = 0; code < column_.levels.size(); ++code) {
     const auto [file, line] = first_seen_[code];
-    reader_.read(column_.levels[code], *file, line, as_numbers, column_.counts[code]);
+    reader_.read(column_.levels[code], files[file], line, as_numbers, column_.counts[code]);
   }
   as_numbers.gaps.clear();
   column_.profile += as_numbers;
   column_.distinct = static_cast<double>(column_.levels.size());
   if (column_.has_all_levels()) return;
-  for (const std::string& level : column_.levels) sketch(level);
+  for (const std::string& level : column_.levels) sketch(std::hash<std::string>()(level));
   column_.distinct =
       std::max(column_.distinct, (sketch_size - 1) * 0x1p64 / static_cast<double>(*least_hashes_.rbegin()));
   column_.distinct = std::min(column_.distinct, static_cast<double>(column_.profile.cells - column_.profile.missing()));

@@ -20,18 +20,25 @@ class LevelCollector {
  public:
   LevelCollector(TableColumn& column, const NumberReader& reader) : column_(column), reader_(reader) {}
 
-  void merge(LocalLevels& local, const std::string& file);
+  void merge(LocalLevels& local, std::size_t file);
+  // Makes the levels those of all ranks, numbered as one process would have. Returns the new code of each old one.
+  std::vector<std::int32_t> join(const Team& team);
   // Completes the column's profile, as if each level had been tried as a number.
-  void finish();
+  void finish(std::span<const std::string> files);
 
  private:
-  std::int32_t code_of(const Dictionary::Entry& entry, const std::string& file);
-  void sketch(const std::string& level);
+  struct Place {
+    std::size_t file;
+    std::uint64_t line;
+  };
+
+  std::int32_t code_of(const std::string& level, Place place);
+  void sketch(std::size_t hash);
 
   TableColumn& column_;
   const NumberReader& reader_;
   std::unordered_map<std::string, std::int32_t> codes_;
-  std::vector<std::pair<const std::string*, std::uint64_t>> first_seen_;
+  std::vector<Place> first_seen_;
   std::set<std::size_t> least_hashes_;
 };
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <tuple>
 
 #include "bayeslogit/table/cells.hpp"
 #include "bayeslogit/table/number.hpp"
@@ -19,6 +20,7 @@ struct Sightings {
 
   explicit operator bool() const { return count > 0; }
   void operator+=(const Sightings& later);
+  auto parts() { return std::tie(count, file, line, cell); }
 };
 
 struct Profile {
@@ -38,6 +40,7 @@ struct Profile {
   // Numbers, perhaps with stray text: one cell, or up to 5%.
   bool is_mostly_numbers() const;
   void operator+=(const Profile& later);
+  auto parts() { return std::tie(cells, gaps, text, codes, grouped, decorated, infinite, doubtful, other_mark); }
 };
 
 // Reads cells as numbers, by one decimal mark and one set of missing tokens.

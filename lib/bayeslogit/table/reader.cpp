@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <deque>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "bayeslogit/core/fail.hpp"
 #include "bayeslogit/core/text.hpp"
 #include "bayeslogit/table/file_loader.hpp"
+#include "bayeslogit/table/shares.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -34,7 +34,7 @@ ColumnType type_of_whole_column(const Table& table, std::size_t index) {
     table.scan_numbers(index, [&](double value) { return whole = is_whole(value); });
   for (const std::string& level : column.levels)
     whole = whole && is_whole(read_number(level, table.decimal_mark).value);
-  return whole ? ColumnType::text : ColumnType::number;
+  return table.team->all(whole) ? ColumnType::text : ColumnType::number;
 }
 
 // Types and the decimal mark are guessed from the first rows. If the whole says otherwise, all is read again.
@@ -42,10 +42,14 @@ class TableReader {
  public:
   TableReader(const TableRequest& request, const Context& context)
       : request_(request), context_(context), missing_(request.options.missing_tokens), mark_(request.options.decimal) {
+    require_shared_files(request.paths, team());
     for (const std::string& path : request.paths) {
-      const Input& input = inputs_.emplace_back(path, Input::Passes::several);
-      names_of_files_.push_back(input.name());
+      const auto input = std::make_shared<Input>(path, Input::Passes::several);
+      names_of_files_.push_back(input->name());
+      // There may be more files than a process can hold open.
+      kept_open_.push_back(input->is_pipe() || path == "-" ? input : nullptr);
     }
+    pieces_ = share_files(request.paths, request.options, request.expected, team());
   }
 
   Table read(std::vector<std::string>& notes) {
@@ -53,12 +57,27 @@ class TableReader {
       Table table = read_once();
       constexpr int most_passes = 3;  // the mark may change, and then the types
       if (pass + 1 < most_passes && revise_guesses(table)) continue;
-      notes.insert(notes.end(), notes_.begin(), notes_.end());
+      std::ranges::move(team().concatenate(notes_), std::back_inserter(notes));
       return table;
     }
   }
 
  private:
+  const Team& team() const { return *request_.team; }
+
+  std::shared_ptr<Input> open(std::size_t file) const {
+    return kept_open_[file] ? kept_open_[file] : std::make_shared<Input>(request_.paths[file], Input::Passes::several);
+  }
+
+  // Every rank guesses from the first file that is not empty, whoever reads it.
+  void guess_as_team() {
+    for (std::size_t index = 0; index < request_.paths.size() && !first_layout_; ++index) {
+      const std::shared_ptr<Input> input = open(index);
+      const TableFile file(*input, request_.options, request_.expected);
+      if (!file.is_empty()) make_guesses(file);
+    }
+  }
+
   void make_guesses(const TableFile& file) {
     requests_ = request_.choose(file.layout());
     for (const ColumnRequest& column : requests_) names_.push_back(column.name);
@@ -94,10 +113,16 @@ class TableReader {
     table.decimal_mark = mark_.value_or('.');
     table.mark_is_certain = mark_.has_value();
     table.has_header = first_layout_->has_header;
-    table.store = std::make_unique<BlockStore>(request_.memory);
+    table.team = &team();
+    table.store = std::make_unique<BlockStore>(request_.memory == BlockStore::unlimited
+                                                   ? MemoryBudget::of_free_memory(team().ranks_here())
+                                                   : std::make_shared<MemoryBudget>(request_.memory));
   }
 
-  void note_extra_columns(const FileLayout& layout) {
+  void note_on(const TableFile& file) {
+    const FileLayout& layout = file.layout();
+    notes_.insert(notes_.end(), file.notes().begin(), file.notes().end());
+    if (file.is_empty()) return notes_.push_back(fmt::format("{} is empty.", printable(layout.file)));
     std::vector<std::string> extra;
     for (const std::string& name : layout.names) {
       if (layout.names != first_layout_->names && !find_name(first_layout_->names, name)) extra.push_back(name);
@@ -119,32 +144,35 @@ class TableReader {
     notes_.clear();
     Table table;
     std::optional<FileLoader> loader;
-    for (std::size_t index = 0; index < inputs_.size(); ++index) {
-      TableFile file(inputs_[index], request_.options, request_.expected);
-      notes_.insert(notes_.end(), file.notes().begin(), file.notes().end());
-      if (file.is_empty()) {
-        notes_.push_back(fmt::format("{} is empty.", printable(file.layout().file)));
-        continue;
-      }
-      if (!first_layout_) make_guesses(file);
-      if (!loader) {
-        lay_out(table);
-        loader.emplace(table, missing_, context_);
-      }
-      note_extra_columns(file.layout());
-      loader->load(file, index, locate_columns(file.layout(), names_), inputs_[index], mark_of(file, table));
+    const auto begin_table = [&] {
+      if (loader || !first_layout_) return;
+      lay_out(table);
+      loader.emplace(table, missing_, context_);
+    };
+    if (!team().is_alone()) guess_as_team();
+    begin_table();
+    for (const Piece& piece : pieces_) {
+      const std::shared_ptr<Input> input = open(piece.file);
+      TableFile file(*input, request_.options, request_.expected);
+      if (!first_layout_ && !file.is_empty()) make_guesses(file);
+      if (piece.is_first) note_on(file);
+      if (file.is_empty()) continue;
+      begin_table();
+      if (piece.range) file.keep_to(*piece.range, *input);
+      loader->load(file, piece.file, locate_columns(file.layout(), names_), *input, mark_of(file, table));
     }
+    if (loader) loader->finish();
     if (table.rows_read == 0) {
       fail(Fault::data, "{} {}.", printable(listed(names_of_files_)), loader ? "has a header but no rows" : "is empty");
     }
-    loader->finish();
     return table;
   }
 
   const TableRequest& request_;
   const Context& context_;
   MissingTokens missing_;
-  std::deque<Input> inputs_;
+  std::vector<std::shared_ptr<Input>> kept_open_;
+  std::vector<Piece> pieces_;
   std::vector<std::string> names_of_files_;
   std::optional<FileLayout> first_layout_;
   std::vector<ColumnRequest> requests_;

@@ -18,7 +18,8 @@ struct TableRequest {
   ExpectedColumns expected;
   // Given the first file's header, says which columns to read. One may be asked for twice, as two types.
   std::function<std::vector<ColumnRequest>(const FileLayout&)> choose;
-  std::size_t memory = BlockStore::unlimited;
+  std::size_t memory = BlockStore::unlimited;  // for the rows; `unlimited` stands for a share of what is free
+  const Team* team = &Team::alone();
 };
 
 // Stray text in a column of numbers is left in its profile: whether that is an error depends on its use.

@@ -14,6 +14,8 @@
 namespace bayeslogit {
 namespace {
 
+constexpr std::string_view gzip_mark = "\x1f\x8b";
+
 // Bytes from a source, in pieces that the reader need not use up.
 class Buffered : public ByteSource {
  public:
@@ -123,11 +125,14 @@ class Recode : public ByteSource {
 
 class Input::Raw : public ByteSource {
  public:
-  explicit Raw(Input& input) : input_(input) {}
-  std::size_t read(std::span<char> buffer) override { return input_.read(buffer); }
+  explicit Raw(Input& input, std::uint64_t end = UINT64_MAX) : input_(input), end_(end) {}
+  std::size_t read(std::span<char> buffer) override {
+    return input_.read(buffer.first(std::min<std::uint64_t>(buffer.size(), end_ - input_.position_)));
+  }
 
  private:
   Input& input_;
+  std::uint64_t end_;
 };
 
 Input::Input(const std::string& path, Passes passes) : file_(File::open(path)), is_pipe_(!file_.is_regular()) {
@@ -154,12 +159,23 @@ std::size_t Input::read(std::span<char> buffer) {
   return count;
 }
 
+bool Input::is_gzip() const {
+  std::string start(gzip_mark.size(), '\0');
+  file_.read_at(start, start_);
+  return start == gzip_mark;
+}
+
+std::unique_ptr<ByteSource> Input::bytes(std::uint64_t begin, std::uint64_t end) {
+  position_ = begin;
+  return std::make_unique<Raw>(*this, end);
+}
+
 std::unique_ptr<ByteSource> Input::bytes(const std::string& encoding) {
   position_ = 0;
   auto raw = std::make_unique<Buffered>(std::make_unique<Raw>(*this));
   while (raw->held().size() < 2 && raw->fetch()) {
   }
-  const bool gzip = std::string_view(raw->held().data(), raw->held().size()).starts_with("\x1f\x8b");
+  const bool gzip = std::string_view(raw->held().data(), raw->held().size()).starts_with(gzip_mark);
   std::unique_ptr<ByteSource> source;
   if (gzip) {
     source = std::make_unique<Gunzip>(std::move(raw), name());

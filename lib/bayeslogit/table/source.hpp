@@ -26,9 +26,12 @@ class Input {
   bool is_pipe() const { return is_pipe_; }
   std::uint64_t size() const { return file_.size(); }  // 0 for a pipe
   std::uint64_t position() const { return position_; }
+  bool is_gzip() const;  // of a file
 
   // From the start, with gzip undone and `encoding`, if any, converted. This ends the use of an earlier source.
   std::unique_ptr<ByteSource> bytes(const std::string& encoding);
+  // Some of a file's bytes, as they lie. This too ends the use of an earlier source.
+  std::unique_ptr<ByteSource> bytes(std::uint64_t begin, std::uint64_t end);
   // Makes a read that waits on a silent pipe, in another thread, return as at the end.
   void abandon() { abandoned_ = true; }
 

@@ -1,7 +1,10 @@
 #include "bayeslogit/table/table.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstring>
+#include <numeric>
 
 namespace bayeslogit {
 namespace {
@@ -23,8 +26,42 @@ TableBlock Table::load(std::size_t block, std::vector<double>& scratch) const {
   return {&layout, store->load(entry.handle, scratch), entry.rows, entry.stride};
 }
 
+TableBlock Table::load(std::size_t block, std::span<const std::size_t> wanted, std::vector<double>& scratch) const {
+  const Block& entry = blocks[block];
+  const TableBlock view{&layout, BlockStore::prepare(entry.handle, scratch), entry.rows, entry.stride};
+  if (entry.handle.memory) return view;
+  for (const std::size_t column : wanted) {
+    const std::size_t first = layout.offset(column, entry.stride);
+    store->read(entry.handle.part(first, layout.offset(column + 1, entry.stride) - first), view.numbers(column));
+  }
+  return view;
+}
+
+std::vector<std::uint64_t> Table::lines_of(const Block& block) const {
+  std::array<std::uint32_t, block_rows> offsets;
+  if (block.line_offsets.size == 0) {
+    std::iota(offsets.begin(), offsets.end(), 0);
+  } else {
+    std::vector<double> scratch;
+    std::memcpy(offsets.data(), store->load(block.line_offsets, scratch), block.rows * sizeof offsets[0]);
+  }
+  std::vector<std::uint64_t> lines(block.rows);
+  for (std::size_t n = 0; n < block.rows; ++n) lines[n] = block.first_line + offsets[n];
+  return lines;
+}
+
+void Table::set_lines(Block& block, std::span<const std::uint64_t> lines) const {
+  std::array<std::uint32_t, block_rows> offsets{};
+  for (std::size_t n = 0; n < lines.size(); ++n) offsets[n] = lines[n] - block.first_line;
+  if (block.line_offsets.size == 0) block.line_offsets = store->allocate(block.stride / 2);
+  std::vector<double> scratch;
+  double* data = BlockStore::prepare(block.line_offsets, scratch);
+  std::memcpy(data, offsets.data(), block.stride * sizeof offsets[0]);
+  store->save(block.line_offsets, data);
+}
+
 std::string Table::place_of(std::size_t block, std::size_t row) const {
-  return place(files[blocks[block].file], blocks[block].line(row));
+  return place(files[blocks[block].file], lines_of(blocks[block])[row]);
 }
 
 void Table::keep_rows(std::size_t block, TableBlock& loaded, std::span<const char> keep) {
@@ -36,13 +73,16 @@ void Table::keep_rows(std::size_t block, TableBlock& loaded, std::span<const cha
       compact(loaded.codes(column), keep, entry.stride);
     }
   }
-  std::vector<std::uint32_t> offsets;
-  for (std::size_t n = 0; n < keep.size(); ++n) {
-    if (keep[n] != 0) offsets.push_back(entry.line(n) - entry.first_line);
-  }
-  entry.line_offsets = std::move(offsets);
-  loaded.rows = entry.rows = entry.line_offsets.size();
+  std::vector<std::uint64_t> lines = lines_of(entry);
+  compact(lines.data(), keep, lines.size());
+  loaded.rows = entry.rows = keep.size() - std::ranges::count(keep, 0);
+  set_lines(entry, std::span(lines).first(entry.rows));
   store->save(entry.handle, loaded.data);
+}
+
+void Table::settle_blocks() {
+  std::erase_if(blocks, [](const Block& block) { return block.rows == 0; });
+  blocks_in_team = team->position(blocks.size());
 }
 
 std::map<double, std::uint64_t> Table::count_numbers(std::size_t column, std::size_t enough) const {
@@ -61,7 +101,11 @@ std::map<double, std::uint64_t> Table::count_numbers(std::size_t column, std::si
       if (value != 0 && value != 1 && !std::isnan(value)) ++counts[value];
     }
   }
-  return counts;
+  std::map<double, std::uint64_t> all;
+  for (const auto& of_rank : team->gather(std::move(counts))) {
+    for (const auto& [value, count] : of_rank) all[value] += count;
+  }
+  return all;
 }
 
 void Table::scan_numbers(std::size_t column, const std::function<bool(double)>& visit) const {

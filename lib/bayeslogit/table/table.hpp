@@ -6,6 +6,7 @@
 #include <span>
 
 #include "bayeslogit/core/block_store.hpp"
+#include "bayeslogit/core/team.hpp"
 #include "bayeslogit/table/profile.hpp"
 
 namespace bayeslogit {
@@ -48,6 +49,7 @@ struct TableColumn {
   bool has_all_levels() const { return levels.size() < most_levels; }
 };
 
+// Where a team shares the rows, the blocks are this rank's and all else is the same on every rank.
 struct Table {
   struct Block {
     BlockStore::Handle handle;
@@ -56,9 +58,7 @@ struct Table {
     std::size_t file = 0;
     std::uint64_t first_row = 0;  // among the rows read
     std::uint64_t first_line = 0;
-    std::vector<std::uint32_t> line_offsets;  // empty if the rows stand on consecutive lines
-
-    std::uint64_t line(std::size_t row) const { return first_line + (line_offsets.empty() ? row : line_offsets[row]); }
+    BlockStore::Handle line_offsets;  // 4 bytes a row; empty if the rows stand on consecutive lines
   };
 
   std::vector<std::string> files;
@@ -70,16 +70,25 @@ struct Table {
   char decimal_mark = '.';
   bool mark_is_certain = true;
   bool has_header = true;
+  const Team* team = &Team::alone();
+  Team::Position blocks_in_team;
 
   TableBlock load(std::size_t block, std::vector<double>& scratch) const;
+  // For a look at a few columns of a wide table. The others may hold anything.
+  TableBlock load(std::size_t block, std::span<const std::size_t> wanted, std::vector<double>& scratch) const;
+
+  std::vector<std::uint64_t> lines_of(const Block& block) const;
+  void set_lines(Block& block, std::span<const std::uint64_t> lines) const;
   std::string place_of(std::size_t block, std::size_t row) const;
 
   // Removes from a loaded block the rows whose `keep` is 0, and stores what is left.
   void keep_rows(std::size_t block, TableBlock& loaded, std::span<const char> keep);
+  // Call it once the blocks are read, and again once rows were removed.
+  void settle_blocks();
 
-  // Gives a column's numbers in order, without the missing ones, until `visit` returns false.
+  // Gives this rank's numbers of a column, in order, without the missing ones, until `visit` returns false.
   void scan_numbers(std::size_t column, const std::function<bool(double)>& visit) const;
-  // How often each number occurs. It may stop once it has met more than `enough` different ones.
+  // How often each number occurs, on all ranks. It may stop once it has met more than `enough` different ones.
   std::map<double, std::uint64_t> count_numbers(std::size_t column, std::size_t enough) const;
 };
 

@@ -62,6 +62,11 @@ TableFile::TableFile(Input& input, const ReadOptions& options, const ExpectedCol
   find_table(options, expected);
 }
 
+void TableFile::keep_to(RecordRange range, Input& input) {
+  if (range.begin == 0) range = {body().begin, body().first_line, range.end};
+  chunks_ = ChunkReader(input.bytes(range.begin, range.end), input.name(), false, range.first_line);
+}
+
 void TableFile::skip_lines(std::size_t count) {
   while (count > 0) {
     const std::string_view text = chunks_.ahead();

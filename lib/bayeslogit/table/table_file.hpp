@@ -13,6 +13,13 @@ struct ExpectedColumns {
   bool streaming = false;   // the first rows may be all that has arrived
 };
 
+// Whole records of a file, by their bytes.
+struct RecordRange {
+  std::uint64_t begin = 0;  // 0: at the table's first row
+  std::uint64_t first_line = 1;
+  std::uint64_t end = UINT64_MAX;
+};
+
 class TableFile {
  public:
   TableFile(Input& input, const ReadOptions& options, const ExpectedColumns& expected = {});
@@ -28,6 +35,10 @@ class TableFile {
   std::optional<char> evident_mark() const;
   // Where no mark is evident: a cell such as 2.523, if the column's other cells suggest that it may be 2523.
   Sightings doubtful_point(std::size_t column) const;
+
+  // These are for a file of plain UTF-8, before its first chunk: the rows below the header, and a choice among them.
+  RecordRange body() const { return {chunks_.skipped(), chunks_.line()}; }
+  void keep_to(RecordRange range, Input& input);
 
   bool next(Chunk& chunk) { return chunks_.next(chunk, layout_.delimiter, chunk_bytes_); }
 
