@@ -1,3 +1,7 @@
 include(CMakeFindDependencyMacro)
 find_dependency(Eigen3 3.4 NO_MODULE)
-include(${CMAKE_CURRENT_LIST_DIR}/bayeslogit-targets.cmake)
+
+# Found through the link /lib, the package would look for its headers in /include.
+get_filename_component(bayeslogit_targets "${CMAKE_CURRENT_LIST_DIR}/bayeslogit-targets.cmake" REALPATH)
+include("${bayeslogit_targets}")
+unset(bayeslogit_targets)
