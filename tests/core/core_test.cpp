@@ -6,6 +6,7 @@
 
 #include "bayeslogit/core/block_store.hpp"
 #include "bayeslogit/core/file.hpp"
+#include "bayeslogit/core/name_index.hpp"
 #include "bayeslogit/core/parallel.hpp"
 #include "bayeslogit/core/text.hpp"
 #include "support/refusal.hpp"
@@ -160,6 +161,14 @@ TEST_CASE("text is validated, trimmed and normalised") {
   CHECK(trimmed("voilà") == "voilà");  // ends in the last byte of a no-break space
   CHECK(trimmed("  ").empty());
   CHECK(nfc("e\u0301") == "\u00E9");
+  std::string marks = "e";
+  std::string accents;
+  for (int i = 0; i < 1000; ++i) {
+    marks += "\u0301\u0323";
+    accents += "e\u0301";
+  }
+  CHECK(nfc(marks) == marks);  // sorting them would take quadratic time
+  CHECK(nfc(accents).size() == 2000);
   CHECK(case_folded("Straße ÉZ") == "strasse éz");
   CHECK(skeleton("Ｎew-York. ") == "newyork");
 }
@@ -188,6 +197,9 @@ TEST_CASE("a name matches exactly, else in the only other letter case, else gets
   CHECK(find_name(names, "WEIGHT") == 2);
   CHECK(find_name(names, "cafe\u0301") == 3);
   CHECK(!find_name(names, "AGE"));
+  NameIndex index(names);
+  for (const char* name : {"Age", "WEIGHT", "cafe\u0301", "AGE", "other"})
+    CHECK(index.find(name) == find_name(names, name));
   CHECK(suggestion(names, "wieght") == " Did you mean 'weight'?");
   CHECK(suggestion(names, "smoker").empty());
 }

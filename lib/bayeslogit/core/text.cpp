@@ -29,7 +29,21 @@ Character pop_character(std::string_view& text) {
   return character;
 }
 
+// Normalising sorts each run of combining marks, which utf8proc does in quadratic time. No language has runs of
+// over 30.
+bool has_heap_of_marks(std::string_view text) {
+  constexpr std::size_t most_marks = 30;
+  for (std::size_t run = 0; !text.empty();) {
+    const utf8proc_category_t category = utf8proc_category(pop_character(text).code);
+    const bool is_mark = category >= UTF8PROC_CATEGORY_MN && category <= UTF8PROC_CATEGORY_ME;
+    run = is_mark || category == UTF8PROC_CATEGORY_LM ? run + 1 : 0;  // some modifier letters map to marks
+    if (run > most_marks) return true;
+  }
+  return false;
+}
+
 std::string mapped(std::string_view text, int options) {
+  if (text.size() > 1000 && has_heap_of_marks(text)) return std::string(text);
   utf8proc_uint8_t* result = nullptr;
   const auto length = utf8proc_map(bytes_of(text), std::ssize(text), &result,
                                    static_cast<utf8proc_option_t>(options | UTF8PROC_STABLE | UTF8PROC_COMPOSE));

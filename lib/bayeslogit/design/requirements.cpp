@@ -31,12 +31,12 @@ void require_room(const Encoding& encoding) {
   const double bytes = copies_of_curvature * size * size * sizeof(double);
   if (size <= most_coefficients && (bytes < 1e7 || bytes < static_cast<double>(available_memory()))) return;
   const auto largest = std::ranges::max_element(layout.slots, {}, &Layout::Slot::size);
-  fail(Fault::data,
-       "the model has {} coefficients, {}. Use --ignore or --formula to leave out terms; the largest is {}, with {}.",
+  const std::string& name = encoding.terms[largest - layout.slots.begin()].name;
+  fail(Fault::data, "the model has {} coefficients, {}. Use --ignore or --formula to leave out terms{}.",
        with_commas(size),
        size > most_coefficients ? "past the limit of 20,000"
                                 : fmt::format("whose matrices need {:.1f} GB, more memory than is free", bytes / 1e9),
-       quote(encoding.terms[largest - layout.slots.begin()].name), with_commas(largest->size));
+       largest->size > 1 ? fmt::format("; the largest is {}, with {}", quote(name), with_commas(largest->size)) : "");
 }
 
 }  // namespace bayeslogit

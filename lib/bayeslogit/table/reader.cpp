@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <unordered_map>
 #include <unordered_set>
 
 #include "bayeslogit/core/fail.hpp"
+#include "bayeslogit/core/name_index.hpp"
 #include "bayeslogit/core/text.hpp"
 #include "bayeslogit/table/file_loader.hpp"
 #include "bayeslogit/table/shares.hpp"
@@ -123,9 +123,11 @@ class TableReader {
     const FileLayout& layout = file.layout();
     notes_.insert(notes_.end(), file.notes().begin(), file.notes().end());
     if (file.is_empty()) return notes_.push_back(fmt::format("{} is empty.", printable(layout.file)));
+    if (layout.names == first_layout_->names) return;
+    NameIndex first(first_layout_->names);
     std::vector<std::string> extra;
     for (const std::string& name : layout.names) {
-      if (layout.names != first_layout_->names && !find_name(first_layout_->names, name)) extra.push_back(name);
+      if (!first.find(name)) extra.push_back(name);
     }
     if (extra.empty() || !request_.expected.names.empty()) return;
     notes_.push_back(fmt::format("{}: left out {}, which {} lacks.", printable(layout.file), quoted_list(extra),
@@ -186,17 +188,15 @@ class TableReader {
 }  // namespace
 
 std::vector<std::size_t> locate_columns(const FileLayout& layout, std::span<const std::string> names) {
-  std::unordered_map<std::string_view, std::size_t> exact;
-  for (std::size_t i = 0; i < layout.names.size(); ++i) exact.emplace(layout.names[i], i);
+  NameIndex present(layout.names);
+  const std::unordered_set<std::string_view> wanted(names.begin(), names.end());
   std::vector<std::size_t> positions;
   for (const std::string& name : names) {
-    const auto same = exact.find(name);
-    std::optional<std::size_t> found = same != exact.end() ? same->second : find_name(layout.names, name);
+    std::optional<std::size_t> found = present.find(name);
     // Of two columns that differ only in letter case, one must not stand in for the other.
-    if (same == exact.end() && found && std::ranges::count(names, layout.names[*found]) > 0) found.reset();
+    if (found && layout.names[*found] != name && wanted.contains(layout.names[*found])) found.reset();
     if (!found) {
       std::vector<std::string> spare = layout.names;
-      const std::unordered_set<std::string_view> wanted(names.begin(), names.end());
       std::erase_if(spare, [&](const std::string& other) { return wanted.contains(other); });
       const std::string near = suggestion(spare, name);
       fail(Fault::data, "{} lacks the column {}.{}", printable(layout.file), quote(name),

@@ -6,6 +6,7 @@
 
 #include "bayeslogit/core/block_store.hpp"
 #include "bayeslogit/core/fail.hpp"
+#include "bayeslogit/core/name_index.hpp"
 #include "bayeslogit/core/text.hpp"
 #include "bayeslogit/table/number.hpp"
 #include "bayeslogit/table/opening.hpp"
@@ -20,7 +21,9 @@ bool is_number(std::string_view cell) { return read_number(cell, '.') || read_nu
 std::string default_name(std::size_t column) { return fmt::format("V{}", column + 1); }
 
 bool holds_any(const std::vector<std::string>& cells, const std::vector<std::string>& names) {
-  return std::ranges::any_of(names, [&](const std::string& name) { return find_name(cells, name).has_value(); });
+  if (names.empty()) return false;
+  NameIndex index(cells);
+  return std::ranges::any_of(names, [&](const std::string& name) { return index.find(name).has_value(); });
 }
 
 bool has_seen_enough(const Opening& opening, std::size_t bytes, const ExpectedColumns& expected) {
@@ -99,6 +102,9 @@ void TableFile::find_table(const ReadOptions& options, const ExpectedColumns& ex
   }
 
   const Opening::Row& top = opening.rows[opening.titles];
+  if (trimmed(chunks_.ahead().substr(top.begin, top.end - top.begin)).size() > most_record_bytes) {
+    fail(Fault::data, "{}: the first row is longer than the limit of 16 MiB.", printable(layout_.file));
+  }
   if (top.cells.size() > most_columns + 1 || top.filled() > most_columns) {
     fail(Fault::data, "{} has more than the limit of 100,000 columns.", printable(layout_.file));
   }
