@@ -36,5 +36,8 @@ std::vector<Command> all_commands();
 
 Command train_command();
 Command predict_command();
+Command evidence_command();
+Command evaluate_command();
+Command update_command();
 
 }  // namespace bayeslogit::app

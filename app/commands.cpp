@@ -6,6 +6,9 @@ std::vector<Command> all_commands() {
   std::vector<Command> commands;
   commands.push_back(train_command());
   commands.push_back(predict_command());
+  commands.push_back(evidence_command());
+  commands.push_back(evaluate_command());
+  commands.push_back(update_command());
   return commands;
 }
 

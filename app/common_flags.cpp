@@ -5,6 +5,7 @@
 
 #include "bayeslogit/core/fail.hpp"
 #include "bayeslogit/core/text.hpp"
+#include "bayeslogit/store/model_file.hpp"
 #include "bayeslogit/table/number.hpp"
 
 namespace bayeslogit::app {
@@ -29,8 +30,22 @@ FlagGroup general_flags() {
            {"version", 0, "", "show the version"}}};
 }
 
+FlagGroup model_output_flags(std::string_view output_help) {
+  return {"Output",
+          {{"output", 'o', "FILE", output_help},
+           {"force", 0, "", "replace that file even if it is not a model"},
+           {"json", 0, "", "print the results as JSON"},
+           {"log-odds", 0, "", "show the weights, not odds ratios"},
+           {"all", 0, "", "show every coefficient of a long table"}}};
+}
+
 Flag memory_flag() {
   return {"memory", 0, "SIZE", "most memory for rows, such as 256M or 4G; the rest goes to a temporary file"};
+}
+
+Flag predictive_flag() {
+  return {"predictive", 0, "NAME",
+          "exact (default) averages over the posterior; probit approximates that; map ignores it"};
 }
 
 FlagGroup study_flags() {
@@ -71,6 +86,33 @@ std::size_t memory_budget(const Arguments& arguments) {
   fail(Fault::usage, "--memory takes a size with its unit, K, M, G or T, such as 256M; not {}.", quote(*typed));
 }
 
+Predictive predictive_method(const Arguments& arguments) {
+  constexpr std::array<std::string_view, 3> names{"exact", "probit", "map"};
+  return static_cast<Predictive>(arguments.choice("predictive", names).value_or(0));
+}
+
+DataSource new_data_source(const Arguments& arguments, const Model& model) {
+  require_usable_input(arguments.operands());
+  DataSource source;
+  source.paths = arguments.operands();
+  source.options = read_options(arguments, {.missing_tokens = model.training.reading.missing_tokens});
+  source.memory = memory_budget(arguments);
+  return source;
+}
+
+NewDataRules new_data_rules(const Arguments& arguments, const Model& model) {
+  NewDataRules rules = rules_for(model);
+  const auto choice = arguments.choice("missing", std::array<std::string_view, 3>{"drop", "error", "impute"});
+  if (!choice) return rules;
+  rules.missing = static_cast<MissingPolicy>(*choice);
+  if (rules.missing != MissingPolicy::error && (rules.missing == MissingPolicy::impute) != model.encoding.imputes) {
+    fail(Fault::usage,
+         "the model was trained with{} --missing impute, and new rows are treated alike. Train again to change that.",
+         model.encoding.imputes ? "" : "out");
+  }
+  return rules;
+}
+
 std::uint64_t seed(const Arguments& arguments) {
   return arguments.whole("seed", 0, std::numeric_limits<std::uint64_t>::max()).value_or(1);
 }
@@ -91,6 +133,28 @@ double interval_level(const Arguments& arguments) {
 Context make_context(const Arguments& arguments, Console& console, bool allow_progress) {
   return console.context(static_cast<int>(arguments.whole("threads", 1, 1024).value_or(0)),
                          allow_progress && !arguments.has("quiet"));
+}
+
+std::vector<std::string> model_paths(const Arguments& arguments) {
+  std::vector<std::string> paths = arguments.each("model");
+  paths.insert(paths.end(), arguments.operands().begin(), arguments.operands().end());
+  return paths.empty() ? std::vector{default_model_path} : paths;
+}
+
+std::string model_destination(const Arguments& arguments, const std::string& otherwise) {
+  std::string path = arguments.text("output").value_or(otherwise);
+  if (path == "-") fail(Fault::usage, "-o takes a file; --json gives the results on standard output.");
+  require_model_destination(path, arguments.has("force"));
+  return path;
+}
+
+std::string saved_line(const std::string& path, const Model& model) {
+  const Batch& batch = model.training.batches.back();
+  const bool can_weigh =
+      model.log_evidence && !model.training.is_updated() && std::ranges::count(batch.files, "-") == 0;
+  const std::string named = path == default_model_path ? "" : (can_weigh ? " " : " -m ") + printable(path);
+  return fmt::format("\nSaved {}. Next: bayeslogit {}\n", printable(path),
+                     can_weigh ? "evidence" + named : "predict" + named + " DATA");
 }
 
 void require_usable_input(const std::vector<std::string>& paths) {

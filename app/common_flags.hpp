@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arguments.hpp"
+#include "bayeslogit/predictive_method.hpp"
 #include "bayeslogit/workflow/study.hpp"
 #include "console.hpp"
 
@@ -13,15 +14,29 @@ FlagGroup reading_flags();
 FlagGroup general_flags();
 // For commands that reread the training data: --data and --memory. Give reading_flags() too.
 FlagGroup study_flags();
+FlagGroup model_output_flags(std::string_view output_help);
 Flag memory_flag();
+Flag predictive_flag();
 
 // The reading flags that were given, over `options`.
 ReadOptions read_options(const Arguments& arguments, ReadOptions options = {});
 std::size_t memory_budget(const Arguments& arguments);
+Predictive predictive_method(const Arguments& arguments);
+// The operands, read as the model's training data was unless flags say otherwise.
+DataSource new_data_source(const Arguments& arguments, const Model& model);
+NewDataRules new_data_rules(const Arguments& arguments, const Model& model);
 std::uint64_t seed(const Arguments& arguments);
 Study open_study(const std::string& path, Model model, const Arguments& arguments, const Context& context);
 double interval_level(const Arguments& arguments);
 Context make_context(const Arguments& arguments, Console& console, bool allow_progress = true);
+
+// The operands and each -m, or else the default model.
+std::vector<std::string> model_paths(const Arguments& arguments);
+// -o, or else `otherwise`. Fails if a model may not be saved there.
+std::string model_destination(const Arguments& arguments, const std::string& otherwise);
+
+// "Saved FILE. Next: ..."
+std::string saved_line(const std::string& path, const Model& model);
 
 // Fails if the operands name standard input where it cannot serve.
 void require_usable_input(const std::vector<std::string>& paths);

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <random>
+
 #include "bayeslogit/core/fail.hpp"
 #include "bayeslogit/store/model_file.hpp"
 #include "common_flags.hpp"
@@ -10,12 +12,13 @@ namespace bayeslogit::app {
 namespace {
 
 void run(const Arguments& arguments, Console& console) {
-  constexpr std::array<std::string_view, 3> predictives{"exact", "probit", "map"};
   PredictOptions options;
   options.paths = arguments.operands();
   options.reading = read_options(arguments);
   options.keep = arguments.list("keep");
-  options.predictive = static_cast<Predictive>(arguments.choice("predictive", predictives).value_or(0));
+  options.predictive = predictive_method(arguments);
+  options.draws = static_cast<Index>(arguments.whole("draws", 1, 10'000).value_or(0));
+  options.seed = arguments.has("seed") || options.draws == 0 ? seed(arguments) : std::random_device()();
   options.level = interval_level(arguments);
   options.threshold = arguments.number("threshold", {0, 1, "a probability from 0 to 1"});
   options.guards = {.spreadsheet = !arguments.has("raw-text"), .terminal = Console::output_is_terminal()};
@@ -23,6 +26,10 @@ void run(const Arguments& arguments, Console& console) {
   const Context context = make_context(arguments, console, !Console::output_is_terminal());
   const Model model = load_model(arguments.text("model").value_or(default_model_path));
   if (!arguments.has("na")) options.reading.missing_tokens = model.training.reading.missing_tokens;
+  if (options.draws > 0 && !arguments.has("seed")) {
+    console.notes.push_back(fmt::format("these draws can be repeated with --seed {}.", options.seed));
+    console.show_notes();
+  }
   if (options.paths.empty()) {
     options.paths.emplace_back("-");
     if (isatty(STDIN_FILENO) != 0)
@@ -43,8 +50,9 @@ Command predict_command() {
             {{"model", 'm', "FILE", "the model (bayeslogit-model.json)"},
              {"keep", 0, "LIST", "columns to copy to the output; '*' for all", true},
              {"threshold", 0, "P", "add a class column: the event where p is P or more"},
-             {"predictive", 0, "NAME",
-              "exact (default) averages over the posterior; probit approximates that; map ignores it"},
+             predictive_flag(),
+             {"draws", 0, "N", "add draw_1...: p under N draws of the weights, each shared by all rows"},
+             {"seed", 0, "N", "for --draws (a fresh one, which a note gives)"},
              {"raw-text", 0, "", "do not put ' before text that a spreadsheet would run"}}},
            reading_flags(),
            general_flags()},

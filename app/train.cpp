@@ -32,7 +32,7 @@ std::vector<std::string> reproducing_command(const Arguments& arguments) {
   constexpr std::array<std::string_view, 12> others{"output",  "force", "json",   "log-odds", "all",       "timings",
                                                     "threads", "quiet", "memory", "level",    "no-checks", "help"};
   std::vector<std::string> words{"bayeslogit", "train"};
-  const Batch batch = describe_batch(arguments.operands(), {});
+  const Batch batch = batch_of(arguments.operands());
   words.insert(words.end(), batch.files.begin(), batch.files.end());
   for (const FlagGroup& group : train_command().groups) {
     for (const Flag& flag : group.flags) {
@@ -55,8 +55,11 @@ TrainOptions train_options(const Arguments& arguments) {
   options.data.memory = memory_budget(arguments);
   options.spec = model_spec(arguments);
   options.priors = arguments.each("prior");
-  options.prior_scale =
-      arguments.number("prior-scale", {1e-6, 1e6, "a number from 1e-6 to 1e6"}).value_or(default_prior_scale);
+  options.learn_prior_scale = case_folded(arguments.text("prior-scale").value_or("")) == "learn";
+  if (!options.learn_prior_scale) {
+    options.prior_scale = arguments.number("prior-scale", {1e-6, 1e6, "a number from 1e-6 to 1e6, or learn"})
+                              .value_or(default_prior_scale);
+  }
   options.method = static_cast<Method>(arguments.choice("method", method_names).value_or(0));
   options.checks = !arguments.has("no-checks");
   options.level = interval_level(arguments);
@@ -68,9 +71,7 @@ TrainOptions train_options(const Arguments& arguments) {
 void run(const Arguments& arguments, Console& console) {
   const TrainOptions options = train_options(arguments);
   const Context context = make_context(arguments, console);
-  const std::string path = arguments.text("output").value_or(default_model_path);
-  if (path == "-") fail(Fault::usage, "-o takes a file; --json gives the results on standard output.");
-  require_model_destination(path, arguments.has("force"));
+  const std::string path = model_destination(arguments, default_model_path);
 
   const Training training = train(options, console.notes, context);
   const Stopwatch saving;
@@ -85,14 +86,15 @@ void run(const Arguments& arguments, Console& console) {
     Console::print(training_json(training, console.notes));
   } else if (!arguments.has("quiet")) {
     const SummaryStyle style{arguments.has("log-odds"), arguments.has("all"), Console::output_has_colour()};
-    Console::print(fmt::format("{}\nSaved {}. Next: bayeslogit predict {}DATA\n", training_summary(training, style),
-                               printable(path), path == default_model_path ? "" : "-m " + printable(path) + " "));
+    Console::print(training_summary(training, style) + saved_line(path, training.model));
   }
 }
 
 }  // namespace
 
 Command train_command() {
+  FlagGroup output = model_output_flags("where to save the model (bayeslogit-model.json)");
+  output.flags.push_back({"timings", 0, "", "show the time of each stage on standard error"});
   return {"train",
           "DATA...",
           "Fit a model to a table, print a summary and save the model.",
@@ -109,19 +111,13 @@ Command train_command() {
              {"ref", 0, "COLUMN=LEVEL", "the reference level (the first)", true},
              {"missing", 0, "POLICY", "drop the row (default), error, or impute"}}},
            {"Prior and method",
-            {{"prior-scale", 0, "S", "prior sd of a log odds ratio, per 2 sd or between levels (1.5)"},
-             {"prior", 0, "[TERM=]SPEC", "normal(m,sd), or(low,high), t(df) or flat; may repeat", true},
+            {{"prior-scale", 0, "S", "prior sd of a log odds ratio, per 2 sd or between levels (1.5), or learn"},
+             {"prior", 0, "[TERM=]SPEC", "normal(m,sd), or(low,high), t(df), learn or flat; may repeat", true},
              {"method", 0, "NAME", "laplace (default), ep (closer) or sample (exact)"},
              {"seed", 0, "N", "for --method sample (1)"},
              {"no-checks", 0, "", "skip the accuracy check and leave-one-out"},
              memory_flag()}},
-           {"Output",
-            {{"output", 'o', "FILE", "where to save the model (bayeslogit-model.json)"},
-             {"force", 0, "", "replace that file even if it is not a model"},
-             {"json", 0, "", "print the results as JSON"},
-             {"log-odds", 0, "", "show the weights, not odds ratios"},
-             {"all", 0, "", "show every coefficient of a long table"},
-             {"timings", 0, "", "show the time of each stage on standard error"}}},
+           output,
            reading_flags(),
            general_flags()},
           "  bayeslogit train penguins.csv\n"

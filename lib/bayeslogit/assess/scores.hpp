@@ -61,6 +61,7 @@ class ScoreSheet {
   void add(const Forecast& forecast);
   void operator+=(const ScoreSheet& other);
 
+  double log_score() const { return log_score_; }
   Scores scores() const;
   // a of a logistic fit a + logit(p), where that exists.
   std::optional<Measured> calibration_intercept() const;

@@ -215,7 +215,7 @@ void build_encoding(Dataset& data, const std::vector<Product>& terms,
   builder.add_variables(terms);
   builder.add_terms(terms);
   require_room(data.encoding);
-  data.totals.fingerprint = fingerprint(data, context);
+  take_fingerprints(data, context);
 }
 
 }  // namespace bayeslogit

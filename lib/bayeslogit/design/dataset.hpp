@@ -16,6 +16,7 @@ struct Dataset {
   Encoding encoding;
   std::vector<Binding> bindings;                      // for each of the encoding's columns
   std::vector<std::vector<LevelCount>> level_counts;  // likewise
+  std::vector<std::uint64_t> file_fingerprints;
 };
 
 struct DataSource {

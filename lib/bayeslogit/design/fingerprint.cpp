@@ -10,11 +10,6 @@ namespace {
 
 using RowHashes = std::array<std::uint64_t, block_rows>;
 
-std::uint64_t hash_text(std::uint64_t state, std::string_view text) {
-  for (const char byte : text) state = mix(state, static_cast<unsigned char>(byte));
-  return mix(state, text.size());
-}
-
 // A product of two halves is all that a cell costs, which vectorises on any processor.
 void add_numbers(const double* values, std::size_t rows, std::uint64_t key, RowHashes& hashes) {
   for (std::size_t n = 0; n < rows; ++n) {
@@ -25,11 +20,11 @@ void add_numbers(const double* values, std::size_t rows, std::uint64_t key, RowH
 
 // One key for a numeric column, and one for each code of a categorical one.
 std::vector<std::uint64_t> keys_of(const InputColumn& column, const Binding& binding) {
-  const std::uint64_t key = hash_text(1, column.name);
+  const std::uint64_t key = hash_name(1, column.name);
   if (!column.is_categorical()) return {key};
   std::vector<std::uint64_t> keys;
   keys.reserve(binding.level_of_code.size());
-  for (const std::int32_t level : binding.level_of_code) keys.push_back(hash_text(key, column.levels[level]));
+  for (const std::int32_t level : binding.level_of_code) keys.push_back(hash_name(key, column.levels[level]));
   return keys;
 }
 
@@ -58,16 +53,29 @@ std::uint64_t hash_block(const Dataset& data, const TableBlock& block,
 
 }  // namespace
 
-std::uint64_t fingerprint(const Dataset& data, const Context& context) {
+std::vector<std::uint64_t> fingerprints(const Dataset& data, std::uint64_t rows, const Context& context) {
   std::vector<std::vector<std::uint64_t>> keys;
   for (std::size_t c = 0; c < data.bindings.size(); ++c)
     keys.push_back(keys_of(data.encoding.columns[c], data.bindings[c]));
-  std::vector<std::uint64_t> sums(data.table.blocks.size());
+  std::vector<std::size_t> counts;
+  for (const Table::Block& block : data.table.blocks)
+    rows -= counts.emplace_back(std::min<std::uint64_t>(rows, block.rows));
+  std::vector<std::uint64_t> sums(counts.size());
   std::vector<std::vector<double>> scratch(context.workers());
   for_each_index(context.workers(), sums.size(), [&](std::size_t b, int worker) {
-    sums[b] = hash_block(data, data.table.load(b, scratch[worker]), keys);
+    if (counts[b] == 0) return;
+    TableBlock block = data.table.load(b, scratch[worker]);
+    block.rows = counts[b];
+    sums[b] = hash_block(data, block, keys);
   });
-  return std::reduce(sums.begin(), sums.end());
+  std::vector<std::uint64_t> by_file(data.table.files.size());
+  for (std::size_t b = 0; b < sums.size(); ++b) by_file[data.table.blocks[b].file] += sums[b];
+  return by_file;
+}
+
+void take_fingerprints(Dataset& data, const Context& context) {
+  data.file_fingerprints = fingerprints(data, data.totals.rows_used, context);
+  data.totals.fingerprint = std::reduce(data.file_fingerprints.begin(), data.file_fingerprints.end());
 }
 
 }  // namespace bayeslogit

@@ -6,6 +6,10 @@ namespace bayeslogit {
 
 // A sum over rows of a hash of each one's outcome, offset and cells in the encoding's columns. So it ignores the order
 // of rows and columns and the file's dialect, and that of two batches is the sum of theirs. Model files hold it.
-std::uint64_t fingerprint(const Dataset& data, const Context& context);
+// This gives one for each file, over the first `rows` rows used.
+std::vector<std::uint64_t> fingerprints(const Dataset& data, std::uint64_t rows, const Context& context);
+
+// Sets the dataset's own.
+void take_fingerprints(Dataset& data, const Context& context);
 
 }  // namespace bayeslogit

@@ -143,7 +143,7 @@ Dataset read_new_data(const DataSource& source, const Response& response, const 
   const Totals totals = screen_rows(table, outcomes, predictors, rules.missing, notes, context);
   Dataset data{std::move(table), response, outcomes, totals, trained};
   bind_columns(data, context);
-  data.totals.fingerprint = fingerprint(data, context);
+  take_fingerprints(data, context);
   return data;
 }
 

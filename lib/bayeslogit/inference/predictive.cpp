@@ -32,7 +32,7 @@ void Predictor::extend(const LinearMap& map) {
 void Predictor::predict(const RowBlock& block, const double* noise, Predictive method, double level,
                         BlockPredictions& out) const {
   const auto rows = static_cast<Index>(padded(block.rows));
-  Marginals marginals;
+  Marginals& marginals = out.log_odds;
   log_odds(block, mean_.data(), marginals.mean);
   variance_(block, marginals.variance);
   const auto mean = Eigen::ArrayXd::Map(marginals.mean.data(), rows);
@@ -42,11 +42,12 @@ void Predictor::predict(const RowBlock& block, const double* noise, Predictive m
   RowValues unused;
   const auto squash = [&](const auto& log_odds, RowValues& probabilities) {
     Eigen::ArrayXd::Map(probabilities.data(), rows) = log_odds;
-    kernels::sigmoids(probabilities.data(), block.rows, probabilities.data(), unused.data());
+    kernels::sigmoids(probabilities.data(), block.rows, probabilities.data(),
+                      (&probabilities == &out.p ? out.complement : unused).data());
   };
   switch (method) {
     case Predictive::exact:
-      expected_sigmoids(mean.data(), variance.data(), block.rows, out.p.data(), unused.data());
+      expected_sigmoids(mean.data(), variance.data(), block.rows, out.p.data(), out.complement.data());
       break;
     case Predictive::probit:
       squash(mean / (1 + std::numbers::pi / 8 * variance).sqrt(), out.p);
@@ -69,7 +70,7 @@ void Predictor::predict_from_draws(const RowBlock& block, const double* noise, P
   const Index count = draws_.rows();
   Vector log_odds(count);
   Vector probabilities(count);
-  Vector unused(count);
+  Vector complements(count);
   std::vector<kernels::Column> columns;
   std::vector<double> features;
   const auto add = [&](const double* column, double feature) {
@@ -87,8 +88,11 @@ void Predictor::predict_from_draws(const RowBlock& block, const double* noise, P
     log_odds.setConstant(block.offset ? block.offset[n] : 0);
     kernels::add_linear(columns, features.data(), count, log_odds.data());
     if (!log_odds.allFinite()) continue;
-    kernels::sigmoids(log_odds.data(), count, probabilities.data(), unused.data());
-    if (method == Predictive::exact) out.p[n] = probabilities.mean();
+    kernels::sigmoids(log_odds.data(), count, probabilities.data(), complements.data());
+    if (method == Predictive::exact) {
+      out.p[n] = probabilities.mean();
+      out.complement[n] = complements.mean();
+    }
     const std::span<double> values(log_odds.data(), count);
     out.lower[n] = sigmoid(quantile(values, (1 - level) / 2));
     out.upper[n] = sigmoid(quantile(values, (1 + level) / 2));

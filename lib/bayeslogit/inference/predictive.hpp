@@ -18,6 +18,8 @@ struct BlockPredictions {
   RowValues p;
   RowValues lower;
   RowValues upper;
+  RowValues complement;  // 1 − p, with all its digits
+  Marginals log_odds;
 };
 
 class Predictor {

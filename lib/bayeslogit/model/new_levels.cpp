@@ -2,56 +2,42 @@
 
 #include <algorithm>
 #include <numbers>
+#include <utility>
 
+#include "bayeslogit/core/hash.hpp"
 #include "bayeslogit/design/coordinates.hpp"
 
 namespace bayeslogit {
-namespace {
 
-// Of one variable's features in one row: their sum, the squared length of the part that the known levels span,
-// and that of the part that is new. A term's features are a Kronecker product, so these multiply.
-struct Features {
-  double sum = 0;
-  double known = 0;
-  double novel = 0;
-};
+// One variable's features in one row, on the prior's basis. A term's features are the Kronecker product of these.
+struct NewLevels::Features {
+  Vector known;       // in the directions that training saw
+  double own = 0;     // in an unseen level's own direction
+  double shared = 0;  // in one that all unseen levels share: the doubt about the known levels' mean
 
-Features level_features(const InputColumn& column, std::size_t level, const TermPrior& prior) {
-  const std::size_t count = column.levels.size() - 1;
-  const bool unseen = level == count;
-  Features features;
-  if (prior.is_scaled()) {
-    // On the prior's basis, (indicator − share)/√2, the unseen level is the even mixture of the others plus a new
-    // direction.
-    for (std::size_t k = 0; k < count; ++k) {
-      features.known += std::pow((unseen ? 1.0 / count : k == level ? 1 : 0) - column.shares[k], 2) / 2;
-    }
-    features.novel = unseen ? (1 + 1.0 / count) / 2 : 0;
+  static Features of_level(const InputColumn& column, std::size_t level, const TermPrior& prior) {
+    const auto count = std::ssize(column.levels) - 1;
+    const bool unseen = std::cmp_equal(level, count);
+    Features features{Vector::Zero(count)};
+    if (!unseen) features.known[static_cast<Index>(level)] = 1;
+    if (prior.kind != TermPrior::Kind::raw_normal) features.known -= Vector::Map(column.shares.data(), count);
+    if (!prior.is_scaled()) return {features.known.tail(count - 1), unseen ? 1.0 : 0.0};
+    // On the basis (indicator − share)/√2, an unseen level is the even mixture of the others plus new directions.
+    if (unseen) features = {features.known.array() + 1.0 / count, std::sqrt(0.5), std::sqrt(0.5 / count)};
+    features.known /= std::numbers::sqrt2;
     return features;
   }
-  for (std::size_t k = 1; k < count; ++k) {
-    const double feature = (k == level ? 1 : 0) - (prior.kind == TermPrior::Kind::normal ? column.shares[k] : 0);
-    features.sum += feature;
-    features.known += feature * feature;
-  }
-  features.novel = unseen ? 1 : 0;
-  return features;
-}
 
-Features number_features(const Encoding& encoding, std::size_t v, double x, const TermPrior& prior) {
-  const Variable& variable = encoding.variables[v];
-  const double centre = prior.kind == TermPrior::Kind::raw_normal ? 0 : variable.spread.mean;
-  const double scale = !prior.is_scaled() ? 1 : encoding.width(v) > 1 ? std::numbers::sqrt2 : variable.spread.scale();
-  Features features;
-  for (int part = 0; part < encoding.width(v); ++part) {
-    const double feature = (variable_value(encoding, variable, x, part) - centre) / scale;
-    features.sum += feature;
-    features.known += feature * feature;
+  static Features of_number(const Encoding& encoding, std::size_t v, double x, const TermPrior& prior) {
+    const Variable& variable = encoding.variables[v];
+    const double centre = prior.kind == TermPrior::Kind::raw_normal ? 0 : variable.spread.mean;
+    const double scale = !prior.is_scaled() ? 1 : encoding.width(v) > 1 ? std::numbers::sqrt2 : variable.spread.scale();
+    Features features{Vector(encoding.width(v))};
+    for (int part = 0; part < encoding.width(v); ++part)
+      features.known[part] = (variable_value(encoding, variable, x, part) - centre) / scale;
+    return features;
   }
-  return features;
-}
-
-}  // namespace
+};
 
 NewLevels::NewLevels(const Encoding& encoding, PriorSettings prior, std::vector<double> inclusion)
     : wider_(encoding), prior_(std::move(prior)), inclusion_(std::move(inclusion)) {
@@ -69,7 +55,8 @@ NewLevels::NewLevels(const Encoding& encoding, PriorSettings prior, std::vector<
   extension_ = back * (level_extension(encoding, wider_, averaged) * there);
 }
 
-NewLevels::Noise NewLevels::noise(const TableBlock& block, std::span<const Binding> bindings, std::size_t row) const {
+std::vector<NewLevels::Features> NewLevels::features(std::size_t term, const TableBlock& block,
+                                                     std::span<const Binding> bindings, std::size_t row) const {
   const auto level_of = [&](std::size_t v) -> std::size_t {
     const Binding& binding = bindings[wider_.variables[v].column];
     return binding.level(block.codes(binding.position)[row]);
@@ -77,25 +64,63 @@ NewLevels::Noise NewLevels::noise(const TableBlock& block, std::span<const Bindi
   const auto is_unseen = [&](std::size_t v) {
     return wider_.is_categorical(v) && level_of(v) + 1 == wider_.column_of(v).levels.size();
   };
+  std::vector<Features> all;
+  if (std::ranges::none_of(wider_.terms[term].variables, is_unseen)) return all;
+  const TermPrior& prior = prior_.terms[term];
+  for (const std::size_t v : wider_.terms[term].variables) {
+    all.push_back(
+        wider_.is_categorical(v)
+            ? Features::of_level(wider_.column_of(v), level_of(v), prior)
+            : Features::of_number(wider_, v, block.numbers(bindings[wider_.variables[v].column].position)[row], prior));
+  }
+  return all;
+}
+
+NewLevels::Noise NewLevels::noise(const TableBlock& block, std::span<const Binding> bindings, std::size_t row) const {
   Noise noise;
   for (std::size_t t = 1; t < wider_.terms.size(); ++t) {
-    if (std::ranges::none_of(wider_.terms[t].variables, is_unseen)) continue;
-    const TermPrior& prior = prior_.terms[t];
-    Features known{1, 1};
-    Features all{1, 1};
-    for (const std::size_t v : wider_.terms[t].variables) {
-      const Features one =
-          wider_.is_categorical(v)
-              ? level_features(wider_.column_of(v), level_of(v), prior)
-              : number_features(wider_, v, block.numbers(bindings[wider_.variables[v].column].position)[row], prior);
-      known = {known.sum * one.sum, known.known * one.known};
-      all = {all.sum * (one.sum + one.novel), all.known * (one.known + one.novel)};
+    // The sum and the squared length of a Kronecker product are the products of its factors'.
+    Noise known{1, 1};
+    Noise all{1, 1};
+    for (const Features& one : features(t, block, bindings, row)) {
+      const Noise old{one.known.sum(), one.known.squaredNorm()};
+      known = {known.mean * old.mean, known.variance * old.variance};
+      all = {all.mean * (old.mean + one.own),
+             all.variance * (old.variance + one.own * one.own + one.shared * one.shared)};
     }
-    noise.mean += (inclusion_.empty() ? 1 : inclusion_[t]) * prior.mean * (all.sum - known.sum);
-    noise.variance +=
-        (inclusion_.empty() ? 1 : inclusion_[t]) * std::pow(prior_.width(t), 2) * (all.known - known.known);
+    noise.mean += share(t) * prior_.terms[t].mean * (all.mean - known.mean);
+    noise.variance += share(t) * std::pow(prior_.width(t), 2) * (all.variance - known.variance);
   }
   return noise;
+}
+
+std::vector<NewLevels::Source> NewLevels::noise_sources(const TableBlock& block, std::span<const Binding> bindings,
+                                                        std::size_t row,
+                                                        std::span<const std::uint64_t> level_keys) const {
+  std::vector<Source> sources;
+  for (std::size_t t = 1; t < wider_.terms.size(); ++t) {
+    const std::vector<Features> factors = features(t, block, bindings, row);
+    std::vector<Source> known{{mix(1, t), std::sqrt(share(t)) * prior_.width(t)}};
+    std::vector<Source> novel;
+    for (std::size_t i = 0; i < factors.size(); ++i) {
+      const auto multiply = [](const std::vector<Source>& from, std::uint64_t key, double feature,
+                               std::vector<Source>& to) {
+        for (std::size_t s = 0; feature != 0 && s < from.size(); ++s)
+          to.push_back({mix(from[s].key, key), from[s].sd * feature});
+      };
+      const std::array before{std::exchange(known, {}), std::exchange(novel, {})};
+      for (Index k = 0; k < factors[i].known.size(); ++k) {
+        multiply(before[0], k, factors[i].known[k], known);
+        multiply(before[1], k, factors[i].known[k], novel);
+      }
+      for (const std::vector<Source>& from : before) {
+        multiply(from, level_keys[wider_.variables[wider_.terms[t].variables[i]].column], factors[i].own, novel);
+        multiply(from, factors[i].known.size(), factors[i].shared, novel);
+      }
+    }
+    sources.insert(sources.end(), novel.begin(), novel.end());
+  }
+  return sources;
 }
 
 }  // namespace bayeslogit

@@ -25,7 +25,22 @@ class NewLevels {
   // The rest of a row's log-odds.
   Noise noise(const TableBlock& block, std::span<const Binding> bindings, std::size_t row) const;
 
+  // The same remainder as a sum of independent standard normals, each named by a key, so that rows can share them.
+  // `level_keys` names the row's unseen level in each column that has one.
+  struct Source {
+    std::uint64_t key = 0;
+    double sd = 0;
+  };
+  std::vector<Source> noise_sources(const TableBlock& block, std::span<const Binding> bindings, std::size_t row,
+                                    std::span<const std::uint64_t> level_keys) const;
+
  private:
+  struct Features;
+  // Of each of the term's variables. Empty unless the row has an unseen level in the term.
+  std::vector<Features> features(std::size_t term, const TableBlock& block, std::span<const Binding> bindings,
+                                 std::size_t row) const;
+  double share(std::size_t term) const { return inclusion_.empty() ? 1 : inclusion_[term]; }
+
   Encoding wider_;
   PriorSettings prior_;
   std::vector<double> inclusion_;

@@ -3,6 +3,7 @@
 #include "bayeslogit/assess/checks.hpp"
 #include "bayeslogit/report/json.hpp"
 #include "bayeslogit/report/training_report.hpp"
+#include "bayeslogit/workflow/evaluate.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -15,7 +16,11 @@ Json prior_json(const Model& model) {
     terms.push_back({{"term", model.encoding.terms[t].name}, {"prior", prior_text(prior)}});
     if (prior.kind == TermPrior::Kind::learned) terms.back()["scale"] = prior.sd;
   }
-  const bool uses_scale = std::ranges::any_of(model.prior.terms, &TermPrior::is_scaled);
+  const auto effects = std::span(model.prior.terms).subspan(1);
+  const auto is_common = [](const TermPrior& prior) {
+    return prior.is_scaled() && prior.kind != TermPrior::Kind::learned;
+  };
+  const bool uses_scale = std::ranges::any_of(effects.empty() ? std::span(model.prior.terms) : effects, is_common);
   return {{"scale", uses_scale ? Json(model.prior.scale) : Json()},
           {"learned", model.prior.is_learned()},
           {"terms", terms}};
@@ -23,7 +28,7 @@ Json prior_json(const Model& model) {
 
 }  // namespace
 
-std::string training_json(const Training& training, const std::vector<std::string>& notes) {
+std::string training_json(const Training& training, const std::vector<std::string>& notes, const Evaluation* batch) {
   const Model& model = training.model;
   const Totals totals = model.training.totals();
   Json coefficients = Json::array();
@@ -65,6 +70,14 @@ std::string training_json(const Training& training, const std::vector<std::strin
                         {"pareto_k", sampling->pareto_k},
                         {"log_evidence_se", sampling->log_evidence_se},
                         {"tempered", sampling->tempered}};
+  }
+  if (batch) {
+    json["batch"] = {{"number", model.training.batches.size()},
+                     {"rows", batch->totals.rows_used},
+                     {"events", count_json(batch->totals.events)},
+                     {"expected_events", batch->expected_events},
+                     {"log_loss", batch->log_loss()}};
+    json["forgotten"] = model.training.has_forgotten();
   }
   return json_text(json);
 }

@@ -4,6 +4,8 @@
 
 namespace bayeslogit {
 
+struct Evaluation;
+
 struct SummaryStyle {
   bool log_odds = false;
   bool all_terms = false;
@@ -13,7 +15,8 @@ struct SummaryStyle {
 // One screen, for a person.
 std::string training_summary(const Training& training, const SummaryStyle& style);
 
-// For a program: on the log-odds scale, at full precision.
-std::string training_json(const Training& training, const std::vector<std::string>& notes);
+// For a program: on the log-odds scale, at full precision. An update gives its forecasts of the new `batch`.
+std::string training_json(const Training& training, const std::vector<std::string>& notes,
+                          const Evaluation* batch = nullptr);
 
 }  // namespace bayeslogit

@@ -14,13 +14,12 @@ namespace {
 
 std::string evidence_line(const Training& training) {
   const std::optional<double>& evidence = training.model.log_evidence;
-  if (!evidence || !training.log_bayes_factor)
+  if (!evidence)
     return labelled("Likelihood",
                     fmt::format("log p(data | weights) {:.2f}; a flat prior has no evidence", training.log_likelihood));
   std::string text = fmt::format("log p(data) {:.2f}", *evidence);
-  const double log_factor = *training.log_bayes_factor;
-  if (training.model.encoding.terms.size() > 1) {
-    text += fmt::format("; Bayes factor {} over no predictors", factor_text(log_factor));
+  if (training.log_bayes_factor && training.model.encoding.terms.size() > 1) {
+    text += fmt::format("; Bayes factor {} over no predictors", factor_text(*training.log_bayes_factor));
   }
   return labelled("Evidence", text) + evidence_caveats(training.model);
 }
@@ -45,7 +44,8 @@ std::string training_summary(const Training& training, const SummaryStyle& style
   if (const auto& loo = training.left_out) {
     text += labelled("Leave-one-out", fmt::format("{}Brier {:#.3g}, elpd {:.1f} (se {:.1f})",
                                                   loo->auc ? fmt::format("AUC {:.3f}, ", *loo->auc) : "", loo->brier,
-                                                  loo->elpd, loo->elpd_se));
+                                                  loo->elpd, loo->elpd_se) +
+                                          (model.training.is_updated() ? ", on the new rows" : ""));
     if (loo->auc && loo->many_ties) text += labelled("", "the AUC is understated, because many rows are alike");
   }
   if (model.method == Method::ep) text += labelled("Method", "expectation propagation");

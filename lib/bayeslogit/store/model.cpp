@@ -15,8 +15,15 @@ bool Provenance::has_forgotten() const {
   return std::ranges::any_of(batches, [](const Batch& batch) { return batch.forgotten > 0; });
 }
 
-Batch describe_batch(const std::vector<std::string>& paths, const Totals& totals) {
-  Batch batch{paths, "", totals};
+bool Provenance::has_seen(std::uint64_t fingerprint) const {
+  const auto is_in = [&](const Batch& batch) {
+    return batch.totals.fingerprint == fingerprint || std::ranges::count(batch.file_fingerprints, fingerprint) > 0;
+  };
+  return fingerprint != 0 && (std::ranges::any_of(batches, is_in) || totals().fingerprint == fingerprint);
+}
+
+Batch batch_of(const std::vector<std::string>& paths) {
+  Batch batch{paths};
   std::error_code ignored;
   for (std::string& path : batch.files) {
     // /dev/stdin and /dev/fd/63 may be regular files now, and will be something else later.

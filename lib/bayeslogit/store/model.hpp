@@ -14,6 +14,7 @@ struct Batch {
   std::vector<std::string> files;  // as typed; "-" for a pipe
   std::string folder;              // the working directory then
   Totals totals;
+  std::vector<std::uint64_t> file_fingerprints;
   double forgotten = 0;  // the share of the earlier batches' likelihood that was given up first
 };
 
@@ -28,6 +29,8 @@ struct Provenance {
   Totals totals() const;
   bool is_updated() const { return batches.size() > 1; }
   bool has_forgotten() const;
+  // Whether that is the fingerprint of a file, of a batch, or of all batches together.
+  bool has_seen(std::uint64_t fingerprint) const;
 };
 
 // A fitted model. It holds no training rows.
@@ -44,6 +47,7 @@ struct Model {
   bool is_average() const { return !inclusion.empty(); }
 };
 
-Batch describe_batch(const std::vector<std::string>& paths, const Totals& totals);
+// With its files and folder filled in.
+Batch batch_of(const std::vector<std::string>& paths);
 
 }  // namespace bayeslogit

@@ -124,6 +124,8 @@ std::vector<std::string> as_texts(std::vector<std::string> items) {
 
 Json describe(const Batch& batch) {
   const Totals& totals = batch.totals;
+  std::vector<std::string> fingerprints;  // as text, since many readers of JSON round large numbers
+  for (const std::uint64_t hash : batch.file_fingerprints) fingerprints.push_back(std::to_string(hash));
   return {{"files", as_texts(batch.files)},
           {"folder", as_text(batch.folder)},
           {"rows_read", totals.rows_read},
@@ -131,17 +133,20 @@ Json describe(const Batch& batch) {
           {"events", totals.events},
           {"trials", totals.trials},
           {"outcome_hash", std::to_string(totals.outcome_hash)},
-          {"fingerprint", std::to_string(totals.fingerprint)},
+          {"fingerprints", fingerprints},
           {"forgotten", batch.forgotten}};
 }
 
 Batch batch_from(const Json& json) {
-  const auto hash = [&](const char* key) { return std::stoull(json.at(key).get<std::string>()); };
+  const auto hash = [](const Json& text) { return std::stoull(text.get<std::string>()); };
   Batch batch;
   json.at("files").get_to(batch.files);
   json.at("folder").get_to(batch.folder);
-  batch.totals = {json.at("rows_read"), json.at("rows_used"), json.at("events"),
-                  json.at("trials"),    hash("outcome_hash"), hash("fingerprint")};
+  batch.totals = {json.at("rows_read"), json.at("rows_used"), json.at("events"), json.at("trials"),
+                  hash(json.at("outcome_hash"))};
+  for (const Json& text : json.at("fingerprints"))
+    batch.totals.fingerprint += batch.file_fingerprints.emplace_back(hash(text));
+  require(batch.files.size() == batch.file_fingerprints.size(), "files and fingerprints disagree");
   json.at("forgotten").get_to(batch.forgotten);
   return batch;
 }

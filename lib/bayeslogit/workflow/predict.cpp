@@ -73,7 +73,7 @@ class FileScoring {
       for (std::size_t n = 0; n < rows; ++n) {
         std::size_t own = 0;
         while (own < remarks.size() && remarks[own].row == n) ++own;
-        writer_.append_row(worker.cells, first + n, worker.scorer.predictions(), n, remarks.first(own), out, counts);
+        writer_.append_row(worker.cells, first + n, worker.scorer, n, remarks.first(own), out, counts);
         remarks = remarks.subspan(own);
       }
     }
@@ -145,18 +145,24 @@ void score_file(Input& input, TableFile& file, const Scorer::File& description, 
 
 void predict(const Model& model, const PredictOptions& options, const TextSink& sink, std::vector<std::string>& notes,
              const Context& context) {
-  const ScoringModel shared(model, context);
+  ScoringModel shared(model, context);
+  ReadOptions reading = options.reading;
+  if (options.draws > 0) {
+    shared.draws.emplace(model.posterior, shared.new_levels.extension(), options.draws, options.seed);
+    reading.chunk_bytes = std::max<std::size_t>((1 << 19) / (options.draws + 1), 256);  // a chunk's output stays small
+  }
   std::optional<std::vector<std::string>> kept;
   RemarkCounts counts;
   for (const std::string& path : options.paths) {
     Input input(path, Input::Passes::one);
-    TableFile file(input, options.reading, {shared.inputs, !model.training.has_header, input.is_pipe()});
+    TableFile file(input, reading, {shared.inputs, !model.training.has_header, input.is_pipe()});
     notes.insert(notes.end(), file.notes().begin(), file.notes().end());
     if (file.is_empty()) fail(Fault::data, "{} is empty.", printable(input.name()));
     const Scorer::File description = describe_file(file, shared, options.reading);
     const bool first = !kept;
     if (first) kept = kept_names(file.layout(), options.keep);
-    PredictionWriter writer{shared, locate_columns(file.layout(), *kept), options.threshold, options.guards};
+    PredictionWriter writer{shared, locate_columns(file.layout(), *kept), options.threshold, options.guards,
+                            options.draws};
     writer.guards.decimal_mark = description.numbers.mark();
     if (first) sink(writer.header(*kept, notes));
     score_file(input, file, description, {writer, sink, counts}, shared, options, context);

@@ -17,6 +17,8 @@ struct PredictOptions {
   double level = 0.95;
   std::optional<double> threshold;
   TextGuards guards;
+  Index draws = 0;  // of the weights, shared by all rows
+  std::uint64_t seed = 1;
 };
 
 using TextSink = std::function<void(std::string_view)>;

@@ -56,6 +56,7 @@ void RemarkCounts::describe(const ScoringModel& shared, std::vector<std::string>
 std::string PredictionWriter::header(std::span<const std::string> kept_names, std::vector<std::string>& notes) const {
   std::vector<std::string> ours{"p", "p_lower", "p_upper", "note"};
   if (threshold) ours.emplace_back("class");
+  for (Index s = 1; s <= draws; ++s) ours.push_back(fmt::format("draw_{}", s));
   std::string text;
   for (const std::string& name : kept_names) {
     std::string shown = name;
@@ -70,9 +71,8 @@ std::string PredictionWriter::header(std::span<const std::string> kept_names, st
   return text + joined(ours, ",") + '\n';
 }
 
-void PredictionWriter::append_row(const Cells& cells, std::size_t row, const BlockPredictions& predictions,
-                                  std::size_t n, std::span<const RowRemark> remarks, std::string& out,
-                                  RemarkCounts& counts) const {
+void PredictionWriter::append_row(const Cells& cells, std::size_t row, const Scorer& scorer, std::size_t n,
+                                  std::span<const RowRemark> remarks, std::string& out, RemarkCounts& counts) const {
   const auto append_text = [&](std::string_view text) {
     counts.guarded_cells += append_text_cell(out, text, guards) ? 1 : 0;
   };
@@ -80,6 +80,7 @@ void PredictionWriter::append_row(const Cells& cells, std::size_t row, const Blo
     append_text(cells.cell(row, position));
     out += ',';
   }
+  const BlockPredictions& predictions = scorer.predictions();
   const bool scored = !std::isnan(predictions.p[n]);
   for (const RowValues* values : {&predictions.p, &predictions.lower, &predictions.upper}) {
     if (scored) append_probability(out, (*values)[n]);
@@ -97,6 +98,10 @@ void PredictionWriter::append_row(const Cells& cells, std::size_t row, const Blo
     const Response& response = shared.model.response;
     out += ',';
     if (scored) append_text(predictions.p[n] >= *threshold ? response.positive : response.negative);
+  }
+  for (Index s = 0; s < draws; ++s) {
+    out += ',';
+    if (scored) append_probability(out, scorer.drawn()(s, static_cast<Index>(n)));
   }
   out += '\n';
 }

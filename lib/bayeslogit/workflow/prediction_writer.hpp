@@ -1,4 +1,4 @@
-// The CSV that predict gives: the kept columns, then p,p_lower,p_upper,note and perhaps class.
+// The CSV that predict gives: the kept columns, then p,p_lower,p_upper,note and perhaps class and draws.
 #pragma once
 
 #include <map>
@@ -23,11 +23,12 @@ struct PredictionWriter {
   std::vector<std::size_t> kept;  // positions in the file
   std::optional<double> threshold;
   TextGuards guards;
+  Index draws = 0;
 
   std::string header(std::span<const std::string> kept_names, std::vector<std::string>& notes) const;
 
   // Appends row `n` of the scorer's block, which is `row` of the cells. `remarks` are that row's.
-  void append_row(const Cells& cells, std::size_t row, const BlockPredictions& predictions, std::size_t n,
+  void append_row(const Cells& cells, std::size_t row, const Scorer& scorer, std::size_t n,
                   std::span<const RowRemark> remarks, std::string& out, RemarkCounts& counts) const;
 };
 

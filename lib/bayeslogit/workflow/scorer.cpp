@@ -4,8 +4,10 @@
 #include <utility>
 
 #include "bayeslogit/core/fail.hpp"
+#include "bayeslogit/core/hash.hpp"
 #include "bayeslogit/core/text.hpp"
 #include "bayeslogit/design/levels.hpp"
+#include "bayeslogit/math/logistic.hpp"
 
 namespace bayeslogit {
 
@@ -29,6 +31,13 @@ ScoringModel::ScoringModel(const Model& trained, const Context& context)
     for (const std::string& level : column.levels) names.emplace(level, names.size());
   }
   if (model.response.offset) block_layout.add(ColumnType::number);
+}
+
+double ScoringModel::add_unseen(const TableBlock& block, std::span<const Binding> bindings, std::size_t row,
+                                double& offset) const {
+  const NewLevels::Noise noise = new_levels.noise(block, bindings, row);
+  offset += model.prior.is_flat() ? NAN : noise.mean;
+  return noise.variance;
 }
 
 Scorer::Scorer(const ScoringModel& shared, const File& file, Predictive method, double level)
@@ -135,12 +144,33 @@ void Scorer::predict() {
   for (const RowRemark& remark : remarks_) {
     if (remark.kind == Remark::missing) offset[remark.row] = NAN;
     if (remark.kind != Remark::new_level || std::exchange(last_new, remark.row) == remark.row) continue;
-    const NewLevels::Noise drawn = shared_.new_levels.noise(block_, bindings_, remark.row);
-    offset[remark.row] += shared_.model.prior.is_flat() ? NAN : drawn.mean;
-    noise[remark.row] = drawn.variance;
+    noise[remark.row] = shared_.add_unseen(block_, bindings_, remark.row, offset[remark.row]);
   }
   scratch_.block.offset = offset.data();
   shared_.predictor.predict(scratch_.block, noise.data(), method_, level_, predictions_);
+  if (shared_.draws) draw();
+}
+
+void Scorer::draw() {
+  shared_.draws->log_odds(scratch_.block, drawn_);
+  std::vector<std::uint64_t> level_keys(bindings_.size());
+  bool has_unseen = false;
+  for (auto remark = remarks_.begin(); remark != remarks_.end(); ++remark) {
+    if (remark->kind == Remark::new_level) {
+      const std::string text(remark->level);
+      const bool is_gap = file_.numbers.missing().match(text);
+      level_keys[remark->input] =
+          hash_name(0, is_gap ? missing_level
+                              : level_name(shared_.model.encoding.columns[remark->input], text, file_.numbers.mark()));
+      has_unseen = true;
+    }
+    const bool ends_row = remark + 1 == remarks_.end() || (remark + 1)->row != remark->row;
+    if (!ends_row || !std::exchange(has_unseen, false)) continue;
+    for (const auto [key, sd] : shared_.new_levels.noise_sources(block_, bindings_, remark->row, level_keys)) {
+      shared_.draws->add_noise(key, sd, drawn_.col(static_cast<Index>(remark->row)));
+    }
+  }
+  for (Index i = 0; i < drawn_.size(); ++i) drawn_(i) = sigmoid(drawn_(i));
 }
 
 }  // namespace bayeslogit

@@ -3,6 +3,7 @@
 
 #include <unordered_map>
 
+#include "bayeslogit/inference/joint_draws.hpp"
 #include "bayeslogit/inference/predictive.hpp"
 #include "bayeslogit/model/new_levels.hpp"
 #include "bayeslogit/store/model.hpp"
@@ -26,6 +27,9 @@ struct ScoringModel {
 
   bool is_categorical(std::size_t input) const { return input < level_named.size() && !level_named[input].empty(); }
 
+  // Adds to a row's offset the mean of what its unseen levels bring, and returns the variance of that.
+  double add_unseen(const TableBlock& block, std::span<const Binding> bindings, std::size_t row, double& offset) const;
+
   const Model& model;
   NewLevels new_levels;
   Encoder encoder;
@@ -33,6 +37,7 @@ struct ScoringModel {
   std::vector<std::string> inputs;  // the encoding's columns, then the offset
   BlockLayout block_layout;
   std::vector<std::unordered_map<std::string, std::int32_t>> level_named;
+  std::optional<JointDraws> draws;
 };
 
 // The columns that a file must have for the model.
@@ -53,6 +58,7 @@ class Scorer {
   // Scores up to a block of rows. p is NaN where there is none.
   void score(const Cells& cells, std::size_t first_row, std::size_t rows);
   const BlockPredictions& predictions() const { return predictions_; }
+  const Matrix& drawn() const { return drawn_; }  // a row's probability under each joint draw, in a column
   const std::vector<RowRemark>& remarks() const { return remarks_; }  // by row
   const std::optional<std::string>& format_note() const { return format_note_; }
 
@@ -67,6 +73,7 @@ class Scorer {
   void read_levels(const Cells& cells, std::size_t first_row, std::size_t input);
   std::int32_t level_of(std::size_t input, const std::string& text, bool is_gap) const;
   void predict();
+  void draw();
 
   const ScoringModel& shared_;
   const File& file_;
@@ -78,6 +85,7 @@ class Scorer {
   std::vector<Levels> levels_;
   BlockScratch scratch_;
   BlockPredictions predictions_{};
+  Matrix drawn_;
   std::vector<RowRemark> remarks_;
   std::optional<std::string> format_note_;
 };

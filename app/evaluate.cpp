@@ -1,0 +1,43 @@
+#include "bayeslogit/core/fail.hpp"
+#include "bayeslogit/report/evaluation_report.hpp"
+#include "bayeslogit/store/model_file.hpp"
+#include "common_flags.hpp"
+
+namespace bayeslogit::app {
+namespace {
+
+void run(const Arguments& arguments, Console& console) {
+  if (arguments.operands().empty())
+    fail(Fault::usage,
+         "evaluate needs rows with their outcomes: bayeslogit evaluate test.csv, or - for standard input.");
+  const Predictive method = predictive_method(arguments);
+  const double level = interval_level(arguments);
+  const Context context = make_context(arguments, console);
+  const Model model = load_model(arguments.text("model").value_or(default_model_path));
+  const Evaluation evaluation = evaluate(model, new_data_source(arguments, model), new_data_rules(arguments, model),
+                                         method, console.notes, context);
+  console.show_notes();
+  Console::print(arguments.has("json") ? evaluation_json(evaluation, console.notes)
+                                       : evaluation_summary(model, evaluation, level));
+}
+
+}  // namespace
+
+Command evaluate_command() {
+  return {"evaluate",
+          "DATA...",
+          "Show how well the model's probabilities match labelled rows.",
+          {{"Evaluation",
+            {{"model", 'm', "FILE", "the model (bayeslogit-model.json)"},
+             predictive_flag(),
+             {"missing", 0, "POLICY", "error stops at a missing value (as in training)"},
+             {"json", 0, "", "print the results as JSON"},
+             memory_flag()}},
+           reading_flags(),
+           general_flags()},
+          "  bayeslogit evaluate test.csv\n"
+          "  bayeslogit evaluate test.csv -m pima.json --json\n",
+          run};
+}
+
+}  // namespace bayeslogit::app

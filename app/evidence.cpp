@@ -1,0 +1,75 @@
+#include "bayeslogit/core/fail.hpp"
+#include "bayeslogit/report/evidence_report.hpp"
+#include "bayeslogit/store/model_file.hpp"
+#include "common_flags.hpp"
+
+namespace bayeslogit::app {
+namespace {
+
+EvidenceOptions evidence_options(const Arguments& arguments) {
+  EvidenceOptions options{.seed = seed(arguments), .always_refit = arguments.has("refit")};
+  if (const auto method = arguments.choice("method", method_names)) options.method = static_cast<Method>(*method);
+  return options;
+}
+
+void weigh(const std::string& path, const Arguments& arguments, Console& console) {
+  const EvidenceOptions options = evidence_options(arguments);
+  const Context context = make_context(arguments, console);
+  Model model = load_model(path);
+  require_evidence(path, model);
+  const Study study = open_study(path, std::move(model), arguments, context);
+  const ModelEvidence evidence = weigh_model(study, options, console.notes, context);
+  console.show_notes();
+  Console::print(arguments.has("json") ? evidence_json(study.model, evidence, console.notes)
+                                       : evidence_summary(study.model, evidence, arguments.has("all")));
+}
+
+void compare(const std::vector<std::string>& paths, const Arguments& arguments, Console& console) {
+  const EvidenceOptions options = evidence_options(arguments);
+  const Context context = make_context(arguments, console);
+  std::vector<Model> models;
+  for (const std::string& path : paths) {
+    require_evidence(path, models.emplace_back(load_model(path)));
+    require_same_counts(paths.front(), models.front().training.totals(), path, models.back().training.totals());
+  }
+  const Response response = models.front().response;
+  std::vector<Standing> standings;
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    standings.push_back(
+        take_standing(open_study(paths[i], std::move(models[i]), arguments, context), options, console.notes, context));
+  }
+  const Comparison comparison = compare_models(std::move(standings));
+  console.show_notes();
+  Console::print(arguments.has("json") ? comparison_json(comparison, console.notes)
+                                       : comparison_summary(response, comparison));
+}
+
+void run(const Arguments& arguments, Console& console) {
+  const std::vector<std::string> paths = model_paths(arguments);
+  if (paths.size() == 1) return weigh(paths.front(), arguments, console);
+  compare(paths, arguments, console);
+}
+
+}  // namespace
+
+Command evidence_command() {
+  return {"evidence",
+          "[MODEL...]",
+          "Weigh one model's terms, or compare several models, by Bayes factors and leave-one-out.",
+          {{"Evidence",
+            {{"model", 'm', "FILE", "the same as naming it (bayeslogit-model.json)", true},
+             {"method", 0, "NAME", "refit by laplace, ep or sample (each model's own)"},
+             {"seed", 0, "N", "for anything sampled (1)"},
+             {"refit", 0, "", "refit without each term however long that takes"},
+             {"all", 0, "", "show every term of a long table"},
+             {"json", 0, "", "print the results as JSON"}}},
+           study_flags(),
+           reading_flags(),
+           general_flags()},
+          "  bayeslogit evidence\n"
+          "  bayeslogit evidence small.json large.json\n"
+          "  bayeslogit evidence model.json --data moved/birthwt.csv --method ep\n",
+          run};
+}
+
+}  // namespace bayeslogit::app

@@ -1,0 +1,85 @@
+#include "bayeslogit/workflow/update.hpp"
+
+#include <filesystem>
+
+#include "bayeslogit/core/fail.hpp"
+#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/report/evaluation_report.hpp"
+#include "bayeslogit/report/training_report.hpp"
+#include "bayeslogit/store/model_file.hpp"
+#include "bayeslogit/store/model_lock.hpp"
+#include "common_flags.hpp"
+
+namespace bayeslogit::app {
+namespace {
+
+UpdateOptions update_options(const Arguments& arguments) {
+  if (arguments.operands().empty())
+    fail(Fault::usage, "update needs new rows: bayeslogit update today.csv, or - for standard input.");
+  UpdateOptions options;
+  options.forget = arguments.number("forget", {0, 1, "a share from 0 to 1"}).value_or(0);
+  options.allow_repeat = arguments.has("allow-repeat");
+  if (const auto method = arguments.choice("method", method_names)) options.method = static_cast<Method>(*method);
+  options.checks = !arguments.has("no-checks");
+  options.level = interval_level(arguments);
+  return options;
+}
+
+void run(const Arguments& arguments, Console& console) {
+  UpdateOptions options = update_options(arguments);
+  const Context context = make_context(arguments, console);
+  const std::string source = arguments.text("model").value_or(default_model_path);
+  std::error_code ignored;
+  if (!arguments.has("output") && !std::filesystem::is_regular_file(source, ignored)) {
+    load_model(source);
+    fail(Fault::usage, "the model does not come from a file that can be rewritten. Say where to save it with -o.");
+  }
+  const std::string path = arguments.has("output") ? model_destination(arguments, source) : source;
+  std::optional<ModelLock> lock;
+  if (std::filesystem::equivalent(source, path, ignored)) {
+    require_writable(path);
+    lock.emplace(path, [&] {
+      console.notes.push_back(fmt::format("waiting for another update of {} to finish.", printable(path)));
+      console.show_notes();
+    });
+  }
+  Model model = load_model(source);
+  options.data = new_data_source(arguments, model);
+  options.rules = new_data_rules(arguments, model);
+  const auto [before, training] = update(std::move(model), options, console.notes, context);
+  if (lock) lock->require_unchanged();
+  save_model(training.model, path);
+  lock.reset();
+  console.show_notes();
+  if (arguments.has("json")) {
+    Console::print(training_json(training, console.notes, &before));
+  } else if (!arguments.has("quiet")) {
+    const SummaryStyle style{arguments.has("log-odds"), arguments.has("all"), Console::output_has_colour()};
+    Console::print(forecast_line(training.model.response, before) + "\n" + training_summary(training, style) +
+                   saved_line(path, training.model));
+  }
+}
+
+}  // namespace
+
+Command update_command() {
+  return {"update",
+          "DATA...",
+          "Carry the posterior on to new rows. They are scored first, and new levels join the model.",
+          {{"Updating",
+            {{"model", 'm', "FILE", "the model, which is rewritten (bayeslogit-model.json)"},
+             {"forget", 0, "F", "first give up this share, 0 to 1, of what the earlier rows said (0)"},
+             {"allow-repeat", 0, "", "accept rows that the model has already learned from"},
+             {"method", 0, "NAME", "laplace or ep (the model's own)"},
+             {"missing", 0, "POLICY", "error stops at a missing value (as in training)"},
+             {"no-checks", 0, "", "skip the accuracy check and leave-one-out"},
+             memory_flag()}},
+           model_output_flags("save the new model there, and leave the old one"),
+           reading_flags(),
+           general_flags()},
+          "  bayeslogit update tuesday.csv\n"
+          "  bayeslogit update tuesday.csv -m monday.json -o tuesday.json --forget 0.1\n",
+          run};
+}
+
+}  // namespace bayeslogit::app

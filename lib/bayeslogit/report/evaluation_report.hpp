@@ -1,0 +1,13 @@
+#pragma once
+
+#include "bayeslogit/workflow/evaluate.hpp"
+
+namespace bayeslogit {
+
+std::string evaluation_summary(const Model& model, const Evaluation& evaluation, double level);
+std::string evaluation_json(const Evaluation& evaluation, const std::vector<std::string>& notes);
+
+// Expected against observed events, for a batch that is about to be learned from.
+std::string forecast_line(const Response& response, const Evaluation& evaluation);
+
+}  // namespace bayeslogit
