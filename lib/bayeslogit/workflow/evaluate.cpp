@@ -88,7 +88,8 @@ Evaluation score_forecasts(const Model& model, const Dataset& data, Predictive m
   const BlockScorer scorer(model, data, method, context);
   std::vector<BlockScratch> scratch(context.workers());
   std::vector<Evaluation> parts(context.workers());
-  Evaluation total{{.rows_read = data.totals.rows_read}};
+  Evaluation total;
+  total.totals.rows_read = data.totals.rows_read;
   const std::size_t blocks = data.table.blocks.size();
   for_each_in_order(
       context.workers(), blocks,
