@@ -24,10 +24,9 @@ void require_domain(const Table& table, std::size_t position, const Factor& fact
   }
 }
 
-void require_room(const Encoding& encoding) {
+void require_room(const Encoding& encoding, double copies_of_curvature) {
   const Layout layout(encoding);
   const auto size = static_cast<double>(layout.shape.size());
-  constexpr double copies_of_curvature = 4;
   const double bytes = copies_of_curvature * size * size * sizeof(double);
   if (size <= most_coefficients && (bytes < 1e7 || bytes < static_cast<double>(available_memory()))) return;
   const auto largest = std::ranges::max_element(layout.slots, {}, &Layout::Slot::size);

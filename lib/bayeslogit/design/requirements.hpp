@@ -9,7 +9,7 @@ namespace bayeslogit {
 // Fails at the first cell of a column, whose least value is `least`, at which the factor is undefined.
 void require_domain(const Table& table, std::size_t position, const Factor& factor, double least);
 
-// Fails if there are too many coefficients, for the limit or for the memory.
-void require_room(const Encoding& encoding);
+// Fails if there are too many coefficients, for the limit or for the memory that so many copies of A take.
+void require_room(const Encoding& encoding, double copies_of_curvature = 4);
 
 }  // namespace bayeslogit

@@ -7,6 +7,7 @@
 #include "bayeslogit/assess/refit.hpp"
 #include "bayeslogit/core/fail.hpp"
 #include "bayeslogit/core/stopwatch.hpp"
+#include "bayeslogit/design/requirements.hpp"
 #include "bayeslogit/inference/irls.hpp"
 
 namespace bayeslogit {
@@ -75,6 +76,7 @@ Training train(const TrainOptions& options, std::vector<std::string>& notes, con
     if (clause.term) spec.mentioned.push_back(*clause.term);
   }
   const Dataset data = read_training_data(options.data, spec, notes, context);
+  if (options.method != Method::laplace) require_room(data.encoding, 7);  // EP was measured to hold just over 6
   Training training{.level = options.level};
   Model& model = training.model;
   model.response = data.response;
