@@ -1,0 +1,30 @@
+#pragma once
+
+#include "bayeslogit/assess/search.hpp"
+#include "bayeslogit/workflow/study.hpp"
+
+namespace bayeslogit {
+
+struct SearchRequest {
+  ModelPrior model_prior = ModelPrior::beta_binomial;
+  std::vector<std::string> always;  // terms, as typed
+  std::optional<Method> method;     // the model's own unless given
+  std::uint64_t seed = 1;
+  double effort = 1;
+  bool average = false;  // whether to make the model average
+};
+
+struct SearchOutcome {
+  SearchOptions options;
+  Search search;
+  std::optional<Model> average;
+};
+
+// Fails, saying what to do, unless the model's sub-models have an evidence. It needs no data.
+void require_searchable(const std::string& name, const Model& model);
+
+// Adds to `notes` as it goes.
+SearchOutcome search(const Study& study, const SearchRequest& request, std::vector<std::string>& notes,
+                     const Context& context);
+
+}  // namespace bayeslogit
