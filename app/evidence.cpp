@@ -2,6 +2,7 @@
 #include "bayeslogit/report/evidence_report.hpp"
 #include "bayeslogit/store/model_file.hpp"
 #include "common_flags.hpp"
+#include "search.hpp"
 
 namespace bayeslogit::app {
 namespace {
@@ -45,6 +46,8 @@ void compare(const std::vector<std::string>& paths, const Arguments& arguments, 
 }
 
 void run(const Arguments& arguments, Console& console) {
+  if (arguments.has("search")) return run_search(arguments, console);
+  refuse_search_flags(arguments);
   const std::vector<std::string> paths = model_paths(arguments);
   if (paths.size() == 1) return weigh(paths.front(), arguments, console);
   compare(paths, arguments, console);
@@ -63,11 +66,13 @@ Command evidence_command() {
              {"refit", 0, "", "refit without each term however long that takes"},
              {"all", 0, "", "show every term of a long table"},
              {"json", 0, "", "print the results as JSON"}}},
+           search_flags(),
            study_flags(),
            reading_flags(),
            general_flags()},
           "  bayeslogit evidence\n"
           "  bayeslogit evidence small.json large.json\n"
+          "  bayeslogit evidence --search --always smoke -o average.json\n"
           "  bayeslogit evidence model.json --data moved/birthwt.csv --method ep\n",
           run};
 }

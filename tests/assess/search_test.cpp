@@ -230,7 +230,7 @@ TEST_CASE("the model average predicts as the exact mixture does") {
     const Gaussian gaussian = problem.plain_fit(model.terms).gaussian();
     const std::vector<Index> sources = keep_terms(problem.table.data.encoding, problem.settings, model.terms).sources;
     for (Index n = 0; n < features.rows(); ++n) {
-      const Vector phi = features(n, sources);
+      const Vector phi = features(n, Places(sources));
       const double sd = gaussian.precision.solve_lower(phi).norm();
       for (int i = -40; i <= 40; ++i) {
         const double z = i / 5.0;

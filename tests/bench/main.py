@@ -1,6 +1,6 @@
 """Times bayeslogit beside its peers, and checks that their answers agree.
 
-rows (all but stan by default):
+rows (all but search and stan, which need R, by default):
   tall wide clicks   train --no-checks against polars with scikit-learn or glum
   predict            predict on tall against polars with numpy
   digits crlf quoted sorted rare
@@ -10,6 +10,7 @@ rows (all but stan by default):
   startup            train on pima, and predict on one row
   checks             train against train --no-checks
   ep                 --method ep against laplace on tall
+  search             evidence --search against a loop over R's glm.fit, by the model
   stan               --method sample against rstanarm's stan_glm, bridge_sampler and loo
 
 Our time is a whole process, the best of three. A peer's leaves out its start-up, and in Python adds up each
@@ -28,6 +29,8 @@ from ours import Ours
 from rows import PIMA, ROWS, Bench
 from tables import Tables
 from workloads import CACHE
+
+NEED_R = "search", "stan"
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -66,7 +69,7 @@ def main() -> int:
     CACHE.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
         bench = Bench(Ours(arguments.program.resolve(), Path(scratch)), Tables(), arguments.stan_data or PIMA)
-        finished = [run_row(name, bench) for name in arguments.rows or [name for name in ROWS if name != "stan"]]
+        finished = [run_row(name, bench) for name in arguments.rows or [name for name in ROWS if name not in NEED_R]]
     print(bench.tables)
     return 0 if all(finished) and not bench.tables.disagrees else 1
 

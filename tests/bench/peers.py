@@ -37,5 +37,13 @@ def stan(data: Path, summary: dict[str, Any], prior_sd: float, scratch: Path) ->
     return dict(json.loads(answer.read_text()))
 
 
+def search(data: Path, question: dict[str, Any], scratch: Path) -> dict[str, Any]:
+    """Fits each of the question's subsets of terms."""
+    request, answer = scratch / "search-request.json", scratch / "search-answer.json"
+    request.write_text(json.dumps(question))
+    output_of("Rscript", HERE / "peer_search.R", data, request, answer)
+    return dict(json.loads(answer.read_text()))
+
+
 def describe_machine() -> str:
     return output_of(sys.executable, HERE / "machine.py")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import agreement
 import peers
+import search
 from agreement import Agreement
 from ours import Ours, Run
 from tables import AGAINST_PEER, AGAINST_SELF, START_UP, Tables, at_least, at_most, duration
@@ -136,5 +137,6 @@ ROWS: dict[str, Callable[[Bench], None]] = {
     "startup": start_up,
     "checks": checks,
     "ep": expectation_propagation,
+    "search": lambda bench: search.measure(bench.ours, bench.tables),
     "stan": stan,
 }

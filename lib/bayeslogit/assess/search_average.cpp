@@ -80,7 +80,8 @@ ModelAverage average_models(const std::vector<WeighedSubset>& models, const Subs
     const TermSet& terms = models[model].terms;
     Random own(stream / i);
     const Fit fit = fitter.posterior(terms, options.method, (stream / i).key, inner);
-    draws(fitter.sources(terms), Eigen::seqN(first, count)) = draws_from(fit.posterior, count, own);
+    const std::vector<Index> sources = fitter.sources(terms);
+    draws(Places(sources), Eigen::seqN(first, count)) = draws_from(fit.posterior, count, own);
   });
   for (Index j = 1; j < kept_draws; ++j) draws.col(j).swap(draws.col(random.below(j + 1)));
   average.posterior.gaussian = moments_of(draws, fitter, context);

@@ -4,8 +4,7 @@
 
 namespace bayeslogit {
 
-WarmStart WarmStart::from(const Gaussian& near, const std::vector<Index>& near_weights,
-                          const std::vector<Index>& weights, const Context& context) {
+WarmStart WarmStart::from(const Gaussian& near, Places near_weights, Places weights, const Context& context) {
   std::vector<Index> before;
   std::vector<Index> after;
   before.reserve(weights.size());
@@ -20,13 +19,13 @@ WarmStart WarmStart::from(const Gaussian& near, const std::vector<Index>& near_w
     if (gap >= 0) ++j;
   }
   WarmStart start{Vector::Zero(std::ssize(weights))};
-  start.point(after) = near.mean(before);
+  start.point(Places(after)) = near.mean(Places(before));
   if (before.size() == near_weights.size()) return start;
 
   // A[kept, kept]⁻¹·(A·mean)[kept]
-  const Matrix rows = near.precision.lower()(before, Eigen::all);
+  const Matrix rows = near.precision.lower()(Places(before), Eigen::all);
   std::optional<Cholesky> factor = Cholesky::of(product(rows, rows.transpose()), context);
-  if (factor) start.point(after) = factor->solve(rows * near.precision.times_upper(near.mean));
+  if (factor) start.point(Places(after)) = factor->solve(rows * near.precision.times_upper(near.mean));
   if (after.size() == weights.size()) start.curvature = std::move(factor);
   return start;
 }

@@ -3,6 +3,8 @@
 // the point reached, and from a good one needs a single curvature.
 #pragma once
 
+#include <span>
+
 #include "bayeslogit/math/gaussian.hpp"
 #include "bayeslogit/model/quadratic.hpp"
 
@@ -11,14 +13,15 @@ namespace bayeslogit {
 // On Newton's decrement. The log evidence is then within 1e-6 of that at the mode itself.
 inline constexpr double search_tolerance = 1e-7;
 
+// Where a model's weights stand among the whole model's, in ascending order.
+using Places = std::span<const Index>;
+
 struct WarmStart {
   Vector point;
   std::optional<Cholesky> curvature;  // about that at the point, if known
 
   // The mode and curvature of `near` given that the weights that leave are 0. Weights that enter start at 0.
-  // Both lists say where a model's weights stand among the whole model's, in ascending order.
-  static WarmStart from(const Gaussian& near, const std::vector<Index>& near_weights, const std::vector<Index>& weights,
-                        const Context& context);
+  static WarmStart from(const Gaussian& near, Places near_weights, Places weights, const Context& context);
 
   // Moves the point uphill while that goes well, and returns whether it is at the mode. It may take `renewals` new
   // curvatures on the way.

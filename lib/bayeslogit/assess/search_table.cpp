@@ -8,7 +8,7 @@ namespace bayeslogit {
 
 class WrittenOutModel::Posterior : public LogDensity, private RowSource {
  public:
-  Posterior(const WrittenOutModel& whole, const std::vector<Index>& weights)
+  Posterior(const WrittenOutModel& whole, Places weights)
       : whole_(whole),
         blocks_(whole.blocks_.size()),
         reach_(whole.reach_(weights)),
@@ -92,7 +92,7 @@ WrittenOutModel::WrittenOutModel(const RowSource& rows, const Prior& prior) : ro
   }
 }
 
-std::optional<Approximation> WrittenOutModel::laplace(const std::vector<Index>& weights, WarmStart start) const {
+std::optional<Approximation> WrittenOutModel::laplace(Places weights, WarmStart start) const {
   try {
     const Posterior posterior(*this, weights);
     start.close_in(posterior, 4);

@@ -21,7 +21,7 @@ class WrittenOutModel {
   WrittenOutModel(const RowSource& rows, const Prior& prior);
 
   // Of the model that has only these weights. Empty where it needs the general route's care with rounding.
-  std::optional<Approximation> laplace(const std::vector<Index>& weights, WarmStart start) const;
+  std::optional<Approximation> laplace(Places weights, WarmStart start) const;
 
  private:
   class Posterior;

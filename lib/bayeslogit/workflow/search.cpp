@@ -1,11 +1,13 @@
 #include "bayeslogit/workflow/search.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "bayeslogit/assess/checks.hpp"
 #include "bayeslogit/assess/search_average.hpp"
-#include "bayeslogit/core/fail.hpp"
 #include "bayeslogit/core/text.hpp"
+#include "bayeslogit/workflow/evidence.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -26,9 +28,6 @@ void note_model(const Model& model, std::vector<std::string>& notes) {
         "off costs nothing to keep, so its probability says nothing. Search a model without learned scales.");
   } else if (prior.is_learned()) {
     notes.emplace_back("every model keeps the prior scale that the whole model's evidence chose.");
-  }
-  if (model.training.has_forgotten()) {
-    notes.emplace_back("the search gives all rows their full weight; --forget does not apply to it.");
   }
 }
 
@@ -78,19 +77,9 @@ void note_limits(const Search& found, const SearchOptions& options, std::vector<
 
 }  // namespace
 
-void require_searchable(const std::string& name, const Model& model) {
-  if (model.is_average()) {
-    fail(Fault::data, "{} is already a model average. Search the model that it was made from.", printable(name));
-  }
-  if (model.prior.is_flat()) {
-    fail(Fault::data, "{} has a flat prior, under which there is no evidence. Train it again without --prior flat.",
-         printable(name));
-  }
-}
-
 SearchOutcome search(const Study& study, const SearchRequest& request, std::vector<std::string>& notes,
                      const Context& context) {
-  require_searchable(study.name, study.model);
+  require_evidence(study.name, study.model);
   SearchOutcome outcome;
   const SearchOptions& options = outcome.options = resolve(study.model, request);
   note_model(study.model, notes);

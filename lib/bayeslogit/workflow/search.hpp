@@ -20,9 +20,6 @@ struct SearchOutcome {
   std::optional<Model> average;
 };
 
-// Fails, saying what to do, unless the model's sub-models have an evidence. It needs no data.
-void require_searchable(const std::string& name, const Model& model);
-
 // Adds to `notes` as it goes.
 SearchOutcome search(const Study& study, const SearchRequest& request, std::vector<std::string>& notes,
                      const Context& context);

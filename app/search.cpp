@@ -1,0 +1,85 @@
+#include "search.hpp"
+
+#include <filesystem>
+
+#include "bayeslogit/core/fail.hpp"
+#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/report/search_report.hpp"
+#include "bayeslogit/store/model_file.hpp"
+#include "bayeslogit/workflow/evidence.hpp"
+#include "common_flags.hpp"
+
+namespace bayeslogit::app {
+namespace {
+
+SearchRequest search_request(const Arguments& arguments) {
+  SearchRequest request;
+  request.model_prior = static_cast<ModelPrior>(arguments.choice("model-prior", model_prior_names).value_or(0));
+  request.always = arguments.list("always");
+  if (const auto method = arguments.choice("method", method_names)) request.method = static_cast<Method>(*method);
+  request.seed = seed(arguments);
+  request.effort = arguments.number("effort", {1e-3, 1e6, "a number from 0.001 to 1e6"}).value_or(1);
+  request.average = arguments.has("output");
+  return request;
+}
+
+std::optional<std::string> destination(const Arguments& arguments, const std::string& searched) {
+  if (!arguments.has("output")) return std::nullopt;
+  std::string output = model_destination(arguments, "");
+  std::error_code ignored;
+  if (!arguments.has("force") && std::filesystem::equivalent(output, searched, ignored)) {
+    fail(Fault::usage,
+         "-o would replace {}, the model being searched, by the average. Choose another name, or --force.",
+         printable(searched));
+  }
+  return output;
+}
+
+}  // namespace
+
+FlagGroup search_flags() {
+  return {"Search",
+          {{"search", 0, "", "weigh every subset of one model's terms"},
+           {"model-prior", 0, "NAME", "beta-binomial (default), or uniform over the subsets"},
+           {"always", 0, "TERMS", "terms that stay in every model", true},
+           {"top", 0, "N", "how many leading models to list (10, or 100 with --json)"},
+           {"effort", 0, "X", "allow X times the work, where a search is too large to be exact (1)"},
+           {"output", 'o', "FILE", "save the model average, for predict, evaluate and effects"},
+           {"force", 0, "", "replace that file even if it is not a model"}}};
+}
+
+void refuse_search_flags(const Arguments& arguments) {
+  for (const Flag& flag : search_flags().flags) {
+    if (arguments.has(std::string(flag.name))) fail(Fault::usage, "--{} goes with --search.", flag.name);
+  }
+}
+
+void run_search(const Arguments& arguments, Console& console) {
+  const std::vector<std::string> paths = model_paths(arguments);
+  if (paths.size() > 1) fail(Fault::usage, "--search takes one model. Name the one that has all the candidate terms.");
+  if (arguments.has("refit") || arguments.has("all")) {
+    fail(Fault::usage, "--refit and --all do not go with --search, which has --effort and --top.");
+  }
+  const std::string& path = paths.front();
+  const SearchRequest request = search_request(arguments);
+  const bool as_json = arguments.has("json");
+  const std::size_t top = arguments.whole("top", 1, 1'000'000'000).value_or(as_json ? 100 : 10);
+  const Context context = make_context(arguments, console);
+  const std::optional<std::string> output = destination(arguments, path);
+
+  Model model = load_model(path);
+  require_evidence(path, model);
+  const Study study = open_study(path, std::move(model), arguments, context);
+  const SearchOutcome outcome = search(study, request, console.notes, context);
+  if (output) save_model(*outcome.average, *output);
+  console.show_notes();
+  if (as_json) {
+    Console::print(search_json(study.model, outcome, top, console.notes));
+  } else if (!arguments.has("quiet")) {
+    Console::print(search_summary(study.model, outcome, top) +
+                   (output ? fmt::format("\nSaved {0}. Next: bayeslogit predict -m {0} DATA\n", printable(*output))
+                           : "\nAdd -o FILE to save the model average.\n"));
+  }
+}
+
+}  // namespace bayeslogit::app
