@@ -1,9 +1,10 @@
 #include <cmath>
 
-#include "bayeslogit/assess/scores.hpp"
+#include "bayeslogit/assess/term_evidence.hpp"
 #include "bayeslogit/bayeslogit.hpp"
 #include "support/program.hpp"
 #include "support/seeded.hpp"
+#include "support/training_data.hpp"
 
 namespace bayeslogit::testing {
 namespace {
@@ -41,6 +42,44 @@ TEST_CASE("leave-one-out from draws agrees with EP's where the Student-t is all 
   check_near({draws.number("/loo/elpd")}, {ep.number("/loo/elpd")}, 0.4);
   check_near({draws.number("/loo/auc"), 3 * draws.number("/loo/brier")},
              {ep.number("/loo/auc"), 3 * ep.number("/loo/brier")}, 0.005);
+}
+
+TEST_CASE("Savage-Dickey ratios are near the Bayes factors from refits") {
+  const TrainingData pima(source_file("data/pima.csv"), {.formula = "type ~ bp + skin*age + ped + spline(glu)"});
+  PriorSettings prior = resolve_priors({}, 1.5, pima.data.encoding);
+  prior.terms[1] = {TermPrior::Kind::normal, 0.01, 0.02};
+  const Vector start = starting_point(pima.data, pima.rows.layout());
+  const TermsEvidence refits = weigh_terms(pima.data, prior, start, {.refit = true}, {});
+  const TermsEvidence ratios = weigh_terms(pima.data, prior, start, {.refit = false}, {});
+  for (const std::size_t t : {0, 3, 5, 6}) {
+    const TermEvidence::Factors& wanted = refits.terms[t].factors.value();
+    const TermEvidence::Factors& found = ratios.terms[t].factors.value();
+    check_near({found.log_bf, found.half, found.twice}, {wanted.log_bf, wanted.half, wanted.twice},
+               0.2 + 0.1 * std::abs(wanted.log_bf));
+  }
+}
+
+TEST_CASE("the scores' standard errors match their spread over fresh samples") {
+  Seeded random(11);
+  constexpr int samples = 300;
+  Eigen::ArrayXXd values(samples, 4);
+  Eigen::ArrayXXd errors(samples, 4);
+  for (int s = 0; s < samples; ++s) {
+    ScoreSheet sheet;
+    for (int n = 0; n < 300; ++n) {
+      const double p = 1 / (1 + std::exp(0.7 - random.normal()));
+      const bool event = random.chance(p);
+      sheet.add({std::log(p), std::log1p(-p), event ? 1 - p : p, 1, event});
+    }
+    const Scores scores = sheet.scores();
+    const Measured intercept = sheet.calibration_intercept().value();
+    values.row(s) << scores.brier, *scores.auc, *scores.calibration_slope, intercept.value;
+    errors.row(s) << scores.brier_se, scores.auc_se, scores.calibration_slope_se, intercept.se;
+  }
+  for (int j = 0; j < 4; ++j) {
+    CHECK(errors.col(j).mean() / std::sqrt((values.col(j) - values.col(j).mean()).square().mean()) ==
+          doctest::Approx(1).scale(0).epsilon(0.13));
+  }
 }
 
 TEST_CASE("the shift is the distance from the mode to the mean") {

@@ -14,6 +14,18 @@ TEST_CASE("the README shows what the program prints and what the tests compile")
                  shell.run("cat $TESTS/reference/library_example.cpp").out});
 }
 
+TEST_CASE("the worked example shows what its commands print") {
+  const Shell shell;
+  const std::string page = shell.run("ln -s $DATA data; cat $TESTS/../docs/example.md").out;
+  int commands = 0;
+  for (std::size_t at = page.find("\n$ "); at != std::string::npos; at = page.find("\n$ ", at + 1), ++commands) {
+    const std::size_t output = page.find('\n', at + 1) + 1;
+    const std::size_t end = std::min(page.find("\n$ ", output - 1), page.find("\n```", output - 1)) + 1;
+    CHECK(shell.run("exec 2>&1; " + page.substr(at + 3, output - at - 3)).out == page.substr(output, end - output));
+  }
+  CHECK(commands >= 6);
+}
+
 TEST_CASE("the summary can be read at any units and any length") {
   const Shell shell;
   const std::string scaled = shell

@@ -94,7 +94,8 @@ std::string prior_line(const Model& model) {
 
 std::string evidence_caveats(const Model& model) {
   std::string text;
-  if (model.prior.is_learned()) text += labelled("", "maximised over prior scales, which flatters it");
+  if (model.prior.is_learned())
+    text += labelled("", "maximised over prior scales, which flatters it and leave-one-out");
   if (model.training.has_forgotten()) {
     text += labelled("", "after --forget, this is the sum of each batch's predictive log probability");
   }

@@ -32,8 +32,8 @@ std::string on_prediction(const std::vector<RankedModel>& models) {
   const bool is_clear = std::abs(gain) > 2 * se;
   if (std::abs(gain) < 0.05) return fmt::format("By leave-one-out, {} predicts as well.", name_of(rival));
   if (gain < 0) {
-    return fmt::format("Leave-one-out also puts {} first, by {:.1f} (se {:.1f}){}.", name_of(models.front()), -gain, se,
-                       is_clear ? "" : ", which is within its noise");
+    return fmt::format("Leave-one-out also puts {} first, {:.1f} (se {:.1f}) ahead of {}{}.", name_of(models.front()),
+                       -gain, se, name_of(rival), is_clear ? "" : ", which is within its noise");
   }
   return fmt::format(
       "Evidence and leave-one-out disagree: {} predicts better, by {:.1f} (se {:.1f}){}. The evidence charges more for "
