@@ -6,7 +6,7 @@
 namespace bayeslogit::app {
 namespace {
 
-void run(const Arguments& arguments, Console& console) {
+void run_evaluate(const Arguments& arguments, Console& console) {
   if (arguments.operands().empty())
     fail(Fault::usage,
          "evaluate needs rows with their outcomes: bayeslogit evaluate test.csv, or - for standard input.");
@@ -37,7 +37,7 @@ Command evaluate_command() {
            general_flags()},
           "  bayeslogit evaluate test.csv\n"
           "  bayeslogit evaluate test.csv -m pima.json --json\n",
-          run};
+          run_evaluate};
 }
 
 }  // namespace bayeslogit::app

@@ -11,7 +11,7 @@
 namespace bayeslogit::app {
 namespace {
 
-void run(const Arguments& arguments, Console& console) {
+void run_predict(const Arguments& arguments, Console& console) {
   PredictOptions options;
   options.paths = arguments.operands();
   options.reading = read_options(arguments);
@@ -53,13 +53,13 @@ Command predict_command() {
              predictive_flag(),
              {"draws", 0, "N", "add draw_1...: p under N draws of the weights, each shared by all rows"},
              {"seed", 0, "N", "for --draws (a fresh one, which a note gives)"},
-             {"raw-text", 0, "", "do not put ' before text that a spreadsheet would run"}}},
+             {"raw-text", 0, "", "do not put ' before text that a spreadsheet would run_predict"}}},
            reading_flags(),
            general_flags()},
           "  bayeslogit predict new.csv > scored.csv\n"
           "  bayeslogit predict new.csv -m pima.json --keep id --threshold 0.3\n"
           "  tail -n +1 -f events.csv | bayeslogit predict\n",
-          run};
+          run_predict};
 }
 
 }  // namespace bayeslogit::app

@@ -68,7 +68,7 @@ TrainOptions train_options(const Arguments& arguments) {
   return options;
 }
 
-void run(const Arguments& arguments, Console& console) {
+void run_train(const Arguments& arguments, Console& console) {
   const TrainOptions options = train_options(arguments);
   const Context context = make_context(arguments, console);
   const std::string path = model_destination(arguments, default_model_path);
@@ -124,7 +124,7 @@ Command train_command() {
           "  bayeslogit train birthwt.csv -t low --ignore bwt --categorical race\n"
           "  bayeslogit train birthwt.csv -f 'low ~ age*log(lwt) + smoke' --prior 'smoke=or(1.2,3.5)'\n"
           "  bayeslogit train pima.csv --method sample --json -o pima.json\n",
-          run};
+          run_train};
 }
 
 }  // namespace bayeslogit::app

@@ -25,7 +25,7 @@ UpdateOptions update_options(const Arguments& arguments) {
   return options;
 }
 
-void run(const Arguments& arguments, Console& console) {
+void run_update(const Arguments& arguments, Console& console) {
   UpdateOptions options = update_options(arguments);
   const Context context = make_context(arguments, console);
   const std::string source = arguments.text("model").value_or(default_model_path);
@@ -79,7 +79,7 @@ Command update_command() {
            general_flags()},
           "  bayeslogit update tuesday.csv\n"
           "  bayeslogit update tuesday.csv -m monday.json -o tuesday.json --forget 0.1\n",
-          run};
+          run_update};
 }
 
 }  // namespace bayeslogit::app

@@ -12,6 +12,7 @@ find_path(FCCP_INCLUDE_DIR libfccp/csv.h REQUIRED)
 # All of the library, for the front ends and tests in this tree.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS bayeslogit/*.cpp)
 add_library(bayeslogit_library STATIC ${sources})
+compile_by_folder(bayeslogit_library)
 set_target_properties(bayeslogit_library PROPERTIES OUTPUT_NAME bayeslogit POSITION_INDEPENDENT_CODE ON
                       CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_compile_features(bayeslogit_library PUBLIC cxx_std_20)

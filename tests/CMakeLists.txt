@@ -5,6 +5,7 @@ find_package(nlohmann_json REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(bayeslogit_tests ${sources})
+compile_by_folder(bayeslogit_tests)
 target_include_directories(bayeslogit_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(bayeslogit_tests PRIVATE bayeslogit_library Boost::headers doctest::doctest fmt::fmt
                       nlohmann_json::nlohmann_json PkgConfig::bayeslogit_needs)

@@ -154,7 +154,7 @@ double next_damping(double last_damping, const SiteSums& sums, const Vector& now
   return std::clamp(last_damping * factor, least_damping, 1.0);
 }
 
-class StoppingRule {
+class SettlingRule {
  public:
   bool met(double residual) {
     stalled_sweeps_ = residual < best_ || residual > rounding_tolerance ? 0 : stalled_sweeps_ + 1;
@@ -174,7 +174,7 @@ EpPosterior ep_posterior(const RowSource& rows, const Prior& prior, const Approx
   if (!prior.is_normal()) fail(Fault::usage, "expectation propagation needs a normal prior.");
   Propagation propagation(rows, prior, laplace.gaussian, context);
   const Gaussian& q = propagation.posterior();
-  StoppingRule stopping;
+  SettlingRule stopping;
   Vector last_gradient;
   double damping = 0;
   int sweeps = 0;

@@ -13,7 +13,7 @@
 namespace bayeslogit {
 namespace {
 
-constexpr std::size_t most_rows = 24;
+constexpr std::size_t most_terms = 24;
 
 std::string_view name_of(Method method) { return method_names[static_cast<std::size_t>(method)]; }
 
@@ -22,14 +22,14 @@ std::string gain_text(const Measured& gain) { return fmt::format("{:+.1f} ({:.1f
 std::vector<const TermEvidence*> terms_to_show(const std::vector<TermEvidence>& terms, bool all_terms) {
   std::vector<const TermEvidence*> shown(terms.size());
   std::ranges::transform(terms, shown.begin(), [](const TermEvidence& term) { return &term; });
-  if (all_terms || shown.size() <= most_rows) return shown;
+  if (all_terms || shown.size() <= most_terms) return shown;
   std::ranges::stable_sort(shown, std::greater(),
                            [](const TermEvidence* term) { return term->factors ? term->factors->log_bf : -HUGE_VAL; });
-  shown.resize(most_rows);
+  shown.resize(most_terms);
   return shown;
 }
 
-std::string term_table(const ModelEvidence& evidence, bool all_terms) {
+std::string bayes_factor_table(const ModelEvidence& evidence, bool all_terms) {
   TextRows cells{
       {"term", "Bayes factor", "evidence", "at half scale", "at double", evidence.refitted ? "elpd gain (se)" : ""}};
   bool any_changes = false;
@@ -83,7 +83,8 @@ std::string evidence_summary(const Model& model, const ModelEvidence& evidence, 
   text += labelled("Method", standing.method == Method::laplace
                                  ? fmt::format("laplace, whose check is {}", verdict_on(standing.checks.shift))
                                  : std::string(name_of(standing.method)));
-  return text + "\n" + (evidence.terms.empty() ? "  There are no terms to weigh.\n" : term_table(evidence, all_terms));
+  return text + "\n" +
+         (evidence.terms.empty() ? "  There are no terms to weigh.\n" : bayes_factor_table(evidence, all_terms));
 }
 
 std::string evidence_json(const Model& model, const ModelEvidence& evidence, const std::vector<std::string>& notes) {

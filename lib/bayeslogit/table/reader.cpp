@@ -13,14 +13,14 @@
 namespace bayeslogit {
 namespace {
 
-bool is_whole(double value) { return std::isnan(value) || value == std::floor(value); }
+bool is_whole_or_missing(double value) { return std::isnan(value) || value == std::floor(value); }
 
 ColumnType guess_type(const Cells& sample, std::size_t position, const NumberReader& reader) {
   Profile profile;
   profile.cells = sample.rows();
   bool whole = true;
   for (std::size_t row = 0; row < sample.rows(); ++row) {
-    whole = is_whole(reader.read(sample.cell(row, position), "", 0, profile)) && whole;
+    whole = is_whole_or_missing(reader.read(sample.cell(row, position), "", 0, profile)) && whole;
   }
   return profile.text.count > profile.numbers() || (profile.codes && whole) ? ColumnType::text : ColumnType::number;
 }
@@ -31,9 +31,9 @@ ColumnType type_of_whole_column(const Table& table, std::size_t index) {
   if (!column.profile.codes) return ColumnType::number;
   bool whole = true;
   if (column.type == ColumnType::number)
-    table.scan_numbers(index, [&](double value) { return whole = is_whole(value); });
+    table.scan_numbers(index, [&](double value) { return whole = is_whole_or_missing(value); });
   for (const std::string& level : column.levels)
-    whole = whole && is_whole(read_number(level, table.decimal_mark).value);
+    whole = whole && is_whole_or_missing(read_number(level, table.decimal_mark).value);
   return table.team->all(whole) ? ColumnType::text : ColumnType::number;
 }
 
