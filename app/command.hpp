@@ -38,6 +38,7 @@ Command train_command();
 Command predict_command();
 Command evidence_command();
 Command evaluate_command();
+Command effects_command();
 Command update_command();
 
 }  // namespace bayeslogit::app

@@ -8,6 +8,7 @@ std::vector<Command> all_commands() {
   commands.push_back(predict_command());
   commands.push_back(evidence_command());
   commands.push_back(evaluate_command());
+  commands.push_back(effects_command());
   commands.push_back(update_command());
   return commands;
 }

@@ -1,0 +1,44 @@
+#include "bayeslogit/workflow/effects.hpp"
+
+#include "bayeslogit/report/effects_report.hpp"
+#include "bayeslogit/store/model_file.hpp"
+#include "common_flags.hpp"
+
+namespace bayeslogit::app {
+namespace {
+
+void run(const Arguments& arguments, Console& console) {
+  const RiskOptions options{interval_level(arguments), seed(arguments)};
+  const Context context = make_context(arguments, console);
+  const std::string path = arguments.text("model").value_or(default_model_path);
+  Model model = load_model(path);
+  const std::vector<Move> moves = parse_moves(model.encoding, arguments.operands());
+  const Study study = open_study(path, std::move(model), arguments, context);
+  const Effects result = effects(study, moves, options, console.notes, context);
+  console.show_notes();
+  Console::print(arguments.has("json") ? effects_json(study.model, result, options.level, console.notes)
+                                       : effects_summary(study.model, result, options.level, arguments.has("all")));
+}
+
+}  // namespace
+
+Command effects_command() {
+  return {"effects",
+          "[COLUMN[=STEP]...]",
+          "Show the average change in probability when a column moves. It moves in every term that holds it: by STEP "
+          "(a round number near its sd), or from its reference level to each other or to COLUMN=LEVEL.",
+          {{"Effects",
+            {{"model", 'm', "FILE", "the model (bayeslogit-model.json)"},
+             {"seed", 0, "N", "for the draws from the posterior (1)"},
+             {"all", 0, "", "show every row of a long table"},
+             {"json", 0, "", "print JSON, as probabilities and at full precision"}}},
+           study_flags(),
+           reading_flags(),
+           general_flags()},
+          "  bayeslogit effects\n"
+          "  bayeslogit effects age=10 smoke race=3\n"
+          "  bayeslogit effects dist=100 -m wells.json --json\n",
+          run};
+}
+
+}  // namespace bayeslogit::app
