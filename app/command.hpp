@@ -40,5 +40,6 @@ Command evidence_command();
 Command evaluate_command();
 Command effects_command();
 Command update_command();
+Command report_command();
 
 }  // namespace bayeslogit::app

@@ -10,6 +10,7 @@ std::vector<Command> all_commands() {
   commands.push_back(evaluate_command());
   commands.push_back(effects_command());
   commands.push_back(update_command());
+  commands.push_back(report_command());
   return commands;
 }
 

@@ -23,6 +23,9 @@ target_link_libraries(bayeslogit_library
   PRIVATE Boost::headers FastFloat::fast_float fmt::fmt nlohmann_json::nlohmann_json PkgConfig::bayeslogit_needs
           Threads::Threads ZLIB::ZLIB)
 
+include(bayeslogit/report/html/embed_templates.cmake)
+embed_templates(bayeslogit_library)
+
 # The kernels keep vectors in arrays, which scalable vectors do not allow. SSSE3 would add nothing to SSE4.
 file(GLOB kernels CONFIGURE_DEPENDS bayeslogit/math/*_kernels.cpp bayeslogit/table/scan.cpp bayeslogit/table/decimals.cpp)
 set_source_files_properties(${kernels} PROPERTIES

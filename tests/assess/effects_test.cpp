@@ -126,8 +126,8 @@ TEST_CASE("with one predictor, a risk curve is the row's own predictive distribu
     const Vector row = Eigen::Vector2d(1, curve.values[i] - fit.data.encoding.variables[0].spread.origin);
     const double mean = row.dot(fit.posterior.gaussian.mean);
     const double sd = fit.posterior.gaussian.precision.solve_lower(row).norm();
-    check_near({curve.risks[i].mean}, {std::exp(logistic_normal(mean, sd * sd).log_mass)}, 2e-3);
-    check_near({(logit(curve.risks[i].upper) - mean) / sd}, {1.96}, 0.12);
+    check_near({curve.risks[i].mean}, {std::exp(logistic_normal(mean, sd * sd).log_mass)}, 4e-3);
+    check_near({(logit(curve.risks[i].upper) - mean) / sd}, {1.96}, 0.25);
   }
 }
 

@@ -20,9 +20,9 @@ constexpr std::size_t many_levels = 64;
 constexpr std::size_t centre_sample = 65'536;
 
 // The draws, and after them their mean.
-Matrix draw_weights(const Posterior& posterior, Stream stream, const Context& context) {
+Matrix draw_weights(const Posterior& posterior, Index most, Stream stream, const Context& context) {
   const Index size = posterior.gaussian.size();
-  const Index wanted = size > 256 ? 1'000 : 4'000;
+  const Index wanted = size > 256 ? std::min<Index>(most, 1'000) : most;
   const Index count = posterior.has_draws() ? std::min(wanted, posterior.draws.cols()) : wanted;
   Matrix weights(size, count + 1);
   if (posterior.has_draws()) {
@@ -189,12 +189,18 @@ Risk summarise(const DrawnRisks& risks, Index row, std::optional<Index> baseline
 
 }  // namespace
 
+void RiskEffort::operator+=(const RiskEffort& other) {
+  for (const auto count : {&RiskEffort::draws, &RiskEffort::rows_sampled, &RiskEffort::rows_at_centre}) {
+    if (this->*count == 0 || (other.*count > 0 && other.*count < this->*count)) this->*count = other.*count;
+  }
+}
+
 RiskAnswers average_risks(const Dataset& data, const Encoding& encoding, const Posterior& posterior,
                           std::span<const RiskQuestion> questions, std::size_t columns, const RiskOptions& options,
                           const Context& context) {
   if (questions.empty()) return {};
   const Stream stream{options.seed};
-  const Matrix weights = draw_weights(posterior, stream / 0, context);
+  const Matrix weights = draw_weights(posterior, options.draws, stream / 0, context);
   RiskAnswers answers{std::vector<std::vector<Risk>>(questions.size())};
   RiskEffort& effort = answers.effort;
   effort.draws = weights.cols() - 1;
@@ -207,8 +213,7 @@ RiskAnswers average_risks(const Dataset& data, const Encoding& encoding, const P
   }
   const Encoder encoder(encoding);
   for (const auto& [plan, group] : groups) {
-    if (effort.rows_sampled == 0) effort.rows_sampled = plan.rows;
-    effort.rows_at_centre = std::max(effort.rows_at_centre, plan.centre_rows);
+    effort += {0, plan.rows, plan.centre_rows};
     const DrawnRisks risks = draw_risks(data, Averager(data, encoder, group), weights, plan, stream / 1, context);
     Index first = 0;
     for (const RiskQuestion* question : group) {

@@ -31,13 +31,17 @@ struct Risk {
 struct RiskOptions {
   double level = 0.95;
   std::uint64_t seed = 1;
-  double work = 5e8;  // logistic functions to spend on the draws of all the columns together
+  Index draws = 4'000;  // at most
+  double work = 5e8;    // logistic functions to spend on the draws of all the columns together
 };
 
 struct RiskEffort {
   std::size_t draws = 0;
   std::size_t rows_sampled = 0;    // the fewest that any column's draws saw; 0 if all saw every row
   std::size_t rows_at_centre = 0;  // likewise for R(w̄), which is sampled only for a column with many levels
+
+  // Keeps the lesser effort of each kind.
+  void operator+=(const RiskEffort& other);
 };
 
 struct RiskAnswers {

@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::size_t grid_points = 25;
 constexpr std::size_t histogram_bins = 32;
+constexpr Index band_draws = 1'000;  // a band is drawn and not printed, so it needs fewer
 constexpr std::size_t most_levels = 8;
 constexpr std::size_t sample_rows = 4'096;
 
@@ -53,20 +54,29 @@ RiskCurves risk_curves(const Dataset& data, const Encoding& encoding, const Post
                        std::span<const std::size_t> columns, const RiskOptions& options, const Context& context) {
   const RowSample sample(data, sample_rows, options.seed);
   RiskCurves result;
-  std::vector<RiskQuestion> questions;
   for (const std::size_t c : columns) {
     const InputColumn& column = encoding.columns[c];
     RiskCurve curve = column.is_categorical()    ? by_level(column)
                       : column.spread.two_valued ? RiskCurve{.values = {column.spread.least, column.spread.greatest}}
                                                  : over_grid(column.spread, sample, data.bindings[c].position);
     curve.column = c;
-    questions.push_back({c, curve.values});
     result.curves.push_back(std::move(curve));
   }
   context.report("tracing risk curves", 0);
-  RiskAnswers answers = average_risks(data, encoding, posterior, questions, columns.size(), options, context);
-  for (std::size_t i = 0; i < columns.size(); ++i) result.curves[i].risks = std::move(answers.risks[i]);
-  result.effort = answers.effort;
+  for (const bool continuous : {false, true}) {
+    std::vector<RiskQuestion> questions;
+    for (const RiskCurve& curve : result.curves) {
+      if (curve.is_continuous == continuous) questions.push_back({curve.column, curve.values});
+    }
+    RiskOptions own = options;
+    if (continuous) own.draws = std::min(own.draws, band_draws);
+    RiskAnswers answers = average_risks(data, encoding, posterior, questions, columns.size(), own, context);
+    auto risks = answers.risks.begin();
+    for (RiskCurve& curve : result.curves) {
+      if (curve.is_continuous == continuous) curve.risks = std::move(*risks++);
+    }
+    result.effort += answers.effort;
+  }
   return result;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "bayeslogit/core/text.hpp"
+#include "bayeslogit/report/odds_ratios.hpp"
 #include "bayeslogit/report/text_table.hpp"
 
 namespace bayeslogit {
@@ -13,76 +14,24 @@ namespace {
 constexpr std::size_t most_rows = 24;
 constexpr std::size_t rows_of_long_table = 16;
 
-struct Row {
-  const Estimate* estimate;
-  std::string change;  // "per 10", "b vs a"
-  double step = 1;
-};
-
-// A power of ten at which the odds ratio is neither 1.00 nor astronomical.
-double readable_step(const Estimate& estimate, const Spread& spread) {
-  const double size = std::max(std::abs(estimate.mean), estimate.sd);
-  const double range = spread.greatest - spread.least;
-  int power = 0;
-  const auto step = [&] { return std::pow(10.0, power); };
-  while (size * step() < 0.01 && 10 * step() <= range) ++power;
-  while (step() > range || (size * step() > 3 && step() > spread.sd)) --power;
-  return step();
-}
-
-Row describe(const Encoding& encoding, const Estimate& estimate, std::size_t position) {
-  const Term& term = encoding.terms[estimate.term];
-  const std::size_t v = term.variables.front();
-  if (term.variables.size() > 1) {
-    std::vector<std::string> parts;
-    for (std::size_t at = 0; (at = estimate.name.find('[', at)) != std::string::npos; ++at) {
-      parts.push_back(estimate.name.substr(at + 1, estimate.name.find(']', at) - at - 1));
-    }
-    Row row{&estimate, shortened(joined(parts, ", "), 30)};
-    const bool numeric =
-        !std::ranges::all_of(term.variables, [&](std::size_t each) { return encoding.is_categorical(each); });
-    while (numeric && std::max(std::abs(estimate.mean), estimate.sd) * row.step < 0.01) row.step *= 10;
-    while (numeric && std::max(std::abs(estimate.mean), estimate.sd) * row.step > 5) row.step /= 10;
-    if (numeric) row.change += fmt::format("{}per {}", parts.empty() ? "" : ", ", with_commas(row.step));
-    return row;
-  }
-  if (encoding.is_categorical(v)) {
-    const std::vector<std::string>& levels = encoding.column_of(v).levels;
-    return {&estimate, shortened(levels[position + 1], 18) + " vs " + shortened(levels.front(), 12)};
-  }
-  const Spread& spread = encoding.variables[v].spread;
-  if (encoding.width(v) > 1) return {&estimate, fmt::format("curve {}", position + 1)};
-  if (spread.two_valued)
-    return {&estimate, fmt::format("{:.10g} vs {:.10g}", spread.greatest, spread.least), spread.scale()};
-  const double step = readable_step(estimate, spread);
-  return {&estimate, "per " + with_commas(step), step};
-}
-
-std::vector<Row> list_rows(const Training& training, bool log_odds) {
-  std::vector<Row> rows;
-  std::size_t position = 0;
-  for (const Estimate& estimate : training.coefficients) {
-    position = !rows.empty() && rows.back().estimate->term == estimate.term ? position + 1 : 0;
-    if (log_odds) {
-      rows.push_back({&estimate});
-    } else if (estimate.term > 0) {
-      rows.push_back(describe(training.model.encoding, estimate, position));
-    }
-  }
+std::vector<OddsRatio> list_rows(const Training& training, bool log_odds) {
+  if (!log_odds) return readable_odds_ratios(training.model.encoding, training.coefficients);
+  std::vector<OddsRatio> rows(training.coefficients.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) rows[i].estimate = &training.coefficients[i];
   return rows;
 }
 
-void keep_clearest(std::vector<Row>& rows) {
+void keep_clearest(std::vector<OddsRatio>& rows) {
   std::ranges::stable_sort(rows, std::greater(),
-                           [](const Row& row) { return std::abs(row.estimate->mean) / row.estimate->sd; });
+                           [](const OddsRatio& row) { return std::abs(row.estimate->mean) / row.estimate->sd; });
   rows.resize(rows_of_long_table);
-  std::ranges::sort(rows, {}, &Row::estimate);
+  std::ranges::sort(rows, {}, &OddsRatio::estimate);
 }
 
 }  // namespace
 
 std::string coefficient_table(const Training& training, const SummaryStyle& style) {
-  std::vector<Row> rows = list_rows(training, style.log_odds);
+  std::vector<OddsRatio> rows = list_rows(training, style.log_odds);
   if (rows.empty())
     return fmt::format("  No predictors: the odds are {}.\n", ratio_text(training.coefficients.front().mean));
   const std::size_t count = rows.size();

@@ -1,0 +1,70 @@
+#include "bayeslogit/core/fail.hpp"
+#include "bayeslogit/core/file.hpp"
+#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/report/html/page.hpp"
+#include "bayeslogit/store/model_file.hpp"
+#include "common_flags.hpp"
+
+namespace bayeslogit::app {
+namespace {
+
+// With only the flags that bear on the page, so that its bytes do not depend on the others.
+std::vector<std::string> reproducing_command(const std::vector<std::string>& paths, const Arguments& arguments) {
+  std::vector<std::string> words{"bayeslogit", "report"};
+  words.insert(words.end(), paths.begin(), paths.end());
+  for (const std::string flag : {"level", "seed"}) {
+    if (const auto value = arguments.text(flag)) words.insert(words.end(), {"--" + flag, *value});
+  }
+  if (arguments.has("refit")) words.emplace_back("--refit");
+  return words;
+}
+
+void run(const Arguments& arguments, Console& console) {
+  ReportOptions options;
+  options.level = interval_level(arguments);
+  options.evidence.seed = seed(arguments);
+  options.evidence.always_refit = arguments.has("refit");
+  const Context context = make_context(arguments, console);
+  const std::vector<std::string> paths = model_paths(arguments);
+  const std::string output = arguments.text("output").value_or("bayeslogit-report.html");
+  if (output != "-") html::require_report_destination(output, arguments.has("force"));
+
+  std::vector<ReportedModel> models(paths.size());
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    models[i].name = paths[i];
+    models[i].model = load_model(paths[i]);
+  }
+  const auto open = [&](const std::string& name, Model model) {
+    return open_study(name, std::move(model), arguments, context);
+  };
+  const Findings findings = gather_findings(std::move(models), open, options, context);
+  const std::string page = html::report_page(findings, BAYESLOGIT_VERSION, reproducing_command(paths, arguments));
+  console.notes = findings.warnings;
+  console.show_notes();
+  if (output == "-") return Console::print(page);
+  write_atomically(output, std::array{std::string_view(page)});
+  if (!arguments.has("quiet")) Console::print(fmt::format("Saved {}.\n", printable(output)));
+}
+
+}  // namespace
+
+Command report_command() {
+  return {"report",
+          "[MODEL...]",
+          "Write one HTML file, with figures, on a model or on a comparison of several. It needs no network.",
+          {{"Report",
+            {{"model", 'm', "FILE", "the same as naming it (bayeslogit-model.json)", true},
+             {"output", 'o', "FILE", "where to write it (bayeslogit-report.html); - for standard output"},
+             {"force", 0, "", "replace that file even if it is not a report"},
+             {"seed", 0, "N", "for anything sampled (1)"},
+             {"refit", 0, "", "refit without each term however long that takes"}}},
+           study_flags(),
+           reading_flags(),
+           general_flags()},
+          "  bayeslogit report\n"
+          "  bayeslogit report small.json large.json -o comparison.html\n"
+          "  bayeslogit report model.json --data moved/birthwt.csv --level 0.9\n",
+          run};
+}
+
+}  // namespace bayeslogit::app

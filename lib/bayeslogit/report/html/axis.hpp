@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace bayeslogit::html {
+
+struct Tick {
+  double value = 0;
+  std::string label;
+};
+
+struct Axis {
+  double least = 0;
+  double greatest = 1;
+  std::vector<Tick> ticks;
+
+  // From 0 at the least to 100 at the greatest.
+  double percent(double value) const { return 100 * (value - least) / (greatest - least); }
+};
+
+// Ticks at round numbers, few enough for a phone.
+Axis linear_axis(double least, double greatest);
+// The same, widened to begin and end at a tick.
+Axis rounded_axis(double least, double greatest);
+// Of probabilities, labelled as percentages.
+Axis probability_axis(double least, double greatest);
+// Of logarithms, labelled with the ratios. With `fractions`, a tenth is 1/10.
+Axis ratio_axis(double least, double greatest, bool fractions = false);
+
+// To so many significant digits, with thousands separated, and with an exponent only if very large or small.
+std::string rounded_text(double value, int digits = 3);
+// With true minus signs, and powers of ten in place of e. For numbers only, and one number if it has an exponent.
+std::string typeset(std::string_view number);
+
+}  // namespace bayeslogit::html

@@ -1,0 +1,114 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "bayeslogit/report/html/axis.hpp"
+#include "support/program.hpp"
+
+namespace bayeslogit::testing {
+namespace {
+
+std::string between(const std::string& text, const std::string& opening, const std::string& closing) {
+  const std::size_t start = text.find(opening);
+  REQUIRE_MESSAGE(start != std::string::npos, opening);
+  const std::size_t from = start + opening.size();
+  return text.substr(from, text.find(closing, from) - from);
+}
+
+std::string section(const std::string& page, const std::string& id) {
+  return between(page, "<section id=\"" + id + "\">", "</section>");
+}
+
+// Every eighth row keeps these quick.
+const std::string few_rows = "awk 'NR % 8 == 1' $DATA/birthwt.csv > d.csv && ";
+
+TEST_CASE("a report's figures are those of train, effects and evidence") {
+  const Shell shell;
+  const Outcome fit = shell.run("bayeslogit train $DATA/birthwt.csv -f 'low ~ lwt + ht' --json");
+  const std::string page = shell.run("bayeslogit report -o -").out;
+  const auto per_20 = [&](const std::string& field) { return std::exp(20 * fit.number("/coefficients/1/" + field)); };
+  check_phrases(between(section(page, "odds"), "<th scope=\"row\">lwt", "</tr>"),
+                {"per 20", fmt::format("{:.3f}", per_20("mean")),
+                 fmt::format("{:.3f} to {:.3f}", per_20("lower"), per_20("upper"))});
+  // exp(±1.96 × 1.5), and the same for 20 lb where two sds are 61 lb.
+  check_phrases(section(page, "prior"), {"0.0529 to 18.9", "0.381 to 2.62"});
+  const double effect = shell.run("bayeslogit effects ht --json").number("/effects/0/mean");
+  check_phrases(section(page, "summary"), {fmt::format("{:.1f} percentage points higher", 100 * effect)});
+  const double factor = std::exp(shell.run("bayeslogit evidence --json").number("/terms/1/log_bf"));
+  check_near({std::stod(between(section(page, "evidence"), "ht</th><td class=\"n\">", "<"))}, {factor}, 0.5);
+  check_phrases(section(page, "prediction"), {fmt::format("The AUC is {:.3f}", fit.number("/loo/auc"))});
+  check_phrases(section(page, "laplace"), {fmt::format("{:.2f} sd", fit.number("/check/shift"))});
+}
+
+TEST_CASE("the commands in a report make it again, on any number of threads") {
+  const Shell shell;
+  shell.run(few_rows +
+            "sed -i '1s/age/<b>it'\\''s/' d.csv && bayeslogit train d.csv -f $'low ~ `<b>it\\'s` +\\nui' -o 'a b.json' "
+            "&& bayeslogit train d.csv -f 'low ~ 1' --prior-scale 1 -o \"c'.json\" "
+            "&& bayeslogit report 'a b.json' \"c'.json\" --level 0.9 --threads 3");
+  const std::string page = shell.read("bayeslogit-report.html");
+  check_phrases(page, {"&lt;b&gt;it&apos;s", "Comparison of models", "90% credible"});
+  CHECK(page.find("<b>it") == std::string::npos);
+  shell.write("again", between(page, "<pre>", "</pre>"));
+  shell.run("rm *.json *.html && sed \"s/&#10;/\\n/g; s/&apos;/'/g\" again | bash -e");
+  CHECK(shell.read("bayeslogit-report.html") == page);
+}
+
+TEST_CASE("a report leaves out what does not apply to a model, and says why") {
+  const Shell shell;
+  const auto report = [&](const std::string& flags) {
+    return shell.run(few_rows + "bayeslogit train d.csv -q " + flags + " && bayeslogit report -o -").out;
+  };
+  const std::string flat = report("-f 'low ~ smoke' --prior flat");
+  check_phrases(flat, {"A flat prior has no evidence", "95% confidence interval", "ROC curve"});
+  CHECK(flat.find("credible") == std::string::npos);
+  check_phrases(report("-f 'low ~ 1'"), {"has no odds ratios", "The log evidence"});
+  check_phrases(report("-f 'low ~ smoke' --method ep"), {"expectation propagation and do not rely on it"});
+  check_phrases(report("-f 'low ~ factor(lwt)*smoke'"), {"All 35 odds ratios", "held by an interaction"});
+  check_phrases(report("-f 'low ~ smoke' --prior-scale learn"), {"maximised over prior scales"});
+  const std::string update =
+      "-f 'low ~ smoke' && awk 'NR == 1 || NR % 8 == 2' $DATA/birthwt.csv > e.csv && bayeslogit update e.csv -q";
+  check_phrases(report(update), {"47 rows", "one fit to the rows of all batches", "bayeslogit update e.csv"});
+  check_phrases(report(update + " --forget 0.5"), {"has forgotten part", "--forget 0.5", "Adjusted odds ratios"});
+}
+
+TEST_CASE("a report replaces only a report, and is not written for models that cannot be compared") {
+  const Shell shell;
+  shell.run(few_rows + "bayeslogit train d.csv -f 'low ~ ui' && bayeslogit report && bayeslogit report");
+  const std::string page = shell.read("bayeslogit-report.html");
+  shell.run("bayeslogit train $DATA/birthwt.csv -f 'low ~ ui' -o all.json");
+  shell.refuses(1, "bayeslogit report all.json bayeslogit-model.json", {"189 rows", "23 rows"});
+  CHECK(shell.read("bayeslogit-report.html") == page);
+  shell.write("mine.html", "<p>mine");
+  shell.refuses(1, "bayeslogit report -o mine.html", {"not a bayeslogit report", "--force"});
+  CHECK(shell.read("mine.html") == "<p>mine");
+  shell.run("bayeslogit report -o mine.html --force");
+  CHECK(shell.read("mine.html") == page);
+}
+
+TEST_CASE("an axis has a few different labels inside its range, at any size") {
+  const auto check_axis = [](const html::Axis& axis) {
+    CHECK((axis.ticks.size() >= 2 && axis.ticks.size() <= 9));
+    Strings labels;
+    for (const html::Tick& tick : axis.ticks) {
+      CHECK(std::abs(axis.percent(tick.value) - 50) < 50.01);
+      CHECK((tick.label.empty() || std::ranges::count(labels, tick.label) == 0));
+      labels.push_back(tick.label);
+    }
+  };
+  for (int power = -40; power <= 40; ++power) {
+    const double width = std::pow(1.37, power);
+    CAPTURE(width);
+    check_axis(html::linear_axis(-0.3 * width, width));
+    check_axis(html::linear_axis(1e6 * width, (1e6 + 1) * width));
+    check_axis(html::rounded_axis(-117 - width, -117));
+    check_axis(html::ratio_axis(-0.3 * width, width));
+  }
+  CHECK(html::rounded_text(-1234567.8) == "−1,234,568");
+  CHECK(html::rounded_text(0.09996) == "0.1");
+  CHECK(html::rounded_text(2020, 12) == "2020");
+}
+
+}  // namespace
+}  // namespace bayeslogit::testing
