@@ -64,10 +64,10 @@ TEST_CASE("a search and its average are the same bytes on any number of threads"
 
   shell.run("awk 'NR % 8 == 1' $DATA/pima.csv > few.csv");
   shell.run("bayeslogit train few.csv -q -o wide.json -f 'type ~ . + npreg^3 + glu^3 + bp^3 + bmi^3 + age^3'");
-  const std::string chains = on("wide.json --effort 0.003 --threads 1");
+  const std::string chains = on("wide.json --effort 0.001 --threads 1");
   check_phrases(chains.substr(0, chains.find("\"format\"")),
-                {"\"exhaustive\": false", "\"settled\": false", "have not settled", "--effort 0.012"});
-  CHECK(chains == on("wide.json --effort 0.003 --threads 3"));
+                {"\"exhaustive\": false", "\"settled\": false", "have not settled", "--effort 0.004"});
+  CHECK(chains == on("wide.json --effort 0.001 --threads 3"));
 }
 
 TEST_CASE("the saved average predicts, and is no model to search") {

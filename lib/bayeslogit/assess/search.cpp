@@ -95,7 +95,8 @@ void weigh_models(Search& search, const SubsetFitter& fitter, SearchSpace space,
   const double listed_fits = subsets ? static_cast<double>(subsets->size()) : HUGE_VAL;
   if (const double fits = std::min(listed_fits, chain_fits); fits > most_fits) {
     fail(Fault::usage,
-         "a search over {} terms of this table would take hours. Narrow it with --always or with a smaller model, or "
+         "a search over {} terms of this table would take very long. Narrow it with --always or with a smaller model, "
+         "or "
          "allow the time with --effort {:g}.",
          space.open_terms().size(), std::ceil(options.effort * fits / most_fits));
   }

@@ -23,6 +23,7 @@ std::vector<Allotment> allot(const Vector& shares, Index lots, Random& random) {
   std::map<Index, Index> counts;
   for (const Index model : resample(shares, lots, random)) counts[model] += kept_draws / lots;
   std::vector<Allotment> allotments;
+  allotments.reserve(counts.size());
   Index first = 0;
   for (const auto& [model, draws] : counts) allotments.push_back({model, std::exchange(first, first + draws), draws});
   return allotments;
