@@ -40,7 +40,7 @@ TEST_CASE("an effect is the difference of predict's averages on edited copies of
       "awk -F, -v OFS=, 'NR == 1 { print $0, \"w\", \"o\" } NR > 1 && NR % 3 == 0 { if (NR % 27 == 0) $3 = \"\"; "
       "print $0, 1 + NR % 4, NR % 5 / 5 }' $DATA/birthwt.csv > d.csv && bayeslogit train d.csv --weights w --offset o "
       "--missing impute --no-checks --method sample --prior-scale 0.5 "
-      "-f 'low ~ spline(age) + age:log(lwt) + factor(race)*smoke + factor(race):age'");
+      "-f 'low ~ spline(age) + age:log(lwt) + factor(race)*smoke + factor(race):age + factor(ui)'");
   const auto average = [&](const std::string& edit) {
     const Outcome scored =
         shell.run("awk -F, -v OFS=, 'NR > 1 { " + edit + " } 1' d.csv | bayeslogit predict --keep w");
@@ -48,11 +48,12 @@ TEST_CASE("an effect is the difference of predict's averages on edited copies of
     const std::vector<double> w = scored.numbers("w");
     return std::inner_product(p.begin(), p.end(), w.begin(), 0.0) / std::accumulate(w.begin(), w.end(), 0.0);
   };
-  const Outcome found = shell.run("bayeslogit effects age=-3 race=3 smoke --json");
+  const Outcome found = shell.run("bayeslogit effects age=-3 race=3 smoke ui --json");
   check_near(
       {found.number("/effects/0/mean"), found.number("/effects/1/mean"), found.number("/effects/2/mean")},
       {average("$2 -= 3") - average(""), average("$4 = 3") - average("$4 = 1"), average("$5 = 1") - average("$5 = 0")},
       1e-6);
+  check_near({found.number("/effects/3/mean")}, {average("$8 = 1") - average("$8 = 0")}, 1e-6);
   CHECK(found.text("/effects/1/name") == "race[3]");
 }
 

@@ -67,6 +67,9 @@ TEST_CASE("a report leaves out what does not apply to a model, and says why") {
   check_phrases(report("-f 'low ~ smoke' --method ep"), {"expectation propagation and do not rely on it"});
   check_phrases(report("-f 'low ~ factor(lwt)*smoke'"), {"All 35 odds ratios", "held by an interaction"});
   check_phrases(report("-f 'low ~ smoke' --prior-scale learn"), {"maximised over prior scales"});
+  check_phrases(
+      report("-f 'low ~ smoke' -o all.json && bayeslogit evidence all.json --search -o bayeslogit-model.json"),
+      {"Posterior inclusion probabilities", "no single mode to check", "Leave-one-out calibration"});
   const std::string update =
       "-f 'low ~ smoke' && awk 'NR == 1 || NR % 8 == 2' $DATA/birthwt.csv > e.csv && bayeslogit update e.csv -q";
   check_phrases(report(update), {"47 rows", "one fit to the rows of all batches", "bayeslogit update e.csv"});

@@ -107,12 +107,17 @@ class Averager {
         multiply(as_it_is, own.col(d).data(), a);
         for (std::size_t n = 0; n < padded(table.rows); ++n) rest[d][n] = whole[d][n] - a[n];
       }
+      const bool are_steps = questions_[q]->are_steps;
+      const bool one_row_serves = !are_steps && !editor.has_partners();
+      TableBlock encoded = table;
+      if (one_row_serves) encoded.rows = 1;
       for (const double value : questions_[q]->values) {
-        const RowBlock& edited = questions_[q]->are_steps ? editor.raised(table, value, scratch.edited)
-                                                          : editor.set(table, value, scratch.edited);
+        const RowBlock& edited =
+            are_steps ? editor.raised(encoded, value, scratch.edited) : editor.set(encoded, value, scratch.edited);
         for (Index d = 0; d < draws; ++d) {
           multiply(edited, own.col(d).data(), a);
-          for (std::size_t n = 0; n < padded(table.rows); ++n) a[n] += rest[d][n];
+          const double shift = a[0];
+          for (std::size_t n = 0; n < padded(table.rows); ++n) a[n] = rest[d][n] + (one_row_serves ? shift : a[n]);
           kernels::sigmoids(a.data(), table.rows, a.data(), unused.data());
           kernels::add_dots({&probabilities, 1}, scratch.trials.data(), table.rows, &scratch.sums(row, d));
         }

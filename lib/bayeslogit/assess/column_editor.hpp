@@ -17,6 +17,8 @@ class ColumnEditor {
 
   // Where the small model's weights stand in the whole model's.
   const std::vector<std::ptrdiff_t>& weights() const { return weights_; }
+  // Whether other columns share a term with it. If none does, setting it gives every row the same features.
+  bool has_partners() const { return sources_.size() > 1; }
 
   // Copies the columns that these terms use, and gives their features as the rows stand.
   const RowBlock& load(const TableBlock& table, Scratch& scratch) const;

@@ -197,7 +197,7 @@ void add_commands(const Findings& findings, const std::vector<std::string>& repo
       lines.push_back(fmt::format("bayeslogit update {} -m {}{}", shell_line(batch.files), output,
                                   batch.forgotten > 0 ? fmt::format(" --forget {}", batch.forgotten) : ""));
     }
-    if (model.is_average()) lines.push_back(fmt::format("bayeslogit evidence {0} --search -o {0}", output));
+    if (model.is_average()) lines.push_back(fmt::format("bayeslogit evidence {0} --search -o {0} --force", output));
   }
   lines.push_back(shell_line(report_command));
   view.set("commands", lines).set("unrecorded", names_view(unrecorded));
