@@ -154,6 +154,13 @@ TEST_CASE("the slice is the log posterior, for the coefficient that the accuracy
              2e-3);
 }
 
+TEST_CASE("the manual shows what effects prints") {
+  const Outcome shown = Shell().run(
+      "bayeslogit train $DATA/birthwt.csv -q -f 'low ~ log(lwt) + age*smoke + factor(race)' && "
+      "bayeslogit effects lwt=10 smoke race");
+  check_phrases(source_file("docs/report.md"), {shown.out});
+}
+
 TEST_CASE("effects picks round steps, and says what is wrong with a request") {
   const Shell shell;
   shell.run("bayeslogit train $DATA/birthwt.csv -f 'low ~ age + log(lwt) + factor(race) + smoke + ptl'");

@@ -76,6 +76,17 @@ TEST_CASE("a report leaves out what does not apply to a model, and says why") {
   check_phrases(report(update + " --forget 0.5"), {"has forgotten part", "--forget 0.5", "Adjusted odds ratios"});
 }
 
+TEST_CASE("a report warns where the prior decides") {
+  const Shell shell;
+  shell.write("d.csv", "x,k,n\n0,10,100\n1,90,100\n");
+  const std::string train = "bayeslogit train -q d.csv -t k --trials n ";
+  CHECK(shell.run(train + "&& bayeslogit report").err.empty());
+  check_phrases(shell.run(train + "--prior-scale 0.3 && bayeslogit report").err, {"favour a wider prior"});
+  // The evidence is highest near a scale of 4, which doubling takes one model to and the other away from.
+  shell.run(train + "--prior-scale 4 -o a.json && " + train + "--prior-scale 2 -o b.json");
+  check_phrases(shell.run("bayeslogit report b.json a.json").err, {"at double the scale, b.json passes a.json"});
+}
+
 TEST_CASE("a report replaces only a report, and is not written for models that cannot be compared") {
   const Shell shell;
   shell.run(few_rows + "bayeslogit train d.csv -f 'low ~ ui' && bayeslogit report && bayeslogit report");

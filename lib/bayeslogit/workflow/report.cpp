@@ -173,7 +173,34 @@ void warn_of_fit(Findings& findings) {
   }
 }
 
+void warn_of_prior(Findings& findings) {
+  const ReportedModel& best = findings.models.front();
+  if (best.curve.factors.empty()) return;
+  const auto peak = std::ranges::max_element(best.curve.log_evidence);
+  if (const double gain = *peak - best.curve.at(1); gain > std::log(20)) {
+    findings.warnings.push_back(fmt::format(
+        "the data favour a {} prior than this one, by {:.1f} in log evidence; --prior-scale learn finds its scale.",
+        best.curve.factors[peak - best.curve.log_evidence.begin()] > 1 ? "wider" : "narrower", gain));
+  }
+  for (const double factor : {0.5, 2.0}) {
+    for (std::size_t i = 1; i < findings.models.size(); ++i) {
+      const ReportedModel& rival = findings.models[i];
+      const double evidence =
+          rival.curve.factors.empty() ? findings.comparison->models[i].standing.log_evidence : rival.curve.at(factor);
+      if (evidence <= best.curve.at(factor)) continue;
+      findings.warnings.push_back(fmt::format("the ranking depends on the prior: at {} the scale, {} passes {}.",
+                                              factor < 1 ? "half" : "double", printable(rival.name),
+                                              printable(best.name)));
+      break;
+    }
+  }
+}
+
 }  // namespace
+
+double ScaleCurve::at(double factor) const {
+  return log_evidence.at(std::ranges::find(factors, factor) - factors.begin());
+}
 
 Findings gather_findings(std::vector<ReportedModel> models, const StudyOpener& open, const ReportOptions& options,
                          const Context& context) {
@@ -185,6 +212,7 @@ Findings gather_findings(std::vector<ReportedModel> models, const StudyOpener& o
   check(findings, context);
   weigh(findings, options.evidence, context);
   warn_of_fit(findings);
+  warn_of_prior(findings);
   std::vector<std::string> distinct;
   for (std::string& warning : findings.warnings) {
     if (std::ranges::count(distinct, warning) == 0) distinct.push_back(std::move(warning));

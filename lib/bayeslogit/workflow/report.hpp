@@ -18,6 +18,9 @@ struct ReportOptions {
 struct ScaleCurve {
   std::vector<double> factors;
   std::vector<double> log_evidence;
+
+  // The factors include 1/2, 1 and 2.
+  double at(double factor) const;
 };
 
 struct ReportedModel {

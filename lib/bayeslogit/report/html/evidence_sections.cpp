@@ -15,10 +15,6 @@ constexpr std::size_t line_styles = 5;
 
 std::string gain_text(const Measured& gain) { return typeset(fmt::format("{:+.1f} ({:.1f})", gain.value, gain.se)); }
 
-double at_own_prior(const ScaleCurve& curve) {
-  return curve.log_evidence[std::ranges::find(curve.factors, 1.0) - curve.factors.begin()];
-}
-
 // `scale` is the prior scale that all the models' terms share, if they do.
 View scale_chart(std::span<const ReportedModel> models, std::optional<double> scale, bool with_names) {
   std::vector<const ReportedModel*> drawn;
@@ -30,7 +26,7 @@ View scale_chart(std::span<const ReportedModel> models, std::optional<double> sc
     drawn.push_back(&model);
     lowest = std::min(lowest, std::ranges::min(model.curve.log_evidence));
     highest = std::max(highest, std::ranges::max(model.curve.log_evidence));
-    lowest_dot = std::min(lowest_dot, at_own_prior(model.curve));
+    lowest_dot = std::min(lowest_dot, model.curve.at(1));
   }
   if (drawn.empty()) return {};
   // Under a narrow prior the evidence can fall by thousands, which would flatten the part that matters.
@@ -45,7 +41,7 @@ View scale_chart(std::span<const ReportedModel> models, std::optional<double> sc
     std::vector<double> x(curve.factors.size());
     std::ranges::transform(curve.factors, x.begin(), position);
     chart.line(x, curve.log_evidence, fmt::format("s{}", i), with_names ? drawn[i]->name : "");
-    chart.dot(position(1), at_own_prior(curve), fmt::format("s{}", i));
+    chart.dot(position(1), curve.at(1), fmt::format("s{}", i));
   }
   return chart.view();
 }
@@ -70,7 +66,7 @@ void add_scale_curve(const ReportedModel& model, View& view) {
   if (best == 0 || best + 1 == values.size()) return;
   const std::string peak = rounded_text(factors[best] * scale.value_or(1), 2);
   view.set("peak", scale ? "a scale of " + peak : peak + " times that width")
-      .set("peak_gain", factors[best] == 1 ? "" : fixed(values[best] - at_own_prior(model.curve), 1));
+      .set("peak_gain", factors[best] == 1 ? "" : fixed(values[best] - model.curve.at(1), 1));
 }
 
 View terms_view(const ModelEvidence& evidence) {
