@@ -206,7 +206,7 @@ TEST_CASE("a spline's two parts are natural cubics of sd 1/2, orthogonal to 1, x
     x = std::exp(random.normal());
     total += weight = random.pick({1.0, 3.0});
   }
-  const Spline spline = fit_spline(sample).value();
+  const Spline spline = fit_spline([&](const auto& visit) { visit(sample); }).value();
 
   std::array<double, 7> moments{};
   std::array<double, 4> below{};

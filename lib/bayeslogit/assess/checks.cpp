@@ -12,6 +12,7 @@ struct Sums {
   Vector skew;
   ScoreSheet sheet;
 
+  auto parts() { return std::tie(skew, sheet); }
   void operator+=(const Sums& other) {
     skew += other.skew;
     sheet += other.sheet;

@@ -1,6 +1,7 @@
 #include "bayeslogit/assess/scores.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 #include <utility>
 
 #include "bayeslogit/design/matrix_rows.hpp"
@@ -28,7 +29,9 @@ void ScoreSheet::add(const Forecast& forecast) {
   squared_log_score_ += forecast.weight * score * score;
   squared_miss_ += forecast.weight * forecast.miss * forecast.miss;
   fourth_miss_ += forecast.weight * (forecast.miss * forecast.miss) * (forecast.miss * forecast.miss);
-  if (keep_ == Keep::each) each_[forecast.event ? 1 : 0].push_back({score, forecast.weight});
+  if (keep_ == Keep::each) {
+    for (const double value : {score, forecast.weight}) each_[forecast.event ? 1 : 0].push_back(value);
+  }
   exact_.push_back({forecast.log_p - forecast.log_complement, forecast.event ? forecast.weight : 0, forecast.weight});
 }
 
@@ -38,11 +41,15 @@ void ScoreSheet::operator+=(const ScoreSheet& other) {
   squared_log_score_ += other.squared_log_score_;
   squared_miss_ += other.squared_miss_;
   fourth_miss_ += other.fourth_miss_;
-  for (const std::size_t side : {0, 1})
-    each_[side].insert(each_[side].end(), other.each_[side].begin(), other.each_[side].end());
+  for (const std::size_t side : {0, 1}) each_[side].append(other.each_[side]);
   exact_.insert(exact_.end(), other.exact_.begin(), other.exact_.end());
-  if (exact_.size() <= most_exact && histogram_.empty()) return;
+  if (exact_.size() <= most_exact && histogram_.empty() && other.histogram_.empty()) return;
   histogram_.resize(static_cast<std::size_t>(2 * widest_log_odds * bins_per_unit) + 1);
+  for (std::size_t i = 0; i < other.histogram_.size(); ++i) {
+    const Bin& more = other.histogram_[i];
+    Bin& bin = histogram_[i];
+    bin = {bin.log_odds + more.log_odds, bin.events + more.events, bin.trials + more.trials};
+  }
   for (const Bin& entry : exact_) {
     const double bounded = std::fmin(std::fmax(entry.log_odds, -widest_log_odds), widest_log_odds);
     Bin& bin = histogram_[static_cast<std::size_t>((bounded + widest_log_odds) * bins_per_unit)];
@@ -167,9 +174,13 @@ std::vector<RocPoint> ScoreSheet::roc_curve() const {
 
 Measured ScoreSheet::elpd_gain_over(const ScoreSheet& other) const {
   double squares = 0;
+  std::array<std::vector<double>, 2> scratch;
   for (const std::size_t side : {0, 1}) {
-    for (std::size_t i = 0; i < each_[side].size(); ++i) {
-      squares += each_[side][i].weight * std::pow(each_[side][i].score - other.each_[side].at(i).score, 2);
+    if (each_[side].size() != other.each_[side].size()) throw std::logic_error("the scores are of different trials.");
+    for (std::size_t page = 0; page < each_[side].page_count(); ++page) {
+      const std::span own = each_[side].page(page, scratch[0]);
+      const std::span theirs = other.each_[side].page(page, scratch[1]);
+      for (std::size_t i = 0; i < own.size(); i += 2) squares += own[i + 1] * std::pow(own[i] - theirs[i], 2);
     }
   }
   const double gain = log_score_ - other.log_score_;

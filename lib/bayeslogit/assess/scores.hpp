@@ -3,7 +3,10 @@
 
 #include <array>
 #include <optional>
+#include <tuple>
 #include <vector>
+
+#include "bayeslogit/core/long_list.hpp"
 
 namespace bayeslogit {
 
@@ -54,12 +57,16 @@ class ScoreSheet {
   // Past this many forecasts, whatever needs their order comes from bins 0.001 wide on the log-odds scale.
   static constexpr std::size_t most_exact = 50'000;
 
-  // Keeping each forecast's score, at 16 bytes apiece, allows elpd_gain_over.
+  // Keeping each forecast's score, at 16 bytes apiece and mostly on disk, allows elpd_gain_over.
   enum class Keep { sums, each };
   explicit ScoreSheet(Keep keep = Keep::sums) : keep_(keep) {}
 
   void add(const Forecast& forecast);
   void operator+=(const ScoreSheet& other);
+  // For a team, whose ranks keep sums only.
+  auto parts() {
+    return std::tie(trials_, log_score_, squared_log_score_, squared_miss_, fourth_miss_, exact_, histogram_);
+  }
 
   double log_score() const { return log_score_; }
   Scores scores() const;
@@ -78,10 +85,6 @@ class ScoreSheet {
     double events = 0;
     double trials = 0;
   };
-  struct Each {
-    double score;
-    double weight;
-  };
 
   std::vector<Bin> ranked() const;
   // The slope of a + b logit(p), or a with b fixed at 1.
@@ -95,7 +98,7 @@ class ScoreSheet {
   double fourth_miss_ = 0;
   std::vector<Bin> exact_;
   std::vector<Bin> histogram_;
-  std::array<std::vector<Each>, 2> each_;  // by outcome, so that the order does not hang on block edges
+  std::array<LongList, 2> each_;  // score, weight, …; by outcome, so that the order does not hang on block edges
 };
 
 }  // namespace bayeslogit

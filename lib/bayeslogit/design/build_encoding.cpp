@@ -164,18 +164,24 @@ class EncodingBuilder {
   }
 
   Spline spline_for(std::size_t column) const {
-    std::vector<std::pair<double, double>> sample;
-    std::vector<double> scratch;
-    RowValues events;
-    RowValues trials;
-    for (std::size_t b = 0; b < table_.blocks.size(); ++b) {
-      const TableBlock block = table_.load(b, scratch);
-      data_.outcomes.read(block, events.data(), trials.data());
-      const double* values = block.numbers(data_.bindings[column].position);
-      for (std::size_t n = 0; n < block.rows; ++n)
-        sample.emplace_back(variable_value(encoding_, {column}, values[n]), trials[n]);
-    }
-    if (const std::optional<Spline> spline = fit_spline(std::move(sample))) return *spline;
+    const std::size_t position = data_.bindings[column].position;
+    const std::vector<std::size_t> wanted = data_.outcomes.columns_with({position});
+    const auto scan = [&](const std::function<void(WeightedBatch)>& visit) {
+      std::vector<double> scratch;
+      std::array<std::pair<double, double>, block_rows> batch;
+      RowValues events;
+      RowValues trials;
+      for (std::size_t b = 0; b < table_.blocks.size(); ++b) {
+        const TableBlock block = table_.load(b, wanted, scratch);
+        data_.outcomes.read(block, events.data(), trials.data());
+        const double* values = block.numbers(position);
+        const Variable plain{column};
+        for (std::size_t n = 0; n < block.rows; ++n)
+          batch[n] = {variable_value(encoding_, plain, values[n]), trials[n]};
+        visit(std::span(batch).first(block.rows));
+      }
+    };
+    if (const std::optional<Spline> spline = fit_spline(scan, *table_.team)) return *spline;
     fail(Fault::data,
          "{} has too few different values for a spline: its 5, 35, 65 and 95% points are not distinct. Use factor() or "
          "a power.",

@@ -31,7 +31,7 @@ Dataset read_training_data(const DataSource& source, const ModelSpec& spec, std:
                            const Context& context) {
   std::optional<Selection> selection;
   const auto choose = [&](const FileLayout& layout) { return selection.emplace(spec, layout, notes).requests; };
-  Table table = read_table({source.paths, source.options, {}, choose, source.memory}, notes, context);
+  Table table = read_table({source.paths, source.options, {}, choose, source.memory, source.team}, notes, context);
   settle_response(table, spec, *selection, notes);
   const OutcomeReader outcomes(table, selection->response);
 

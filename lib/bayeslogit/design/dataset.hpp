@@ -22,7 +22,8 @@ struct Dataset {
 struct DataSource {
   std::vector<std::string> paths;
   ReadOptions options;
-  std::size_t memory = BlockStore::unlimited;
+  std::size_t memory = BlockStore::unlimited;  // as in a TableRequest
+  const Team* team = &Team::alone();           // that shares the rows, and outlives them
 };
 
 // Reads training data and fixes its encoding: leaves out columns, drops rows, then takes levels and scales.
@@ -47,6 +48,9 @@ class EncodedRows : public RowSource {
   std::size_t block_count() const override { return data_.table.blocks.size(); }
   const RowBlock& block(std::size_t index, BlockScratch& scratch) const override;
   double largest_product(const double* x) const override;
+  const Team& team() const override { return *data_.table.team; }
+  Team::Position blocks_in_team() const override { return data_.table.blocks_in_team; }
+  std::shared_ptr<MemoryBudget> budget() const override { return data_.table.store->budget(); }
 
  private:
   const Dataset& data_;

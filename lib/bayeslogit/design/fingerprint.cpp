@@ -1,5 +1,6 @@
 #include "bayeslogit/design/fingerprint.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include "bayeslogit/core/hash.hpp"
@@ -57,6 +58,7 @@ std::vector<std::uint64_t> fingerprints(const Dataset& data, std::uint64_t rows,
   std::vector<std::vector<std::uint64_t>> keys;
   for (std::size_t c = 0; c < data.bindings.size(); ++c)
     keys.push_back(keys_of(data.encoding.columns[c], data.bindings[c]));
+  rows -= std::min<std::uint64_t>(rows, rows_in_team(data.table).before);
   std::vector<std::size_t> counts;
   for (const Table::Block& block : data.table.blocks)
     rows -= counts.emplace_back(std::min<std::uint64_t>(rows, block.rows));
@@ -70,7 +72,10 @@ std::vector<std::uint64_t> fingerprints(const Dataset& data, std::uint64_t rows,
   });
   std::vector<std::uint64_t> by_file(data.table.files.size());
   for (std::size_t b = 0; b < sums.size(); ++b) by_file[data.table.blocks[b].file] += sums[b];
-  return by_file;
+  std::vector<std::uint64_t> of_all_ranks(by_file.size());
+  for (const std::vector<std::uint64_t>& of_rank : data.table.team->gather(by_file))
+    std::ranges::transform(of_rank, of_all_ranks, of_all_ranks.begin(), std::plus());
+  return of_all_ranks;
 }
 
 void take_fingerprints(Dataset& data, const Context& context) {

@@ -127,7 +127,8 @@ Dataset read_new_data(const DataSource& source, const Response& response, const 
     }
     return requests;
   };
-  Table table = read_table({source.paths, source.options, expected, choose, source.memory}, notes, context);
+  Table table =
+      read_table({source.paths, source.options, expected, choose, source.memory, source.team}, notes, context);
   require_known_outcomes(table, response);
   const OutcomeReader outcomes(table, response);
 

@@ -14,7 +14,7 @@ void require_domain(const Table& table, std::size_t position, const Factor& fact
   };
   std::vector<double> scratch;
   for (std::size_t b = 0; is_outside(least) && b < table.blocks.size(); ++b) {
-    const TableBlock block = table.load(b, scratch);
+    const TableBlock block = table.load(b, {&position, 1}, scratch);
     const std::span values(block.numbers(position), block.rows);
     const auto cell = std::ranges::find_if(values, is_outside);
     if (cell == values.end()) continue;

@@ -16,15 +16,23 @@ struct Tally {
   Totals totals;
   std::uint64_t dropped = 0;
   bool fractional_weights = false;
+
+  void operator+=(const Tally& other) {
+    totals += other.totals;
+    dropped += other.dropped;
+    fractional_weights = fractional_weights || other.fractional_weights;
+  }
 };
 
 class Screen {
  public:
   Screen(Table& table, const OutcomeReader& outcomes, std::vector<std::size_t> required, MissingPolicy policy)
-      : table_(table), outcomes_(outcomes), required_(std::move(required)), policy_(policy) {}
+      : table_(table), outcomes_(outcomes), required_(std::move(required)), policy_(policy) {
+    wanted_ = outcomes.columns_with(required_);
+  }
 
   Tally run(std::size_t index, std::vector<double>& scratch) const {
-    TableBlock block = table_.load(index, scratch);
+    TableBlock block = table_.load(index, wanted_, scratch);
     std::array<char, block_rows> keep;
     keep.fill(1);
     mark_gaps(index, block, keep);
@@ -45,7 +53,10 @@ class Screen {
       tally.totals.outcome_hash +=
           mix(mix(mix(1, table_.blocks[index].first_row + n), bits_of(events[n])), bits_of(trials[n]));
     }
-    if (tally.totals.rows_used < block.rows) table_.keep_rows(index, block, std::span(keep).first(block.rows));
+    if (tally.totals.rows_used < block.rows) {
+      block = table_.load(index, scratch);
+      table_.keep_rows(index, block, std::span(keep).first(block.rows));
+    }
     return tally;
   }
 
@@ -99,6 +110,7 @@ class Screen {
   Table& table_;
   const OutcomeReader& outcomes_;
   std::vector<std::size_t> required_;
+  std::vector<std::size_t> wanted_;
   MissingPolicy policy_;
 };
 
@@ -132,14 +144,12 @@ Totals screen_rows(Table& table, const OutcomeReader& outcomes, std::span<const 
   std::vector<std::vector<double>> scratch(context.workers());
   for_each_index(context.workers(), tallies.size(),
                  [&](std::size_t i, int worker) { tallies[i] = screen.run(i, scratch[worker]); });
-  std::erase_if(table.blocks, [](const Table::Block& block) { return block.rows == 0; });
+  table.settle_blocks();
 
-  Totals totals{.rows_read = table.rows_read};
-  std::uint64_t dropped = 0;
-  for (const Tally& tally : tallies) {
-    totals += tally.totals;
-    dropped += tally.dropped;
-  }
+  Tally own;
+  for (const Tally& tally : tallies) own += tally;
+  auto [totals, dropped, fractional_weights] = table.team->total(own);
+  totals.rows_read = table.rows_read;
   if (totals.rows_used == 0 && dropped == 0) fail(Fault::data, "every row has 0 trials or weight 0.");
   if (totals.rows_used == 0) {
     fail(Fault::data, "no row is left without missing values: {}. Use --ignore, --missing impute or --na.",
@@ -150,7 +160,7 @@ Totals screen_rows(Table& table, const OutcomeReader& outcomes, std::span<const 
                                 with_commas(dropped), counted(table.rows_read, "row"), describe_gaps(table, required)));
   }
   if (!imputed.empty()) notes.push_back(fmt::format("imputed missing values in {}.", describe_gaps(table, imputed)));
-  if (std::ranges::any_of(tallies, &Tally::fractional_weights)) {
+  if (fractional_weights) {
     notes.emplace_back("some weights are fractions. They are read as frequencies, not as survey weights.");
   }
   return totals;

@@ -1,6 +1,8 @@
 #include "bayeslogit/design/spline.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <numeric>
 
 #include "bayeslogit/math/cholesky.hpp"
 
@@ -20,6 +22,64 @@ Eigen::Vector4d raw_basis(const std::array<double, 4>& knots, double x) {
   return {1, u, bend(0) - bend(2), bend(1) - bend(2)};
 }
 
+constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
+
+// Whole numbers in the order of the doubles that they stand for.
+std::uint64_t key_of(double x) {
+  const auto bits = std::bit_cast<std::uint64_t>(x + 0.0);
+  return bits < sign_bit ? bits | sign_bit : ~bits;
+}
+
+double value_of(std::uint64_t key) { return std::bit_cast<double>(key < sign_bit ? ~key : key ^ sign_bit); }
+
+// Radix selection: each scan weighs the values that agree with a knot's key so far, by their next 16 bits.
+std::array<double, 4> find_knots(const WeightedScan& scan, const Team& team) {
+  constexpr std::array shares{0.05, 0.35, 0.65, 0.95};
+  constexpr int bits = 16;
+  constexpr std::size_t digits = std::size_t{1} << bits;
+  std::array<std::uint64_t, 4> keys{};
+  std::array<double, 4> below{};
+  double total = 0;
+  std::vector<double> weights;
+  for (int shift = 64 - bits; shift >= 0; shift -= bits) {
+    weights.assign(4 * digits, 0);
+    scan([&](WeightedBatch batch) {
+      for (const auto& [x, weight] : batch) {
+        const std::uint64_t key = key_of(x) >> shift;
+        for (std::size_t k = 0; k < 4; ++k) {
+          if (key >> bits == keys[k]) weights[k * digits + key % digits] += weight;
+        }
+      }
+    });
+    team.sum(weights);
+    if (total == 0) total = std::reduce(weights.begin(), weights.begin() + digits);
+    for (std::size_t k = 0; k < 4; ++k) {
+      const double wanted = shares[k] * total * (1 - 1e-12);
+      double through = below[k];
+      std::size_t chosen = 0;
+      for (std::size_t digit = 0; digit < digits && through < wanted; ++digit) {
+        if (weights[k * digits + digit] == 0) continue;
+        chosen = digit;
+        below[k] = std::exchange(through, through + weights[k * digits + digit]);
+      }
+      keys[k] = keys[k] << bits | chosen;
+    }
+  }
+  return {value_of(keys[0]), value_of(keys[1]), value_of(keys[2]), value_of(keys[3])};
+}
+
+// The R of a QR factorisation of √W·B, for the raw basis B.
+struct BasisRoot {
+  Matrix root = Matrix::Zero(4, 4);
+  double weight = 0;
+
+  void operator+=(const BasisRoot& other) {
+    absorb_rows(root, other.root);
+    weight += other.weight;
+  }
+  auto parts() { return std::tie(root, weight); }
+};
+
 }  // namespace
 
 std::array<double, 2> Spline::operator()(double x) const {
@@ -27,33 +87,23 @@ std::array<double, 2> Spline::operator()(double x) const {
   return {raw.dot(Eigen::Vector4d::Map(mixing.data())), raw.dot(Eigen::Vector4d::Map(mixing.data() + 4))};
 }
 
-std::optional<Spline> fit_spline(std::vector<std::pair<double, double>> sample) {
-  std::ranges::sort(sample);
-  double total = 0;
-  for (const auto& [x, weight] : sample) total += weight;
-
-  Spline spline;
-  constexpr std::array shares{0.05, 0.35, 0.65, 0.95};
-  double below = 0;
-  std::size_t next = 0;
-  for (const auto& [x, weight] : sample) {
-    below += weight;
-    while (next < shares.size() && below >= shares[next] * total * (1 - 1e-14)) spline.knots[next++] = x;
-  }
+std::optional<Spline> fit_spline(const WeightedScan& scan, const Team& team) {
+  Spline spline{find_knots(scan, team)};
   if (std::ranges::adjacent_find(spline.knots) != spline.knots.end()) return std::nullopt;
 
   // Gram–Schmidt by QR: with √W·B = QR, the columns of B·R⁻¹ are orthonormal.
-  Matrix root = Matrix::Zero(4, 4);
-  constexpr std::size_t batch = 4096;
-  for (std::size_t first = 0; first < sample.size(); first += batch) {
-    Matrix rows(std::min(batch, sample.size() - first), 4);
+  BasisRoot basis;
+  scan([&](WeightedBatch batch) {
+    Matrix rows(batch.size(), 4);
     for (Index n = 0; n < rows.rows(); ++n) {
-      const auto [x, weight] = sample[first + n];
-      rows.row(n) = std::sqrt(weight / total) * raw_basis(spline.knots, x);
+      const auto [x, weight] = batch[n];
+      rows.row(n) = std::sqrt(weight) * raw_basis(spline.knots, x);
+      basis.weight += weight;
     }
-    absorb_rows(root, rows);
-  }
-  const std::optional<Cholesky> factor = Cholesky::from_root(root);
+    absorb_rows(basis.root, rows);
+  });
+  basis = team.total(std::move(basis));
+  const std::optional<Cholesky> factor = Cholesky::from_root(basis.root / std::sqrt(basis.weight));
   if (!factor) return std::nullopt;
   Eigen::Matrix<double, 4, 2>::Map(spline.mixing.data()) = factor->inverse_lower().bottomRows(2).transpose() / 2;
   return spline;

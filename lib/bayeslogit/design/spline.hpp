@@ -1,9 +1,12 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <optional>
+#include <span>
 #include <utility>
-#include <vector>
+
+#include "bayeslogit/core/team.hpp"
 
 namespace bayeslogit {
 
@@ -16,7 +19,11 @@ struct Spline {
   std::array<double, 2> operator()(double x) const;
 };
 
-// From (x, weight) pairs, with knots at the 5, 35, 65 and 95% points. Empty if two knots coincide.
-std::optional<Spline> fit_spline(std::vector<std::pair<double, double>> sample);
+// Shows this rank's (x, weight) pairs to a visitor, some at a time, as often as it is called.
+using WeightedBatch = std::span<const std::pair<double, double>>;
+using WeightedScan = std::function<void(const std::function<void(WeightedBatch)>& visit)>;
+
+// With knots exactly at the 5, 35, 65 and 95% points, in five scans and constant memory. Empty if two knots coincide.
+std::optional<Spline> fit_spline(const WeightedScan& scan, const Team& team = Team::alone());
 
 }  // namespace bayeslogit

@@ -31,6 +31,7 @@ struct Partial {
   std::vector<Sums> sums;
   std::vector<std::vector<LevelCount>> counts;
 
+  auto parts() { return std::tie(sums, counts); }
   void operator+=(const Partial& other) {
     for (std::size_t i = 0; i < sums.size(); ++i)
       sums[i].add(other.sums[i].moments, other.sums[i].weight, other.sums[i].three_values);
@@ -43,22 +44,33 @@ struct Partial {
   }
 };
 
-// The median of a few rows from all over the table.
+// The median of a few rows from all over the table. They are chosen by number, so that it does not depend on where
+// blocks, files or the ranks' shares end.
 std::vector<double> find_origins(const Table& table, std::span<const NumericSeries> series) {
-  const std::size_t blocks = std::min<std::size_t>(table.blocks.size(), 7);
+  const Team::Position rows = rows_in_team(table);
+  const std::size_t windows = std::clamp<std::size_t>(rows.total / block_rows, 1, 7);
+  const std::size_t spacing = rows.total / windows;
+  const std::size_t length = windows < 7 ? spacing : block_rows;
+
   std::vector<std::vector<double>> samples(series.size());
   std::vector<double> scratch;
   RowValues room;
-  for (std::size_t b = 0; b < blocks; ++b) {
-    const TableBlock block = table.load((2 * b + 1) * table.blocks.size() / (2 * blocks), scratch);
-    for (std::size_t i = 0; i < series.size(); ++i) {
-      const double* values = series[i].values(block, room.data());
-      const std::size_t step = series[i].has_gaps ? 1 : 1 + block.rows * blocks / 64;
-      for (std::size_t n = 0; n < block.rows; n += step) {
-        if (!std::isnan(values[n])) samples[i].push_back(values[n]);
+  for (std::size_t b = 0, first = rows.before; b < table.blocks.size(); first += table.blocks[b++].rows) {
+    for (std::size_t window = 0; window < windows; ++window) {
+      const std::size_t begin = window * spacing + (spacing - length) / 2;
+      const std::size_t end = std::min(begin + length, first + table.blocks[b].rows);
+      if (std::max(begin, first) >= end) continue;
+      const TableBlock block = table.load(b, scratch);
+      for (std::size_t i = 0; i < series.size(); ++i) {
+        const double* values = series[i].values(block, room.data());
+        const std::size_t step = series[i].has_gaps ? 1 : 1 + length * windows / 64;
+        for (std::size_t row = begin; row < end; row += step) {
+          if (row >= first && !std::isnan(values[row - first])) samples[i].push_back(values[row - first]);
+        }
       }
     }
   }
+  for (std::vector<double>& sample : samples) sample = table.team->concatenate(std::move(sample));
   std::vector<double> origins;
   for (std::vector<double>& sample : samples) {
     std::ranges::nth_element(sample, sample.begin() + sample.size() / 2);
@@ -95,6 +107,12 @@ Spread spread_of(const Sums& sums, double origin) {
 }
 
 }  // namespace
+
+Team::Position rows_in_team(const Table& table) {
+  std::size_t rows = 0;
+  for (const Table::Block& block : table.blocks) rows += block.rows;
+  return table.team->position(rows);
+}
 
 Statistics gather_statistics(const Table& table, const OutcomeReader& outcomes, std::span<const NumericSeries> series,
                              std::span<const std::size_t> text_columns, const Context& context) {
@@ -139,6 +157,7 @@ Statistics gather_statistics(const Table& table, const OutcomeReader& outcomes, 
         }
       },
       [&](std::size_t, int worker) { total += parts[worker]; });
+  total = table.team->total(std::move(total));
 
   Statistics statistics{{}, std::move(total.counts)};
   for (std::size_t i = 0; i < series.size(); ++i) statistics.spreads.push_back(spread_of(total.sums[i], origins[i]));

@@ -23,6 +23,9 @@ struct Statistics {
   std::vector<std::vector<LevelCount>> counts;  // for each text column, at code + 1
 };
 
+// Where this rank's rows stand among those that the table still holds.
+Team::Position rows_in_team(const Table& table);
+
 Statistics gather_statistics(const Table& table, const OutcomeReader& outcomes, std::span<const NumericSeries> series,
                              std::span<const std::size_t> text_columns, const Context& context);
 
