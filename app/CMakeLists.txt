@@ -16,3 +16,4 @@ target_link_libraries(bayeslogit PRIVATE bayeslogit_app)
 install(TARGETS bayeslogit COMPONENT program)
 
 add_subdirectory(manual)
+add_subdirectory(mpi)

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <thread>
 
 #include "bayeslogit/core/fail.hpp"
 #include "bayeslogit/core/text.hpp"
 #include "bayeslogit/report/training_report.hpp"
 #include "bayeslogit/store/model_file.hpp"
 #include "common_flags.hpp"
+#include "train.hpp"
 
 namespace bayeslogit::app {
 namespace {
@@ -28,11 +30,11 @@ ModelSpec model_spec(const Arguments& arguments) {
 }
 
 // With only the flags that bear on the fit, so that the model's bytes do not depend on the others.
-std::vector<std::string> reproducing_command(const Arguments& arguments) {
+std::vector<std::string> reproducing_command(const std::vector<std::string>& paths, const Arguments& arguments) {
   constexpr std::array<std::string_view, 12> others{"output",  "force", "json",   "log-odds", "all",       "timings",
                                                     "threads", "quiet", "memory", "level",    "no-checks", "help"};
   std::vector<std::string> words{"bayeslogit", "train"};
-  const Batch batch = batch_of(arguments.operands());
+  const Batch batch = batch_of(paths);
   words.insert(words.end(), batch.files.begin(), batch.files.end());
   for (const FlagGroup& group : train_command().groups) {
     for (const Flag& flag : group.flags) {
@@ -45,12 +47,11 @@ std::vector<std::string> reproducing_command(const Arguments& arguments) {
 }
 
 // Member by member: GCC 12 destroys a nested aggregate twice if a later initialiser throws.
-TrainOptions train_options(const Arguments& arguments) {
-  if (arguments.operands().empty())
-    fail(Fault::usage, "train needs data: bayeslogit train data.csv, or - for standard input.");
-  require_usable_input(arguments.operands());
+TrainOptions train_options(const std::vector<std::string>& paths, const Arguments& arguments) {
+  if (paths.empty()) fail(Fault::usage, "train needs data: bayeslogit train data.csv, or - for standard input.");
+  require_usable_input(paths);
   TrainOptions options;
-  options.data.paths = arguments.operands();
+  options.data.paths = paths;
   options.data.options = read_options(arguments);
   options.data.memory = memory_budget(arguments);
   options.spec = model_spec(arguments);
@@ -64,16 +65,36 @@ TrainOptions train_options(const Arguments& arguments) {
   options.checks = !arguments.has("no-checks");
   options.level = interval_level(arguments);
   options.seed = seed(arguments);
-  options.command = reproducing_command(arguments);
+  options.command = reproducing_command(paths, arguments);
   return options;
 }
 
+// Ranks on one machine divide its cores, unless --threads says otherwise.
+Context team_context(const Team& team, const Arguments& arguments, Console& console) {
+  Context context = make_context(arguments, console, team.rank() == 0);
+  if (context.threads == 0 && team.ranks_here() > 1) {
+    context.threads =
+        std::clamp(static_cast<int>(std::thread::hardware_concurrency() / team.ranks_here()), 1, context.workers());
+  }
+  return context;
+}
+
 void run_train(const Arguments& arguments, Console& console) {
-  const TrainOptions options = train_options(arguments);
-  const Context context = make_context(arguments, console);
-  const std::string path = model_destination(arguments, default_model_path);
+  train_as_team(Team::alone(), arguments.operands(), arguments, console);
+}
+
+}  // namespace
+
+void train_as_team(const Team& team, const std::vector<std::string>& paths, const Arguments& arguments,
+                   Console& console) {
+  TrainOptions options = train_options(paths, arguments);
+  options.data.team = &team;
+  const Context context = team_context(team, arguments, console);
+  const std::string path = team.rank() == 0 ? model_destination(arguments, default_model_path) : "";
 
   const Training training = train(options, console.notes, context);
+  team.all(true);  // nothing is saved unless every rank has come this far
+  if (team.rank() > 0) return;
   const Stopwatch saving;
   save_model(training.model, path);
   console.show_notes();
@@ -89,8 +110,6 @@ void run_train(const Arguments& arguments, Console& console) {
     Console::print(training_summary(training, style) + saved_line(path, training.model));
   }
 }
-
-}  // namespace
 
 Command train_command() {
   FlagGroup output = model_output_flags("where to save the model (bayeslogit-model.json)");

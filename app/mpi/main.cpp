@@ -1,0 +1,80 @@
+// bayeslogit-mpi: `train`, with the rows shared among the ranks. Rank 0 alone prints and saves.
+#include <glob.h>
+
+#include <cstdio>
+#include <filesystem>
+#include <new>
+
+#include "arguments.hpp"
+#include "bayeslogit/core/fail.hpp"
+#include "console.hpp"
+#include "dispatch.hpp"
+#include "mpi_team.hpp"
+#include "train.hpp"
+
+namespace bayeslogit::app {
+namespace {
+
+const MpiTeam* world = nullptr;
+
+// A pattern that matches nothing stays as it is, and is reported as a file that cannot be opened.
+std::vector<std::string> expand_patterns(const std::vector<std::string>& patterns) {
+  std::vector<std::string> paths;
+  for (const std::string& pattern : patterns) {
+    std::error_code ignored;
+    glob_t found{};
+    if (std::filesystem::exists(pattern, ignored) || glob(pattern.c_str(), 0, nullptr, &found) != 0) {
+      paths.push_back(pattern);
+    } else {
+      paths.insert(paths.end(), found.gl_pathv, found.gl_pathv + found.gl_pathc);
+    }
+    globfree(&found);
+  }
+  return paths;
+}
+
+Command shared_train_command() {
+  Command command = train_command();
+  command.summary = "Fit a model on all ranks. They share the files, or the bytes of one file.";
+  command.examples =
+      "  mpirun -n 4 bayeslogit-mpi train 'part-*.csv'\n"
+      "  mpirun -n 8 --map-by node --bind-to none bayeslogit-mpi train clicks.csv --memory 16G --method ep\n";
+  command.run = [](const Arguments& arguments, Console& console) {
+    train_as_team(*world, expand_patterns(arguments.operands()), arguments, console);
+  };
+  return command;
+}
+
+std::optional<Error> attempt(const std::vector<std::string>& words, Console& console) {
+  try {
+    if (world->rank() > 0 && !std::freopen("/dev/null", "w", stdout)) fail(Fault::data, "cannot open /dev/null.");
+    for (const Command& command : all_commands()) {
+      if (!words.empty() && words.front() == command.name && command.name != "train")
+        fail(Fault::usage, "only train runs on several ranks. Use: bayeslogit {}", command.name);
+    }
+    dispatch({shared_train_command()}, words, console);
+    return std::nullopt;
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::bad_alloc&) {
+    return Error(Fault::data, "out of memory. Use a smaller --memory, or fewer ranks on each machine.");
+  } catch (const std::exception& error) {
+    return Error(Fault::data, error.what());
+  }
+}
+
+}  // namespace
+}  // namespace bayeslogit::app
+
+int main(int argc, char** argv) {
+  namespace app = bayeslogit::app;
+  const app::MpiTeam team;
+  app::world = &team;
+  return app::exit_status([&](app::Console& console) {
+    try {
+      team.finish(app::attempt({argv + 1, argv + argc}, console));
+    } catch (const app::MpiTeam::Ended& ended) {
+      if (team.rank() == 0) throw bayeslogit::Error(ended.fault, ended.message);
+    }
+  });
+}
