@@ -1,6 +1,7 @@
 """The benchmark's CSV files: seeded, made on first use and cached outside the checkout."""
 
 import os
+import shutil
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -50,6 +51,19 @@ def click_table(work: "Workload") -> pl.DataFrame:
     return pl.DataFrame([*columns, pl.Series(OUTCOME, draw_outcomes(rng, log_odds))])
 
 
+def repeat_rows(path: Path, copies: int) -> None:
+    if copies == 1:
+        return
+    once = path.rename(path.with_suffix(".once"))
+    with once.open("rb") as source, path.open("wb") as target:
+        header = source.readline()
+        target.write(header)
+        for _ in range(copies):
+            source.seek(len(header))
+            shutil.copyfileobj(source, target)
+    once.unlink()
+
+
 @dataclass(frozen=True)
 class Workload:
     name: str
@@ -62,6 +76,7 @@ class Workload:
     full_precision: bool = False
     line_end: str = "\n"
     quoted: bool = False
+    copies: int = 1  # of the rows, one after another
 
     @property
     def coefficients(self) -> int:
@@ -82,6 +97,7 @@ class Workload:
                 line_terminator=self.line_end,
                 quote_style="always" if self.quoted else "necessary",
             )
+            repeat_rows(partial, self.copies)
             os.sync()  # Write-back must not run during a measurement.
             partial.rename(path)
         return path
@@ -92,6 +108,7 @@ WIDE = Workload("wide", correlated_table, rows=50_000, numeric=1000, intercept=-
 CLICKS = Workload(
     "clicks", click_table, rows=2_000_000, numeric=5, intercept=-3.0, levels=(1000, 500, 200, 100, 50, 20, 10, 5)
 )
+HUGE = replace(TALL, name="huge", copies=10)
 TALL_VARIANTS = (
     replace(TALL, name="digits", full_precision=True),
     replace(TALL, name="crlf", line_end="\r\n"),
