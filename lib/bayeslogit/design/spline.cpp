@@ -25,12 +25,12 @@ Eigen::Vector4d raw_basis(const std::array<double, 4>& knots, double x) {
 constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
 
 // Whole numbers in the order of the doubles that they stand for.
-std::uint64_t key_of(double x) {
+std::uint64_t sort_key(double x) {
   const auto bits = std::bit_cast<std::uint64_t>(x + 0.0);
   return bits < sign_bit ? bits | sign_bit : ~bits;
 }
 
-double value_of(std::uint64_t key) { return std::bit_cast<double>(key < sign_bit ? ~key : key ^ sign_bit); }
+double from_sort_key(std::uint64_t key) { return std::bit_cast<double>(key < sign_bit ? ~key : key ^ sign_bit); }
 
 // Radix selection: each scan weighs the values that agree with a knot's key so far, by their next 16 bits.
 std::array<double, 4> find_knots(const WeightedScan& scan, const Team& team) {
@@ -45,7 +45,7 @@ std::array<double, 4> find_knots(const WeightedScan& scan, const Team& team) {
     weights.assign(4 * digits, 0);
     scan([&](WeightedBatch batch) {
       for (const auto& [x, weight] : batch) {
-        const std::uint64_t key = key_of(x) >> shift;
+        const std::uint64_t key = sort_key(x) >> shift;
         for (std::size_t k = 0; k < 4; ++k) {
           if (key >> bits == keys[k]) weights[k * digits + key % digits] += weight;
         }
@@ -65,7 +65,7 @@ std::array<double, 4> find_knots(const WeightedScan& scan, const Team& team) {
       keys[k] = keys[k] << bits | chosen;
     }
   }
-  return {value_of(keys[0]), value_of(keys[1]), value_of(keys[2]), value_of(keys[3])};
+  return {from_sort_key(keys[0]), from_sort_key(keys[1]), from_sort_key(keys[2]), from_sort_key(keys[3])};
 }
 
 // The R of a QR factorisation of √W·B, for the raw basis B.
