@@ -19,7 +19,7 @@ SamplingSummary summarise(const Vector& weights) {
 
 }  // namespace
 
-WeightedBatch importance_batch(const WhitenedPosterior& posterior, Random& random) {
+DrawnBatch importance_batch(const WhitenedPosterior& posterior, Random& random) {
   Matrix z = posterior.proposal().draw(random);
   Vector log_weights =
       posterior.at(z, Gradients::without).values - posterior.proposal().at(z, Gradients::without).values;
@@ -63,7 +63,7 @@ void WeightedDraws::extend_to(double count, const Context& context) {
     const std::size_t index = first + job;
     if (worker == 0) context.report(stage_, static_cast<double>(index), static_cast<double>(end));
     Random random(stream_ / index);
-    WeightedBatch batch = source_(random);
+    DrawnBatch batch = source_(random);
     batches_[index] = std::move(batch.z);
     log_weights_.segment(static_cast<Index>(index) * batch_draws, batch_draws) = batch.log_weights;
   });

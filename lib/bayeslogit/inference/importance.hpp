@@ -11,13 +11,13 @@
 
 namespace bayeslogit {
 
-struct WeightedBatch {
+struct DrawnBatch {
   Matrix z;
   Vector log_weights;
 };
 
 // From the proposal, weighted by the posterior's density over the proposal's.
-WeightedBatch importance_batch(const WhitenedPosterior& posterior, Random& random);
+DrawnBatch importance_batch(const WhitenedPosterior& posterior, Random& random);
 
 // Each over the largest.
 Vector relative_weights(const Vector& log_weights);
@@ -28,7 +28,7 @@ std::vector<Index> resample(const Vector& weights, Index count, Random& random);
 class WeightedDraws {
  public:
   // Threads may call it at once.
-  using Source = std::function<WeightedBatch(Random& random)>;
+  using Source = std::function<DrawnBatch(Random& random)>;
 
   WeightedDraws(Source source, Stream stream, std::string_view stage)
       : source_(std::move(source)), stream_(stream), stage_(stage) {}

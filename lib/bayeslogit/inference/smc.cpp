@@ -15,7 +15,7 @@ constexpr double worthwhile_draws = 30'000;
 // What a good ladder takes, and so what the longest ladder must leave room for.
 constexpr double usual_draws = 8192;
 
-WeightedBatch climb(const WhitenedPosterior& target, const std::vector<Rung>& ladder, Random& random) {
+DrawnBatch climb(const WhitenedPosterior& target, const std::vector<Rung>& ladder, Random& random) {
   Particles particles = Particles::at(target, target.proposal().draw(random));
   Vector log_weights = Vector::Zero(batch_draws);
   double beta = 0;
