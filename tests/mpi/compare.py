@@ -37,7 +37,9 @@ def rows(count: int, sites: list[str], seed: int) -> str:
 
 
 def train(ranks: int | None, *words: str) -> Done:
-    program = [str(BUILD / "bayeslogit")] if ranks is None else [*MPIRUN, "-n", str(ranks), str(BUILD / "bayeslogit-mpi")]
+    program = (
+        [str(BUILD / "bayeslogit")] if ranks is None else [*MPIRUN, "-n", str(ranks), str(BUILD / "bayeslogit-mpi")]
+    )
     command = [*program, "train", *words]
     return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=300, check=False)
 
