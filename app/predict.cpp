@@ -53,7 +53,7 @@ Command predict_command() {
              predictive_flag(),
              {"draws", 0, "N", "add draw_1...: p under N draws of the weights, each shared by all rows"},
              {"seed", 0, "N", "for --draws (a fresh one, which a note gives)"},
-             {"raw-text", 0, "", "do not put ' before text that a spreadsheet would run_predict"}}},
+             {"raw-text", 0, "", "do not put ' before text that a spreadsheet would run"}}},
            reading_flags(),
            general_flags()},
           "  bayeslogit predict new.csv > scored.csv\n"
