@@ -30,6 +30,16 @@ std::vector<Estimate> estimate_coefficients(const Encoding& encoding, const Post
   return estimates;
 }
 
+Matrix coefficient_covariance(const Encoding& encoding, const Matrix& inverse_lower) {
+  const Layout layout(encoding);
+  const Matrix working_order = inverse_lower * recentring(encoding, layout, Centre::zero).transpose();
+  Matrix root(working_order.rows(), working_order.cols());
+  Index next = 0;
+  for (const Coefficient& coefficient : list_coefficients(encoding, layout))
+    root.col(next++) = working_order.col(coefficient.index);
+  return product(root.transpose(), root);
+}
+
 double largest_shift(const Encoding& encoding, const Vector& mean_shift, const Matrix& inverse_lower) {
   const Layout layout(encoding);
   const auto largest = [&](const LinearMap& map) {

@@ -19,6 +19,9 @@ struct Estimate {
 std::vector<Estimate> estimate_coefficients(const Encoding& encoding, const Posterior& posterior,
                                             const Matrix& inverse_lower, double level);
 
+// Of the reported coefficients, in their order.
+Matrix coefficient_covariance(const Encoding& encoding, const Matrix& inverse_lower);
+
 // The largest |δ| / sd over the reported coefficients and the log-odds at the variables' means.
 double largest_shift(const Encoding& encoding, const Vector& mean_shift, const Matrix& inverse_lower);
 

@@ -6,6 +6,7 @@
 #include "bayeslogit/core/fail.hpp"
 #include "bayeslogit/core/text.hpp"
 #include "bayeslogit/design/selection.hpp"
+#include "bayeslogit/table/frame.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -31,7 +32,8 @@ Dataset read_training_data(const DataSource& source, const ModelSpec& spec, std:
                            const Context& context) {
   std::optional<Selection> selection;
   const auto choose = [&](const FileLayout& layout) { return selection.emplace(spec, layout, notes).requests; };
-  Table table = read_table({source.paths, source.options, {}, choose, source.memory, source.team}, notes, context);
+  const TableRequest request{source.paths, source.options, {}, choose, source.memory, source.team};
+  Table table = source.frame ? read_frame(*source.frame, request, context) : read_table(request, notes, context);
   settle_response(table, spec, *selection, notes);
   const OutcomeReader outcomes(table, selection->response);
 

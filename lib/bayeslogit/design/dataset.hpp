@@ -19,11 +19,14 @@ struct Dataset {
   std::vector<std::uint64_t> file_fingerprints;
 };
 
+struct Frame;
+
 struct DataSource {
   std::vector<std::string> paths;
   ReadOptions options;
   std::size_t memory = BlockStore::unlimited;  // as in a TableRequest
   const Team* team = &Team::alone();           // that shares the rows, and outlives them
+  const Frame* frame = nullptr;                // read in place of the paths, which are then {"-"}
 };
 
 // Reads training data and fixes its encoding: leaves out columns, drops rows, then takes levels and scales.

@@ -9,6 +9,7 @@
 #include "bayeslogit/design/levels.hpp"
 #include "bayeslogit/design/requirements.hpp"
 #include "bayeslogit/design/selection.hpp"
+#include "bayeslogit/table/frame.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -127,8 +128,8 @@ Dataset read_new_data(const DataSource& source, const Response& response, const 
     }
     return requests;
   };
-  Table table =
-      read_table({source.paths, source.options, expected, choose, source.memory, source.team}, notes, context);
+  const TableRequest request{source.paths, source.options, expected, choose, source.memory, source.team};
+  Table table = source.frame ? read_frame(*source.frame, request, context) : read_table(request, notes, context);
   require_known_outcomes(table, response);
   const OutcomeReader outcomes(table, response);
 

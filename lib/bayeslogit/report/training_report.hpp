@@ -15,6 +15,9 @@ struct SummaryStyle {
 // One screen, for a person.
 std::string training_summary(const Training& training, const SummaryStyle& style);
 
+// The part of it below the coefficients: the evidence and the checks.
+std::string assessment_lines(const Training& training, bool colour);
+
 // For a program: on the log-odds scale, at full precision. An update gives its forecasts of the new `batch`.
 std::string training_json(const Training& training, const std::vector<std::string>& notes,
                           const Evaluation* batch = nullptr);

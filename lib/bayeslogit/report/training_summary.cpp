@@ -39,8 +39,13 @@ std::string check_line(double shift, Method method, bool colour) {
 
 std::string training_summary(const Training& training, const SummaryStyle& style) {
   const Model& model = training.model;
-  std::string text = outcome_line(model) + prior_line(model) + "\n" + coefficient_table(training, style) + "\n" +
-                     evidence_line(training);
+  return outcome_line(model) + prior_line(model) + "\n" + coefficient_table(training, style) + "\n" +
+         assessment_lines(training, style.colour);
+}
+
+std::string assessment_lines(const Training& training, bool colour) {
+  const Model& model = training.model;
+  std::string text = evidence_line(training);
   if (const auto& loo = training.left_out) {
     text += labelled("Leave-one-out", fmt::format("{}Brier {:#.3g}, elpd {:.1f} (se {:.1f})",
                                                   loo->auc ? fmt::format("AUC {:.3f}, ", *loo->auc) : "", loo->brier,
@@ -55,7 +60,7 @@ std::string training_summary(const Training& training, const SummaryStyle& style
                               sampling->tempered ? "tempered SMC" : "importance sampling",
                               with_commas(std::round(sampling->ess)), sampling->pareto_k, sampling->log_evidence_se));
   }
-  if (training.shift) text += check_line(*training.shift, model.method, style.colour);
+  if (training.shift) text += check_line(*training.shift, model.method, colour);
   return text;
 }
 

@@ -92,7 +92,7 @@ bool starts_as_model(std::string_view start) {
   return trimmed(start).starts_with('{') && start.find(fmt::format("\"{}\"", format_name)) != std::string_view::npos;
 }
 
-Json parse(const File& file) {
+std::string read_all(const File& file) {
   std::string text;
   read_more(file, text, 4096);
   if (!starts_as_model(text)) {
@@ -105,6 +105,10 @@ Json parse(const File& file) {
     before = text.size();
     read_more(file, text, file.is_regular() ? file.size() + 1 - std::min<std::size_t>(before, file.size()) : before);
   }
+  return text;
+}
+
+Json parse(std::string_view text) {
   return Json::parse(text, [](int depth, Json::parse_event_t, Json&) {
     if (depth > most_nesting) throw std::invalid_argument("it is nested past the limit of 64");
     return true;
@@ -127,9 +131,8 @@ Model interpret(const Json& json, const std::string& name) {
   return model;
 }
 
-}  // namespace
-
-void save_model(const Model& model, const std::string& path) {
+template <class Sink>
+void write_pieces(const Model& model, const Sink& sink) {
   const Posterior& posterior = model.posterior;
   const Json description = describe_model(model);
   const std::string mean = encode(posterior.gaussian.mean.data(), posterior.gaussian.size());
@@ -140,8 +143,22 @@ void save_model(const Model& model, const std::string& path) {
       fmt::format("{{\"format\": \"{}\",\n\"version\": {},\n\"checksum\": \"{}\",\n\"model\": {},\n\"mean\": \"",
                   format_name, model_format_version,
                   checksum(description, std::array<std::string_view, 3>{mean, factor, draws}), description.dump(1));
-  write_atomically(path, std::array<std::string_view, 7>{head, mean, "\",\n\"factor\": \"", factor,
-                                                         "\",\n\"draws\": \"", draws, "\"}\n"});
+  sink(
+      std::array<std::string_view, 7>{head, mean, "\",\n\"factor\": \"", factor, "\",\n\"draws\": \"", draws, "\"}\n"});
+}
+
+}  // namespace
+
+void save_model(const Model& model, const std::string& path) {
+  write_pieces(model, [&](std::span<const std::string_view> pieces) { write_atomically(path, pieces); });
+}
+
+std::string model_bytes(const Model& model) {
+  std::string bytes;
+  write_pieces(model, [&](std::span<const std::string_view> pieces) {
+    for (const std::string_view piece : pieces) bytes += piece;
+  });
+  return bytes;
 }
 
 Model load_model(const std::string& path) {
@@ -151,13 +168,16 @@ Model load_model(const std::string& path) {
          printable(path));
   }
   const File file = File::open(path);
-  const std::string name = printable(file.name());
+  return model_from_bytes(read_all(file), printable(file.name()));
+}
+
+Model model_from_bytes(std::string_view bytes, const std::string& name) {
   const auto damaged = [&](std::string_view why) {
     return Error(Fault::data,
                  fmt::format("{} was edited or damaged: {}. Restore it from a copy, or train again.", name, why));
   };
   try {
-    return interpret(parse(file), name);
+    return interpret(parse(bytes), name);
   } catch (const Json::parse_error&) {
     throw damaged("it is cut short, or is no longer JSON");
   } catch (const Json::exception&) {

@@ -61,8 +61,23 @@ void Scorer::score(const Cells& cells, std::size_t first_row, std::size_t rows) 
   predict();
 }
 
+void Scorer::score(const Table& table, std::size_t block) {
+  block_ = table.load(block, storage_);
+  remarks_.clear();
+  for (std::size_t input = 0; input < shared_.inputs.size(); ++input) {
+    if (shared_.is_categorical(input)) {
+      bind_levels(table.columns[input], input);
+    } else {
+      const bool has_gaps =
+          std::ranges::any_of(std::span(block_.numbers(input), block_.rows), [](double x) { return std::isnan(x); });
+      remark_on_numbers(input, has_gaps, [&](std::size_t n) { return table.lines_of(table.blocks[block])[n]; });
+    }
+  }
+  std::ranges::stable_sort(remarks_, {}, &RowRemark::row);
+  predict();
+}
+
 void Scorer::read_numbers(const Cells& cells, std::size_t first_row, std::size_t input) {
-  const Encoding& encoding = shared_.model.encoding;
   double* values = block_.numbers(input);
   Profile profile;
   file_.numbers.read(cells, {file_.positions[input], first_row, block_.rows}, file_.name, profile, values);
@@ -71,9 +86,13 @@ void Scorer::read_numbers(const Cells& cells, std::size_t first_row, std::size_t
 
   if (profile.formatted() && !format_note_)
     format_note_ = note_on_format(profile.formatted(), shared_.inputs[input], file_.numbers.mark());
+  remark_on_numbers(input, !profile.gaps.empty(), [&](std::size_t n) { return cells.line(first_row + n); });
+}
 
+void Scorer::remark_on_numbers(std::size_t input, bool has_gaps, const LineOf& line_of) {
+  const Encoding& encoding = shared_.model.encoding;
+  const double* values = block_.numbers(input);
   const bool is_offset = input == encoding.columns.size();
-  const bool has_gaps = !profile.gaps.empty();
   for (std::size_t n = 0; has_gaps && n < block_.rows; ++n) {
     if (std::isnan(values[n]))
       remarks_.push_back({n, encoding.imputes && !is_offset ? Remark::imputed : Remark::missing, input});
@@ -86,11 +105,11 @@ void Scorer::read_numbers(const Cells& cells, std::size_t first_row, std::size_t
   for (std::size_t n = 0; n < block_.rows; ++n) {
     if (!(values[n] < trained.least || values[n] > trained.greatest)) continue;
     remarks_.push_back({n, Remark::out_of_range, input});
-    if (values[n] <= 0) require_domains(cells, first_row, input, n);
+    if (values[n] <= 0) require_domains(input, n, line_of);
   }
 }
 
-void Scorer::require_domains(const Cells& cells, std::size_t first_row, std::size_t input, std::size_t n) const {
+void Scorer::require_domains(std::size_t input, std::size_t n, const LineOf& line_of) const {
   const Encoding& encoding = shared_.model.encoding;
   const double x = block_.numbers(input)[n];
   for (std::size_t v = 0; v < encoding.variables.size(); ++v) {
@@ -99,8 +118,7 @@ void Scorer::require_domains(const Cells& cells, std::size_t first_row, std::siz
         !(variable.transform == Transform::log || (variable.transform == Transform::sqrt && x < 0)))
       continue;
     fail(Fault::data, "{}, column {}: {} is undefined at {}. Correct the cell, or leave it empty.",
-         place(file_.name, cells.line(first_row + n)), quote(shared_.inputs[input]),
-         printable(encoding.variable_name(v)), x);
+         place(file_.name, line_of(n)), quote(shared_.inputs[input]), printable(encoding.variable_name(v)), x);
   }
 }
 
@@ -125,14 +143,27 @@ void Scorer::read_levels(const Cells& cells, std::size_t first_row, std::size_t 
     levels.is_gap.push_back(is_gap ? 1 : 0);
     binding.level_of_code.push_back(level_of(input, entry.level, is_gap));
   }
-  const bool imputes = shared_.model.encoding.imputes;
-  const auto unseen = std::ssize(shared_.level_named[input]);
+  for (std::size_t n = 0; n < block_.rows; ++n)
+    remark_on_level(input, n, levels.is_gap[codes[n]] != 0, levels.dictionary.entries()[codes[n]].level);
+}
+
+void Scorer::bind_levels(const TableColumn& column, std::size_t input) {
+  std::vector<std::int32_t>& level_of_code = bindings_[input].level_of_code;
+  level_of_code.front() = level_of(input, "", true);
+  for (const std::string& level : std::span(column.levels).subspan(level_of_code.size() - 1))
+    level_of_code.push_back(level_of(input, level, false));
+  const std::int32_t* codes = block_.codes(input);
   for (std::size_t n = 0; n < block_.rows; ++n) {
-    const bool is_gap = levels.is_gap[codes[n]] != 0;
-    if (is_gap) remarks_.push_back({n, imputes ? Remark::imputed : Remark::missing, input});
-    if (binding.level(codes[n]) == unseen && (imputes || !is_gap))
-      remarks_.push_back({n, Remark::new_level, input, levels.dictionary.entries()[codes[n]].level});
+    const bool is_gap = codes[n] == missing_code;
+    remark_on_level(input, n, is_gap, is_gap ? missing_level : column.levels[codes[n]]);
   }
+}
+
+inline void Scorer::remark_on_level(std::size_t input, std::size_t n, bool is_gap, std::string_view text) {
+  const bool imputes = shared_.model.encoding.imputes;
+  if (is_gap) remarks_.push_back({n, imputes ? Remark::imputed : Remark::missing, input});
+  if (bindings_[input].level(block_.codes(input)[n]) == std::ssize(shared_.level_named[input]) && (imputes || !is_gap))
+    remarks_.push_back({n, Remark::new_level, input, text});
 }
 
 void Scorer::predict() {

@@ -57,6 +57,8 @@ class Scorer {
 
   // Scores up to a block of rows. p is NaN where there is none.
   void score(const Cells& cells, std::size_t first_row, std::size_t rows);
+  // The same for a block of a table whose columns are the inputs. A scorer serves one table.
+  void score(const Table& table, std::size_t block);
   const BlockPredictions& predictions() const { return predictions_; }
   const Matrix& drawn() const { return drawn_; }  // a row's probability under each joint draw, in a column
   const std::vector<RowRemark>& remarks() const { return remarks_; }  // by row
@@ -68,9 +70,14 @@ class Scorer {
     std::vector<char> is_gap;  // by entry
   };
 
+  using LineOf = std::function<std::uint64_t(std::size_t row)>;
+
   void read_numbers(const Cells& cells, std::size_t first_row, std::size_t input);
-  void require_domains(const Cells& cells, std::size_t first_row, std::size_t input, std::size_t n) const;
+  void remark_on_numbers(std::size_t input, bool has_gaps, const LineOf& line_of);
+  void require_domains(std::size_t input, std::size_t n, const LineOf& line_of) const;
   void read_levels(const Cells& cells, std::size_t first_row, std::size_t input);
+  void bind_levels(const TableColumn& column, std::size_t input);
+  void remark_on_level(std::size_t input, std::size_t n, bool is_gap, std::string_view text);
   std::int32_t level_of(std::size_t input, const std::string& text, bool is_gap) const;
   void predict();
   void draw();
