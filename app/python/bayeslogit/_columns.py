@@ -1,0 +1,114 @@
+"""Arrays and frames as named columns of numbers or of levels. A column's dtype says which; its values never do."""
+
+import sys
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import check_array
+
+from . import _core
+
+_NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal", "empty")
+
+
+class Levels(NamedTuple):
+    codes: NDArray[np.int32]  # -1 is missing
+    names: list[str]
+
+
+Column = NDArray[np.float64] | Levels
+
+
+def _levels(codes: Any, names: Any) -> Levels:
+    return Levels(np.ascontiguousarray(codes, np.int32), [str(name) for name in names])
+
+
+def _from_array(values: NDArray[Any], as_levels: bool | None) -> Column:
+    if values.dtype.kind == "b" or not as_levels:
+        numbers: NDArray[np.float64] = np.require(values, np.float64, "A")
+        return _levels(values, (0, 1)) if as_levels else numbers
+    distinct, codes = np.unique(values, return_inverse=True)
+    return _levels(np.where(np.isnan(values), -1, codes), distinct)
+
+
+def _truth_names(known: list[str]) -> list[str]:
+    """False and True, as the model's training data spelled them."""
+    spelled = {level.casefold(): level for level in known}
+    return [spelled.get(str(truth).casefold(), spelled.get(str(int(truth)), str(truth))) for truth in (False, True)]
+
+
+def _from_series(series: Any, as_levels: bool | None, known: list[str]) -> Column:
+    pandas = sys.modules["pandas"]
+    is_category = isinstance(series.dtype, pandas.CategoricalDtype)
+    kind = pandas.api.types.infer_dtype(series.cat.categories if is_category else series)
+    if kind not in _NUMBERS and kind != "boolean" and series.isna().all():
+        return _from_array(np.full(len(series), np.nan), as_levels)
+    if not is_category and kind not in (*_NUMBERS, "boolean", "string"):
+        raise TypeError(
+            f"X, column {series.name!r}: it holds {kind} values. Convert it to numbers or to a category, or drop it."
+        )
+    if as_levels is None:
+        as_levels = is_category or kind not in _NUMBERS
+    if not as_levels and kind in (*_NUMBERS, "boolean"):
+        series = series.astype(object) if is_category else series
+        return _from_array(series.to_numpy(np.float64, na_value=np.nan), False)
+    codes, distinct = (series.cat.codes, series.cat.categories) if is_category else series.factorize()
+    if kind == "boolean":
+        distinct = [_truth_names(known)[int(truth)] for truth in distinct]
+    return _levels(codes, np.asarray(distinct) if kind == "floating" else distinct)  # a float32 keeps its spelling
+
+
+def _checked_array(X: Any) -> NDArray[Any]:
+    array: NDArray[Any] = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
+    if array.dtype.kind in "SU" or (array.dtype == object and any(isinstance(x, str | bytes) for x in array.flat)):
+        raise ValueError("X holds strings. Give it as a pandas DataFrame, whose columns each have a type.")
+    if array.dtype.kind in "mM":
+        raise TypeError(f"X holds {array.dtype} values. Convert them to numbers.")
+    if array.dtype == object:
+        array = array.astype(np.float64)
+    return np.where(X.mask, np.nan, array) if np.ma.isMaskedArray(X) else array
+
+
+def array_names(count: int) -> list[str]:
+    return [f"x{j}" for j in range(count)]
+
+
+class Columns:
+    """X, and any columns put beside it. Only those that the library asks for are converted."""
+
+    def __init__(self, X: Any) -> None:
+        self._is_frame = "pandas" in sys.modules and isinstance(X, sys.modules["pandas"].DataFrame)
+        labels = list(getattr(X, "columns", ()))
+        self.is_named = any(isinstance(label, str) for label in labels)
+        if self.is_named and not all(isinstance(label, str) for label in labels):
+            raise TypeError("Only some of X's columns are named by strings. Use X.columns = X.columns.astype(str).")
+        self._X: Any = X if self._is_frame else _checked_array(X)
+        self.rows: int = self._X.shape[0]
+        self.names: list[str] = [str(label) for label in labels] if self.is_named else array_names(self._X.shape[1])
+        self.known_levels: Mapping[str, list[str]] = {}
+        self._added: dict[int, Column] = {}
+
+    def position_of(self, name: str) -> int | None:
+        return next((j for j, own in enumerate(self.names) if _core.as_cell(own) == _core.as_cell(name)), None)
+
+    def unused_name(self, name: str) -> str:
+        while self.position_of(name) is not None:
+            name += "_"
+        return name
+
+    def put(self, name: str, column: Column) -> None:
+        """Adds a column, or sets it in place of X's own."""
+        position = self.position_of(name)
+        self._added[len(self.names) if position is None else position] = column
+        if position is None:
+            self.names = [*self.names, name]
+
+    def take(self, position: int, as_levels: bool | None) -> Column:
+        if position in self._added:
+            return self._added[position]
+        if not self._is_frame:
+            return _from_array(self._X[:, position], as_levels)
+        known = self.known_levels.get(_core.as_cell(self.names[position]), [])
+        return _from_series(self._X.iloc[:, position], as_levels, known)

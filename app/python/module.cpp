@@ -1,0 +1,275 @@
+// bayeslogit._core, whose types are in bayeslogit/_core.pyi. Arrays cross by the buffer protocol, so the module does
+// not depend on a version of numpy.
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <algorithm>
+
+#include "bayeslogit/core/stopwatch.hpp"
+#include "bayeslogit/error.hpp"
+#include "bayeslogit/report/coefficient_table.hpp"
+#include "bayeslogit/report/model_text.hpp"
+#include "bayeslogit/store/model_file.hpp"
+#include "bayeslogit/workflow/predict_frame.hpp"
+#include "bayeslogit/workflow/train.hpp"
+#include "bayeslogit/workflow/update.hpp"
+
+namespace bayeslogit::python {
+namespace {
+
+namespace py = pybind11;
+using Texts = std::vector<std::string>;
+
+// What numpy can view without a copy.
+struct Numbers {
+  std::vector<double> values;
+};
+
+template <class T>
+T field(py::handle object, const char* name) {
+  return object.attr(name).cast<T>();
+}
+
+// Runs work(context) without the GIL. It takes the GIL ten times a second, to let Python's signal handlers throw.
+template <class Work>
+auto interruptibly(int threads, const Work& work) {
+  Stopwatch since_check;
+  const auto check_signals = [&](const Progress&) {
+    if (since_check.seconds() < 0.1) return;
+    const py::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    since_check.lap();
+  };
+  const py::gil_scoped_release released;
+  return work(Context{threads, check_signals});
+}
+
+// A _columns.Columns as a Frame. It keeps alive the arrays that it has lent, and must end with the GIL held.
+class LentFrame {
+ public:
+  explicit LentFrame(py::handle columns) : columns_(columns) {
+    frame_.name = "X";
+    frame_.column_names = field<Texts>(columns, "names");
+    frame_.rows = field<std::size_t>(columns, "rows");
+    frame_.column = [this](std::size_t position, std::optional<ColumnType> type) { return lend(position, type); };
+  }
+  LentFrame(const LentFrame&) = delete;
+  LentFrame& operator=(const LentFrame&) = delete;
+
+  const Frame& frame() const { return frame_; }
+  DataSource source(Texts missing_tokens) const {
+    DataSource source;
+    source.paths = {"-"};
+    source.options.missing_tokens = std::move(missing_tokens);
+    source.frame = &frame_;
+    return source;
+  }
+
+ private:
+  template <class T>
+  const py::buffer_info& borrow(py::handle array) {
+    const py::buffer_info& view = lent_.emplace_back(array.cast<py::buffer>().request());
+    if (view.ndim != 1 || view.format != py::format_descriptor<T>::format() ||
+        view.shape[0] != static_cast<py::ssize_t>(frame_.rows) || view.strides[0] % view.itemsize != 0) {
+      throw py::type_error("a column has the wrong length or type.");
+    }
+    return view;
+  }
+
+  FrameColumn lend(std::size_t position, std::optional<ColumnType> type) {
+    const py::gil_scoped_acquire gil;
+    const std::optional<bool> as_levels = type ? std::optional(type == ColumnType::text) : std::nullopt;
+    const py::object column = columns_.attr("take")(position, as_levels);
+    if (!py::hasattr(column, "codes")) {
+      const py::buffer_info& view = borrow<double>(column);
+      return {static_cast<const double*>(view.ptr), view.strides[0] / view.itemsize};
+    }
+    const py::buffer_info& view = borrow<std::int32_t>(column.attr("codes"));
+    if (view.strides[0] != view.itemsize) throw py::type_error("codes must be contiguous.");
+    return {.codes = static_cast<const std::int32_t*>(view.ptr), .levels = field<Texts>(column, "names")};
+  }
+
+  py::handle columns_;
+  Frame frame_;
+  std::vector<py::buffer_info> lent_;
+};
+
+bool is_from_program(const Model& model) { return !model.training.command.empty(); }
+
+// What the program read as missing in training is missing in a frame too. Otherwise text means what it says.
+Texts missing_tokens_of(const Model& model) {
+  return is_from_program(model) ? model.training.reading.missing_tokens : Texts();
+}
+
+// So that the program takes a level such as NA for that level.
+void spare_levels(Model& model) {
+  std::erase_if(model.training.reading.missing_tokens, [&](const std::string& token) {
+    const MissingTokens missing({&token, 1});
+    const auto matches = [&](const std::string& text) { return missing.match(text); };
+    const auto has_level = [&](const InputColumn& column) { return std::ranges::any_of(column.levels, matches); };
+    return matches(model.response.positive) || matches(model.response.negative) ||
+           std::ranges::any_of(model.encoding.columns, has_level) ||
+           std::ranges::any_of(model.encoding.constants, matches, &ConstantColumn::value);
+  });
+}
+
+py::tuple finish(Training training, const Texts& notes) {
+  if (!is_from_program(training.model)) spare_levels(training.model);
+  const std::string assessment = assessment_lines(training, false);
+  return py::make_tuple(std::move(training.model), assessment, notes);
+}
+
+Method method_of(py::handle settings) {
+  const auto found = std::ranges::find(method_names, field<std::string>(settings, "method"));
+  if (found == method_names.end()) throw py::value_error("there is no such method.");
+  return static_cast<Method>(found - method_names.begin());
+}
+
+MissingPolicy policy_of(py::handle settings) {
+  const auto name = field<std::string>(settings, "missing");
+  return name == "drop" ? MissingPolicy::drop : name == "impute" ? MissingPolicy::impute : MissingPolicy::error;
+}
+
+py::tuple train_on(py::handle columns, py::handle settings, const std::string& target,
+                   const std::pair<std::string, std::string>& labels, const std::optional<std::string>& weights) {
+  const LentFrame lent(columns);
+  TrainOptions options;
+  options.data = lent.source({});
+  options.spec.target = target;
+  options.spec.positive = labels.second;
+  options.spec.weights = weights;
+  options.spec.formula = field<std::optional<std::string>>(settings, "formula");
+  options.spec.missing = policy_of(settings);
+  for (const std::string& name : lent.frame().column_names) options.spec.mentioned.push_back(as_cell(name));
+  options.priors = field<Texts>(settings, "priors");
+  const auto scale = field<std::optional<double>>(settings, "prior_scale");
+  options.prior_scale = scale.value_or(default_prior_scale);
+  options.learn_prior_scale = !scale;
+  options.method = method_of(settings);
+  options.seed = field<std::uint64_t>(settings, "seed");
+  Texts notes;
+  Training training = interruptibly(field<int>(settings, "threads"),
+                                    [&](const Context& context) { return train(options, notes, context); });
+  training.model.response.negative = labels.first;  // which a first batch need not hold
+  training.model.training.reading.missing_tokens = usual_missing_tokens();
+  return finish(std::move(training), notes);
+}
+
+py::tuple update_on(const Model& model, py::handle columns, py::handle settings,
+                    const std::optional<std::string>& weights) {
+  const LentFrame lent(columns);
+  UpdateOptions options;
+  options.data = lent.source(missing_tokens_of(model));
+  const bool refuses = policy_of(settings) == MissingPolicy::error;
+  options.rules.missing = model.encoding.imputes ? MissingPolicy::impute
+                          : refuses              ? MissingPolicy::error
+                                                 : MissingPolicy::drop;
+  options.allow_repeat = true;
+  options.method = method_of(settings);
+  Texts notes;
+  Update updated = interruptibly(field<int>(settings, "threads"), [&](const Context& context) {
+    Model earlier = model;
+    earlier.response.weights = weights;
+    return update(std::move(earlier), options, notes, context);
+  });
+  return finish(std::move(updated.training), notes);
+}
+
+py::tuple predict_on(const Model& model, py::handle columns, py::handle settings, double level) {
+  const LentFrame lent(columns);
+  const FramePredictOptions options{missing_tokens_of(model), policy_of(settings) == MissingPolicy::error, level};
+  Texts notes;
+  FramePredictions out = interruptibly(field<int>(settings, "threads"), [&](const Context& context) {
+    return predict_frame(model, lent.frame(), options, notes, context);
+  });
+  return py::make_tuple(py::make_tuple(Numbers{std::move(out.complement)}, Numbers{std::move(out.p)},
+                                       Numbers{std::move(out.lower)}, Numbers{std::move(out.upper)}),
+                        notes);
+}
+
+py::tuple describe(const Model& model, double level, bool log_odds, int threads) {
+  Training training{.level = level};
+  const std::string text = interruptibly(threads, [&](const Context& context) {
+    training.model.encoding = model.encoding;
+    training.coefficients = estimate_coefficients(model.encoding, model.posterior,
+                                                  model.posterior.gaussian.precision.inverse_lower(context), level);
+    return outcome_line(model) + prior_line(model) + "\n" + coefficient_table(training, {log_odds, true});
+  });
+  py::list rows;
+  for (const Estimate& c : training.coefficients) {
+    const std::vector<std::size_t>& variables = model.encoding.terms[c.term].variables;
+    const std::string column = variables.empty() ? "" : model.encoding.column_of(variables.front()).name;
+    rows.append(py::make_tuple(column, py::make_tuple(c.name, c.mean, c.sd, c.lower, c.upper, c.p_positive)));
+  }
+  return py::make_tuple(text, rows);
+}
+
+Numbers covariance_of(const Model& model, int threads) {
+  return interruptibly(threads, [&](const Context& context) {
+    const Matrix covariance =
+        coefficient_covariance(model.encoding, model.posterior.gaussian.precision.inverse_lower(context));
+    return Numbers{{covariance.data(), covariance.data() + covariance.size()}};
+  });
+}
+
+py::dict facts_of(const Model& model) {
+  using namespace py::literals;
+  py::dict inputs;
+  for (const InputColumn& column : model.encoding.columns) inputs[py::str(column.name)] = column.levels;
+  const Response& response = model.response;
+  if (response.offset) inputs[py::str(*response.offset)] = py::list();
+  py::list constants;
+  for (const ConstantColumn& constant : model.encoding.constants) constants.append(constant.name);
+  return py::dict("inputs"_a = inputs, "constants"_a = constants, "target"_a = response.target,
+                  "labels"_a = py::make_tuple(response.negative, response.positive), "weights"_a = response.weights,
+                  "trials"_a = response.trials, "method"_a = method_names[static_cast<std::size_t>(model.method)],
+                  "prior_scale"_a = model.prior.scale_is_learned ? std::nullopt : std::optional(model.prior.scale),
+                  "imputes"_a = model.encoding.imputes, "log_evidence"_a = model.log_evidence);
+}
+
+// A model file keeps the evidence, and none of the checks.
+std::string stored_assessment(const Model& model) {
+  if (!model.log_evidence) return "";
+  Training training;
+  training.model = model;
+  return assessment_lines(training, false);
+}
+
+void define(py::module_& module) {
+  using Released = py::call_guard<py::gil_scoped_release>;
+  module.attr("version") = BAYESLOGIT_VERSION;
+  py::register_local_exception<Error>(module, "Error");
+  py::class_<Numbers>(module, "Numbers", py::buffer_protocol()).def_buffer([](Numbers& numbers) {
+    return py::buffer_info(numbers.values.data(), std::ssize(numbers.values));
+  });
+  py::class_<Model>(module, "Model")
+      .def("facts", facts_of)
+      .def("describe", describe)
+      .def("stored_assessment", stored_assessment)
+      .def("covariance", covariance_of)
+      .def("predict", predict_on)
+      .def("update", update_on)
+      .def("to_bytes", [](const Model& model) { return py::bytes(model_bytes(model)); })
+      .def(
+          "save",
+          [](const Model& model, const std::string& path, bool force) {
+            require_model_destination(path, force);
+            save_model(model, path);
+          },
+          Released());
+  module.def("train", train_on);
+  module.def("load", load_model, Released());
+  module.def("from_bytes", [](std::string_view bytes) { return model_from_bytes(bytes, "the pickled model"); });
+  module.def("as_cell", as_cell);
+  module.def("as_number", [](std::string_view text) -> std::optional<double> {
+    for (const char mark : {'.', ','}) {
+      if (const Number number = read_number(text, mark)) return number.value;
+    }
+    return std::nullopt;
+  });
+}
+
+}  // namespace
+}  // namespace bayeslogit::python
+
+PYBIND11_MODULE(_core, module) { bayeslogit::python::define(module); }

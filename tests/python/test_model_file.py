@@ -1,0 +1,130 @@
+# mypy: allow-untyped-defs, allow-untyped-calls, allow-untyped-decorators
+"""Model files pass between Python and the program."""
+
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from bayeslogit import BayesianLogisticRegression as Model
+from bayeslogit import Note
+from numpy.testing import assert_allclose, assert_array_equal
+
+FILE = "bayeslogit-model.json"
+
+
+def assert_same_predictions(program, model, frame):
+    frame.to_csv("new.csv", index=False)
+    expected = pd.read_csv(io.StringIO(program("predict", "new.csv", "--level", "0.9")))
+    assert expected.p.notna().mean() > 0.8
+    assert_allclose(model.predict_proba(frame)[:, 1], expected.p, rtol=1e-5)
+    assert_allclose(model.predict_interval(frame, 0.9), expected[["p_lower", "p_upper"]], rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        [],
+        ["--missing", "impute", "--method", "ep"],
+        ["--method", "sample"],
+        ["--na", "NA,2007,Dream", "--missing", "impute"],
+        ["-f", "sex ~ species * log(body_mass_g) + spline(bill_depth_mm) + factor(year)"],
+        ["--offset", "bill_depth_mm", "--weights", "flipper_length_mm"],
+    ],
+    ids=" ".join,
+)
+def test_the_programs_model_predicts_a_frame(program, penguins, flags):
+    penguins.to_csv("data.csv", index=False)
+    report = json.loads(program("train", "data.csv", "-t", "sex", "--json", *flags))
+    model = Model.load(FILE)
+    assert model.classes_.tolist() == ["female", "male"]
+    assert model.log_evidence_ == report["log_evidence"]
+    table = pd.DataFrame(model.summary().coefficients)
+    pd.testing.assert_frame_equal(table, pd.DataFrame(report["coefficients"])[table.columns], rtol=1e-12)
+    assert_allclose(np.sqrt(np.diag(model.covariance_)), table.sd)
+    penguins.loc[:9, "species"] = "Emperor"
+    assert_same_predictions(program, model, penguins)
+
+
+def test_the_program_fits_the_same_model_and_carries_on_from_ours(program, births):
+    X, y = births
+    X.assign(low=y).to_csv("data.csv", index=False)
+    model = Model().fit(X, y)
+    assert program("train", "data.csv", "-t", "low", "--categorical", "race").startswith(model.summary().text)
+    model.save(FILE)
+    assert_same_predictions(program, model, X)
+    evidence = json.loads(program("evidence", "--data", "data.csv", "--json"))
+    assert evidence["log_evidence"] == pytest.approx(model.log_evidence_)
+    program("update", "data.csv", "--allow-repeat")
+    assert_allclose(Model.load(FILE).coef_, model.partial_fit(X, y).coef_)
+
+
+def test_awkward_levels_reach_the_program(program, arrays):
+    levels = np.resize(["NA", "007", "7", " padded ", "e\u0301", 'a,"b"', None], 1500)
+    X = pd.DataFrame({"a b": arrays[0][:, 0], "g": levels, "flag": arrays[0][:, 1] > 3})
+    model = Model(missing="impute").fit(X, arrays[1], sample_weight=1 + arrays[1])
+    model.save(FILE)
+    assert_same_predictions(program, model, X)
+    assert_array_equal(Model.load(FILE).predict_proba(X), model.predict_proba(X))
+
+
+def test_truth_values_as_r_writes_them(program, births):
+    X, y = births
+    words = {0: "FALSE", 1: "TRUE"}
+    X.assign(smoke=X.smoke.map(words), low=y.map(words)).to_csv("data.csv", index=False)
+    program("train", "data.csv", "-t", "low")
+    frame, model = pd.read_csv("data.csv"), Model.load(FILE)
+    expected = pd.read_csv(io.StringIO(program("predict", "data.csv")))
+    assert_allclose(model.predict_proba(frame)[:, 1], expected.p, rtol=1e-5)
+    program("update", "data.csv", "--allow-repeat")
+    assert_allclose(model.partial_fit(frame, frame.low).coef_, Model.load(FILE).coef_)
+
+
+def test_a_model_of_counts_takes_single_rows(program, births):
+    X, y = births
+    X.assign(low=y, n=1).to_csv("data.csv", index=False)
+    program("train", "data.csv", "-t", "low", "--trials", "n")
+    model = Model.load(FILE).partial_fit(X, y)
+    program("update", "data.csv", "--allow-repeat")
+    assert_allclose(model.coef_, Model.load(FILE).coef_)
+
+
+def test_the_programs_event_stays_the_second_class(program, penguins):
+    penguins.to_csv("data.csv", index=False)
+    program("train", "data.csv", "-t", "sex", "--positive", "female")
+    with pytest.warns(Note, match="not in sorted order"):
+        model = Model.load(FILE)
+    known = penguins.dropna()
+    assert model.classes_.tolist() == ["male", "female"]
+    assert model.score(known, known.sex) > 0.85
+    with pytest.raises(ValueError, match="Give a DataFrame"):
+        model.predict(np.ones((1, 7)))
+
+
+@pytest.mark.parametrize("classes", [[0, 1], [-1.0, 1.0], [False, True], ["007", "8"], ["NA", "yes"]], ids=str)
+def test_a_model_of_arrays_comes_back(tmp_path, arrays, classes):
+    X, y = np.insert(arrays[0], 1, 5, axis=1), np.array(classes)[arrays[1]]
+    model = Model(method="ep").fit(X, y)
+    model.save(tmp_path / FILE)
+    loaded = Model.load(tmp_path / FILE)
+    assert repr(loaded.classes_.tolist()) == repr(classes)
+    assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
+    assert_array_equal(loaded.partial_fit(X, y).coef_, model.partial_fit(X, y).coef_)
+
+
+def test_other_files_are_refused_and_kept(tmp_path, arrays):
+    model, path = Model().fit(*arrays), Path(tmp_path, "data.csv")
+    with pytest.raises(FileNotFoundError):
+        Model.load(path)
+    path.write_text("a,b\n")
+    with pytest.raises(ValueError, match="is not a bayeslogit model"):
+        Model.load(path)
+    with pytest.raises(OSError, match="force=True"):
+        model.save(path)
+    assert path.read_text() == "a,b\n"
+    model.save(path, force=True)
+    path.write_text(path.read_text().replace("x1", "x7"))
+    with pytest.raises(ValueError, match="edited or damaged"):
+        Model.load(path)
