@@ -37,7 +37,9 @@ def write_reports(program: Path, folder: Path) -> None:
         ["report", "awkward.json", "-o", "single.html"],
         ["report", "small.json", "awkward.json", "-o", "comparison.html"],
     ):
-        subprocess.run([program, *words, "-q"], cwd=folder, check=True)
+        done = subprocess.run([program, *words], cwd=folder, capture_output=True, text=True)
+        if done.returncode != 0:
+            raise SystemExit(done.stderr)
 
 
 def faults(page: Page, report: Path, width: int) -> Iterator[str]:

@@ -119,6 +119,7 @@ TEST_CASE("an axis has a few different labels inside its range, at any size") {
     check_axis(html::rounded_axis(-117 - width, -117));
     check_axis(html::ratio_axis(-0.3 * width, width));
   }
+  CHECK(html::linear_axis(1.70001e9, 1.72999e9).ticks.back().label == "1.72×10⁹");
   CHECK(html::rounded_text(-1234567.8) == "−1,234,568");
   CHECK(html::rounded_text(0.09996) == "0.1");
   CHECK(html::rounded_text(2020, 12) == "2020");

@@ -182,8 +182,11 @@ Risk summarise(const DrawnRisks& risks, Index row, std::optional<Index> baseline
   Vector x = series(risks.values);
   const double mean = x.mean();
   if (risks.noise.size() > 0 && scatter(x) > 0) {
+    // The noise's mean is an error that all draws share, so that part is added to the interval.
+    const Vector noise = series(risks.noise);
+    const double excess = scatter(noise) - static_cast<double>(noise.size()) * noise.mean() * noise.mean();
     // If nearly all is noise, what is left cannot be measured; the interval then errs on the wide side.
-    const double signal = std::max(1 - scatter(series(risks.noise)) / scatter(x), 0.1);
+    const double signal = std::max(1 - excess / scatter(x), 0.1);
     for (double& each : x) each = std::clamp(each + (std::sqrt(signal) - 1) * (each - mean), baseline ? -1. : 0., 1.);
   }
   const std::span<double> values(x.data(), x.size());

@@ -72,13 +72,22 @@ std::string rounded_text(double value, int digits) {
 
 Axis linear_axis(double least, double greatest) {
   give_width(least, greatest);
-  Axis axis = ticked(least, greatest, round_up((greatest - least) / 5.5));
+  const double step = round_up((greatest - least) / 5.5);
+  Axis axis = ticked(least, greatest, step);
   std::size_t characters = 0;
-  for (const Tick& tick : axis.ticks) characters = std::max(characters, display_width(tick.label));
+  for (Tick& tick : axis.ticks) {
+    if (step >= 1e5 && tick.value != 0) {
+      const double decimals =
+          std::floor(std::log10(std::abs(tick.value)) + 1e-12) - std::floor(std::log10(step) + 1e-12);
+      tick.label = typeset(fmt::format("{:.{}e}", tick.value, static_cast<int>(decimals)));
+    }
+    characters = std::max(characters, display_width(tick.label));
+  }
   // Long labels are thinned, and their ticks stay.
-  const std::size_t every = (characters + 2) * axis.ticks.size() / 36 + 1;
+  constexpr double characters_across = 27;
+  const auto every = static_cast<std::size_t>((characters + 0.5) * (greatest - least) / step / characters_across) + 1;
   for (std::size_t i = 0; i < axis.ticks.size(); ++i) {
-    if (i % every != every / 2) axis.ticks[i].label.clear();
+    if (i % every != 0) axis.ticks[i].label.clear();
   }
   return axis;
 }

@@ -25,10 +25,15 @@ View column_view(const InputColumn& column, std::span<const LevelCount> counts, 
   };
   View view{{"name", column.name}};
   std::vector<std::string> shares;
-  for (std::size_t k = 0; k < column.levels.size(); ++k)
-    shares.push_back(share(column.levels[k], counts[k].trials / trials));
-  if (column.is_categorical())
-    return view.set("typical", listed(shares, 6)).set("range", counted(shares.size(), "level"));
+  if (column.is_categorical()) {
+    constexpr std::size_t most_levels = 6;
+    const auto& levels = column.levels;
+    const auto trials_of = [&](const std::string& level) { return counts[&level - levels.data()].trials; };
+    for (const std::string* level : greatest(levels, most_levels, trials_of))
+      shares.push_back(share(*level, trials_of(*level) / trials));
+    if (shares.size() < levels.size()) shares.push_back(with_commas(levels.size() - shares.size()) + " rarer");
+    return view.set("typical", listed(shares, shares.size())).set("range", counted(levels.size(), "level"));
+  }
   if (spread.two_valued) {
     const double high = (spread.mean - spread.least) / spread.scale();
     shares = {share(rounded_text(spread.least, 10), 1 - high), share(rounded_text(spread.greatest, 10), high)};
