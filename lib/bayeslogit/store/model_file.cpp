@@ -22,6 +22,12 @@ static_assert(std::endian::native == std::endian::little, "arrays are stored as 
 constexpr std::string_view format_name = "bayeslogit-model";
 constexpr int most_nesting = 64;
 
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+constexpr bool checksum_must_match = false;
+#else
+constexpr bool checksum_must_match = true;
+#endif
+
 std::uint64_t hash_text(std::uint64_t state, std::string_view text) {
   return XXH3_64bits_withSeed(text.data(), text.size(), state);
 }
@@ -123,7 +129,7 @@ Model interpret(const Json& json, const std::string& name) {
   const auto array = [&](const char* key) -> std::string_view { return json.at(key).get_ref<const std::string&>(); };
   const std::array arrays{array("mean"), array("factor"), array("draws")};
   if (json.at("format") != format_name || json.at("version") != model_format_version ||
-      json.at("checksum") != checksum(json.at("model"), arrays)) {
+      (json.at("checksum") != checksum(json.at("model"), arrays) && checksum_must_match)) {
     throw std::invalid_argument("its checksum does not match");
   }
   Model model = model_from_description(json.at("model"));

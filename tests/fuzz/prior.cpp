@@ -1,0 +1,35 @@
+// Each line of the input is one --prior.
+#include <cmath>
+#include <sstream>
+
+#include "bayeslogit/workflow/train.hpp"
+#include "harness.hpp"
+
+namespace bayeslogit::fuzzing {
+
+void try_input(std::string_view bytes) {
+  static const MemoryFile table(small_table);
+  TrainOptions options;
+  options.data.paths = {table.path()};
+  options.spec.formula = "y ~ a*g + log(b) + `two words` + é";
+  options.checks = false;
+  std::istringstream lines(std::string(bytes.substr(0, bytes.find('\0'))));
+  for (std::string line; std::getline(lines, line);) {
+    if (!accepts([&] { expect_plain_text(prior_text(parse_prior(line).prior)); })) return;
+    options.priors.push_back(line);
+  }
+  if (options.priors.empty()) return;
+
+  std::vector<std::string> notes;
+  accepts([&] {
+    const Training training = train(options, notes, Context::serial());
+    expect(std::isfinite(training.model.log_evidence.value_or(0)), "the evidence is finite");
+    for (const Estimate& estimate : training.coefficients) {
+      expect(std::isfinite(estimate.mean) && std::isfinite(estimate.sd) && estimate.lower <= estimate.upper,
+             "an estimate is finite", estimate.name);
+    }
+  });
+  std::ranges::for_each(notes, expect_plain_text);
+}
+
+}  // namespace bayeslogit::fuzzing
