@@ -1,6 +1,7 @@
 #include "bayeslogit/store/model_json.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -46,6 +47,13 @@ void require(bool holds, const char* what) {
   if (!holds) throw std::invalid_argument(what);
 }
 
+// The JSON library would cast −1 or 1e300 without a word.
+std::size_t whole_from(const Json& json, double greatest = 0x1p53) {
+  const double value = json;
+  require(value >= 0 && value <= greatest && value == std::floor(value), "a count or a position is out of range");
+  return static_cast<std::size_t>(value);
+}
+
 Json describe(const InputColumn& column) {
   if (!column.is_categorical()) return {{"name", column.name}, {"spread", column.spread}};
   return {{"name", column.name},
@@ -70,8 +78,10 @@ Json describe(const Variable& variable) {
 }
 
 Variable variable_from(const Json& json, const std::vector<InputColumn>& columns) {
-  const InputColumn& column = columns.at(json.at("column"));
-  const Variable variable{json.at("column"), json.at("transform"), json.value("exponent", 1),
+  const std::size_t position = whole_from(json.at("column"), static_cast<double>(columns.size()) - 1);
+  const InputColumn& column = columns[position];
+  const Variable variable{position, json.at("transform"),
+                          static_cast<int>(whole_from(json.value("exponent", Json(1)), 9)),
                           json.value("spread", column.spread), json.value("spline", Spline())};
   require(variable.transform == Transform::none || !column.is_categorical(), "a function of levels");
   return variable;
@@ -101,6 +111,9 @@ Json describe(const Encoding& encoding) {
 
 Encoding encoding_from(const Json& json) {
   Encoding encoding;
+  for (const Json& term : json.at("terms")) {
+    for (const Json& variable : term.at("variables")) whole_from(variable);
+  }
   json.at("terms").get_to(encoding.terms);
   json.at("imputes").get_to(encoding.imputes);
   json.at("mean_offset").get_to(encoding.mean_offset);
@@ -142,8 +155,8 @@ Batch batch_from(const Json& json) {
   Batch batch;
   json.at("files").get_to(batch.files);
   json.at("folder").get_to(batch.folder);
-  batch.totals = {json.at("rows_read"), json.at("rows_used"), json.at("events"), json.at("trials"),
-                  hash(json.at("outcome_hash"))};
+  batch.totals = {whole_from(json.at("rows_read")), whole_from(json.at("rows_used")), json.at("events"),
+                  json.at("trials"), hash(json.at("outcome_hash"))};
   for (const Json& text : json.at("fingerprints"))
     batch.totals.fingerprint += batch.file_fingerprints.emplace_back(hash(text));
   require(batch.files.size() == batch.file_fingerprints.size(), "files and fingerprints disagree");
@@ -170,7 +183,7 @@ ReadOptions reading_from(const Json& json) {
   };
   ReadOptions reading{letter("delimiter", delimiters), letter("decimal", ".,")};
   json.at("header").get_to(reading.header);
-  json.at("skip").get_to(reading.skip);
+  reading.skip = whole_from(json.at("skip"));
   json.at("encoding").get_to(reading.encoding);
   json.at("missing_tokens").get_to(reading.missing_tokens);
   return reading;
