@@ -5,7 +5,7 @@ option(BAYESLOGIT_PROGRAM "Build the program" ${PROJECT_IS_TOP_LEVEL})
 option(BAYESLOGIT_TESTS "Build the tests, which need the program" ${BAYESLOGIT_PROGRAM})
 option(BAYESLOGIT_PYTHON "Build the Python module, which needs pybind11" OFF)
 option(BAYESLOGIT_FUZZ "Build the fuzzers, which need clang" OFF)
-option(BAYESLOGIT_UNITY "Compile each folder as one unit; OFF makes small rebuilds quicker" OFF)
+option(BAYESLOGIT_UNITY "Compile each folder as one unit; OFF makes small rebuilds quicker" ON)
 option(BAYESLOGIT_WERROR "Treat compiler warnings as errors" OFF)
 set(BAYESLOGIT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

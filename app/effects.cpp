@@ -7,7 +7,7 @@
 namespace bayeslogit::app {
 namespace {
 
-void run(const Arguments& arguments, Console& console) {
+void run_effects(const Arguments& arguments, Console& console) {
   const RiskOptions options{interval_level(arguments), seed(arguments)};
   const Context context = make_context(arguments, console);
   const std::string path = arguments.text("model").value_or(default_model_path);
@@ -38,7 +38,7 @@ Command effects_command() {
           "  bayeslogit effects\n"
           "  bayeslogit effects age=10 smoke race=3\n"
           "  bayeslogit effects dist=100 -m wells.json --json\n",
-          run};
+          run_effects};
 }
 
 }  // namespace bayeslogit::app

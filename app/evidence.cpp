@@ -45,7 +45,7 @@ void compare(const std::vector<std::string>& paths, const Arguments& arguments, 
                                        : comparison_summary(response, comparison));
 }
 
-void run(const Arguments& arguments, Console& console) {
+void run_evidence(const Arguments& arguments, Console& console) {
   if (arguments.has("search")) return run_search(arguments, console);
   refuse_search_flags(arguments);
   const std::vector<std::string> paths = model_paths(arguments);
@@ -74,7 +74,7 @@ Command evidence_command() {
           "  bayeslogit evidence small.json large.json\n"
           "  bayeslogit evidence --search --always smoke -o average.json\n"
           "  bayeslogit evidence model.json --data moved/birthwt.csv --method ep\n",
-          run};
+          run_evidence};
 }
 
 }  // namespace bayeslogit::app

@@ -9,7 +9,7 @@ namespace bayeslogit::app {
 namespace {
 
 // With only the flags that bear on the page, so that its bytes do not depend on the others.
-std::vector<std::string> reproducing_command(const std::vector<std::string>& paths, const Arguments& arguments) {
+std::vector<std::string> report_command_words(const std::vector<std::string>& paths, const Arguments& arguments) {
   std::vector<std::string> words{"bayeslogit", "report"};
   words.insert(words.end(), paths.begin(), paths.end());
   for (const std::string flag : {"level", "seed"}) {
@@ -19,7 +19,7 @@ std::vector<std::string> reproducing_command(const std::vector<std::string>& pat
   return words;
 }
 
-void run(const Arguments& arguments, Console& console) {
+void run_report(const Arguments& arguments, Console& console) {
   ReportOptions options;
   options.level = interval_level(arguments);
   options.evidence.seed = seed(arguments);
@@ -38,7 +38,7 @@ void run(const Arguments& arguments, Console& console) {
     return open_study(name, std::move(model), arguments, context);
   };
   const Findings findings = gather_findings(std::move(models), open, options, context);
-  const std::string page = html::report_page(findings, BAYESLOGIT_VERSION, reproducing_command(paths, arguments));
+  const std::string page = html::report_page(findings, BAYESLOGIT_VERSION, report_command_words(paths, arguments));
   console.notes = findings.warnings;
   console.show_notes();
   if (output == "-") return Console::print(page);
@@ -64,7 +64,7 @@ Command report_command() {
           "  bayeslogit report\n"
           "  bayeslogit report small.json large.json -o comparison.html\n"
           "  bayeslogit report model.json --data moved/birthwt.csv --level 0.9\n",
-          run};
+          run_report};
 }
 
 }  // namespace bayeslogit::app

@@ -1,6 +1,6 @@
 """Times bayeslogit beside its peers, and checks that their answers agree.
 
-rows (all but search and stan, which need R, by default):
+rows (by default all but the last three, which need 13 GB of memory or R):
   tall wide clicks   train --no-checks against polars with scikit-learn or glum
   predict            predict on tall against polars with numpy
   digits crlf quoted sorted rare
@@ -10,6 +10,7 @@ rows (all but search and stan, which need R, by default):
   startup            train on pima, and predict on one row
   checks             train against train --no-checks
   ep                 --method ep against laplace on tall
+  out-of-core        10M x 50 under --memory 256M, against the same in memory
   search             evidence --search against a loop over R's glm.fit, by the model
   stan               --method sample against rstanarm's stan_glm, bridge_sampler and loo
 
@@ -30,7 +31,7 @@ from rows import PIMA, ROWS, Bench
 from tables import Tables
 from workloads import CACHE
 
-NEED_R = "search", "stan"
+ON_REQUEST = "out-of-core", "search", "stan"
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -69,7 +70,7 @@ def main() -> int:
     CACHE.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
         bench = Bench(Ours(arguments.program.resolve(), Path(scratch)), Tables(), arguments.stan_data or PIMA)
-        finished = [run_row(name, bench) for name in arguments.rows or [name for name in ROWS if name not in NEED_R]]
+        finished = [run_row(name, bench) for name in arguments.rows or [name for name in ROWS if name not in ON_REQUEST]]
     print(bench.tables)
     return 0 if all(finished) and not bench.tables.disagrees else 1
 

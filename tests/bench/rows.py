@@ -12,6 +12,7 @@ import peers
 import search
 from agreement import Agreement
 from ours import Ours, Run
+from out_of_core import out_of_core
 from tables import AGAINST_PEER, AGAINST_SELF, START_UP, Tables, at_least, at_most, duration
 from workloads import CLICKS, TALL, TALL_VARIANTS, WIDE, Workload
 
@@ -137,6 +138,7 @@ ROWS: dict[str, Callable[[Bench], None]] = {
     "startup": start_up,
     "checks": checks,
     "ep": expectation_propagation,
+    "out-of-core": lambda bench: out_of_core(bench.ours, bench.tables),
     "search": lambda bench: search.measure(bench.ours, bench.tables),
     "stan": stan,
 }

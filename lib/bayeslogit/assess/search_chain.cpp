@@ -235,7 +235,7 @@ class Chains {
   double cycles_ = 0;
 };
 
-ChainSummary summarise(const Matrix& inclusion, const SearchSpace& space, std::size_t sweeps) {
+ChainSummary summarise_chains(const Matrix& inclusion, const SearchSpace& space, std::size_t sweeps) {
   ChainSummary summary{sweeps, std::vector<double>(inclusion.rows())};
   for (const std::size_t t : space.open_terms()) {
     const Eigen::ArrayXd each = inclusion.row(t);
@@ -272,7 +272,7 @@ ChainSample run_chains(const SubsetFitter& fitter, const SearchSpace& space, con
   const double warm_up_cycles = chains.cycles();
   for (std::size_t more = fewest_sweeps; more > 0;) {
     chains.run(more, moves, most_cycles, context);
-    summary = summarise(chains.inclusion(), space, summary.sweeps + more);
+    summary = summarise_chains(chains.inclusion(), space, summary.sweeps + more);
     if (chains.is_full() || (summary.sweeps >= fewest_sweeps_to_settle && summary.largest_se() <= limits.aimed_se))
       break;
     const double affordable = (limits.cycles - chains.cycles()) / (chains.cycles() - warm_up_cycles + 1);

@@ -12,8 +12,8 @@
 namespace bayeslogit {
 namespace {
 
-constexpr std::size_t most_rows = 24;
-constexpr std::size_t rows_of_long_table = 16;
+constexpr std::size_t most_effects = 24;
+constexpr std::size_t effects_of_long_table = 16;
 
 }  // namespace
 
@@ -34,9 +34,9 @@ std::string effects_summary(const Model& model, const Effects& effects, double l
   if (effects.effects.empty()) return text + "  No predictors, so no effects.\n";
   std::vector<const Effect*> shown;
   for (const Effect& effect : effects.effects) shown.push_back(&effect);
-  if (shown.size() > most_rows && !all) {
+  if (shown.size() > most_effects && !all) {
     std::ranges::stable_sort(shown, std::greater(), [](const Effect* effect) { return std::abs(effect->change.mean); });
-    shown.resize(rows_of_long_table);
+    shown.resize(effects_of_long_table);
     std::ranges::sort(shown);
   }
   TextRows cells{{"column", "change", "points", fmt::format("{:g}% credible", 100 * level), "P(> 0)"}};

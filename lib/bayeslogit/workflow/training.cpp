@@ -36,8 +36,8 @@ double log_likelihood_at_mode(const Approximation& laplace, const Prior& prior) 
   return laplace.log_normaliser + laplace.gaussian.log_peak() - at_mode.value;
 }
 
-void check(const EncodedRows& rows, const Gaussian& laplace, const Matrix& inverse_lower,
-           const std::optional<Fit>& refined, Training& training, const Context& context) {
+void add_checks(const EncodedRows& rows, const Gaussian& laplace, const Matrix& inverse_lower,
+                const std::optional<Fit>& refined, Training& training, const Context& context) {
   context.report("checking", 0);
   const FitChecks checks = check_fit(rows, laplace, inverse_lower, refined, ScoreSheet::Keep::sums, context);
   training.shift = checks.shift;
@@ -79,7 +79,7 @@ void finish_training(const Dataset& data, const Prior& prior, Approximation lapl
   if (model.method != Method::laplace) refined = refine(rows, prior, laplace, model.method, options.seed, context);
   training.seconds.fit += stopwatch.lap();
 
-  if (options.checks) check(rows, laplace.gaussian, inverse_lower, refined, training, context);
+  if (options.checks) add_checks(rows, laplace.gaussian, inverse_lower, refined, training, context);
   training.seconds.checks = stopwatch.lap();
 
   if (refined) {

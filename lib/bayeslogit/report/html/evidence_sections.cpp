@@ -10,7 +10,7 @@
 namespace bayeslogit::html {
 namespace {
 
-constexpr std::size_t label_width = 120;
+constexpr std::size_t term_label_width = 120;
 constexpr std::size_t line_styles = 5;
 
 std::string gain_text(const Measured& gain) { return typeset(fmt::format("{:+.1f} ({:.1f})", gain.value, gain.se)); }
@@ -87,7 +87,7 @@ View terms_view(const ModelEvidence& evidence) {
         .set("half", bayes_factor(half))
         .set("double", bayes_factor(twice))
         .set("gain", term->loo_gain ? gain_text(*term->loo_gain) : "");
-    plotted.push_back({shortened(term->term, label_width), "", log_bf, std::min({log_bf, half, twice}),
+    plotted.push_back({shortened(term->term, term_label_width), "", log_bf, std::min({log_bf, half, twice}),
                        std::max({log_bf, half, twice}), bayes_factor(log_bf), label});
   }
   const auto [least, most] = extent(plotted, 0);
@@ -192,7 +192,7 @@ View inclusion_view(const Model& model) {
   std::vector<ForestRow> all;
   for (std::size_t t = 1; t < model.inclusion.size(); ++t) {
     const double p = model.inclusion[t];
-    all.push_back({shortened(model.encoding.terms[t].name, label_width), "", p, 0, p, probability_text(p)});
+    all.push_back({shortened(model.encoding.terms[t].name, term_label_width), "", p, 0, p, probability_text(p)});
   }
   std::vector<ForestRow> rows;
   for (const ForestRow* row : greatest(all, most_rows, [](const ForestRow& each) { return each.estimate; }))
@@ -243,7 +243,7 @@ View laplace_view(const Findings& findings) {
   }
   const std::string density = model.prior.is_flat() ? "likelihood" : "posterior";
   Chart chart(linear_axis(x.front(), x.back()),
-              slice.name.empty() ? "Log-odds at the means" : shortened(slice.name, label_width) + " (log-odds)",
+              slice.name.empty() ? "Log-odds at the means" : shortened(slice.name, term_label_width) + " (log-odds)",
               rounded_axis(-8, std::ranges::max(slice.log_density)), "Log " + density + ", less its peak");
   chart.line(x, slice.log_density, "s0", "true log " + density);
   chart.line(x, gaussian, "s1", "Gaussian");
