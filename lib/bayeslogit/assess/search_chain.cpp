@@ -17,20 +17,20 @@ constexpr std::size_t most_records = 2'000'000;       // at some 300 bytes each
 constexpr double step_cycles = 400;                   // of one that needs no fit
 
 // Flips some terms. Each move undoes itself and is tried whatever the state, so the proposal is symmetric.
-struct Move {
+struct Jump {
   std::vector<std::size_t> terms;
   double chance = 1;     // of being tried in a sweep
   bool is_swap = false;  // tried only if one of its two terms is in
 };
 
 // A term that is nearly always in, or out, is tried less often. None is certain to be, lest a chain be periodic.
-std::vector<Move> list_moves(const SearchSpace& space, const TermHints& hints, const std::vector<double>& inclusion) {
+std::vector<Jump> list_moves(const SearchSpace& space, const TermHints& hints, const std::vector<double>& inclusion) {
   const auto chance = [&](std::size_t t) { return std::clamp(6 * inclusion[t] * (1 - inclusion[t]), 0.1, 0.9); };
   const auto is_open = [&](std::size_t t) { return !space.required()[t]; };
-  std::vector<Move> moves;
+  std::vector<Jump> moves;
   for (const std::size_t t : space.open_terms()) {
     moves.push_back({{t}, chance(t)});
-    Move family{{t}, chance(t) / 2};
+    Jump family{{t}, chance(t) / 2};
     for (const std::size_t margin : space.margins(t)) {
       if (!is_open(margin)) continue;
       moves.push_back({{t, margin}, chance(t) / 2});
@@ -63,13 +63,13 @@ class Chain {
     }
   }
 
-  void run(std::size_t sweeps, const std::vector<Move>& moves, const Context& context) {
+  void run(std::size_t sweeps, const std::vector<Jump>& moves, const Context& context) {
     std::optional<SubsetFit> fit;
     Record* here = &weigh(at_, fit, context);
     if (fit) near_ = std::move(fit);
     TermSet proposed;
     for (std::size_t step = 0; step < sweeps * moves.size(); ++step) {
-      const Move& move = moves[step % moves.size()];
+      const Jump& move = moves[step % moves.size()];
       ++here->visits[number_];
       cycles_ += step_cycles;
       if (random_.uniform() >= move.chance || (move.is_swap && at_[move.terms[0]] == at_[move.terms[1]])) continue;
@@ -173,7 +173,7 @@ class Chains {
   bool is_full() const { return records_.size() > most_records; }
 
   // In rounds, after each of which the chains share what they have fitted.
-  void run(std::size_t sweeps, const std::vector<Move>& moves, double expected_cycles, const Context& context) {
+  void run(std::size_t sweeps, const std::vector<Jump>& moves, double expected_cycles, const Context& context) {
     const double sweep_cycles = fitter_.cost(Method::laplace, 0.5) * static_cast<double>(moves.size());
     const auto round = static_cast<std::size_t>(std::clamp(1e8 / sweep_cycles, 1.0, 20.0));
     for (std::size_t done = 0; done < sweeps; done += round) {
@@ -266,7 +266,7 @@ ChainSample run_chains(const SubsetFitter& fitter, const SearchSpace& space, con
     Vector::Map(inclusion.data(), std::ssize(inclusion)) = chains.inclusion().rowwise().mean();
     chains.forget_visits();
   }
-  const std::vector<Move> moves = list_moves(space, hints, inclusion);
+  const std::vector<Jump> moves = list_moves(space, hints, inclusion);
 
   ChainSummary summary;
   const double warm_up_cycles = chains.cycles();

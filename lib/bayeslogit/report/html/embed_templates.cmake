@@ -12,5 +12,6 @@ function(embed_templates target)
   endforeach()
   file(CONFIGURE OUTPUT generated/report_templates.inc CONTENT "@pairs@" @ONLY)
   set_source_files_properties(${here}/view.cpp TARGET_DIRECTORY ${target} PROPERTIES
-    INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR}/generated;${MUSTACHE_INCLUDE_DIR}")
+    INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
+  target_include_directories(${target} SYSTEM PRIVATE ${MUSTACHE_INCLUDE_DIR})
 endfunction()
