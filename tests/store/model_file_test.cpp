@@ -6,7 +6,7 @@ namespace {
 // Never regenerate these: they stand for the files that users hold.
 TEST_CASE("saved files of format version 1 still open and predict the same") {
   const Shell shell;
-  for (const std::string name : {"gaussian", "draws"}) {
+  for (const std::string name : {"gaussian", "draws", "averaged", "updated"}) {
     const Outcome now =
         shell.run("bayeslogit predict $TESTS/store/version-1/rows.csv -m $TESTS/store/version-1/" + name + ".json");
     const Outcome then = shell.run("cat $TESTS/store/version-1/" + name + "-predictions.csv");
