@@ -1,5 +1,9 @@
 #include "bayeslogit/workflow/effects.hpp"
 
+#include <filesystem>
+
+#include "bayeslogit/core/fail.hpp"
+#include "bayeslogit/core/text.hpp"
 #include "bayeslogit/report/effects_report.hpp"
 #include "bayeslogit/store/model_file.hpp"
 #include "common_flags.hpp"
@@ -11,6 +15,11 @@ void run_effects(const Arguments& arguments, Console& console) {
   const RiskOptions options{interval_level(arguments), seed(arguments)};
   const Context context = make_context(arguments, console);
   const std::string path = arguments.text("model").value_or(default_model_path);
+  for (const std::string& operand : arguments.operands()) {
+    std::error_code ignored;
+    if (operand.ends_with(".json") && std::filesystem::exists(operand, ignored))
+      fail(Fault::usage, "effects takes columns. Name the model with -m {}.", printable(operand));
+  }
   Model model = load_model(path);
   const std::vector<Move> moves = parse_moves(model.encoding, arguments.operands());
   const Study study = open_study(path, std::move(model), arguments, context);

@@ -70,7 +70,9 @@ def main() -> int:
     CACHE.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
         bench = Bench(Ours(arguments.program.resolve(), Path(scratch)), Tables(), arguments.stan_data or PIMA)
-        finished = [run_row(name, bench) for name in arguments.rows or [name for name in ROWS if name not in ON_REQUEST]]
+        finished = [
+            run_row(name, bench) for name in arguments.rows or [name for name in ROWS if name not in ON_REQUEST]
+        ]
     print(bench.tables)
     return 0 if all(finished) and not bench.tables.disagrees else 1
 

@@ -111,6 +111,29 @@ TEST_CASE("rows are not learned twice, and what cannot be updated says why") {
                 {"'site' (was '7', now '8')"});
 }
 
+TEST_CASE("a drift between batches is no evidence for a term") {
+  const Shell shell;
+  shell.write("a.csv", "ad,n,y\na,1000,10\nb,1000,10\n");
+  shell.write("b.csv", "ad,n,y\na,5000,900\nb,5000,900\n");
+  const double at_once = shell.run("bayeslogit train a.csv b.csv --trials n --json").number("/log_bf");
+  check_near({shell.run("bayeslogit train a.csv --trials n -q && bayeslogit update b.csv --json").number("/log_bf")},
+             {at_once}, 0.5);
+  check_phrases(shell.run("bayeslogit train a.csv --trials n --prior learn && bayeslogit update b.csv").err,
+                {"switched off 'ad'"});
+}
+
+TEST_CASE("an update notes what could mislead it, and keeps rows with gaps in unused columns") {
+  const Shell shell;
+  shell.run(
+      "printf 'x,c,y\\n1,7,click\\n2,7,skip\\n3,7,hide\\n4,7,click\\n' >a.csv; bayeslogit train a.csv -t y --positive "
+      "click");
+  shell.write("b.csv", "x,c,y\n2,,clicked\n9999,7,skip\n");
+  const Outcome updated = shell.run("bayeslogit update b.csv --json");
+  check_phrases(updated.err, {"no row has", "'clicked'", "'x' reaches 9999"});
+  CHECK(updated.number("/rows/used") == 6);
+  shell.run("printf 'x,y\\n3,click\\n' >c.csv; bayeslogit update c.csv && bayeslogit evidence");
+}
+
 TEST_CASE("updates at the same time all count") {
   const Shell shell;
   shell.run(

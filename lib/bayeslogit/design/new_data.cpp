@@ -122,7 +122,7 @@ Dataset read_new_data(const DataSource& source, const Response& response, const 
   std::vector<std::size_t> constants;
   const auto choose = [&](const FileLayout& layout) {
     for (const ConstantColumn& constant : trained.constants) {
-      if (!rules.watch_constants || !find_name(layout.names, constant.name)) continue;
+      if (rules.constants == NewDataRules::Constants::ignore || !find_name(layout.names, constant.name)) continue;
       constants.push_back(requests.size());
       requests.push_back({constant.name, ColumnType::text});
     }
@@ -130,7 +130,7 @@ Dataset read_new_data(const DataSource& source, const Response& response, const 
   };
   const TableRequest request{source.paths, source.options, expected, choose, source.memory, source.team};
   Table table = source.frame ? read_frame(*source.frame, request, context) : read_table(request, notes, context);
-  require_known_outcomes(table, response);
+  vet_outcomes(table, response, notes);
   const OutcomeReader outcomes(table, response);
 
   std::vector<std::size_t> predictors(trained.columns.size());
@@ -140,7 +140,8 @@ Dataset read_new_data(const DataSource& source, const Response& response, const 
       require_numbers(table.columns[c].profile, table.columns[c].name, "");
     vet_predictor(table, table.columns[c], true, notes);
   }
-  predictors.insert(predictors.end(), constants.begin(), constants.end());
+  if (rules.constants == NewDataRules::Constants::drop_gaps)
+    predictors.insert(predictors.end(), constants.begin(), constants.end());
   note_varying_constants(table, constants, trained, notes);
   const Totals totals = screen_rows(table, outcomes, predictors, rules.missing, notes, context);
   Dataset data{std::move(table), response, outcomes, totals, trained};

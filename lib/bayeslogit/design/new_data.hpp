@@ -8,8 +8,8 @@ namespace bayeslogit {
 struct NewDataRules {
   bool headerless = false;  // as the training file was
   MissingPolicy missing = MissingPolicy::drop;
-  // Also read the columns that were constant: a gap in one drops the row, as it did then, and a new value gets a note.
-  bool watch_constants = true;
+  // For the columns that were constant. To watch one is to note a new value. Training dropped the rows with gaps there.
+  enum class Constants { ignore, watch, drop_gaps } constants = Constants::watch;
 };
 
 // The dataset's encoding is the trained one, with any new levels at the ends of their columns, and wider ranges.

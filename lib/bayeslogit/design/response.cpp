@@ -66,6 +66,9 @@ std::string with_counts(std::span<const Value> values) {
 
 std::string first_place_of(const Table& table, std::size_t index, const Value& value) {
   const TableColumn& column = table.columns[index];
+  if (const Sightings& text = column.profile.text;
+      column.type == ColumnType::number && text && text.cell == value.label)
+    return place(text.file, text.line);
   const auto code = std::ranges::find(column.levels, value.label) - column.levels.begin();
   const double number = read_number(value.label, '.').value;
   std::vector<double> scratch;
@@ -200,11 +203,20 @@ void choose_event(const Table& table, std::size_t target, const std::optional<st
                               quote(column.name), quote(response.positive), quote(response.negative)));
 }
 
-void require_known_outcomes(const Table& table, const Response& response) {
-  if (response.trials || response.pooled) return;
+void vet_outcomes(const Table& table, const Response& response, std::vector<std::string>& notes) {
+  if (response.trials) return;
   const std::size_t target = position_of(table, response.target);
+  std::vector<Value> values = values_of(table, target, most_listed);
+  if (response.pooled) {
+    const bool has_event =
+        std::erase_if(values, [&](const Value& value) { return value.key == key_of(response.positive); }) > 0;
+    if (values.empty()) return;
+    return notes.push_back(
+        fmt::format("the event is {} = {}{}, against {} pooled.", quote(response.target), quote(response.positive),
+                    has_event || values.size() > most_listed ? "" : ", which no row has", with_counts(values)));
+  }
   std::string negative = response.negative;
-  for (const Value& value : values_of(table, target, most_listed)) {
+  for (const Value& value : values) {
     if (value.key == key_of(response.positive)) continue;
     if (negative.empty()) negative = value.label;
     if (value.key == key_of(negative)) continue;

@@ -26,8 +26,8 @@ std::size_t guess_target(const Table& table, std::span<const std::size_t> candid
 void choose_event(const Table& table, std::size_t target, const std::optional<std::string>& positive,
                   Response& response, std::vector<std::string>& notes);
 
-// For new rows: fails if the target has a value that training gave no meaning.
-void require_known_outcomes(const Table& table, const Response& response);
+// For new rows: fails if the target has a value that training gave no meaning, and lists any that are pooled.
+void vet_outcomes(const Table& table, const Response& response, std::vector<std::string>& notes);
 
 // A Response at work on one table.
 class OutcomeReader {

@@ -150,9 +150,11 @@ Totals screen_rows(Table& table, const OutcomeReader& outcomes, std::span<const 
   for (const Tally& tally : tallies) own += tally;
   auto [totals, dropped, fractional_weights] = table.team->total(own);
   totals.rows_read = table.rows_read;
+  totals.rows_with_gaps = dropped;
   if (totals.rows_used == 0 && dropped == 0) fail(Fault::data, "every row has 0 trials or weight 0.");
   if (totals.rows_used == 0) {
-    fail(Fault::data, "no row is left without missing values: {}. Use --ignore, --missing impute or --na.",
+    fail(Fault::data,
+         "no row is left without missing values: {}. See --na; or train with --ignore or --missing impute.",
          describe_gaps(table, required));
   }
   if (dropped > 0) {

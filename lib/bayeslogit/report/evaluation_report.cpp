@@ -36,8 +36,9 @@ std::string score_table(const Model& model, const Evaluation& evaluation, double
       return least < 0 ? fmt::format("{:.2f}", x) : rate_text(std::clamp(x, least, most));
     };
     const double reach = central_z(level) * score.se;
-    cells.push_back(
-        {name, text(score.value), text(score.value - reach) + " to " + text(score.value + reach), by_base, ideal});
+    cells.push_back({name, text(score.value),
+                     reach > 1e-9 ? text(score.value - reach) + " to " + text(score.value + reach) : " ", by_base,
+                     ideal});
   };
   add("log loss", {evaluation.log_loss(), scores.elpd_se / totals.trials}, 0, HUGE_VAL,
       rate_text(-rate * std::log(base) - (1 - rate) * std::log1p(-base)), "0");

@@ -81,7 +81,7 @@ std::vector<std::string> conclude(const std::vector<RankedModel>& models) {
        counted(other.rows_used, "row"), counted(other.events, "event"),
        totals.rows_used == other.rows_used ? ", but not the same ones in the same order" : "",
        totals.rows_read == other.rows_read && std::min(totals.rows_used, other.rows_used) < totals.rows_read
-           ? "Rows were dropped: train both with --missing impute, or on the complete rows; or let `bayeslogit "
+           ? "If gaps dropped rows, train both with --missing impute, or on the complete rows; or let `bayeslogit "
              "evidence` weigh the larger model's terms."
            : "Train both on one file, with the same --target and --positive.");
 }

@@ -115,7 +115,7 @@ std::vector<std::string> describe_new_levels(const Encoding& trained, const Enco
 
 Evaluation evaluate(const Model& model, const DataSource& source, NewDataRules rules, Predictive method,
                     std::vector<std::string>& notes, const Context& context) {
-  rules.watch_constants = false;
+  rules.constants = NewDataRules::Constants::ignore;
   const Dataset data = read_new_data(source, model.response, model.encoding, rules, notes, context);
   Evaluation evaluation = score_forecasts(model, data, method, context);
   if (const auto unseen = describe_new_levels(model.encoding, data.encoding); !unseen.empty()) {

@@ -127,7 +127,7 @@ void weigh(Findings& findings, const EvidenceOptions& options, const Context& co
 }
 
 void warn_of_data(const Model& model, const Totals& totals, std::vector<std::string>& warnings) {
-  const auto dropped = static_cast<double>(totals.rows_read - totals.rows_used);
+  const auto dropped = static_cast<double>(totals.rows_with_gaps);
   if (const double share = dropped / static_cast<double>(totals.rows_read); share > 0.05) {
     warnings.push_back(
         fmt::format("{:.0f}% of the rows were dropped ({}). If they differ from the rest, the results may be biased.",

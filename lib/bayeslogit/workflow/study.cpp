@@ -12,10 +12,18 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string remedy(const Model& model) {
-  if (!model.training.is_updated()) return "Say where the training data is with --data FILE, or train again.";
-  return fmt::format(
-      "The model has learned from {} batches, and all of their rows are needed: give each file with --data FILE.",
-      model.training.batches.size());
+  const ReadOptions& reading = model.training.reading;
+  if (model.training.is_updated()) {
+    return fmt::format(
+        "The model has learned from {} batches, and the rows used of all of them are needed: give each file with "
+        "--data FILE. "
+        "One set of reading flags, at first training's, applies to all.",
+        model.training.batches.size());
+  }
+  const bool has_flags =
+      reading.delimiter || reading.decimal || reading.header || reading.skip > 0 || !reading.encoding.empty();
+  return fmt::format("Say where the training data is with --data FILE, or train again.{}",
+                     has_flags ? " Training's reading flags apply unless you give them anew." : "");
 }
 
 // Where it was, else at the same relative path from here or from the model.
@@ -54,10 +62,15 @@ Study open_study(const std::string& name, Model model, const StudySource& source
   for (const Batch& batch : source.paths.empty() ? std::span(model.training.batches) : std::span<Batch>()) {
     for (const std::string& file : batch.files) data.paths.push_back(locate(file, batch, name, model));
   }
+  NewDataRules rules = rules_for(model);
+  const Totals& first = model.training.batches.front().totals;
+  rules.constants = first.rows_used < first.rows_read && !model.training.is_updated()
+                        ? NewDataRules::Constants::drop_gaps
+                        : NewDataRules::Constants::ignore;
   std::string why;
   try {
     std::vector<std::string> told_in_training;
-    Dataset rows = read_new_data(data, model.response, model.encoding, rules_for(model), told_in_training, context);
+    Dataset rows = read_new_data(data, model.response, model.encoding, rules, told_in_training, context);
     const Totals trained = model.training.totals();
     if (rows.totals.fingerprint == trained.fingerprint &&
         Layout(rows.encoding).shape.size() == model.posterior.gaussian.size()) {

@@ -12,21 +12,30 @@
 namespace bayeslogit {
 namespace {
 
-// Without an offset the totals are all that this needs. With one it needs every row, which an update does not have.
+// Without an offset each batch's totals are all that this needs. With one it needs every row, which an update does not
+// have.
 std::optional<double> log_evidence_without_predictors(const Dataset& data, const Model& model, std::uint64_t seed,
                                                       const Context& context) {
   if (model.training.has_forgotten() || (model.training.is_updated() && model.response.offset)) return std::nullopt;
   if (model.encoding.terms.size() == 1) return model.log_evidence;
   const Encoding bare{.terms = {model.encoding.terms.front()}, .mean_offset = model.encoding.mean_offset};
   const EncodedRows each_row(data, bare);
-  const double one = 1;
-  const Totals totals = model.training.totals();
-  const MatrixRows all_in_one({&one, 1, 1}, {&totals.events, 1}, {&totals.trials, 1});
-  const RowSource& rows = model.response.offset ? static_cast<const RowSource&>(each_row) : all_in_one;
-  const Prior prior = make_prior(model.prior, bare, each_row.layout());
-  const Approximation laplace = laplace_posterior(rows, prior, starting_point(data, each_row.layout()), context);
-  return model.method == Method::laplace ? laplace.log_normaliser
-                                         : refine(rows, prior, laplace, model.method, seed, context).log_evidence;
+  Prior prior = make_prior(model.prior, bare, each_row.layout());
+  double sum = 0;
+  // Batch by batch, as the model went, so that what the Gaussians lose on the way cancels in the Bayes factor.
+  for (const Batch& batch : model.training.batches) {
+    const double one = 1;
+    const MatrixRows all_in_one({&one, 1, 1}, {&batch.totals.events, 1}, {&batch.totals.trials, 1});
+    const RowSource& rows = model.response.offset ? static_cast<const RowSource&>(each_row) : all_in_one;
+    Approximation fit = laplace_posterior(rows, prior, starting_point(data, each_row.layout()), context);
+    if (model.method != Method::laplace) {
+      Fit refined = refine(rows, prior, fit, model.method, seed, context);
+      fit = {std::move(refined.posterior.gaussian), refined.log_evidence};
+    }
+    sum += fit.log_normaliser;
+    prior = Prior(std::move(fit.gaussian));
+  }
+  return sum;
 }
 
 // The evidence already holds the log posterior at the mode, which spares a pass.

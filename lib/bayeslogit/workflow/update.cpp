@@ -10,6 +10,7 @@
 #include "bayeslogit/design/requirements.hpp"
 #include "bayeslogit/inference/irls.hpp"
 #include "bayeslogit/model/carried_prior.hpp"
+#include "bayeslogit/table/number.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -75,6 +76,39 @@ void admit_levels(const Model& model, const Encoding& wider, std::vector<std::st
   notes.push_back(fmt::format("new levels joined: {}.", listed(added)));
 }
 
+void note_switched_off(const Model& model, std::vector<std::string>& notes) {
+  std::vector<std::string> terms;
+  for (std::size_t t = 1; model.prior.is_learned() && t < model.prior.terms.size(); ++t) {
+    if (model.prior.terms[t].is_scaled() && model.prior.width(t) <= least_learned_scale)
+      terms.push_back(model.encoding.terms[t].name);
+  }
+  if (terms.empty()) return;
+  notes.push_back(fmt::format(
+      "training switched off {}, and updates keep the learned scales, so no new rows can give {} an effect. "
+      "Train again on more rows, or with a fixed prior scale.",
+      quoted_list(terms), terms.size() > 1 ? "them" : "it"));
+}
+
+// One such cell can outweigh all that the model has learned of its column.
+void note_far_values(const Encoding& trained, const Encoding& wider, std::vector<std::string>& notes) {
+  constexpr double far = 10;  // times the range so far
+  std::vector<std::string> items;
+  for (std::size_t c = 0; c < trained.columns.size(); ++c) {
+    const Spread& before = trained.columns[c].spread;
+    const Spread& now = wider.columns[c].spread;
+    const double above = now.greatest - before.greatest;
+    const double below = before.least - now.least;
+    if (std::max(above, below) <= far * (before.greatest - before.least)) continue;
+    items.push_back(fmt::format("{} reaches {}, after {} to {} so far", quote(trained.columns[c].name),
+                                number_text(above > below ? now.greatest : now.least), number_text(before.least),
+                                number_text(before.greatest)));
+  }
+  if (items.empty()) return;
+  notes.push_back(fmt::format(
+      "{}. Such a value can decide the column's effect alone; if it stands for a missing one, list it in --na.",
+      listed(items, 3)));
+}
+
 }  // namespace
 
 Update update(Model model, const UpdateOptions& options, std::vector<std::string>& notes, const Context& context) {
@@ -83,6 +117,8 @@ Update update(Model model, const UpdateOptions& options, std::vector<std::string
   const Dataset data = read_new_data(options.data, model.response, model.encoding, options.rules, notes, context);
   if (!options.allow_repeat) refuse_repeats(data, model.training, context);
   admit_levels(model, data.encoding, notes);
+  note_switched_off(model, notes);
+  note_far_values(model.encoding, data.encoding, notes);
   Update result;
   Training& training = result.training;
   training.seconds.read = stopwatch.lap();
