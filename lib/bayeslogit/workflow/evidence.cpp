@@ -111,8 +111,8 @@ ModelEvidence weigh_model(const Study& study, const EvidenceOptions& options, st
   }
   if (model.prior.is_learned()) {
     notes.emplace_back(
-        "the refits keep the prior scales that were learned from these same rows, which favours the terms that they "
-        "fit.");
+        "the refits keep the prior scales that training learned. That favours the terms that it kept, and leaves those "
+        "that it switched off inconclusive.");
   }
   return evidence;
 }

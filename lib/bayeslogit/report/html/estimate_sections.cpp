@@ -186,7 +186,7 @@ View data_view(const Findings& findings) {
           {"read", counted(totals.rows_read, "row")},
           {"dropped", were(totals.rows_read - totals.rows_used)},
           {"any_dropped", totals.rows_used < totals.rows_read},
-          {"any_gaps", totals.rows_with_gaps > 0},
+          {"any_gaps", findings.study.data.totals.rows_with_gaps > 0},
           {"used", were(totals.rows_used)},
           {"used_count", with_commas(totals.rows_used)},
           {"batches", model.training.is_updated() ? with_commas(model.training.batches.size()) : ""},
