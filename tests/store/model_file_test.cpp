@@ -1,3 +1,7 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+
 #include "support/program.hpp"
 
 namespace bayeslogit::testing {
@@ -10,7 +14,13 @@ TEST_CASE("saved files of format version 1 still open and predict the same") {
     const Outcome now =
         shell.run("bayeslogit predict $TESTS/store/version-1/rows.csv -m $TESTS/store/version-1/" + name + ".json");
     const Outcome then = shell.run("cat $TESTS/store/version-1/" + name + "-predictions.csv");
-    for (const char* column : {"p", "p_lower", "p_upper"}) check_near(now.numbers(column), then.numbers(column), 2e-7);
+    for (const char* column : {"p", "p_lower", "p_upper"}) {
+      std::array both{now.numbers(column), then.numbers(column)};
+      for (std::vector<double>& values : both)
+        std::ranges::replace_if(
+            values, [](double p) { return std::isnan(p); }, -1);  // no prediction
+      check_near(both[0], both[1], 2e-7);
+    }
     CHECK(now.column("note") == then.column("note"));
   }
 }
