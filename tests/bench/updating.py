@@ -46,9 +46,11 @@ def compare(program: Path, folder: Path, days: list[str], method: str) -> str:
     means = [abs(c["mean"] - wanted[c["name"]]["mean"]) / wanted[c["name"]]["sd"] for c in daily["coefficients"]]
     sds = [abs(c["sd"] / wanted[c["name"]]["sd"] - 1) for c in daily["coefficients"]]
     forecasts = [abs(a / b - 1) for a, b in zip(daily_p, whole_p, strict=True)]
-    gaps = (f"{statistics.median(means):.3f} / {max(means):.2f}", f"{statistics.median(sds):.1%} / {max(sds):.0%}")
-    evidence = daily["log_evidence"] - whole["log_evidence"]
-    return f"| `{method}` | {' | '.join(gaps)} | {statistics.median(forecasts):.1%} / {max(forecasts):.0%} | {evidence:+.1f} |"
+    gaps = [
+        f"{statistics.median(values):{style}} / {max(values):{worst_style}}"
+        for values, style, worst_style in ((means, ".3f", ".2f"), (sds, ".1%", ".0%"), (forecasts, ".1%", ".0%"))
+    ]
+    return f"| `{method}` | {' | '.join(gaps)} | {daily['log_evidence'] - whole['log_evidence']:+.1f} |"
 
 
 with tempfile.TemporaryDirectory() as scratch:
