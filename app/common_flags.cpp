@@ -44,7 +44,7 @@ Flag memory_flag() {
 }
 
 Flag predictive_flag() {
-  return {"predictive", 0, "NAME",
+  return {"predictive", 0, "exact|probit|map",
           "exact (default) averages over the posterior; probit approximates that; map ignores it"};
 }
 

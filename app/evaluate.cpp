@@ -30,7 +30,7 @@ Command evaluate_command() {
           {{"Evaluation",
             {{"model", 'm', "FILE", "the model (bayeslogit-model.json)"},
              predictive_flag(),
-             {"missing", 0, "POLICY", "error stops at a missing value (as in training)"},
+             {"missing", 0, "drop|error|impute", "error stops at a missing value (as in training)"},
              {"json", 0, "", "print the results as JSON"},
              memory_flag()}},
            reading_flags(),

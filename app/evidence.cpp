@@ -61,7 +61,7 @@ Command evidence_command() {
           "Weigh one model's terms, or compare several models, by Bayes factors and leave-one-out.",
           {{"Evidence",
             {{"model", 'm', "FILE", "the same as naming it (bayeslogit-model.json)", true},
-             {"method", 0, "NAME", "refit by laplace, ep or sample (each model's own)"},
+             {"method", 0, "laplace|ep|sample", "how to refit (each model's own method)"},
              {"seed", 0, "N", "for anything sampled (1)"},
              {"refit", 0, "", "refit without each term however long that takes"},
              {"all", 0, "", "show every term of a long table"},
