@@ -26,6 +26,8 @@ TEST_CASE("files of 100,000 columns are matched by name, in any letter case") {
   shell.run("sed 'y/c/C/; s/^0,1,/1,5,/' a.csv >b.csv");
   CHECK(shell.run("bayeslogit train a.csv b.csv -f 'y ~ c1' --json").number("/rows/used") == 2);
   shell.refuses(1, "sed 's/$/,9/' a.csv | bayeslogit predict", {"100,000 columns"});
+  shell.refuses(1, fill + "(cat $DATA/pima.csv; printf 1; fill 1000000 ,) | bayeslogit train -",
+                {"line 534", "100,000 columns"});
 }
 
 TEST_CASE("20,001 coefficients are refused") {

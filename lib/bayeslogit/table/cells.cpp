@@ -105,6 +105,10 @@ void Cells::split_each_record(std::string_view text, const FileLayout& layout, c
     next_line += record->lines;
     const RecordSplitter::Fault fault = splitter.split(record->text);
     const std::vector<std::string_view>& cells = splitter.cells();
+    if (fault == RecordSplitter::Fault::too_many_cells) {
+      fail(Fault::data, "{} has more than the limit of 100,000 columns. Look for line ends that were lost.",
+           place(layout.file, line));
+    }
     if (fault != RecordSplitter::Fault::none) fail_on_quote(fault, cells, layout, line);
 
     if (std::ranges::all_of(cells, is_empty)) {

@@ -36,17 +36,14 @@ Candidate split_with(std::string_view text, char delimiter) {
     const std::size_t begin = text.size() - rest.size();
     const std::optional<Record> record = pop_record(rest, delimiter);
     if (!record) break;
-    const bool sound = splitter.split(record->text) == RecordSplitter::Fault::none;
-    const std::size_t kept = std::min(splitter.cells().size(), most_columns + 2);
-    Opening::Row row{{splitter.cells().begin(), splitter.cells().begin() + kept},
-                     begin,
-                     text.size() - rest.size(),
-                     lines,
-                     record->lines};
+    const RecordSplitter::Fault fault = splitter.split(record->text);
+    Opening::Row row{
+        {splitter.cells().begin(), splitter.cells().end()}, begin, text.size() - rest.size(), lines, record->lines};
     lines += record->lines;
     if (row.filled() == 0) continue;
-    cells += kept;
-    if (sound) ++widths[kept];
+    cells += row.cells.size();
+    if (fault == RecordSplitter::Fault::none || fault == RecordSplitter::Fault::too_many_cells)
+      ++widths[row.cells.size()];
     opening.rows.push_back(std::move(row));
   }
   // Titles above a short table may outnumber its rows, so they do not vote.

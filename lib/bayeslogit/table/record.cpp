@@ -46,6 +46,7 @@ SplitFault split_at(std::string& record, std::vector<std::string_view>& cells) {
     }
     if (quoted) Quoted::unescape(begin, end);
     cells.push_back(trimmed({begin, end}));
+    if (cells.size() > most_columns + 1) return SplitFault::too_many_cells;
     if (!next) return SplitFault::none;
     begin = next;
   }

@@ -19,11 +19,11 @@ std::optional<Record> pop_record(std::string_view& text, char delimiter);
 
 class RecordSplitter {
  public:
-  enum class Fault { none, unclosed_quote, text_after_quote };
+  enum class Fault { none, unclosed_quote, text_after_quote, too_many_cells };
 
   explicit RecordSplitter(char delimiter);
 
-  // On a fault, cells() ends with the cell at fault.
+  // On a fault, cells() ends with the cell at fault. It stops past the limit of columns and a trailing separator.
   Fault split(std::string_view record);
   // Unquoted and trimmed. Valid until the next split.
   const std::vector<std::string_view>& cells() const { return cells_; }
