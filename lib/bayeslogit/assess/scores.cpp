@@ -153,11 +153,12 @@ std::vector<CalibrationGroup> ScoreSheet::calibration_groups(int count) const {
 }
 
 std::vector<RocPoint> ScoreSheet::roc_curve() const {
-  const std::vector<Bin> bins = ranked();
+  std::vector<Bin> bins = ranked();
+  std::ranges::reverse(bins);
   std::vector<RocPoint> counts{{}};
-  for (auto bin = bins.rbegin(); bin != bins.rend(); ++bin) {
-    counts.push_back({counts.back().false_positive_rate + bin->trials - bin->events,
-                      counts.back().true_positive_rate + bin->events});
+  for (const Bin& bin : bins) {
+    counts.push_back(
+        {counts.back().false_positive_rate + bin.trials - bin.events, counts.back().true_positive_rate + bin.events});
   }
   const RocPoint all = counts.back();
   if (all.false_positive_rate == 0 || all.true_positive_rate == 0) return {};

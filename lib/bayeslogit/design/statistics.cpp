@@ -99,6 +99,30 @@ void add_series_with_gaps(const double* values, const RowValues& trials, std::si
   if (count > 0) add_series(present.data(), weights, count, weight, origin, sums);
 }
 
+void add_block(const TableBlock& block, const OutcomeReader& outcomes, std::span<const NumericSeries> series,
+               std::span<const double> origins, std::span<const std::size_t> text_columns, Partial& part) {
+  RowValues events;
+  RowValues trials;
+  RowValues room;
+  outcomes.read(block, events.data(), trials.data());
+  const double weight = std::reduce(trials.begin(), trials.begin() + block.rows);
+  for (std::size_t i = 0; i < series.size(); ++i) {
+    const double* values = series[i].values(block, room.data());
+    if (series[i].has_gaps) {
+      add_series_with_gaps(values, trials, block.rows, origins[i], part.sums[i]);
+    } else {
+      add_series(values, trials, block.rows, weight, origins[i], part.sums[i]);
+    }
+  }
+  for (std::size_t i = 0; i < text_columns.size(); ++i) {
+    const std::int32_t* codes = block.codes(text_columns[i]);
+    for (std::size_t n = 0; n < block.rows; ++n) {
+      LevelCount& count = part.counts[i][codes[n] + 1];
+      count = {count.trials + trials[n], count.events + events[n]};
+    }
+  }
+}
+
 Spread spread_of(const Sums& sums, double origin) {
   if (sums.weight == 0) return {};
   const double shift = sums.moments.sum / sums.weight;
@@ -120,29 +144,6 @@ Statistics gather_statistics(const Table& table, const OutcomeReader& outcomes, 
   Partial zero{std::vector<Sums>(series.size()), {}};
   for (const std::size_t column : text_columns) zero.counts.emplace_back(table.columns[column].levels.size() + 1);
 
-  const auto add_block = [&](const TableBlock& block, Partial& part) {
-    RowValues events;
-    RowValues trials;
-    RowValues room;
-    outcomes.read(block, events.data(), trials.data());
-    const double weight = std::reduce(trials.begin(), trials.begin() + block.rows);
-    for (std::size_t i = 0; i < series.size(); ++i) {
-      const double* values = series[i].values(block, room.data());
-      if (series[i].has_gaps) {
-        add_series_with_gaps(values, trials, block.rows, origins[i], part.sums[i]);
-      } else {
-        add_series(values, trials, block.rows, weight, origins[i], part.sums[i]);
-      }
-    }
-    for (std::size_t i = 0; i < text_columns.size(); ++i) {
-      const std::int32_t* codes = block.codes(text_columns[i]);
-      for (std::size_t n = 0; n < block.rows; ++n) {
-        LevelCount& count = part.counts[i][codes[n] + 1];
-        count = {count.trials + trials[n], count.events + events[n]};
-      }
-    }
-  };
-
   Partial total = zero;
   std::vector<Partial> parts(context.workers());
   const std::size_t blocks = table.blocks.size();
@@ -153,7 +154,7 @@ Statistics gather_statistics(const Table& table, const OutcomeReader& outcomes, 
         std::vector<double> scratch;
         parts[worker] = zero;
         for (std::size_t b = stripe * blocks / stripes; b < (stripe + 1) * blocks / stripes; ++b) {
-          add_block(table.load(b, scratch), parts[worker]);
+          add_block(table.load(b, scratch), outcomes, series, origins, text_columns, parts[worker]);
         }
       },
       [&](std::size_t, int worker) { total += parts[worker]; });

@@ -33,6 +33,6 @@ enum class SamplingRoute { automatic, tempered };
 // `start` is the best Gaussian at hand: EP's, or Laplace's under a Student-t prior. The prior must be proper.
 // The result depends on the seed, and not on the number of threads.
 SampledPosterior sample_posterior(const RowSource& rows, const Prior& prior, const Gaussian& start, std::uint64_t seed,
-                                  const Context& context, SamplingRoute route = SamplingRoute::automatic);
+                                  const Context& machine, SamplingRoute route = SamplingRoute::automatic);
 
 }  // namespace bayeslogit

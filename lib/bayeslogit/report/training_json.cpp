@@ -26,13 +26,9 @@ Json prior_json(const Model& model) {
           {"terms", terms}};
 }
 
-}  // namespace
-
-std::string training_json(const Training& training, const std::vector<std::string>& notes, const Evaluation* batch) {
-  const Model& model = training.model;
-  const Totals totals = model.training.totals();
+Json coefficients_json(std::span<const Estimate> estimates) {
   Json coefficients = Json::array();
-  for (const Estimate& c : training.coefficients) {
+  for (const Estimate& c : estimates) {
     coefficients.push_back({{"name", c.name},
                             {"mean", c.mean},
                             {"sd", c.sd},
@@ -40,6 +36,31 @@ std::string training_json(const Training& training, const std::vector<std::strin
                             {"upper", c.upper},
                             {"p_positive", c.p_positive}});
   }
+  return coefficients;
+}
+
+Json left_out_json(const Scores& loo) {
+  return {{"elpd", loo.elpd},
+          {"elpd_se", loo.elpd_se},
+          {"auc", or_null(loo.auc)},
+          {"brier", loo.brier},
+          {"calibration_slope", or_null(loo.calibration_slope)}};
+}
+
+Json check_json(double shift) { return {{"shift", shift}, {"verdict", verdict_on(shift)}}; }
+
+Json sampling_json(const SamplingSummary& sampling) {
+  return {{"ess", sampling.ess},
+          {"pareto_k", sampling.pareto_k},
+          {"log_evidence_se", sampling.log_evidence_se},
+          {"tempered", sampling.tempered}};
+}
+
+}  // namespace
+
+std::string training_json(const Training& training, const std::vector<std::string>& notes, const Evaluation* batch) {
+  const Model& model = training.model;
+  const Totals totals = model.training.totals();
   Json json{{"target", model.response.target},
             {"positive", model.response.positive},
             {"events", count_json(totals.events)},
@@ -49,28 +70,14 @@ std::string training_json(const Training& training, const std::vector<std::strin
             {"iterations", training.iterations},
             {"prior", prior_json(model)},
             {"level", training.level},
-            {"coefficients", coefficients},
+            {"coefficients", coefficients_json(training.coefficients)},
             {"log_likelihood", training.log_likelihood},
             {"log_evidence", or_null(model.log_evidence)},
             {"log_bf", or_null(training.log_bayes_factor)},
-            {"loo", nullptr},
-            {"check", nullptr},
-            {"sampling", nullptr},
+            {"loo", training.left_out ? left_out_json(*training.left_out) : Json()},
+            {"check", training.shift ? check_json(*training.shift) : Json()},
+            {"sampling", training.sampling ? sampling_json(*training.sampling) : Json()},
             {"notes", notes}};
-  if (const auto& loo = training.left_out) {
-    json["loo"] = {{"elpd", loo->elpd},
-                   {"elpd_se", loo->elpd_se},
-                   {"auc", or_null(loo->auc)},
-                   {"brier", loo->brier},
-                   {"calibration_slope", or_null(loo->calibration_slope)}};
-  }
-  if (training.shift) json["check"] = {{"shift", *training.shift}, {"verdict", verdict_on(*training.shift)}};
-  if (const auto& sampling = training.sampling) {
-    json["sampling"] = {{"ess", sampling->ess},
-                        {"pareto_k", sampling->pareto_k},
-                        {"log_evidence_se", sampling->log_evidence_se},
-                        {"tempered", sampling->tempered}};
-  }
   if (batch) {
     json["batch"] = {{"number", model.training.batches.size()},
                      {"rows", batch->totals.rows_used},
