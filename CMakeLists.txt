@@ -28,6 +28,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
 endif()
 if(BAYESLOGIT_SANITIZE)
   add_compile_options(-fsanitize=${BAYESLOGIT_SANITIZE} -fno-sanitize-recover=all -g1 -D_GLIBCXX_ASSERTIONS)
+  # These guard every pointer in Eigen's templates, which doubles the build for little that AddressSanitizer misses.
+  add_compile_options(-fno-sanitize=null,alignment,vptr,pointer-overflow,object-size,nonnull-attribute)
   add_link_options(-fsanitize=${BAYESLOGIT_SANITIZE})
 endif()
 if(BAYESLOGIT_FUZZ)
