@@ -97,13 +97,15 @@ class Encoder::Builder {
       // A main effect, and by far the commonest case: one look-up a cell.
       const Binding& binding = bindings_[encoding_.variables[slot.axes.front().variable].column];
       const std::int32_t* codes = table_.codes(binding.position);
-      // Codes come from memory, and a plain copy fetches them faster than the look-ups would.
-      std::copy_n(codes, rows, index);
       const std::int32_t* level_of_code = binding.level_of_code.data() + 1;
-#pragma GCC unroll 4
-      for (std::size_t n = 0; n < rows; ++n) index[n] = level_of_code[index[n]];
+      std::size_t n = 0;
+      for (constexpr std::size_t line = 16; n + line <= rows; n += line) {
+        __builtin_prefetch(codes + stride_ + n);  // the next column arrives from memory meanwhile
+        for (std::size_t k = n; k < n + line; ++k) index[k] = level_of_code[codes[k]];
+      }
+      for (; n < rows; ++n) index[n] = level_of_code[codes[n]];
       const auto start = static_cast<std::int32_t>(slot.start);
-      for (std::size_t n = 0; n < rows; ++n) {
+      for (n = 0; n < rows; ++n) {
         const std::int32_t contrasted = is_contrasted(index[n]);
         index[n] += start - contrasted;
         value[n] = contrasted;

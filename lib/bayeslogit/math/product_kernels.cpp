@@ -23,8 +23,8 @@ constexpr std::size_t lanes = hn::MaxLanes(d);
 constexpr std::size_t tile_columns = 4;
 constexpr std::size_t tile_vectors = 3;  // 12 sums and 4 operands fill 16 registers
 constexpr std::size_t panel_width = std::max(lanes, tile_columns);
-constexpr std::size_t most_depth = 256;  // a panel stays in the L1 cache
-constexpr std::size_t band_rows = 120;   // and a band of panels in L2
+constexpr std::size_t most_depth = 2048 / panel_width;  // a panel stays in the L1 cache
+constexpr std::size_t band_rows = 15 * panel_width;     // and a band of panels in L2
 
 constexpr std::size_t round_up(std::size_t n, std::size_t step) { return (n + step - 1) / step * step; }
 
@@ -61,6 +61,7 @@ HWY_INLINE Tile<vectors> multiply(const Panels& a, std::size_t i, const double* 
     rows[v] = a.row(i + v * lanes);
     for (auto& column : sums) column[v] = hn::Zero(d);
   }
+#pragma GCC unroll 4
   for (std::size_t k = 0; k < depth; ++k) {
     std::array<Vector, vectors> left;
     for (std::size_t v = 0; v < vectors; ++v) left[v] = hn::Load(d, rows[v] + k * panel_width);
@@ -81,31 +82,34 @@ struct Target {
 };
 
 template <std::size_t vectors>
-HWY_NOINLINE void add_tile(const Panels& a, std::size_t i, const Panels& b, std::size_t j, const Target& out) {
-  double* corner = out.data + j * out.stride + i;
-  const bool whole = i + vectors * lanes <= out.rows && j + tile_columns <= out.columns;
-  for (std::size_t c = 0; whole && c < tile_columns; ++c) {
-    __builtin_prefetch(corner + c * out.stride);
-    __builtin_prefetch(corner + c * out.stride + vectors * lanes - 1);
+HWY_NOINLINE void add_whole_tile(const Panels& a, std::size_t i, const double* b, double scale, double* corner,
+                                 std::size_t stride) {
+  for (std::size_t c = 0; c < tile_columns; ++c) {
+    __builtin_prefetch(corner + c * stride);
+    __builtin_prefetch(corner + c * stride + vectors * lanes - 1);
   }
-  const Tile<vectors> sums = multiply<vectors, panel_width>(a, i, b.row(j), 1, a.depth());
-  // A tile on the edge goes through a copy, so that its rounding is that of any other.
-  std::array<double, tile_columns * vectors * lanes> edge;
-  const std::size_t rows = std::min(vectors * lanes, out.rows - i);
-  const std::size_t columns = std::min(tile_columns, out.columns - j);
-  if (!whole) {
-    edge.fill(0);
-    for (std::size_t c = 0; c < columns; ++c) std::copy_n(corner + c * out.stride, rows, &edge[c * vectors * lanes]);
-  }
-  double* place = whole ? corner : edge.data();
-  const std::size_t stride = whole ? out.stride : vectors * lanes;
+  const Tile<vectors> sums = multiply<vectors, panel_width>(a, i, b, 1, a.depth());
   for (std::size_t c = 0; c < tile_columns; ++c) {
     for (std::size_t v = 0; v < vectors; ++v) {
-      double* at = place + c * stride + v * lanes;
-      hn::StoreU(hn::MulAdd(sums[c][v], hn::Set(d, out.scale), hn::LoadU(d, at)), d, at);
+      double* at = corner + c * stride + v * lanes;
+      hn::StoreU(hn::MulAdd(sums[c][v], hn::Set(d, scale), hn::LoadU(d, at)), d, at);
     }
   }
-  for (std::size_t c = 0; !whole && c < columns; ++c) std::copy_n(&edge[c * stride], rows, corner + c * out.stride);
+}
+
+template <std::size_t vectors>
+void add_tile(const Panels& a, std::size_t i, const Panels& b, std::size_t j, const Target& out) {
+  constexpr std::size_t height = vectors * lanes;
+  double* corner = out.data + j * out.stride + i;
+  const std::size_t rows = std::min(height, out.rows - i);
+  const std::size_t columns = std::min(tile_columns, out.columns - j);
+  if (rows == height && columns == tile_columns)
+    return add_whole_tile<vectors>(a, i, b.row(j), out.scale, corner, out.stride);
+  // A tile on the edge goes through a copy, so that its rounding is that of any other.
+  std::array<double, tile_columns * height> edge{};
+  for (std::size_t c = 0; c < columns; ++c) std::copy_n(corner + c * out.stride, rows, &edge[c * height]);
+  add_whole_tile<vectors>(a, i, b.row(j), out.scale, edge.data(), height);
+  for (std::size_t c = 0; c < columns; ++c) std::copy_n(&edge[c * height], rows, corner + c * out.stride);
 }
 
 void add_panel_product(const Panels& a, const Panels& b, const Target& out, bool lower_only) {

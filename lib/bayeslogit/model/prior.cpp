@@ -45,9 +45,8 @@ void add_curvature(const PriorGroup& group, const LinearMap& coordinates, const 
     if (columns.col(j).nonZeros() == 0) continue;
     image = columns.col(j);
     const double along = v.dot(image);
-    group.whiten(image);
-    group.whiten(image);
-    image = shape.pull * image - shape.dent * along * v;
+    apply_power(group.contrasts, -1, image);
+    image = shape.pull / (group.sd * group.sd) * image - shape.dent * along * v;
     for (Index i = 0; i < group.size; ++i) {
       for (LinearMap::InnerIterator entry(coordinates, group.start + i); entry; ++entry) {
         if (entry.col() >= j) sum(entry.col(), j) += entry.value() * image[i];
