@@ -14,8 +14,8 @@ rows (by default all but the last three, which need 13 GB of memory or R):
   search             evidence --search against a loop over R's glm.fit, by the model
   stan               --method sample against rstanarm's stan_glm, bridge_sampler and loo
 
-Our time is a whole process, the best of three. A peer's leaves out its start-up, and in Python adds up each
-stage's best of two. The data files take 4 GB of the cache folder.
+Our time is a whole process, the best of three, or of seven where we are compared with ourselves. A peer's leaves
+out its start-up, and in Python adds up each stage's best of two. The data files take 4 GB of the cache folder.
 The exit status is 1 if a row fails or disagrees with its peer. A missed target is only marked, as times vary.
 """
 

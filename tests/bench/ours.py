@@ -12,6 +12,7 @@ from typing import Any
 Argument = str | Path
 
 RUNS = 3
+TURNS = 7
 START_UP_RUNS = 200
 
 
@@ -20,6 +21,11 @@ class Run:
     seconds: float
     peak_bytes: int
     stages: str
+
+
+def best_of(runs: list[Run]) -> Run:
+    """The fastest run, with the largest peak memory of any."""
+    return replace(min(runs, key=lambda run: run.seconds), peak_bytes=max(run.peak_bytes for run in runs))
 
 
 @dataclass(frozen=True)
@@ -37,7 +43,15 @@ class Ours:
         return self.scratch / "output"
 
     def train(self, data: Path, *flags: str) -> Run:
-        return self.best("train", data, "-o", self.model, "--timings", *flags)
+        return self.best(*self.training(data, *flags))
+
+    def training(self, data: Path, *flags: str) -> list[Argument]:
+        return ["train", data, "-o", self.model, "--timings", *flags]
+
+    def in_turns(self, first: list[Argument], second: list[Argument]) -> tuple[Run, Run]:
+        """The best of each. They alternate, so that a slow spell of the machine falls on both."""
+        turns = [(self.once(*first), self.once(*second)) for _ in range(TURNS)]
+        return best_of([turn[0] for turn in turns]), best_of([turn[1] for turn in turns])
 
     def summary(self, data: Path, *flags: str) -> dict[str, Any]:
         """Trains once, untimed, and returns what --json prints."""
@@ -45,9 +59,7 @@ class Ours:
         return dict(json.loads(self.output.read_text()))
 
     def best(self, *arguments: Argument) -> Run:
-        """The fastest run, with the largest peak memory of any."""
-        runs = [self.once(*arguments) for _ in range(RUNS)]
-        return replace(min(runs, key=lambda run: run.seconds), peak_bytes=max(run.peak_bytes for run in runs))
+        return best_of([self.once(*arguments) for _ in range(RUNS)])
 
     def median_seconds(self, *arguments: Argument) -> float:
         return statistics.median(self.execute(self.program, *arguments)[0] for _ in range(START_UP_RUNS))

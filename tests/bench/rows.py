@@ -11,7 +11,7 @@ import agreement
 import peers
 import search
 from agreement import Agreement
-from ours import Ours, Run
+from ours import Argument, Ours, Run
 from out_of_core import out_of_core
 from tables import AGAINST_PEER, AGAINST_SELF, START_UP, Tables, at_least, at_most, duration
 from workloads import CLICKS, TALL, TALL_VARIANTS, WIDE, Workload
@@ -37,10 +37,16 @@ class Bench:
         self.tables.add(AGAINST_PEER, work, *speed, *memory, run.stages, same)
 
     def against_self(
-        self, comparison: str, first: Run, second: Run, judge: Callable[[float, float], str], target: float
+        self,
+        comparison: str,
+        first: list[Argument],
+        second: list[Argument],
+        judge: Callable[[float, float], str],
+        target: float,
     ) -> None:
-        ratio = first.seconds / second.seconds
-        times = duration(first.seconds), duration(second.seconds)
+        one, other = self.ours.in_turns(first, second)
+        ratio = one.seconds / other.seconds
+        times = duration(one.seconds), duration(other.seconds)
         self.tables.add(AGAINST_SELF, comparison, *times, f"{ratio:.2f}", judge(ratio, target))
 
 
@@ -77,24 +83,24 @@ def predict(bench: Bench) -> None:
 
 def threads(bench: Bench) -> None:
     for work in MAIN_WORKLOADS:
-        one, two = (bench.ours.train(work.file(), "--no-checks", "--threads", count) for count in ("1", "2"))
+        one, two = (bench.ours.training(work.file(), "--no-checks", "--threads", count) for count in ("1", "2"))
         bench.against_self(f"{work.name}: one thread / two", one, two, at_least, 1.7)
 
 
 def scaling(bench: Bench) -> None:
     for work in MAIN_WORKLOADS:
-        whole, tenth = (bench.ours.train(part.file(), "--no-checks") for part in (work, work.first_tenth()))
+        whole, tenth = (bench.ours.training(part.file(), "--no-checks") for part in (work, work.first_tenth()))
         bench.against_self(f"{work.name}: all rows / a tenth", whole, tenth, at_most, 11)
 
 
 def checks(bench: Bench) -> None:
     for work, target in ((TALL, 1.5), (WIDE, 2), (CLICKS, 1.5)):
-        checked, bare = bench.ours.train(work.file()), bench.ours.train(work.file(), "--no-checks")
+        checked, bare = bench.ours.training(work.file()), bench.ours.training(work.file(), "--no-checks")
         bench.against_self(f"{work.name}: checks / --no-checks", checked, bare, at_most, target)
 
 
 def expectation_propagation(bench: Bench) -> None:
-    ep, laplace = (bench.ours.train(TALL.file(), "--no-checks", "--method", method) for method in ("ep", "laplace"))
+    ep, laplace = (bench.ours.training(TALL.file(), "--no-checks", "--method", method) for method in ("ep", "laplace"))
     bench.against_self("tall: ep / laplace", ep, laplace, at_most, 10)
 
 
