@@ -25,7 +25,7 @@ FlagGroup general_flags() {
   return {"General",
           {{"level", 0, "P", "the probability that an interval holds (0.95)"},
            {"threads", 0, "N", "threads to use (one a core); the output is the same on any number"},
-           {"quiet", 'q', "", "no summary and no progress; notes and errors still show"},
+           {"quiet", 'q', "", "no progress, and no summary of a saved model; notes and errors still show"},
            {"help", 'h', "", "show this help"},
            {"version", 0, "", "show the version"}}};
 }
@@ -146,6 +146,25 @@ std::string model_destination(const Arguments& arguments, const std::string& oth
   if (path == "-") fail(Fault::usage, "-o takes a file; --json gives the results on standard output.");
   require_model_destination(path, arguments.has("force"));
   return path;
+}
+
+std::vector<std::string> flags_of_fit(const Command& command, const Arguments& arguments) {
+  constexpr std::array<std::string_view, 13> others{"model", "output",    "force",   "json",  "log-odds",
+                                                    "all",   "timings",   "threads", "quiet", "memory",
+                                                    "level", "no-checks", "help"};
+  std::vector<std::string> words;
+  for (const FlagGroup& group : command.groups) {
+    for (const Flag& flag : group.flags) {
+      const std::string name(flag.name);
+      if (!arguments.has(name) || std::ranges::count(others, flag.name) > 0) continue;
+      if (flag.value.empty()) {
+        words.push_back("--" + name);
+      } else {
+        for (const std::string& value : arguments.each(name)) words.insert(words.end(), {"--" + name, value});
+      }
+    }
+  }
+  return words;
 }
 
 std::string saved_line(const std::string& path, const Model& model) {

@@ -35,6 +35,8 @@ std::vector<std::string> model_paths(const Arguments& arguments);
 // -o, or else `otherwise`. Fails if a model may not be saved there.
 std::string model_destination(const Arguments& arguments, const std::string& otherwise);
 
+// Those that bear on the fit, as words. A model records only these, so that its bytes do not depend on the others.
+std::vector<std::string> flags_of_fit(const Command& command, const Arguments& arguments);
 // "Saved FILE. Next: ..."
 std::string saved_line(const std::string& path, const Model& model);
 

@@ -75,7 +75,7 @@ void run_search(const Arguments& arguments, Console& console) {
   console.show_notes();
   if (as_json) {
     Console::print(search_json(study.model, outcome, top, console.notes));
-  } else if (!arguments.has("quiet")) {
+  } else if (!output || !arguments.has("quiet")) {
     Console::print(search_summary(study.model, outcome, top) +
                    (output ? fmt::format("\nSaved {0}. Next: bayeslogit predict -m {0} DATA\n", printable(*output))
                            : "\nAdd -o FILE to save the model average.\n"));

@@ -29,20 +29,10 @@ ModelSpec model_spec(const Arguments& arguments) {
           .missing = missing};
 }
 
-// With only the flags that bear on the fit, so that the model's bytes do not depend on the others.
 std::vector<std::string> reproducing_command(const std::vector<std::string>& paths, const Arguments& arguments) {
-  constexpr std::array<std::string_view, 12> others{"output",  "force", "json",   "log-odds", "all",       "timings",
-                                                    "threads", "quiet", "memory", "level",    "no-checks", "help"};
   std::vector<std::string> words{"bayeslogit", "train"};
-  const Batch batch = batch_of(paths);
-  words.insert(words.end(), batch.files.begin(), batch.files.end());
-  for (const FlagGroup& group : train_command().groups) {
-    for (const Flag& flag : group.flags) {
-      if (std::ranges::count(others, flag.name) > 0) continue;
-      for (const std::string& value : arguments.each(std::string(flag.name)))
-        words.insert(words.end(), {fmt::format("--{}", flag.name), value});
-    }
-  }
+  std::ranges::copy(batch_of(paths).files, std::back_inserter(words));
+  std::ranges::copy(flags_of_fit(train_command(), arguments), std::back_inserter(words));
   return words;
 }
 

@@ -22,6 +22,7 @@ UpdateOptions update_options(const Arguments& arguments) {
   if (const auto method = arguments.choice("method", method_names)) options.method = static_cast<Method>(*method);
   options.checks = !arguments.has("no-checks");
   options.level = interval_level(arguments);
+  options.flags = flags_of_fit(update_command(), arguments);
   return options;
 }
 

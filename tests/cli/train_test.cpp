@@ -123,5 +123,28 @@ TEST_CASE("input past a limit is refused before its end") {
                 {"20,000", "'g'"});
 }
 
+TEST_CASE("a column in mixed units is refused, but 0 needs no sign") {
+  const Shell shell;
+  const auto train_on = [](const std::string& cells) {
+    return "(echo x,y; printf '%s,0\\n%s,1\\n%s,0\\n' " + cells + ") | bayeslogit train - --json";
+  };
+  shell.refuses(1, train_on("62.9 64.5% 3%"), {"line 3", "'64.5%'", "1 number without the sign"});
+  shell.refuses(1, train_on("'$5' ¥700 '$6'"), {"line 3", "another unit", "line 2"});
+  check_same_fit(shell.run(train_on("0 64.5% 3%")), shell.run(train_on("0 0.645 0.03")));
+  check_same_fit(shell.run(train_on("'$5' 7 '$6'")), shell.run(train_on("5 7 6")));
+}
+
+TEST_CASE("slips that leave a valid fit get a note") {
+  const Shell shell;
+  const auto notes = [&](const std::string& script, const char* phrase) {
+    return shell.run(script).err.find(phrase) != std::string::npos;
+  };
+  CHECK(notes("bayeslogit train $DATA/pima.csv $DATA/pima.csv", "given twice"));
+  shell.run("sed '2~10s/^[0-9]*/#N\\/A/' $DATA/birthwt.csv | cut -d, -f1,5 >gaps.csv");
+  CHECK(notes("bayeslogit train gaps.csv -f 'smoke ~ low'", "list them in --na"));
+  CHECK(!notes("bayeslogit train gaps.csv -f 'smoke ~ factor(low)'", "list them in --na"));
+  CHECK(notes("(echo x,y; printf '12345678901234567%s\\n' 0,0 1,1 0,1) | bayeslogit train -", "--categorical"));
+}
+
 }  // namespace
 }  // namespace bayeslogit::testing

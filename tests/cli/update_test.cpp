@@ -225,5 +225,33 @@ TEST_CASE("draws take a fresh seed, and give it") {
       first.out);
 }
 
+TEST_CASE("an earlier batch's poor check is told until later rows outweigh it, and the report has the update's flags") {
+  const Shell shell;
+  shell.run("head -25 $DATA/pima.csv >a.csv; sed '2,25d;28q' $DATA/pima.csv >b.csv; sed 2,28d $DATA/pima.csv >c.csv");
+  REQUIRE(shell.run("bayeslogit train a.csv --json").text("/check/verdict") != "good");
+  const Outcome second = shell.run("bayeslogit update b.csv --method ep --allow-repeat");
+  CHECK(second.err.find("for batch 1") != std::string::npos);
+  CHECK(second.out.find("expectation propagation, for the new rows") != std::string::npos);
+  const std::string page = shell.run("bayeslogit report -o -").out;
+  CHECK(page.find("do not rely on it") == std::string::npos);
+  CHECK(page.find("--allow-repeat --method ep") != std::string::npos);
+  CHECK(shell.run("bayeslogit update c.csv").err.find("for batch 1") == std::string::npos);
+}
+
+TEST_CASE("new rows do not take a trained decimal comma for a thousands separator") {
+  const Shell shell;
+  shell.run(R"(printf 'x,y\n"6,290",0\n"7,125",1\n"5,500",0\n"6,750",1\n"6,900",0\n' >quoted.csv)");
+  shell.run(R"(sed 's/",/\t/; s/"//; s/x,y/x\ty/' quoted.csv >tabs.csv; sed 's/5,500/5,5/' quoted.csv >evident.csv)");
+  const double loss =
+      shell.run("bayeslogit train quoted.csv --decimal , -q; bayeslogit evaluate quoted.csv --decimal , --json")
+          .number("/log_loss");
+  shell.refuses(1, "bayeslogit evaluate quoted.csv", {"line 2", "--decimal"});
+  shell.refuses(1, "bayeslogit update quoted.csv --allow-repeat", {"line 2", "--decimal"});
+  for (const std::string name : {"tabs", "evident"})
+    CHECK(shell.run("bayeslogit evaluate --json " + name + ".csv").number("/log_loss") == loss);
+  CHECK(shell.run("tr , . <tabs.csv | sed s/5.500/5.5/ | bayeslogit evaluate - --json").number("/log_loss") == loss);
+  CHECK(shell.run("bayeslogit evaluate quoted.csv --decimal .").err.find("'x' reaches 7125") != std::string::npos);
+}
+
 }  // namespace
 }  // namespace bayeslogit::testing

@@ -82,7 +82,7 @@ TEST_CASE("the event") {
   check_refused(Fault::data, penguins, {.target = "species"}, {"'Gentoo' (124)", "--positive"});
   check_refused(Fault::usage, penguins, {.target = "species", .positive = "Gento"},
                 {"--positive", "Did you mean 'Gentoo'?"});
-  check_refused(Fault::data, with_outcomes({"cat", "cat", "cat"}), {}, {"every row", "--positive"});
+  check_refused(Fault::data, with_outcomes({"cat", "cat", "cat"}), {}, {"only the value", "--positive"});
   check_refused(Fault::data, with_outcomes({"0", "1", "l", "0"}), {.target = "y"}, {"line 4", "'l'"});
 }
 

@@ -22,6 +22,7 @@ Checks run_checks(const RowSource& rows, const Gaussian& gaussian, const Matrix&
                   const CavityRule& cavities, const Context& context, ScoreSheet::Keep keep = ScoreSheet::Keep::sums);
 
 // For the largest |δ| / sd.
-inline std::string_view verdict_on(double shift) { return shift < 0.25 ? "good" : shift < 0.5 ? "fair" : "poor"; }
+inline bool is_good(double shift) { return shift < 0.25; }
+inline std::string_view verdict_on(double shift) { return is_good(shift) ? "good" : shift < 0.5 ? "fair" : "poor"; }
 
 }  // namespace bayeslogit

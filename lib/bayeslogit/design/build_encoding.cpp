@@ -124,6 +124,10 @@ class EncodingBuilder {
   bool varies(const std::string& name, const Spread& spread, bool worth_a_note = true) {
     if (spread.least == spread.greatest && std::isfinite(spread.least)) {
       if (worth_a_note) constants_.push_back(name);
+      if (worth_a_note && std::abs(spread.least) >= 0x1p53) {
+        notes_.push_back(fmt::format(
+            "{} has more digits than a number keeps. If it holds codes, name it in --categorical.", quote(name)));
+      }
       return false;
     }
     if (spread.sd > 1e-100 && spread.sd < 1e100) return true;

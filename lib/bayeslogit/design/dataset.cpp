@@ -28,6 +28,14 @@ void settle_response(const Table& table, const ModelSpec& spec, Selection& selec
 
 }  // namespace
 
+std::optional<std::string> Dataset::repeated_file() const {
+  std::set<std::uint64_t> seen;
+  for (std::size_t i = 0; i < file_fingerprints.size(); ++i) {
+    if (file_fingerprints[i] != 0 && !seen.insert(file_fingerprints[i]).second) return table.files[i];
+  }
+  return std::nullopt;
+}
+
 Dataset read_training_data(const DataSource& source, const ModelSpec& spec, std::vector<std::string>& notes,
                            const Context& context) {
   std::optional<Selection> selection;
@@ -43,7 +51,7 @@ Dataset read_training_data(const DataSource& source, const ModelSpec& spec, std:
   std::vector<std::size_t> predictors;
   for (std::size_t i = 0; i < table.columns.size(); ++i) {
     if (!used.contains(table.columns[i].name)) continue;
-    vet_predictor(table, table.columns[i], selection->named.contains(table.columns[i].name), notes);
+    vet_predictor(table, i, selection->categorical.contains(table.columns[i].name), notes);
     predictors.push_back(i);
   }
   const Totals totals = screen_rows(table, outcomes, predictors, spec.missing, notes, context);
@@ -55,6 +63,11 @@ Dataset read_training_data(const DataSource& source, const ModelSpec& spec, std:
   Dataset data{std::move(table), selection->response, outcomes, totals};
   data.encoding.imputes = spec.missing == MissingPolicy::impute;
   build_encoding(data, terms, selection->references, notes, context);
+  if (const auto file = data.repeated_file()) {
+    notes.push_back(fmt::format(
+        "the rows of {} are given twice, and count twice. If they are the same cases, that makes the model too sure.",
+        printable(*file)));
+  }
   return data;
 }
 

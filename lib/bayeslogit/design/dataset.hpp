@@ -17,6 +17,9 @@ struct Dataset {
   std::vector<Binding> bindings;                      // for each of the encoding's columns
   std::vector<std::vector<LevelCount>> level_counts;  // likewise
   std::vector<std::uint64_t> file_fingerprints;
+
+  // The first file whose rows are those of an earlier one.
+  std::optional<std::string> repeated_file() const;
 };
 
 struct Frame;

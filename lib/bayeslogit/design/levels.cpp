@@ -104,6 +104,15 @@ std::optional<std::string> note_on_merged_levels(const TableColumn& source, char
   return std::nullopt;
 }
 
+std::string describe_new_level(const std::string& level, const InputColumn& column) {
+  const auto bare = [](const std::string& text) {
+    const std::string letters = skeleton(text);
+    return letters.substr(std::min(letters.find_first_not_of('0'), letters.size()));
+  };
+  const auto alike = std::ranges::find(column.levels, bare(level), bare);
+  return quote(level) + (alike == column.levels.end() ? "" : ", where training had " + quote(*alike));
+}
+
 std::optional<std::string> note_on_similar_levels(const InputColumn& column) {
   if (column.numeric_levels) return std::nullopt;
   std::map<std::string, const std::string*> seen;

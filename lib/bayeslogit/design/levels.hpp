@@ -22,6 +22,9 @@ std::vector<LevelCount> extend_levels(const TableColumn& source, char decimal_ma
 std::optional<std::string> note_on_merged_levels(const TableColumn& source, char decimal_mark,
                                                  const InputColumn& column);
 
+// The level in quotes, and any trained one of which it may be another spelling.
+std::string describe_new_level(const std::string& level, const InputColumn& column);
+
 // Names levels that differ only in letter case, width or punctuation, if there are any.
 std::optional<std::string> note_on_similar_levels(const InputColumn& column);
 

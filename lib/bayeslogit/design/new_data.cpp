@@ -117,7 +117,7 @@ void bind_columns(Dataset& data, const Context& context) {
 Dataset read_new_data(const DataSource& source, const Response& response, const Encoding& trained,
                       const NewDataRules& rules, std::vector<std::string>& notes, const Context& context) {
   std::vector<ColumnRequest> requests = needed_columns(response, trained);
-  ExpectedColumns expected{{}, rules.headerless};
+  ExpectedColumns expected{.headerless = rules.headerless, .decimal_mark = rules.decimal_mark};
   for (const ColumnRequest& request : requests) expected.names.push_back(request.name);
   std::vector<std::size_t> constants;
   const auto choose = [&](const FileLayout& layout) {
@@ -138,7 +138,7 @@ Dataset read_new_data(const DataSource& source, const Response& response, const 
   for (const std::size_t c : predictors) {
     if (table.columns[c].type == ColumnType::number)
       require_numbers(table.columns[c].profile, table.columns[c].name, "");
-    vet_predictor(table, table.columns[c], true, notes);
+    vet_predictor(table, c, true, notes);
   }
   if (rules.constants == NewDataRules::Constants::drop_gaps)
     predictors.insert(predictors.end(), constants.begin(), constants.end());

@@ -92,7 +92,8 @@ void label_single_value(const Value& value, Response& response) {
     return;
   }
   fail(Fault::data,
-       "the outcome {} is {} in every row. Name the event with --positive, or another column with --target.",
+       "the outcome {} has only the value {}. If an empty cell means the other outcome, fill it in; else name the "
+       "event with --positive, or another column with --target.",
        quote(response.target), quote(value.label));
 }
 

@@ -37,13 +37,25 @@ std::optional<std::string> reason_to_leave_out(const Table& table, std::size_t i
     if (named ? has_distinct_whole_numbers(table, index) : is_row_counter(table, index)) return "an identifier";
   } else if (column.distinct > 20 && 2 * column.distinct > static_cast<double>(table.rows_read)) {
     const bool nearly_numbers = profile.text && profile.numbers() > profile.text.count;
-    return fmt::format("text with {}{} different values{}", column.has_all_levels() ? "" : "about ",
-                       with_commas(std::round(column.distinct)),
-                       nearly_numbers ? fmt::format(", mostly numbers but for some such as {} on line {}",
-                                                    quote(profile.text.cell), profile.text.line)
-                                      : "");
+    return fmt::format(
+        "text with {}{} different values{}", column.has_all_levels() ? "" : "about ",
+        with_commas(std::round(column.distinct)),
+        nearly_numbers
+            ? fmt::format(", mostly numbers but for some such as {} on line {}, which --na can mark as missing",
+                          quote(profile.text.cell), profile.text.line)
+            : "");
   }
   return std::nullopt;
+}
+
+std::uint64_t count_nonzero(const Table& table, std::size_t column) {
+  std::vector<double> count{0};
+  table.scan_numbers(column, [&](double value) {
+    count[0] += value != 0 ? 1 : 0;
+    return true;
+  });
+  table.team->sum(count);
+  return static_cast<std::uint64_t>(count[0]);
 }
 
 void require_distinct_roles(const Selection& selection) {
@@ -78,7 +90,7 @@ Selection::Selection(const ModelSpec& spec, const FileLayout& layout, std::vecto
   response.offset = resolve(spec.offset, "--offset");
   require_distinct_roles(*this);
 
-  std::set<std::string> categorical(formula.categorical.begin(), formula.categorical.end());
+  categorical.insert(formula.categorical.begin(), formula.categorical.end());
   for (const std::string& name : spec.categorical) categorical.insert(*resolve(name, "--categorical"));
   named = categorical;
   named.insert(formula.named.begin(), formula.named.end());
@@ -129,16 +141,18 @@ std::vector<Product> choose_terms(const Table& table, const Selection& selection
   return expand_terms(selection.formula, dot);
 }
 
-void vet_predictor(const Table& table, const TableColumn& column, bool named, std::vector<std::string>& notes) {
+void vet_predictor(const Table& table, std::size_t index, bool type_is_given, std::vector<std::string>& notes) {
+  const TableColumn& column = table.columns[index];
   const Profile& profile = column.profile;
   if (column.type == ColumnType::number) {
     require_numbers(profile, column.name, "; or name the column in --categorical or --ignore");
     if (!table.mark_is_certain) require_unambiguous(profile, column.name);
+    if (!profile.units.empty()) require_one_unit(profile, column.name, count_nonzero(table, index));
     if (profile.formatted()) notes.push_back(note_on_format(profile.formatted(), column.name, table.decimal_mark));
   } else if (!column.has_all_levels()) {
     fail(Fault::data, "{} has about {} levels, past the limit of 20,000 coefficients. Leave it out with --ignore.",
          quote(column.name), with_commas(std::round(column.distinct)));
-  } else if (!named && profile.text && profile.numbers() > profile.text.count) {
+  } else if (!type_is_given && profile.text && profile.numbers() > profile.text.count) {
     notes.push_back(fmt::format(
         "{} is mostly numbers, but is read as categorical because of {} such as {} (line {}). "
         "If those stand for missing values, list them in --na.",

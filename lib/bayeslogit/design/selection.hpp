@@ -19,6 +19,7 @@ struct Selection {
   std::optional<std::string> target;
   Response response;
   std::set<std::string> named;
+  std::set<std::string> categorical;  // by a flag or the formula
   std::map<std::string, std::string> references;
   std::vector<ColumnRequest> requests;
 
@@ -31,6 +32,6 @@ struct Selection {
 std::vector<Product> choose_terms(const Table& table, const Selection& selection, std::vector<std::string>& notes);
 
 // Fails if a predictor's cells do not allow its use, and notes what was read in a way that could surprise.
-void vet_predictor(const Table& table, const TableColumn& column, bool named, std::vector<std::string>& notes);
+void vet_predictor(const Table& table, std::size_t index, bool type_is_given, std::vector<std::string>& notes);
 
 }  // namespace bayeslogit

@@ -37,7 +37,8 @@ std::string coefficient_table(const Training& training, const SummaryStyle& styl
   const std::size_t count = rows.size();
   if (count > most_rows && !style.all_terms) keep_clearest(rows);
 
-  const std::string interval = fmt::format("{:g}% credible", 100 * training.level);
+  const std::string interval =
+      fmt::format("{:g}% {}", 100 * training.level, training.model.prior.is_flat() ? "confidence" : "credible");
   std::vector<std::vector<std::string>> cells{{"term", "", "odds ratio", interval, "P(OR > 1)"}};
   if (style.log_odds) cells = {{"coefficient", "mean", "sd", interval, "P(> 0)"}};
   std::size_t last_term = 0;

@@ -58,7 +58,7 @@ OddsRatio readable_interaction(const Encoding& encoding, const Estimate& estimat
     if (encoding.is_categorical(v)) {
       labels.push_back(encoding.column_of(v).levels[position]);
     } else if (encoding.width(v) > 1) {
-      labels.push_back(std::to_string(position));
+      labels.push_back(fmt::format("curve {}", position));
     }
   }
   OddsRatio row{&estimate, shortened(joined(labels, ", "), 30)};

@@ -113,6 +113,8 @@ std::string how_lines(const Model& model, const SearchOutcome& outcome) {
                                              all ? ""
                                                  : fmt::format(" for {}; Laplace's, corrected, for the others",
                                                                counted(found.refits->count, "model"))));
+  } else if (!evidence_caveats(model).empty()) {
+    text += labelled("Evidence", "by Laplace");
   }
   return text + evidence_caveats(model);
 }

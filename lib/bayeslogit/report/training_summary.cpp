@@ -24,15 +24,13 @@ std::string evidence_line(const Training& training) {
   return labelled("Evidence", text) + evidence_caveats(training.model);
 }
 
-std::string check_line(double shift, Method method, bool colour) {
+std::string check_text(double shift, Method method, bool colour) {
   const std::string_view verdict = verdict_on(shift);
-  if (method != Method::laplace)
-    return labelled("Laplace check", fmt::format("would be {} ({:.2f} sd), and is not relied on", verdict, shift));
-  const int hue = verdict == "good" ? 32 : verdict == "fair" ? 33 : 31;
-  return labelled("Laplace check",
-                  fmt::format("{}: means {} about {:.2f} sd",
-                              colour ? fmt::format("\033[{}m{}\033[0m", hue, verdict) : std::string(verdict),
-                              verdict == "good" ? "within" : "off by up to", std::max(shift, 0.01)));
+  if (method != Method::laplace) return fmt::format("would be {} ({:.2f} sd), and is not relied on", verdict, shift);
+  const int hue = is_good(shift) ? 32 : verdict == "fair" ? 33 : 31;
+  return fmt::format("{}: means {} about {:.2f} sd",
+                     colour ? fmt::format("\033[{}m{}\033[0m", hue, verdict) : std::string(verdict),
+                     is_good(shift) ? "within" : "off by up to", std::max(shift, 0.01));
 }
 
 }  // namespace
@@ -45,22 +43,24 @@ std::string training_summary(const Training& training, const SummaryStyle& style
 
 std::string assessment_lines(const Training& training, bool colour) {
   const Model& model = training.model;
+  const std::string scope = model.training.is_updated() ? ", for the new rows" : "";
   std::string text = evidence_line(training);
   if (const auto& loo = training.left_out) {
     text += labelled("Leave-one-out", fmt::format("{}Brier {:#.3g}, elpd {:.1f} (se {:.1f})",
                                                   loo->auc ? fmt::format("AUC {:.3f}, ", *loo->auc) : "", loo->brier,
                                                   loo->elpd, loo->elpd_se) +
-                                          (model.training.is_updated() ? ", on the new rows" : ""));
+                                          scope);
     if (loo->auc && loo->many_ties) text += labelled("", "the AUC is understated, because many rows are alike");
   }
-  if (model.method == Method::ep) text += labelled("Method", "expectation propagation");
+  if (model.method == Method::ep)
+    text += labelled("Method", "expectation propagation" + (model.relies_on_laplace() ? scope : ""));
   if (const auto& sampling = training.sampling) {
     text += labelled(
         "Method", fmt::format("{}: ESS {}, Pareto k {:.2f}, evidence se {:.3f}",
                               sampling->tempered ? "tempered SMC" : "importance sampling",
                               with_commas(std::round(sampling->ess)), sampling->pareto_k, sampling->log_evidence_se));
   }
-  if (training.shift) text += check_line(*training.shift, model.method, colour);
+  if (training.shift) text += labelled("Laplace check", check_text(*training.shift, model.method, colour) + scope);
   return text;
 }
 

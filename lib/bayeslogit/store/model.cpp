@@ -22,6 +22,11 @@ bool Provenance::has_seen(std::uint64_t fingerprint) const {
   return fingerprint != 0 && (std::ranges::any_of(batches, is_in) || totals().fingerprint == fingerprint);
 }
 
+bool Model::relies_on_laplace() const {
+  return method == Method::laplace ||
+         (training.is_updated() && std::ranges::any_of(training.batches, &Batch::by_laplace));
+}
+
 Batch batch_of(const std::vector<std::string>& paths) {
   Batch batch{paths};
   std::error_code ignored;

@@ -16,6 +16,9 @@ struct Batch {
   Totals totals;
   std::vector<std::uint64_t> file_fingerprints;
   double forgotten = 0;  // the share of the earlier batches' likelihood that was given up first
+  bool by_laplace = false;
+  std::optional<double> shift;     // by the Laplace check, if it ran
+  std::vector<std::string> flags;  // of an update, unquoted
 };
 
 // Where the model came from. New rows are read as the first batch was.
@@ -45,6 +48,8 @@ struct Model {
   std::vector<double> inclusion;  // of a model average only: each term's probability, the intercept's 1 first
 
   bool is_average() const { return !inclusion.empty(); }
+  // A later batch's method cannot undo an earlier one's.
+  bool relies_on_laplace() const;
 };
 
 // With its files and folder filled in.

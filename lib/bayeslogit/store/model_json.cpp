@@ -147,7 +147,10 @@ Json describe(const Batch& batch) {
           {"trials", totals.trials},
           {"outcome_hash", std::to_string(totals.outcome_hash)},
           {"fingerprints", fingerprints},
-          {"forgotten", batch.forgotten}};
+          {"forgotten", batch.forgotten},
+          {"by_laplace", batch.by_laplace},
+          {"shift", batch.shift},
+          {"flags", as_texts(batch.flags)}};
 }
 
 Batch batch_from(const Json& json) {
@@ -161,6 +164,9 @@ Batch batch_from(const Json& json) {
     batch.totals.fingerprint += batch.file_fingerprints.emplace_back(hash(text));
   require(batch.files.size() == batch.file_fingerprints.size(), "files and fingerprints disagree");
   json.at("forgotten").get_to(batch.forgotten);
+  batch.by_laplace = json.value("by_laplace", false);
+  json.value("shift", Json()).get_to(batch.shift);
+  batch.flags = json.value("flags", batch.flags);
   return batch;
 }
 

@@ -45,7 +45,8 @@ void require_utf8(std::string_view text, const std::string& file, std::uint64_t 
   std::uint64_t line = first_line;
   for (std::size_t i = 0; i < bad; ++i) line += text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n') ? 1 : 0;
   fail(Fault::data,
-       "{}: byte 0x{:02X} is not UTF-8 text. Save the table as CSV in UTF-8, or name its encoding, such as --encoding "
+       "{}: byte 0x{:02X} is not UTF-8 text. Save the table or workbook as CSV in UTF-8, or name its encoding, such as "
+       "--encoding "
        "windows-1252 or --encoding utf-16.",
        place(file, line), static_cast<unsigned char>(text[bad]));
 }

@@ -73,9 +73,10 @@ Number read_formatted(std::string_view cell, char mark) {
   if (bracketed) text = text.substr(1, text.size() - 2);
   const auto remove_minus = [&] { return remove_prefix(text, "-") || remove_prefix(text, "\u2212"); };
   bool negative = bracketed || remove_minus();
-  const bool money = std::ranges::any_of(std::array{"$", "€", "£", "¥", "₹"}, [&](std::string_view symbol) {
-    return remove_prefix(text, symbol) || remove_suffix(text, symbol);
-  });
+  static constexpr std::array<std::string_view, 5> currencies{"$", "€", "£", "¥", "₹"};
+  const auto* currency = std::ranges::find_if(
+      currencies, [&](std::string_view sign) { return remove_prefix(text, sign) || remove_suffix(text, sign); });
+  const bool money = currency != currencies.end();
   if (money && !negative) negative = remove_minus();
   const bool percent = !money && remove_suffix(text, "%");
   if (text.empty() || !(is_digit(text[0]) || text[0] == mark)) return {};
@@ -86,7 +87,10 @@ Number read_formatted(std::string_view cell, char mark) {
   if (!grouped) digits = text;
   const Number number = read_plain(percent ? digits + "e-2" : digits, mark);
   if (number.form != Form::plain) return {};
-  return {grouped ? Form::grouped : Form::decorated, negative ? -number.value : number.value};
+  return {grouped ? Form::grouped : Form::decorated, negative ? -number.value : number.value,
+          money     ? *currency
+          : percent ? "%"
+                    : ""};
 }
 
 }  // namespace

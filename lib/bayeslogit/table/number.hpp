@@ -19,6 +19,7 @@ struct Number {
   };
   Form form = Form::text;
   double value = 0;
+  std::string_view unit;  // a currency sign or %
 
   explicit operator bool() const { return form != Form::text; }
 };

@@ -37,6 +37,7 @@ bool Profile::is_mostly_numbers() const {
 void Profile::operator+=(const Profile& later) {
   cells += later.cells;
   for (const auto& [token, count] : later.gaps) gaps[token] += count;
+  for (const auto& [unit, seen] : later.units) units[unit] += seen;
   for (const auto kind : {&Profile::text, &Profile::codes, &Profile::grouped, &Profile::decorated, &Profile::infinite,
                           &Profile::other_mark}) {
     this->*kind += later.*kind;
@@ -59,8 +60,12 @@ double NumberReader::read(std::string_view cell, const std::string& file, std::u
                     : number.form == Form::infinite        ? profile.infinite
                     : read_number(cell, other_mark(mark_)) ? profile.other_mark
                                                            : profile.text;
-  if (!seen) seen = {0, file, line, std::string(cell)};
-  seen.count += count;
+  const auto record = [&](Sightings& kind) {
+    if (!kind) kind = {0, file, line, std::string(cell)};
+    kind.count += count;
+  };
+  record(seen);
+  if (!number.unit.empty() && number.value != 0) record(profile.units[std::string(number.unit)]);
   return number && number.form != Form::infinite ? number.value : NAN;
 }
 
@@ -100,6 +105,21 @@ void require_numbers(const Profile& profile, const std::string& name, std::strin
   if (profile.infinite) {
     fail(Fault::data, "{} is infinite. Correct it, or list it in --na if it stands for a missing value.",
          where(profile.infinite, name));
+  }
+}
+
+void require_one_unit(const Profile& profile, const std::string& name, std::uint64_t nonzero) {
+  const auto& [unit, first] = *profile.units.begin();
+  if (profile.units.size() > 1) {
+    const Sightings& second = profile.units.rbegin()->second;
+    fail(Fault::data, "{} is in another unit than {} ({}). Put the whole column in one unit.", where(second, name),
+         quote(first.cell), place(first.file, first.line));
+  }
+  if (unit == "%" && first.count < nonzero) {
+    fail(Fault::data,
+         "{} is a percentage, but the column also has {} without the sign, which could be percentages or shares of 1. "
+         "Write the whole column one way.",
+         where(first, name), counted(nonzero - first.count, "number"));
   }
 }
 

@@ -26,6 +26,7 @@ struct Sightings {
 struct Profile {
   std::uint64_t cells = 0;
   std::map<std::string, std::uint64_t> gaps;  // by token
+  std::map<std::string, Sightings> units;     // of the numbers other than 0, by currency sign or %
   Sightings text;
   Sightings codes;
   Sightings grouped;
@@ -40,7 +41,7 @@ struct Profile {
   // Numbers, perhaps with stray text: one cell, or up to 5%.
   bool is_mostly_numbers() const;
   void operator+=(const Profile& later);
-  auto parts() { return std::tie(cells, gaps, text, codes, grouped, decorated, infinite, doubtful, other_mark); }
+  auto parts() { return std::tie(cells, gaps, units, text, codes, grouped, decorated, infinite, doubtful, other_mark); }
 };
 
 // Reads cells as numbers, by one decimal mark and one set of missing tokens.
@@ -73,6 +74,9 @@ class NumberReader {
 
 // Fails at the first cell that keeps the column from being one of numbers. `remedies` ends the message.
 void require_numbers(const Profile& profile, const std::string& name, std::string_view remedies);
+
+// Fails if the column mixes currencies, or percentages and bare numbers. `nonzero` counts its numbers other than 0.
+void require_one_unit(const Profile& profile, const std::string& name, std::uint64_t nonzero);
 
 // Says how a cell such as $1,200 or 45% was read.
 std::string note_on_format(const Sightings& formatted, const std::string& name, char mark);

@@ -82,7 +82,8 @@ class TableReader {
     requests_ = request_.choose(file.layout());
     for (const ColumnRequest& column : requests_) names_.push_back(column.name);
     if (!mark_) mark_ = file.evident_mark();
-    const NumberReader reader(mark_.value_or('.'), missing_);
+    likely_mark_ = file.likely_mark();
+    const NumberReader reader(mark_.value_or(likely_mark_), missing_);
     const std::vector<std::size_t> positions = locate_columns(file.layout(), names_);
     for (std::size_t i = 0; i < requests_.size(); ++i) {
       types_.push_back(requests_[i].type ? *requests_[i].type : guess_type(file.sample(), positions[i], reader));
@@ -92,9 +93,11 @@ class TableReader {
   }
 
   bool revise_guesses(const Table& table) {
-    const auto shows_comma = [](const TableColumn& c) { return c.profile.other_mark && c.profile.is_mostly_numbers(); };
-    if (!mark_ && std::ranges::any_of(table.columns, shows_comma)) {
-      mark_ = ',';
+    const auto shows_other_mark = [](const TableColumn& c) {
+      return c.profile.other_mark && c.profile.is_mostly_numbers();
+    };
+    if (!mark_ && std::ranges::any_of(table.columns, shows_other_mark)) {
+      mark_ = other_mark(likely_mark_);
       return true;
     }
     const std::vector<ColumnType> guessed = types_;
@@ -110,7 +113,7 @@ class TableReader {
       table.layout.add(types_[i]);
     }
     table.files = names_of_files_;
-    table.decimal_mark = mark_.value_or('.');
+    table.decimal_mark = mark_.value_or(likely_mark_);
     table.mark_is_certain = mark_.has_value();
     table.has_header = first_layout_->has_header;
     table.team = &team();
@@ -182,6 +185,7 @@ class TableReader {
   std::vector<ColumnType> types_;
   std::vector<Sightings> doubts_;
   std::optional<char> mark_;
+  char likely_mark_ = '.';
   std::vector<std::string> notes_;
 };
 

@@ -53,7 +53,9 @@ std::vector<std::string> top_row(const Opening& opening) {
 }  // namespace
 
 TableFile::TableFile(Input& input, const ReadOptions& options, const ExpectedColumns& expected)
-    : chunks_(input.bytes(options.encoding), input.name(), expected.streaming), chunk_bytes_(options.chunk_bytes) {
+    : chunks_(input.bytes(options.encoding), input.name(), expected.streaming),
+      chunk_bytes_(options.chunk_bytes),
+      expected_mark_(expected.decimal_mark) {
   layout_.file = input.name();
   while (byte_order_mark.starts_with(chunks_.ahead()) && chunks_.look_further()) {
   }
@@ -181,7 +183,7 @@ void TableFile::settle_names() {
 }
 
 std::optional<char> TableFile::evident_mark() const {
-  if (layout_.delimiter == ',') return '.';
+  if (layout_.delimiter == ',' && expected_mark_ == '.') return '.';
   std::size_t points = 0;
   std::size_t commas = 0;
   for (std::size_t column = 0; column < layout_.names.size(); ++column) {
@@ -204,6 +206,7 @@ std::optional<char> TableFile::evident_mark() const {
 }
 
 Sightings TableFile::doubtful_point(std::size_t column) const {
+  if (layout_.delimiter == ',') return {};
   Sightings points;
   bool has_hundreds = false;
   for (std::size_t row = 0; row < sample_.rows(); ++row) {

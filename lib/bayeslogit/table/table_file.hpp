@@ -11,6 +11,7 @@ struct ExpectedColumns {
   std::vector<std::string> names;
   bool headerless = false;  // as the training file was
   bool streaming = false;   // the first rows may be all that has arrived
+  char decimal_mark = '.';  // the training file's
 };
 
 // Whole records of a file, by their bytes.
@@ -33,6 +34,8 @@ class TableFile {
   const Cells& sample() const { return sample_; }
   // The decimal mark, if some cell of the sample can be read with only one.
   std::optional<char> evident_mark() const;
+  // Where none is: the one to try first.
+  char likely_mark() const { return layout_.delimiter == ',' ? '.' : expected_mark_; }
   // Where no mark is evident: a cell such as 2.523, if the column's other cells suggest that it may be 2523.
   Sightings doubtful_point(std::size_t column) const;
 
@@ -55,6 +58,7 @@ class TableFile {
   Chunk sample_text_;
   Cells sample_;
   std::size_t chunk_bytes_;
+  char expected_mark_;
 };
 
 // A sentence for the end of a message.

@@ -5,6 +5,7 @@
 #include "bayeslogit/core/fail.hpp"
 #include "bayeslogit/core/parallel.hpp"
 #include "bayeslogit/core/text.hpp"
+#include "bayeslogit/design/levels.hpp"
 #include "bayeslogit/math/logistic.hpp"
 #include "bayeslogit/workflow/scorer.hpp"
 
@@ -108,9 +109,30 @@ std::vector<std::string> describe_new_levels(const Encoding& trained, const Enco
     const auto added = std::span(wider.columns[c].levels).subspan(known.size());
     if (added.empty()) continue;
     items.push_back(fmt::format("{} in {} ({}{})", with_commas(added.size()), quote(trained.columns[c].name),
-                                added.size() > 1 ? "such as " : "", quote(added.front())));
+                                added.size() > 1 ? "such as " : "",
+                                describe_new_level(added.front(), trained.columns[c])));
   }
   return items;
+}
+
+void note_far_values(const Encoding& trained, const Encoding& wider, std::vector<std::string>& notes) {
+  constexpr double far = 10;  // times the range so far
+  std::vector<std::string> items;
+  for (std::size_t c = 0; c < trained.columns.size(); ++c) {
+    const Spread& before = trained.columns[c].spread;
+    const Spread& now = wider.columns[c].spread;
+    const double above = now.greatest - before.greatest;
+    const double below = before.least - now.least;
+    if (std::max(above, below) <= far * (before.greatest - before.least)) continue;
+    items.push_back(fmt::format("{} reaches {}, after {} to {} so far", quote(trained.columns[c].name),
+                                number_text(above > below ? now.greatest : now.least), number_text(before.least),
+                                number_text(before.greatest)));
+  }
+  if (items.empty()) return;
+  notes.push_back(
+      fmt::format("{}. Such a value can outweigh all the others. Check its unit, and list it in --na if it stands for "
+                  "a missing one.",
+                  listed(items, 3)));
 }
 
 Evaluation evaluate(const Model& model, const DataSource& source, NewDataRules rules, Predictive method,
@@ -125,6 +147,7 @@ Evaluation evaluate(const Model& model, const DataSource& source, NewDataRules r
                                     : "are scored from the prior",
                                 listed(unseen)));
   }
+  note_far_values(model.encoding, data.encoding, notes);
   if (evaluation.totals.rows_used == 0) fail(Fault::data, "no row has a prediction.");
   if (std::ranges::any_of(data.file_fingerprints, [&](std::uint64_t hash) { return model.training.has_seen(hash); })) {
     notes.emplace_back(

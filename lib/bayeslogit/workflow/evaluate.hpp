@@ -19,6 +19,9 @@ struct Evaluation {
 // The forecasts that predict would give, against the outcomes. `data` was read under the model's encoding.
 Evaluation score_forecasts(const Model& model, const Dataset& data, Predictive method, const Context& context);
 
+// Names the numeric columns that reach far past their range so far.
+void note_far_values(const Encoding& trained, const Encoding& wider, std::vector<std::string>& notes);
+
 Evaluation evaluate(const Model& model, const DataSource& source, NewDataRules rules, Predictive method,
                     std::vector<std::string>& notes, const Context& context);
 

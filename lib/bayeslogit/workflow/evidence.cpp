@@ -68,9 +68,7 @@ void require_evidence(const std::string& name, const Model& model) {
   if (const auto obstacle = obstacle_to_evidence(name, model)) throw Error(Fault::data, *obstacle);
 }
 
-bool Standing::is_doubtful() const {
-  return method == Method::laplace && (has_heavy_tails || verdict_on(checks.shift) != "good");
-}
+bool Standing::is_doubtful() const { return method == Method::laplace && (has_heavy_tails || !is_good(checks.shift)); }
 
 Standing take_standing(const Study& study, const EvidenceOptions& options, std::vector<std::string>& notes,
                        const Context& context) {

@@ -5,21 +5,9 @@
 #include <algorithm>
 
 #include "bayeslogit/core/text.hpp"
+#include "bayeslogit/design/levels.hpp"
 
 namespace bayeslogit {
-
-namespace {
-
-std::string example_of(const std::string& level, const InputColumn& column) {
-  const auto bare = [](const std::string& text) {
-    const std::string letters = skeleton(text);
-    return letters.substr(std::min(letters.find_first_not_of('0'), letters.size()));
-  };
-  const auto alike = std::ranges::find(column.levels, bare(level), bare);
-  return ", such as " + quote(level) + (alike == column.levels.end() ? "" : ", where training had " + quote(*alike));
-}
-
-}  // namespace
 
 void RemarkCounts::operator+=(const RemarkCounts& other) {
   for (const auto& [key, count] : other.rows) rows[key] += count;
@@ -40,9 +28,10 @@ void RemarkCounts::describe(const ScoringModel& shared, std::vector<std::string>
     for (const auto& [key, count] : rows) {
       const auto [remark, input] = key;
       if (remark != static_cast<Remark>(kind)) continue;
-      const std::string example = remark == Remark::new_level
-                                      ? example_of(first_new_level.at(input), shared.model.encoding.columns[input])
-                                      : "";
+      const std::string example =
+          remark == Remark::new_level
+              ? ", such as " + describe_new_level(first_new_level.at(input), shared.model.encoding.columns[input])
+              : "";
       items.push_back(fmt::format("{} ({}{})", quote(shared.inputs[input]), counted(count, "row"), example));
     }
     if (!items.empty()) notes.push_back(fmt::format("{}: {}.", meanings[kind], listed(items, 8)));

@@ -149,10 +149,13 @@ void warn_of_fit(Findings& findings) {
   const Model& model = findings.study.model;
   std::vector<std::string>& warnings = findings.warnings;
   const double shift = findings.slice ? std::abs(findings.slice->shift) : 0;
-  if (model.method == Method::laplace && verdict_on(shift) != "good") {
-    // Where there is an evidence, its own note gives the remedy.
-    warnings.push_back(fmt::format("estimates and their intervals may be off by {:.2f} sd, by the Laplace check.{}",
-                                   shift, findings.evidence ? "" : " The default prior with --method ep mends that."));
+  if (model.relies_on_laplace() && !is_good(shift)) {
+    // Where the evidence is Laplace's, its own note gives the remedy.
+    const std::string_view remedy = model.method != Method::laplace ? " Train on all the rows with --method ep."
+                                    : findings.evidence             ? ""
+                                                                    : " The default prior with --method ep mends that.";
+    warnings.push_back(
+        fmt::format("estimates and their intervals may be off by {:.2f} sd, by the Laplace check.{}", shift, remedy));
   }
   std::vector<std::string> sensitive;
   for (const TermEvidence& term : findings.evidence ? findings.evidence->terms : std::span<TermEvidence>()) {

@@ -45,7 +45,7 @@ void note_laplace(const Study& study, const SubsetFitter& fitter, const Search& 
   const Gaussian gaussian = fitter.fit(terms, fitter.whole(), context).laplace.gaussian;
   const EncodedRows rows(study.data, keep_terms(study.data.encoding, study.model.prior, terms).encoding);
   const double shift = check_fit(rows, gaussian, gaussian.precision.inverse_lower(context), {}, {}, context).shift;
-  if (verdict_on(shift) == "good") return;
+  if (is_good(shift)) return;
   notes.push_back(fmt::format(
       "the Laplace approximation is {} for the leading model (means may be off by {:.2f} sd), so the evidences and "
       "probabilities may be off too; --method ep mends that.",

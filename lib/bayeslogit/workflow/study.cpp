@@ -54,7 +54,8 @@ std::string difference(const Totals& found, const Totals& trained) {
 }  // namespace
 
 NewDataRules rules_for(const Model& model) {
-  return {!model.training.has_header, model.encoding.imputes ? MissingPolicy::impute : MissingPolicy::drop};
+  return {!model.training.has_header, model.training.decimal_mark,
+          model.encoding.imputes ? MissingPolicy::impute : MissingPolicy::drop};
 }
 
 Study open_study(const std::string& name, Model model, const StudySource& source, const Context& context) {
@@ -82,8 +83,8 @@ Study open_study(const std::string& name, Model model, const StudySource& source
     if (error.fault() != Fault::data) throw;
     fail(Fault::data, "cannot reread the training data of {}: {} {}", printable(name), error.what(), remedy(model));
   }
-  fail(Fault::data, "{} is not the data that {} was trained on: {} {}", printable(listed(data.paths)), printable(name),
-       why, remedy(model));
+  fail(Fault::data, "{} {} not the data that {} was trained on: {} {}", printable(listed(data.paths)),
+       data.paths.size() > 1 ? "are" : "is", printable(name), why, remedy(model));
 }
 
 }  // namespace bayeslogit

@@ -60,7 +60,7 @@ void note_inaccuracy(const Training& training, const Prior& prior, std::vector<s
       notes.emplace_back(
           "under a Student-t prior the Laplace approximation can miss a heavy tail or a second mode, and its "
           "check cannot see that; --method sample gives the exact posterior.");
-    } else if (verdict_on(*training.shift) != "good") {
+    } else if (!is_good(*training.shift)) {
       notes.push_back(
           fmt::format("the Laplace approximation is {} here: posterior means may be off by {:.2f} sd, and the "
                       "intervals, probabilities and evidence with them; {}--method ep mends that.",
@@ -107,6 +107,8 @@ void finish_training(const Dataset& data, const Prior& prior, Approximation lapl
     if (const auto bare = log_evidence_without_predictors(data, model, options.seed, context))
       training.log_bayes_factor = *model.log_evidence - *bare;
   }
+  model.training.batches.back().by_laplace = model.method == Method::laplace;
+  model.training.batches.back().shift = training.shift;
   note_inaccuracy(training, prior, notes);
   training.seconds.fit += stopwatch.lap();
 }

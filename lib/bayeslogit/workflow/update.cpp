@@ -1,8 +1,10 @@
 #include "bayeslogit/workflow/update.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
+#include "bayeslogit/assess/checks.hpp"
 #include "bayeslogit/core/fail.hpp"
 #include "bayeslogit/core/stopwatch.hpp"
 #include "bayeslogit/core/text.hpp"
@@ -10,7 +12,6 @@
 #include "bayeslogit/design/requirements.hpp"
 #include "bayeslogit/inference/irls.hpp"
 #include "bayeslogit/model/carried_prior.hpp"
-#include "bayeslogit/table/number.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -50,9 +51,9 @@ void refuse_repeats(const Dataset& data, const Provenance& training, const Conte
     const std::string name = printable(data.table.files[i]);
     if (training.has_seen(hashes[i]))
       fail(Fault::data, "the model has already learned from the rows of {}. {}", name, remedy);
-    if (hashes[i] != 0 && std::ranges::count(hashes, hashes[i]) > 1)
-      fail(Fault::data, "the rows of {} are given twice. {}", name, remedy);
   }
+  if (const auto file = data.repeated_file())
+    fail(Fault::data, "the rows of {} are given twice. {}", printable(*file), remedy);
   const std::string names = printable(listed(data.table.files));
   if (training.has_seen(data.totals.fingerprint))
     fail(Fault::data, "the model has already learned from the rows of {}. {}", names, remedy);
@@ -89,24 +90,21 @@ void note_switched_off(const Model& model, std::vector<std::string>& notes) {
       quoted_list(terms), terms.size() > 1 ? "them" : "it"));
 }
 
-// One such cell can outweigh all that the model has learned of its column.
-void note_far_values(const Encoding& trained, const Encoding& wider, std::vector<std::string>& notes) {
-  constexpr double far = 10;  // times the range so far
-  std::vector<std::string> items;
-  for (std::size_t c = 0; c < trained.columns.size(); ++c) {
-    const Spread& before = trained.columns[c].spread;
-    const Spread& now = wider.columns[c].spread;
-    const double above = now.greatest - before.greatest;
-    const double below = before.least - now.least;
-    if (std::max(above, below) <= far * (before.greatest - before.least)) continue;
-    items.push_back(fmt::format("{} reaches {}, after {} to {} so far", quote(trained.columns[c].name),
-                                number_text(above > below ? now.greatest : now.least), number_text(before.least),
-                                number_text(before.greatest)));
+// An earlier batch's error stays in the prior of all later ones. In sds, it fades about as the root of its share.
+void note_inherited_error(const Provenance& training, std::vector<std::string>& notes) {
+  std::vector<double> held;  // the trials in the posterior after each batch
+  for (const Batch& batch : training.batches)
+    held.push_back((held.empty() ? 0 : held.back() * (1 - batch.forgotten)) + batch.totals.trials);
+  double kept = 1;
+  for (std::size_t b = held.size() - 1; b-- > 0;) {
+    kept *= 1 - training.batches[b + 1].forgotten;
+    const Batch& batch = training.batches[b];
+    if (!batch.by_laplace || !batch.shift || is_good(*batch.shift * kept * std::sqrt(held[b] / held.back()))) continue;
+    return notes.push_back(fmt::format(
+        "the Laplace check was {} for batch {} ({:.2f} sd), and the model still carries that error, which no update "
+        "removes. Train on all the rows with --method ep.",
+        verdict_on(*batch.shift), b + 1, *batch.shift));
   }
-  if (items.empty()) return;
-  notes.push_back(fmt::format(
-      "{}. Such a value can decide the column's effect alone; if it stands for a missing one, list it in --na.",
-      listed(items, 3)));
 }
 
 }  // namespace
@@ -137,6 +135,8 @@ Update update(Model model, const UpdateOptions& options, std::vector<std::string
   model.method = options.method.value_or(model.method);
   model.training.batches.push_back(describe_batch(options.data, data));
   model.training.batches.back().forgotten = options.forget;
+  model.training.batches.back().flags = options.flags;
+  note_inherited_error(model.training, notes);
   training.model = std::move(model);
   training.level = options.level;
   finish_training(data, prior, std::move(laplace), {options.checks}, training, notes, context);

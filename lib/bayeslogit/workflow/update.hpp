@@ -8,7 +8,8 @@ namespace bayeslogit {
 struct UpdateOptions {
   DataSource data;
   NewDataRules rules;
-  double forget = 0;  // the share of the earlier batches' likelihood to give up first
+  std::vector<std::string> flags;  // as typed, for the record
+  double forget = 0;               // the share of the earlier batches' likelihood to give up first
   bool allow_repeat = false;
   std::optional<Method> method;  // empty: the model's own
   bool checks = true;

@@ -249,7 +249,7 @@ View laplace_view(const Findings& findings) {
   chart.line(x, gaussian, "s1", "Gaussian");
   return {{"shift", fixed(std::max(std::abs(slice.shift), 0.01), 2)},
           {"verdict", std::string(verdict_on(std::abs(slice.shift)))},
-          {"relied_on", model.method == Method::laplace},
+          {"relied_on", model.relies_on_laplace()},
           {"drift", fixed(std::max(findings.drift, 0.01), 2)},
           {"name", slice.name},
           {"chart", chart.view()}};

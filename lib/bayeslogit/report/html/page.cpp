@@ -194,8 +194,8 @@ void add_commands(const Findings& findings, const std::vector<std::string>& repo
     const std::string output = shell_word(name);
     lines.push_back(shell_line(training.command) + " -o " + output);
     for (const Batch& batch : std::span(training.batches).subspan(1)) {
-      lines.push_back(fmt::format("bayeslogit update {} -m {}{}", shell_line(batch.files), output,
-                                  batch.forgotten > 0 ? fmt::format(" --forget {}", batch.forgotten) : ""));
+      lines.push_back(fmt::format("bayeslogit update {} -m {}{}{}", shell_line(batch.files), output,
+                                  batch.flags.empty() ? "" : " ", shell_line(batch.flags)));
     }
     if (model.is_average()) lines.push_back(fmt::format("bayeslogit evidence {0} --search -o {0} --force", output));
   }
