@@ -188,15 +188,15 @@ py::tuple predict_on(const Model& model, py::handle columns, py::handle settings
 }
 
 py::tuple describe(const Model& model, double level, bool log_odds, int threads) {
-  Training training{.level = level};
+  std::vector<Estimate> coefficients;
   const std::string text = interruptibly(threads, [&](const Context& context) {
-    training.model.encoding = model.encoding;
-    training.coefficients = estimate_coefficients(model.encoding, model.posterior,
-                                                  model.posterior.gaussian.precision.inverse_lower(context), level);
-    return outcome_line(model) + prior_line(model) + "\n" + coefficient_table(training, {log_odds, true});
+    coefficients = estimate_coefficients(model.encoding, model.posterior,
+                                         model.posterior.gaussian.precision.inverse_lower(context), level);
+    return outcome_line(model) + prior_line(model) + "\n" +
+           coefficient_table(model, coefficients, level, {log_odds, true});
   });
   py::list rows;
-  for (const Estimate& c : training.coefficients) {
+  for (const Estimate& c : coefficients) {
     const std::vector<std::size_t>& variables = model.encoding.terms[c.term].variables;
     const std::string column = variables.empty() ? "" : model.encoding.column_of(variables.front()).name;
     rows.append(py::make_tuple(column, py::make_tuple(c.name, c.mean, c.sd, c.lower, c.upper, c.p_positive)));

@@ -14,10 +14,10 @@ namespace {
 constexpr std::size_t most_rows = 24;
 constexpr std::size_t rows_of_long_table = 16;
 
-std::vector<OddsRatio> list_rows(const Training& training, bool log_odds) {
-  if (!log_odds) return readable_odds_ratios(training.model.encoding, training.coefficients);
-  std::vector<OddsRatio> rows(training.coefficients.size());
-  for (std::size_t i = 0; i < rows.size(); ++i) rows[i].estimate = &training.coefficients[i];
+std::vector<OddsRatio> list_rows(const Encoding& encoding, const std::vector<Estimate>& coefficients, bool log_odds) {
+  if (!log_odds) return readable_odds_ratios(encoding, coefficients);
+  std::vector<OddsRatio> rows(coefficients.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) rows[i].estimate = &coefficients[i];
   return rows;
 }
 
@@ -30,15 +30,14 @@ void keep_clearest(std::vector<OddsRatio>& rows) {
 
 }  // namespace
 
-std::string coefficient_table(const Training& training, const SummaryStyle& style) {
-  std::vector<OddsRatio> rows = list_rows(training, style.log_odds);
-  if (rows.empty())
-    return fmt::format("  No predictors: the odds are {}.\n", ratio_text(training.coefficients.front().mean));
+std::string coefficient_table(const Model& model, const std::vector<Estimate>& coefficients, double level,
+                              const SummaryStyle& style) {
+  std::vector<OddsRatio> rows = list_rows(model.encoding, coefficients, style.log_odds);
+  if (rows.empty()) return fmt::format("  No predictors: the odds are {}.\n", ratio_text(coefficients.front().mean));
   const std::size_t count = rows.size();
   if (count > most_rows && !style.all_terms) keep_clearest(rows);
 
-  const std::string interval =
-      fmt::format("{:g}% {}", 100 * training.level, training.model.prior.is_flat() ? "confidence" : "credible");
+  const std::string interval = fmt::format("{:g}% {}", 100 * level, model.prior.is_flat() ? "confidence" : "credible");
   std::vector<std::vector<std::string>> cells{{"term", "", "odds ratio", interval, "P(OR > 1)"}};
   if (style.log_odds) cells = {{"coefficient", "mean", "sd", interval, "P(> 0)"}};
   std::size_t last_term = 0;
@@ -47,7 +46,7 @@ std::string coefficient_table(const Training& training, const SummaryStyle& styl
       cells.push_back({shortened(c->name, 40), fmt::format("{:#.4g}", c->mean), fmt::format("{:#.4g}", c->sd),
                        fmt::format("{:#.4g} to {:#.4g}", c->lower, c->upper), probability_text(c->p_positive)});
     } else {
-      cells.push_back({c->term == last_term ? "" : shortened(training.model.encoding.terms[c->term].name, 28), change,
+      cells.push_back({c->term == last_term ? "" : shortened(model.encoding.terms[c->term].name, 28), change,
                        ratio_text(c->mean * step), ratio_text(c->lower * step) + " to " + ratio_text(c->upper * step),
                        probability_text(c->p_positive)});
     }
@@ -57,7 +56,7 @@ std::string coefficient_table(const Training& training, const SummaryStyle& styl
   std::string text = lay_out(cells, style.log_odds ? "lrrlr" : "llrlr");
   if (rows.size() < count)
     text += fmt::format("  These are the {} clearest of {}; --all shows every one.\n", rows.size(), with_commas(count));
-  if (training.model.encoding.terms.back().variables.size() > 1) {
+  if (model.encoding.terms.back().variables.size() > 1) {
     text += "  A term that an interaction holds is shown with its partners at 0 or at their reference.\n";
   }
   return text;

@@ -5,6 +5,7 @@
 namespace bayeslogit {
 
 // Odds ratios, each for a step at which it can be read; or the weights themselves.
-std::string coefficient_table(const Training& training, const SummaryStyle& style);
+std::string coefficient_table(const Model& model, const std::vector<Estimate>& coefficients, double level,
+                              const SummaryStyle& style);
 
 }  // namespace bayeslogit

@@ -37,7 +37,8 @@ std::string check_text(double shift, Method method, bool colour) {
 
 std::string training_summary(const Training& training, const SummaryStyle& style) {
   const Model& model = training.model;
-  return outcome_line(model) + prior_line(model) + "\n" + coefficient_table(training, style) + "\n" +
+  return outcome_line(model) + prior_line(model) + "\n" +
+         coefficient_table(model, training.coefficients, training.level, style) + "\n" +
          assessment_lines(training, style.colour);
 }
 
