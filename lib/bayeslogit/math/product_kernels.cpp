@@ -20,9 +20,11 @@ using Tag = hn::CappedTag<double, 8>;
 using Vector = hn::Vec<Tag>;
 constexpr Tag d;
 constexpr std::size_t lanes = hn::MaxLanes(d);
-constexpr std::size_t tile_columns = 4;
-constexpr std::size_t tile_vectors = 3;  // 12 sums and 4 operands fill 16 registers
-constexpr std::size_t panel_width = std::max(lanes, tile_columns);
+// A tile's sums and operands fill most of the registers: 12 and 4 of 16, or 24 and 4 of AVX-512's 32.
+constexpr std::size_t panel_width = std::max<std::size_t>(lanes, 4);
+constexpr std::size_t tile_columns = panel_width;
+constexpr std::size_t tile_vectors = 3;
+constexpr std::size_t triangle_columns = 4;             // to which the caller pads a triangle
 constexpr std::size_t most_depth = 2048 / panel_width;  // a panel stays in the L1 cache
 constexpr std::size_t band_rows = 15 * panel_width;     // and a band of panels in L2
 
@@ -48,24 +50,26 @@ class Panels {
   std::size_t depth_ = 0;
 };
 
-template <std::size_t vectors>
-using Tile = std::array<std::array<Vector, vectors>, tile_columns>;
+template <std::size_t vectors, std::size_t columns>
+using Tile = std::array<std::array<Vector, vectors>, columns>;
 
 // Σk a(i.., k)·b(j, k), where b(j, k) is b[j·b_row_step + k·b_depth_step].
-template <std::size_t vectors, std::size_t b_depth_step>
-HWY_INLINE Tile<vectors> multiply(const Panels& a, std::size_t i, const double* b, std::size_t b_row_step,
-                                  std::size_t depth) {
-  Tile<vectors> sums;
+template <std::size_t vectors, std::size_t columns, std::size_t b_depth_step>
+HWY_INLINE Tile<vectors, columns> multiply(const Panels& a, std::size_t i, const double* b, std::size_t b_row_step,
+                                           std::size_t depth) {
+  Tile<vectors, columns> sums;
   std::array<const double*, vectors> rows;
   for (std::size_t v = 0; v < vectors; ++v) {
     rows[v] = a.row(i + v * lanes);
+#pragma GCC unroll 8
     for (auto& column : sums) column[v] = hn::Zero(d);
   }
 #pragma GCC unroll 4
   for (std::size_t k = 0; k < depth; ++k) {
     std::array<Vector, vectors> left;
     for (std::size_t v = 0; v < vectors; ++v) left[v] = hn::Load(d, rows[v] + k * panel_width);
-    for (std::size_t j = 0; j < tile_columns; ++j) {
+#pragma GCC unroll 8
+    for (std::size_t j = 0; j < columns; ++j) {
       const Vector right = hn::Set(d, b[j * b_row_step + k * b_depth_step]);
       for (std::size_t v = 0; v < vectors; ++v) sums[j][v] = hn::MulAdd(left[v], right, sums[j][v]);
     }
@@ -84,11 +88,13 @@ struct Target {
 template <std::size_t vectors>
 HWY_NOINLINE void add_whole_tile(const Panels& a, std::size_t i, const double* b, double scale, double* corner,
                                  std::size_t stride) {
+#pragma GCC unroll 8
   for (std::size_t c = 0; c < tile_columns; ++c) {
     __builtin_prefetch(corner + c * stride);
     __builtin_prefetch(corner + c * stride + vectors * lanes - 1);
   }
-  const Tile<vectors> sums = multiply<vectors, panel_width>(a, i, b, 1, a.depth());
+  const auto sums = multiply<vectors, tile_columns, panel_width>(a, i, b, 1, a.depth());
+#pragma GCC unroll 8
   for (std::size_t c = 0; c < tile_columns; ++c) {
     for (std::size_t v = 0; v < vectors; ++v) {
       double* at = corner + c * stride + v * lanes;
@@ -211,10 +217,11 @@ template <std::size_t vectors>
 HWY_NOINLINE void add_norms_tile(const Panels& features, std::size_t i, const double* triangle, std::size_t j,
                                  const double* shift, std::size_t shift_stride, double* out) {
   const std::size_t size = features.depth();
-  const Tile<vectors> sums = multiply<vectors, 1>(features, i, triangle + j * size, size, std::min(j + 4, size));
+  const auto sums = multiply<vectors, triangle_columns, 1>(features, i, triangle + j * size, size,
+                                                           std::min(j + triangle_columns, size));
   for (std::size_t v = 0; v < vectors; ++v) {
     Vector norm = hn::LoadU(d, out + i + v * lanes);
-    for (std::size_t c = 0; c < tile_columns; ++c) {
+    for (std::size_t c = 0; c < triangle_columns; ++c) {
       Vector entry = sums[c][v];
       if (shift) entry = hn::Add(entry, hn::LoadU(d, shift + (j + c) * shift_stride + i + v * lanes));
       norm = hn::MulAdd(entry, entry, norm);
@@ -237,7 +244,7 @@ void add_squared_norms(Columns columns, const double* triangle, const double* sh
       }
     }
     const double* band_shift = shift ? shift + first : nullptr;
-    for (std::size_t j = 0; j < columns.size(); j += tile_columns) {
+    for (std::size_t j = 0; j < columns.size(); j += triangle_columns) {
       std::size_t i = 0;
       for (; i + tile_vectors * lanes <= count; i += tile_vectors * lanes) {
         add_norms_tile<tile_vectors>(features, i, triangle, j, band_shift, stride, out + first);
