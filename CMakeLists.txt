@@ -5,7 +5,7 @@ option(BAYESLOGIT_PROGRAM "Build the program" ${PROJECT_IS_TOP_LEVEL})
 option(BAYESLOGIT_TESTS "Build the tests, which need the program" ${BAYESLOGIT_PROGRAM})
 option(BAYESLOGIT_PYTHON "Build the Python module, which needs pybind11" OFF)
 option(BAYESLOGIT_FUZZ "Build the fuzzers, which need clang" OFF)
-option(BAYESLOGIT_UNITY "Compile each folder as one unit; OFF makes small rebuilds quicker" ON)
+option(BAYESLOGIT_UNITY "Compile several files as one unit; OFF makes small rebuilds quicker" ON)
 option(BAYESLOGIT_WERROR "Treat compiler warnings as errors" OFF)
 set(BAYESLOGIT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -36,16 +36,20 @@ if(BAYESLOGIT_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
-# Most of the time goes into parsing and instantiating Eigen, so each folder's files are compiled as one, and their
-# local names must differ. The hot loops stay apart, since a large unit makes the compiler inline less.
-function(compile_by_folder target)
+# Most of a build goes into parsing and instantiating Eigen, so several folders are compiled as one unit, and the local
+# names in a unit must differ. Each further argument lists the folders of one unit, as in "base parallel".
+function(compile_in_units target root)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${BAYESLOGIT_UNITY} UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
-  list(FILTER sources EXCLUDE REGEX "/([a-z]+_kernels|scan|decimals|products|encoder|public_[a-z]+|main)\\.cpp$")
-  foreach(source IN LISTS sources)
-    get_filename_component(folder ${source} DIRECTORY)
-    get_filename_component(folder ${folder} NAME)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+  foreach(unit IN LISTS ARGN)
+    string(REPLACE " " "|" folders "${unit}")
+    string(MAKE_C_IDENTIFIER "${unit}" name)
+    foreach(source IN LISTS sources)
+      file(RELATIVE_PATH path ${root} ${source})
+      if(path MATCHES "^(${folders})/")
+        set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${name})
+      endif()
+    endforeach()
   endforeach()
 endfunction()
 

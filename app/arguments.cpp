@@ -7,8 +7,8 @@
 #include <charconv>
 #include <sstream>
 
-#include "bayeslogit/core/fail.hpp"
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/text.hpp"
 #include "bayeslogit/table/number.hpp"
 
 namespace bayeslogit::app {

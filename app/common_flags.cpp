@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "bayeslogit/core/fail.hpp"
-#include "bayeslogit/core/text.hpp"
-#include "bayeslogit/store/model_file.hpp"
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/text.hpp"
+#include "bayeslogit/model/model_file.hpp"
 #include "bayeslogit/table/number.hpp"
 
 namespace bayeslogit::app {

@@ -3,7 +3,7 @@
 
 #include "arguments.hpp"
 #include "bayeslogit/predictive_method.hpp"
-#include "bayeslogit/workflow/study.hpp"
+#include "bayeslogit/services/study.hpp"
 #include "console.hpp"
 
 namespace bayeslogit::app {

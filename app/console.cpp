@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <system_error>
 
-#include "bayeslogit/core/fail.hpp"
+#include "bayeslogit/base/fail.hpp"
 
 namespace bayeslogit::app {
 namespace {

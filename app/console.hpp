@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "bayeslogit/core/context.hpp"
-#include "bayeslogit/core/stopwatch.hpp"
+#include "bayeslogit/base/stopwatch.hpp"
+#include "bayeslogit/parallel/context.hpp"
 
 namespace bayeslogit::app {
 

@@ -5,8 +5,8 @@
 #include <new>
 
 #include "arguments.hpp"
-#include "bayeslogit/core/fail.hpp"
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/text.hpp"
 #include "console.hpp"
 
 namespace bayeslogit::app {

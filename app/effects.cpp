@@ -1,11 +1,11 @@
-#include "bayeslogit/workflow/effects.hpp"
+#include "bayeslogit/services/effects.hpp"
 
 #include <filesystem>
 
-#include "bayeslogit/core/fail.hpp"
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/text.hpp"
+#include "bayeslogit/model/model_file.hpp"
 #include "bayeslogit/report/effects_report.hpp"
-#include "bayeslogit/store/model_file.hpp"
 #include "common_flags.hpp"
 
 namespace bayeslogit::app {

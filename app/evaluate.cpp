@@ -1,6 +1,6 @@
-#include "bayeslogit/core/fail.hpp"
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/model/model_file.hpp"
 #include "bayeslogit/report/evaluation_report.hpp"
-#include "bayeslogit/store/model_file.hpp"
 #include "common_flags.hpp"
 
 namespace bayeslogit::app {

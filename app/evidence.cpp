@@ -1,6 +1,6 @@
-#include "bayeslogit/core/fail.hpp"
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/model/model_file.hpp"
 #include "bayeslogit/report/evidence_report.hpp"
-#include "bayeslogit/store/model_file.hpp"
 #include "common_flags.hpp"
 #include "search.hpp"
 
@@ -19,7 +19,7 @@ void weigh(const std::string& path, const Arguments& arguments, Console& console
   Model model = load_model(path);
   require_evidence(path, model);
   const Study study = open_study(path, std::move(model), arguments, context);
-  const ModelEvidence evidence = weigh_model(study, options, console.notes, context);
+  const ModelEvidence evidence = model_evidence(study, options, console.notes, context);
   console.show_notes();
   Console::print(arguments.has("json") ? evidence_json(study.model, evidence, console.notes)
                                        : evidence_summary(study.model, evidence, arguments.has("all")));
@@ -34,12 +34,12 @@ void compare(const std::vector<std::string>& paths, const Arguments& arguments, 
     require_same_counts(paths.front(), models.front().training.totals(), path, models.back().training.totals());
   }
   const Response response = models.front().response;
-  std::vector<Standing> standings;
+  std::vector<RefitSummary> summaries;
   for (std::size_t i = 0; i < paths.size(); ++i) {
-    standings.push_back(
-        take_standing(open_study(paths[i], std::move(models[i]), arguments, context), options, console.notes, context));
+    summaries.push_back(summarise_refit(open_study(paths[i], std::move(models[i]), arguments, context), options,
+                                        console.notes, context));
   }
-  const Comparison comparison = compare_models(std::move(standings));
+  const Comparison comparison = compare_models(std::move(summaries));
   console.show_notes();
   Console::print(arguments.has("json") ? comparison_json(comparison, console.notes)
                                        : comparison_summary(response, comparison));

@@ -1,11 +1,11 @@
-#include "bayeslogit/workflow/predict.hpp"
+#include "bayeslogit/services/predict.hpp"
 
 #include <unistd.h>
 
 #include <random>
 
-#include "bayeslogit/core/fail.hpp"
-#include "bayeslogit/store/model_file.hpp"
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/model/model_file.hpp"
 #include "common_flags.hpp"
 
 namespace bayeslogit::app {

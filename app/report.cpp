@@ -1,8 +1,8 @@
-#include "bayeslogit/core/fail.hpp"
-#include "bayeslogit/core/file.hpp"
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/file.hpp"
+#include "bayeslogit/base/text.hpp"
+#include "bayeslogit/model/model_file.hpp"
 #include "bayeslogit/report/html/page.hpp"
-#include "bayeslogit/store/model_file.hpp"
 #include "common_flags.hpp"
 
 namespace bayeslogit::app {

@@ -2,11 +2,11 @@
 
 #include <filesystem>
 
-#include "bayeslogit/core/fail.hpp"
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/text.hpp"
+#include "bayeslogit/model/model_file.hpp"
 #include "bayeslogit/report/search_report.hpp"
-#include "bayeslogit/store/model_file.hpp"
-#include "bayeslogit/workflow/evidence.hpp"
+#include "bayeslogit/services/evidence.hpp"
 #include "common_flags.hpp"
 
 namespace bayeslogit::app {

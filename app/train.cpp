@@ -1,13 +1,13 @@
-#include "bayeslogit/workflow/train.hpp"
+#include "bayeslogit/services/train.hpp"
 
 #include <algorithm>
 #include <cstdio>
 #include <thread>
 
-#include "bayeslogit/core/fail.hpp"
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/text.hpp"
+#include "bayeslogit/model/model_file.hpp"
 #include "bayeslogit/report/training_report.hpp"
-#include "bayeslogit/store/model_file.hpp"
 #include "common_flags.hpp"
 #include "train.hpp"
 
@@ -60,31 +60,31 @@ TrainOptions train_options(const std::vector<std::string>& paths, const Argument
 }
 
 // Ranks on one machine divide its cores, unless --threads says otherwise.
-Context team_context(const Team& team, const Arguments& arguments, Console& console) {
-  Context context = make_context(arguments, console, team.rank() == 0);
-  if (context.threads == 0 && team.ranks_here() > 1) {
-    context.threads =
-        std::clamp(static_cast<int>(std::thread::hardware_concurrency() / team.ranks_here()), 1, context.workers());
+Context rank_context(const Communicator& communicator, const Arguments& arguments, Console& console) {
+  Context context = make_context(arguments, console, communicator.rank() == 0);
+  if (context.threads == 0 && communicator.local_ranks() > 1) {
+    context.threads = std::clamp(static_cast<int>(std::thread::hardware_concurrency() / communicator.local_ranks()), 1,
+                                 context.workers());
   }
   return context;
 }
 
 void run_train(const Arguments& arguments, Console& console) {
-  train_as_team(Team::alone(), arguments.operands(), arguments, console);
+  train_on_ranks(Communicator::single(), arguments.operands(), arguments, console);
 }
 
 }  // namespace
 
-void train_as_team(const Team& team, const std::vector<std::string>& paths, const Arguments& arguments,
-                   Console& console) {
+void train_on_ranks(const Communicator& communicator, const std::vector<std::string>& paths, const Arguments& arguments,
+                    Console& console) {
   TrainOptions options = train_options(paths, arguments);
-  options.data.team = &team;
-  const Context context = team_context(team, arguments, console);
-  const std::string path = team.rank() == 0 ? model_destination(arguments, default_model_path) : "";
+  options.data.communicator = &communicator;
+  const Context context = rank_context(communicator, arguments, console);
+  const std::string path = communicator.rank() == 0 ? model_destination(arguments, default_model_path) : "";
 
   const Training training = train(options, console.notes, context);
-  team.all(true);  // nothing is saved unless every rank has come this far
-  if (team.rank() > 0) return;
+  communicator.all(true);  // nothing is saved unless every rank has come this far
+  if (communicator.rank() > 0) return;
   const Stopwatch saving;
   save_model(training.model, path);
   console.show_notes();

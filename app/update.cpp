@@ -1,13 +1,13 @@
-#include "bayeslogit/workflow/update.hpp"
+#include "bayeslogit/services/update.hpp"
 
 #include <filesystem>
 
-#include "bayeslogit/core/fail.hpp"
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/text.hpp"
+#include "bayeslogit/model/model_file.hpp"
+#include "bayeslogit/model/model_lock.hpp"
 #include "bayeslogit/report/evaluation_report.hpp"
 #include "bayeslogit/report/training_report.hpp"
-#include "bayeslogit/store/model_file.hpp"
-#include "bayeslogit/store/model_lock.hpp"
 #include "common_flags.hpp"
 
 namespace bayeslogit::app {
@@ -56,7 +56,7 @@ void run_update(const Arguments& arguments, Console& console) {
     Console::print(training_json(training, console.notes, &before));
   } else if (!arguments.has("quiet")) {
     const SummaryStyle style{arguments.has("log-odds"), arguments.has("all"), Console::output_has_colour()};
-    Console::print(forecast_line(training.model.response, before) + "\n" + training_summary(training, style) +
+    Console::print(batch_score_line(training.model.response, before) + "\n" + training_summary(training, style) +
                    saved_line(path, training.model));
   }
 }

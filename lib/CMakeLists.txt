@@ -9,10 +9,14 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(bayeslogit_needs REQUIRED IMPORTED_TARGET GLOBAL libhwy>=1.0 libutf8proc libxxhash)
 find_path(FCCP_INCLUDE_DIR libfccp/csv.h REQUIRED)
 
-# All of the library, for the front ends and tests in this tree.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS bayeslogit/*.cpp)
+# All of the library but its public interface, for the front ends and tests in this tree.
+set(root ${CMAKE_CURRENT_SOURCE_DIR}/bayeslogit)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/*.cpp)
+file(GLOB api_sources CONFIGURE_DEPENDS ${root}/api/*.cpp)
+list(REMOVE_ITEM sources ${api_sources})
 add_library(bayeslogit_library STATIC ${sources})
-compile_by_folder(bayeslogit_library)
+compile_in_units(bayeslogit_library ${root} "base parallel table" "math linalg optimize rows likelihood prior"
+                 "inference diagnostics hyper fit" design "model predict" "effects evidence search" services report)
 set_target_properties(bayeslogit_library PROPERTIES OUTPUT_NAME bayeslogit POSITION_INDEPENDENT_CODE ON
                       CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_compile_features(bayeslogit_library PUBLIC cxx_std_20)
@@ -26,21 +30,30 @@ target_link_libraries(bayeslogit_library
 include(bayeslogit/report/html/embed_templates.cmake)
 embed_templates(bayeslogit_library)
 
+# The hot loops are compiled apart, since a large unit makes the compiler inline less. A name here that is no file stops
+# the build, so that renaming one cannot slow it unnoticed.
+set(vector_kernels math/column_kernels.cpp math/logistic_kernels.cpp math/product_kernels.cpp
+                   table/csv/decimal_kernels.cpp table/csv/scan.cpp)
+list(TRANSFORM vector_kernels PREPEND ${root}/)
+set(hot_loops ${vector_kernels} ${root}/linalg/products.cpp ${root}/design/encoder.cpp)
+target_sources(bayeslogit_library PRIVATE ${hot_loops})
+set_source_files_properties(${hot_loops} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # The kernels keep vectors in arrays, which scalable vectors do not allow. SSSE3 would add nothing to SSE4.
-file(GLOB kernels CONFIGURE_DEPENDS bayeslogit/math/*_kernels.cpp bayeslogit/table/scan.cpp bayeslogit/table/decimals.cpp)
-set_source_files_properties(${kernels} PROPERTIES
+set_source_files_properties(${vector_kernels} PROPERTIES
   COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 
 # What other projects link. It exports boundary.hpp alone, so the linker cannot mix its copies of templates with
 # theirs, and they need none of its dependencies but Eigen.
-add_library(bayeslogit_shared SHARED "$<FILTER:$<TARGET_OBJECTS:bayeslogit_library>,INCLUDE,/workflow/public_>")
+add_library(bayeslogit_shared SHARED ${api_sources})
+compile_in_units(bayeslogit_shared ${root} api)
 add_library(bayeslogit::bayeslogit ALIAS bayeslogit_shared)
-set_target_properties(bayeslogit_shared PROPERTIES OUTPUT_NAME bayeslogit EXPORT_NAME bayeslogit LINKER_LANGUAGE CXX
+set_target_properties(bayeslogit_shared PROPERTIES OUTPUT_NAME bayeslogit EXPORT_NAME bayeslogit
+                      CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
                       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                       LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_compile_features(bayeslogit_shared INTERFACE cxx_std_20)
 target_include_directories(bayeslogit_shared SYSTEM INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
-target_link_libraries(bayeslogit_shared INTERFACE Eigen3::Eigen PRIVATE bayeslogit_library)
+target_link_libraries(bayeslogit_shared INTERFACE Eigen3::Eigen PRIVATE bayeslogit_library fmt::fmt)
 target_link_options(bayeslogit_shared PRIVATE LINKER:--as-needed,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
 install(TARGETS bayeslogit_shared EXPORT bayeslogit LIBRARY COMPONENT library

@@ -5,9 +5,11 @@ find_package(nlohmann_json REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(bayeslogit_tests ${sources})
-compile_by_folder(bayeslogit_tests)
+compile_in_units(bayeslogit_tests ${CMAKE_CURRENT_SOURCE_DIR} "base parallel math table" "linalg likelihood prior fit"
+                 inference "diagnostics effects search" "design model" "services api reference" cli support)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(bayeslogit_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(bayeslogit_tests PRIVATE bayeslogit_library Boost::headers doctest::doctest fmt::fmt
+target_link_libraries(bayeslogit_tests PRIVATE bayeslogit_library bayeslogit::bayeslogit Boost::headers doctest::doctest fmt::fmt
                       nlohmann_json::nlohmann_json PkgConfig::bayeslogit_needs)
 target_compile_definitions(bayeslogit_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
                            SOURCE_DIR="${PROJECT_SOURCE_DIR}" PROGRAM="$<TARGET_FILE:bayeslogit>")

@@ -1,7 +1,7 @@
 #include <array>
 
-#include "bayeslogit/core/fail.hpp"
-#include "bayeslogit/core/file.hpp"
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/file.hpp"
 #include "dispatch.hpp"
 #include "manual.hpp"
 

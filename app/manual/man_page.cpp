@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/text.hpp"
 #include "manual.hpp"
 
 namespace bayeslogit::app {

@@ -13,7 +13,7 @@ if(NOT MPI_CXX_FOUND)
   return()
 endif()
 
-add_executable(bayeslogit-mpi main.cpp mpi_team.cpp)
+add_executable(bayeslogit-mpi main.cpp mpi_communicator.cpp)
 set_target_properties(bayeslogit-mpi PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(bayeslogit-mpi PRIVATE bayeslogit_app MPI::MPI_CXX)
 install(TARGETS bayeslogit-mpi COMPONENT mpi EXCLUDE_FROM_ALL)

@@ -6,16 +6,16 @@
 #include <new>
 
 #include "arguments.hpp"
-#include "bayeslogit/core/fail.hpp"
+#include "bayeslogit/base/fail.hpp"
 #include "console.hpp"
 #include "dispatch.hpp"
-#include "mpi_team.hpp"
+#include "mpi_communicator.hpp"
 #include "train.hpp"
 
 namespace bayeslogit::app {
 namespace {
 
-const MpiTeam* world = nullptr;
+const MpiCommunicator* world = nullptr;
 
 // A pattern that matches nothing stays as it is, and is reported as a file that cannot be opened.
 std::vector<std::string> expand_patterns(const std::vector<std::string>& patterns) {
@@ -40,7 +40,7 @@ Command shared_train_command() {
       "  mpirun -n 4 bayeslogit-mpi train 'part-*.csv'\n"
       "  mpirun -n 8 --map-by node --bind-to none bayeslogit-mpi train clicks.csv --memory 16G --method ep\n";
   command.run = [](const Arguments& arguments, Console& console) {
-    train_as_team(*world, expand_patterns(arguments.operands()), arguments, console);
+    train_on_ranks(*world, expand_patterns(arguments.operands()), arguments, console);
   };
   return command;
 }
@@ -68,13 +68,13 @@ std::optional<Error> attempt(const std::vector<std::string>& words, Console& con
 
 int main(int argc, char** argv) {
   namespace app = bayeslogit::app;
-  const app::MpiTeam team;
-  app::world = &team;
+  const app::MpiCommunicator communicator;
+  app::world = &communicator;
   return app::exit_status([&](app::Console& console) {
     try {
-      team.finish(app::attempt({argv + 1, argv + argc}, console));
-    } catch (const app::MpiTeam::Ended& ended) {
-      if (team.rank() == 0) throw bayeslogit::Error(ended.fault, ended.message);
+      communicator.finish(app::attempt({argv + 1, argv + argc}, console));
+    } catch (const app::MpiCommunicator::Ended& ended) {
+      if (communicator.rank() == 0) throw bayeslogit::Error(ended.fault, ended.message);
     }
   });
 }

@@ -5,14 +5,14 @@
 
 #include <algorithm>
 
-#include "bayeslogit/core/stopwatch.hpp"
+#include "bayeslogit/base/stopwatch.hpp"
 #include "bayeslogit/error.hpp"
+#include "bayeslogit/model/model_file.hpp"
 #include "bayeslogit/report/coefficient_table.hpp"
 #include "bayeslogit/report/model_text.hpp"
-#include "bayeslogit/store/model_file.hpp"
-#include "bayeslogit/workflow/predict_frame.hpp"
-#include "bayeslogit/workflow/train.hpp"
-#include "bayeslogit/workflow/update.hpp"
+#include "bayeslogit/services/predict_frame.hpp"
+#include "bayeslogit/services/train.hpp"
+#include "bayeslogit/services/update.hpp"
 
 namespace bayeslogit::python {
 namespace {

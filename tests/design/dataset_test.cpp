@@ -140,7 +140,7 @@ TEST_CASE("levels are in byte order, or numeric order, after the reference") {
   CHECK(levels_of({"a", "b", "c"}, {.references = {"G=C"}}) == Strings{"c", "a", "b"});
 
   const TrainingData similar(with_cells({"New York", "new-york", "A", "A-", "A"}));
-  CHECK(similar.data.encoding.columns[0].shares == std::vector{0.4, 0.2, 0.2, 0.2});
+  CHECK(similar.data.encoding.columns[0].frequencies == std::vector{0.4, 0.2, 0.2, 0.2});
   check_phrases(similar.all_notes(), {": 'New York' / 'new-york'."});
 
   check_refused(Fault::usage, with_cells({"a", "b"}), {.references = {"g=c"}}, {"--ref", "'c'", "'a' and 'b'"});
@@ -170,7 +170,7 @@ TEST_CASE("counts and weights") {
   CHECK(read.data.totals.rows_used == 2);
   CHECK(read.data.totals.events == 2);
   CHECK(read.data.totals.trials == 8);
-  const Spread& spread = read.data.encoding.columns[0].spread;
+  const ColumnStats& spread = read.data.encoding.columns[0].spread;
   CHECK(spread.mean == 1.75);
   CHECK(spread.two_valued);
   CHECK(spread.scale() == 3);
@@ -191,7 +191,7 @@ TEST_CASE("means and sds keep their digits far from 0, across blocks and threads
       "t,step,y", 9000, [](int i) { return fmt::format("{},{},{}", 1'700'000'000'000 + i, i / 3000, i % 2); });
   for (const int threads : {1, 3}) {
     const TrainingData read(csv, {}, {threads});
-    const Spread& time = read.data.encoding.columns[0].spread;
+    const ColumnStats& time = read.data.encoding.columns[0].spread;
     CHECK(time.mean == 1.7e12 + 4499.5);
     CHECK(time.sd == Approx(std::sqrt((9000.0 * 9000 - 1) / 12)).epsilon(1e-14));
     CHECK(!read.data.encoding.columns[1].spread.two_valued);

@@ -8,8 +8,8 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "bayeslogit/core/file.hpp"
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/file.hpp"
+#include "bayeslogit/base/text.hpp"
 #include "bayeslogit/error.hpp"
 
 namespace bayeslogit::fuzzing {

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <sstream>
 
-#include "bayeslogit/workflow/train.hpp"
+#include "bayeslogit/services/train.hpp"
 #include "harness.hpp"
 
 namespace bayeslogit::fuzzing {

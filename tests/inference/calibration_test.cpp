@@ -1,10 +1,10 @@
 // With weights drawn from the prior and data from the model, an exact 95% interval covers the truth 95% of the time.
 #include <doctest/doctest.h>
 
-#include "bayeslogit/core/parallel.hpp"
-#include "bayeslogit/inference/ep.hpp"
-#include "bayeslogit/inference/sampling.hpp"
+#include "bayeslogit/inference/ep/ep.hpp"
+#include "bayeslogit/inference/sampling/sampling.hpp"
 #include "bayeslogit/math/logistic.hpp"
+#include "bayeslogit/parallel/loops.hpp"
 #include "support/simulated_data.hpp"
 
 namespace bayeslogit::simulated {

@@ -5,14 +5,14 @@
 #include <Eigen/Cholesky>
 
 #include "bayeslogit/design/coordinates.hpp"
-#include "bayeslogit/design/matrix_rows.hpp"
-#include "bayeslogit/inference/approach.hpp"
-#include "bayeslogit/inference/variance.hpp"
-#include "bayeslogit/model/prior_spec.hpp"
+#include "bayeslogit/design/priors/settings.hpp"
+#include "bayeslogit/inference/quasi_newton.hpp"
+#include "bayeslogit/linalg/row_variances.hpp"
+#include "bayeslogit/rows/matrix_rows.hpp"
+#include "support/dense_rows.hpp"
 #include "support/random_matrix.hpp"
 #include "support/refusal.hpp"
 #include "support/training_data.hpp"
-#include "support/written_out.hpp"
 
 namespace bayeslogit::testing {
 namespace {
@@ -32,7 +32,7 @@ std::string trap(const std::string& name) { return source_file("tests/inference/
 
 // One plain Newton step on the dense matrix measures the distance to the mode, in sds along the worst direction.
 void check_at_mode(const RowSource& rows, const Prior& prior, const Approximation& q) {
-  Quadratic local = WrittenOut(rows).likelihood(q.gaussian.mean);
+  Quadratic local = DenseRows(rows).likelihood(q.gaussian.mean);
   prior.add_to(local, q.gaussian.mean);
   const Eigen::LLT<Matrix> a(local.curvature);
   CHECK(std::sqrt(local.gradient.dot(a.solve(local.gradient))) < 1e-6);

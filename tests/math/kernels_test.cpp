@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "bayeslogit/core/block_store.hpp"
+#include "bayeslogit/parallel/block_store.hpp"
 #include "support/seeded.hpp"
 #include "support/vector_targets.hpp"
 

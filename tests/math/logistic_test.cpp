@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "bayeslogit/core/block_store.hpp"
+#include "bayeslogit/parallel/block_store.hpp"
 
 namespace bayeslogit::testing {
 namespace {

@@ -32,7 +32,7 @@ Data Data::weighted(double weight) const {
   return copy;
 }
 
-Data Data::written_out() const {
+Data Data::one_row_per_trial() const {
   Data plain;
   std::vector<Index> sources;
   for (Index n = 0; n < features.rows(); ++n) {

@@ -4,10 +4,10 @@
 #include <limits>
 #include <vector>
 
-#include "bayeslogit/design/matrix_rows.hpp"
 #include "bayeslogit/inference/laplace.hpp"
-#include "bayeslogit/inference/sampling_random.hpp"
-#include "bayeslogit/model/prior.hpp"
+#include "bayeslogit/math/random.hpp"
+#include "bayeslogit/prior/prior.hpp"
+#include "bayeslogit/rows/matrix_rows.hpp"
 
 namespace bayeslogit::simulated {
 
@@ -21,7 +21,7 @@ struct Data {
   // Multiplies the events and the trials.
   Data weighted(double weight) const;
   // One row for each trial.
-  Data written_out() const;
+  Data one_row_per_trial() const;
 };
 
 // An intercept and standard normal features, with outcomes drawn from the model.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/text.hpp"
 #include "bayeslogit/design/dataset.hpp"
 #include "support/temporary_folder.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <thread>
 
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/text.hpp"
 #include "support/refusal.hpp"
 #include "support/table_contents.hpp"
 #include "support/temporary_folder.hpp"

@@ -2,13 +2,13 @@
 #include <cmath>
 #include <set>
 
-#include "bayeslogit/core/fail.hpp"
+#include "bayeslogit/base/fail.hpp"
 
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/text.hpp"
+#include "bayeslogit/design/checks/requirements.hpp"
 #include "bayeslogit/design/dataset.hpp"
 #include "bayeslogit/design/fingerprint.hpp"
 #include "bayeslogit/design/levels.hpp"
-#include "bayeslogit/design/requirements.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -47,10 +47,10 @@ class EncodingBuilder {
       const auto found = references.find(source.name);
       const auto reference = found == references.end() ? std::nullopt : std::optional(found->second);
       InputColumn column{source.name};
-      Binding binding{position, may_have_gaps(position)};
+      Binding binding{position, may_have_missing(position)};
       std::vector<LevelCount> level_counts;
       if (source.type == ColumnType::text) {
-        level_counts = settle_levels(source, table_.decimal_mark, *counts++, reference, column, binding);
+        level_counts = assign_levels(source, table_.decimal_mark, *counts++, reference, column, binding);
         if (const auto note = note_on_merged_levels(source, table_.decimal_mark, column)) notes_.push_back(*note);
       } else if (reference) {
         fail(Fault::usage, "--ref: {} is numeric. Name it in --categorical to give it levels.", quote(source.name));
@@ -68,7 +68,8 @@ class EncodingBuilder {
     }
     for (std::size_t c = 0; c < encoding_.columns.size(); ++c) {
       const InputColumn& column = encoding_.columns[c];
-      if (data_.bindings[c].has_gaps && !column.is_categorical()) factors.push_back({column.name, Transform::missing});
+      if (data_.bindings[c].has_missing && !column.is_categorical())
+        factors.push_back({column.name, Transform::missing});
     }
     std::vector<Variable> variables;
     std::vector<NumericSeries> series;
@@ -76,7 +77,7 @@ class EncodingBuilder {
       variables.push_back(make_variable(factor));
       if (is_derived(variables.back())) series.push_back(variable_series(variables.back()));
     }
-    const auto spreads = series.empty() ? std::vector<Spread>()
+    const auto spreads = series.empty() ? std::vector<ColumnStats>()
                                         : gather_statistics(table_, data_.outcomes, series, {}, context_).spreads;
     auto spread = spreads.begin();
     for (std::size_t i = 0; i < factors.size(); ++i) {
@@ -107,12 +108,13 @@ class EncodingBuilder {
     return v.transform != Transform::none && v.transform != Transform::spline;
   }
 
-  bool may_have_gaps(std::size_t position) const {
-    return encoding_.imputes && !table_.columns[position].profile.gaps.empty();
+  bool may_have_missing(std::size_t position) const {
+    return encoding_.imputes && !table_.columns[position].profile.missing_counts.empty();
   }
 
   NumericSeries column_series(std::size_t position) const {
-    return {[position](const TableBlock& block, double*) { return block.numbers(position); }, may_have_gaps(position)};
+    return {[position](const TableBlock& block, double*) { return block.numbers(position); },
+            may_have_missing(position)};
   }
 
   NumericSeries variable_series(const Variable& variable) const {
@@ -121,7 +123,7 @@ class EncodingBuilder {
     }};
   }
 
-  bool varies(const std::string& name, const Spread& spread, bool worth_a_note = true) {
+  bool varies(const std::string& name, const ColumnStats& spread, bool worth_a_note = true) {
     if (spread.least == spread.greatest && std::isfinite(spread.least)) {
       if (worth_a_note) constants_.push_back(name);
       if (worth_a_note && std::abs(spread.least) >= 0x1p53) {
@@ -185,7 +187,7 @@ class EncodingBuilder {
         visit(std::span(batch).first(block.rows));
       }
     };
-    if (const std::optional<Spline> spline = fit_spline(scan, *table_.team)) return *spline;
+    if (const std::optional<Spline> spline = fit_spline(scan, *table_.communicator)) return *spline;
     fail(Fault::data,
          "{} has too few different values for a spline: its 5, 35, 65 and 95% points are not distinct. Use factor() or "
          "a power.",
@@ -224,7 +226,7 @@ void build_encoding(Dataset& data, const std::vector<Product>& terms,
   builder.add_columns(terms, references);
   builder.add_variables(terms);
   builder.add_terms(terms);
-  require_room(data.encoding);
+  require_memory(data.encoding);
   take_fingerprints(data, context);
 }
 

@@ -18,8 +18,8 @@ LinearMap assemble(Index rows, Index columns, const Entries& entries) {
 // The working feature less the feature about the new centre.
 double shift(const Encoding& encoding, std::size_t variable, Index position, Centre centre) {
   if (encoding.is_categorical(variable))
-    return centre == Centre::mean ? encoding.column_of(variable).shares[position + 1] : 0;
-  const Spread& spread = encoding.variables[variable].spread;
+    return centre == Centre::mean ? encoding.column_of(variable).frequencies[position + 1] : 0;
+  const ColumnStats& spread = encoding.variables[variable].spread;
   return (centre == Centre::mean ? spread.mean : 0) - spread.origin;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bayeslogit/design/encoding.hpp"
-#include "bayeslogit/math/sparse.hpp"
+#include "bayeslogit/math/linear_map.hpp"
 
 namespace bayeslogit {
 

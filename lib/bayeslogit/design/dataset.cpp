@@ -3,15 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
-#include "bayeslogit/core/fail.hpp"
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/text.hpp"
 #include "bayeslogit/design/selection.hpp"
 #include "bayeslogit/table/frame.hpp"
 
 namespace bayeslogit {
 namespace {
 
-void settle_response(const Table& table, const ModelSpec& spec, Selection& selection, std::vector<std::string>& notes) {
+void resolve_response(const Table& table, const ModelSpec& spec, Selection& selection,
+                      std::vector<std::string>& notes) {
   std::vector<std::size_t> candidates;
   std::optional<std::size_t> target;
   for (std::size_t i = 0; i < table.columns.size(); ++i) {
@@ -40,9 +41,9 @@ Dataset read_training_data(const DataSource& source, const ModelSpec& spec, std:
                            const Context& context) {
   std::optional<Selection> selection;
   const auto choose = [&](const FileLayout& layout) { return selection.emplace(spec, layout, notes).requests; };
-  const TableRequest request{source.paths, source.options, {}, choose, source.memory, source.team};
+  const TableRequest request{source.paths, source.options, {}, choose, source.memory, source.communicator};
   Table table = source.frame ? read_frame(*source.frame, request, context) : read_table(request, notes, context);
-  settle_response(table, spec, *selection, notes);
+  resolve_response(table, spec, *selection, notes);
   const OutcomeReader outcomes(table, selection->response);
 
   const std::vector<Product> terms = choose_terms(table, *selection, notes);
@@ -51,7 +52,7 @@ Dataset read_training_data(const DataSource& source, const ModelSpec& spec, std:
   std::vector<std::size_t> predictors;
   for (std::size_t i = 0; i < table.columns.size(); ++i) {
     if (!used.contains(table.columns[i].name)) continue;
-    vet_predictor(table, i, selection->categorical.contains(table.columns[i].name), notes);
+    validate_predictor(table, i, selection->categorical.contains(table.columns[i].name), notes);
     predictors.push_back(i);
   }
   const Totals totals = screen_rows(table, outcomes, predictors, spec.missing, notes, context);
@@ -77,7 +78,7 @@ double EncodedRows::largest_product(const double* x) const {
     double reach = 1;
     for (const Layout::Axis& axis : std::span(slot.axes).subspan(slot.categoricals)) {
       if (axis.width > 1) return RowSource::largest_product(x);  // a spline's range is not kept
-      const Spread& spread = encoding().variables[axis.variable].spread;
+      const ColumnStats& spread = encoding().variables[axis.variable].spread;
       reach *= std::max(spread.greatest - spread.origin, spread.origin - spread.least);
     }
     bound += reach *

@@ -27,9 +27,9 @@ struct Frame;
 struct DataSource {
   std::vector<std::string> paths;
   ReadOptions options;
-  std::size_t memory = BlockStore::unlimited;  // as in a TableRequest
-  const Team* team = &Team::alone();           // that shares the rows, and outlives them
-  const Frame* frame = nullptr;                // read in place of the paths, which are then {"-"}
+  std::size_t memory = BlockStore::unlimited;                  // as in a TableRequest
+  const Communicator* communicator = &Communicator::single();  // that shares the rows, and outlives them
+  const Frame* frame = nullptr;                                // read in place of the paths, which are then {"-"}
 };
 
 // Reads training data and fixes its encoding: leaves out columns, drops rows, then takes levels and scales.
@@ -54,8 +54,8 @@ class EncodedRows : public RowSource {
   std::size_t block_count() const override { return data_.table.blocks.size(); }
   const RowBlock& block(std::size_t index, BlockScratch& scratch) const override;
   double largest_product(const double* x) const override;
-  const Team& team() const override { return *data_.table.team; }
-  Team::Position blocks_in_team() const override { return data_.table.blocks_in_team; }
+  const Communicator& communicator() const override { return *data_.table.communicator; }
+  Communicator::Position global_blocks() const override { return data_.table.global_blocks; }
   std::shared_ptr<MemoryBudget> budget() const override { return data_.table.store->budget(); }
 
  private:

@@ -17,7 +17,7 @@ const RowValues ones = [] {
 std::int32_t is_contrasted(std::int32_t level) { return static_cast<std::uint32_t>(-level) >> 31; }
 
 bool serves_as_it_is(const Variable& variable, const Binding& binding) {
-  return variable.transform == Transform::none && !binding.has_gaps;
+  return variable.transform == Transform::none && !binding.has_missing;
 }
 
 }  // namespace

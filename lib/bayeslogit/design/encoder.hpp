@@ -12,7 +12,7 @@ namespace bayeslogit {
 // Where a table holds one of the encoding's columns.
 struct Binding {
   std::size_t position = 0;
-  bool has_gaps = false;
+  bool has_missing = false;
   std::vector<std::int32_t> level_of_code;  // at code + 1, so that a missing cell's level comes first
 
   std::int32_t level(std::int32_t code) const { return level_of_code[code + 1]; }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "bayeslogit/core/fail.hpp"
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/text.hpp"
 
 namespace bayeslogit {
 
@@ -29,7 +29,7 @@ bool Encoding::holds(std::size_t interaction, std::size_t term) const {
          std::ranges::all_of(inner, [&](std::size_t variable) { return std::ranges::count(outer, variable) > 0; });
 }
 
-bool Encoding::is_held(std::size_t term) const {
+bool Encoding::is_in_interaction(std::size_t term) const {
   for (std::size_t other = term + 1; other < terms.size(); ++other) {
     if (holds(other, term)) return true;
   }

@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "bayeslogit/design/formula.hpp"
-#include "bayeslogit/design/row_block.hpp"
-#include "bayeslogit/design/spline.hpp"
+#include "bayeslogit/design/formula/formula.hpp"
+#include "bayeslogit/design/formula/spline.hpp"
+#include "bayeslogit/rows/row_block.hpp"
 
 namespace bayeslogit {
 
@@ -23,7 +23,7 @@ enum class Centre {
 };
 
 // Over the rows used, weighted by trials.
-struct Spread {
+struct ColumnStats {
   double origin = 0;
   double mean = 0;
   double sd = 0;
@@ -37,9 +37,9 @@ struct Spread {
 
 struct InputColumn {
   std::string name;
-  Spread spread;                    // of a numeric column
+  ColumnStats spread;               // of a numeric column
   std::vector<std::string> levels;  // of a categorical one, the reference first
-  std::vector<double> shares;
+  std::vector<double> frequencies;
   bool numeric_levels = false;  // so 2 and 2.0 are one level
 
   bool is_categorical() const { return !levels.empty(); }
@@ -49,7 +49,7 @@ struct Variable {
   std::size_t column = 0;
   Transform transform = Transform::none;
   int exponent = 1;
-  Spread spread;
+  ColumnStats spread;
   Spline spline;
 };
 
@@ -80,7 +80,7 @@ struct Encoding {
   std::vector<std::string> term_names() const;
   // Whether an interaction holds the term.
   bool holds(std::size_t interaction, std::size_t term) const;
-  bool is_held(std::size_t term) const;
+  bool is_in_interaction(std::size_t term) const;
 };
 
 // Where each term's coefficients stand in the weight vector.

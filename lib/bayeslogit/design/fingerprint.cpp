@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "bayeslogit/core/hash.hpp"
-#include "bayeslogit/core/parallel.hpp"
+#include "bayeslogit/base/hash.hpp"
+#include "bayeslogit/parallel/loops.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -58,7 +58,7 @@ std::vector<std::uint64_t> fingerprints(const Dataset& data, std::uint64_t rows,
   std::vector<std::vector<std::uint64_t>> keys;
   for (std::size_t c = 0; c < data.bindings.size(); ++c)
     keys.push_back(keys_of(data.encoding.columns[c], data.bindings[c]));
-  rows -= std::min<std::uint64_t>(rows, rows_in_team(data.table).before);
+  rows -= std::min<std::uint64_t>(rows, global_rows(data.table).before);
   std::vector<std::size_t> counts;
   for (const Table::Block& block : data.table.blocks)
     rows -= counts.emplace_back(std::min<std::uint64_t>(rows, block.rows));
@@ -73,7 +73,7 @@ std::vector<std::uint64_t> fingerprints(const Dataset& data, std::uint64_t rows,
   std::vector<std::uint64_t> by_file(data.table.files.size());
   for (std::size_t b = 0; b < sums.size(); ++b) by_file[data.table.blocks[b].file] += sums[b];
   std::vector<std::uint64_t> of_all_ranks(by_file.size());
-  for (const std::vector<std::uint64_t>& of_rank : data.table.team->gather(by_file))
+  for (const std::vector<std::uint64_t>& of_rank : data.table.communicator->gather(by_file))
     std::ranges::transform(of_rank, of_all_ranks, of_all_ranks.begin(), std::plus());
   return of_all_ranks;
 }

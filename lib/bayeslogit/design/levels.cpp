@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "bayeslogit/core/fail.hpp"
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/text.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -21,7 +21,7 @@ void put_first(InputColumn& column, const std::string& reference) {
 
 }  // namespace
 
-std::vector<LevelCount> settle_levels(const TableColumn& source, char decimal_mark, std::span<const LevelCount> by_code,
+std::vector<LevelCount> assign_levels(const TableColumn& source, char decimal_mark, std::span<const LevelCount> by_code,
                                       const std::optional<std::string>& reference, InputColumn& column,
                                       Binding& binding) {
   std::vector<std::string> names{missing_level};
@@ -57,7 +57,7 @@ std::vector<LevelCount> settle_levels(const TableColumn& source, char decimal_ma
     count = {count.trials + by_code[i].trials, count.events + by_code[i].events};
     total += by_code[i].trials;
   }
-  for (const LevelCount& count : counts) column.shares.push_back(count.trials / total);
+  for (const LevelCount& count : counts) column.frequencies.push_back(count.trials / total);
   return counts;
 }
 
@@ -82,7 +82,7 @@ std::vector<LevelCount> extend_levels(const TableColumn& source, char decimal_ma
     const auto [level, is_new] = level_named.emplace(name, level_named.size());
     if (is_new) {
       column.levels.push_back(name);
-      column.shares.push_back(0);
+      column.frequencies.push_back(0);
       counts.emplace_back();
     }
     LevelCount& count = counts[binding.level_of_code[i] = level->second];

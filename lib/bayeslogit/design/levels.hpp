@@ -7,7 +7,7 @@ namespace bayeslogit {
 
 // Sets a column's levels and shares from the codes that the rows used hold, and binds the codes to them.
 // Returns each level's counts.
-std::vector<LevelCount> settle_levels(const TableColumn& source, char decimal_mark, std::span<const LevelCount> by_code,
+std::vector<LevelCount> assign_levels(const TableColumn& source, char decimal_mark, std::span<const LevelCount> by_code,
                                       const std::optional<std::string>& reference, InputColumn& column,
                                       Binding& binding);
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
-#include "bayeslogit/core/fail.hpp"
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/text.hpp"
+#include "bayeslogit/design/checks/requirements.hpp"
 #include "bayeslogit/design/fingerprint.hpp"
 #include "bayeslogit/design/levels.hpp"
-#include "bayeslogit/design/requirements.hpp"
 #include "bayeslogit/design/selection.hpp"
 #include "bayeslogit/table/frame.hpp"
 
@@ -48,7 +48,7 @@ void note_varying_constants(const Table& table, std::span<const std::size_t> pos
 }
 
 // The scale stays as it was.
-void widen(Spread& spread, double least, double greatest, bool has_third_value) {
+void widen(ColumnStats& spread, double least, double greatest, bool has_third_value) {
   if (spread.two_valued && (has_third_value || least < spread.least || greatest > spread.greatest)) {
     spread.sd = spread.scale() / 2;
     spread.two_valued = false;
@@ -57,11 +57,11 @@ void widen(Spread& spread, double least, double greatest, bool has_third_value) 
   spread.greatest = std::max(spread.greatest, greatest);
 }
 
-void widen_ranges(Dataset& data, std::span<const Spread> found) {
+void widen_ranges(Dataset& data, std::span<const ColumnStats> found) {
   Encoding& encoding = data.encoding;
   for (Variable& variable : encoding.variables) {
     const InputColumn& column = encoding.columns[variable.column];
-    const Spread& now = found[variable.column];
+    const ColumnStats& now = found[variable.column];
     if (column.is_categorical() || variable.transform == Transform::spline || variable.transform == Transform::missing)
       continue;
     require_domain(data.table, variable.column, {column.name, variable.transform, variable.exponent}, now.least);
@@ -86,18 +86,18 @@ void bind_columns(Dataset& data, const Context& context) {
   std::vector<NumericSeries> series;
   std::vector<std::size_t> texts;
   for (std::size_t c = 0; c < columns.size(); ++c) {
-    const bool has_gaps = data.encoding.imputes && !data.table.columns[c].profile.gaps.empty();
-    data.bindings.push_back({c, has_gaps});
+    const bool has_missing = data.encoding.imputes && !data.table.columns[c].profile.missing_counts.empty();
+    data.bindings.push_back({c, has_missing});
     if (columns[c].is_categorical()) {
       texts.push_back(c);
     } else {
-      series.push_back({[c](const TableBlock& block, double*) { return block.numbers(c); }, has_gaps});
+      series.push_back({[c](const TableBlock& block, double*) { return block.numbers(c); }, has_missing});
     }
   }
   const Statistics statistics = gather_statistics(data.table, data.outcomes, series, texts, context);
   auto counts = statistics.counts.begin();
   auto spread = statistics.spreads.begin();
-  std::vector<Spread> found(columns.size());
+  std::vector<ColumnStats> found(columns.size());
   data.level_counts.resize(columns.size());
   for (std::size_t c = 0; c < columns.size(); ++c) {
     if (columns[c].is_categorical()) {
@@ -105,7 +105,7 @@ void bind_columns(Dataset& data, const Context& context) {
           extend_levels(data.table.columns[c], data.table.decimal_mark, *counts++, columns[c], data.bindings[c]);
     } else {
       found[c] = *spread++;
-      if (data.bindings[c].has_gaps && !found[c].two_valued && found[c].sd == 0)
+      if (data.bindings[c].has_missing && !found[c].two_valued && found[c].sd == 0)
         found[c] = columns[c].spread;  // all gaps
     }
   }
@@ -128,9 +128,9 @@ Dataset read_new_data(const DataSource& source, const Response& response, const 
     }
     return requests;
   };
-  const TableRequest request{source.paths, source.options, expected, choose, source.memory, source.team};
+  const TableRequest request{source.paths, source.options, expected, choose, source.memory, source.communicator};
   Table table = source.frame ? read_frame(*source.frame, request, context) : read_table(request, notes, context);
-  vet_outcomes(table, response, notes);
+  validate_outcomes(table, response, notes);
   const OutcomeReader outcomes(table, response);
 
   std::vector<std::size_t> predictors(trained.columns.size());
@@ -138,9 +138,9 @@ Dataset read_new_data(const DataSource& source, const Response& response, const 
   for (const std::size_t c : predictors) {
     if (table.columns[c].type == ColumnType::number)
       require_numbers(table.columns[c].profile, table.columns[c].name, "");
-    vet_predictor(table, c, true, notes);
+    validate_predictor(table, c, true, notes);
   }
-  if (rules.constants == NewDataRules::Constants::drop_gaps)
+  if (rules.constants == NewDataRules::Constants::drop_missing)
     predictors.insert(predictors.end(), constants.begin(), constants.end());
   note_varying_constants(table, constants, trained, notes);
   const Totals totals = screen_rows(table, outcomes, predictors, rules.missing, notes, context);

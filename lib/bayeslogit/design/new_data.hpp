@@ -10,7 +10,7 @@ struct NewDataRules {
   char decimal_mark = '.';  // likewise
   MissingPolicy missing = MissingPolicy::drop;
   // For the columns that were constant. To watch one is to note a new value. Training dropped the rows with gaps there.
-  enum class Constants { ignore, watch, drop_gaps } constants = Constants::watch;
+  enum class Constants { ignore, watch, drop_missing } constants = Constants::watch;
 };
 
 // The dataset's encoding is the trained one, with any new levels at the ends of their columns, and wider ranges.

@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 
-#include "bayeslogit/core/fail.hpp"
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/text.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -37,7 +37,7 @@ std::vector<Value> values_of(const Table& table, std::size_t index, std::size_t 
   if (column.type == ColumnType::number) {
     const std::map<double, std::uint64_t> counts = table.count_numbers(index, enough);
     for (const auto& [value, count] : counts) values.push_back({number_text(value), number_text(value), count});
-    if (const Sightings& text = column.profile.text) values.push_back({key_of(text.cell), text.cell, text.count});
+    if (const Occurrences& text = column.profile.text) values.push_back({key_of(text.cell), text.cell, text.count});
     return values;
   }
   std::map<std::string, std::pair<Value, std::size_t>> by_key;
@@ -66,7 +66,7 @@ std::string with_counts(std::span<const Value> values) {
 
 std::string first_place_of(const Table& table, std::size_t index, const Value& value) {
   const TableColumn& column = table.columns[index];
-  if (const Sightings& text = column.profile.text;
+  if (const Occurrences& text = column.profile.text;
       column.type == ColumnType::number && text && text.cell == value.label)
     return place(text.file, text.line);
   const auto code = std::ranges::find(column.levels, value.label) - column.levels.begin();
@@ -80,7 +80,7 @@ std::string first_place_of(const Table& table, std::size_t index, const Value& v
         found = table.place_of(b, n);
     }
   }
-  found = table.team->first(found);
+  found = table.communicator->first(found);
   return found.empty() ? printable(table.files.front()) : found;
 }
 
@@ -204,7 +204,7 @@ void choose_event(const Table& table, std::size_t target, const std::optional<st
                               quote(column.name), quote(response.positive), quote(response.negative)));
 }
 
-void vet_outcomes(const Table& table, const Response& response, std::vector<std::string>& notes) {
+void validate_outcomes(const Table& table, const Response& response, std::vector<std::string>& notes) {
   if (response.trials) return;
   const std::size_t target = position_of(table, response.target);
   std::vector<Value> values = values_of(table, target, most_listed);

@@ -27,7 +27,7 @@ void choose_event(const Table& table, std::size_t target, const std::optional<st
                   Response& response, std::vector<std::string>& notes);
 
 // For new rows: fails if the target has a value that training gave no meaning, and lists any that are pooled.
-void vet_outcomes(const Table& table, const Response& response, std::vector<std::string>& notes);
+void validate_outcomes(const Table& table, const Response& response, std::vector<std::string>& notes);
 
 // A Response at work on one table.
 class OutcomeReader {

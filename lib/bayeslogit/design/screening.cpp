@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "bayeslogit/core/fail.hpp"
-#include "bayeslogit/core/hash.hpp"
-#include "bayeslogit/core/parallel.hpp"
-#include "bayeslogit/core/text.hpp"
-#include "bayeslogit/design/row_block.hpp"
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/hash.hpp"
+#include "bayeslogit/base/text.hpp"
+#include "bayeslogit/parallel/loops.hpp"
+#include "bayeslogit/rows/row_block.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -35,7 +35,7 @@ class Screen {
     TableBlock block = table_.load(index, wanted_, scratch);
     std::array<char, block_rows> keep;
     keep.fill(1);
-    mark_gaps(index, block, keep);
+    mark_missing(index, block, keep);
     Tally tally;
     tally.dropped = std::count(keep.begin(), keep.begin() + block.rows, 0);
     RowValues events;
@@ -67,22 +67,22 @@ class Screen {
     return fmt::format("{}, column {}", table_.place_of(index, row), quote(table_.columns[column].name));
   }
 
-  void mark_gaps(std::size_t index, const TableBlock& block, std::span<char> keep) const {
-    std::pair<std::size_t, std::size_t> first_gap{block.rows, 0};  // row and column, of those not in the target
+  void mark_missing(std::size_t index, const TableBlock& block, std::span<char> keep) const {
+    std::pair<std::size_t, std::size_t> first_missing{block.rows, 0};  // row and column, of those not in the target
     for (const std::size_t column : required_) {
       const bool numbers = table_.columns[column].type == ColumnType::number;
       for (std::size_t n = 0; n < block.rows; ++n) {
         if (keep[n] == 0 || (numbers ? !std::isnan(block.numbers(column)[n]) : block.codes(column)[n] != missing_code))
           continue;
         keep[n] = 0;
-        if (n < first_gap.first && column != outcomes_.target()) first_gap = {n, column};
+        if (n < first_missing.first && column != outcomes_.target()) first_missing = {n, column};
       }
     }
-    if (policy_ != MissingPolicy::error || first_gap.first == block.rows) return;
+    if (policy_ != MissingPolicy::error || first_missing.first == block.rows) return;
     fail(Fault::data,
          "{}: the value is missing. Fill it in, or use --missing drop or --missing impute; --na sets what counts as "
          "missing.",
-         where(index, first_gap.first, first_gap.second));
+         where(index, first_missing.first, first_missing.second));
   }
 
   double checked_weight(std::size_t index, const TableBlock& block, std::size_t n) const {
@@ -114,11 +114,11 @@ class Screen {
   MissingPolicy policy_;
 };
 
-std::string describe_gaps(const Table& table, std::span<const std::size_t> columns) {
+std::string describe_missing(const Table& table, std::span<const std::size_t> columns) {
   std::vector<std::string> items;
   for (const std::size_t column : columns) {
     std::vector<std::string> tokens;
-    for (const auto& [token, count] : table.columns[column].profile.gaps) {
+    for (const auto& [token, count] : table.columns[column].profile.missing_counts) {
       tokens.push_back(fmt::format("{} {}", with_commas(count), token.empty() ? "empty" : quote(token)));
     }
     items.push_back(fmt::format("{} ({})", quote(table.columns[column].name), joined(tokens, ", ")));
@@ -132,36 +132,38 @@ Totals screen_rows(Table& table, const OutcomeReader& outcomes, std::span<const 
                    MissingPolicy policy, std::vector<std::string>& notes, const Context& context) {
   std::vector<std::size_t> required;
   std::vector<std::size_t> imputed;
-  const auto has_gaps = [&](std::size_t column) { return !table.columns[column].profile.gaps.empty(); };
+  const auto has_missing = [&](std::size_t column) { return !table.columns[column].profile.missing_counts.empty(); };
   for (const auto& role :
        {std::optional(outcomes.target()), outcomes.trials(), outcomes.weights(), outcomes.offset()}) {
-    if (role && has_gaps(*role)) required.push_back(*role);
+    if (role && has_missing(*role)) required.push_back(*role);
   }
-  std::ranges::copy_if(predictors, std::back_inserter(policy == MissingPolicy::impute ? imputed : required), has_gaps);
+  std::ranges::copy_if(predictors, std::back_inserter(policy == MissingPolicy::impute ? imputed : required),
+                       has_missing);
 
   const Screen screen(table, outcomes, required, policy);
   std::vector<Tally> tallies(table.blocks.size());
   std::vector<std::vector<double>> scratch(context.workers());
   for_each_index(context.workers(), tallies.size(),
                  [&](std::size_t i, int worker) { tallies[i] = screen.run(i, scratch[worker]); });
-  table.settle_blocks();
+  table.compact_blocks();
 
   Tally own;
   for (const Tally& tally : tallies) own += tally;
-  auto [totals, dropped, fractional_weights] = table.team->total(own);
+  auto [totals, dropped, fractional_weights] = table.communicator->total(own);
   totals.rows_read = table.rows_read;
-  totals.rows_with_gaps = dropped;
+  totals.rows_with_missing = dropped;
   if (totals.rows_used == 0 && dropped == 0) fail(Fault::data, "every row has 0 trials or weight 0.");
   if (totals.rows_used == 0) {
     fail(Fault::data,
          "no row is left without missing values: {}. See --na; or train with --ignore or --missing impute.",
-         describe_gaps(table, required));
+         describe_missing(table, required));
   }
   if (dropped > 0) {
     notes.push_back(fmt::format("dropped {} of {} for missing values in {}. See --missing and --na.",
-                                with_commas(dropped), counted(table.rows_read, "row"), describe_gaps(table, required)));
+                                with_commas(dropped), counted(table.rows_read, "row"),
+                                describe_missing(table, required)));
   }
-  if (!imputed.empty()) notes.push_back(fmt::format("imputed missing values in {}.", describe_gaps(table, imputed)));
+  if (!imputed.empty()) notes.push_back(fmt::format("imputed missing values in {}.", describe_missing(table, imputed)));
   if (fractional_weights) {
     notes.emplace_back("some weights are fractions. They are read as frequencies, not as survey weights.");
   }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "bayeslogit/core/context.hpp"
 #include "bayeslogit/design/model_spec.hpp"
 #include "bayeslogit/design/response.hpp"
+#include "bayeslogit/parallel/context.hpp"
 
 namespace bayeslogit {
 
@@ -15,7 +15,7 @@ struct Totals {
   std::uint64_t outcome_hash = 0;
   // Of the values that the model takes from the rows used, in any order of rows and however they were written.
   std::uint64_t fingerprint = 0;
-  std::uint64_t rows_with_gaps = 0;  // dropped for them; a model file does not keep this
+  std::uint64_t rows_with_missing = 0;  // dropped for them; a model file does not keep this
 
   void operator+=(const Totals& other) {
     rows_read += other.rows_read;
@@ -24,7 +24,7 @@ struct Totals {
     trials += other.trials;
     outcome_hash += other.outcome_hash;
     fingerprint += other.fingerprint;
-    rows_with_gaps += other.rows_with_gaps;
+    rows_with_missing += other.rows_with_missing;
   }
 };
 

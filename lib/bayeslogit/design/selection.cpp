@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "bayeslogit/core/fail.hpp"
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/text.hpp"
 #include "bayeslogit/table/sequences.hpp"
 
 namespace bayeslogit {
@@ -54,7 +54,7 @@ std::uint64_t count_nonzero(const Table& table, std::size_t column) {
     count[0] += value != 0 ? 1 : 0;
     return true;
   });
-  table.team->sum(count);
+  table.communicator->sum(count);
   return static_cast<std::uint64_t>(count[0]);
 }
 
@@ -141,7 +141,7 @@ std::vector<Product> choose_terms(const Table& table, const Selection& selection
   return expand_terms(selection.formula, dot);
 }
 
-void vet_predictor(const Table& table, std::size_t index, bool type_is_given, std::vector<std::string>& notes) {
+void validate_predictor(const Table& table, std::size_t index, bool type_is_given, std::vector<std::string>& notes) {
   const TableColumn& column = table.columns[index];
   const Profile& profile = column.profile;
   if (column.type == ColumnType::number) {

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "bayeslogit/design/formula.hpp"
+#include "bayeslogit/design/formula/formula.hpp"
 #include "bayeslogit/design/model_spec.hpp"
 #include "bayeslogit/design/response.hpp"
 #include "bayeslogit/table/reader.hpp"
@@ -32,6 +32,6 @@ struct Selection {
 std::vector<Product> choose_terms(const Table& table, const Selection& selection, std::vector<std::string>& notes);
 
 // Fails if a predictor's cells do not allow its use, and notes what was read in a way that could surprise.
-void vet_predictor(const Table& table, std::size_t index, bool type_is_given, std::vector<std::string>& notes);
+void validate_predictor(const Table& table, std::size_t index, bool type_is_given, std::vector<std::string>& notes);
 
 }  // namespace bayeslogit

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "bayeslogit/core/parallel.hpp"
+#include "bayeslogit/parallel/loops.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -47,7 +47,7 @@ struct Partial {
 // The median of a few rows from all over the table. They are chosen by number, so that it does not depend on where
 // blocks, files or the ranks' shares end.
 std::vector<double> find_origins(const Table& table, std::span<const NumericSeries> series) {
-  const Team::Position rows = rows_in_team(table);
+  const Communicator::Position rows = global_rows(table);
   const std::size_t windows = std::clamp<std::size_t>(rows.total / block_rows, 1, 7);
   const std::size_t spacing = rows.total / windows;
   const std::size_t length = windows < 7 ? spacing : block_rows;
@@ -63,14 +63,14 @@ std::vector<double> find_origins(const Table& table, std::span<const NumericSeri
       const TableBlock block = table.load(b, scratch);
       for (std::size_t i = 0; i < series.size(); ++i) {
         const double* values = series[i].values(block, room.data());
-        const std::size_t step = series[i].has_gaps ? 1 : 1 + length * windows / 64;
+        const std::size_t step = series[i].has_missing ? 1 : 1 + length * windows / 64;
         for (std::size_t row = begin; row < end; row += step) {
           if (row >= first && !std::isnan(values[row - first])) samples[i].push_back(values[row - first]);
         }
       }
     }
   }
-  for (std::vector<double>& sample : samples) sample = table.team->concatenate(std::move(sample));
+  for (std::vector<double>& sample : samples) sample = table.communicator->concatenate(std::move(sample));
   std::vector<double> origins;
   for (std::vector<double>& sample : samples) {
     std::ranges::nth_element(sample, sample.begin() + sample.size() / 2);
@@ -86,7 +86,8 @@ void add_series(const double* values, const RowValues& trials, std::size_t rows,
   sums.add(moments, weight, sums.three_values || std::any_of(values, values + rows, inside));
 }
 
-void add_series_with_gaps(const double* values, const RowValues& trials, std::size_t rows, double origin, Sums& sums) {
+void add_series_with_missing(const double* values, const RowValues& trials, std::size_t rows, double origin,
+                             Sums& sums) {
   RowValues present{};
   RowValues weights{};
   std::size_t count = 0;
@@ -108,8 +109,8 @@ void add_block(const TableBlock& block, const OutcomeReader& outcomes, std::span
   const double weight = std::reduce(trials.begin(), trials.begin() + block.rows);
   for (std::size_t i = 0; i < series.size(); ++i) {
     const double* values = series[i].values(block, room.data());
-    if (series[i].has_gaps) {
-      add_series_with_gaps(values, trials, block.rows, origins[i], part.sums[i]);
+    if (series[i].has_missing) {
+      add_series_with_missing(values, trials, block.rows, origins[i], part.sums[i]);
     } else {
       add_series(values, trials, block.rows, weight, origins[i], part.sums[i]);
     }
@@ -123,7 +124,7 @@ void add_block(const TableBlock& block, const OutcomeReader& outcomes, std::span
   }
 }
 
-Spread spread_of(const Sums& sums, double origin) {
+ColumnStats stats_of(const Sums& sums, double origin) {
   if (sums.weight == 0) return {};
   const double shift = sums.moments.sum / sums.weight;
   const double variance = sums.moments.squares / sums.weight - shift * shift;
@@ -132,10 +133,10 @@ Spread spread_of(const Sums& sums, double origin) {
 
 }  // namespace
 
-Team::Position rows_in_team(const Table& table) {
+Communicator::Position global_rows(const Table& table) {
   std::size_t rows = 0;
   for (const Table::Block& block : table.blocks) rows += block.rows;
-  return table.team->position(rows);
+  return table.communicator->position(rows);
 }
 
 Statistics gather_statistics(const Table& table, const OutcomeReader& outcomes, std::span<const NumericSeries> series,
@@ -147,21 +148,21 @@ Statistics gather_statistics(const Table& table, const OutcomeReader& outcomes, 
   Partial total = zero;
   std::vector<Partial> parts(context.workers());
   const std::size_t blocks = table.blocks.size();
-  const std::size_t stripes = std::min<std::size_t>(blocks / 8 + 1, 64);
+  const std::size_t chunks = std::min<std::size_t>(blocks / 8 + 1, 64);
   for_each_in_order(
-      context.workers(), stripes,
-      [&](std::size_t stripe, int worker) {
+      context.workers(), chunks,
+      [&](std::size_t chunk, int worker) {
         std::vector<double> scratch;
         parts[worker] = zero;
-        for (std::size_t b = stripe * blocks / stripes; b < (stripe + 1) * blocks / stripes; ++b) {
+        for (std::size_t b = chunk * blocks / chunks; b < (chunk + 1) * blocks / chunks; ++b) {
           add_block(table.load(b, scratch), outcomes, series, origins, text_columns, parts[worker]);
         }
       },
       [&](std::size_t, int worker) { total += parts[worker]; });
-  total = table.team->total(std::move(total));
+  total = table.communicator->total(std::move(total));
 
   Statistics statistics{{}, std::move(total.counts)};
-  for (std::size_t i = 0; i < series.size(); ++i) statistics.spreads.push_back(spread_of(total.sums[i], origins[i]));
+  for (std::size_t i = 0; i < series.size(); ++i) statistics.spreads.push_back(stats_of(total.sums[i], origins[i]));
   return statistics;
 }
 

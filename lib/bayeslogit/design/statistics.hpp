@@ -1,9 +1,9 @@
 // What the encoding needs to know of the rows used.
 #pragma once
 
-#include "bayeslogit/core/context.hpp"
 #include "bayeslogit/design/encoding.hpp"
 #include "bayeslogit/design/response.hpp"
+#include "bayeslogit/parallel/context.hpp"
 
 namespace bayeslogit {
 
@@ -15,16 +15,16 @@ struct LevelCount {
 // A function of a block's rows that gives a padded column, in `room` or elsewhere.
 struct NumericSeries {
   std::function<const double*(const TableBlock& block, double* room)> values;
-  bool has_gaps = false;  // NaN, which is passed over
+  bool has_missing = false;  // NaN, which is passed over
 };
 
 struct Statistics {
-  std::vector<Spread> spreads;                  // for each series
+  std::vector<ColumnStats> spreads;             // for each series
   std::vector<std::vector<LevelCount>> counts;  // for each text column, at code + 1
 };
 
 // Where this rank's rows stand among those that the table still holds.
-Team::Position rows_in_team(const Table& table);
+Communicator::Position global_rows(const Table& table);
 
 Statistics gather_statistics(const Table& table, const OutcomeReader& outcomes, std::span<const NumericSeries> series,
                              std::span<const std::size_t> text_columns, const Context& context);

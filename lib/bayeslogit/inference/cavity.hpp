@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "bayeslogit/design/row_block.hpp"
+#include "bayeslogit/rows/row_block.hpp"
 
 namespace bayeslogit {
 

@@ -1,7 +1,7 @@
 #include "bayeslogit/inference/irls.hpp"
 
-#include "bayeslogit/inference/approach.hpp"
-#include "bayeslogit/model/log_posterior.hpp"
+#include "bayeslogit/inference/log_posterior.hpp"
+#include "bayeslogit/inference/quasi_newton.hpp"
 
 namespace bayeslogit {
 

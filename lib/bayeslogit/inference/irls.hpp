@@ -1,8 +1,8 @@
 #pragma once
 
-#include "bayeslogit/design/row_block.hpp"
 #include "bayeslogit/inference/laplace.hpp"
-#include "bayeslogit/model/prior.hpp"
+#include "bayeslogit/prior/prior.hpp"
+#include "bayeslogit/rows/row_block.hpp"
 
 namespace bayeslogit {
 

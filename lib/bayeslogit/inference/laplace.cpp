@@ -1,6 +1,6 @@
 #include "bayeslogit/inference/laplace.hpp"
 
-#include "bayeslogit/core/fail.hpp"
+#include "bayeslogit/base/fail.hpp"
 
 namespace bayeslogit {
 namespace {

@@ -5,8 +5,8 @@
 //   ln Z ≈ ln f(z0) + (M/2) ln 2π − ½ ln|A|
 #pragma once
 
-#include "bayeslogit/inference/newton.hpp"
-#include "bayeslogit/math/gaussian.hpp"
+#include "bayeslogit/linalg/gaussian.hpp"
+#include "bayeslogit/optimize/newton.hpp"
 
 namespace bayeslogit {
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <string_view>
 
-#include "bayeslogit/math/gaussian.hpp"
+#include "bayeslogit/linalg/gaussian.hpp"
 
 namespace bayeslogit {
 

@@ -4,8 +4,8 @@
 #include <array>
 #include <boost/math/special_functions/erf.hpp>
 
-#include "bayeslogit/core/block_store.hpp"
 #include "bayeslogit/math/kernels.hpp"
+#include "bayeslogit/parallel/block_store.hpp"
 
 namespace bayeslogit {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <Eigen/Core>
 
-#include "bayeslogit/core/memory.hpp"
+#include "bayeslogit/base/memory.hpp"
 #include "bayeslogit/math/kernels.hpp"
 
 namespace bayeslogit {

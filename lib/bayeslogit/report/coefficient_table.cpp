@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/text.hpp"
 #include "bayeslogit/report/odds_ratios.hpp"
 #include "bayeslogit/report/text_table.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/text.hpp"
 #include "bayeslogit/report/json.hpp"
 #include "bayeslogit/report/model_text.hpp"
 #include "bayeslogit/report/text_table.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "bayeslogit/assess/effects.hpp"
-#include "bayeslogit/store/model.hpp"
+#include "bayeslogit/effects/effects.hpp"
+#include "bayeslogit/model/model.hpp"
 
 namespace bayeslogit {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/text.hpp"
 #include "bayeslogit/math/logistic.hpp"
 #include "bayeslogit/report/json.hpp"
 #include "bayeslogit/report/model_text.hpp"
@@ -30,7 +30,7 @@ std::string score_table(const Model& model, const Evaluation& evaluation, double
   const double rate = totals.events / totals.trials;
   const Scores scores = evaluation.sheet.scores();
   TextRows cells{{"", "model", fmt::format("{:g}% interval", 100 * level), "base rate", "ideal"}};
-  const auto add = [&](const char* name, Measured score, double least, double most, const std::string& by_base,
+  const auto add = [&](const char* name, ValueWithError score, double least, double most, const std::string& by_base,
                        const char* ideal) {
     const auto text = [&](double x) {
       return least < 0 ? fmt::format("{:.2f}", x) : rate_text(std::clamp(x, least, most));
@@ -77,7 +77,7 @@ std::string evaluation_summary(const Model& model, const Evaluation& evaluation,
 std::string evaluation_json(const Evaluation& evaluation, const std::vector<std::string>& notes) {
   const Totals& totals = evaluation.totals;
   const Scores scores = evaluation.sheet.scores();
-  const std::optional<Measured> intercept = evaluation.sheet.calibration_intercept();
+  const std::optional<ValueWithError> intercept = evaluation.sheet.calibration_intercept();
   return json_text({{"rows", totals.rows_used},
                     {"trials", count_json(totals.trials)},
                     {"events", count_json(totals.events)},
@@ -90,7 +90,7 @@ std::string evaluation_json(const Evaluation& evaluation, const std::vector<std:
                     {"notes", notes}});
 }
 
-std::string forecast_line(const Response& response, const Evaluation& evaluation) {
+std::string batch_score_line(const Response& response, const Evaluation& evaluation) {
   return fmt::format("New batch: {}. Before learning, the model expected {}; log loss {}.\n",
                      events_text(response, evaluation.totals), expected_text(evaluation.expected_events),
                      rate_text(evaluation.log_loss()));

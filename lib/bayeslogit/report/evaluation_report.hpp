@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bayeslogit/workflow/evaluate.hpp"
+#include "bayeslogit/services/evaluate.hpp"
 
 namespace bayeslogit {
 
@@ -8,6 +8,6 @@ std::string evaluation_summary(const Model& model, const Evaluation& evaluation,
 std::string evaluation_json(const Evaluation& evaluation, const std::vector<std::string>& notes);
 
 // Expected against observed events, for a batch that is about to be learned from.
-std::string forecast_line(const Response& response, const Evaluation& evaluation);
+std::string batch_score_line(const Response& response, const Evaluation& evaluation);
 
 }  // namespace bayeslogit

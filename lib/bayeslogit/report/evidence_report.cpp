@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "bayeslogit/assess/checks.hpp"
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/text.hpp"
+#include "bayeslogit/diagnostics/checks.hpp"
 #include "bayeslogit/report/json.hpp"
 #include "bayeslogit/report/model_text.hpp"
 #include "bayeslogit/report/text_table.hpp"
@@ -17,7 +17,7 @@ constexpr std::size_t most_terms = 24;
 
 std::string_view name_of(Method method) { return method_names[static_cast<std::size_t>(method)]; }
 
-std::string gain_text(const Measured& gain) { return fmt::format("{:+.1f} ({:.1f})", gain.value, gain.se); }
+std::string gain_text(const ValueWithError& gain) { return fmt::format("{:+.1f} ({:.1f})", gain.value, gain.se); }
 
 std::vector<const TermEvidence*> terms_to_show(const std::vector<TermEvidence>& terms, bool all_terms) {
   std::vector<const TermEvidence*> shown(terms.size());
@@ -72,17 +72,16 @@ Json term_json(const TermEvidence& term) {
 }  // namespace
 
 std::string evidence_summary(const Model& model, const ModelEvidence& evidence, bool all_terms) {
-  const Standing& standing = evidence.standing;
+  const RefitSummary& summary = evidence.summary;
   std::string text = outcome_line(model) + prior_line(model) + "\n";
-  text +=
-      labelled("Evidence", fmt::format("log p(data) {:.2f} = fit {:.2f} + Occam factor {:.2f}", standing.log_evidence,
-                                       evidence.log_likelihood, evidence.log_occam_factor()));
+  text += labelled("Evidence", fmt::format("log p(data) {:.2f} = fit {:.2f} + Occam factor {:.2f}",
+                                           summary.log_evidence, evidence.log_likelihood, evidence.log_occam_factor()));
   text += evidence_caveats(model);
   text += labelled(
       "BIC", fmt::format("{:.2f}, which would guess {:.2f} for the log evidence", evidence.bic, -evidence.bic / 2));
-  text += labelled("Method", standing.method == Method::laplace
-                                 ? fmt::format("laplace, whose check is {}", verdict_on(standing.checks.shift))
-                                 : std::string(name_of(standing.method)));
+  text += labelled("Method", summary.method == Method::laplace
+                                 ? fmt::format("laplace, whose check is {}", verdict_on(summary.checks.shift))
+                                 : std::string(name_of(summary.method)));
   return text + "\n" +
          (evidence.terms.empty() ? "  There are no terms to weigh.\n" : bayes_factor_table(evidence, all_terms));
 }
@@ -90,8 +89,8 @@ std::string evidence_summary(const Model& model, const ModelEvidence& evidence, 
 std::string evidence_json(const Model& model, const ModelEvidence& evidence, const std::vector<std::string>& notes) {
   Json terms = Json::array();
   for (const TermEvidence& term : evidence.terms) terms.push_back(term_json(term));
-  return json_text({{"method", name_of(evidence.standing.method)},
-                    {"log_evidence", evidence.standing.log_evidence},
+  return json_text({{"method", name_of(evidence.summary.method)},
+                    {"log_evidence", evidence.summary.log_evidence},
                     {"prior_learned", model.prior.is_learned()},
                     {"log_likelihood", evidence.log_likelihood},
                     {"log_occam_factor", evidence.log_occam_factor()},
@@ -105,23 +104,23 @@ std::string comparison_summary(const Response& response, const Comparison& compa
   TextRows cells{{"model", "weights", "log evidence", "Bayes factor", "probability", "elpd", "difference (se)"}};
   for (const RankedModel& model : comparison.models) {
     const bool is_best = &model == &comparison.models.front();
-    cells.push_back({shortened(model.standing.name, 40), with_commas(model.standing.size),
-                     fmt::format("{:.2f}", model.standing.log_evidence), is_best ? "best" : factor_text(model.log_bf),
+    cells.push_back({shortened(model.summary.name, 40), with_commas(model.summary.size),
+                     fmt::format("{:.2f}", model.summary.log_evidence), is_best ? "best" : factor_text(model.log_bf),
                      probability_text(model.probability), fmt::format("{:.1f}", model.elpd),
                      is_best ? "" : gain_text(model.elpd_diff)});
   }
   return fmt::format("Comparing {} models of {}, each under its own prior: {}.\n\n{}\n{}", comparison.models.size(),
-                     shortened(response.target, 40), events_text(response, comparison.models.front().standing.totals),
+                     shortened(response.target, 40), events_text(response, comparison.models.front().summary.totals),
                      lay_out(cells, "lrrrrrr"), wrapped(joined(comparison.conclusions, " ")));
 }
 
 std::string comparison_json(const Comparison& comparison, const std::vector<std::string>& notes) {
   Json models = Json::array();
   for (const RankedModel& model : comparison.models) {
-    models.push_back({{"model", model.standing.name},
-                      {"method", name_of(model.standing.method)},
-                      {"log_evidence", model.standing.log_evidence},
-                      {"prior_learned", model.standing.prior_is_learned},
+    models.push_back({{"model", model.summary.name},
+                      {"method", name_of(model.summary.method)},
+                      {"log_evidence", model.summary.log_evidence},
+                      {"prior_learned", model.summary.prior_is_learned},
                       {"log_bf", model.log_bf},
                       {"probability", model.probability},
                       {"elpd", model.elpd},

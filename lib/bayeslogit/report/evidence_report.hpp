@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bayeslogit/workflow/comparison.hpp"
+#include "bayeslogit/evidence/comparison.hpp"
 
 namespace bayeslogit {
 

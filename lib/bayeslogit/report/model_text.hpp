@@ -1,7 +1,7 @@
 // Lines about a model that several summaries share.
 #pragma once
 
-#include "bayeslogit/store/model.hpp"
+#include "bayeslogit/model/model.hpp"
 
 namespace bayeslogit {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "bayeslogit/assess/effects.hpp"
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/text.hpp"
+#include "bayeslogit/effects/effects.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -35,12 +35,12 @@ std::vector<OddsRatio> describe_each(const Encoding& encoding, std::span<const E
   return ratios;
 }
 
-std::string two_values(const Spread& spread) {
+std::string two_values(const ColumnStats& spread) {
   return fmt::format("{:.10g} vs {:.10g}", spread.greatest, spread.least);
 }
 
 // A power of ten at which the odds ratio is neither 1.00 nor astronomical.
-double readable_step(const Estimate& estimate, const Spread& spread) {
+double readable_step(const Estimate& estimate, const ColumnStats& spread) {
   const double size = std::max(std::abs(estimate.mean), estimate.sd);
   const double range = spread.greatest - spread.least;
   int power = 0;
@@ -76,7 +76,7 @@ OddsRatio readable(const Encoding& encoding, const Estimate& estimate, std::span
     const std::vector<std::string>& levels = encoding.column_of(v).levels;
     return {&estimate, shortened(levels[position], 18) + " vs " + shortened(levels.front(), 12)};
   }
-  const Spread& spread = encoding.variables[v].spread;
+  const ColumnStats& spread = encoding.variables[v].spread;
   if (encoding.width(v) > 1) return {&estimate, fmt::format("curve {}", position)};
   if (spread.two_valued) return {&estimate, two_values(spread), spread.scale()};
   const double step = readable_step(estimate, spread);
@@ -85,7 +85,7 @@ OddsRatio readable(const Encoding& encoding, const Estimate& estimate, std::span
 
 std::pair<std::string, double> typical_change(const Encoding& encoding, const Part& part) {
   const Variable& variable = encoding.variables[part.variable];
-  const Spread& spread = variable.spread;
+  const ColumnStats& spread = variable.spread;
   const std::vector<std::string>& levels = encoding.column_of(part.variable).levels;
   if (!levels.empty()) return {levels[part.position] + " vs " + levels.front(), 1};
   if (variable.transform == Transform::spline) return {fmt::format("curve {}", part.position), 1};

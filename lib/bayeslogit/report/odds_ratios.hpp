@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "bayeslogit/assess/coefficients.hpp"
+#include "bayeslogit/model/coefficients.hpp"
 
 namespace bayeslogit {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/text.hpp"
 #include "bayeslogit/report/json.hpp"
 #include "bayeslogit/report/model_text.hpp"
 #include "bayeslogit/report/text_table.hpp"
@@ -66,9 +66,9 @@ std::string term_table(const Model& model, const Search& found) {
   return lay_out(cells, "lrr");
 }
 
-std::string model_table(const Model& model, const std::vector<WeighedSubset>& leading) {
+std::string model_table(const Model& model, const std::vector<ScoredSubset>& leading) {
   TextRows cells{{"P(model)", "log evidence", "terms"}};
-  for (const WeighedSubset& subset : leading) {
+  for (const ScoredSubset& subset : leading) {
     const double p = subset.probability;
     cells.push_back({p < 0.0005 ? "<0.001" : fmt::format("{}{:.3f}", p > 0.9995 ? ">" : "", std::min(p, 0.999)),
                      fmt::format("{:.2f}", subset.log_evidence), terms_text(model, subset.terms)});
@@ -78,7 +78,7 @@ std::string model_table(const Model& model, const std::vector<WeighedSubset>& le
 
 double coverage(const Search& found) {
   double sum = 0;
-  for (const WeighedSubset& subset : found.models) sum += subset.probability;
+  for (const ScoredSubset& subset : found.models) sum += subset.probability;
   return std::min(sum, 1.0);
 }
 
@@ -119,7 +119,7 @@ std::string how_lines(const Model& model, const SearchOutcome& outcome) {
   return text + evidence_caveats(model);
 }
 
-std::string conclusion(const Model& model, const Search& found, const WeighedSubset& best) {
+std::string conclusion(const Model& model, const Search& found, const ScoredSubset& best) {
   const auto between = [&](double low, double high) {
     std::vector<std::string> names;
     for (const std::size_t t : likeliest_first(found)) {
@@ -139,7 +139,7 @@ std::string conclusion(const Model& model, const Search& found, const WeighedSub
                                           : "No one model stands out, so predict with their average.");
 }
 
-Json settling_json(const Search& found) {
+Json convergence_json(const Search& found) {
   if (!found.chains) return {};
   const ChainSummary& chains = *found.chains;
   return {{"count", chain_count},
@@ -154,7 +154,7 @@ Json settling_json(const Search& found) {
 
 std::string search_summary(const Model& model, const SearchOutcome& outcome, std::size_t top) {
   const Search& found = outcome.search;
-  const std::vector<WeighedSubset> leading = found.leading(top);
+  const std::vector<ScoredSubset> leading = found.leading(top);
   return fmt::format("{}{}\n{}{}\n{}\n{}", outcome_line(model), prior_line(model),
                      found.inclusion.size() > 1 ? term_table(model, found) + '\n' : "", model_table(model, leading),
                      how_lines(model, outcome), wrapped(conclusion(model, found, leading.front())));
@@ -171,7 +171,7 @@ std::string search_json(const Model& model, const SearchOutcome& outcome, std::s
          {"prior_probability", found.prior_inclusion.empty() ? Json() : Json(found.prior_inclusion[t])},
          {"se", found.chains ? Json(found.chains->inclusion_se[t]) : Json()}});
   }
-  for (const WeighedSubset& subset : found.leading(top)) {
+  for (const ScoredSubset& subset : found.leading(top)) {
     json["models"].push_back({{"terms", names_where(model, [&](std::size_t t) { return subset.terms[t]; })},
                               {"log_evidence", subset.log_evidence},
                               {"probability", subset.probability}});
@@ -181,7 +181,7 @@ std::string search_json(const Model& model, const SearchOutcome& outcome, std::s
   json["model_prior"] = model_prior_names[static_cast<std::size_t>(outcome.options.model_prior)];
   json["method"] = method_names[static_cast<std::size_t>(outcome.options.method)];
   json["refitted"] = found.refits ? Json(found.refits->count) : Json();
-  json["chains"] = settling_json(found);
+  json["chains"] = convergence_json(found);
   json["notes"] = std::vector(notes.begin(), notes.end());
   return json_text(json);
 }

@@ -1,7 +1,7 @@
 // What evidence --search prints. `top` is the number of leading models to list.
 #pragma once
 
-#include "bayeslogit/workflow/search.hpp"
+#include "bayeslogit/services/search.hpp"
 
 namespace bayeslogit {
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/text.hpp"
 
 namespace bayeslogit {
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "bayeslogit/assess/checks.hpp"
+#include "bayeslogit/diagnostics/checks.hpp"
 #include "bayeslogit/report/json.hpp"
 #include "bayeslogit/report/training_report.hpp"
-#include "bayeslogit/workflow/evaluate.hpp"
+#include "bayeslogit/services/evaluate.hpp"
 
 namespace bayeslogit {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bayeslogit/workflow/train.hpp"
+#include "bayeslogit/services/train.hpp"
 
 namespace bayeslogit {
 

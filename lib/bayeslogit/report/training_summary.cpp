@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "bayeslogit/assess/checks.hpp"
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/text.hpp"
+#include "bayeslogit/diagnostics/checks.hpp"
 
 #include "bayeslogit/report/coefficient_table.hpp"
 #include "bayeslogit/report/model_text.hpp"

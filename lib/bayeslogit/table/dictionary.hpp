@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "bayeslogit/table/cells.hpp"
+#include "bayeslogit/table/csv/cells.hpp"
 
 namespace bayeslogit {
 

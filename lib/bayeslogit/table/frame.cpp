@@ -5,9 +5,9 @@
 #include <set>
 #include <unordered_map>
 
-#include "bayeslogit/core/fail.hpp"
-#include "bayeslogit/core/parallel.hpp"
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/text.hpp"
+#include "bayeslogit/parallel/loops.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -44,22 +44,22 @@ class FrameLoader {
           {table_.store->allocate(table_.layout.doubles(padded(rows))), rows, padded(rows), 0, first, first});
     }
     std::vector<std::vector<double>> scratch(context.workers());
-    std::vector gaps(context.workers(), std::vector<std::uint64_t>(sources_.size()));
+    std::vector missing_counts(context.workers(), std::vector<std::uint64_t>(sources_.size()));
     const auto copy = [&](std::size_t b, int worker) {
       if (worker == 0) context.report("reading", static_cast<double>(b), static_cast<double>(table_.blocks.size()));
       const Table::Block& entry = table_.blocks[b];
       const TableBlock block{&table_.layout, BlockStore::prepare(entry.handle, scratch[worker]), entry.rows,
                              entry.stride};
       for (std::size_t c = 0; c < sources_.size(); ++c) {
-        gaps[worker][c] +=
+        missing_counts[worker][c] +=
             sources_[c].codes ? copy_codes(c, entry.first_row, block) : copy_numbers(c, entry.first_row, block);
       }
       table_.store->save(entry.handle, block.data);
     };
     for_each_in_order(context.workers(), table_.blocks.size(), copy, [](std::size_t, int) {});
-    for (const std::vector<std::uint64_t>& counts : gaps) {
+    for (const std::vector<std::uint64_t>& counts : missing_counts) {
       for (std::size_t c = 0; c < counts.size(); ++c) {
-        if (counts[c] > 0) table_.columns[c].profile.gaps["NaN"] += counts[c];
+        if (counts[c] > 0) table_.columns[c].profile.missing_counts["NaN"] += counts[c];
       }
     }
   }
@@ -96,7 +96,7 @@ class FrameLoader {
     const FrameColumn& source = sources_[c];
     const bool has_tokens = missing_.include_numbers();
     double* values = block.numbers(c);
-    std::size_t gaps = 0;
+    std::size_t missing_counts = 0;
     for (std::size_t n = 0; n < block.rows; ++n) {
       values[n] = source.numbers[static_cast<std::ptrdiff_t>(first + n) * source.stride];
       if (std::isfinite(values[n]) && !(has_tokens && missing_.match(values[n]))) continue;
@@ -105,10 +105,10 @@ class FrameLoader {
              place(frame_.name, first + n), quote(table_.columns[c].name));
       }
       values[n] = NAN;  // one bit pattern, as fingerprints need
-      ++gaps;
+      ++missing_counts;
     }
     std::fill(values + block.rows, values + block.stride, 0.0);
-    return gaps;
+    return missing_counts;
   }
 
   const Frame& frame_;
@@ -141,7 +141,7 @@ Table read_frame(const Frame& frame, const TableRequest& request, const Context&
   FrameLoader loader(frame, missing, table);
   for (std::size_t i = 0; i < requests.size(); ++i) loader.add_column(requests[i], positions[i]);
   loader.copy_rows(context);
-  table.settle_blocks();
+  table.compact_blocks();
   return table;
 }
 

@@ -40,11 +40,12 @@ void LevelCollector::merge(LocalLevels& local, std::size_t file) {
     const std::uint64_t count = std::exchange(local.counts[i], 0);
     if (count == 0) continue;
     column_.profile.cells += count;
-    (local.codes[i] == missing_code ? column_.profile.gaps[entries[i].level] : column_.counts[local.codes[i]]) += count;
+    (local.codes[i] == missing_code ? column_.profile.missing_counts[entries[i].level]
+                                    : column_.counts[local.codes[i]]) += count;
   }
 }
 
-std::vector<std::int32_t> LevelCollector::join(const Team& team) {
+std::vector<std::int32_t> LevelCollector::join(const Communicator& communicator) {
   struct Findings {
     std::vector<std::string> levels;
     std::vector<std::uint64_t> counts;
@@ -59,13 +60,13 @@ std::vector<std::int32_t> LevelCollector::join(const Team& team) {
   own.hashes.assign(least_hashes_.begin(), least_hashes_.end());
   codes_.clear();
 
-  const std::vector<Findings> all = team.gather(std::move(own));
+  const std::vector<Findings> all = communicator.gather(std::move(own));
   std::vector<std::int32_t> new_codes;
   for (const Findings& found : all) {
     for (std::size_t i = 0; i < found.levels.size(); ++i) {
       const std::int32_t code = code_of(found.levels[i], found.first_seen[i]);
       column_.counts[code] += found.counts[i];
-      if (&found == &all[team.rank()]) new_codes.push_back(code);
+      if (&found == &all[communicator.rank()]) new_codes.push_back(code);
     }
     for (const std::size_t hash : found.hashes) sketch(hash);
   }
@@ -78,7 +79,7 @@ void LevelCollector::finish(std::span<const std::string> files) {
     const auto [file, line] = first_seen_[code];
     reader_.read(column_.levels[code], files[file], line, as_numbers, column_.counts[code]);
   }
-  as_numbers.gaps.clear();
+  as_numbers.missing_counts.clear();
   column_.profile += as_numbers;
   column_.distinct = static_cast<double>(column_.levels.size());
   if (column_.has_all_levels()) return;

@@ -22,7 +22,7 @@ class LevelCollector {
 
   void merge(LocalLevels& local, std::size_t file);
   // Makes the levels those of all ranks, numbered as one process would have. Returns the new code of each old one.
-  std::vector<std::int32_t> join(const Team& team);
+  std::vector<std::int32_t> join(const Communicator& communicator);
   // Completes the column's profile, as if each level had been tried as a number.
   void finish(std::span<const std::string> files);
 

@@ -7,7 +7,7 @@
 #include <array>
 #include <cmath>
 
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/text.hpp"
 
 namespace bayeslogit {
 namespace {

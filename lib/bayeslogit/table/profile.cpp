@@ -3,20 +3,20 @@
 #include <algorithm>
 #include <cmath>
 
-#include "bayeslogit/core/block_store.hpp"
-#include "bayeslogit/core/fail.hpp"
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/text.hpp"
+#include "bayeslogit/parallel/block_store.hpp"
 
 namespace bayeslogit {
 namespace {
 
-std::string where(const Sightings& seen, const std::string& name) {
+std::string where(const Occurrences& seen, const std::string& name) {
   return fmt::format("{}, column {}: {}", place(seen.file, seen.line), quote(name), quote(seen.cell));
 }
 
 }  // namespace
 
-void Sightings::operator+=(const Sightings& later) {
+void Occurrences::operator+=(const Occurrences& later) {
   if (count > 0) {
     count += later.count;
   } else if (later) {
@@ -26,7 +26,7 @@ void Sightings::operator+=(const Sightings& later) {
 
 std::uint64_t Profile::missing() const {
   std::uint64_t total = 0;
-  for (const auto& [token, count] : gaps) total += count;
+  for (const auto& [token, count] : missing_counts) total += count;
   return total;
 }
 
@@ -36,7 +36,7 @@ bool Profile::is_mostly_numbers() const {
 
 void Profile::operator+=(const Profile& later) {
   cells += later.cells;
-  for (const auto& [token, count] : later.gaps) gaps[token] += count;
+  for (const auto& [token, count] : later.missing_counts) missing_counts[token] += count;
   for (const auto& [unit, seen] : later.units) units[unit] += seen;
   for (const auto kind : {&Profile::text, &Profile::codes, &Profile::grouped, &Profile::decorated, &Profile::infinite,
                           &Profile::other_mark}) {
@@ -50,17 +50,17 @@ double NumberReader::read(std::string_view cell, const std::string& file, std::u
   Number number = read_number(cell, mark_);
   if (!number && either_mark_) number = read_number(cell, other_mark(mark_));
   if (number ? missing_.include_numbers() && missing_.match(number.value) : missing_.match(cell)) {
-    profile.gaps[std::string(cell)] += count;
+    profile.missing_counts[std::string(cell)] += count;
     return NAN;
   }
   if (number.form == Form::plain) return number.value;
-  Sightings& seen = number.form == Form::code              ? profile.codes
-                    : number.form == Form::grouped         ? profile.grouped
-                    : number.form == Form::decorated       ? profile.decorated
-                    : number.form == Form::infinite        ? profile.infinite
-                    : read_number(cell, other_mark(mark_)) ? profile.other_mark
-                                                           : profile.text;
-  const auto record = [&](Sightings& kind) {
+  Occurrences& seen = number.form == Form::code              ? profile.codes
+                      : number.form == Form::grouped         ? profile.grouped
+                      : number.form == Form::decorated       ? profile.decorated
+                      : number.form == Form::infinite        ? profile.infinite
+                      : read_number(cell, other_mark(mark_)) ? profile.other_mark
+                                                             : profile.text;
+  const auto record = [&](Occurrences& kind) {
     if (!kind) kind = {0, file, line, std::string(cell)};
     kind.count += count;
   };
@@ -111,7 +111,7 @@ void require_numbers(const Profile& profile, const std::string& name, std::strin
 void require_one_unit(const Profile& profile, const std::string& name, std::uint64_t nonzero) {
   const auto& [unit, first] = *profile.units.begin();
   if (profile.units.size() > 1) {
-    const Sightings& second = profile.units.rbegin()->second;
+    const Occurrences& second = profile.units.rbegin()->second;
     fail(Fault::data, "{} is in another unit than {} ({}). Put the whole column in one unit.", where(second, name),
          quote(first.cell), place(first.file, first.line));
   }
@@ -123,7 +123,7 @@ void require_one_unit(const Profile& profile, const std::string& name, std::uint
   }
 }
 
-std::string note_on_format(const Sightings& formatted, const std::string& name, char mark) {
+std::string note_on_format(const Occurrences& formatted, const std::string& name, char mark) {
   const Number number = read_number(formatted.cell, mark);
   return fmt::format("{} holds formatted numbers: read {} ({}) as {}.", quote(name), quote(formatted.cell),
                      place(formatted.file, formatted.line),
@@ -134,7 +134,7 @@ void require_unambiguous(const Profile& profile, const std::string& name) {
   const std::string& grouped = profile.grouped.cell;
   const bool either =
       grouped.find_first_of(".,") != std::string::npos && read_number(grouped, ',') && read_number(grouped, '.');
-  const Sightings& seen = either ? profile.grouped : profile.doubtful;
+  const Occurrences& seen = either ? profile.grouped : profile.doubtful;
   if (!seen) return;
   fail(Fault::data,
        "{} could have a decimal {} or a thousands separator. Name the decimal mark: --decimal , or --decimal .",

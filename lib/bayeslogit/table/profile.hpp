@@ -6,42 +6,44 @@
 #include <string>
 #include <tuple>
 
-#include "bayeslogit/table/cells.hpp"
+#include "bayeslogit/table/csv/cells.hpp"
 #include "bayeslogit/table/number.hpp"
 
 namespace bayeslogit {
 
 // How many cells of some kind there are, and the first of them.
-struct Sightings {
+struct Occurrences {
   std::uint64_t count = 0;
   std::string file;
   std::uint64_t line = 0;
   std::string cell;
 
   explicit operator bool() const { return count > 0; }
-  void operator+=(const Sightings& later);
+  void operator+=(const Occurrences& later);
   auto parts() { return std::tie(count, file, line, cell); }
 };
 
 struct Profile {
   std::uint64_t cells = 0;
-  std::map<std::string, std::uint64_t> gaps;  // by token
-  std::map<std::string, Sightings> units;     // of the numbers other than 0, by currency sign or %
-  Sightings text;
-  Sightings codes;
-  Sightings grouped;
-  Sightings decorated;
-  Sightings infinite;
-  Sightings doubtful;    // see TableFile::doubtful_point
-  Sightings other_mark;  // numbers only if the decimal mark is the other one
+  std::map<std::string, std::uint64_t> missing_counts;  // by token
+  std::map<std::string, Occurrences> units;             // of the numbers other than 0, by currency sign or %
+  Occurrences text;
+  Occurrences codes;
+  Occurrences grouped;
+  Occurrences decorated;
+  Occurrences infinite;
+  Occurrences doubtful;    // see TableFile::doubtful_point
+  Occurrences other_mark;  // numbers only if the decimal mark is the other one
 
   std::uint64_t missing() const;
   std::uint64_t numbers() const { return cells - missing() - text.count; }
-  const Sightings& formatted() const { return grouped ? grouped : decorated; }
+  const Occurrences& formatted() const { return grouped ? grouped : decorated; }
   // Numbers, perhaps with stray text: one cell, or up to 5%.
   bool is_mostly_numbers() const;
   void operator+=(const Profile& later);
-  auto parts() { return std::tie(cells, gaps, units, text, codes, grouped, decorated, infinite, doubtful, other_mark); }
+  auto parts() {
+    return std::tie(cells, missing_counts, units, text, codes, grouped, decorated, infinite, doubtful, other_mark);
+  }
 };
 
 // Reads cells as numbers, by one decimal mark and one set of missing tokens.
@@ -79,7 +81,7 @@ void require_numbers(const Profile& profile, const std::string& name, std::strin
 void require_one_unit(const Profile& profile, const std::string& name, std::uint64_t nonzero);
 
 // Says how a cell such as $1,200 or 45% was read.
-std::string note_on_format(const Sightings& formatted, const std::string& name, char mark);
+std::string note_on_format(const Occurrences& formatted, const std::string& name, char mark);
 
 // For a file that shows no decimal mark for certain: fails if a cell such as 1,234 could be read either way.
 void require_unambiguous(const Profile& profile, const std::string& name);

@@ -4,11 +4,11 @@
 #include <cmath>
 #include <unordered_set>
 
-#include "bayeslogit/core/fail.hpp"
-#include "bayeslogit/core/name_index.hpp"
-#include "bayeslogit/core/text.hpp"
-#include "bayeslogit/table/file_loader.hpp"
-#include "bayeslogit/table/shares.hpp"
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/name_index.hpp"
+#include "bayeslogit/base/text.hpp"
+#include "bayeslogit/table/csv/file_loader.hpp"
+#include "bayeslogit/table/csv/partition.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -34,7 +34,7 @@ ColumnType type_of_whole_column(const Table& table, std::size_t index) {
     table.scan_numbers(index, [&](double value) { return whole = is_whole_or_missing(value); });
   for (const std::string& level : column.levels)
     whole = whole && is_whole_or_missing(read_number(level, table.decimal_mark).value);
-  return table.team->all(whole) ? ColumnType::text : ColumnType::number;
+  return table.communicator->all(whole) ? ColumnType::text : ColumnType::number;
 }
 
 // Types and the decimal mark are guessed from the first rows. If the whole says otherwise, all is read again.
@@ -42,14 +42,14 @@ class TableReader {
  public:
   TableReader(const TableRequest& request, const Context& context)
       : request_(request), context_(context), missing_(request.options.missing_tokens), mark_(request.options.decimal) {
-    require_shared_files(request.paths, team());
+    require_shared_files(request.paths, communicator());
     for (const std::string& path : request.paths) {
       const auto input = std::make_shared<Input>(path, Input::Passes::several);
       names_of_files_.push_back(input->name());
       // There may be more files than a process can hold open.
       kept_open_.push_back(input->is_pipe() || path == "-" ? input : nullptr);
     }
-    pieces_ = share_files(request.paths, request.options, request.expected, team());
+    pieces_ = partition_files(request.paths, request.options, request.expected, communicator());
   }
 
   Table read(std::vector<std::string>& notes) {
@@ -57,20 +57,20 @@ class TableReader {
       Table table = read_once();
       constexpr int most_passes = 3;  // the mark may change, and then the types
       if (pass + 1 < most_passes && revise_guesses(table)) continue;
-      std::ranges::move(team().concatenate(notes_), std::back_inserter(notes));
+      std::ranges::move(communicator().concatenate(notes_), std::back_inserter(notes));
       return table;
     }
   }
 
  private:
-  const Team& team() const { return *request_.team; }
+  const Communicator& communicator() const { return *request_.communicator; }
 
   std::shared_ptr<Input> open(std::size_t file) const {
     return kept_open_[file] ? kept_open_[file] : std::make_shared<Input>(request_.paths[file], Input::Passes::several);
   }
 
   // Every rank guesses from the first file that is not empty, whoever reads it.
-  void guess_as_team() {
+  void guess_on_all_ranks() {
     for (std::size_t index = 0; index < request_.paths.size() && !first_layout_; ++index) {
       const std::shared_ptr<Input> input = open(index);
       const TableFile file(*input, request_.options, request_.expected);
@@ -87,7 +87,7 @@ class TableReader {
     const std::vector<std::size_t> positions = locate_columns(file.layout(), names_);
     for (std::size_t i = 0; i < requests_.size(); ++i) {
       types_.push_back(requests_[i].type ? *requests_[i].type : guess_type(file.sample(), positions[i], reader));
-      doubts_.push_back(mark_ ? Sightings() : file.doubtful_point(positions[i]));
+      doubts_.push_back(mark_ ? Occurrences() : file.doubtful_point(positions[i]));
     }
     first_layout_ = file.layout();
   }
@@ -116,9 +116,9 @@ class TableReader {
     table.decimal_mark = mark_.value_or(likely_mark_);
     table.mark_is_certain = mark_.has_value();
     table.has_header = first_layout_->has_header;
-    table.team = &team();
+    table.communicator = &communicator();
     table.store = std::make_unique<BlockStore>(request_.memory == BlockStore::unlimited
-                                                   ? MemoryBudget::of_free_memory(team().ranks_here())
+                                                   ? MemoryBudget::of_free_memory(communicator().local_ranks())
                                                    : std::make_shared<MemoryBudget>(request_.memory));
   }
 
@@ -154,7 +154,7 @@ class TableReader {
       lay_out(table);
       loader.emplace(table, missing_, context_);
     };
-    if (!team().is_alone()) guess_as_team();
+    if (!communicator().is_single()) guess_on_all_ranks();
     begin_table();
     for (const Piece& piece : pieces_) {
       const std::shared_ptr<Input> input = open(piece.file);
@@ -183,7 +183,7 @@ class TableReader {
   std::vector<ColumnRequest> requests_;
   std::vector<std::string> names_;
   std::vector<ColumnType> types_;
-  std::vector<Sightings> doubts_;
+  std::vector<Occurrences> doubts_;
   std::optional<char> mark_;
   char likely_mark_ = '.';
   std::vector<std::string> notes_;

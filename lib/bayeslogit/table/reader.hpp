@@ -1,9 +1,9 @@
 // Reading whole files into a Table, in parallel, with the types that the whole of them implies.
 #pragma once
 
-#include "bayeslogit/core/context.hpp"
+#include "bayeslogit/parallel/context.hpp"
+#include "bayeslogit/table/csv/table_file.hpp"
 #include "bayeslogit/table/table.hpp"
-#include "bayeslogit/table/table_file.hpp"
 
 namespace bayeslogit {
 
@@ -19,7 +19,7 @@ struct TableRequest {
   // Given the first file's header, says which columns to read. One may be asked for twice, as two types.
   std::function<std::vector<ColumnRequest>(const FileLayout&)> choose;
   std::size_t memory = BlockStore::unlimited;  // for the rows; `unlimited` stands for a share of what is free
-  const Team* team = &Team::alone();
+  const Communicator* communicator = &Communicator::single();
 };
 
 // Stray text in a column of numbers is left in its profile: whether that is an error depends on its use.

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "bayeslogit/core/hash.hpp"
+#include "bayeslogit/base/hash.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -26,7 +26,7 @@ bool each_follows(const Table& table, std::size_t column, bool (*follows)(double
     return own.holds = std::isnan(last) || follows(last, x);
   });
   double last = NAN;
-  for (const Run& run : table.team->gather(own)) {
+  for (const Run& run : table.communicator->gather(own)) {
     if (std::isnan(run.first)) continue;
     if (!run.holds || !(std::isnan(last) || follows(last, run.first))) return false;
     last = run.last;
@@ -47,8 +47,8 @@ bool class_is_distinct(const Table& table, std::size_t column, std::size_t count
     if (is_exact(x) && (mix(mix(mix(1, bits_of(x)), 2), 3) >> 32) * classes >> 32 == chosen) values.push_back(x);
     return values.size() <= most;
   });
-  if (std::abs(static_cast<double>(table.team->total(values.size())) - expected) > margin) return false;
-  values = table.team->concatenate(std::move(values));
+  if (std::abs(static_cast<double>(table.communicator->total(values.size())) - expected) > margin) return false;
+  values = table.communicator->concatenate(std::move(values));
   std::ranges::sort(values);
   return std::ranges::adjacent_find(values) == values.end();
 }
@@ -66,10 +66,10 @@ bool has_distinct_whole_numbers(const Table& table, std::size_t column, std::siz
     exact += is_exact(x) ? 1 : 0;
     return whole = is_whole(x);
   });
-  if (!table.team->all(whole)) return false;
+  if (!table.communicator->all(whole)) return false;
   // Identifiers mostly ascend, which shows them distinct without holding them.
   if (each_follows(table, column, [](double last, double x) { return last < x; })) return true;
-  exact = table.team->total(exact);
+  exact = table.communicator->total(exact);
   const std::size_t classes = (exact + class_size - 1) / class_size;
   for (std::size_t chosen = 0; chosen < std::min<std::size_t>(classes, 8); ++chosen) {
     if (!class_is_distinct(table, column, exact, classes, chosen)) return false;

@@ -80,9 +80,9 @@ void Table::keep_rows(std::size_t block, TableBlock& loaded, std::span<const cha
   store->save(entry.handle, loaded.data);
 }
 
-void Table::settle_blocks() {
+void Table::compact_blocks() {
   std::erase_if(blocks, [](const Block& block) { return block.rows == 0; });
-  blocks_in_team = team->position(blocks.size());
+  global_blocks = communicator->position(blocks.size());
 }
 
 std::map<double, std::uint64_t> Table::count_numbers(std::size_t column, std::size_t enough) const {
@@ -102,7 +102,7 @@ std::map<double, std::uint64_t> Table::count_numbers(std::size_t column, std::si
     }
   }
   std::map<double, std::uint64_t> all;
-  for (const auto& of_rank : team->gather(std::move(counts))) {
+  for (const auto& of_rank : communicator->gather(std::move(counts))) {
     for (const auto& [value, count] : of_rank) all[value] += count;
   }
   return all;

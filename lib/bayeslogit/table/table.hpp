@@ -5,8 +5,8 @@
 #include <memory>
 #include <span>
 
-#include "bayeslogit/core/block_store.hpp"
-#include "bayeslogit/core/team.hpp"
+#include "bayeslogit/parallel/block_store.hpp"
+#include "bayeslogit/parallel/communicator.hpp"
 #include "bayeslogit/table/profile.hpp"
 
 namespace bayeslogit {
@@ -70,8 +70,8 @@ struct Table {
   char decimal_mark = '.';
   bool mark_is_certain = true;
   bool has_header = true;
-  const Team* team = &Team::alone();
-  Team::Position blocks_in_team;
+  const Communicator* communicator = &Communicator::single();
+  Communicator::Position global_blocks;
 
   TableBlock load(std::size_t block, std::vector<double>& scratch) const;
   // For a look at a few columns of a wide table. The others may hold anything.
@@ -84,7 +84,7 @@ struct Table {
   // Removes from a loaded block the rows whose `keep` is 0, and stores what is left.
   void keep_rows(std::size_t block, TableBlock& loaded, std::span<const char> keep);
   // Call it once the blocks are read, and again once rows were removed.
-  void settle_blocks();
+  void compact_blocks();
 
   // Gives this rank's numbers of a column, in order, without the missing ones, until `visit` returns false.
   void scan_numbers(std::size_t column, const std::function<bool(double)>& visit) const;

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/text.hpp"
 
 namespace bayeslogit::html {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <boost/math/distributions/students_t.hpp>
 
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/text.hpp"
 #include "bayeslogit/math/logistic.hpp"
 #include "bayeslogit/report/effects_report.hpp"
 #include "bayeslogit/report/html/sections.hpp"
@@ -19,25 +19,26 @@ constexpr std::size_t label_width = 120;  // of a name in a figure
 std::string ratio(double log_ratio) { return typeset(ratio_text(log_ratio)); }
 
 View column_view(const InputColumn& column, std::span<const LevelCount> counts, double trials) {
-  const Spread& spread = column.spread;
+  const ColumnStats& spread = column.spread;
   const auto share = [](const std::string& value, double part) {
     return fmt::format("{} ({:.1f}%)", value, 100 * part);
   };
   View view{{"name", column.name}};
-  std::vector<std::string> shares;
+  std::vector<std::string> frequencies;
   if (column.is_categorical()) {
     constexpr std::size_t most_levels = 6;
     const auto& levels = column.levels;
     const auto trials_of = [&](const std::string& level) { return counts[&level - levels.data()].trials; };
     for (const std::string* level : greatest(levels, most_levels, trials_of))
-      shares.push_back(share(*level, trials_of(*level) / trials));
-    if (shares.size() < levels.size()) shares.push_back(with_commas(levels.size() - shares.size()) + " rarer");
-    return view.set("typical", listed(shares, shares.size())).set("range", counted(levels.size(), "level"));
+      frequencies.push_back(share(*level, trials_of(*level) / trials));
+    if (frequencies.size() < levels.size())
+      frequencies.push_back(with_commas(levels.size() - frequencies.size()) + " rarer");
+    return view.set("typical", listed(frequencies, frequencies.size())).set("range", counted(levels.size(), "level"));
   }
   if (spread.two_valued) {
     const double high = (spread.mean - spread.least) / spread.scale();
-    shares = {share(rounded_text(spread.least, 10), 1 - high), share(rounded_text(spread.greatest, 10), high)};
-    return view.set("typical", listed(shares)).set("range", "2 values");
+    frequencies = {share(rounded_text(spread.least, 10), 1 - high), share(rounded_text(spread.greatest, 10), high)};
+    return view.set("typical", listed(frequencies)).set("range", "2 values");
   }
   // Everything is given to the third digit of the sd.
   const double last_place = std::floor(std::log10(spread.sd)) - 2;
@@ -52,14 +53,14 @@ View column_view(const InputColumn& column, std::span<const LevelCount> counts, 
       .set("range", range_text(brief(spread.least), brief(spread.greatest)));
 }
 
-std::string gaps_text(const Table& table) {
-  std::vector<std::string> gaps;
+std::string missing_text(const Table& table) {
+  std::vector<std::string> missing_counts;
   for (const TableColumn& column : table.columns) {
     std::uint64_t count = 0;
-    for (const auto& [token, times] : column.profile.gaps) count += times;
-    if (count > 0) gaps.push_back(fmt::format("{} ({})", column.name, counted(count, "row")));
+    for (const auto& [token, times] : column.profile.missing_counts) count += times;
+    if (count > 0) missing_counts.push_back(fmt::format("{} ({})", column.name, counted(count, "row")));
   }
-  return gaps.empty() ? "" : listed(gaps, 12);
+  return missing_counts.empty() ? "" : listed(missing_counts, 12);
 }
 
 View prior_row(const Encoding& encoding, const OddsRatio& row, const PriorGroup& group, double level) {
@@ -186,12 +187,12 @@ View data_view(const Findings& findings) {
           {"read", counted(totals.rows_read, "row")},
           {"dropped", were(totals.rows_read - totals.rows_used)},
           {"any_dropped", totals.rows_used < totals.rows_read},
-          {"any_gaps", findings.study.data.totals.rows_with_gaps > 0},
+          {"any_missing", findings.study.data.totals.rows_with_missing > 0},
           {"used", were(totals.rows_used)},
           {"used_count", with_commas(totals.rows_used)},
           {"batches", model.training.is_updated() ? with_commas(model.training.batches.size()) : ""},
-          {"gaps", gaps_text(data.table)},
-          {"imputed", model.encoding.imputes && !gaps_text(data.table).empty()},
+          {"missing", missing_text(data.table)},
+          {"imputed", model.encoding.imputes && !missing_text(data.table).empty()},
           {"counted", has_counts},
           {"trials_column", model.response.trials.value_or("")},
           {"weights_column", model.response.weights.value_or("")},

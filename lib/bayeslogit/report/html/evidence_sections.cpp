@@ -1,8 +1,8 @@
 // The comparison of models, the evidence for terms, and the checks.
 #include <fmt/core.h>
 
-#include "bayeslogit/assess/checks.hpp"
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/text.hpp"
+#include "bayeslogit/diagnostics/checks.hpp"
 #include "bayeslogit/math/logistic.hpp"
 #include "bayeslogit/report/html/sections.hpp"
 #include "bayeslogit/report/text_table.hpp"
@@ -13,7 +13,9 @@ namespace {
 constexpr std::size_t term_label_width = 120;
 constexpr std::size_t line_styles = 5;
 
-std::string gain_text(const Measured& gain) { return typeset(fmt::format("{:+.1f} ({:.1f})", gain.value, gain.se)); }
+std::string gain_text(const ValueWithError& gain) {
+  return typeset(fmt::format("{:+.1f} ({:.1f})", gain.value, gain.se));
+}
 
 // `scale` is the prior scale that all the models' terms share, if they do.
 View scale_chart(std::span<const ReportedModel> models, std::optional<double> scale, bool with_names) {
@@ -108,7 +110,7 @@ std::pair<double, double> wilson_interval(double events, double trials, double z
   return {std::max(0.0, centre - half), std::min(1.0, centre + half)};
 }
 
-View calibration_chart(const ScoreSheet& sheet, double trials, double z) {
+View calibration_chart(const ScoreSums& sheet, double trials, double z) {
   const std::vector<CalibrationGroup> groups =
       sheet.calibration_groups(static_cast<int>(std::clamp(trials / 30, 3.0, 10.0)));
   double highest = 0;
@@ -125,7 +127,7 @@ View calibration_chart(const ScoreSheet& sheet, double trials, double z) {
   return chart.view().set("groups", std::to_string(groups.size()));
 }
 
-View roc_chart(const ScoreSheet& sheet) {
+View roc_chart(const ScoreSums& sheet) {
   std::vector<double> x;
   std::vector<double> y;
   for (const RocPoint& point : sheet.roc_curve()) {
@@ -150,8 +152,8 @@ View comparison_view(const Findings& findings) {
     const Model& model = findings.models[rows.size()].model;
     const std::vector<std::string> terms = model.encoding.term_names();
     any_learned = any_learned || model.prior.is_learned();
-    rows.push_back({{"name", ranked.standing.name},
-                    {"log_evidence", fixed(ranked.standing.log_evidence, 2)},
+    rows.push_back({{"name", ranked.summary.name},
+                    {"log_evidence", fixed(ranked.summary.log_evidence, 2)},
                     {"maximised", model.prior.is_learned()},
                     {"factor", rows.empty() ? "1" : bayes_factor(ranked.log_bf)},
                     {"probability", probability_text(ranked.probability)},
@@ -178,7 +180,7 @@ View comparison_view(const Findings& findings) {
 View evidence_view(const Findings& findings) {
   if (!findings.evidence) return {};
   const ModelEvidence& evidence = *findings.evidence;
-  View view{{"log_evidence", fixed(evidence.standing.log_evidence, 2)},
+  View view{{"log_evidence", fixed(evidence.summary.log_evidence, 2)},
             {"log_likelihood", fixed(evidence.log_likelihood, 2)},
             {"log_occam", fixed(evidence.log_occam_factor(), 2)},
             {"bic", fixed(evidence.bic, 1)},

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/text.hpp"
 
 namespace bayeslogit::html {
 namespace {
@@ -53,14 +53,14 @@ void Chart::whisker(double x, double lower, double upper) {
   line(std::array{x, x}, std::array{lower, upper}, "whisker");
 }
 
-void Chart::histogram(std::span<const double> shares) {
+void Chart::histogram(std::span<const double> frequencies) {
   constexpr double height = 12;
-  const double tallest = std::ranges::max(shares);
+  const double tallest = std::ranges::max(frequencies);
   if (tallest == 0) return;
-  const double width = 100 / static_cast<double>(shares.size());
+  const double width = 100 / static_cast<double>(frequencies.size());
   std::string points = "0,100";
-  for (std::size_t i = 0; i < shares.size(); ++i) {
-    const double top = shares[i] == 0 ? 100 : 100 - std::max(0.6, height * shares[i] / tallest);
+  for (std::size_t i = 0; i < frequencies.size(); ++i) {
+    const double top = frequencies[i] == 0 ? 100 : 100 - std::max(0.6, height * frequencies[i] / tallest);
     points += fmt::format(" {0:.2f},{2:.2f} {1:.2f},{2:.2f}", i * width, (i + 1) * width, top);
   }
   areas_.push_back({{"points", points + " 100,100"}, {"style", "histogram"}});

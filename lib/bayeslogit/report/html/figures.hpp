@@ -21,7 +21,7 @@ class Chart {
   void dot(double x, double y, const std::string& style);
   void whisker(double x, double lower, double upper);
   // Equal bins across the whole axis, drawn low along it.
-  void histogram(std::span<const double> shares);
+  void histogram(std::span<const double> frequencies);
 
   View view() const;
 

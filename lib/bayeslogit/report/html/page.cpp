@@ -5,9 +5,9 @@
 
 #include <filesystem>
 
-#include "bayeslogit/core/fail.hpp"
-#include "bayeslogit/core/file.hpp"
-#include "bayeslogit/core/text.hpp"
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/file.hpp"
+#include "bayeslogit/base/text.hpp"
 #include "bayeslogit/report/effects_report.hpp"
 #include "bayeslogit/report/html/sections.hpp"
 #include "bayeslogit/report/text_table.hpp"
@@ -116,7 +116,7 @@ View summary_view(const Findings& findings) {
 int digits_for(const Encoding& encoding, const Estimate& estimate) {
   double reach = std::abs(estimate.mean);
   for (const std::size_t v : encoding.terms[estimate.term].variables) {
-    const Spread& spread = encoding.variables[v].spread;
+    const ColumnStats& spread = encoding.variables[v].spread;
     if (!encoding.is_categorical(v)) reach *= std::max(-spread.least, spread.greatest);
   }
   return 4 + static_cast<int>(std::clamp(std::floor(std::log10(reach)), 0.0, 12.0));
@@ -155,7 +155,7 @@ View equation_view(const Findings& findings) {
           {"all", all},
           {"offset", model.response.offset.value_or("")},
           {"indicators", std::ranges::any_of(encoding.columns, &InputColumn::is_categorical)},
-          {"gap_indicators", uses(Transform::missing)},
+          {"missing_indicators", uses(Transform::missing)},
           {"logs", uses(Transform::log)},
           {"splines", splines}};
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bayeslogit/workflow/report.hpp"
+#include "bayeslogit/services/report.hpp"
 
 namespace bayeslogit::html {
 

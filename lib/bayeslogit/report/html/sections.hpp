@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "bayeslogit/report/html/figures.hpp"
-#include "bayeslogit/workflow/report.hpp"
+#include "bayeslogit/services/report.hpp"
 
 namespace bayeslogit::html {
 

@@ -1,0 +1,111 @@
+#include "bayeslogit/design/checks/diagnosis.hpp"
+
+#include <algorithm>
+
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/text.hpp"
+#include "bayeslogit/design/checks/collinearity.hpp"
+#include "bayeslogit/design/checks/separation.hpp"
+#include "bayeslogit/inference/quasi_newton.hpp"
+
+namespace bayeslogit {
+namespace {
+
+// Names the cell that gives a column over nine tenths of its variance, if one does.
+std::optional<std::string> dominant_cell(const Dataset& data, std::size_t c) {
+  const InputColumn& column = data.encoding.columns[c];
+  const ColumnStats& spread = column.spread;
+  if (column.is_categorical() || spread.two_valued || data.totals.rows_used < 20) return std::nullopt;
+  const double extreme = spread.greatest - spread.mean > spread.mean - spread.least ? spread.greatest : spread.least;
+  const double z = (extreme - spread.mean) / spread.sd;
+  if (z * z < 0.1 * static_cast<double>(data.totals.rows_used)) return std::nullopt;
+  std::vector<double> scratch;
+  RowValues events;
+  RowValues trials;
+  const std::vector<std::size_t> wanted = data.outcomes.columns_with({data.bindings[c].position});
+  std::pair<std::string, double> first;  // such cell's place, and its row's trials
+  for (std::size_t b = 0; b < data.table.blocks.size() && first.first.empty(); ++b) {
+    const TableBlock block = data.table.load(b, wanted, scratch);
+    const double* values = block.numbers(data.bindings[c].position);
+    const auto row = static_cast<std::size_t>(std::find(values, values + block.rows, extreme) - values);
+    if (row == block.rows) continue;
+    data.outcomes.read(block, events.data(), trials.data());
+    first = {data.table.place_of(b, row), trials[row]};
+  }
+  for (const auto& [place, weight] : data.table.communicator->gather(first)) {
+    if (place.empty()) continue;
+    if (weight * z * z < 0.9 * data.totals.trials) break;
+    return fmt::format("{} ({} at {})", quote(column.name), number_text(extreme), place);
+  }
+  return std::nullopt;
+}
+
+bool has_one_outcome(const Dataset& data) {
+  return data.totals.events == 0 || data.totals.events == data.totals.trials;
+}
+
+bool has_too_few_rows(const RowSource& rows) { return rows.shape().size() > static_cast<Index>(rows.row_count()); }
+
+[[noreturn]] void fail_as_separated(const std::string& columns) {
+  fail(Fault::fit,
+       "the outcome is separated by {}, so the likelihood has no maximum. Drop --prior flat, as any proper prior "
+       "gives a fit, or leave columns out with --ignore.",
+       columns);
+}
+
+}  // namespace
+
+void diagnose(const Dataset& data, const EncodedRows& rows, const Gaussian& posterior, std::vector<std::string>& notes,
+              const Context& context) {
+  std::vector<std::string> cells;
+  for (std::size_t c = 0; c < data.encoding.columns.size(); ++c) {
+    if (auto cell = dominant_cell(data, c)) cells.push_back(std::move(*cell));
+  }
+  if (!cells.empty()) {
+    notes.push_back(
+        fmt::format("one cell gives nearly all the spread of {}, and so sets the scale of its prior. If it "
+                    "stands for a missing value, list it in --na.",
+                    listed(cells, 3)));
+  }
+  if (rows.encoding().terms.size() == 1) return;
+  if (has_too_few_rows(rows)) {
+    notes.push_back(
+        fmt::format("there are more coefficients ({}) than rows ({}), so the prior decides much of the fit.",
+                    with_commas(rows.shape().size()), with_commas(rows.row_count())));
+    return;
+  }
+  const bool large = is_large(rows);
+  if (!has_one_outcome(data)) {
+    std::optional<std::string> separators = separation_by_one_column(data);
+    if (!separators) separators = separation_along(rows, posterior.mean);
+    if (!separators && !large && cells.empty()) separators = joint_separation(rows, posterior.mean, context);
+    if (separators) {
+      notes.push_back(
+          fmt::format("the outcome is separated by {}. Only the prior bounds such effects. If a column leaks the "
+                      "outcome, --ignore it.",
+                      *separators));
+    }
+  }
+  if (!cells.empty() || (large && !hints_at_collinearity(posterior.precision))) return;
+  if (const auto terms = collinear_terms(rows, 1e-5, context)) {
+    notes.push_back(
+        fmt::format("collinear: {}. Predictions hold, but only the prior divides the effect among them.", *terms));
+  }
+}
+
+void require_maximum_likelihood(const Dataset& data, const EncodedRows& rows, const Context& context) {
+  if (has_one_outcome(data))
+    fail(Fault::fit, "all rows have the same outcome, so the likelihood has no maximum. Drop --prior flat.");
+  if (const auto separators = separation_by_one_column(data)) fail_as_separated(*separators);
+  if (const auto terms = collinear_terms(rows, 1e-11, context)) {
+    fail(Fault::fit,
+         "collinear: {}, so the likelihood has no single maximum. Leave one out with --ignore, or drop --prior flat.",
+         *terms);
+  }
+}
+
+void refuse_joint_separation(const EncodedRows& rows, const Vector& start, const Context& context) {
+  if (const auto separators = joint_separation(rows, start, context)) fail_as_separated(*separators);
+}
+
+}  // namespace bayeslogit

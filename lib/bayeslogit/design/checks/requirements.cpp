@@ -1,0 +1,41 @@
+#include "bayeslogit/design/checks/requirements.hpp"
+
+#include <algorithm>
+
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/memory.hpp"
+#include "bayeslogit/base/text.hpp"
+
+namespace bayeslogit {
+
+void require_domain(const Table& table, std::size_t position, const Factor& factor, double least) {
+  const auto is_outside = [&](double x) {
+    return factor.transform == Transform::log ? x <= 0 : factor.transform == Transform::sqrt && x < 0;
+  };
+  std::vector<double> scratch;
+  for (std::size_t b = 0; is_outside(least) && b < table.blocks.size(); ++b) {
+    const TableBlock block = table.load(b, {&position, 1}, scratch);
+    const std::span values(block.numbers(position), block.rows);
+    const auto cell = std::ranges::find_if(values, is_outside);
+    if (cell == values.end()) continue;
+    fail(Fault::data, "{}, column {}: {} is undefined at {}. Correct the cell, or use {}the column itself or spline().",
+         table.place_of(b, cell - values.begin()), quote(factor.column), printable(factor.name()), *cell,
+         *cell == 0 ? "sqrt(), " : "");
+  }
+}
+
+void require_memory(const Encoding& encoding, double matrix_copies) {
+  const Layout layout(encoding);
+  const auto size = static_cast<double>(layout.shape.size());
+  const double bytes = matrix_copies * size * size * sizeof(double);
+  if (size <= most_coefficients && (bytes < 1e7 || bytes < static_cast<double>(available_memory()))) return;
+  const auto largest = std::ranges::max_element(layout.slots, {}, &Layout::Slot::size);
+  const std::string& name = encoding.terms[largest - layout.slots.begin()].name;
+  fail(Fault::data, "the model has {} coefficients, {}. Use --ignore or --formula to leave out terms{}.",
+       with_commas(size),
+       size > most_coefficients ? "past the limit of 20,000"
+                                : fmt::format("whose matrices need {:.1f} GB, more memory than is free", bytes / 1e9),
+       largest->size > 1 ? fmt::format("; the largest is {}, with {}", quote(name), with_commas(largest->size)) : "");
+}
+
+}  // namespace bayeslogit

@@ -1,0 +1,126 @@
+#include <algorithm>
+#include <set>
+
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/text.hpp"
+#include "bayeslogit/design/formula/formula.hpp"
+
+namespace bayeslogit {
+namespace {
+
+using Kind = Expression::Kind;
+
+[[noreturn]] void fail_as_too_many() {
+  fail(Fault::data, "the model has more than the limit of 20,000 coefficients. Use fewer columns or interactions.");
+}
+
+Product sorted(Product product) {
+  std::ranges::sort(product);
+  return product;
+}
+
+// Terms in order of arrival; a:b and b:a are one.
+class TermSet {
+ public:
+  const std::vector<Product>& list() const { return list_; }
+  bool contains(const Product& term) const { return keys_.contains(sorted(term)); }
+
+  bool add(const Product& term) {
+    if (term.empty() || !keys_.insert(sorted(term)).second) return false;
+    if (keys_.size() > most_coefficients) fail_as_too_many();
+    list_.push_back(term);
+    return true;
+  }
+
+  void add(const TermSet& other) {
+    for (const Product& term : other.list_) add(term);
+  }
+
+  void remove(const TermSet& other) {
+    for (const Product& key : other.keys_) keys_.erase(key);
+    std::erase_if(list_, [&](const Product& term) { return other.contains(term); });
+  }
+
+ private:
+  std::vector<Product> list_;
+  std::set<Product> keys_;
+};
+
+TermSet interactions(const TermSet& left, const TermSet& right) {
+  if (left.list().empty() || right.list().empty()) return left.list().empty() ? right : left;
+  if (left.list().size() * right.list().size() > 50 * most_coefficients) fail_as_too_many();
+  TermSet result;
+  for (const Product& first : left.list()) {
+    for (const Product& second : right.list()) {
+      Product both = first;
+      for (const Factor& factor : second) {
+        if (std::ranges::count(first, factor) == 0) both.push_back(factor);
+      }
+      result.add(both);
+    }
+  }
+  return result;
+}
+
+TermSet evaluate(const Expression& expression, const std::vector<std::string>& dot, TermSet& removed) {
+  TermSet terms;
+  if (expression.kind == Kind::factor) terms.add(Product{expression.factor});
+  if (expression.kind == Kind::all_columns) {
+    for (const std::string& column : dot) terms.add(Product{{column}});
+  }
+  for (const Expression& operand : expression.operands) {
+    const TermSet more = evaluate(operand, dot, removed);
+    if (operand.removed) {
+      terms.remove(more);
+      removed.add(more);
+    } else if (expression.kind == Kind::sum) {
+      terms.add(more);
+    } else if (expression.kind == Kind::interaction) {
+      terms = interactions(terms, more);
+    } else {
+      const TermSet crossed = interactions(terms, more);
+      terms.add(more);
+      terms.add(crossed);
+    }
+  }
+  return terms;
+}
+
+void add_with_margins(const Product& term, TermSet& terms) {
+  if (term.empty() || terms.contains(term)) return;
+  if (term.size() > 14) fail_as_too_many();  // 2¹⁵ margins
+  for (std::size_t i = term.size(); i-- > 0;) {
+    Product margin = term;
+    margin.erase(margin.begin() + i);
+    add_with_margins(margin, terms);
+    if (term[i].transform != Transform::power && term[i].transform != Transform::spline) continue;
+    Product simpler = term;
+    simpler[i] =
+        term[i].exponent > 2 ? Factor{term[i].column, Transform::power, term[i].exponent - 1} : Factor{term[i].column};
+    if (std::ranges::count(term, simpler[i]) == 0) add_with_margins(simpler, terms);
+  }
+  terms.add(term);
+}
+
+}  // namespace
+
+std::vector<Product> expand_terms(const Formula& formula, const std::vector<std::string>& dot) {
+  TermSet removed;
+  const TermSet typed = evaluate(formula.right, dot, removed);
+  TermSet terms;
+  for (const Product& term : typed.list()) add_with_margins(term, terms);
+  for (const Product& term : removed.list()) {
+    // In `. - x + spline(x)`, an idiom of R's, x is removed only to come back as part of the spline.
+    const bool in_spline = term.size() == 1 && typed.contains({{term.front().column, Transform::spline}});
+    if (!terms.contains(term) || typed.contains(term) || in_spline) continue;
+    std::vector<std::string> names(term.size());
+    std::ranges::transform(term, names.begin(), &Factor::name);
+    fail(Fault::usage, "--formula: {} cannot be removed while an interaction or a power holds it. Remove that too.",
+         quote(joined(names, ":")));
+  }
+  std::vector<Product> ordered = terms.list();
+  std::ranges::stable_sort(ordered, {}, &Product::size);
+  return ordered;
+}
+
+}  // namespace bayeslogit

@@ -1,0 +1,104 @@
+// How well probabilities match outcomes. Every figure counts trials, so weights and written-out rows agree.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <tuple>
+#include <vector>
+
+#include "bayeslogit/parallel/long_list.hpp"
+
+namespace bayeslogit {
+
+struct Scores {
+  double elpd = 0;  // Σ ln p of what happened
+  double elpd_se = 0;
+  double brier = 0;
+  double brier_se = 0;
+  std::optional<double> auc;  // needs both outcomes
+  double auc_se = 0;
+  std::optional<double> calibration_slope;  // b of a logistic fit a + b logit(p), where that exists
+  double calibration_slope_se = 0;
+  // Leaving out an event lowers its forecast and leaving out a non-event raises it, so rows that are alike count
+  // against the AUC. This says that over 1% of all pairs of trials share a forecast.
+  bool many_ties = false;
+};
+
+// Trials with one outcome and one forecast.
+struct ScoredPrediction {
+  double log_p = 0;
+  double log_complement = 0;
+  double miss = 0;  // |outcome − p|
+  double weight = 0;
+  bool event = false;
+};
+
+struct ValueWithError {
+  double value = 0;
+  double se = 0;
+};
+
+// Trials with neighbouring forecasts.
+struct CalibrationGroup {
+  double least_p = 0;
+  double greatest_p = 0;
+  double trials = 0;
+  double events = 0;
+  double expected = 0;  // Σ p
+};
+
+struct RocPoint {
+  double false_positive_rate = 0;
+  double true_positive_rate = 0;
+};
+
+class ScoreSums {
+ public:
+  // Past this many forecasts, whatever needs their order comes from bins 0.001 wide on the log-odds scale.
+  static constexpr std::size_t most_exact = 50'000;
+
+  // Keeping each forecast's score, at 16 bytes apiece and mostly on disk, allows elpd_gain_over.
+  enum class Keep { sums, each };
+  explicit ScoreSums(Keep keep = Keep::sums) : keep_(keep) {}
+
+  void add(const ScoredPrediction& prediction);
+  void operator+=(const ScoreSums& other);
+  // For a team, whose ranks keep sums only.
+  auto parts() {
+    return std::tie(trials_, log_score_, squared_log_score_, squared_miss_, fourth_miss_, exact_, histogram_);
+  }
+
+  double log_score() const { return log_score_; }
+  Scores scores() const;
+  // a of a logistic fit a + logit(p), where that exists.
+  std::optional<ValueWithError> calibration_intercept() const;
+  // At most `count`, in ascending order and of about equal trials. Equal forecasts stay together.
+  std::vector<CalibrationGroup> calibration_groups(int count) const;
+  // From (0, 0) to (1, 1), in a few hundred points at most. Empty without both outcomes.
+  std::vector<RocPoint> roc_curve() const;
+  // Against forecasts of the same trials in the same order. Pairing them cancels most of the noise.
+  ValueWithError elpd_gain_over(const ScoreSums& other) const;
+
+ private:
+  struct Bin {
+    double log_odds = 0;  // in a histogram, the sum of it over trials
+    double events = 0;
+    double trials = 0;
+  };
+
+  std::vector<Bin> ranked() const;
+  // The slope of a + b logit(p), or a with b fixed at 1.
+  static std::optional<ValueWithError> recalibrate(const std::vector<Bin>& bins, bool slope);
+
+  Keep keep_;
+  double trials_ = 0;
+  double log_score_ = 0;
+  double squared_log_score_ = 0;
+  double squared_miss_ = 0;
+  double fourth_miss_ = 0;
+  std::vector<Bin> exact_;
+  std::vector<Bin> histogram_;
+  std::array<LongList, 2> each_;  // score, weight, …; by outcome, so that the order does not hang on block edges
+};
+
+}  // namespace bayeslogit

@@ -1,0 +1,121 @@
+#include "bayeslogit/evidence/comparison.hpp"
+
+#include <algorithm>
+
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/text.hpp"
+#include "bayeslogit/diagnostics/checks.hpp"
+
+namespace bayeslogit {
+namespace {
+
+std::string name_of(const RankedModel& model) { return printable(model.summary.name); }
+
+std::string on_evidence(const RankedModel& best, const RankedModel& second) {
+  const double factor = std::exp(-second.log_bf);
+  const std::string size = factor < 9.95  ? fmt::format("{:.1f}", factor)
+                           : factor < 1e6 ? with_commas(std::round(factor))
+                                          : "over a million";
+  const std::string_view label = bayes_factor_label(-second.log_bf);
+  if (label == "inconclusive") {
+    return fmt::format("The data do not decide between {} and {}: the Bayes factor is only {}.", name_of(best),
+                       name_of(second), size);
+  }
+  return fmt::format("The data favour {}: its Bayes factor over {} is {}, which is {} evidence.", name_of(best),
+                     name_of(second), size, label);
+}
+
+std::string on_prediction(const std::vector<RankedModel>& models) {
+  const RankedModel& rival = *std::max_element(
+      models.begin() + 1, models.end(), [](const RankedModel& a, const RankedModel& b) { return a.elpd < b.elpd; });
+  const auto [gain, se] = rival.elpd_diff;
+  const bool is_clear = std::abs(gain) > 2 * se;
+  if (std::abs(gain) < 0.05) return fmt::format("By leave-one-out, {} predicts as well.", name_of(rival));
+  if (gain < 0) {
+    return fmt::format("Leave-one-out also puts {} first, {:.1f} (se {:.1f}) ahead of {}{}.", name_of(models.front()),
+                       -gain, se, name_of(rival), is_clear ? "" : ", which is within its noise");
+  }
+  return fmt::format(
+      "Evidence and leave-one-out disagree: {} predicts better, by {:.1f} (se {:.1f}){}. The evidence charges more for "
+      "each coefficient, and depends on the prior; for prediction alone, {}.",
+      name_of(rival), gain, se, is_clear ? "" : ", which is within its noise",
+      is_clear ? "go by leave-one-out" : "either will do");
+}
+
+// Measured errors of Laplace's log evidence reach about 0.3 where the check is fair, and 2.5 where it is poor.
+std::optional<std::string> on_accuracy(const std::vector<RankedModel>& models) {
+  const auto error = [](const RefitSummary& one) {
+    return !one.may_be_inaccurate() ? 0 : one.has_heavy_tails || verdict_on(one.checks.shift) == "poor" ? 4.0 : 1.0;
+  };
+  for (const RankedModel& rival : std::span(models).subspan(1)) {
+    const RefitSummary& worse =
+        std::max(models.front().summary, rival.summary,
+                 [&](const RefitSummary& a, const RefitSummary& b) { return error(a) < error(b); });
+    if (error(worse) == 0 || -rival.log_bf > std::log(3) + error(worse)) continue;
+    return fmt::format("The call is close, and {} for {}, so it is unsafe: repeat it with --method {}.",
+                       worse.has_heavy_tails ? "Laplace can miss the tails of the prior"
+                                             : fmt::format("the Laplace check is {}", verdict_on(worse.checks.shift)),
+                       printable(worse.name), worse.has_heavy_tails ? "sample" : "ep");
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> conclude(const std::vector<RankedModel>& models) {
+  std::vector<std::string> sentences{on_evidence(models[0], models[1]), on_prediction(models)};
+  if (auto warning = on_accuracy(models)) sentences.push_back(std::move(*warning));
+  std::vector<std::string> learned;
+  for (const RankedModel& model : models) {
+    if (model.summary.prior_is_learned) learned.push_back(name_of(model));
+  }
+  if (!learned.empty())
+    sentences.push_back(
+        fmt::format("The evidence of {} was maximised over prior scales, which flatters it.", listed(learned)));
+  return sentences;
+}
+
+[[noreturn]] void refuse(const std::string& name, const Totals& totals, const std::string& other_name,
+                         const Totals& other) {
+  fail(Fault::data,
+       "{} was fitted on {} with {}, and {} on {} with {}{}. Evidence compares models only on the same rows and "
+       "outcomes. {}",
+       printable(name), counted(totals.rows_used, "row"), counted(totals.events, "event"), printable(other_name),
+       counted(other.rows_used, "row"), counted(other.events, "event"),
+       totals.rows_used == other.rows_used ? ", but not the same ones in the same order" : "",
+       totals.rows_read == other.rows_read && std::min(totals.rows_used, other.rows_used) < totals.rows_read
+           ? "If gaps dropped rows, train both with --missing impute, or on the complete rows; or let `bayeslogit "
+             "evidence` weigh the larger model's terms."
+           : "Train both on one file, with the same --target and --positive.");
+}
+
+}  // namespace
+
+void require_same_counts(const std::string& name, const Totals& totals, const std::string& other_name,
+                         const Totals& other) {
+  if (totals.rows_used != other.rows_used || std::abs(totals.events - other.events) > 1e-9 * totals.events)
+    refuse(name, totals, other_name, other);
+}
+
+Comparison compare_models(std::vector<RefitSummary> summaries) {
+  for (const RefitSummary& other : summaries) {
+    const RefitSummary& first = summaries.front();
+    require_same_counts(first.name, first.totals, other.name, other.totals);
+    if (other.totals.outcome_hash != first.totals.outcome_hash)
+      refuse(first.name, first.totals, other.name, other.totals);
+  }
+  std::ranges::stable_sort(summaries, std::greater(), &RefitSummary::log_evidence);
+  Comparison comparison;
+  for (RefitSummary& summary : summaries) comparison.models.push_back({std::move(summary)});
+  const RefitSummary& best = comparison.models.front().summary;
+  double total = 0;
+  for (RankedModel& model : comparison.models) {
+    model.log_bf = model.summary.log_evidence - best.log_evidence;
+    model.elpd = model.summary.checks.left_out.scores().elpd;
+    model.elpd_diff = model.summary.checks.left_out.elpd_gain_over(best.checks.left_out);
+    total += std::exp(model.log_bf);
+  }
+  for (RankedModel& model : comparison.models) model.probability = std::exp(model.log_bf) / total;
+  comparison.conclusions = conclude(comparison.models);
+  return comparison;
+}
+
+}  // namespace bayeslogit

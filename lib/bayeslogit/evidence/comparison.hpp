@@ -1,0 +1,28 @@
+// Several models of the same rows, ranked by their evidence.
+#pragma once
+
+#include "bayeslogit/services/evidence.hpp"
+
+namespace bayeslogit {
+
+struct RankedModel {
+  RefitSummary summary;
+  double log_bf = 0;       // against the best
+  double probability = 0;  // if all were equally likely beforehand
+  double elpd = 0;
+  ValueWithError elpd_diff;  // against the best
+};
+
+struct Comparison {
+  std::vector<RankedModel> models;       // best first
+  std::vector<std::string> conclusions;  // plain sentences, the main one first
+};
+
+// Fails, with their counts, unless the two have the same numbers of rows and events. This needs no data.
+void require_same_counts(const std::string& name, const Totals& totals, const std::string& other_name,
+                         const Totals& other);
+
+// Fails unless all have the same rows and outcomes.
+Comparison compare_models(std::vector<RefitSummary> summaries);
+
+}  // namespace bayeslogit

@@ -1,0 +1,83 @@
+#include "bayeslogit/linalg/row_variances.hpp"
+
+#include <algorithm>
+
+#include "bayeslogit/linalg/products.hpp"
+
+namespace bayeslogit {
+
+LogOddsVariance::LogOddsVariance(const Matrix& inverse_lower, const Shape& shape, const Context& context)
+    : dense_size_(shape.dense_size),
+      coded_covariance_(lower_gram(inverse_lower.topLeftCorner(shape.coded_size, shape.coded_size), context)),
+      cross_(Matrix::Zero((dense_size_ + 3) / 4 * 4, shape.coded_size)),
+      triangle_(Matrix::Zero(dense_size_, cross_.rows())) {
+  cross_.topRows(dense_size_) = inverse_lower.bottomLeftCorner(dense_size_, shape.coded_size);
+  triangle_.leftCols(dense_size_) = inverse_lower.bottomRightCorner(dense_size_, dense_size_).transpose();
+}
+
+void LogOddsVariance::extend(const LinearMap& map) {
+  const LinearMap coded = map.topLeftCorner(map.rows() - dense_size_, map.cols() - dense_size_);
+  cross_ = (cross_ * coded.transpose()).eval();
+  for (int side = 0; side < 2; ++side) {
+    const Matrix half = coded_covariance_ * coded.transpose();
+    coded_covariance_ = half.transpose();
+  }
+}
+
+void LogOddsVariance::operator()(const RowBlock& block, RowValues& variance) const {
+  const auto rows = static_cast<Index>(padded(block.rows));
+  std::fill_n(variance.begin(), rows, 0.0);
+  if (block.coded.empty()) {
+    return kernels::add_squared_norms(block.dense, triangle_.data(), nullptr, block.rows, variance.data());
+  }
+  thread_local Matrix shift;  // T21·c
+  shift.setZero(rows, cross_.rows());
+  if (is_cheaper_dense({block.first_dense, dense_size_, block.coded.size()})) {
+    const Matrix& coded = dense_coded_part(block);
+    add_product(shift, 1, coded, cross_.transpose());
+    const Matrix image = product(coded, coded_covariance_);
+    for (Index j = 0; j < coded.cols(); ++j)
+      Vector::Map(variance.data(), rows) += image.col(j).cwiseProduct(coded.col(j));
+  } else {
+    look_up_coded(block, variance, shift);
+  }
+  for (Index n = 0; n < rows; ++n) variance[n] = std::max(variance[n], 0.0);
+  kernels::add_squared_norms(block.dense, triangle_.data(), shift.data(), block.rows, variance.data());
+}
+
+void LogOddsVariance::look_up_coded(const RowBlock& block, RowValues& variance, Matrix& shift) const {
+  const CodedFeature* const end = block.coded.data() + block.coded.size();
+  Vector sum(cross_.rows());
+  for (std::size_t n = 0; n < block.rows; ++n) {
+    sum.setZero();
+    double total = 0;
+    for (const CodedFeature& feature : block.coded) {
+      const double value = feature.value[n];
+      const double* column = coded_covariance_.col(feature.index[n]).data();
+      double others = 0;
+      for (const CodedFeature* other = &feature + 1; other != end; ++other) {
+        others += other->value[n] * column[other->index[n]];
+      }
+      total += value * (value * column[feature.index[n]] + 2 * others);
+      sum += value * cross_.col(feature.index[n]);
+    }
+    variance[n] = total;
+    shift.row(n) = sum;
+  }
+}
+
+Vector mapped_sds(const Matrix& inverse_lower, const LinearMap& map) {
+  Vector sds(map.rows());
+  Vector image(map.cols());
+  for (Index i = 0; i < map.rows(); ++i) {
+    image.setZero();
+    for (LinearMap::InnerIterator entry(map, i); entry; ++entry) {
+      const Index height = image.size() - entry.col();
+      image.tail(height) += entry.value() * inverse_lower.col(entry.col()).tail(height);
+    }
+    sds[i] = image.norm();
+  }
+  return sds;
+}
+
+}  // namespace bayeslogit

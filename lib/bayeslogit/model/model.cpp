@@ -1,0 +1,45 @@
+#include "bayeslogit/model/model.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+namespace bayeslogit {
+
+Totals Provenance::totals() const {
+  Totals sum;
+  for (const Batch& batch : batches) sum += batch.totals;
+  return sum;
+}
+
+bool Provenance::has_forgotten() const {
+  return std::ranges::any_of(batches, [](const Batch& batch) { return batch.forgotten > 0; });
+}
+
+bool Provenance::has_seen(std::uint64_t fingerprint) const {
+  const auto is_in = [&](const Batch& batch) {
+    return batch.totals.fingerprint == fingerprint || std::ranges::count(batch.file_fingerprints, fingerprint) > 0;
+  };
+  return fingerprint != 0 && (std::ranges::any_of(batches, is_in) || totals().fingerprint == fingerprint);
+}
+
+bool Model::relies_on_laplace() const {
+  return method == Method::laplace ||
+         (training.is_updated() && std::ranges::any_of(training.batches, &Batch::by_laplace));
+}
+
+Batch batch_of(const std::vector<std::string>& paths) {
+  Batch batch{paths};
+  std::error_code ignored;
+  for (std::string& path : batch.files) {
+    // /dev/stdin and /dev/fd/63 may be regular files now, and will be something else later.
+    if (path == "-" || !std::filesystem::is_regular_file(path, ignored) || path.starts_with("/dev/std") ||
+        path.starts_with("/dev/fd/")) {
+      path = "-";
+    } else if (!path.starts_with('/')) {
+      batch.folder = std::filesystem::current_path(ignored);
+    }
+  }
+  return batch;
+}
+
+}  // namespace bayeslogit

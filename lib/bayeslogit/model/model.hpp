@@ -1,0 +1,58 @@
+#pragma once
+
+#include "bayeslogit/design/encoding.hpp"
+#include "bayeslogit/design/priors/settings.hpp"
+#include "bayeslogit/design/response.hpp"
+#include "bayeslogit/design/screening.hpp"
+#include "bayeslogit/inference/posterior.hpp"
+#include "bayeslogit/table/read_options.hpp"
+
+namespace bayeslogit {
+
+// The rows of one train or update.
+struct Batch {
+  std::vector<std::string> files;  // as typed; "-" for a pipe
+  std::string folder;              // the working directory then
+  Totals totals;
+  std::vector<std::uint64_t> file_fingerprints;
+  double forgotten = 0;  // the share of the earlier batches' likelihood that was given up first
+  bool by_laplace = false;
+  std::optional<double> shift;     // by the Laplace check, if it ran
+  std::vector<std::string> flags;  // of an update, unquoted
+};
+
+// Where the model came from. New rows are read as the first batch was.
+struct Provenance {
+  std::vector<Batch> batches;
+  ReadOptions reading;
+  bool has_header = true;
+  char decimal_mark = '.';
+  std::vector<std::string> command;  // the words that trained it, unquoted; empty if it came from another front end
+
+  Totals totals() const;
+  bool is_updated() const { return batches.size() > 1; }
+  bool has_forgotten() const;
+  // Whether that is the fingerprint of a file, of a batch, or of all batches together.
+  bool has_seen(std::uint64_t fingerprint) const;
+};
+
+// A fitted model. It holds no training rows.
+struct Model {
+  Response response;
+  Encoding encoding;
+  PriorSettings prior;
+  Method method = Method::laplace;
+  Posterior posterior;  // over the working weights of Layout(encoding)
+  std::optional<double> log_evidence;
+  Provenance training;
+  std::vector<double> inclusion;  // of a model average only: each term's probability, the intercept's 1 first
+
+  bool is_average() const { return !inclusion.empty(); }
+  // A later batch's method cannot undo an earlier one's.
+  bool relies_on_laplace() const;
+};
+
+// With its files and folder filled in.
+Batch batch_of(const std::vector<std::string>& paths);
+
+}  // namespace bayeslogit

@@ -1,0 +1,20 @@
+// The model file, whose format is set out in docs/model-file.md.
+#pragma once
+
+#include "bayeslogit/model/model.hpp"
+
+namespace bayeslogit {
+
+inline constexpr int model_format_version = 1;
+
+void save_model(const Model& model, const std::string& path);
+Model load_model(const std::string& path);
+
+// The same bytes, without a file. Errors call them `name`.
+std::string model_bytes(const Model& model);
+Model model_from_bytes(std::string_view bytes, const std::string& name);
+
+// Fails now if save_model could not write there, or would replace a file that is not a model.
+void require_model_destination(const std::string& path, bool force);
+
+}  // namespace bayeslogit

@@ -1,0 +1,242 @@
+#include "bayeslogit/model/model_json.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "bayeslogit/base/text.hpp"
+
+template <class T>
+struct nlohmann::adl_serializer<std::optional<T>> {
+  static void to_json(json& out, const std::optional<T>& value) { out = value ? json(*value) : json(); }
+  static void from_json(const json& in, std::optional<T>& value) {
+    value = in.is_null() ? std::nullopt : std::optional(in.get<T>());
+  }
+};
+
+namespace bayeslogit {
+
+// These names are the file format. Renaming a member needs a migration, which the saved fixtures will show.
+NLOHMANN_JSON_SERIALIZE_ENUM(Transform, {{Transform::none, "none"},
+                                         {Transform::log, "log"},
+                                         {Transform::sqrt, "sqrt"},
+                                         {Transform::power, "power"},
+                                         {Transform::spline, "spline"},
+                                         {Transform::missing, "missing"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(TermPrior::Kind, {{TermPrior::Kind::scaled, "scaled"},
+                                               {TermPrior::Kind::student, "student"},
+                                               {TermPrior::Kind::normal, "normal"},
+                                               {TermPrior::Kind::raw_normal, "raw_normal"},
+                                               {TermPrior::Kind::flat, "flat"},
+                                               {TermPrior::Kind::learned, "learned"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Method, {{Method::laplace, "laplace"}, {Method::ep, "ep"}, {Method::sample, "sample"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnStats, origin, mean, sd, least, greatest, two_valued)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spline, knots, mixing)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Term, name, variables)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Response, target, positive, negative, pooled, trials, weights, offset)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TermPrior, kind, mean, sd, degrees_of_freedom)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PriorSettings, scale, terms, scale_is_learned)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ConstantColumn, name, value)
+
+namespace {
+
+using Json = nlohmann::json;
+
+void require(bool holds, const char* what) {
+  if (!holds) throw std::invalid_argument(what);
+}
+
+// The JSON library would cast −1 or 1e300 without a word.
+std::size_t whole_from(const Json& json, double greatest = 0x1p53) {
+  const double value = json;
+  require(value >= 0 && value <= greatest && value == std::floor(value), "a count or a position is out of range");
+  return static_cast<std::size_t>(value);
+}
+
+Json describe(const InputColumn& column) {
+  if (!column.is_categorical()) return {{"name", column.name}, {"spread", column.spread}};
+  return {{"name", column.name},
+          {"levels", column.levels},
+          {"shares", column.frequencies},
+          {"numeric_levels", column.numeric_levels}};
+}
+
+InputColumn column_from(const Json& json) {
+  if (!json.contains("levels")) return {json.at("name"), json.at("spread")};
+  InputColumn column{json.at("name"), {}, json.at("levels"), json.at("shares"), json.at("numeric_levels")};
+  require(column.levels.size() > 1 && column.levels.size() == column.frequencies.size(), "levels and shares disagree");
+  return column;
+}
+
+Json describe(const Variable& variable) {
+  Json json{{"column", variable.column}, {"transform", variable.transform}};
+  if (variable.transform != Transform::none) json["spread"] = variable.spread;
+  if (variable.transform == Transform::power) json["exponent"] = variable.exponent;
+  if (variable.transform == Transform::spline) json["spline"] = variable.spline;
+  return json;
+}
+
+Variable variable_from(const Json& json, const std::vector<InputColumn>& columns) {
+  const std::size_t position = whole_from(json.at("column"), static_cast<double>(columns.size()) - 1);
+  const InputColumn& column = columns[position];
+  const Variable variable{position, json.at("transform"),
+                          static_cast<int>(whole_from(json.value("exponent", Json(1)), 9)),
+                          json.value("spread", column.spread), json.value("spline", Spline())};
+  require(variable.transform == Transform::none || !column.is_categorical(), "a function of levels");
+  return variable;
+}
+
+void require_hierarchy(const Encoding& encoding) {
+  require(!encoding.terms.empty() && encoding.terms.front().variables.empty(), "no intercept");
+  std::set<std::set<std::size_t>> seen;
+  for (const Term& term : encoding.terms) {
+    const std::set key(term.variables.begin(), term.variables.end());
+    require(key.size() == term.variables.size() && seen.insert(key).second, "a repeated term");
+    for (const std::size_t variable : key) {
+      std::set margin = key;
+      margin.erase(variable);
+      require(variable < encoding.variables.size() && seen.contains(margin), "a term without its margins");
+    }
+  }
+}
+
+Json describe(const Encoding& encoding) {
+  Json json{{"columns", Json::array()},    {"variables", Json::array()},          {"terms", encoding.terms},
+            {"imputes", encoding.imputes}, {"mean_offset", encoding.mean_offset}, {"constants", encoding.constants}};
+  for (const InputColumn& column : encoding.columns) json["columns"].push_back(describe(column));
+  for (const Variable& variable : encoding.variables) json["variables"].push_back(describe(variable));
+  return json;
+}
+
+Encoding encoding_from(const Json& json) {
+  Encoding encoding;
+  for (const Json& term : json.at("terms")) {
+    for (const Json& variable : term.at("variables")) whole_from(variable);
+  }
+  json.at("terms").get_to(encoding.terms);
+  json.at("imputes").get_to(encoding.imputes);
+  json.at("mean_offset").get_to(encoding.mean_offset);
+  json.at("constants").get_to(encoding.constants);
+  for (const Json& column : json.at("columns")) encoding.columns.push_back(column_from(column));
+  for (const Json& variable : json.at("variables"))
+    encoding.variables.push_back(variable_from(variable, encoding.columns));
+  require_hierarchy(encoding);
+  return encoding;
+}
+
+// A path need not be UTF-8, which JSON must be.
+std::string as_text(const std::string& bytes) {
+  return first_invalid_byte(bytes) == std::string::npos ? bytes : printable(bytes);
+}
+
+std::vector<std::string> as_texts(std::vector<std::string> items) {
+  std::ranges::transform(items, items.begin(), as_text);
+  return items;
+}
+
+Json describe(const Batch& batch) {
+  const Totals& totals = batch.totals;
+  std::vector<std::string> fingerprints;  // as text, since many readers of JSON round large numbers
+  for (const std::uint64_t hash : batch.file_fingerprints) fingerprints.push_back(std::to_string(hash));
+  return {{"files", as_texts(batch.files)},
+          {"folder", as_text(batch.folder)},
+          {"rows_read", totals.rows_read},
+          {"rows_used", totals.rows_used},
+          {"events", totals.events},
+          {"trials", totals.trials},
+          {"outcome_hash", std::to_string(totals.outcome_hash)},
+          {"fingerprints", fingerprints},
+          {"forgotten", batch.forgotten},
+          {"by_laplace", batch.by_laplace},
+          {"shift", batch.shift},
+          {"flags", as_texts(batch.flags)}};
+}
+
+Batch batch_from(const Json& json) {
+  const auto hash = [](const Json& text) { return std::stoull(text.get<std::string>()); };
+  Batch batch;
+  json.at("files").get_to(batch.files);
+  json.at("folder").get_to(batch.folder);
+  batch.totals = {whole_from(json.at("rows_read")), whole_from(json.at("rows_used")), json.at("events"),
+                  json.at("trials"), hash(json.at("outcome_hash"))};
+  for (const Json& text : json.at("fingerprints"))
+    batch.totals.fingerprint += batch.file_fingerprints.emplace_back(hash(text));
+  require(batch.files.size() == batch.file_fingerprints.size(), "files and fingerprints disagree");
+  json.at("forgotten").get_to(batch.forgotten);
+  batch.by_laplace = json.value("by_laplace", false);
+  json.value("shift", Json()).get_to(batch.shift);
+  batch.flags = json.value("flags", batch.flags);
+  return batch;
+}
+
+Json describe(const ReadOptions& reading) {
+  const auto letter = [](const std::optional<char>& given) { return given ? Json(std::string(1, *given)) : Json(); };
+  return {{"delimiter", letter(reading.delimiter)},
+          {"decimal", letter(reading.decimal)},
+          {"header", reading.header},
+          {"skip", reading.skip},
+          {"encoding", as_text(reading.encoding)},
+          {"missing_tokens", as_texts(reading.missing_tokens)}};
+}
+
+ReadOptions reading_from(const Json& json) {
+  const auto letter = [&](const char* key, std::string_view allowed) -> std::optional<char> {
+    if (json.at(key).is_null()) return std::nullopt;
+    const char given = json.at(key).get<std::string>().at(0);
+    require(allowed.find(given) != std::string_view::npos, "an unknown separator");
+    return given;
+  };
+  ReadOptions reading{letter("delimiter", delimiters), letter("decimal", ".,")};
+  json.at("header").get_to(reading.header);
+  reading.skip = whole_from(json.at("skip"));
+  json.at("encoding").get_to(reading.encoding);
+  json.at("missing_tokens").get_to(reading.missing_tokens);
+  return reading;
+}
+
+Json describe(const Provenance& training) {
+  Json json{{"batches", Json::array()},
+            {"reading", describe(training.reading)},
+            {"has_header", training.has_header},
+            {"decimal_comma", training.decimal_mark == ','},
+            {"command", as_texts(training.command)}};
+  for (const Batch& batch : training.batches) json["batches"].push_back(describe(batch));
+  return json;
+}
+
+Provenance provenance_from(const Json& json) {
+  Provenance training;
+  for (const Json& batch : json.at("batches")) training.batches.push_back(batch_from(batch));
+  require(!training.batches.empty(), "no training batch");
+  training.reading = reading_from(json.at("reading"));
+  json.at("has_header").get_to(training.has_header);
+  training.decimal_mark = json.at("decimal_comma").get<bool>() ? ',' : '.';
+  json.at("command").get_to(training.command);
+  return training;
+}
+
+}  // namespace
+
+Json describe_model(const Model& model) {
+  return {{"response", model.response},  {"encoding", describe(model.encoding)}, {"prior", model.prior},
+          {"method", model.method},      {"log_evidence", model.log_evidence},   {"training", describe(model.training)},
+          {"inclusion", model.inclusion}};
+}
+
+Model model_from_description(const Json& json) {
+  Model model;
+  json.at("response").get_to(model.response);
+  model.encoding = encoding_from(json.at("encoding"));
+  json.at("prior").get_to(model.prior);
+  json.at("method").get_to(model.method);
+  json.at("log_evidence").get_to(model.log_evidence);
+  model.training = provenance_from(json.at("training"));
+  json.at("inclusion").get_to(model.inclusion);
+  require(!model.is_average() || model.inclusion.size() == model.encoding.terms.size(),
+          "inclusions and terms disagree");
+  require(model.prior.terms.size() == model.encoding.terms.size(), "priors and terms disagree");
+  return model;
+}
+
+}  // namespace bayeslogit

@@ -1,0 +1,27 @@
+// Draws of the weights that all rows share, as Thompson sampling needs.
+#pragma once
+
+#include <span>
+
+#include "bayeslogit/inference/posterior.hpp"
+#include "bayeslogit/math/linear_map.hpp"
+#include "bayeslogit/rows/row_block.hpp"
+
+namespace bayeslogit {
+
+class JointDraws {
+ public:
+  // For rows whose weights are `map` times the posterior's.
+  JointDraws(const Posterior& posterior, const LinearMap& map, Index count, std::uint64_t seed);
+
+  // A column for each row.
+  void log_odds(const RowBlock& block, Matrix& out) const;
+  // Adds sd·z to each draw of one row. z is standard normal, and the same wherever the key and the draw are.
+  void add_noise(std::uint64_t key, double sd, Eigen::Ref<Vector> log_odds) const;
+
+ private:
+  Matrix weights_;  // a column for each draw
+  std::uint64_t seed_;
+};
+
+}  // namespace bayeslogit

@@ -1,0 +1,98 @@
+#include "bayeslogit/predict/prediction_writer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "bayeslogit/base/text.hpp"
+#include "bayeslogit/design/levels.hpp"
+
+namespace bayeslogit {
+
+void RemarkCounts::operator+=(const RemarkCounts& other) {
+  for (const auto& [key, count] : other.rows) rows[key] += count;
+  first_new_level.insert(other.first_new_level.begin(), other.first_new_level.end());
+  if (!format_note) format_note = other.format_note;
+  guarded_cells += other.guarded_cells;
+}
+
+void RemarkCounts::describe(const ScoringModel& shared, std::vector<std::string>& notes) const {
+  if (format_note) notes.push_back(*format_note);
+  const std::array<std::string_view, 4> meanings{
+      "missing values, so no prediction (a model trained with --missing impute gives one)",
+      shared.model.prior.is_flat() ? "new levels, so no prediction under a flat prior"
+                                   : "new levels, scored from their prior",
+      "values out of the training range", "imputed values"};
+  for (std::size_t kind = 0; kind < meanings.size(); ++kind) {
+    std::vector<std::string> items;
+    for (const auto& [key, count] : rows) {
+      const auto [remark, input] = key;
+      if (remark != static_cast<Remark>(kind)) continue;
+      const std::string example =
+          remark == Remark::new_level
+              ? ", such as " + describe_new_level(first_new_level.at(input), shared.model.encoding.columns[input])
+              : "";
+      items.push_back(fmt::format("{} ({}{})", quote(shared.inputs[input]), counted(count, "row"), example));
+    }
+    if (!items.empty()) notes.push_back(fmt::format("{}: {}.", meanings[kind], listed(items, 8)));
+  }
+  if (guarded_cells == 0) return;
+  notes.push_back(
+      fmt::format("put ' before {} that a spreadsheet would run as a formula; --raw-text leaves text as it is.",
+                  counted(guarded_cells, "cell")));
+}
+
+std::string PredictionWriter::header(std::span<const std::string> kept_names, std::vector<std::string>& notes) const {
+  std::vector<std::string> ours{"p", "p_lower", "p_upper", "note"};
+  if (threshold) ours.emplace_back("class");
+  for (Index s = 1; s <= draws; ++s) ours.push_back(fmt::format("draw_{}", s));
+  std::string text;
+  for (const std::string& name : kept_names) {
+    std::string shown = name;
+    if (std::ranges::count(ours, name) > 0) {
+      while (std::ranges::count(kept_names, shown) > 0) shown.insert(0, "input_");
+      notes.push_back(
+          fmt::format("the kept column {} is written as {}, since the output has its own.", quote(name), quote(shown)));
+    }
+    append_text_cell(text, shown, guards);
+    text += ',';
+  }
+  return text + joined(ours, ",") + '\n';
+}
+
+void PredictionWriter::append_row(const Cells& cells, std::size_t row, const Scorer& scorer, std::size_t n,
+                                  std::span<const RowRemark> remarks, std::string& out, RemarkCounts& counts) const {
+  const auto append_text = [&](std::string_view text) {
+    counts.guarded_cells += append_text_cell(out, text, guards) ? 1 : 0;
+  };
+  for (const std::size_t position : kept) {
+    append_text(cells.cell(row, position));
+    out += ',';
+  }
+  const BlockPredictions& predictions = scorer.predictions();
+  const bool scored = !std::isnan(predictions.p[n]);
+  for (const RowValues* values : {&predictions.p, &predictions.lower, &predictions.upper}) {
+    if (scored) append_probability(out, (*values)[n]);
+    out += ',';
+  }
+  std::string note;
+  for (const RowRemark& remark : remarks) {
+    note += fmt::format("{}{}:{}", note.empty() ? "" : ";", remark_names[static_cast<std::size_t>(remark.kind)],
+                        shared.inputs[remark.input]);
+    ++counts.rows[{remark.kind, remark.input}];
+    if (remark.kind == Remark::new_level) counts.first_new_level.try_emplace(remark.input, remark.level);
+  }
+  if (!note.empty()) append_text(note);
+  if (threshold) {
+    const Response& response = shared.model.response;
+    out += ',';
+    if (scored) append_text(predictions.p[n] >= *threshold ? response.positive : response.negative);
+  }
+  for (Index s = 0; s < draws; ++s) {
+    out += ',';
+    if (scored) append_probability(out, scorer.drawn()(s, static_cast<Index>(n)));
+  }
+  out += '\n';
+}
+
+}  // namespace bayeslogit

@@ -1,0 +1,100 @@
+// New rows, read with the types that training fixed, and given their probabilities.
+#pragma once
+
+#include <unordered_map>
+
+#include "bayeslogit/design/priors/new_levels.hpp"
+#include "bayeslogit/model/model.hpp"
+#include "bayeslogit/predict/joint_draws.hpp"
+#include "bayeslogit/predict/predictive.hpp"
+#include "bayeslogit/table/dictionary.hpp"
+
+namespace bayeslogit {
+
+enum class Remark : std::uint8_t { missing, new_level, out_of_range, imputed };
+inline constexpr std::array<std::string_view, 4> remark_names{"missing", "new_level", "out_of_range", "imputed"};
+
+struct RowRemark {
+  std::size_t row;
+  Remark kind;
+  std::size_t input;       // among ScoringModel::inputs
+  std::string_view level;  // if new
+};
+
+// What all threads share.
+struct ScoringModel {
+  ScoringModel(const Model& trained, const Context& context);
+
+  bool is_categorical(std::size_t input) const { return input < level_named.size() && !level_named[input].empty(); }
+
+  // Adds to a row's offset the mean of what its unseen levels bring, and returns the variance of that.
+  double add_unseen(const TableBlock& block, std::span<const Binding> bindings, std::size_t row, double& offset) const;
+
+  const Model& model;
+  NewLevels new_levels;
+  Encoder encoder;
+  Predictor predictor;
+  std::vector<std::string> inputs;  // the encoding's columns, then the offset
+  BlockLayout block_layout;
+  std::vector<std::unordered_map<std::string, std::int32_t>> level_named;
+  std::optional<JointDraws> draws;
+};
+
+// The columns that a file must have for the model.
+std::vector<std::string> model_inputs(const Model& model);
+
+// One thread's work on one file.
+class Scorer {
+ public:
+  struct File {
+    std::string name;
+    std::vector<std::size_t> positions;  // of the inputs
+    NumberReader numbers;
+    bool mark_is_certain;
+  };
+
+  Scorer(const ScoringModel& shared, const File& file, Predictive method, double level);
+
+  // Scores up to a block of rows. p is NaN where there is none.
+  void score(const Cells& cells, std::size_t first_row, std::size_t rows);
+  // The same for a block of a table whose columns are the inputs. A scorer serves one table.
+  void score(const Table& table, std::size_t block);
+  const BlockPredictions& predictions() const { return predictions_; }
+  const Matrix& drawn() const { return drawn_; }  // a row's probability under each joint draw, in a column
+  const std::vector<RowRemark>& remarks() const { return remarks_; }  // by row
+  const std::optional<std::string>& format_note() const { return format_note_; }
+
+ private:
+  struct Levels {
+    Dictionary dictionary;
+    std::vector<char> is_missing;  // by entry
+  };
+
+  using LineOf = std::function<std::uint64_t(std::size_t row)>;
+
+  void read_numbers(const Cells& cells, std::size_t first_row, std::size_t input);
+  void remark_on_numbers(std::size_t input, bool has_missing, const LineOf& line_of);
+  void require_domains(std::size_t input, std::size_t n, const LineOf& line_of) const;
+  void read_levels(const Cells& cells, std::size_t first_row, std::size_t input);
+  void bind_levels(const TableColumn& column, std::size_t input);
+  void remark_on_level(std::size_t input, std::size_t n, bool is_missing, std::string_view text);
+  std::int32_t level_of(std::size_t input, const std::string& text, bool is_missing) const;
+  void predict();
+  void draw();
+
+  const ScoringModel& shared_;
+  const File& file_;
+  Predictive method_;
+  double level_;
+  std::vector<double> storage_;
+  TableBlock block_;
+  std::vector<Binding> bindings_;
+  std::vector<Levels> levels_;
+  BlockScratch scratch_;
+  BlockPredictions predictions_{};
+  Matrix drawn_;
+  std::vector<RowRemark> remarks_;
+  std::optional<std::string> format_note_;
+};
+
+}  // namespace bayeslogit

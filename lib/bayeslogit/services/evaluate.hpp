@@ -1,0 +1,31 @@
+#pragma once
+
+#include "bayeslogit/design/new_data.hpp"
+#include "bayeslogit/diagnostics/scores.hpp"
+#include "bayeslogit/model/model.hpp"
+#include "bayeslogit/predictive_method.hpp"
+
+namespace bayeslogit {
+
+struct Evaluation {
+  Totals totals;               // of the rows that were scored
+  double expected_events = 0;  // Σ p
+  ScoreSums sheet;
+
+  double log_loss() const { return -sheet.log_score() / totals.trials; }
+  void operator+=(const Evaluation& other);
+};
+
+// The forecasts that predict would give, against the outcomes. `data` was read under the model's encoding.
+Evaluation score_predictions(const Model& model, const Dataset& data, Predictive method, const Context& context);
+
+// Names the numeric columns that reach far past their range so far.
+void note_far_values(const Encoding& trained, const Encoding& wider, std::vector<std::string>& notes);
+
+Evaluation evaluate(const Model& model, const DataSource& source, NewDataRules rules, Predictive method,
+                    std::vector<std::string>& notes, const Context& context);
+
+// "3 in 'city', such as 'Oslo'", for each column in which `wider` has more levels.
+std::vector<std::string> describe_new_levels(const Encoding& trained, const Encoding& wider);
+
+}  // namespace bayeslogit

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "bayeslogit/evidence/term_evidence.hpp"
+#include "bayeslogit/services/study.hpp"
+
+namespace bayeslogit {
+
+struct EvidenceOptions {
+  std::optional<Method> method;  // empty: each model's own
+  std::uint64_t seed = 1;
+  bool always_refit = false;
+};
+
+// Why refits of this model's rows would give no evidence for it, and what to do. Empty if they would.
+std::optional<std::string> why_no_evidence(const std::string& name, const Model& model);
+void require_evidence(const std::string& name, const Model& model);
+
+// A model, fitted again to all of its rows.
+struct RefitSummary {
+  std::string name;
+  Method method = Method::laplace;
+  Index size = 0;
+  Totals totals;
+  double log_evidence = 0;
+  bool prior_is_learned = false;
+  bool has_heavy_tails = false;
+  FitChecks checks;
+
+  // Whether the evidence is Laplace's, where that may be off.
+  bool may_be_inaccurate() const;
+};
+
+RefitSummary summarise_refit(const Study& study, const EvidenceOptions& options, std::vector<std::string>& notes,
+                             const Context& context);
+
+struct ModelEvidence {
+  RefitSummary summary;
+  double log_likelihood = 0;
+  double bic = 0;
+  std::vector<TermEvidence> terms;
+  bool refitted = true;
+
+  double log_occam_factor() const { return summary.log_evidence - log_likelihood; }
+};
+
+ModelEvidence model_evidence(const Study& study, const EvidenceOptions& options, std::vector<std::string>& notes,
+                             const Context& context);
+
+}  // namespace bayeslogit

@@ -1,0 +1,173 @@
+#include "bayeslogit/services/predict.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <utility>
+
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/text.hpp"
+#include "bayeslogit/parallel/loops.hpp"
+#include "bayeslogit/predict/prediction_writer.hpp"
+#include "bayeslogit/table/reader.hpp"
+
+namespace bayeslogit {
+namespace {
+
+struct Worker {
+  explicit Worker(Scorer own) : scorer(std::move(own)) {}
+
+  Scorer scorer;
+  Chunk chunk;
+  Cells cells;
+  std::string text;
+  RemarkCounts counts;
+  // Blank rows at the chunk's end count only if something follows them. They are all alike.
+  std::uint64_t trailing_blanks = 0;
+  std::string blank_text;
+  RemarkCounts blank_counts;
+};
+
+class FileScoring {
+ public:
+  FileScoring(const PredictionWriter& writer, const TextSink& sink, RemarkCounts& counts)
+      : writer_(writer), sink_(sink), counts_(counts) {}
+
+  void work(Worker& worker, const FileLayout& layout) const {
+    const Cells& cells = worker.cells;
+    worker.cells.split(worker.chunk, layout, {.keep_blank_rows = true});
+    std::size_t filled = cells.rows();
+    while (filled > 0 && cells.is_blank(filled - 1)) --filled;
+    worker.text.clear();
+    worker.counts = {};
+    score(worker, 0, filled, worker.text, worker.counts);
+    worker.trailing_blanks = cells.rows() - filled;
+    if (worker.trailing_blanks > 0 && worker.blank_text.empty())
+      score(worker, filled, filled + 1, worker.blank_text, worker.blank_counts);
+  }
+
+  void commit(const Worker& worker) {
+    if (!worker.text.empty()) {
+      for (; held_blanks_ > 0; --held_blanks_) {
+        sink_(blank_text_);
+        counts_ += blank_counts_;
+      }
+      sink_(worker.text);
+      counts_ += worker.counts;
+    }
+    if (worker.trailing_blanks == 0) return;
+    held_blanks_ += worker.trailing_blanks;
+    blank_text_ = worker.blank_text;
+    blank_counts_ = worker.blank_counts;
+  }
+
+ private:
+  void score(Worker& worker, std::size_t begin, std::size_t end, std::string& out, RemarkCounts& counts) const {
+    if (begin == end) return;
+    const std::size_t blocks = (end - begin + block_rows - 1) / block_rows;
+    const std::size_t step = padded((end - begin + blocks - 1) / blocks);
+    for (std::size_t first = begin; first < end; first += step) {
+      const std::size_t rows = std::min(step, end - first);
+      worker.scorer.score(worker.cells, first, rows);
+      if (!counts.format_note) counts.format_note = worker.scorer.format_note();
+      std::span<const RowRemark> remarks = worker.scorer.remarks();
+      for (std::size_t n = 0; n < rows; ++n) {
+        std::size_t own = 0;
+        while (own < remarks.size() && remarks[own].row == n) ++own;
+        writer_.append_row(worker.cells, first + n, worker.scorer, n, remarks.first(own), out, counts);
+        remarks = remarks.subspan(own);
+      }
+    }
+  }
+
+  const PredictionWriter& writer_;
+  const TextSink& sink_;
+  RemarkCounts& counts_;
+  std::uint64_t held_blanks_ = 0;
+  std::string blank_text_;
+  RemarkCounts blank_counts_;
+};
+
+std::vector<std::string> kept_names(const FileLayout& layout, const std::vector<std::string>& keep) {
+  if (std::ranges::count(keep, "*") > 0) return layout.names;
+  std::vector<std::string> names;
+  for (const std::string& typed : keep) {
+    const std::string& name = layout.names[require_column(layout, typed, "--keep")];
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+  return names;
+}
+
+Scorer::File describe_file(const TableFile& file, const ScoringModel& shared, const ReadOptions& reading) {
+  const char trained = shared.model.training.decimal_mark;
+  const bool comma_separated = file.layout().delimiter == ',';
+  std::optional<char> mark = reading.decimal;
+  if (!mark && !(comma_separated && trained == ',')) mark = file.evident_mark();
+  const char likely = comma_separated ? '.' : trained;
+  const std::vector<std::size_t> positions = locate_columns(file.layout(), shared.inputs);
+  for (std::size_t i = 0; !mark && !comma_separated && i < positions.size(); ++i) {
+    if (!shared.is_categorical(i))
+      require_unambiguous({.doubtful = file.doubtful_point(positions[i])}, shared.inputs[i]);
+  }
+  // A stream cannot be read again, so where the first rows show no mark, each cell must speak for itself.
+  return {file.layout().file, positions,
+          NumberReader(mark.value_or(likely), MissingTokens(reading.missing_tokens), !mark), mark.has_value()};
+}
+
+void score_file(Input& input, TableFile& file, const Scorer::File& description, FileScoring scoring,
+                const ScoringModel& shared, const PredictOptions& options, const Context& context) {
+  // Each worker holds a few chunks' worth, which bounds the memory however many cores there are.
+  constexpr int most_workers = 16;
+  const bool small = !input.is_pipe() && input.size() < (1 << 16);
+  std::deque<Worker> workers;
+  for (int w = 0; w < (small ? 1 : std::min(context.workers(), most_workers)); ++w) {
+    workers.emplace_back(Scorer(shared, description, options.predictive, options.level));
+  }
+  // Another worker may be waiting on a silent pipe, and would keep a failure from being told.
+  const auto or_abandon = [&](const auto& step) {
+    try {
+      step();
+    } catch (...) {
+      input.abandon();
+      throw;
+    }
+  };
+  const auto work = [&](int w) {
+    if (w == 0 && !input.is_pipe()) context.report("predicting", input.position(), input.size());
+    scoring.work(workers[w], file.layout());
+  };
+  run_in_order(static_cast<int>(workers.size()),
+               {.take = [&](int w) { return file.next(workers[w].chunk); },
+                .work = [&](int w) { or_abandon([&] { work(w); }); },
+                .commit = [&](int w) { or_abandon([&] { scoring.commit(workers[w]); }); }});
+}
+
+}  // namespace
+
+void predict(const Model& model, const PredictOptions& options, const TextSink& sink, std::vector<std::string>& notes,
+             const Context& context) {
+  ScoringModel shared(model, context);
+  ReadOptions reading = options.reading;
+  if (options.draws > 0) {
+    shared.draws.emplace(model.posterior, shared.new_levels.extension(), options.draws, options.seed);
+    reading.chunk_bytes = std::max<std::size_t>((1 << 19) / (options.draws + 1), 256);  // a chunk's output stays small
+  }
+  std::optional<std::vector<std::string>> kept;
+  RemarkCounts counts;
+  for (const std::string& path : options.paths) {
+    Input input(path, Input::Passes::one);
+    TableFile file(input, reading, {shared.inputs, !model.training.has_header, input.is_pipe()});
+    notes.insert(notes.end(), file.notes().begin(), file.notes().end());
+    if (file.is_empty()) fail(Fault::data, "{} is empty.", printable(input.name()));
+    const Scorer::File description = describe_file(file, shared, options.reading);
+    const bool first = !kept;
+    if (first) kept = kept_names(file.layout(), options.keep);
+    PredictionWriter writer{shared, locate_columns(file.layout(), *kept), options.threshold, options.guards,
+                            options.draws};
+    writer.guards.decimal_mark = description.numbers.mark();
+    if (first) sink(writer.header(*kept, notes));
+    score_file(input, file, description, {writer, sink, counts}, shared, options, context);
+  }
+  counts.describe(shared, notes);
+}
+
+}  // namespace bayeslogit

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "bayeslogit/model/model.hpp"
+#include "bayeslogit/table/frame.hpp"
+
+namespace bayeslogit {
+
+struct FramePredictOptions {
+  std::vector<std::string> missing_tokens;
+  bool refuse_missing = false;
+  double level = 0.95;
+};
+
+// Each has an entry for every row, which is NaN where there is no prediction.
+struct FramePredictions {
+  std::vector<double> complement;  // 1 − p, with all its digits
+  std::vector<double> p;
+  std::vector<double> lower;
+  std::vector<double> upper;
+};
+
+// The notes count new levels, and say why rows have no prediction.
+FramePredictions predict_frame(const Model& model, const Frame& frame, const FramePredictOptions& options,
+                               std::vector<std::string>& notes, const Context& context);
+
+}  // namespace bayeslogit

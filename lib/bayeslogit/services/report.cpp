@@ -1,0 +1,227 @@
+#include "bayeslogit/services/report.hpp"
+
+#include <algorithm>
+
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/text.hpp"
+#include "bayeslogit/design/checks/diagnosis.hpp"
+#include "bayeslogit/diagnostics/checks.hpp"
+#include "bayeslogit/diagnostics/leave_one_out.hpp"
+#include "bayeslogit/inference/quasi_newton.hpp"
+#include "bayeslogit/math/logistic.hpp"
+#include "bayeslogit/services/effects.hpp"
+
+namespace bayeslogit {
+namespace {
+
+constexpr std::size_t most_risk_curves = 18;
+
+ScaleCurve scale_curve(const Study& study, const EvidenceOptions& options, const Context& context) {
+  const Model& model = study.model;
+  if (model.encoding.terms.size() == 1) return {};
+  const bool is_costly = model.method == Method::sample || is_large(EncodedRows(study.data, model.encoding));
+  ScaleCurve curve;
+  for (int thirds = -12; thirds <= 9; thirds += is_costly ? 3 : 1) curve.factors.push_back(std::exp2(thirds / 3.0));
+  curve.log_evidence = evidence_curve(study.data, model.prior, model.posterior.gaussian.mean, curve.factors,
+                                      {model.method, options.seed}, context);
+  return curve;
+}
+
+// Holds the rows of two models at most: the best so far, and the one in hand.
+Findings compare(std::vector<ReportedModel> models, const StudyOpener& open, const EvidenceOptions& options,
+                 const Context& context) {
+  for (const auto& [name, model, curve] : models) {
+    require_evidence(name, model);
+    require_same_counts(models.front().name, models.front().model.training.totals(), name, model.training.totals());
+  }
+  std::vector<std::string> warnings;
+  std::vector<RefitSummary> summaries;
+  std::optional<Study> best;
+  double best_evidence = 0;
+  for (ReportedModel& each : models) {
+    Study study = open(each.name, each.model);
+    const double evidence = summaries.emplace_back(summarise_refit(study, options, warnings, context)).log_evidence;
+    each.curve = scale_curve(study, options, context);
+    if (best && evidence <= best_evidence) continue;
+    best.emplace(std::move(study));
+    best_evidence = evidence;
+  }
+  Findings findings{std::move(*best)};
+  findings.warnings = std::move(warnings);
+  findings.comparison = compare_models(std::move(summaries));
+  for (const RankedModel& ranked : findings.comparison->models) {
+    const auto found = std::ranges::find(models, ranked.summary.name, &ReportedModel::name);
+    findings.models.push_back(std::move(*found));
+    models.erase(found);
+  }
+  return findings;
+}
+
+Findings alone(ReportedModel only, const StudyOpener& open, const EvidenceOptions& options, const Context& context) {
+  Findings findings{open(only.name, only.model)};
+  if (!why_no_evidence(only.name, only.model)) only.curve = scale_curve(findings.study, options, context);
+  findings.models.push_back(std::move(only));
+  return findings;
+}
+
+// Those whose terms hold the coefficients that are furthest from 0 in sds, in the model's order.
+std::vector<std::size_t> clearest_columns(const Encoding& encoding, std::span<const Estimate> coefficients) {
+  std::vector<double> clarity(encoding.columns.size());
+  for (const Estimate& estimate : coefficients) {
+    for (const std::size_t v : encoding.terms[estimate.term].variables) {
+      double& greatest = clarity[encoding.variables[v].column];
+      greatest = std::fmax(greatest, std::abs(estimate.mean) / estimate.sd);
+    }
+  }
+  std::vector<std::size_t> columns = movable_columns(encoding);
+  std::vector<std::size_t> chosen = columns;
+  std::ranges::stable_sort(chosen, std::greater(), [&](std::size_t c) { return clarity[c]; });
+  chosen.resize(std::min(chosen.size(), most_risk_curves));
+  std::erase_if(columns, [&](std::size_t c) { return std::ranges::count(chosen, c) == 0; });
+  return columns;
+}
+
+void estimate(Findings& findings, const RiskOptions& options, const Context& context) {
+  const auto& [name, model, data] = findings.study;
+  findings.coefficients = estimate_coefficients(
+      model.encoding, model.posterior, model.posterior.gaussian.precision.inverse_lower(context), options.level);
+  findings.effects =
+      average_effects(data, model.encoding, model.posterior, parse_moves(model.encoding, {}), options, context);
+  findings.risks = risk_curves(data, model.encoding, model.posterior,
+                               clearest_columns(model.encoding, findings.coefficients), options, context);
+}
+
+void check(Findings& findings, const Context& context) {
+  const auto& [name, model, data] = findings.study;
+  if (model.training.has_forgotten()) return;
+  context.report("checking", 0);
+  const EncodedRows rows(data, model.encoding);
+  if (model.is_average()) {
+    findings.left_out = left_out_from_draws(rows, model.posterior.draws, context);
+    return;
+  }
+  const Gaussian laplace =
+      refit(data, model.encoding, model.prior, model.posterior.gaussian.mean, {}, context).laplace.gaussian;
+  if (!model.prior.is_flat()) diagnose(data, rows, laplace, findings.warnings, context);
+  const Matrix inverse_lower = laplace.precision.inverse_lower(context);
+  Checks checks = run_checks(rows, laplace, inverse_lower, laplace_cavities, context);
+  findings.left_out = std::move(checks.left_out);
+  findings.slice = worst_slice(rows, make_prior(model.prior, model.encoding, rows.layout()), laplace, inverse_lower,
+                               checks.mean_shift, context);
+  if (model.training.is_updated())
+    findings.drift = largest_shift(model.encoding, model.posterior.gaussian.mean - laplace.mean, inverse_lower);
+}
+
+void weigh(Findings& findings, const EvidenceOptions& options, const Context& context) {
+  const auto& [name, model, data] = findings.study;
+  if (why_no_evidence(name, model)) return;
+  findings.evidence = model_evidence(findings.study, options, findings.warnings, context);
+  findings.left_out = findings.evidence->summary.checks.left_out;  // by the model's own method
+  if (model.encoding.terms.size() == 1) return;
+  std::vector<bool> kept(model.encoding.terms.size());
+  kept.front() = true;
+  const SubModel bare = keep_terms(model.encoding, model.prior, kept);
+  const Refit fit = refit(data, bare.encoding, bare.prior, starting_point(data, Layout(bare.encoding)),
+                          {model.method, options.seed}, context);
+  findings.log_bayes_factor = findings.evidence->summary.log_evidence - fit.log_evidence();
+}
+
+void warn_of_data(const Model& model, const Totals& totals, std::vector<std::string>& warnings) {
+  const auto dropped = static_cast<double>(totals.rows_with_missing);
+  if (const double share = dropped / static_cast<double>(totals.rows_read); share > 0.05) {
+    warnings.push_back(
+        fmt::format("{:.0f}% of the rows were dropped ({}). If they differ from the rest, the results may be biased.",
+                    100 * share, with_commas(dropped)));
+  }
+  const double rarer = std::min(totals.events, totals.trials - totals.events);
+  if (const auto size = static_cast<double>(model.posterior.gaussian.size() - 1); rarer < 10 * size) {
+    warnings.push_back(fmt::format("with {} for {}, fewer than 10 each, {}.",
+                                   counted(rarer, rarer == totals.events ? "event" : "non-event"),
+                                   counted(size, "coefficient"),
+                                   model.prior.is_flat() ? "maximum likelihood tends to overstate effects"
+                                                         : "the prior has a say in the results"));
+  }
+  if (totals.trials != std::floor(totals.trials))
+    warnings.emplace_back("the weights are fractional, and are read as frequencies, not as survey weights.");
+}
+
+void warn_of_fit(Findings& findings) {
+  const Model& model = findings.study.model;
+  std::vector<std::string>& warnings = findings.warnings;
+  const double shift = findings.slice ? std::abs(findings.slice->shift) : 0;
+  if (model.relies_on_laplace() && !is_good(shift)) {
+    // Where the evidence is Laplace's, its own note gives the remedy.
+    const std::string_view remedy = model.method != Method::laplace ? " Train on all the rows with --method ep."
+                                    : findings.evidence             ? ""
+                                                                    : " The default prior with --method ep mends that.";
+    warnings.push_back(
+        fmt::format("estimates and their intervals may be off by {:.2f} sd, by the Laplace check.{}", shift, remedy));
+  }
+  std::vector<std::string> sensitive;
+  for (const TermEvidence& term : findings.evidence ? findings.evidence->terms : std::span<TermEvidence>()) {
+    if (term.factors && term.factors->label_changes()) sensitive.push_back(term.term);
+  }
+  if (!sensitive.empty()) {
+    warnings.push_back(
+        fmt::format("the strength of the evidence on {} changes its label if the prior scale is halved "
+                    "or doubled.",
+                    quoted_list(sensitive)));
+  }
+  if (!findings.left_out || model.encoding.terms.size() == 1) return;
+  const Scores scores = findings.left_out->scores();
+  if (const auto slope = scores.calibration_slope;
+      slope && std::abs(*slope - 1) > std::max(0.1, central_z(0.95) * scores.calibration_slope_se)) {
+    warnings.push_back(fmt::format("forecasts of rows left out are too {}: the calibration slope is {:.2f}, not 1.",
+                                   *slope < 1 ? "extreme" : "cautious", *slope));
+  }
+}
+
+void warn_of_prior(Findings& findings) {
+  const ReportedModel& best = findings.models.front();
+  if (best.curve.factors.empty()) return;
+  const auto peak = std::ranges::max_element(best.curve.log_evidence);
+  if (const double gain = *peak - best.curve.at(1); gain > std::log(20)) {
+    findings.warnings.push_back(fmt::format(
+        "the data favour a {} prior than this one, by {:.1f} in log evidence; --prior-scale learn finds its scale.",
+        best.curve.factors[peak - best.curve.log_evidence.begin()] > 1 ? "wider" : "narrower", gain));
+  }
+  for (const double factor : {0.5, 2.0}) {
+    for (std::size_t i = 1; i < findings.models.size(); ++i) {
+      const ReportedModel& rival = findings.models[i];
+      const double evidence =
+          rival.curve.factors.empty() ? findings.comparison->models[i].summary.log_evidence : rival.curve.at(factor);
+      if (evidence <= best.curve.at(factor)) continue;
+      findings.warnings.push_back(fmt::format("the ranking depends on the prior: at {} the scale, {} passes {}.",
+                                              factor < 1 ? "half" : "double", printable(rival.name),
+                                              printable(best.name)));
+      break;
+    }
+  }
+}
+
+}  // namespace
+
+double ScaleCurve::at(double factor) const {
+  return log_evidence.at(std::ranges::find(factors, factor) - factors.begin());
+}
+
+Findings gather_findings(std::vector<ReportedModel> models, const StudyOpener& open, const ReportOptions& options,
+                         const Context& context) {
+  Findings findings = models.size() == 1 ? alone(std::move(models.front()), open, options.evidence, context)
+                                         : compare(std::move(models), open, options.evidence, context);
+  findings.level = options.level;
+  warn_of_data(findings.study.model, findings.study.data.totals, findings.warnings);
+  estimate(findings, {options.level, options.evidence.seed}, context);
+  check(findings, context);
+  weigh(findings, options.evidence, context);
+  warn_of_fit(findings);
+  warn_of_prior(findings);
+  std::vector<std::string> distinct;
+  for (std::string& warning : findings.warnings) {
+    if (std::ranges::count(distinct, warning) == 0) distinct.push_back(std::move(warning));
+  }
+  findings.warnings = std::move(distinct);
+  return findings;
+}
+
+}  // namespace bayeslogit

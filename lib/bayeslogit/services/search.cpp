@@ -1,0 +1,107 @@
+#include "bayeslogit/services/search.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "bayeslogit/base/text.hpp"
+#include "bayeslogit/diagnostics/checks.hpp"
+#include "bayeslogit/search/model_average.hpp"
+#include "bayeslogit/services/evidence.hpp"
+
+namespace bayeslogit {
+namespace {
+
+SearchOptions resolve(const Model& model, const SearchRequest& request) {
+  SearchOptions options{request.model_prior, {}, request.method.value_or(model.method), request.seed, request.effort};
+  for (const TermPrior& prior : model.prior.terms) require_suited(options.method, prior);
+  for (const std::string& typed : request.always)
+    options.always.push_back(find_term(model.encoding, typed, "--always"));
+  return options;
+}
+
+void note_model(const Model& model, std::vector<std::string>& notes) {
+  const PriorSettings& prior = model.prior;
+  if (std::ranges::count(prior.terms, TermPrior::Kind::learned, &TermPrior::kind) > 0) {
+    notes.emplace_back(
+        "each learned scale stays as the whole model chose it. That flatters its term, and a term that was switched "
+        "off costs nothing to keep, so its probability says nothing. Search a model without learned scales.");
+  } else if (prior.is_learned()) {
+    notes.emplace_back("every model keeps the prior scale that the whole model's evidence chose.");
+  }
+}
+
+// The check of the leading model stands for all that matter.
+void note_laplace(const Study& study, const SubsetFitter& fitter, const Search& found, std::vector<std::string>& notes,
+                  const Context& context) {
+  if (!fitter.prior().is_normal()) {
+    notes.emplace_back(
+        "under a Student-t prior Laplace's evidence can miss a heavy tail or a second mode; --method sample gives "
+        "the exact one.");
+    return;
+  }
+  context.report("checking", 0);
+  const TermSet terms = found.leading(1).front().terms;
+  const Gaussian gaussian = fitter.fit(terms, fitter.whole(), context).laplace.gaussian;
+  const EncodedRows rows(study.data, keep_terms(study.data.encoding, study.model.prior, terms).encoding);
+  const double shift = check_fit(rows, gaussian, gaussian.precision.inverse_lower(context), {}, {}, context).shift;
+  if (is_good(shift)) return;
+  notes.push_back(fmt::format(
+      "the Laplace approximation is {} for the leading model (means may be off by {:.2f} sd), so the evidences and "
+      "probabilities may be off too; --method ep mends that.",
+      verdict_on(shift), shift));
+}
+
+void note_limits(const Search& found, const SearchOptions& options, std::vector<std::string>& notes) {
+  const double more_effort = 4 * options.effort;
+  if (found.chains && found.chains->largest_se() > poor_inclusion_se) {
+    notes.push_back(fmt::format(
+        "the chains have not settled: they differ by up to {:.2f} in an inclusion probability, whose standard error "
+        "reaches {:.2g}. Give them longer with --effort {:g}, or narrow the search with --always.",
+        found.chains->largest_gap, found.chains->largest_se(), more_effort));
+  }
+  if (!found.refits) return;
+  const SearchRefits& refits = *found.refits;
+  if (refits.count < found.models.size() && refits.share < 0.999) {
+    notes.push_back(fmt::format(
+        "--method {} would take long on all {} models, so it refitted {}, which hold {:.1f}% of the probability. The "
+        "others have Laplace's log evidence, corrected from those refits to about {:.2g}; --effort {:g} refits more.",
+        method_names[static_cast<std::size_t>(options.method)], with_commas(found.models.size()),
+        with_commas(refits.count), 100 * refits.share, refits.correction_error, more_effort));
+  }
+  if (refits.short_of_target > 0) {
+    notes.push_back(fmt::format("sampling fell short of its aim in {}. Compare another --seed, or narrow the prior.",
+                                counted(refits.short_of_target, "model")));
+  }
+}
+
+}  // namespace
+
+SearchOutcome search(const Study& study, const SearchRequest& request, std::vector<std::string>& notes,
+                     const Context& context) {
+  require_evidence(study.name, study.model);
+  SearchOutcome outcome;
+  const SearchOptions& options = outcome.options = resolve(study.model, request);
+  note_model(study.model, notes);
+
+  context.report("fitting", 0);
+  const SubsetFitter fitter(study.data, study.model.prior, context);
+  const Search& found = outcome.search = search_models(fitter, options, context);
+  if (options.method == Method::laplace) note_laplace(study, fitter, found, notes, context);
+  note_limits(found, options, notes);
+  if (!request.average) return outcome;
+
+  ModelAverage average = average_models(found.models, fitter, options, context);
+  if (average.coarse) {
+    notes.push_back(fmt::format("to save time the average draws on only {}; --effort {:g} allows more.",
+                                counted(average.models, "model"), 4 * options.effort));
+  }
+  Model& model = outcome.average.emplace(study.model);
+  model.method = options.method;
+  model.posterior = std::move(average.posterior);
+  model.log_evidence = found.log_evidence;
+  model.inclusion = found.inclusion;
+  return outcome;
+}
+
+}  // namespace bayeslogit

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "bayeslogit/search/search.hpp"
+#include "bayeslogit/services/study.hpp"
+
+namespace bayeslogit {
+
+struct SearchRequest {
+  ModelPrior model_prior = ModelPrior::beta_binomial;
+  std::vector<std::string> always;  // terms, as typed
+  std::optional<Method> method;     // the model's own unless given
+  std::uint64_t seed = 1;
+  double effort = 1;
+  bool average = false;  // whether to make the model average
+};
+
+struct SearchOutcome {
+  SearchOptions options;
+  Search search;
+  std::optional<Model> average;
+};
+
+// Adds to `notes` as it goes.
+SearchOutcome search(const Study& study, const SearchRequest& request, std::vector<std::string>& notes,
+                     const Context& context);
+
+}  // namespace bayeslogit

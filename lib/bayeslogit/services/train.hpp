@@ -1,0 +1,23 @@
+#pragma once
+
+#include "bayeslogit/services/training.hpp"
+
+namespace bayeslogit {
+
+struct TrainOptions {
+  DataSource data;
+  ModelSpec spec;
+  std::vector<std::string> priors;  // [TERM=]SPEC
+  double prior_scale = default_prior_scale;
+  bool learn_prior_scale = false;
+  Method method = Method::laplace;
+  bool checks = true;
+  double level = 0.95;
+  std::uint64_t seed = 1;
+  std::vector<std::string> command;  // kept in the model
+};
+
+// Adds to `notes` as it goes, so they are there to show even if it throws.
+Training train(const TrainOptions& options, std::vector<std::string>& notes, const Context& context);
+
+}  // namespace bayeslogit

@@ -1,0 +1,43 @@
+// What train and update both arrive at, and the steps that they share on the way.
+#pragma once
+
+#include "bayeslogit/design/dataset.hpp"
+#include "bayeslogit/diagnostics/scores.hpp"
+#include "bayeslogit/inference/laplace.hpp"
+#include "bayeslogit/inference/sampling/sampling.hpp"
+#include "bayeslogit/model/coefficients.hpp"
+#include "bayeslogit/model/model.hpp"
+
+namespace bayeslogit {
+
+struct Training {
+  Model model;
+  int iterations = 0;
+  double level = 0.95;
+  std::vector<Estimate> coefficients;
+  double log_likelihood = 0;
+  std::optional<double> log_bayes_factor;  // over the intercept alone
+  std::optional<double> shift;             // of the Laplace approximation, whatever the method
+  std::optional<Scores> left_out;
+  std::optional<SamplingSummary> sampling;
+
+  struct Seconds {
+    double read = 0;
+    double fit = 0;
+    double checks = 0;
+  } seconds;
+};
+
+struct FinishOptions {
+  bool checks = true;
+  std::uint64_t seed = 1;
+};
+
+// Carries a Laplace fit of the newest batch on to the model's method, checks it, and fills in the rest of `training`.
+// The batch must already be in the model's provenance. Its evidence is added to any that the model has.
+void finish_training(const Dataset& data, const Prior& prior, Approximation laplace, const FinishOptions& options,
+                     Training& training, std::vector<std::string>& notes, const Context& context);
+
+Batch describe_batch(const DataSource& source, const Dataset& data);
+
+}  // namespace bayeslogit

@@ -1,0 +1,146 @@
+#include "bayeslogit/services/update.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/stopwatch.hpp"
+#include "bayeslogit/base/text.hpp"
+#include "bayeslogit/design/checks/requirements.hpp"
+#include "bayeslogit/design/fingerprint.hpp"
+#include "bayeslogit/design/priors/carried_prior.hpp"
+#include "bayeslogit/diagnostics/checks.hpp"
+#include "bayeslogit/inference/irls.hpp"
+
+namespace bayeslogit {
+namespace {
+
+void require_updatable(const Model& model, const UpdateOptions& options) {
+  if (model.posterior.has_draws()) {
+    fail(Fault::data, "the model is {}, held as draws, and only a Gaussian posterior can be the next batch's prior. {}",
+         model.is_average() ? "an average of many" : "from --method sample",
+         model.is_average() ? "Update the model that was searched."
+                            : "Train it with --method ep, or train again on all the rows.");
+  }
+  if (options.method == Method::sample)
+    fail(Fault::usage, "update takes --method laplace or ep: draws cannot be carried on.");
+  if (options.method == Method::ep && model.prior.is_flat())
+    fail(Fault::usage, "a flat prior is maximum likelihood, and goes with --method laplace only.");
+  if (options.forget == 1 && model.prior.is_flat())
+    fail(Fault::usage, "under a flat prior --forget 1 leaves nothing. Use train.");
+  if (options.forget > 0 && std::ranges::count(model.prior.terms, TermPrior::Kind::student, &TermPrior::kind) > 0) {
+    fail(Fault::usage,
+         "--forget falls back on a normal prior, and this model's is a Student-t. Train it under the default prior.");
+  }
+}
+
+// A log that has grown since it was read starts with the rows of that batch.
+bool extends(const Dataset& data, const Batch& batch, const Context& context) {
+  if (batch.totals.rows_used >= data.totals.rows_used) return false;
+  const std::vector<std::uint64_t> parts = fingerprints(data, batch.totals.rows_used, context);
+  return std::reduce(parts.begin(), parts.end()) == batch.totals.fingerprint;
+}
+
+void refuse_repeats(const Dataset& data, const Provenance& training, const Context& context) {
+  constexpr std::string_view remedy =
+      "Counting rows twice would make the model too sure. If they are new rows that only look the same, give "
+      "--allow-repeat.";
+  const std::vector<std::uint64_t>& hashes = data.file_fingerprints;
+  for (std::size_t i = 0; i < hashes.size(); ++i) {
+    const std::string name = printable(data.table.files[i]);
+    if (training.has_seen(hashes[i]))
+      fail(Fault::data, "the model has already learned from the rows of {}. {}", name, remedy);
+  }
+  if (const auto file = data.repeated_file())
+    fail(Fault::data, "the rows of {} are given twice. {}", printable(*file), remedy);
+  const std::string names = printable(listed(data.table.files));
+  if (training.has_seen(data.totals.fingerprint))
+    fail(Fault::data, "the model has already learned from the rows of {}. {}", names, remedy);
+  for (const Batch& batch : {Batch{.totals = training.totals()}, training.batches.back()}) {
+    if (!extends(data, batch, context)) continue;
+    fail(Fault::data, "the model has already learned from the first {} of {}: give it only the later ones. {}",
+         counted(batch.totals.rows_used, "row"), names, remedy);
+  }
+}
+
+void admit_levels(const Model& model, const Encoding& wider, std::vector<std::string>& notes) {
+  const std::vector<std::string> added = describe_new_levels(model.encoding, wider);
+  if (added.empty()) return;
+  if (model.prior.is_flat()) {
+    fail(Fault::data,
+         "under a flat prior new levels have nothing to start from: {}. Train again on all the rows, or without "
+         "--prior flat.",
+         listed(added));
+  }
+  require_memory(wider);
+  notes.push_back(fmt::format("new levels joined: {}.", listed(added)));
+}
+
+void note_pruned_terms(const Model& model, std::vector<std::string>& notes) {
+  std::vector<std::string> terms;
+  for (std::size_t t = 1; model.prior.is_learned() && t < model.prior.terms.size(); ++t) {
+    if (model.prior.terms[t].is_scaled() && model.prior.width(t) <= least_learned_scale)
+      terms.push_back(model.encoding.terms[t].name);
+  }
+  if (terms.empty()) return;
+  notes.push_back(fmt::format(
+      "training switched off {}, and updates keep the learned scales, so no new rows can give {} an effect. "
+      "Train again on more rows, or with a fixed prior scale.",
+      quoted_list(terms), terms.size() > 1 ? "them" : "it"));
+}
+
+// An earlier batch's error stays in the prior of all later ones. In sds, it fades about as the root of its share.
+void note_inherited_error(const Provenance& training, std::vector<std::string>& notes) {
+  std::vector<double> held;  // the trials in the posterior after each batch
+  for (const Batch& batch : training.batches)
+    held.push_back((held.empty() ? 0 : held.back() * (1 - batch.forgotten)) + batch.totals.trials);
+  double kept = 1;
+  for (std::size_t b = held.size() - 1; b-- > 0;) {
+    kept *= 1 - training.batches[b + 1].forgotten;
+    const Batch& batch = training.batches[b];
+    if (!batch.by_laplace || !batch.shift || is_good(*batch.shift * kept * std::sqrt(held[b] / held.back()))) continue;
+    return notes.push_back(fmt::format(
+        "the Laplace check was {} for batch {} ({:.2f} sd), and the model still carries that error, which no update "
+        "removes. Train on all the rows with --method ep.",
+        verdict_on(*batch.shift), b + 1, *batch.shift));
+  }
+}
+
+}  // namespace
+
+Update update(Model model, const UpdateOptions& options, std::vector<std::string>& notes, const Context& context) {
+  Stopwatch stopwatch;
+  require_updatable(model, options);
+  const Dataset data = read_new_data(options.data, model.response, model.encoding, options.rules, notes, context);
+  if (!options.allow_repeat) refuse_repeats(data, model.training, context);
+  admit_levels(model, data.encoding, notes);
+  note_pruned_terms(model, notes);
+  note_far_values(model.encoding, data.encoding, notes);
+  Update result;
+  Training& training = result.training;
+  training.seconds.read = stopwatch.lap();
+  result.before = score_predictions(model, data, Predictive::exact, context);
+
+  context.report("fitting", 0);
+  Gaussian carried =
+      carry_forward(model.posterior.gaussian, model.encoding, data.encoding, model.prior, options.forget, context);
+  model.posterior = {};
+  const Vector start = carried.mean;
+  const Prior prior(std::move(carried));
+  Approximation laplace = laplace_posterior(EncodedRows(data, data.encoding), prior, start, context);
+  training.seconds.fit = stopwatch.lap();
+
+  model.encoding = data.encoding;
+  model.method = options.method.value_or(model.method);
+  model.training.batches.push_back(describe_batch(options.data, data));
+  model.training.batches.back().forgotten = options.forget;
+  model.training.batches.back().flags = options.flags;
+  note_inherited_error(model.training, notes);
+  training.model = std::move(model);
+  training.level = options.level;
+  finish_training(data, prior, std::move(laplace), {options.checks}, training, notes, context);
+  return result;
+}
+
+}  // namespace bayeslogit

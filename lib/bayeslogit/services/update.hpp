@@ -1,0 +1,27 @@
+#pragma once
+
+#include "bayeslogit/services/evaluate.hpp"
+#include "bayeslogit/services/training.hpp"
+
+namespace bayeslogit {
+
+struct UpdateOptions {
+  DataSource data;
+  NewDataRules rules;
+  std::vector<std::string> flags;  // as typed, for the record
+  double forget = 0;               // the share of the earlier batches' likelihood to give up first
+  bool allow_repeat = false;
+  std::optional<Method> method;  // empty: the model's own
+  bool checks = true;
+  double level = 0.95;
+};
+
+struct Update {
+  Evaluation before;  // the old model's forecasts of the new rows
+  Training training;  // its likelihood and checks are of the new rows
+};
+
+// The model's posterior is the prior of the new rows, and log evidences add.
+Update update(Model model, const UpdateOptions& options, std::vector<std::string>& notes, const Context& context);
+
+}  // namespace bayeslogit

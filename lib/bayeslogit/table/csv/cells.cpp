@@ -1,0 +1,134 @@
+#include "bayeslogit/table/csv/cells.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/text.hpp"
+#include "bayeslogit/table/csv/record.hpp"
+
+namespace bayeslogit {
+namespace {
+
+bool is_empty(std::string_view cell) { return cell.empty(); }
+
+[[noreturn]] void fail_on_quote(RecordSplitter::Fault fault, const std::vector<std::string_view>& cells,
+                                const FileLayout& layout, std::uint64_t line) {
+  const std::size_t column = cells.size() - 1;
+  fail(Fault::data, "{}, column {}: {} {}. A quote inside a quoted cell is written twice, as in \"5\"\" pipe\".",
+       place(layout.file, line),
+       column < layout.names.size() ? quote(layout.names[column]) : std::to_string(column + 1), quote(cells.back()),
+       fault == RecordSplitter::Fault::unclosed_quote ? "opens a quote that is never closed"
+                                                      : "has text after its closing quote");
+}
+
+[[noreturn]] void fail_on_length(std::size_t cells, const FileLayout& layout, std::uint64_t line) {
+  fail(Fault::data,
+       "{} has {}, but {} (line {}) has {}. Mend the row, quoting any cell that holds the delimiter; or use --skip N "
+       "if the table starts lower down, or --delimiter if that is not {}.{}",
+       place(layout.file, line), counted(cells, "cell"), layout.has_header ? "the header" : "the first row",
+       layout.header_line, with_commas(layout.names.size()), quote({&layout.delimiter, 1}),
+       cells == layout.names.size() + 1 && line == layout.header_line + 1
+           ? " If each row starts with its name, as R's write.table has it, put a delimiter before the header."
+           : "");
+}
+
+}  // namespace
+
+std::string place(const std::string& file, std::uint64_t line) {
+  return fmt::format("{}, line {}", printable(file), line);
+}
+
+void require_utf8(std::string_view text, const std::string& file, std::uint64_t first_line) {
+  const std::size_t bad = first_invalid_byte(text);
+  if (bad == std::string_view::npos) return;
+  std::uint64_t line = first_line;
+  for (std::size_t i = 0; i < bad; ++i) line += text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n') ? 1 : 0;
+  fail(Fault::data,
+       "{}: byte 0x{:02X} is not UTF-8 text. Save the table or workbook as CSV in UTF-8, or name its encoding, such as "
+       "--encoding "
+       "windows-1252 or --encoding utf-16.",
+       place(file, line), static_cast<unsigned char>(text[bad]));
+}
+
+std::string_view Cells::clean(std::string_view raw_cell) const {
+  if (!in_place_) return raw_cell;
+  const std::string_view cell = trimmed(raw_cell);
+  return raw_cell.starts_with('"') ? trimmed(cell.substr(1, cell.size() - 2)) : cell;
+}
+
+bool Cells::is_blank(std::size_t row) const {
+  for (std::size_t column = 0; column < width_; ++column) {
+    if (!cell(row, column).empty()) return false;
+  }
+  return true;
+}
+
+kernels::CellColumn Cells::column(std::size_t column, std::size_t first_row, std::size_t rows) const {
+  // Only a guess at what is quickest: cells that it does not suit are read one by one.
+  const std::string_view first = raw(first_row, column);
+  const bool wrapped = in_place_ && (first.starts_with('"') || first.starts_with(' ') || first.ends_with('\r'));
+  return {text_, &starts_[first_row * width_ + column], width_, rows, wrapped};
+}
+
+bool Cells::is_regular_grid(const kernels::Separators& found, const Options& options) const {
+  if (!found.plain || found.count != rows_ * width_) return false;
+  for (std::size_t row = 0; row < rows_; ++row) {
+    if (text_[starts_[(row + 1) * width_] - 1] != '\n') return false;
+    const char first = text_[starts_[row * width_]];
+    const bool surely_filled = (first >= '0' && first <= '9') || first == '-';
+    if (!surely_filled && !options.keep_blank_rows && is_blank(row)) return false;
+  }
+  return true;
+}
+
+void Cells::split(const Chunk& chunk, const FileLayout& layout, const Options& options) {
+  const std::string_view text = chunk.text.view();
+  const kernels::Separators found = kernels::find_separators(text, layout.delimiter, starts_);
+  if (!found.ascii) require_utf8(text, layout.file, chunk.first_line);
+  text_ = text.data();
+  rows_ = found.lines;
+  width_ = layout.names.size();
+  first_line_ = chunk.first_line;
+  in_place_ = true;
+  if (!options.allow_fast_path || !is_regular_grid(found, options)) split_each_record(text, layout, options);
+}
+
+void Cells::split_each_record(std::string_view text, const FileLayout& layout, const Options& options) {
+  in_place_ = false;
+  rewritten_.truncate(0);
+  line_offsets_.clear();
+  starts_.assign(1, 0);
+  RecordSplitter splitter(layout.delimiter);
+  for (std::uint64_t line = first_line_, next_line = line; !text.empty(); line = next_line) {
+    std::optional<Record> record = pop_record(text, layout.delimiter);
+    if (!record) record = Record{std::exchange(text, {})};
+    next_line += record->lines;
+    const RecordSplitter::Fault fault = splitter.split(record->text);
+    const std::vector<std::string_view>& cells = splitter.cells();
+    if (fault == RecordSplitter::Fault::too_many_cells) {
+      fail(Fault::data, "{} has more than the limit of 100,000 columns. Look for line ends that were lost.",
+           place(layout.file, line));
+    }
+    if (fault != RecordSplitter::Fault::none) fail_on_quote(fault, cells, layout, line);
+
+    if (std::ranges::all_of(cells, is_empty)) {
+      if (!options.keep_blank_rows || (cells.size() == 1 && width_ > 1)) continue;
+    } else if (cells.size() < width_ || !std::all_of(cells.begin() + width_, cells.end(), is_empty)) {
+      fail_on_length(cells.size(), layout, line);
+    }
+    char* out = rewritten_.room(record->text.size() + width_).data();
+    for (std::size_t column = 0; column < width_; ++column) {
+      const std::size_t length = column < cells.size() ? cells[column].copy(out, cells[column].size()) : 0;
+      out[length] = '\n';
+      out += length + 1;
+      rewritten_.grow(length + 1);
+      starts_.push_back(rewritten_.size());
+    }
+    line_offsets_.push_back(line - first_line_);
+  }
+  text_ = rewritten_.view().data();
+  rows_ = line_offsets_.size();
+}
+
+}  // namespace bayeslogit

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "bayeslogit/table/csv/chunk.hpp"
+
+namespace bayeslogit {
+
+// What one file's start says about the rest of it.
+struct FileLayout {
+  std::string file;
+  char delimiter = ',';
+  bool has_header = true;
+  std::vector<std::string> names;  // in NFC; the first may be empty
+  std::uint64_t header_line = 1;
+};
+
+// "data.csv, line 7"
+std::string place(const std::string& file, std::uint64_t line);
+
+// Fails, naming --encoding, unless the text is UTF-8 without NUL.
+void require_utf8(std::string_view text, const std::string& file, std::uint64_t first_line);
+
+// A chunk as a grid of cells. Plain records are only indexed where they lie; all others go through the splitter.
+class Cells {
+ public:
+  struct Options {
+    bool keep_blank_rows = false;  // rows of bare separators, or blank lines where there is one column
+    bool allow_fast_path = true;
+  };
+
+  // The chunk must outlive the use of the cells.
+  void split(const Chunk& chunk, const FileLayout& layout, const Options& options);
+
+  std::size_t rows() const { return rows_; }
+  std::uint64_t line(std::size_t row) const { return first_line_ + (in_place_ ? row : line_offsets_[row]); }
+  bool is_blank(std::size_t row) const;
+
+  // As it lies, perhaps with spaces and quotes around it.
+  std::string_view raw(std::size_t row, std::size_t column) const {
+    const std::uint32_t* start = &starts_[row * width_ + column];
+    return {text_ + start[0], start[1] - start[0] - 1};
+  }
+  std::string_view clean(std::string_view raw_cell) const;
+  std::string_view cell(std::size_t row, std::size_t column) const { return clean(raw(row, column)); }
+  bool in_place() const { return in_place_; }
+
+  kernels::CellColumn column(std::size_t column, std::size_t first_row, std::size_t rows) const;
+
+ private:
+  bool is_regular_grid(const kernels::Separators& found, const Options& options) const;
+  void split_each_record(std::string_view text, const FileLayout& layout, const Options& options);
+
+  const char* text_ = nullptr;
+  std::vector<std::uint32_t> starts_;
+  std::size_t rows_ = 0;
+  std::size_t width_ = 0;
+  std::uint64_t first_line_ = 1;
+  bool in_place_ = true;
+  PaddedText rewritten_;
+  std::vector<std::uint32_t> line_offsets_;
+};
+
+}  // namespace bayeslogit

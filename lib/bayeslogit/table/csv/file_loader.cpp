@@ -1,0 +1,133 @@
+#include "bayeslogit/table/csv/file_loader.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "bayeslogit/parallel/loops.hpp"
+
+namespace bayeslogit {
+
+FileLoader::FileLoader(Table& table, const MissingTokens& missing, const Context& context)
+    : table_(table), reader_(table.decimal_mark, missing), file_reader_(reader_), context_(context) {
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    if (table.columns[column].type != ColumnType::text) continue;
+    text_columns_.push_back(column);
+    collectors_.emplace_back(table.columns[column], reader_);
+  }
+}
+
+void FileLoader::load(TableFile& file, std::size_t file_index, std::span<const std::size_t> positions,
+                      const Input& input, char decimal_mark) {
+  file_reader_ = NumberReader(decimal_mark, reader_.missing());
+  const bool small = !input.is_pipe() && input.size() < (1 << 16);
+  std::vector<Worker> workers(small ? 1 : context_.workers());
+  run_in_order(static_cast<int>(workers.size()), {.take = [&](int w) { return file.next(workers[w].chunk); },
+                                                  .work =
+                                                      [&](int w) {
+                                                        if (w == 0)
+                                                          context_.report("reading", input.position(), input.size());
+                                                        workers[w].cells.split(workers[w].chunk, file.layout(), {});
+                                                        parse(workers[w], file_index, positions);
+                                                      },
+                                                  .commit = [&](int w) { commit(workers[w], file_index); }});
+}
+
+void FileLoader::parse(Worker& worker, std::size_t file_index, std::span<const std::size_t> positions) {
+  const Cells& cells = worker.cells;
+  const std::size_t count = (cells.rows() + block_rows - 1) / block_rows;
+  worker.profiles.resize(table_.columns.size());
+  worker.levels.resize(text_columns_.size());
+  worker.spilled.resize(std::max(count, worker.spilled.size()));
+  worker.blocks.clear();
+  worker.views.clear();
+  for (std::size_t first = 0, i = 0; i < count; ++i) {
+    Table::Block& block = worker.blocks.emplace_back();
+    block.rows = std::min(padded((cells.rows() + count - 1) / count), cells.rows() - first);
+    block.stride = padded(block.rows);
+    block.handle = table_.store->allocate(table_.layout.doubles(block.stride));
+    block.file = file_index;
+    block.first_line = cells.line(first);
+    if (cells.line(first + block.rows - 1) - block.first_line != block.rows - 1) {
+      std::vector<std::uint64_t> lines(block.rows);
+      for (std::size_t n = 0; n < block.rows; ++n) lines[n] = cells.line(first + n);
+      table_.set_lines(block, lines);
+    }
+    worker.views.push_back(
+        {&table_.layout, BlockStore::prepare(block.handle, worker.spilled[i]), block.rows, block.stride});
+    parse_block(worker, first, positions);
+    first += block.rows;
+  }
+}
+
+void FileLoader::parse_block(Worker& worker, std::size_t first_row, std::span<const std::size_t> positions) {
+  const TableBlock& block = worker.views.back();
+  const std::string& file = table_.files[worker.blocks.back().file];
+  auto local = worker.levels.begin();
+  for (std::size_t column = 0; column < positions.size(); ++column) {
+    if (table_.columns[column].type == ColumnType::number) {
+      file_reader_.read(worker.cells, {positions[column], first_row, block.rows}, file, worker.profiles[column],
+                        block.numbers(column));
+      continue;
+    }
+    std::int32_t* codes = block.codes(column);
+    local->dictionary.encode(worker.cells, positions[column], first_row, block.rows, codes);
+    local->counts.resize(local->dictionary.entries().size());
+    for (std::size_t n = 0; n < block.rows; ++n) ++local->counts[codes[n]];
+    std::fill(codes + block.rows, codes + block.stride, 0);
+    ++local;
+  }
+}
+
+void FileLoader::commit(Worker& worker, std::size_t file_index) {
+  for (std::size_t column = 0; column < table_.columns.size(); ++column) {
+    table_.columns[column].profile += std::exchange(worker.profiles[column], {});
+  }
+  for (std::size_t t = 0; t < text_columns_.size(); ++t) {
+    LocalLevels& local = worker.levels[t];
+    collectors_[t].merge(local, file_index);
+    const std::int32_t* table_codes = local.codes.data();
+    for (const TableBlock& block : worker.views) {
+      std::int32_t* codes = block.codes(text_columns_[t]);
+      for (std::size_t n = 0, rows = block.rows; n < rows; ++n) codes[n] = table_codes[codes[n]];
+    }
+    if (local.dictionary.is_bloated()) local = {};
+  }
+  for (std::size_t i = 0; i < worker.blocks.size(); ++i) {
+    Table::Block& block = worker.blocks[i];
+    table_.store->save(block.handle, worker.views[i].data);
+    block.first_row = table_.rows_read;
+    table_.rows_read += block.rows;
+    table_.blocks.push_back(block);
+  }
+}
+
+void FileLoader::merge_ranks() {
+  const Communicator& communicator = *table_.communicator;
+  const Communicator::Position rows = communicator.position(table_.rows_read);
+  table_.rows_read = rows.total;
+  for (Table::Block& block : table_.blocks) block.first_row += rows.before;
+  table_.mark_is_certain = communicator.all(table_.mark_is_certain);
+  for (TableColumn& column : table_.columns) column.profile = communicator.total(std::move(column.profile));
+
+  std::vector<std::vector<std::int32_t>> new_codes(collectors_.size());
+  for (std::size_t t = 0; t < collectors_.size(); ++t) new_codes[t] = collectors_[t].join(communicator);
+  if (collectors_.empty() || communicator.rank() == 0) return;  // the first rank's codes stay as they are
+  std::vector<std::vector<double>> scratch(context_.workers());
+  for_each_index(context_.workers(), table_.blocks.size(), [&](std::size_t b, int worker) {
+    const TableBlock block = table_.load(b, scratch[worker]);
+    for (std::size_t t = 0; t < text_columns_.size(); ++t) {
+      for (std::int32_t& code : std::span(block.codes(text_columns_[t]), block.stride)) {
+        if (code != missing_code && !new_codes[t].empty()) code = new_codes[t][code];
+      }
+    }
+    table_.store->save(table_.blocks[b].handle, block.data);
+  });
+}
+
+void FileLoader::finish() {
+  if (!table_.communicator->is_single()) merge_ranks();
+  for (LevelCollector& collector : collectors_) collector.finish(table_.files);
+  table_.compact_blocks();
+}
+
+}  // namespace bayeslogit
