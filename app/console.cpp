@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/report/flags.hpp"
 
 namespace bayeslogit::app {
 namespace {
@@ -60,7 +61,7 @@ void Console::print(std::string_view results) {
 
 void Console::show_notes() {
   clear_progress();
-  for (; notes_shown_ < notes.size(); ++notes_shown_) tell("note", 33, notes[notes_shown_]);
+  for (; notes_shown_ < notes.size(); ++notes_shown_) tell("note", 33, notes[notes_shown_].render(as_flag));
 }
 
 void Console::show_error(std::string_view message) {

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "bayeslogit/base/message.hpp"
 #include "bayeslogit/base/stopwatch.hpp"
 #include "bayeslogit/parallel/context.hpp"
 
@@ -11,7 +12,7 @@ namespace bayeslogit::app {
 // Results go to standard output; notes, progress and errors to standard error.
 class Console {
  public:
-  std::vector<std::string> notes;
+  Notes notes;
 
   // Progress shows only on a terminal, and only once the work has taken a second.
   Context context(int threads, bool show_progress);

@@ -7,6 +7,7 @@
 #include "arguments.hpp"
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
+#include "bayeslogit/report/flags.hpp"
 #include "console.hpp"
 
 namespace bayeslogit::app {
@@ -55,8 +56,8 @@ int exit_status(const std::function<void(Console&)>& work) {
   try {
     work(console);
     return 0;
-  } catch (const Error& error) {
-    console.show_error(error.what());
+  } catch (const Failure& error) {
+    console.show_error(error.message().render(as_flag));
     return static_cast<int>(error.fault());
   } catch (const std::bad_alloc&) {
     console.show_error("out of memory. Use fewer rows, columns or --threads.");

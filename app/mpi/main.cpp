@@ -7,6 +7,7 @@
 
 #include "arguments.hpp"
 #include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/report/flags.hpp"
 #include "console.hpp"
 #include "dispatch.hpp"
 #include "mpi_communicator.hpp"
@@ -54,8 +55,8 @@ std::optional<Error> attempt(const std::vector<std::string>& words, Console& con
     }
     dispatch({shared_train_command()}, words, console);
     return std::nullopt;
-  } catch (const Error& error) {
-    return error;
+  } catch (const Failure& error) {
+    return Error(error.fault(), error.message().render(as_flag));
   } catch (const std::bad_alloc&) {
     return Error(Fault::data, "out of memory. Use a smaller --memory, or fewer ranks on each machine.");
   } catch (const std::exception& error) {
@@ -74,7 +75,7 @@ int main(int argc, char** argv) {
     try {
       communicator.finish(app::attempt({argv + 1, argv + argc}, console));
     } catch (const app::MpiCommunicator::Ended& ended) {
-      if (communicator.rank() == 0) throw bayeslogit::Error(ended.fault, ended.message);
+      if (communicator.rank() == 0) throw bayeslogit::Failure(ended.fault, ended.message);
     }
   });
 }

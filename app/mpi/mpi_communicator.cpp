@@ -19,7 +19,7 @@ std::string machine_name() {
   return name.data();
 }
 
-struct Failure {
+struct RankFailure {
   Fault fault = Fault::data;
   std::string message;
   std::string machine;
@@ -30,7 +30,7 @@ struct Failure {
 [[noreturn]] void end_with_first(std::span<const std::string> failures) {
   const auto first = std::ranges::find_if_not(failures, &std::string::empty);
   Unpacker unpacker{*first};
-  Failure failure;
+  RankFailure failure;
   transfer(unpacker, failure);
   if (std::ranges::any_of(failures, &std::string::empty)) {
     failure.message += fmt::format(" (Rank {}, on {}.)", first - failures.begin(), failure.machine);
@@ -111,7 +111,7 @@ void MpiCommunicator::sum(std::span<double> numbers) const {
 void MpiCommunicator::finish(const std::optional<Error>& error) const {
   Packer packer;
   if (error) {
-    Failure failure{error->fault(), error->what(), machine_name()};
+    RankFailure failure{error->fault(), error->what(), machine_name()};
     transfer(packer, failure);
   }
   synchronise(error ? Step::fail : Step::finish, packer.bytes.size(), packer.bytes);

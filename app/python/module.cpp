@@ -4,9 +4,10 @@
 #include <pybind11/stl.h>
 
 #include <algorithm>
+#include <map>
 
+#include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/stopwatch.hpp"
-#include "bayeslogit/error.hpp"
 #include "bayeslogit/model/model_file.hpp"
 #include "bayeslogit/report/coefficient_table.hpp"
 #include "bayeslogit/report/model_text.hpp"
@@ -28,6 +29,18 @@ struct Numbers {
 template <class T>
 T field(py::handle object, const char* name) {
   return object.attr(name).cast<T>();
+}
+
+// Python's wording: an option is a keyword argument, as in missing='impute'.
+std::optional<std::string> as_keyword(const Option& option) {
+  static const std::map<std::string_view, std::string> keywords{
+      {option::force.name, "force=True"}, {option::formula.name, "formula"},
+      {option::method.name, "method"},    {option::missing.name, "missing"},
+      {option::prior.name, "prior"},      {option::prior_scale.name, "prior_scale"},
+      {option::seed.name, "seed"},        {option::weights.name, "sample_weight"}};
+  const auto found = keywords.find(option.name);
+  if (found == keywords.end()) return std::nullopt;
+  return option.value.empty() ? found->second : fmt::format("{}='{}'", found->second, option.value);
 }
 
 // Runs work(context) without the GIL. It takes the GIL ten times a second, to let Python's signal handlers throw.
@@ -113,10 +126,10 @@ void spare_levels(Model& model) {
   });
 }
 
-py::tuple finish(Training training, const Texts& notes) {
+py::tuple finish(Training training, const Notes& notes) {
   if (!is_from_program(training.model)) spare_levels(training.model);
   const std::string assessment = assessment_lines(training, false);
-  return py::make_tuple(std::move(training.model), assessment, notes);
+  return py::make_tuple(std::move(training.model), assessment, render(notes, as_keyword));
 }
 
 Method method_of(py::handle settings) {
@@ -147,7 +160,7 @@ py::tuple train_on(py::handle columns, py::handle settings, const std::string& t
   options.learn_prior_scale = !scale;
   options.method = method_of(settings);
   options.seed = field<std::uint64_t>(settings, "seed");
-  Texts notes;
+  Notes notes;
   Training training = interruptibly(field<int>(settings, "threads"),
                                     [&](const Context& context) { return train(options, notes, context); });
   training.model.response.negative = labels.first;  // which a first batch need not hold
@@ -166,7 +179,7 @@ py::tuple update_on(const Model& model, py::handle columns, py::handle settings,
                                                  : MissingPolicy::drop;
   options.allow_repeat = true;
   options.method = method_of(settings);
-  Texts notes;
+  Notes notes;
   Update updated = interruptibly(field<int>(settings, "threads"), [&](const Context& context) {
     Model earlier = model;
     earlier.response.weights = weights;
@@ -178,13 +191,13 @@ py::tuple update_on(const Model& model, py::handle columns, py::handle settings,
 py::tuple predict_on(const Model& model, py::handle columns, py::handle settings, double level) {
   const LentFrame lent(columns);
   const FramePredictOptions options{missing_tokens_of(model), policy_of(settings) == MissingPolicy::error, level};
-  Texts notes;
+  Notes notes;
   FramePredictions out = interruptibly(field<int>(settings, "threads"), [&](const Context& context) {
     return predict_frame(model, lent.frame(), options, notes, context);
   });
   return py::make_tuple(py::make_tuple(Numbers{std::move(out.complement)}, Numbers{std::move(out.p)},
                                        Numbers{std::move(out.lower)}, Numbers{std::move(out.upper)}),
-                        notes);
+                        render(notes, as_keyword));
 }
 
 py::tuple describe(const Model& model, double level, bool log_odds, int threads) {
@@ -238,7 +251,15 @@ std::string stored_assessment(const Model& model) {
 void define(py::module_& module) {
   using Released = py::call_guard<py::gil_scoped_release>;
   module.attr("version") = BAYESLOGIT_VERSION;
-  py::register_local_exception<Error>(module, "Error");
+  static const py::handle error_type = py::exception<Error>(module, "Error").release();
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature.
+  py::register_local_exception_translator([](std::exception_ptr thrown) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const Failure& failure) {
+      PyErr_SetString(error_type.ptr(), failure.message().render(as_keyword).c_str());
+    }
+  });
   py::class_<Numbers>(module, "Numbers", py::buffer_protocol()).def_buffer([](Numbers& numbers) {
     return py::buffer_info(numbers.values.data(), std::ssize(numbers.values));
   });

@@ -9,7 +9,7 @@ namespace bayeslogit::fuzzing {
 
 // Takes a table as far as the rows that the fit would see.
 inline void expect_sound_features(const DataSource& source, const ModelSpec& spec) {
-  std::vector<std::string> notes;
+  Notes notes;
   accepts([&] {
     const Dataset data = read_training_data(source, spec, notes, Context::serial());
     const EncodedRows rows(data, data.encoding);
@@ -27,7 +27,7 @@ inline void expect_sound_features(const DataSource& source, const ModelSpec& spe
       }
     }
   });
-  std::ranges::for_each(notes, expect_plain_text);
+  std::ranges::for_each(render(notes, as_flag), expect_plain_text);
 }
 
 }  // namespace bayeslogit::fuzzing

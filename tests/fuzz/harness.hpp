@@ -11,6 +11,7 @@
 #include "bayeslogit/base/file.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/error.hpp"
+#include "bayeslogit/report/flags.hpp"
 
 namespace bayeslogit::fuzzing {
 

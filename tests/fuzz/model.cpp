@@ -45,12 +45,12 @@ void predict_with(const Model& model, std::string_view rows) {
   options.keep = {"*"};
   options.threshold = 0.5;
   options.draws = static_cast<Index>(rows.size() % 2);
-  std::vector<std::string> notes;
+  Notes notes;
   accepts([&] {
     predict(
         model, options, [](std::string_view) {}, notes, Context::serial());
   });
-  std::ranges::for_each(notes, expect_plain_text);
+  std::ranges::for_each(render(notes, as_flag), expect_plain_text);
 }
 
 void collect(Json& json, std::vector<Json*>& nodes) {

@@ -20,7 +20,7 @@ void try_input(std::string_view bytes) {
   }
   if (options.priors.empty()) return;
 
-  std::vector<std::string> notes;
+  Notes notes;
   accepts([&] {
     const Training training = train(options, notes, Context::serial());
     expect(std::isfinite(training.model.log_evidence.value_or(0)), "the evidence is finite");
@@ -29,7 +29,7 @@ void try_input(std::string_view bytes) {
              "an estimate is finite", estimate.name);
     }
   });
-  std::ranges::for_each(notes, expect_plain_text);
+  std::ranges::for_each(render(notes, as_flag), expect_plain_text);
 }
 
 }  // namespace bayeslogit::fuzzing

@@ -97,13 +97,13 @@ struct Trained {
   }
 
   Training training;
-  Strings notes;
+  Notes notes;
 };
 
 void check_same_training(const Trained& found, const Trained& wanted) {
   const Model& a = found.training.model;
   const Model& b = wanted.training.model;
-  CHECK(found.notes == wanted.notes);
+  CHECK(render(found.notes, as_flag) == render(wanted.notes, as_flag));
   CHECK(a.training.totals().fingerprint == b.training.totals().fingerprint);
   CHECK(a.training.batches[0].file_fingerprints == b.training.batches[0].file_fingerprints);
   CHECK(a.training.totals().outcome_hash == b.training.totals().outcome_hash);
@@ -131,7 +131,7 @@ void check_team_agrees(const TrainOptions& options, std::size_t ranks) {
   check_same_training(shared.front(), single);
   for (const Trained& other : shared) {
     CHECK(other.training.model.posterior.gaussian.mean == shared.front().training.model.posterior.gaussian.mean);
-    CHECK(other.notes == single.notes);
+    CHECK(render(other.notes, as_flag) == render(single.notes, as_flag));
   }
 }
 
@@ -165,7 +165,7 @@ TEST_CASE("ranks read each record once, on its own line, wherever the cuts fall"
     for (const std::optional<TableContents>& share : shares) {
       rows.insert(rows.end(), share->rows.begin(), share->rows.end());
       lines.insert(lines.end(), share->lines.begin(), share->lines.end());
-      CHECK(share->notes == whole.notes);
+      CHECK(render(share->notes, as_flag) == render(whole.notes, as_flag));
       CHECK(share->table.columns[1].levels == whole.table.columns[1].levels);
       CHECK(share->table.columns[1].counts == whole.table.columns[1].counts);
     }
@@ -267,7 +267,7 @@ TEST_CASE("identifiers are told across ranks and in bounded memory") {
 
 TEST_CASE("what is kept for each row shares one budget, and gives it back") {
   const TemporaryFolder folder;
-  Strings notes;
+  Notes notes;
   const Dataset data =
       read_training_data({{folder.write("a", click_rows(0, 3000, 3000))}, {}, 60'000}, {}, notes, Context::serial());
   CHECK(data.table.store->held_bytes() <= 60'000);

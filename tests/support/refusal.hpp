@@ -9,7 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "bayeslogit/error.hpp"
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/report/flags.hpp"
 
 namespace bayeslogit::testing {
 
@@ -29,7 +30,8 @@ inline void check_refusal(Fault fault, Phrases phrases, const std::function<void
     action();
     FAIL_CHECK("no error that says ", *phrases.begin());
   } catch (const Error& error) {
-    const std::string message = error.what();
+    const auto* failure = dynamic_cast<const Failure*>(&error);
+    const std::string message = failure ? failure->message().render(as_flag) : error.what();
     INFO(message);
     CHECK(error.fault() == fault);
     check_phrases(message, phrases);

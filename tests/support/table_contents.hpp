@@ -35,7 +35,7 @@ struct TableContents {
   }
 
   Table table;
-  std::vector<std::string> notes;
+  Notes notes;
   std::vector<std::string> names;
   std::vector<std::vector<std::string>> rows;  // numbers in their shortest form; a missing cell is empty
   std::vector<std::uint64_t> lines;

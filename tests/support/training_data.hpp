@@ -2,6 +2,7 @@
 
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/design/dataset.hpp"
+#include "bayeslogit/report/flags.hpp"
 #include "support/temporary_folder.hpp"
 
 namespace bayeslogit::testing {
@@ -13,7 +14,7 @@ struct TrainingData {
         rows(data, data.encoding) {}
   TrainingData(const TrainingData&) = delete;
 
-  std::string all_notes() const { return joined(notes, "\n"); }
+  std::string all_notes() const { return joined(render(notes, as_flag), "\n"); }
 
   // The coefficients' names after the intercept's, with spaces between.
   std::string coefficients() const {
@@ -23,7 +24,7 @@ struct TrainingData {
     return joined(std::span(names).subspan(1), " ");
   }
 
-  std::vector<std::string> notes;
+  Notes notes;
   Dataset data;
   EncodedRows rows;
 };

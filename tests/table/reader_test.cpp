@@ -82,7 +82,7 @@ TEST_CASE("options override what is told from the file") {
 TEST_CASE("titles are skipped with a note, but sparse rows are no titles") {
   const TableContents titled = read_text("Births\n\nin 1986,,\na,b,c\n1,2,3\n");
   CHECK(titled.names == Strings{"a", "b", "c"});
-  check_phrases(joined(titled.notes, "\n"), {"skipped 2 lines", "'Births'"});
+  check_phrases(joined(render(titled.notes, as_flag), "\n"), {"skipped 2 lines", "'Births'"});
 
   CHECK(read_text(",y\n1,0\n2,1\n").names == Strings{"", "y"});
   CHECK(read_text("a,b,c\n1,,\n4,5,6\n").rows == Rows{{"1", "", ""}, {"4", "5", "6"}});
@@ -135,7 +135,7 @@ TEST_CASE("several files are one table, matched by name") {
   CHECK(read.rows == Rows{{"1", "x"}, {"2", "y"}, {"3", "z"}, {"4", "x"}});
   CHECK(read.table.columns[1].counts == std::vector<std::uint64_t>{2, 1, 1});
   CHECK(read.table.place_of(1, 1) == folder.path("second.gz") + ", line 3");
-  check_phrases(joined(read.notes, "\n"), {"empty.csv is empty", "left out 'c'"});
+  check_phrases(joined(render(read.notes, as_flag), "\n"), {"empty.csv is empty", "left out 'c'"});
 
   check_refusal(Fault::data, {"other.csv", "lacks the column 'b'"}, [&] {
     TableContents({first, folder.write("other.csv", "a,c\n1,2\n")});
@@ -149,7 +149,7 @@ TEST_CASE("a column of very many levels is counted without being kept") {
   for (int i = 0; i < 100'000; ++i) text += fmt::format("u{},1\n", i);
   const TemporaryFolder folder;
   const auto choose = [](const FileLayout&) { return std::vector<ColumnRequest>{{"a"}}; };
-  Strings notes;
+  Notes notes;
   const Table table = read_table({{folder.write("t.csv", text)}, {.chunk_bytes = 50'000}, {}, choose}, notes, {2});
   CHECK(!table.columns[0].has_all_levels());
   CHECK(table.columns[0].distinct == doctest::Approx(100'000).epsilon(0.06));

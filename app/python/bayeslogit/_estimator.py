@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import _core
 from ._columns import Columns, Levels, array_names
-from ._messages import errors_as, reworded, tell
+from ._messages import errors_as, tell
 from ._outcomes import checked_outcomes, checked_weights, classes_of, event_codes, labels_of, two_classes
 from ._settings import checked_level, require, settings_of
 from ._summary import Coefficient, Summary
@@ -228,7 +228,7 @@ class BayesianLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignor
         check_is_fitted(self)
         with errors_as(ValueError):
             results, notes = self._model.predict(self._match(X), settings_of(self), checked_level(level))
-        tell(reworded(notes), stacklevel=3)
+        tell(notes, stacklevel=3)
         return [np.asarray(values) for values in results]
 
     def _match(self, X: Any) -> Columns:
@@ -265,7 +265,7 @@ class BayesianLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignor
         self.coef_ = np.array([[mean for _, mean in coefficients[1:]]])
         self.coef_names_ = np.array([name for name, _ in coefficients[1:]], dtype=object)
         self.log_evidence_ = facts["log_evidence"]
-        self.notes_ = reworded(notes)
+        self.notes_ = notes
 
     def _set_inputs(self, classes: NDArray[Any], is_named: bool, *, takes_arrays: bool) -> None:
         self.classes_, self.n_features_in_, self._takes_arrays = classes, len(self._names), takes_arrays

@@ -15,7 +15,7 @@ namespace {
 
 class EncodingBuilder {
  public:
-  EncodingBuilder(Dataset& data, std::vector<std::string>& notes, const Context& context)
+  EncodingBuilder(Dataset& data, Notes& notes, const Context& context)
       : data_(data), table_(data.table), encoding_(data.encoding), notes_(notes), context_(context) {}
 
   void add_columns(const std::vector<Product>& terms, const std::map<std::string, std::string>& references) {
@@ -35,7 +35,8 @@ class EncodingBuilder {
     }
     if (data_.outcomes.offset()) series.push_back(column_series(*data_.outcomes.offset()));
     for (const auto& [name, level] : references) {
-      if (!wanted.contains(name)) fail(Fault::usage, "--ref names {}, which the model does not use.", quote(name));
+      if (!wanted.contains(name))
+        fail(Fault::usage, "{} names {}, which the model does not use.", option::ref, quote(name));
     }
     const Statistics statistics = gather_statistics(table_, data_.outcomes, series, texts, context_);
     if (data_.outcomes.offset()) encoding_.mean_offset = statistics.spreads.back().mean;
@@ -53,7 +54,8 @@ class EncodingBuilder {
         level_counts = assign_levels(source, table_.decimal_mark, *counts++, reference, column, binding);
         if (const auto note = note_on_merged_levels(source, table_.decimal_mark, column)) notes_.push_back(*note);
       } else if (reference) {
-        fail(Fault::usage, "--ref: {} is numeric. Name it in --categorical to give it levels.", quote(source.name));
+        fail(Fault::usage, "{}: {} is numeric. Name it in {} to give it levels.", option::ref, quote(source.name),
+             option::categorical);
       } else {
         column.spread = *spread++;
       }
@@ -99,7 +101,7 @@ class EncodingBuilder {
       if (encoding_.imputes && flagged.insert(column).second) add_term({{column, Transform::missing}});
     }
     if (!constants_.empty()) {
-      notes_.push_back(fmt::format("left out {}: constant in the rows used.", quoted_list(constants_, 12)));
+      notes_.push_back(message("left out {}: constant in the rows used.", quoted_list(constants_, 12)));
     }
   }
 
@@ -127,8 +129,9 @@ class EncodingBuilder {
     if (spread.least == spread.greatest && std::isfinite(spread.least)) {
       if (worth_a_note) constants_.push_back(name);
       if (worth_a_note && std::abs(spread.least) >= 0x1p53) {
-        notes_.push_back(fmt::format(
-            "{} has more digits than a number keeps. If it holds codes, name it in --categorical.", quote(name)));
+        notes_.push_back(message(
+            "{} has more digits than a number keeps. If it holds codes, {}.", quote(name),
+            if_offered(option::categorical, message("name it in {}", option::categorical), "give them as text")));
       }
       return false;
     }
@@ -157,7 +160,7 @@ class EncodingBuilder {
     Variable variable{c, factor.transform, factor.exponent, column.spread};
     if (factor.transform != Transform::none && column.is_categorical()) {
       const Profile& profile = table_.columns[data_.bindings[c].position].profile;
-      fail(Fault::usage, "--formula: {} needs numbers, but {} is categorical{}.", printable(factor.name()),
+      fail(Fault::usage, "{}: {} needs numbers, but {} is categorical{}.", option::formula, printable(factor.name()),
            quote(column.name),
            profile.codes && !profile.text ? ": its leading zeros mark it as codes. Save it without them" : "");
     }
@@ -210,7 +213,7 @@ class EncodingBuilder {
   Dataset& data_;
   const Table& table_;
   Encoding& encoding_;
-  std::vector<std::string>& notes_;
+  Notes& notes_;
   const Context& context_;
   std::map<std::string, std::size_t> column_named_;
   std::map<Factor, std::size_t> variable_for_;
@@ -220,8 +223,7 @@ class EncodingBuilder {
 }  // namespace
 
 void build_encoding(Dataset& data, const std::vector<Product>& terms,
-                    const std::map<std::string, std::string>& references, std::vector<std::string>& notes,
-                    const Context& context) {
+                    const std::map<std::string, std::string>& references, Notes& notes, const Context& context) {
   EncodingBuilder builder(data, notes, context);
   builder.add_columns(terms, references);
   builder.add_variables(terms);

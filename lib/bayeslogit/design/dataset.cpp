@@ -11,8 +11,7 @@
 namespace bayeslogit {
 namespace {
 
-void resolve_response(const Table& table, const ModelSpec& spec, Selection& selection,
-                      std::vector<std::string>& notes) {
+void resolve_response(const Table& table, const ModelSpec& spec, Selection& selection, Notes& notes) {
   std::vector<std::size_t> candidates;
   std::optional<std::size_t> target;
   for (std::size_t i = 0; i < table.columns.size(); ++i) {
@@ -23,7 +22,7 @@ void resolve_response(const Table& table, const ModelSpec& spec, Selection& sele
   if (!target) target = guess_target(table, candidates, selection.response.trials.has_value(), notes);
   selection.target = selection.response.target = table.columns[*target].name;
   if (spec.trials && spec.positive)
-    fail(Fault::usage, "--positive has no use with --trials, where the target counts the events.");
+    fail(Fault::usage, "{} has no use with {}, where the target counts the events.", option::positive, option::trials);
   choose_event(table, *target, spec.positive, selection.response, notes);
 }
 
@@ -37,8 +36,7 @@ std::optional<std::string> Dataset::repeated_file() const {
   return std::nullopt;
 }
 
-Dataset read_training_data(const DataSource& source, const ModelSpec& spec, std::vector<std::string>& notes,
-                           const Context& context) {
+Dataset read_training_data(const DataSource& source, const ModelSpec& spec, Notes& notes, const Context& context) {
   std::optional<Selection> selection;
   const auto choose = [&](const FileLayout& layout) { return selection.emplace(spec, layout, notes).requests; };
   const TableRequest request{source.paths, source.options, {}, choose, source.memory, source.communicator};
@@ -57,15 +55,15 @@ Dataset read_training_data(const DataSource& source, const ModelSpec& spec, std:
   }
   const Totals totals = screen_rows(table, outcomes, predictors, spec.missing, notes, context);
   if (totals.events == 0 || totals.events == totals.trials) {
-    notes.push_back(fmt::format("{} row used has the event {} = {}, so the data cannot show what affects it.",
-                                totals.events == 0 ? "no" : "every", quote(selection->response.target),
-                                quote(selection->response.positive)));
+    notes.push_back(message("{} row used has the event {} = {}, so the data cannot show what affects it.",
+                            totals.events == 0 ? "no" : "every", quote(selection->response.target),
+                            quote(selection->response.positive)));
   }
   Dataset data{std::move(table), selection->response, outcomes, totals};
   data.encoding.imputes = spec.missing == MissingPolicy::impute;
   build_encoding(data, terms, selection->references, notes, context);
   if (const auto file = data.repeated_file()) {
-    notes.push_back(fmt::format(
+    notes.push_back(message(
         "the rows of {} are given twice, and count twice. If they are the same cases, that makes the model too sure.",
         printable(*file)));
   }

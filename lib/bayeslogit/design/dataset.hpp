@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bayeslogit/base/message.hpp"
 #include "bayeslogit/design/encoder.hpp"
 #include "bayeslogit/design/screening.hpp"
 #include "bayeslogit/design/statistics.hpp"
@@ -33,13 +34,11 @@ struct DataSource {
 };
 
 // Reads training data and fixes its encoding: leaves out columns, drops rows, then takes levels and scales.
-Dataset read_training_data(const DataSource& source, const ModelSpec& spec, std::vector<std::string>& notes,
-                           const Context& context);
+Dataset read_training_data(const DataSource& source, const ModelSpec& spec, Notes& notes, const Context& context);
 
 // Fills in the encoding and the bindings of a dataset whose rows are screened.
 void build_encoding(Dataset& data, const std::vector<Product>& terms,
-                    const std::map<std::string, std::string>& references, std::vector<std::string>& notes,
-                    const Context& context);
+                    const std::map<std::string, std::string>& references, Notes& notes, const Context& context);
 
 // A dataset as a source of rows, under its own encoding or one with fewer terms.
 class EncodedRows : public RowSource {

@@ -13,7 +13,7 @@ void put_first(InputColumn& column, const std::string& reference) {
   const auto found =
       find_name(column.levels, column.numeric_levels ? canonical_number(typed, '.') : std::string(typed));
   if (!found) {
-    fail(Fault::usage, "--ref: {} has no level {} in the rows used. Its levels are {}.{}", quote(column.name),
+    fail(Fault::usage, "{}: {} has no level {} in the rows used. Its levels are {}.{}", option::ref, quote(column.name),
          quote(reference), quoted_list(column.levels), suggestion(column.levels, reference));
   }
   std::rotate(column.levels.begin(), column.levels.begin() + *found, column.levels.begin() + *found + 1);

@@ -29,7 +29,7 @@ std::vector<ColumnRequest> needed_columns(const Response& response, const Encodi
 }
 
 void note_varying_constants(const Table& table, std::span<const std::size_t> positions, const Encoding& encoding,
-                            std::vector<std::string>& notes) {
+                            Notes& notes) {
   std::vector<std::string> varying;
   for (const std::size_t position : positions) {
     const TableColumn& column = table.columns[position];
@@ -42,7 +42,7 @@ void note_varying_constants(const Table& table, std::span<const std::size_t> pos
       varying.push_back(fmt::format("{} (was {}, now {})", quote(column.name), quote(value), quote(*other)));
   }
   if (varying.empty()) return;
-  notes.push_back(fmt::format(
+  notes.push_back(message(
       "constant in training, and so not in the model, but starting to vary: {}. Train on all the rows to use that.",
       listed(varying)));
 }
@@ -115,7 +115,7 @@ void bind_columns(Dataset& data, const Context& context) {
 }  // namespace
 
 Dataset read_new_data(const DataSource& source, const Response& response, const Encoding& trained,
-                      const NewDataRules& rules, std::vector<std::string>& notes, const Context& context) {
+                      const NewDataRules& rules, Notes& notes, const Context& context) {
   std::vector<ColumnRequest> requests = needed_columns(response, trained);
   ExpectedColumns expected{.headerless = rules.headerless, .decimal_mark = rules.decimal_mark};
   for (const ColumnRequest& request : requests) expected.names.push_back(request.name);

@@ -1,6 +1,7 @@
 // Labelled rows, read with the types, centres, scales and knots that an earlier training fixed.
 #pragma once
 
+#include "bayeslogit/base/message.hpp"
 #include "bayeslogit/design/dataset.hpp"
 
 namespace bayeslogit {
@@ -15,6 +16,6 @@ struct NewDataRules {
 
 // The dataset's encoding is the trained one, with any new levels at the ends of their columns, and wider ranges.
 Dataset read_new_data(const DataSource& source, const Response& response, const Encoding& trained,
-                      const NewDataRules& rules, std::vector<std::string>& notes, const Context& context);
+                      const NewDataRules& rules, Notes& notes, const Context& context);
 
 }  // namespace bayeslogit

@@ -93,18 +93,17 @@ void label_single_value(const Value& value, Response& response) {
   }
   fail(Fault::data,
        "the outcome {} has only the value {}. If an empty cell means the other outcome, fill it in; else name the "
-       "event with --positive, or another column with --target.",
-       quote(response.target), quote(value.label));
+       "event with {}, or another column with {}.",
+       quote(response.target), quote(value.label), option::positive, option::target);
 }
 
-void label_chosen_event(std::vector<Value> values, const std::string& positive, Response& response,
-                        std::vector<std::string>& notes) {
+void label_chosen_event(std::vector<Value> values, const std::string& positive, Response& response, Notes& notes) {
   const bool complete = values.size() <= most_listed;
   const auto event = std::ranges::find(values, key_of(positive), &Value::key);
   if (event == values.end() && values.size() > 1 && complete) {
     std::vector<std::string> labels(values.size());
     std::ranges::transform(values, labels.begin(), &Value::label);
-    fail(Fault::usage, "--positive: {} is not among the values of {}, which are {}.{}", quote(positive),
+    fail(Fault::usage, "{}: {} is not among the values of {}, which are {}.{}", option::positive, quote(positive),
          quote(response.target), with_counts(values), suggestion(labels, positive));
   }
   response.positive = event != values.end() ? event->label : positive;
@@ -112,8 +111,8 @@ void label_chosen_event(std::vector<Value> values, const std::string& positive, 
   response.pooled = values.size() > 1;
   response.negative = response.pooled ? "not " + response.positive : values.empty() ? "" : values.front().label;
   if (!response.pooled) return;
-  notes.push_back(fmt::format("the event is {} = {}, against {} pooled.", quote(response.target),
-                              quote(response.positive), with_counts(values)));
+  notes.push_back(message("the event is {} = {}, against {} pooled.", quote(response.target), quote(response.positive),
+                          with_counts(values)));
 }
 
 std::size_t position_of(const Table& table, const std::string& name) {
@@ -130,8 +129,7 @@ std::optional<std::size_t> numeric_role(const Table& table, const std::optional<
 
 }  // namespace
 
-std::size_t guess_target(const Table& table, std::span<const std::size_t> candidates, bool counts,
-                         std::vector<std::string>& notes) {
+std::size_t guess_target(const Table& table, std::span<const std::size_t> candidates, bool counts, Notes& notes) {
   constexpr std::array<std::string_view, 6> usual_names{"y", "target", "label", "outcome", "class", "response"};
   std::vector<std::size_t> named;
   std::string misfit;
@@ -145,7 +143,8 @@ std::size_t guess_target(const Table& table, std::span<const std::size_t> candid
     }
   }
   if (named.size() == 1) return named.front();
-  if (counts) fail(Fault::usage, "with --trials, name the column that counts the events with --target.");
+  if (counts)
+    fail(Fault::usage, "with {}, name the column that counts the events with {}.", option::trials, option::target);
 
   std::vector<std::size_t> binary;
   std::vector<std::string> names;
@@ -156,23 +155,25 @@ std::size_t guess_target(const Table& table, std::span<const std::size_t> candid
   }
   if (binary.size() == 1 || (!binary.empty() && binary.back() == candidates.back())) {
     if (!misfit.empty())
-      notes.push_back(fmt::format("took {} as the outcome.{} Choose with --target.", quote(names.back()), misfit));
+      notes.push_back(
+          message("took {} as the outcome.{} Choose with {}.", quote(names.back()), misfit, option::target));
     return binary.back();
   }
   if (names.empty() && misfit.empty()) {
     for (const std::size_t i : candidates) names.push_back(table.columns[i].name);
     fail(Fault::usage,
-         "which column is the outcome? None of {} has exactly two values. Choose with --target COLUMN, and name the "
-         "event with --positive VALUE. If those are not the columns, see --delimiter and --skip.",
-         quoted_list(names, 8));
+         "which column is the outcome? None of {} has exactly two values. Choose with {}, and name the event with {}. "
+         "If those are not the columns, see {} and {}.",
+         quoted_list(names, 8), option::target("COLUMN"), option::positive("VALUE"), option::delimiter, option::skip);
   }
-  fail(Fault::usage, "which column is the outcome? {}{} Choose with --target COLUMN{}.",
+  fail(Fault::usage, "which column is the outcome? {}{} Choose with {}{}.",
        names.empty() ? "None has exactly two values." : quoted_list(names, 12) + " each have two values.", misfit,
-       names.empty() ? ", and name the event with --positive VALUE" : "");
+       option::target("COLUMN"),
+       names.empty() ? message(", and name the event with {}", option::positive("VALUE")) : Message());
 }
 
 void choose_event(const Table& table, std::size_t target, const std::optional<std::string>& positive,
-                  Response& response, std::vector<std::string>& notes) {
+                  Response& response, Notes& notes) {
   if (response.trials) {
     response.positive = "1";
     response.negative = "0";
@@ -182,15 +183,17 @@ void choose_event(const Table& table, std::size_t target, const std::optional<st
   if (column.type == ColumnType::number) require_numbers(column.profile, column.name, "");
   std::vector<Value> values = values_of(table, target, most_listed);
   if (values.empty())
-    fail(Fault::data, "the outcome {} is missing in every row. See --target and --na.", quote(column.name));
+    fail(Fault::data, "the outcome {} is missing in every row. See {} and {}.", quote(column.name), option::target,
+         option::na);
   if (positive) return label_chosen_event(values, *positive, response, notes);
   if (values.size() == 1) return label_single_value(values.front(), response);
   if (values.size() > 2) {
     const Value& rarest = *std::ranges::min_element(values, {}, &Value::count);
     fail(Fault::data,
          "the outcome {} has more than two values: {}. Correct the stray ones, such as {} at {}, or set one against "
-         "the rest with --positive VALUE. If it counts events, use --trials COLUMN.",
-         quote(column.name), with_counts(values), quote(rarest.label), first_place_of(table, target, rarest));
+         "the rest with {}. If it counts events, use {}.",
+         quote(column.name), with_counts(values), quote(rarest.label), first_place_of(table, target, rarest),
+         option::positive("VALUE"), option::trials("COLUMN"));
   }
   const Number first = read_number(values[0].key, '.');
   const Number second = read_number(values[1].key, '.');
@@ -200,11 +203,11 @@ void choose_event(const Table& table, std::size_t target, const std::optional<st
   response.negative = values[0].label;
   response.positive = values[1].label;
   if (numbers || is_word(values[1], 0)) return;
-  notes.push_back(fmt::format("the event is {} = {}, the later word. --positive {} would model the other.",
-                              quote(column.name), quote(response.positive), quote(response.negative)));
+  notes.push_back(message("the event is {} = {}, the later word. {} {} would model the other.", quote(column.name),
+                          quote(response.positive), option::positive, quote(response.negative)));
 }
 
-void validate_outcomes(const Table& table, const Response& response, std::vector<std::string>& notes) {
+void validate_outcomes(const Table& table, const Response& response, Notes& notes) {
   if (response.trials) return;
   const std::size_t target = position_of(table, response.target);
   std::vector<Value> values = values_of(table, target, most_listed);
@@ -213,8 +216,8 @@ void validate_outcomes(const Table& table, const Response& response, std::vector
         std::erase_if(values, [&](const Value& value) { return value.key == key_of(response.positive); }) > 0;
     if (values.empty()) return;
     return notes.push_back(
-        fmt::format("the event is {} = {}{}, against {} pooled.", quote(response.target), quote(response.positive),
-                    has_event || values.size() > most_listed ? "" : ", which no row has", with_counts(values)));
+        message("the event is {} = {}{}, against {} pooled.", quote(response.target), quote(response.positive),
+                has_event || values.size() > most_listed ? "" : ", which no row has", with_counts(values)));
   }
   std::string negative = response.negative;
   for (const Value& value : values) {

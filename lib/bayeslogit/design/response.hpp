@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 
+#include "bayeslogit/base/message.hpp"
 #include "bayeslogit/table/table.hpp"
 
 namespace bayeslogit {
@@ -19,15 +20,14 @@ struct Response {
 };
 
 // Among `candidates`, the column that is plainly the outcome. Fails, listing those that might be, if there is none.
-std::size_t guess_target(const Table& table, std::span<const std::size_t> candidates, bool counts,
-                         std::vector<std::string>& notes);
+std::size_t guess_target(const Table& table, std::span<const std::size_t> candidates, bool counts, Notes& notes);
 
 // Sets the response's labels from the target's values.
 void choose_event(const Table& table, std::size_t target, const std::optional<std::string>& positive,
-                  Response& response, std::vector<std::string>& notes);
+                  Response& response, Notes& notes);
 
 // For new rows: fails if the target has a value that training gave no meaning, and lists any that are pooled.
-void validate_outcomes(const Table& table, const Response& response, std::vector<std::string>& notes);
+void validate_outcomes(const Table& table, const Response& response, Notes& notes);
 
 // A Response at work on one table.
 class OutcomeReader {

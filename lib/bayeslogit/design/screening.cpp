@@ -79,32 +79,31 @@ class Screen {
       }
     }
     if (policy_ != MissingPolicy::error || first_missing.first == block.rows) return;
-    fail(Fault::data,
-         "{}: the value is missing. Fill it in, or use --missing drop or --missing impute; --na sets what counts as "
-         "missing.",
-         where(index, first_missing.first, first_missing.second));
+    fail(Fault::data, "{}: the value is missing{}. Fill it in, or use {} or {}{}.",
+         where(index, first_missing.first, first_missing.second), if_offered(option::na, "", " (NaN)"),
+         option::missing("drop"), option::missing("impute"),
+         if_offered(option::na, message("; {} sets what counts as missing", option::na)));
   }
 
   double checked_weight(std::size_t index, const TableBlock& block, std::size_t n) const {
     const double weight = block.numbers(*outcomes_.weights())[n];
     if (weight >= 0) return weight;
-    fail(Fault::data, "{}: the weight {} is negative. --weights takes frequencies, 0 or more.",
-         where(index, n, *outcomes_.weights()), weight);
+    fail(Fault::data, "{}: the weight {} is negative. {} takes frequencies, 0 or more.",
+         where(index, n, *outcomes_.weights()), weight, option::weights);
   }
 
   void check_counts(std::size_t index, const TableBlock& block, std::size_t n) const {
     for (const std::size_t column : {*outcomes_.trials(), outcomes_.target()}) {
       const double count = block.numbers(column)[n];
       if (count >= 0 && is_whole(count)) continue;
-      fail(Fault::data, "{}: {} is {}. With --trials the target counts events, not their share.",
-           where(index, n, column), count, count < 0 ? "negative" : "not a whole number");
+      fail(Fault::data, "{}: {} is {}. With {} the target counts events, not their share.", where(index, n, column),
+           count, count < 0 ? "negative" : "not a whole number", option::trials);
     }
     const double events = block.numbers(outcomes_.target())[n];
     const double trials = block.numbers(*outcomes_.trials())[n];
     if (events <= trials) return;
-    fail(Fault::data,
-         "{}: {} events are more than the row's {} trials. --trials counts events and non-events together.",
-         where(index, n, outcomes_.target()), events, trials);
+    fail(Fault::data, "{}: {} events are more than the row's {} trials. {} counts events and non-events together.",
+         where(index, n, outcomes_.target()), events, trials, option::trials);
   }
 
   Table& table_;
@@ -129,7 +128,7 @@ std::string describe_missing(const Table& table, std::span<const std::size_t> co
 }  // namespace
 
 Totals screen_rows(Table& table, const OutcomeReader& outcomes, std::span<const std::size_t> predictors,
-                   MissingPolicy policy, std::vector<std::string>& notes, const Context& context) {
+                   MissingPolicy policy, Notes& notes, const Context& context) {
   std::vector<std::size_t> required;
   std::vector<std::size_t> imputed;
   const auto has_missing = [&](std::size_t column) { return !table.columns[column].profile.missing_counts.empty(); };
@@ -154,16 +153,17 @@ Totals screen_rows(Table& table, const OutcomeReader& outcomes, std::span<const 
   totals.rows_with_missing = dropped;
   if (totals.rows_used == 0 && dropped == 0) fail(Fault::data, "every row has 0 trials or weight 0.");
   if (totals.rows_used == 0) {
-    fail(Fault::data,
-         "no row is left without missing values: {}. See --na; or train with --ignore or --missing impute.",
-         describe_missing(table, required));
+    fail(Fault::data, "no row is left without missing values: {}. {} {}.", describe_missing(table, required),
+         if_offered(option::ignore, message("See {}; or train with {} or", option::na, option::ignore),
+                    "Drop those columns, or use"),
+         option::missing("impute"));
   }
   if (dropped > 0) {
-    notes.push_back(fmt::format("dropped {} of {} for missing values in {}. See --missing and --na.",
-                                with_commas(dropped), counted(table.rows_read, "row"),
-                                describe_missing(table, required)));
+    notes.push_back(message("dropped {} of {} for missing values in {}.{}", with_commas(dropped),
+                            counted(table.rows_read, "row"), describe_missing(table, required),
+                            if_offered(option::na, message(" See {} and {}.", option::missing, option::na))));
   }
-  if (!imputed.empty()) notes.push_back(fmt::format("imputed missing values in {}.", describe_missing(table, imputed)));
+  if (!imputed.empty()) notes.push_back(message("imputed missing values in {}.", describe_missing(table, imputed)));
   if (fractional_weights) {
     notes.emplace_back("some weights are fractions. They are read as frequencies, not as survey weights.");
   }

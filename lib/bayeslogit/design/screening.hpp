@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bayeslogit/base/message.hpp"
 #include "bayeslogit/design/model_spec.hpp"
 #include "bayeslogit/design/response.hpp"
 #include "bayeslogit/parallel/context.hpp"
@@ -30,6 +31,6 @@ struct Totals {
 
 // Drops from the table the rows that cannot be used or that weigh nothing, and checks the counts of the others.
 Totals screen_rows(Table& table, const OutcomeReader& outcomes, std::span<const std::size_t> predictors,
-                   MissingPolicy policy, std::vector<std::string>& notes, const Context& context);
+                   MissingPolicy policy, Notes& notes, const Context& context);
 
 }  // namespace bayeslogit

@@ -5,6 +5,7 @@
 
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
+#include "bayeslogit/design/advice.hpp"
 #include "bayeslogit/table/sequences.hpp"
 
 namespace bayeslogit {
@@ -26,24 +27,24 @@ bool is_row_counter(const Table& table, std::size_t column) {
   return counts_upwards(table, column);
 }
 
-std::optional<std::string> reason_to_leave_out(const Table& table, std::size_t index) {
+std::optional<Message> reason_to_leave_out(const Table& table, std::size_t index) {
   const TableColumn& column = table.columns[index];
   const Profile& profile = column.profile;
   if (2 * profile.missing() > table.rows_read) {
-    return fmt::format("{} of {} cells missing", with_commas(profile.missing()), with_commas(table.rows_read));
+    return message("{} of {} cells missing", with_commas(profile.missing()), with_commas(table.rows_read));
   }
   if (column.type == ColumnType::number) {
     const bool named = is_named_as_identifier(column.name);
-    if (named ? has_distinct_whole_numbers(table, index) : is_row_counter(table, index)) return "an identifier";
+    if (named ? has_distinct_whole_numbers(table, index) : is_row_counter(table, index))
+      return Message("an identifier");
   } else if (column.distinct > 20 && 2 * column.distinct > static_cast<double>(table.rows_read)) {
     const bool nearly_numbers = profile.text && profile.numbers() > profile.text.count;
-    return fmt::format(
-        "text with {}{} different values{}", column.has_all_levels() ? "" : "about ",
-        with_commas(std::round(column.distinct)),
-        nearly_numbers
-            ? fmt::format(", mostly numbers but for some such as {} on line {}, which --na can mark as missing",
-                          quote(profile.text.cell), profile.text.line)
-            : "");
+    return message("text with {}{} different values{}", column.has_all_levels() ? "" : "about ",
+                   with_commas(std::round(column.distinct)),
+                   nearly_numbers
+                       ? message(", mostly numbers but for some such as {} on line {}, which {} can mark as missing",
+                                 quote(profile.text.cell), profile.text.line, option::na)
+                       : Message());
   }
   return std::nullopt;
 }
@@ -64,10 +65,11 @@ void require_distinct_roles(const Selection& selection) {
   for (const auto& role : {selection.target, response.trials, response.weights, response.offset}) {
     if (!role) continue;
     if (!seen.insert(*role).second) {
-      fail(Fault::usage, "{} can be only one of the outcome, --trials, --weights and --offset.", quote(*role));
+      fail(Fault::usage, "{} can be only one of the outcome, {}, {} and {}.", quote(*role), option::trials,
+           option::weights, option::offset);
     }
     if (std::ranges::count(selection.formula.named, *role) > 0) {
-      fail(Fault::usage, "--formula: {} is the outcome, a count or the offset, so it cannot be a predictor.",
+      fail(Fault::usage, "{}: {} is the outcome, a count or the offset, so it cannot be a predictor.", option::formula,
            quote(*role));
     }
   }
@@ -75,38 +77,39 @@ void require_distinct_roles(const Selection& selection) {
 
 }  // namespace
 
-Selection::Selection(const ModelSpec& spec, const FileLayout& layout, std::vector<std::string>& notes) {
-  const auto resolve = [&](const std::optional<std::string>& name,
-                           std::string_view flag) -> std::optional<std::string> {
-    return name ? std::optional(layout.names[require_column(layout, *name, flag)]) : std::nullopt;
+Selection::Selection(const ModelSpec& spec, const FileLayout& layout, Notes& notes) {
+  const auto resolve = [&](const std::optional<std::string>& name, const Option& option) -> std::optional<std::string> {
+    return name ? std::optional(layout.names[require_column(layout, *name, option)]) : std::nullopt;
   };
   if (spec.formula) formula = parse_formula(*spec.formula, layout.names);
-  target = spec.target ? resolve(spec.target, "--target") : formula.target;
+  target = spec.target ? resolve(spec.target, option::target) : formula.target;
   if (formula.target && target != formula.target) {
-    fail(Fault::usage, "--target is {} but the formula's outcome is {}.", quote(*target), quote(*formula.target));
+    fail(Fault::usage, "{} is {} but the formula's outcome is {}.", option::target, quote(*target),
+         quote(*formula.target));
   }
-  response.trials = resolve(spec.trials, "--trials");
-  response.weights = resolve(spec.weights, "--weights");
-  response.offset = resolve(spec.offset, "--offset");
+  response.trials = resolve(spec.trials, option::trials);
+  response.weights = resolve(spec.weights, option::weights);
+  response.offset = resolve(spec.offset, option::offset);
   require_distinct_roles(*this);
 
   categorical.insert(formula.categorical.begin(), formula.categorical.end());
-  for (const std::string& name : spec.categorical) categorical.insert(*resolve(name, "--categorical"));
+  for (const std::string& name : spec.categorical) categorical.insert(*resolve(name, option::categorical));
   named = categorical;
   named.insert(formula.named.begin(), formula.named.end());
   for (const std::string& reference : spec.references) {
     const std::size_t equals = reference.find('=');
-    if (equals == std::string::npos) fail(Fault::usage, "--ref takes COLUMN=LEVEL, not {}.", quote(reference));
-    references[*named.insert(*resolve(reference.substr(0, equals), "--ref")).first] = reference.substr(equals + 1);
+    if (equals == std::string::npos)
+      fail(Fault::usage, "{} takes COLUMN=LEVEL, not {}.", option::ref, quote(reference));
+    references[*named.insert(*resolve(reference.substr(0, equals), option::ref)).first] = reference.substr(equals + 1);
   }
   for (const std::string& name : spec.mentioned) {
     if (const auto found = find_name(layout.names, name)) named.insert(layout.names[*found]);
   }
   std::set<std::string> ignored;
   for (const std::string& name : spec.ignore) {
-    const std::string& column = *ignored.insert(*resolve(name, "--ignore")).first;
+    const std::string& column = *ignored.insert(*resolve(name, option::ignore)).first;
     if (has_role(column) || std::ranges::count(formula.named, column) > 0) {
-      fail(Fault::usage, "--ignore names {}, which the formula or another flag uses.", quote(column));
+      fail(Fault::usage, "{} names {}, which the formula or another flag uses.", option::ignore, quote(column));
     }
   }
 
@@ -122,41 +125,43 @@ Selection::Selection(const ModelSpec& spec, const FileLayout& layout, std::vecto
   }
 }
 
-std::vector<Product> choose_terms(const Table& table, const Selection& selection, std::vector<std::string>& notes) {
+std::vector<Product> choose_terms(const Table& table, const Selection& selection, Notes& notes) {
   std::vector<std::string> dot;
-  std::vector<std::string> left_out;
+  std::vector<Message> left_out;
   for (std::size_t i = 0; selection.formula.has_dot && i < table.columns.size(); ++i) {
     const std::string& name = table.columns[i].name;
     if (selection.has_role(name)) continue;
     if (const auto reason = selection.named.contains(name) ? std::nullopt : reason_to_leave_out(table, i)) {
-      left_out.push_back(fmt::format("{} ({})", quote(name), *reason));
+      left_out.push_back(message("{} ({})", quote(name), *reason));
     } else {
       dot.push_back(name);
     }
   }
   if (!left_out.empty()) {
-    notes.push_back(
-        fmt::format("left out {}. Naming a column in --formula or --categorical keeps it.", listed(left_out, 12)));
+    notes.push_back(message("left out {}. Naming a column in {}{} keeps it.", listed(left_out, 12), option::formula,
+                            if_offered(option::categorical, message(" or {}", option::categorical))));
   }
   return expand_terms(selection.formula, dot);
 }
 
-void validate_predictor(const Table& table, std::size_t index, bool type_is_given, std::vector<std::string>& notes) {
+void validate_predictor(const Table& table, std::size_t index, bool type_is_given, Notes& notes) {
   const TableColumn& column = table.columns[index];
   const Profile& profile = column.profile;
   if (column.type == ColumnType::number) {
-    require_numbers(profile, column.name, "; or name the column in --categorical or --ignore");
+    require_numbers(profile, column.name,
+                    message("; or name the column in {} or {}", option::categorical, option::ignore));
     if (!table.mark_is_certain) require_unambiguous(profile, column.name);
     if (!profile.units.empty()) require_one_unit(profile, column.name, count_nonzero(table, index));
     if (profile.formatted()) notes.push_back(note_on_format(profile.formatted(), column.name, table.decimal_mark));
   } else if (!column.has_all_levels()) {
-    fail(Fault::data, "{} has about {} levels, past the limit of 20,000 coefficients. Leave it out with --ignore.",
-         quote(column.name), with_commas(std::round(column.distinct)));
+    fail(Fault::data, "{} has about {} levels, past the limit of 20,000 coefficients. Leave it out{}.",
+         quote(column.name), with_commas(std::round(column.distinct)), with_ignore());
   } else if (!type_is_given && profile.text && profile.numbers() > profile.text.count) {
-    notes.push_back(fmt::format(
-        "{} is mostly numbers, but is read as categorical because of {} such as {} (line {}). "
-        "If those stand for missing values, list them in --na.",
-        quote(column.name), counted(profile.text.count, "cell"), quote(profile.text.cell), profile.text.line));
+    notes.push_back(
+        message("{} is mostly numbers, but is read as categorical because of {} such as {} (line {}). If those stand "
+                "for missing values, list them in {}.",
+                quote(column.name), counted(profile.text.count, "cell"), quote(profile.text.cell), profile.text.line,
+                option::na));
   }
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "bayeslogit/base/message.hpp"
 #include "bayeslogit/design/formula/formula.hpp"
 #include "bayeslogit/design/model_spec.hpp"
 #include "bayeslogit/design/response.hpp"
@@ -13,7 +14,7 @@ namespace bayeslogit {
 
 // A ModelSpec with its names resolved against a header.
 struct Selection {
-  Selection(const ModelSpec& spec, const FileLayout& layout, std::vector<std::string>& notes);
+  Selection(const ModelSpec& spec, const FileLayout& layout, Notes& notes);
 
   Formula formula;
   std::optional<std::string> target;
@@ -29,9 +30,9 @@ struct Selection {
 };
 
 // The terms, with `.` standing for the columns that can serve. A note says why each of the others is left out.
-std::vector<Product> choose_terms(const Table& table, const Selection& selection, std::vector<std::string>& notes);
+std::vector<Product> choose_terms(const Table& table, const Selection& selection, Notes& notes);
 
 // Fails if a predictor's cells do not allow its use, and notes what was read in a way that could surprise.
-void validate_predictor(const Table& table, std::size_t index, bool type_is_given, std::vector<std::string>& notes);
+void validate_predictor(const Table& table, std::size_t index, bool type_is_given, Notes& notes);
 
 }  // namespace bayeslogit

@@ -43,7 +43,7 @@ std::string on_prediction(const std::vector<RankedModel>& models) {
 }
 
 // Measured errors of Laplace's log evidence reach about 0.3 where the check is fair, and 2.5 where it is poor.
-std::optional<std::string> on_accuracy(const std::vector<RankedModel>& models) {
+std::optional<Message> on_accuracy(const std::vector<RankedModel>& models) {
   const auto error = [](const RefitSummary& one) {
     return !one.may_be_inaccurate() ? 0 : one.has_heavy_tails || verdict_on(one.checks.shift) == "poor" ? 4.0 : 1.0;
   };
@@ -52,16 +52,16 @@ std::optional<std::string> on_accuracy(const std::vector<RankedModel>& models) {
         std::max(models.front().summary, rival.summary,
                  [&](const RefitSummary& a, const RefitSummary& b) { return error(a) < error(b); });
     if (error(worse) == 0 || -rival.log_bf > std::log(3) + error(worse)) continue;
-    return fmt::format("The call is close, and {} for {}, so it is unsafe: repeat it with --method {}.",
-                       worse.has_heavy_tails ? "Laplace can miss the tails of the prior"
-                                             : fmt::format("the Laplace check is {}", verdict_on(worse.checks.shift)),
-                       printable(worse.name), worse.has_heavy_tails ? "sample" : "ep");
+    return message("The call is close, and {} for {}, so it is unsafe: repeat it with {}.",
+                   worse.has_heavy_tails ? "Laplace can miss the tails of the prior"
+                                         : fmt::format("the Laplace check is {}", verdict_on(worse.checks.shift)),
+                   printable(worse.name), option::method(worse.has_heavy_tails ? "sample" : "ep"));
   }
   return std::nullopt;
 }
 
-std::vector<std::string> conclude(const std::vector<RankedModel>& models) {
-  std::vector<std::string> sentences{on_evidence(models[0], models[1]), on_prediction(models)};
+std::vector<Message> conclude(const std::vector<RankedModel>& models) {
+  std::vector<Message> sentences{on_evidence(models[0], models[1]), on_prediction(models)};
   if (auto warning = on_accuracy(models)) sentences.push_back(std::move(*warning));
   std::vector<std::string> learned;
   for (const RankedModel& model : models) {
@@ -82,9 +82,10 @@ std::vector<std::string> conclude(const std::vector<RankedModel>& models) {
        counted(other.rows_used, "row"), counted(other.events, "event"),
        totals.rows_used == other.rows_used ? ", but not the same ones in the same order" : "",
        totals.rows_read == other.rows_read && std::min(totals.rows_used, other.rows_used) < totals.rows_read
-           ? "If gaps dropped rows, train both with --missing impute, or on the complete rows; or let `bayeslogit "
-             "evidence` weigh the larger model's terms."
-           : "Train both on one file, with the same --target and --positive.");
+           ? message("If missing values dropped rows, train both with {}, or on the complete rows; or let `bayeslogit "
+                     "evidence` weigh the larger model's terms.",
+                     option::missing("impute"))
+           : message("Train both on one file, with the same {} and {}.", option::target, option::positive));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Several models of the same rows, ranked by their evidence.
 #pragma once
 
+#include "bayeslogit/base/message.hpp"
 #include "bayeslogit/services/evidence.hpp"
 
 namespace bayeslogit {
@@ -14,8 +15,8 @@ struct RankedModel {
 };
 
 struct Comparison {
-  std::vector<RankedModel> models;       // best first
-  std::vector<std::string> conclusions;  // plain sentences, the main one first
+  std::vector<RankedModel> models;   // best first
+  std::vector<Message> conclusions;  // plain sentences, the main one first
 };
 
 // Fails, with their counts, unless the two have the same numbers of rows and events. This needs no data.

@@ -67,10 +67,12 @@ Refit refit(const Dataset& data, const Encoding& encoding, const PriorSettings& 
 
 void require_suited(Method method, const TermPrior& prior) {
   if (prior.kind == TermPrior::Kind::flat && method != Method::laplace) {
-    fail(Fault::usage, "--prior flat is maximum likelihood, and goes with --method laplace only.");
+    fail(Fault::usage, "{} is maximum likelihood, and goes with {} only.", option::prior("flat"),
+         option::method("laplace"));
   }
   if (prior.kind == TermPrior::Kind::student && method == Method::ep) {
-    fail(Fault::usage, "--method ep needs a normal prior. Under a Student-t, use --method sample.");
+    fail(Fault::usage, "{} needs a normal prior. Under a Student-t, use {}.", option::method("ep"),
+         option::method("sample"));
   }
 }
 

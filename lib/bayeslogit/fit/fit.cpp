@@ -1,6 +1,6 @@
 #include "bayeslogit/fit/fit.hpp"
 
-#include "bayeslogit/error.hpp"
+#include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/inference/ep/ep.hpp"
 
 namespace bayeslogit {
@@ -16,7 +16,7 @@ Fit refine(const RowSource& rows, const Prior& prior, const Approximation& lapla
       fit.iterations += ep.approximation.iterations;
       fit.posterior.gaussian = *(fit.ep_gaussian = std::move(ep.approximation.gaussian));
       fit.ep_cavities = std::move(ep.cavities);
-    } catch (const Error& error) {
+    } catch (const Failure& error) {
       // Sampling is exact from any start, and Laplace's will do.
       if (method == Method::ep || error.fault() != Fault::fit) throw;
     }

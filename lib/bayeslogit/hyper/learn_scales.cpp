@@ -104,7 +104,7 @@ PriorSettings moved(PriorSettings prior, const Pools& pools, const Vector& x) {
 
 }  // namespace
 
-Approximation learn_scales(const EncodedRows& rows, PriorSettings& prior, Vector start, std::vector<std::string>& notes,
+Approximation learn_scales(const EncodedRows& rows, PriorSettings& prior, Vector start, Notes& notes,
                            const Context& context) {
   const auto density = [&](const PriorSettings& settings) {
     return make_prior(settings, rows.encoding(), rows.layout());

@@ -9,6 +9,7 @@
 // whose information is ½‖Rkl‖², reaches a variance of 0 in one step where MacKay's iteration only creeps towards it.
 #pragma once
 
+#include "bayeslogit/base/message.hpp"
 #include "bayeslogit/design/dataset.hpp"
 #include "bayeslogit/design/priors/settings.hpp"
 #include "bayeslogit/inference/laplace.hpp"
@@ -16,7 +17,7 @@
 namespace bayeslogit {
 
 // Sets the scales that `prior` marks as learned, and returns the fit under them.
-Approximation learn_scales(const EncodedRows& rows, PriorSettings& prior, Vector start, std::vector<std::string>& notes,
+Approximation learn_scales(const EncodedRows& rows, PriorSettings& prior, Vector start, Notes& notes,
                            const Context& context);
 
 }  // namespace bayeslogit

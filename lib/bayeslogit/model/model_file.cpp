@@ -170,8 +170,8 @@ std::string model_bytes(const Model& model) {
 Model load_model(const std::string& path) {
   std::error_code ignored;
   if (path != "-" && !std::filesystem::exists(path, ignored)) {
-    fail(Fault::data, "there is no model at {}. Make one with `bayeslogit train DATA`, or name another with --model.",
-         printable(path));
+    fail(Fault::data, "there is no model at {}. Make one with `bayeslogit train DATA`, or name another{}.",
+         printable(path), if_offered(option::model, message(" with {}", option::model)));
   }
   const File file = File::open(path);
   return model_from_bytes(read_all(file), printable(file.name()));
@@ -179,8 +179,8 @@ Model load_model(const std::string& path) {
 
 Model model_from_bytes(std::string_view bytes, const std::string& name) {
   const auto damaged = [&](std::string_view why) {
-    return Error(Fault::data,
-                 fmt::format("{} was edited or damaged: {}. Restore it from a copy, or train again.", name, why));
+    return Failure(Fault::data,
+                   fmt::format("{} was edited or damaged: {}. Restore it from a copy, or train again.", name, why));
   };
   try {
     return interpret(parse(bytes), name);
@@ -200,8 +200,8 @@ void require_model_destination(const std::string& path, bool force) {
   std::string start;
   read_more(File::open(path), start, 4096);
   if (start.empty() || starts_as_model(start)) return;
-  fail(Fault::data, "{} exists and is not a bayeslogit model. Choose another name with -o, or replace it with --force.",
-       printable(path));
+  fail(Fault::data, "{} exists and is not a bayeslogit model. Choose another name{}, or replace it with {}.",
+       printable(path), if_offered(option::output, message(" with {}", option::output)), option::force);
 }
 
 }  // namespace bayeslogit

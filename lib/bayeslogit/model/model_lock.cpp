@@ -23,8 +23,8 @@ ModelLock::ModelLock(std::string path, const std::function<void()>& on_wait) : p
       mode = LOCK_EX;
       on_wait();
     } else if (errno != EINTR) {
-      fail(Fault::data, "cannot lock {}: {}. Save to another file with -o.", printable(path_),
-           std::generic_category().message(errno));
+      fail(Fault::data, "cannot lock {}: {}. Save to another file with {}.", printable(path_),
+           std::generic_category().message(errno), option::output);
     }
   }
 }

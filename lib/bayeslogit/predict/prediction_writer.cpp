@@ -16,10 +16,10 @@ void RemarkCounts::operator+=(const RemarkCounts& other) {
   guarded_cells += other.guarded_cells;
 }
 
-void RemarkCounts::describe(const ScoringModel& shared, std::vector<std::string>& notes) const {
+void RemarkCounts::describe(const ScoringModel& shared, Notes& notes) const {
   if (format_note) notes.push_back(*format_note);
-  const std::array<std::string_view, 4> meanings{
-      "missing values, so no prediction (a model trained with --missing impute gives one)",
+  const std::array<Message, 4> meanings{
+      message("missing values, so no prediction (a model trained with {} gives one)", option::missing("impute")),
       shared.model.prior.is_flat() ? "new levels, so no prediction under a flat prior"
                                    : "new levels, scored from their prior",
       "values out of the training range", "imputed values"};
@@ -34,15 +34,14 @@ void RemarkCounts::describe(const ScoringModel& shared, std::vector<std::string>
               : "";
       items.push_back(fmt::format("{} ({}{})", quote(shared.inputs[input]), counted(count, "row"), example));
     }
-    if (!items.empty()) notes.push_back(fmt::format("{}: {}.", meanings[kind], listed(items, 8)));
+    if (!items.empty()) notes.push_back(message("{}: {}.", meanings[kind], listed(items, 8)));
   }
   if (guarded_cells == 0) return;
-  notes.push_back(
-      fmt::format("put ' before {} that a spreadsheet would run as a formula; --raw-text leaves text as it is.",
-                  counted(guarded_cells, "cell")));
+  notes.push_back(message("put ' before {} that a spreadsheet would run as a formula; {} leaves text as it is.",
+                          counted(guarded_cells, "cell"), option::raw_text));
 }
 
-std::string PredictionWriter::header(std::span<const std::string> kept_names, std::vector<std::string>& notes) const {
+std::string PredictionWriter::header(std::span<const std::string> kept_names, Notes& notes) const {
   std::vector<std::string> ours{"p", "p_lower", "p_upper", "note"};
   if (threshold) ours.emplace_back("class");
   for (Index s = 1; s <= draws; ++s) ours.push_back(fmt::format("draw_{}", s));
@@ -52,7 +51,7 @@ std::string PredictionWriter::header(std::span<const std::string> kept_names, st
     if (std::ranges::count(ours, name) > 0) {
       while (std::ranges::count(kept_names, shown) > 0) shown.insert(0, "input_");
       notes.push_back(
-          fmt::format("the kept column {} is written as {}, since the output has its own.", quote(name), quote(shown)));
+          message("the kept column {} is written as {}, since the output has its own.", quote(name), quote(shown)));
     }
     append_text_cell(text, shown, guards);
     text += ',';

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "bayeslogit/base/message.hpp"
 #include "bayeslogit/predict/scorer.hpp"
 #include "bayeslogit/table/csv/writer.hpp"
 
@@ -15,7 +16,7 @@ struct RemarkCounts {
   std::uint64_t guarded_cells = 0;
 
   void operator+=(const RemarkCounts& other);
-  void describe(const ScoringModel& shared, std::vector<std::string>& notes) const;
+  void describe(const ScoringModel& shared, Notes& notes) const;
 };
 
 struct PredictionWriter {
@@ -25,7 +26,7 @@ struct PredictionWriter {
   TextGuards guards;
   Index draws = 0;
 
-  std::string header(std::span<const std::string> kept_names, std::vector<std::string>& notes) const;
+  std::string header(std::span<const std::string> kept_names, Notes& notes) const;
 
   // Appends row `n` of the scorer's block, which is `row` of the cells. `remarks` are that row's.
   void append_row(const Cells& cells, std::size_t row, const Scorer& scorer, std::size_t n,

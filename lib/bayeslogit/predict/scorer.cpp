@@ -70,7 +70,7 @@ void Scorer::score(const Table& table, std::size_t block) {
     } else {
       const bool has_missing =
           std::ranges::any_of(std::span(block_.numbers(input), block_.rows), [](double x) { return std::isnan(x); });
-      remark_on_numbers(input, has_missing, [&](std::size_t n) { return table.lines_of(table.blocks[block])[n]; });
+      remark_on_numbers(input, has_missing, [&](std::size_t n) { return table.place_of(block, n); });
     }
   }
   std::ranges::stable_sort(remarks_, {}, &RowRemark::row);
@@ -86,10 +86,11 @@ void Scorer::read_numbers(const Cells& cells, std::size_t first_row, std::size_t
 
   if (profile.formatted() && !format_note_)
     format_note_ = note_on_format(profile.formatted(), shared_.inputs[input], file_.numbers.mark());
-  remark_on_numbers(input, !profile.missing_counts.empty(), [&](std::size_t n) { return cells.line(first_row + n); });
+  remark_on_numbers(input, !profile.missing_counts.empty(),
+                    [&](std::size_t n) { return place(file_.name, cells.line(first_row + n)); });
 }
 
-void Scorer::remark_on_numbers(std::size_t input, bool has_missing, const LineOf& line_of) {
+void Scorer::remark_on_numbers(std::size_t input, bool has_missing, const PlaceOf& place_of) {
   const Encoding& encoding = shared_.model.encoding;
   const double* values = block_.numbers(input);
   const bool is_offset = input == encoding.columns.size();
@@ -105,11 +106,11 @@ void Scorer::remark_on_numbers(std::size_t input, bool has_missing, const LineOf
   for (std::size_t n = 0; n < block_.rows; ++n) {
     if (!(values[n] < trained.least || values[n] > trained.greatest)) continue;
     remarks_.push_back({n, Remark::out_of_range, input});
-    if (values[n] <= 0) require_domains(input, n, line_of);
+    if (values[n] <= 0) require_domains(input, n, place_of);
   }
 }
 
-void Scorer::require_domains(std::size_t input, std::size_t n, const LineOf& line_of) const {
+void Scorer::require_domains(std::size_t input, std::size_t n, const PlaceOf& place_of) const {
   const Encoding& encoding = shared_.model.encoding;
   const double x = block_.numbers(input)[n];
   for (std::size_t v = 0; v < encoding.variables.size(); ++v) {
@@ -117,8 +118,8 @@ void Scorer::require_domains(std::size_t input, std::size_t n, const LineOf& lin
     if (variable.column != input ||
         !(variable.transform == Transform::log || (variable.transform == Transform::sqrt && x < 0)))
       continue;
-    fail(Fault::data, "{}, column {}: {} is undefined at {}. Correct the cell, or leave it empty.",
-         place(file_.name, line_of(n)), quote(shared_.inputs[input]), printable(encoding.variable_name(v)), x);
+    fail(Fault::data, "{}, column {}: {} is undefined at {}. Correct the cell, or leave it empty.", place_of(n),
+         quote(shared_.inputs[input]), printable(encoding.variable_name(v)), x);
   }
 }
 

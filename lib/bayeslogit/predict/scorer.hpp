@@ -70,11 +70,11 @@ class Scorer {
     std::vector<char> is_missing;  // by entry
   };
 
-  using LineOf = std::function<std::uint64_t(std::size_t row)>;
+  using PlaceOf = std::function<std::string(std::size_t row)>;
 
   void read_numbers(const Cells& cells, std::size_t first_row, std::size_t input);
-  void remark_on_numbers(std::size_t input, bool has_missing, const LineOf& line_of);
-  void require_domains(std::size_t input, std::size_t n, const LineOf& line_of) const;
+  void remark_on_numbers(std::size_t input, bool has_missing, const PlaceOf& place_of);
+  void require_domains(std::size_t input, std::size_t n, const PlaceOf& place_of) const;
   void read_levels(const Cells& cells, std::size_t first_row, std::size_t input);
   void bind_levels(const TableColumn& column, std::size_t input);
   void remark_on_level(std::size_t input, std::size_t n, bool is_missing, std::string_view text);

@@ -60,8 +60,7 @@ std::string effects_summary(const Model& model, const Effects& effects, double l
              "other columns as they are.");
 }
 
-std::string effects_json(const Model& model, const Effects& effects, double level,
-                         const std::vector<std::string>& notes) {
+std::string effects_json(const Model& model, const Effects& effects, double level, const Notes& notes) {
   Json list = Json::array();
   for (const Effect& effect : effects.effects) {
     const bool is_rise = effect.from.empty() && effect.step;
@@ -75,7 +74,7 @@ std::string effects_json(const Model& model, const Effects& effects, double leve
                     {"upper", effect.change.upper},
                     {"p_positive", effect.change.p_positive}});
   }
-  return json_text({{"level", level}, {"effects", list}, {"notes", notes}});
+  return json_text({{"level", level}, {"effects", list}, {"notes", notes_json(notes)}});
 }
 
 }  // namespace bayeslogit

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bayeslogit/base/message.hpp"
 #include "bayeslogit/effects/effects.hpp"
 #include "bayeslogit/model/model.hpp"
 
@@ -12,7 +13,6 @@ std::string move_text(const Effect& effect, std::size_t width);
 std::array<std::string, 3> points_text(const Risk& change);
 
 std::string effects_summary(const Model& model, const Effects& effects, double level, bool all);
-std::string effects_json(const Model& model, const Effects& effects, double level,
-                         const std::vector<std::string>& notes);
+std::string effects_json(const Model& model, const Effects& effects, double level, const Notes& notes);
 
 }  // namespace bayeslogit

@@ -74,7 +74,7 @@ std::string evaluation_summary(const Model& model, const Evaluation& evaluation,
                      calibration_table(evaluation));
 }
 
-std::string evaluation_json(const Evaluation& evaluation, const std::vector<std::string>& notes) {
+std::string evaluation_json(const Evaluation& evaluation, const Notes& notes) {
   const Totals& totals = evaluation.totals;
   const Scores scores = evaluation.sheet.scores();
   const std::optional<ValueWithError> intercept = evaluation.sheet.calibration_intercept();
@@ -87,7 +87,7 @@ std::string evaluation_json(const Evaluation& evaluation, const std::vector<std:
                     {"brier", scores.brier},
                     {"calibration_slope", or_null(scores.calibration_slope)},
                     {"calibration_intercept", intercept ? Json(intercept->value) : Json()},
-                    {"notes", notes}});
+                    {"notes", notes_json(notes)}});
 }
 
 std::string batch_score_line(const Response& response, const Evaluation& evaluation) {

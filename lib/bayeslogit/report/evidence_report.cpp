@@ -86,7 +86,7 @@ std::string evidence_summary(const Model& model, const ModelEvidence& evidence, 
          (evidence.terms.empty() ? "  There are no terms to weigh.\n" : bayes_factor_table(evidence, all_terms));
 }
 
-std::string evidence_json(const Model& model, const ModelEvidence& evidence, const std::vector<std::string>& notes) {
+std::string evidence_json(const Model& model, const ModelEvidence& evidence, const Notes& notes) {
   Json terms = Json::array();
   for (const TermEvidence& term : evidence.terms) terms.push_back(term_json(term));
   return json_text({{"method", name_of(evidence.summary.method)},
@@ -97,7 +97,7 @@ std::string evidence_json(const Model& model, const ModelEvidence& evidence, con
                     {"bic", evidence.bic},
                     {"refitted", evidence.refitted},
                     {"terms", terms},
-                    {"notes", notes}});
+                    {"notes", notes_json(notes)}});
 }
 
 std::string comparison_summary(const Response& response, const Comparison& comparison) {
@@ -111,10 +111,10 @@ std::string comparison_summary(const Response& response, const Comparison& compa
   }
   return fmt::format("Comparing {} models of {}, each under its own prior: {}.\n\n{}\n{}", comparison.models.size(),
                      shortened(response.target, 40), events_text(response, comparison.models.front().summary.totals),
-                     lay_out(cells, "lrrrrrr"), wrapped(joined(comparison.conclusions, " ")));
+                     lay_out(cells, "lrrrrrr"), wrapped(joined(render(comparison.conclusions, as_flag), " ")));
 }
 
-std::string comparison_json(const Comparison& comparison, const std::vector<std::string>& notes) {
+std::string comparison_json(const Comparison& comparison, const Notes& notes) {
   Json models = Json::array();
   for (const RankedModel& model : comparison.models) {
     models.push_back({{"model", model.summary.name},
@@ -127,7 +127,9 @@ std::string comparison_json(const Comparison& comparison, const std::vector<std:
                       {"elpd_diff", model.elpd_diff.value},
                       {"elpd_diff_se", model.elpd_diff.se}});
   }
-  return json_text({{"models", models}, {"conclusion", joined(comparison.conclusions, " ")}, {"notes", notes}});
+  return json_text({{"models", models},
+                    {"conclusion", joined(render(comparison.conclusions, as_flag), " ")},
+                    {"notes", notes_json(notes)}});
 }
 
 }  // namespace bayeslogit

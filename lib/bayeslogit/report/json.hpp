@@ -5,11 +5,15 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
+#include "bayeslogit/report/flags.hpp"
+
 namespace bayeslogit {
 
 using Json = nlohmann::ordered_json;
 
 inline Json or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
+
+inline Json notes_json(const Notes& notes) { return render(notes, as_flag); }
 
 // 59, not 59.0.
 inline Json count_json(double value) {

@@ -160,8 +160,7 @@ std::string search_summary(const Model& model, const SearchOutcome& outcome, std
                      how_lines(model, outcome), wrapped(conclusion(model, found, leading.front())));
 }
 
-std::string search_json(const Model& model, const SearchOutcome& outcome, std::size_t top,
-                        std::span<const std::string> notes) {
+std::string search_json(const Model& model, const SearchOutcome& outcome, std::size_t top, const Notes& notes) {
   const Search& found = outcome.search;
   Json json{{"inclusion", Json::array()}, {"models", Json::array()}};
   for (std::size_t t = 1; t < found.inclusion.size(); ++t) {
@@ -182,7 +181,7 @@ std::string search_json(const Model& model, const SearchOutcome& outcome, std::s
   json["method"] = method_names[static_cast<std::size_t>(outcome.options.method)];
   json["refitted"] = found.refits ? Json(found.refits->count) : Json();
   json["chains"] = convergence_json(found);
-  json["notes"] = std::vector(notes.begin(), notes.end());
+  json["notes"] = notes_json(notes);
   return json_text(json);
 }
 

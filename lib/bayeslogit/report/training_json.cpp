@@ -58,7 +58,7 @@ Json sampling_json(const SamplingSummary& sampling) {
 
 }  // namespace
 
-std::string training_json(const Training& training, const std::vector<std::string>& notes, const Evaluation* batch) {
+std::string training_json(const Training& training, const Notes& notes, const Evaluation* batch) {
   const Model& model = training.model;
   const Totals totals = model.training.totals();
   Json json{{"target", model.response.target},
@@ -77,7 +77,7 @@ std::string training_json(const Training& training, const std::vector<std::strin
             {"loo", training.left_out ? left_out_json(*training.left_out) : Json()},
             {"check", training.shift ? check_json(*training.shift) : Json()},
             {"sampling", training.sampling ? sampling_json(*training.sampling) : Json()},
-            {"notes", notes}};
+            {"notes", notes_json(notes)}};
   if (batch) {
     json["batch"] = {{"number", model.training.batches.size()},
                      {"rows", batch->totals.rows_used},

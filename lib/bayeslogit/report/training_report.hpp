@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bayeslogit/base/message.hpp"
 #include "bayeslogit/services/train.hpp"
 
 namespace bayeslogit {
@@ -19,7 +20,6 @@ std::string training_summary(const Training& training, const SummaryStyle& style
 std::string assessment_lines(const Training& training, bool colour);
 
 // For a program: on the log-odds scale, at full precision. An update gives its forecasts of the new `batch`.
-std::string training_json(const Training& training, const std::vector<std::string>& notes,
-                          const Evaluation* batch = nullptr);
+std::string training_json(const Training& training, const Notes& notes, const Evaluation* batch = nullptr);
 
 }  // namespace bayeslogit

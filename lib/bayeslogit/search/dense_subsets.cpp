@@ -1,6 +1,6 @@
 #include "bayeslogit/search/dense_subsets.hpp"
 
-#include "bayeslogit/error.hpp"
+#include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/likelihood/likelihood.hpp"
 #include "bayeslogit/linalg/products.hpp"
 
@@ -99,7 +99,7 @@ std::optional<Approximation> DenseSubsets::laplace(Places weights, WarmStart sta
     const NewtonOptions options{search_tolerance, search_tolerance, 40};
     Approximation fit = laplace_approximation(posterior, std::move(start.point), options);
     if (fit.gaussian.precision.least_scaled_eigenvalue() > 10 * ill_conditioned) return fit;
-  } catch (const Error& error) {
+  } catch (const Failure& error) {
     if (error.fault() != Fault::fit) throw;
   }
   return std::nullopt;

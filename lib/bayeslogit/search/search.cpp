@@ -95,10 +95,9 @@ void evaluate_models(Search& search, const SubsetFitter& fitter, SearchSpace spa
   const double listed_fits = subsets ? static_cast<double>(subsets->size()) : HUGE_VAL;
   if (const double fits = std::min(listed_fits, chain_fits); fits > most_fits) {
     fail(Fault::usage,
-         "a search over {} terms of this table would take very long. Narrow it with --always or with a smaller model, "
-         "or "
-         "allow the time with --effort {:g}.",
-         space.open_terms().size(), std::ceil(options.effort * fits / most_fits));
+         "a search over {} terms of this table would take very long. Narrow it with {} or with a smaller model, or "
+         "allow the time with {} {:g}.",
+         space.open_terms().size(), option::always, option::effort, std::ceil(options.effort * fits / most_fits));
   }
   if (listed_fits <= most_fits) {
     search.models = evaluate_each(std::move(*subsets), fitter, space, context);

@@ -35,10 +35,10 @@ std::vector<Index> SubsetFitter::sources(const TermSet& terms) const {
   return weights;
 }
 
-void SubsetFitter::blame(const TermSet& terms, const Error& error) const {
+void SubsetFitter::blame(const TermSet& terms, const Failure& error) const {
   if (error.fault() != Fault::fit) throw error;
   const std::vector<std::string> names = keep_terms(data_.encoding, settings_, terms).encoding.term_names();
-  fail(Fault::fit, "in the model with the terms {}: {}", quoted_list(names, 12), error.what());
+  fail(Fault::fit, "in the model with the terms {}: {}", quoted_list(names, 12), error.message());
 }
 
 Approximation SubsetFitter::laplace_of(const TermSet& terms, WarmStart start, const Context& context) const {
@@ -50,13 +50,13 @@ Approximation SubsetFitter::laplace_of(const TermSet& terms, WarmStart start, co
     return prior.is_normal() && start.close_in(posterior, 0)
                ? laplace_approximation(posterior, std::move(start.point), {search_tolerance}, context)
                : laplace_posterior(rows, prior, std::move(start.point), context);
-  } catch (const Error& error) {
+  } catch (const Failure& error) {
     if (error.fault() != Fault::fit) throw;
   }
   // With a huge cell, another model's mode can be a hopeless start.
   try {
     return laplace_posterior(rows, prior, starting_point(data_, rows.layout()), context);
-  } catch (const Error& error) {
+  } catch (const Failure& error) {
     blame(terms, error);
   }
 }
@@ -79,7 +79,7 @@ Fit SubsetFitter::posterior(const TermSet& terms, Method method, std::uint64_t s
   const EncodedRows rows(data_, sub.encoding);
   try {
     return refine(rows, make_prior(sub.prior, sub.encoding, rows.layout()), laplace, method, seed, context);
-  } catch (const Error& error) {
+  } catch (const Failure& error) {
     blame(terms, error);
   }
 }

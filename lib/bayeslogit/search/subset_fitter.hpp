@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "bayeslogit/error.hpp"
+#include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/evidence/refit.hpp"
 #include "bayeslogit/search/dense_subsets.hpp"
 #include "bayeslogit/search/model_space.hpp"
@@ -57,7 +57,7 @@ class SubsetFitter {
 
  private:
   Approximation laplace_of(const TermSet& terms, WarmStart start, const Context& context) const;
-  [[noreturn]] void blame(const TermSet& terms, const Error& error) const;
+  [[noreturn]] void blame(const TermSet& terms, const Failure& error) const;
 
   const Dataset& data_;
   const PriorSettings& settings_;

@@ -16,8 +16,8 @@ std::size_t find_level(const InputColumn& column, const std::string& typed) {
          quote(column.name), quote(typed), quoted_list(column.levels), suggestion(column.levels, typed));
   }
   if (*level == 0) {
-    fail(Fault::usage, "{} is the reference level of {}. Name another level, or train with --ref.", quote(typed),
-         quote(column.name));
+    fail(Fault::usage, "{} is the reference level of {}. Name another level, or train with {}.", quote(typed),
+         quote(column.name), option::ref);
   }
   return *level;
 }
@@ -55,22 +55,22 @@ Move parse_move(const Encoding& encoding, std::span<const std::string> names, co
   refuse_column(encoding, names, typed.substr(0, typed.find('=')));
 }
 
-void note_extrapolation(const InputColumn& column, double step, std::vector<std::string>& notes) {
+void note_extrapolation(const InputColumn& column, double step, Notes& notes) {
   const ColumnStats& spread = column.spread;
   if (spread.two_valued) {
     notes.push_back(
-        fmt::format("{0} is only ever {1:g} or {2:g}, and a step takes rows to values never seen. Without one, {0} "
-                    "goes from {1:g} to {2:g}.",
-                    quote(column.name), spread.least, spread.greatest));
+        message("{0} is only ever {1:g} or {2:g}, and a step takes rows to values never seen. Without one, {0} "
+                "goes from {1:g} to {2:g}.",
+                quote(column.name), spread.least, spread.greatest));
   } else if (std::abs(step) > spread.greatest - spread.least) {
-    notes.push_back(fmt::format("a step of {:g} takes every row outside the range of {} seen, {:g} to {:g}.", step,
-                                quote(column.name), spread.least, spread.greatest));
+    notes.push_back(message("a step of {:g} takes every row outside the range of {} seen, {:g} to {:g}.", step,
+                            quote(column.name), spread.least, spread.greatest));
   }
 }
 
-void note_sampling(const RiskEffort& effort, std::vector<std::string>& notes) {
+void note_sampling(const RiskEffort& effort, Notes& notes) {
   if (effort.rows_sampled == 0) return;
-  notes.push_back(fmt::format(
+  notes.push_back(message(
       "to save time, an effect is averaged over all rows at the posterior mean only{}; its spread about that comes "
       "from a random sample of {} rows or more.",
       effort.rows_at_centre > 0
@@ -92,8 +92,8 @@ std::vector<Move> parse_moves(const Encoding& encoding, std::span<const std::str
   return moves;
 }
 
-Effects effects(const Study& study, std::span<const Move> moves, const RiskOptions& options,
-                std::vector<std::string>& notes, const Context& context) {
+Effects effects(const Study& study, std::span<const Move> moves, const RiskOptions& options, Notes& notes,
+                const Context& context) {
   const Encoding& encoding = study.model.encoding;
   Effects result = average_effects(study.data, encoding, study.model.posterior, moves, options, context);
   std::vector<std::string> imputed;
@@ -105,8 +105,8 @@ Effects effects(const Study& study, std::span<const Move> moves, const RiskOptio
       imputed.push_back(column.name);
   }
   if (!imputed.empty()) {
-    notes.push_back(fmt::format("in the effects of {}, a gap moves from its imputed mean and still counts as a gap.",
-                                quoted_list(imputed)));
+    notes.push_back(message("in the effects of {}, a gap moves from its imputed mean and still counts as a gap.",
+                            quoted_list(imputed)));
   }
   note_sampling(result.effort, notes);
   return result;

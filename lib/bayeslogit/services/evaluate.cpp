@@ -4,6 +4,7 @@
 
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
+#include "bayeslogit/design/advice.hpp"
 #include "bayeslogit/design/levels.hpp"
 #include "bayeslogit/math/logistic.hpp"
 #include "bayeslogit/parallel/loops.hpp"
@@ -116,7 +117,7 @@ std::vector<std::string> describe_new_levels(const Encoding& trained, const Enco
   return items;
 }
 
-void note_far_values(const Encoding& trained, const Encoding& wider, std::vector<std::string>& notes) {
+void note_far_values(const Encoding& trained, const Encoding& wider, Notes& notes) {
   constexpr double far = 10;  // times the range so far
   std::vector<std::string> items;
   for (std::size_t c = 0; c < trained.columns.size(); ++c) {
@@ -131,22 +132,20 @@ void note_far_values(const Encoding& trained, const Encoding& wider, std::vector
   }
   if (items.empty()) return;
   notes.push_back(
-      fmt::format("{}. Such a value can outweigh all the others. Check its unit, and list it in --na if it stands for "
-                  "a missing one.",
-                  listed(items, 3)));
+      message("{}. Such a value can outweigh all the others. Check its unit, and {} if it stands for a missing one.",
+              listed(items, 3), mark_it_missing()));
 }
 
-Evaluation evaluate(const Model& model, const DataSource& source, NewDataRules rules, Predictive method,
-                    std::vector<std::string>& notes, const Context& context) {
+Evaluation evaluate(const Model& model, const DataSource& source, NewDataRules rules, Predictive method, Notes& notes,
+                    const Context& context) {
   rules.constants = NewDataRules::Constants::ignore;
   const Dataset data = read_new_data(source, model.response, model.encoding, rules, notes, context);
   Evaluation evaluation = score_predictions(model, data, method, context);
   if (const auto unseen = describe_new_levels(model.encoding, data.encoding); !unseen.empty()) {
-    notes.push_back(fmt::format("levels that training did not see {}: {}.",
-                                model.prior.is_flat()
-                                    ? "have no prediction under a flat prior, so their rows are left out"
-                                    : "are scored from the prior",
-                                listed(unseen)));
+    notes.push_back(message("levels that training did not see {}: {}.",
+                            model.prior.is_flat() ? "have no prediction under a flat prior, so their rows are left out"
+                                                  : "are scored from the prior",
+                            listed(unseen)));
   }
   note_far_values(model.encoding, data.encoding, notes);
   if (evaluation.totals.rows_used == 0) fail(Fault::data, "no row has a prediction.");

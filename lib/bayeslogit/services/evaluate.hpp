@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bayeslogit/base/message.hpp"
 #include "bayeslogit/design/new_data.hpp"
 #include "bayeslogit/diagnostics/scores.hpp"
 #include "bayeslogit/model/model.hpp"
@@ -20,10 +21,10 @@ struct Evaluation {
 Evaluation score_predictions(const Model& model, const Dataset& data, Predictive method, const Context& context);
 
 // Names the numeric columns that reach far past their range so far.
-void note_far_values(const Encoding& trained, const Encoding& wider, std::vector<std::string>& notes);
+void note_far_values(const Encoding& trained, const Encoding& wider, Notes& notes);
 
-Evaluation evaluate(const Model& model, const DataSource& source, NewDataRules rules, Predictive method,
-                    std::vector<std::string>& notes, const Context& context);
+Evaluation evaluate(const Model& model, const DataSource& source, NewDataRules rules, Predictive method, Notes& notes,
+                    const Context& context);
 
 // "3 in 'city', such as 'Oslo'", for each column in which `wider` has more levels.
 std::vector<std::string> describe_new_levels(const Encoding& trained, const Encoding& wider);

@@ -17,19 +17,18 @@ Method method_for(const Study& study, const EvidenceOptions& options) {
   return method;
 }
 
-RefitSummary summary_of(const Study& study, Method method, Refit& fit, std::vector<std::string>& notes) {
+RefitSummary summary_of(const Study& study, Method method, Refit& fit, Notes& notes) {
   const Model& model = study.model;
   const bool matches_saved = method == model.method && !model.training.is_updated();
   if (model.training.is_updated()) {
     notes.push_back(
-        fmt::format("{} is fitted again to the rows of its {} batches at once, which gives a log evidence of {:.2f}; "
-                    "the batches added up to {:.2f}.",
-                    printable(study.name), model.training.batches.size(), fit.log_evidence(), *model.log_evidence));
+        message("{} is fitted again to the rows of its {} batches at once, which gives a log evidence of {:.2f}; "
+                "the batches added up to {:.2f}.",
+                printable(study.name), model.training.batches.size(), fit.log_evidence(), *model.log_evidence));
   }
   if (fit.refined && fit.refined->sampling && !fit.refined->sampling->reached_target) {
-    notes.push_back(
-        fmt::format("sampling fell short of its aim for {}: its log evidence has a standard error of {:.2g}.",
-                    printable(study.name), fit.refined->sampling->log_evidence_se));
+    notes.push_back(message("sampling fell short of its aim for {}: its log evidence has a standard error of {:.2g}.",
+                            printable(study.name), fit.refined->sampling->log_evidence_se));
   }
   return {study.name,
           method,
@@ -43,37 +42,35 @@ RefitSummary summary_of(const Study& study, Method method, Refit& fit, std::vect
 
 }  // namespace
 
-std::optional<std::string> why_no_evidence(const std::string& name, const Model& model) {
+std::optional<Message> why_no_evidence(const std::string& name, const Model& model) {
   if (model.is_average()) {
-    return fmt::format(
+    return message(
         "{} is an average of many models, which has no terms of its own to weigh. Name the model that was searched.",
         printable(name));
   }
   if (!model.log_evidence) {
-    return fmt::format(
-        "{} has a flat prior, under which there is no evidence and no Bayes factor. Train it again without --prior "
-        "flat.",
-        printable(name));
+    return message(
+        "{} has a flat prior, under which there is no evidence and no Bayes factor. Train it again without {}.",
+        printable(name), option::prior("flat"));
   }
   if (model.training.has_forgotten()) {
-    return fmt::format(
-        "{} was updated with --forget, so no fit to a set of rows stands for it. Train a model on the recent rows and "
-        "weigh that.",
-        printable(name));
+    return message(
+        "{} was updated with {}, so no fit to a set of rows stands for it. Train a model on the recent rows and weigh "
+        "that.",
+        printable(name), option::forget);
   }
   return std::nullopt;
 }
 
 void require_evidence(const std::string& name, const Model& model) {
-  if (const auto obstacle = why_no_evidence(name, model)) throw Error(Fault::data, *obstacle);
+  if (const auto obstacle = why_no_evidence(name, model)) throw Failure(Fault::data, *obstacle);
 }
 
 bool RefitSummary::may_be_inaccurate() const {
   return method == Method::laplace && (has_heavy_tails || !is_good(checks.shift));
 }
 
-RefitSummary summarise_refit(const Study& study, const EvidenceOptions& options, std::vector<std::string>& notes,
-                             const Context& context) {
+RefitSummary summarise_refit(const Study& study, const EvidenceOptions& options, Notes& notes, const Context& context) {
   const Model& model = study.model;
   const Method method = method_for(study, options);
   context.report("refitting", 0);
@@ -82,8 +79,7 @@ RefitSummary summarise_refit(const Study& study, const EvidenceOptions& options,
   return summary_of(study, method, fit, notes);
 }
 
-ModelEvidence model_evidence(const Study& study, const EvidenceOptions& options, std::vector<std::string>& notes,
-                             const Context& context) {
+ModelEvidence model_evidence(const Study& study, const EvidenceOptions& options, Notes& notes, const Context& context) {
   const Model& model = study.model;
   const Method method = method_for(study, options);
   const TermTestOptions testing{method, options.seed, options.always_refit ? std::optional(true) : std::nullopt};
@@ -98,16 +94,17 @@ ModelEvidence model_evidence(const Study& study, const EvidenceOptions& options,
   evidence.terms = std::move(found.terms);
   evidence.refitted = found.refitted;
   if (!evidence.refitted) {
-    notes.emplace_back(
-        "refitting without each term would take long, so these Bayes factors come from the fitted Gaussian "
-        "(Savage-Dickey) and have no leave-one-out gains. `bayeslogit evidence --refit` does the refits.");
+    notes.push_back(
+        message("refitting without each term would take long, so these Bayes factors come from the fitted Gaussian "
+                "(Savage-Dickey) and have no leave-one-out gains. `bayeslogit evidence {}` does the refits.",
+                option::refit));
   }
   if (evidence.summary.may_be_inaccurate()) {
-    notes.push_back(fmt::format(
-        "the Laplace approximation {}, so a Bayes factor near a label's edge is unsafe; --method {} mends that.",
-        evidence.summary.has_heavy_tails ? "can miss a Student-t prior's tails"
-                                         : fmt::format("is {} here", verdict_on(evidence.summary.checks.shift)),
-        evidence.summary.has_heavy_tails ? "sample" : "ep"));
+    notes.push_back(
+        message("the Laplace approximation {}, so a Bayes factor near a label's edge is unsafe; {} mends that.",
+                evidence.summary.has_heavy_tails ? "can miss a Student-t prior's tails"
+                                                 : fmt::format("is {} here", verdict_on(evidence.summary.checks.shift)),
+                option::method(evidence.summary.has_heavy_tails ? "sample" : "ep")));
   }
   if (model.prior.is_learned()) {
     notes.emplace_back(

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bayeslogit/base/message.hpp"
 #include "bayeslogit/evidence/term_evidence.hpp"
 #include "bayeslogit/services/study.hpp"
 
@@ -12,7 +13,7 @@ struct EvidenceOptions {
 };
 
 // Why refits of this model's rows would give no evidence for it, and what to do. Empty if they would.
-std::optional<std::string> why_no_evidence(const std::string& name, const Model& model);
+std::optional<Message> why_no_evidence(const std::string& name, const Model& model);
 void require_evidence(const std::string& name, const Model& model);
 
 // A model, fitted again to all of its rows.
@@ -30,8 +31,7 @@ struct RefitSummary {
   bool may_be_inaccurate() const;
 };
 
-RefitSummary summarise_refit(const Study& study, const EvidenceOptions& options, std::vector<std::string>& notes,
-                             const Context& context);
+RefitSummary summarise_refit(const Study& study, const EvidenceOptions& options, Notes& notes, const Context& context);
 
 struct ModelEvidence {
   RefitSummary summary;
@@ -43,7 +43,6 @@ struct ModelEvidence {
   double log_occam_factor() const { return summary.log_evidence - log_likelihood; }
 };
 
-ModelEvidence model_evidence(const Study& study, const EvidenceOptions& options, std::vector<std::string>& notes,
-                             const Context& context);
+ModelEvidence model_evidence(const Study& study, const EvidenceOptions& options, Notes& notes, const Context& context);
 
 }  // namespace bayeslogit

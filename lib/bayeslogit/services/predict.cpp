@@ -91,7 +91,7 @@ std::vector<std::string> kept_names(const FileLayout& layout, const std::vector<
   if (std::ranges::count(keep, "*") > 0) return layout.names;
   std::vector<std::string> names;
   for (const std::string& typed : keep) {
-    const std::string& name = layout.names[require_column(layout, typed, "--keep")];
+    const std::string& name = layout.names[require_column(layout, typed, option::keep)];
     if (std::ranges::count(names, name) == 0) names.push_back(name);
   }
   return names;
@@ -143,7 +143,7 @@ void score_file(Input& input, TableFile& file, const Scorer::File& description, 
 
 }  // namespace
 
-void predict(const Model& model, const PredictOptions& options, const TextSink& sink, std::vector<std::string>& notes,
+void predict(const Model& model, const PredictOptions& options, const TextSink& sink, Notes& notes,
              const Context& context) {
   ScoringModel shared(model, context);
   ReadOptions reading = options.reading;

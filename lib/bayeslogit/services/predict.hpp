@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "bayeslogit/base/message.hpp"
 #include "bayeslogit/model/model.hpp"
 #include "bayeslogit/predictive_method.hpp"
 #include "bayeslogit/table/csv/writer.hpp"
@@ -24,7 +25,7 @@ struct PredictOptions {
 using TextSink = std::function<void(std::string_view)>;
 
 // One row of CSV out for each row in, in order and in constant memory. Rows go to `sink` as soon as they are scored.
-void predict(const Model& model, const PredictOptions& options, const TextSink& sink, std::vector<std::string>& notes,
+void predict(const Model& model, const PredictOptions& options, const TextSink& sink, Notes& notes,
              const Context& context);
 
 }  // namespace bayeslogit

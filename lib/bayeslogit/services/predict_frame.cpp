@@ -27,8 +27,8 @@ Table read_inputs(const ScoringModel& shared, const Frame& frame, const FramePre
 
 }  // namespace
 
-FramePredictions predict_frame(const Model& model, const Frame& frame, const FramePredictOptions& options,
-                               std::vector<std::string>& notes, const Context& context) {
+FramePredictions predict_frame(const Model& model, const Frame& frame, const FramePredictOptions& options, Notes& notes,
+                               const Context& context) {
   const ScoringModel shared(model, context);
   const Table table = read_inputs(shared, frame, options, context);
   const Scorer::File source{frame.name, {}, NumberReader('.', MissingTokens({})), true};
@@ -56,8 +56,8 @@ FramePredictions predict_frame(const Model& model, const Frame& frame, const Fra
   const auto count_remarks = [&](std::size_t b, int worker) {
     for (const RowRemark& remark : scorers[worker].remarks()) {
       if (remark.kind == Remark::missing && options.refuse_missing) {
-        fail(Fault::data, "{}, column {}: the value is missing. Fill it in, or train with --missing impute.",
-             table.place_of(b, remark.row), quote(shared.inputs[remark.input]));
+        fail(Fault::data, "{}, column {}: the value is missing (NaN). Fill it in, or train with {}.",
+             table.place_of(b, remark.row), quote(shared.inputs[remark.input]), option::missing("impute"));
       }
       const bool is_scored = !std::isnan(scorers[worker].predictions().p[remark.row]);
       if (remark.kind == Remark::new_level || !is_scored) ++counts.rows[{remark.kind, remark.input}];

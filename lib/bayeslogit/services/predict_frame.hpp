@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bayeslogit/base/message.hpp"
 #include "bayeslogit/model/model.hpp"
 #include "bayeslogit/table/frame.hpp"
 
@@ -20,7 +21,7 @@ struct FramePredictions {
 };
 
 // The notes count new levels, and say why rows have no prediction.
-FramePredictions predict_frame(const Model& model, const Frame& frame, const FramePredictOptions& options,
-                               std::vector<std::string>& notes, const Context& context);
+FramePredictions predict_frame(const Model& model, const Frame& frame, const FramePredictOptions& options, Notes& notes,
+                               const Context& context);
 
 }  // namespace bayeslogit

@@ -1,6 +1,7 @@
 #include "bayeslogit/services/report.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
@@ -34,7 +35,7 @@ Findings compare(std::vector<ReportedModel> models, const StudyOpener& open, con
     require_evidence(name, model);
     require_same_counts(models.front().name, models.front().model.training.totals(), name, model.training.totals());
   }
-  std::vector<std::string> warnings;
+  Notes warnings;
   std::vector<RefitSummary> summaries;
   std::optional<Study> best;
   double best_evidence = 0;
@@ -126,20 +127,20 @@ void weigh(Findings& findings, const EvidenceOptions& options, const Context& co
   findings.log_bayes_factor = findings.evidence->summary.log_evidence - fit.log_evidence();
 }
 
-void warn_of_data(const Model& model, const Totals& totals, std::vector<std::string>& warnings) {
+void warn_of_data(const Model& model, const Totals& totals, Notes& warnings) {
   const auto dropped = static_cast<double>(totals.rows_with_missing);
   if (const double share = dropped / static_cast<double>(totals.rows_read); share > 0.05) {
     warnings.push_back(
-        fmt::format("{:.0f}% of the rows were dropped ({}). If they differ from the rest, the results may be biased.",
-                    100 * share, with_commas(dropped)));
+        message("{:.0f}% of the rows were dropped ({}). If they differ from the rest, the results may be biased.",
+                100 * share, with_commas(dropped)));
   }
   const double rarer = std::min(totals.events, totals.trials - totals.events);
   if (const auto size = static_cast<double>(model.posterior.gaussian.size() - 1); rarer < 10 * size) {
-    warnings.push_back(fmt::format("with {} for {}, fewer than 10 each, {}.",
-                                   counted(rarer, rarer == totals.events ? "event" : "non-event"),
-                                   counted(size, "coefficient"),
-                                   model.prior.is_flat() ? "maximum likelihood tends to overstate effects"
-                                                         : "the prior has a say in the results"));
+    warnings.push_back(message("with {} for {}, fewer than 10 each, {}.",
+                               counted(rarer, rarer == totals.events ? "event" : "non-event"),
+                               counted(size, "coefficient"),
+                               model.prior.is_flat() ? "maximum likelihood tends to overstate effects"
+                                                     : "the prior has a say in the results"));
   }
   if (totals.trials != std::floor(totals.trials))
     warnings.emplace_back("the weights are fractional, and are read as frequencies, not as survey weights.");
@@ -147,15 +148,16 @@ void warn_of_data(const Model& model, const Totals& totals, std::vector<std::str
 
 void warn_of_fit(Findings& findings) {
   const Model& model = findings.study.model;
-  std::vector<std::string>& warnings = findings.warnings;
+  Notes& warnings = findings.warnings;
   const double shift = findings.slice ? std::abs(findings.slice->shift) : 0;
   if (model.relies_on_laplace() && !is_good(shift)) {
     // Where the evidence is Laplace's, its own note gives the remedy.
-    const std::string_view remedy = model.method != Method::laplace ? " Train on all the rows with --method ep."
-                                    : findings.evidence             ? ""
-                                                                    : " The default prior with --method ep mends that.";
+    const Message remedy =
+        model.method != Method::laplace ? message(" Train on all the rows with {}.", option::method("ep"))
+        : findings.evidence             ? Message()
+                                        : message(" The default prior with {} mends that.", option::method("ep"));
     warnings.push_back(
-        fmt::format("estimates and their intervals may be off by {:.2f} sd, by the Laplace check.{}", shift, remedy));
+        message("estimates and their intervals may be off by {:.2f} sd, by the Laplace check.{}", shift, remedy));
   }
   std::vector<std::string> sensitive;
   for (const TermEvidence& term : findings.evidence ? findings.evidence->terms : std::span<TermEvidence>()) {
@@ -163,16 +165,16 @@ void warn_of_fit(Findings& findings) {
   }
   if (!sensitive.empty()) {
     warnings.push_back(
-        fmt::format("the strength of the evidence on {} changes its label if the prior scale is halved "
-                    "or doubled.",
-                    quoted_list(sensitive)));
+        message("the strength of the evidence on {} changes its label if the prior scale is halved "
+                "or doubled.",
+                quoted_list(sensitive)));
   }
   if (!findings.left_out || model.encoding.terms.size() == 1) return;
   const Scores scores = findings.left_out->scores();
   if (const auto slope = scores.calibration_slope;
       slope && std::abs(*slope - 1) > std::max(0.1, central_z(0.95) * scores.calibration_slope_se)) {
-    warnings.push_back(fmt::format("forecasts of rows left out are too {}: the calibration slope is {:.2f}, not 1.",
-                                   *slope < 1 ? "extreme" : "cautious", *slope));
+    warnings.push_back(message("forecasts of rows left out are too {}: the calibration slope is {:.2f}, not 1.",
+                               *slope < 1 ? "extreme" : "cautious", *slope));
   }
 }
 
@@ -181,9 +183,10 @@ void warn_of_prior(Findings& findings) {
   if (best.curve.factors.empty()) return;
   const auto peak = std::ranges::max_element(best.curve.log_evidence);
   if (const double gain = *peak - best.curve.at(1); gain > std::log(20)) {
-    findings.warnings.push_back(fmt::format(
-        "the data favour a {} prior than this one, by {:.1f} in log evidence; --prior-scale learn finds its scale.",
-        best.curve.factors[peak - best.curve.log_evidence.begin()] > 1 ? "wider" : "narrower", gain));
+    findings.warnings.push_back(
+        message("the data favour a {} prior than this one, by {:.1f} in log evidence; {} finds its scale.",
+                best.curve.factors[peak - best.curve.log_evidence.begin()] > 1 ? "wider" : "narrower", gain,
+                option::prior_scale("learn")));
   }
   for (const double factor : {0.5, 2.0}) {
     for (std::size_t i = 1; i < findings.models.size(); ++i) {
@@ -191,9 +194,8 @@ void warn_of_prior(Findings& findings) {
       const double evidence =
           rival.curve.factors.empty() ? findings.comparison->models[i].summary.log_evidence : rival.curve.at(factor);
       if (evidence <= best.curve.at(factor)) continue;
-      findings.warnings.push_back(fmt::format("the ranking depends on the prior: at {} the scale, {} passes {}.",
-                                              factor < 1 ? "half" : "double", printable(rival.name),
-                                              printable(best.name)));
+      findings.warnings.push_back(message("the ranking depends on the prior: at {} the scale, {} passes {}.",
+                                          factor < 1 ? "half" : "double", printable(rival.name), printable(best.name)));
       break;
     }
   }
@@ -216,11 +218,8 @@ Findings gather_findings(std::vector<ReportedModel> models, const StudyOpener& o
   weigh(findings, options.evidence, context);
   warn_of_fit(findings);
   warn_of_prior(findings);
-  std::vector<std::string> distinct;
-  for (std::string& warning : findings.warnings) {
-    if (std::ranges::count(distinct, warning) == 0) distinct.push_back(std::move(warning));
-  }
-  findings.warnings = std::move(distinct);
+  std::set<std::string> seen;
+  std::erase_if(findings.warnings, [&](const Message& warning) { return !seen.insert(warning.text()).second; });
   return findings;
 }
 

@@ -1,6 +1,7 @@
 // Everything that a report says of one model, or of several and the best of them.
 #pragma once
 
+#include "bayeslogit/base/message.hpp"
 #include "bayeslogit/effects/effects.hpp"
 #include "bayeslogit/effects/risk_curves.hpp"
 #include "bayeslogit/evidence/comparison.hpp"
@@ -43,7 +44,7 @@ struct Findings {
   std::optional<ScoreSums> left_out;
   std::optional<PosteriorSlice> slice;
   double drift = 0;  // of an updated model's means from those of one fit to all rows, in sds
-  std::vector<std::string> warnings;
+  Notes warnings;
 };
 
 using StudyOpener = std::function<Study(const std::string& name, Model model)>;

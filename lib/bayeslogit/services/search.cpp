@@ -16,11 +16,11 @@ SearchOptions resolve(const Model& model, const SearchRequest& request) {
   SearchOptions options{request.model_prior, {}, request.method.value_or(model.method), request.seed, request.effort};
   for (const TermPrior& prior : model.prior.terms) require_suited(options.method, prior);
   for (const std::string& typed : request.always)
-    options.always.push_back(find_term(model.encoding, typed, "--always"));
+    options.always.push_back(find_term(model.encoding, typed, option::always));
   return options;
 }
 
-void note_model(const Model& model, std::vector<std::string>& notes) {
+void note_model(const Model& model, Notes& notes) {
   const PriorSettings& prior = model.prior;
   if (std::ranges::count(prior.terms, TermPrior::Kind::learned, &TermPrior::kind) > 0) {
     notes.emplace_back(
@@ -32,12 +32,12 @@ void note_model(const Model& model, std::vector<std::string>& notes) {
 }
 
 // The check of the leading model stands for all that matter.
-void note_laplace(const Study& study, const SubsetFitter& fitter, const Search& found, std::vector<std::string>& notes,
+void note_laplace(const Study& study, const SubsetFitter& fitter, const Search& found, Notes& notes,
                   const Context& context) {
   if (!fitter.prior().is_normal()) {
-    notes.emplace_back(
-        "under a Student-t prior Laplace's evidence can miss a heavy tail or a second mode; --method sample gives "
-        "the exact one.");
+    notes.push_back(message(
+        "under a Student-t prior Laplace's evidence can miss a heavy tail or a second mode; {} gives the exact one.",
+        option::method("sample")));
     return;
   }
   context.report("checking", 0);
@@ -46,39 +46,38 @@ void note_laplace(const Study& study, const SubsetFitter& fitter, const Search& 
   const EncodedRows rows(study.data, keep_terms(study.data.encoding, study.model.prior, terms).encoding);
   const double shift = check_fit(rows, gaussian, gaussian.precision.inverse_lower(context), {}, {}, context).shift;
   if (is_good(shift)) return;
-  notes.push_back(fmt::format(
-      "the Laplace approximation is {} for the leading model (means may be off by {:.2f} sd), so the evidences and "
-      "probabilities may be off too; --method ep mends that.",
-      verdict_on(shift), shift));
+  notes.push_back(
+      message("the Laplace approximation is {} for the leading model (means may be off by {:.2f} sd), so the evidences "
+              "and probabilities may be off too; {} mends that.",
+              verdict_on(shift), shift, option::method("ep")));
 }
 
-void note_limits(const Search& found, const SearchOptions& options, std::vector<std::string>& notes) {
+void note_limits(const Search& found, const SearchOptions& options, Notes& notes) {
   const double more_effort = 4 * options.effort;
   if (found.chains && found.chains->largest_se() > poor_inclusion_se) {
-    notes.push_back(fmt::format(
-        "the chains have not settled: they differ by up to {:.2f} in an inclusion probability, whose standard error "
-        "reaches {:.2g}. Give them longer with --effort {:g}, or narrow the search with --always.",
-        found.chains->largest_gap, found.chains->largest_se(), more_effort));
+    notes.push_back(
+        message("the chains have not settled: they differ by up to {:.2f} in an inclusion probability, whose standard "
+                "error reaches {:.2g}. Give them longer with {} {:g}, or narrow the search with {}.",
+                found.chains->largest_gap, found.chains->largest_se(), option::effort, more_effort, option::always));
   }
   if (!found.refits) return;
   const SearchRefits& refits = *found.refits;
   if (refits.count < found.models.size() && refits.share < 0.999) {
-    notes.push_back(fmt::format(
-        "--method {} would take long on all {} models, so it refitted {}, which hold {:.1f}% of the probability. The "
-        "others have Laplace's log evidence, corrected from those refits to about {:.2g}; --effort {:g} refits more.",
-        method_names[static_cast<std::size_t>(options.method)], with_commas(found.models.size()),
-        with_commas(refits.count), 100 * refits.share, refits.correction_error, more_effort));
+    notes.push_back(message(
+        "{} would take long on all {} models, so it refitted {}, which hold {:.1f}% of the probability. The others "
+        "have Laplace's log evidence, corrected from those refits to about {:.2g}; {} {:g} refits more.",
+        option::method(method_names[static_cast<std::size_t>(options.method)]), with_commas(found.models.size()),
+        with_commas(refits.count), 100 * refits.share, refits.correction_error, option::effort, more_effort));
   }
   if (refits.short_of_target > 0) {
-    notes.push_back(fmt::format("sampling fell short of its aim in {}. Compare another --seed, or narrow the prior.",
-                                counted(refits.short_of_target, "model")));
+    notes.push_back(message("sampling fell short of its aim in {}. Compare another {}, or narrow the prior.",
+                            counted(refits.short_of_target, "model"), option::seed));
   }
 }
 
 }  // namespace
 
-SearchOutcome search(const Study& study, const SearchRequest& request, std::vector<std::string>& notes,
-                     const Context& context) {
+SearchOutcome search(const Study& study, const SearchRequest& request, Notes& notes, const Context& context) {
   require_evidence(study.name, study.model);
   SearchOutcome outcome;
   const SearchOptions& options = outcome.options = resolve(study.model, request);
@@ -93,8 +92,8 @@ SearchOutcome search(const Study& study, const SearchRequest& request, std::vect
 
   ModelAverage average = average_models(found.models, fitter, options, context);
   if (average.coarse) {
-    notes.push_back(fmt::format("to save time the average draws on only {}; --effort {:g} allows more.",
-                                counted(average.models, "model"), 4 * options.effort));
+    notes.push_back(message("to save time the average draws on only {}; {} {:g} allows more.",
+                            counted(average.models, "model"), option::effort, 4 * options.effort));
   }
   Model& model = outcome.average.emplace(study.model);
   model.method = options.method;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bayeslogit/base/message.hpp"
 #include "bayeslogit/search/search.hpp"
 #include "bayeslogit/services/study.hpp"
 
@@ -21,7 +22,6 @@ struct SearchOutcome {
 };
 
 // Adds to `notes` as it goes.
-SearchOutcome search(const Study& study, const SearchRequest& request, std::vector<std::string>& notes,
-                     const Context& context);
+SearchOutcome search(const Study& study, const SearchRequest& request, Notes& notes, const Context& context);
 
 }  // namespace bayeslogit

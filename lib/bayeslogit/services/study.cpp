@@ -11,19 +11,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string remedy(const Model& model) {
+Message remedy(const Model& model) {
   const ReadOptions& reading = model.training.reading;
   if (model.training.is_updated()) {
-    return fmt::format(
-        "The model has learned from {} batches, and the rows used of all of them are needed: give each file with "
-        "--data FILE. "
+    return message(
+        "The model has learned from {} batches, and the rows used of all of them are needed: give each file with {}. "
         "One set of reading flags, at first training's, applies to all.",
-        model.training.batches.size());
+        model.training.batches.size(), option::data("FILE"));
   }
   const bool has_flags =
       reading.delimiter || reading.decimal || reading.header || reading.skip > 0 || !reading.encoding.empty();
-  return fmt::format("Say where the training data is with --data FILE, or train again.{}",
-                     has_flags ? " Training's reading flags apply unless you give them anew." : "");
+  return message("Say where the training data is with {}, or train again.{}", option::data("FILE"),
+                 has_flags ? " Training's reading flags apply unless you give them anew." : "");
 }
 
 // Where it was, else at the same relative path from here or from the model.
@@ -70,7 +69,7 @@ Study open_study(const std::string& name, Model model, const StudySource& source
                         : NewDataRules::Constants::ignore;
   std::string why;
   try {
-    std::vector<std::string> told_in_training;
+    Notes told_in_training;
     Dataset rows = read_new_data(data, model.response, model.encoding, rules, told_in_training, context);
     const Totals trained = model.training.totals();
     if (rows.totals.fingerprint == trained.fingerprint &&
@@ -79,9 +78,9 @@ Study open_study(const std::string& name, Model model, const StudySource& source
       return {name, std::move(model), std::move(rows)};
     }
     why = difference(rows.totals, trained) + ".";
-  } catch (const Error& error) {
+  } catch (const Failure& error) {
     if (error.fault() != Fault::data) throw;
-    fail(Fault::data, "cannot reread the training data of {}: {} {}", printable(name), error.what(), remedy(model));
+    fail(Fault::data, "cannot reread the training data of {}: {} {}", printable(name), error.message(), remedy(model));
   }
   fail(Fault::data, "{} {} not the data that {} was trained on: {} {}", printable(listed(data.paths)),
        data.paths.size() > 1 ? "are" : "is", printable(name), why, remedy(model));

@@ -27,7 +27,7 @@ Approximation maximum_likelihood(const Dataset& data, const EncodedRows& rows, c
   Approximation fit;
   try {
     fit = laplace_posterior(rows, Prior(), start, context);
-  } catch (const Error& error) {
+  } catch (const Failure& error) {
     if (error.fault() == Fault::fit) refuse_joint_separation(rows, start, context);
     throw;
   }
@@ -37,24 +37,25 @@ Approximation maximum_likelihood(const Dataset& data, const EncodedRows& rows, c
 }
 
 PriorSettings resolve_prior_settings(std::span<const PriorClause> clauses, const TrainOptions& options,
-                                     const Encoding& encoding, std::vector<std::string>& notes) {
+                                     const Encoding& encoding, Notes& notes) {
   PriorSettings settings = resolve_priors(clauses, options.prior_scale, encoding);
   const auto count = [&](TermPrior::Kind kind) {
     return std::ranges::count(std::span(settings.terms).subspan(1), kind, &TermPrior::kind);
   };
   if (options.learn_prior_scale && count(TermPrior::Kind::student) > 0) {
-    fail(Fault::usage, "--prior-scale learn needs the default prior, not a Student-t. Give the scale as a number.");
+    fail(Fault::usage, "{} needs the default prior, not a Student-t. Give the scale as a number.",
+         option::prior_scale("learn"));
   }
   const bool is_used = count(TermPrior::Kind::scaled) + count(TermPrior::Kind::student) > 0;
   if (!is_used && !clauses.empty() && (options.learn_prior_scale || options.prior_scale != default_prior_scale)) {
-    notes.emplace_back("--prior-scale has no effect, since --prior replaces the default prior for every term.");
+    notes.push_back(message("{} has no effect, since {} replaces the default prior for every term.",
+                            option::prior_scale, option::prior));
   }
   settings.scale_is_learned = options.learn_prior_scale && is_used;
   return settings;
 }
 
-Approximation first_fit(const Dataset& data, PriorSettings& settings, std::vector<std::string>& notes,
-                        const Context& context) {
+Approximation first_fit(const Dataset& data, PriorSettings& settings, Notes& notes, const Context& context) {
   const EncodedRows rows(data, data.encoding);
   if (settings.is_flat()) return maximum_likelihood(data, rows, context);
   const Vector start = starting_point(data, rows.layout());
@@ -68,7 +69,7 @@ Approximation first_fit(const Dataset& data, PriorSettings& settings, std::vecto
 
 }  // namespace
 
-Training train(const TrainOptions& options, std::vector<std::string>& notes, const Context& context) {
+Training train(const TrainOptions& options, Notes& notes, const Context& context) {
   Stopwatch stopwatch;
   const std::vector<PriorClause> clauses = parse_priors(options);
   ModelSpec spec = options.spec;

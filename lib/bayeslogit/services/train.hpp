@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bayeslogit/base/message.hpp"
 #include "bayeslogit/services/training.hpp"
 
 namespace bayeslogit {
@@ -18,6 +19,6 @@ struct TrainOptions {
 };
 
 // Adds to `notes` as it goes, so they are there to show even if it throws.
-Training train(const TrainOptions& options, std::vector<std::string>& notes, const Context& context);
+Training train(const TrainOptions& options, Notes& notes, const Context& context);
 
 }  // namespace bayeslogit

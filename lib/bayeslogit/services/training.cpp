@@ -54,32 +54,33 @@ void add_checks(const EncodedRows& rows, const Gaussian& laplace, const Matrix& 
   if (rows.encoding().terms.size() == 1) training.left_out->auc = training.left_out->calibration_slope = std::nullopt;
 }
 
-void note_inaccuracy(const Training& training, const Prior& prior, std::vector<std::string>& notes) {
+void note_inaccuracy(const Training& training, const Prior& prior, Notes& notes) {
   if (training.model.method == Method::laplace && training.shift) {
     if (prior.is_proper() && !prior.is_normal()) {
-      notes.emplace_back(
-          "under a Student-t prior the Laplace approximation can miss a heavy tail or a second mode, and its "
-          "check cannot see that; --method sample gives the exact posterior.");
+      notes.push_back(
+          message("under a Student-t prior the Laplace approximation can miss a heavy tail or a second mode, and its "
+                  "check cannot see that; {} gives the exact posterior.",
+                  option::method("sample")));
     } else if (!is_good(*training.shift)) {
       notes.push_back(
-          fmt::format("the Laplace approximation is {} here: posterior means may be off by {:.2f} sd, and the "
-                      "intervals, probabilities and evidence with them; {}--method ep mends that.",
-                      verdict_on(*training.shift), *training.shift,
-                      training.model.prior.is_flat() ? "the default prior with " : ""));
+          message("the Laplace approximation is {} here: posterior means may be off by {:.2f} sd, and the intervals, "
+                  "probabilities and evidence with them; {}{} mends that.",
+                  verdict_on(*training.shift), *training.shift,
+                  training.model.prior.is_flat() ? "the default prior with " : "", option::method("ep")));
     }
   }
   if (const auto& sampling = training.sampling; sampling && !sampling->reached_target) {
     notes.push_back(
-        fmt::format("sampling fell short of its aim: the effective sample size is {:.0f} (aim 4,000) and the log "
-                    "evidence's standard error {:.2g} (aim 0.01). Compare another --seed, or narrow the prior.",
-                    sampling->ess, sampling->log_evidence_se));
+        message("sampling fell short of its aim: the effective sample size is {:.0f} (aim 4,000) and the log "
+                "evidence's standard error {:.2g} (aim 0.01). Compare another {}, or narrow the prior.",
+                sampling->ess, sampling->log_evidence_se, option::seed));
   }
 }
 
 }  // namespace
 
 void finish_training(const Dataset& data, const Prior& prior, Approximation laplace, const FinishOptions& options,
-                     Training& training, std::vector<std::string>& notes, const Context& context) {
+                     Training& training, Notes& notes, const Context& context) {
   Stopwatch stopwatch;
   Model& model = training.model;
   const EncodedRows rows(data, model.encoding);

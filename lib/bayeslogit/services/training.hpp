@@ -1,6 +1,7 @@
 // What train and update both arrive at, and the steps that they share on the way.
 #pragma once
 
+#include "bayeslogit/base/message.hpp"
 #include "bayeslogit/design/dataset.hpp"
 #include "bayeslogit/diagnostics/scores.hpp"
 #include "bayeslogit/inference/laplace.hpp"
@@ -36,7 +37,7 @@ struct FinishOptions {
 // Carries a Laplace fit of the newest batch on to the model's method, checks it, and fills in the rest of `training`.
 // The batch must already be in the model's provenance. Its evidence is added to any that the model has.
 void finish_training(const Dataset& data, const Prior& prior, Approximation laplace, const FinishOptions& options,
-                     Training& training, std::vector<std::string>& notes, const Context& context);
+                     Training& training, Notes& notes, const Context& context);
 
 Batch describe_batch(const DataSource& source, const Dataset& data);
 

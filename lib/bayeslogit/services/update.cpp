@@ -19,19 +19,20 @@ namespace {
 void require_updatable(const Model& model, const UpdateOptions& options) {
   if (model.posterior.has_draws()) {
     fail(Fault::data, "the model is {}, held as draws, and only a Gaussian posterior can be the next batch's prior. {}",
-         model.is_average() ? "an average of many" : "from --method sample",
+         model.is_average() ? "an average of many" : message("from {}", option::method("sample")),
          model.is_average() ? "Update the model that was searched."
-                            : "Train it with --method ep, or train again on all the rows.");
+                            : message("Train it with {}, or train again on all the rows.", option::method("ep")));
   }
   if (options.method == Method::sample)
-    fail(Fault::usage, "update takes --method laplace or ep: draws cannot be carried on.");
+    fail(Fault::usage, "update takes {} or ep: draws cannot be carried on.", option::method("laplace"));
   if (options.method == Method::ep && model.prior.is_flat())
-    fail(Fault::usage, "a flat prior is maximum likelihood, and goes with --method laplace only.");
+    fail(Fault::usage, "a flat prior is maximum likelihood, and goes with {} only.", option::method("laplace"));
   if (options.forget == 1 && model.prior.is_flat())
-    fail(Fault::usage, "under a flat prior --forget 1 leaves nothing. Use train.");
+    fail(Fault::usage, "under a flat prior {} leaves nothing. Use train.", option::forget("1"));
   if (options.forget > 0 && std::ranges::count(model.prior.terms, TermPrior::Kind::student, &TermPrior::kind) > 0) {
     fail(Fault::usage,
-         "--forget falls back on a normal prior, and this model's is a Student-t. Train it under the default prior.");
+         "{} falls back on a normal prior, and this model's is a Student-t. Train it under the default prior.",
+         option::forget);
   }
 }
 
@@ -43,9 +44,9 @@ bool extends(const Dataset& data, const Batch& batch, const Context& context) {
 }
 
 void refuse_repeats(const Dataset& data, const Provenance& training, const Context& context) {
-  constexpr std::string_view remedy =
-      "Counting rows twice would make the model too sure. If they are new rows that only look the same, give "
-      "--allow-repeat.";
+  const Message remedy = message(
+      "Counting rows twice would make the model too sure. If they are new rows that only look the same, give {}.",
+      option::allow_repeat);
   const std::vector<std::uint64_t>& hashes = data.file_fingerprints;
   for (std::size_t i = 0; i < hashes.size(); ++i) {
     const std::string name = printable(data.table.files[i]);
@@ -64,34 +65,33 @@ void refuse_repeats(const Dataset& data, const Provenance& training, const Conte
   }
 }
 
-void admit_levels(const Model& model, const Encoding& wider, std::vector<std::string>& notes) {
+void admit_levels(const Model& model, const Encoding& wider, Notes& notes) {
   const std::vector<std::string> added = describe_new_levels(model.encoding, wider);
   if (added.empty()) return;
   if (model.prior.is_flat()) {
     fail(Fault::data,
-         "under a flat prior new levels have nothing to start from: {}. Train again on all the rows, or without "
-         "--prior flat.",
-         listed(added));
+         "under a flat prior new levels have nothing to start from: {}. Train again on all the rows, or without {}.",
+         listed(added), option::prior("flat"));
   }
   require_memory(wider);
-  notes.push_back(fmt::format("new levels joined: {}.", listed(added)));
+  notes.push_back(message("new levels joined: {}.", listed(added)));
 }
 
-void note_pruned_terms(const Model& model, std::vector<std::string>& notes) {
+void note_pruned_terms(const Model& model, Notes& notes) {
   std::vector<std::string> terms;
   for (std::size_t t = 1; model.prior.is_learned() && t < model.prior.terms.size(); ++t) {
     if (model.prior.terms[t].is_scaled() && model.prior.width(t) <= least_learned_scale)
       terms.push_back(model.encoding.terms[t].name);
   }
   if (terms.empty()) return;
-  notes.push_back(fmt::format(
-      "training switched off {}, and updates keep the learned scales, so no new rows can give {} an effect. "
-      "Train again on more rows, or with a fixed prior scale.",
-      quoted_list(terms), terms.size() > 1 ? "them" : "it"));
+  notes.push_back(
+      message("training switched off {}, and updates keep the learned scales, so no new rows can give {} an effect. "
+              "Train again on more rows, or with a fixed prior scale.",
+              quoted_list(terms), terms.size() > 1 ? "them" : "it"));
 }
 
 // An earlier batch's error stays in the prior of all later ones. In sds, it fades about as the root of its share.
-void note_inherited_error(const Provenance& training, std::vector<std::string>& notes) {
+void note_inherited_error(const Provenance& training, Notes& notes) {
   std::vector<double> held;  // the trials in the posterior after each batch
   for (const Batch& batch : training.batches)
     held.push_back((held.empty() ? 0 : held.back() * (1 - batch.forgotten)) + batch.totals.trials);
@@ -100,16 +100,16 @@ void note_inherited_error(const Provenance& training, std::vector<std::string>& 
     kept *= 1 - training.batches[b + 1].forgotten;
     const Batch& batch = training.batches[b];
     if (!batch.by_laplace || !batch.shift || is_good(*batch.shift * kept * std::sqrt(held[b] / held.back()))) continue;
-    return notes.push_back(fmt::format(
-        "the Laplace check was {} for batch {} ({:.2f} sd), and the model still carries that error, which no update "
-        "removes. Train on all the rows with --method ep.",
-        verdict_on(*batch.shift), b + 1, *batch.shift));
+    return notes.push_back(
+        message("the Laplace check was {} for batch {} ({:.2f} sd), and the model still carries that error, which no "
+                "update removes. Train on all the rows with {}.",
+                verdict_on(*batch.shift), b + 1, *batch.shift, option::method("ep")));
   }
 }
 
 }  // namespace
 
-Update update(Model model, const UpdateOptions& options, std::vector<std::string>& notes, const Context& context) {
+Update update(Model model, const UpdateOptions& options, Notes& notes, const Context& context) {
   Stopwatch stopwatch;
   require_updatable(model, options);
   const Dataset data = read_new_data(options.data, model.response, model.encoding, options.rules, notes, context);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bayeslogit/base/message.hpp"
 #include "bayeslogit/services/evaluate.hpp"
 #include "bayeslogit/services/training.hpp"
 
@@ -22,6 +23,6 @@ struct Update {
 };
 
 // The model's posterior is the prior of the new rows, and log evidences add.
-Update update(Model model, const UpdateOptions& options, std::vector<std::string>& notes, const Context& context);
+Update update(Model model, const UpdateOptions& options, Notes& notes, const Context& context);
 
 }  // namespace bayeslogit

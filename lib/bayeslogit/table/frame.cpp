@@ -102,7 +102,7 @@ class FrameLoader {
       if (std::isfinite(values[n]) && !(has_tokens && missing_.match(values[n]))) continue;
       if (std::isinf(values[n])) {
         fail(Fault::data, "{}, column {}: the value is infinite. Correct it, or make it NaN if it is missing.",
-             place(frame_.name, first + n), quote(table_.columns[c].name));
+             place(frame_.name, first + n, "row"), quote(table_.columns[c].name));
       }
       values[n] = NAN;  // one bit pattern, as fingerprints need
       ++missing_counts;
@@ -135,6 +135,7 @@ Table read_frame(const Frame& frame, const TableRequest& request, const Context&
 
   Table table;
   table.files = {frame.name};
+  table.is_frame = true;
   table.rows_read = frame.rows;
   table.store = std::make_unique<BlockStore>(MemoryBudget::of_free_memory());
   const MissingTokens missing(request.options.missing_tokens);

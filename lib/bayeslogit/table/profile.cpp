@@ -89,22 +89,22 @@ void NumberReader::read(const Cells& cells, const Span& span, const std::string&
   }
 }
 
-void require_numbers(const Profile& profile, const std::string& name, std::string_view remedies) {
+void require_numbers(const Profile& profile, const std::string& name, const Message& remedies) {
   if (profile.other_mark) {
     fail(Fault::data,
-         "{} is a number only if its decimal mark differs from the rest of the file's. Name the mark with --decimal "
-         ", or --decimal . and use it throughout{}.",
-         where(profile.other_mark, name), remedies);
+         "{} is a number only if its decimal mark differs from the rest of the file's. Name the mark with {} or {} and "
+         "use it throughout{}.",
+         where(profile.other_mark, name), option::decimal(","), option::decimal("."), remedies);
   }
   if (profile.text) {
-    fail(Fault::data, "{} is not a number{}. Correct it, or list it in --na if it stands for a missing value{}.",
+    fail(Fault::data, "{} is not a number{}. Correct it, or list it in {} if it stands for a missing value{}.",
          where(profile.text, name),
          profile.text.count > 1 ? fmt::format(" (the first of {} such cells)", with_commas(profile.text.count)) : "",
-         remedies);
+         option::na, remedies);
   }
   if (profile.infinite) {
-    fail(Fault::data, "{} is infinite. Correct it, or list it in --na if it stands for a missing value.",
-         where(profile.infinite, name));
+    fail(Fault::data, "{} is infinite. Correct it, or list it in {} if it stands for a missing value.",
+         where(profile.infinite, name), option::na);
   }
 }
 
@@ -136,9 +136,9 @@ void require_unambiguous(const Profile& profile, const std::string& name) {
       grouped.find_first_of(".,") != std::string::npos && read_number(grouped, ',') && read_number(grouped, '.');
   const Occurrences& seen = either ? profile.grouped : profile.doubtful;
   if (!seen) return;
-  fail(Fault::data,
-       "{} could have a decimal {} or a thousands separator. Name the decimal mark: --decimal , or --decimal .",
-       where(seen, name), seen.cell.find(',') != std::string::npos ? "comma" : "point");
+  fail(Fault::data, "{} could have a decimal {} or a thousands separator. Name the decimal mark: {} or {}",
+       where(seen, name), seen.cell.find(',') != std::string::npos ? "comma" : "point", option::decimal(","),
+       option::decimal("."));
 }
 
 }  // namespace bayeslogit

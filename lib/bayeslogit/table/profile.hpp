@@ -6,6 +6,7 @@
 #include <string>
 #include <tuple>
 
+#include "bayeslogit/base/message.hpp"
 #include "bayeslogit/table/csv/cells.hpp"
 #include "bayeslogit/table/number.hpp"
 
@@ -75,7 +76,7 @@ class NumberReader {
 };
 
 // Fails at the first cell that keeps the column from being one of numbers. `remedies` ends the message.
-void require_numbers(const Profile& profile, const std::string& name, std::string_view remedies);
+void require_numbers(const Profile& profile, const std::string& name, const Message& remedies);
 
 // Fails if the column mixes currencies, or percentages and bare numbers. `nonzero` counts its numbers other than 0.
 void require_one_unit(const Profile& profile, const std::string& name, std::uint64_t nonzero);

@@ -52,7 +52,7 @@ class TableReader {
     pieces_ = partition_files(request.paths, request.options, request.expected, communicator());
   }
 
-  Table read(std::vector<std::string>& notes) {
+  Table read(Notes& notes) {
     for (int pass = 0;; ++pass) {
       Table table = read_once();
       constexpr int most_passes = 3;  // the mark may change, and then the types
@@ -211,7 +211,7 @@ std::vector<std::size_t> locate_columns(const FileLayout& layout, std::span<cons
   return positions;
 }
 
-Table read_table(const TableRequest& request, std::vector<std::string>& notes, const Context& context) {
+Table read_table(const TableRequest& request, Notes& notes, const Context& context) {
   return TableReader(request, context).read(notes);
 }
 

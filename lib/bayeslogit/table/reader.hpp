@@ -1,6 +1,7 @@
 // Reading whole files into a Table, in parallel, with the types that the whole of them implies.
 #pragma once
 
+#include "bayeslogit/base/message.hpp"
 #include "bayeslogit/parallel/context.hpp"
 #include "bayeslogit/table/csv/table_file.hpp"
 #include "bayeslogit/table/table.hpp"
@@ -23,7 +24,7 @@ struct TableRequest {
 };
 
 // Stray text in a column of numbers is left in its profile: whether that is an error depends on its use.
-Table read_table(const TableRequest& request, std::vector<std::string>& notes, const Context& context);
+Table read_table(const TableRequest& request, Notes& notes, const Context& context);
 
 // The position in this file of each named column. Fails, as bad data, if one is absent.
 std::vector<std::size_t> locate_columns(const FileLayout& layout, std::span<const std::string> names);

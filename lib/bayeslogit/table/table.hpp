@@ -69,6 +69,7 @@ struct Table {
   std::uint64_t rows_read = 0;
   char decimal_mark = '.';
   bool mark_is_certain = true;
+  bool is_frame = false;  // so a row has a position, and no line
   bool has_header = true;
   const Communicator* communicator = &Communicator::single();
   Communicator::Position global_blocks;

@@ -4,6 +4,7 @@
 
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
+#include "bayeslogit/design/advice.hpp"
 #include "bayeslogit/design/checks/collinearity.hpp"
 #include "bayeslogit/design/checks/separation.hpp"
 #include "bayeslogit/inference/quasi_newton.hpp"
@@ -48,14 +49,14 @@ bool has_too_few_rows(const RowSource& rows) { return rows.shape().size() > stat
 
 [[noreturn]] void fail_as_separated(const std::string& columns) {
   fail(Fault::fit,
-       "the outcome is separated by {}, so the likelihood has no maximum. Drop --prior flat, as any proper prior "
-       "gives a fit, or leave columns out with --ignore.",
-       columns);
+       "the outcome is separated by {}, so the likelihood has no maximum. Drop {}, as any proper prior gives a fit, or "
+       "leave columns out{}.",
+       columns, option::prior("flat"), with_ignore());
 }
 
 }  // namespace
 
-void diagnose(const Dataset& data, const EncodedRows& rows, const Gaussian& posterior, std::vector<std::string>& notes,
+void diagnose(const Dataset& data, const EncodedRows& rows, const Gaussian& posterior, Notes& notes,
               const Context& context) {
   std::vector<std::string> cells;
   for (std::size_t c = 0; c < data.encoding.columns.size(); ++c) {
@@ -63,15 +64,14 @@ void diagnose(const Dataset& data, const EncodedRows& rows, const Gaussian& post
   }
   if (!cells.empty()) {
     notes.push_back(
-        fmt::format("one cell gives nearly all the spread of {}, and so sets the scale of its prior. If it "
-                    "stands for a missing value, list it in --na.",
-                    listed(cells, 3)));
+        message("one cell gives nearly all the spread of {}, and so sets the scale of its prior. If it "
+                "stands for a missing value, {}.",
+                listed(cells, 3), mark_it_missing()));
   }
   if (rows.encoding().terms.size() == 1) return;
   if (has_too_few_rows(rows)) {
-    notes.push_back(
-        fmt::format("there are more coefficients ({}) than rows ({}), so the prior decides much of the fit.",
-                    with_commas(rows.shape().size()), with_commas(rows.row_count())));
+    notes.push_back(message("there are more coefficients ({}) than rows ({}), so the prior decides much of the fit.",
+                            with_commas(rows.shape().size()), with_commas(rows.row_count())));
     return;
   }
   const bool large = is_large(rows);
@@ -81,26 +81,26 @@ void diagnose(const Dataset& data, const EncodedRows& rows, const Gaussian& post
     if (!separators && !large && cells.empty()) separators = joint_separation(rows, posterior.mean, context);
     if (separators) {
       notes.push_back(
-          fmt::format("the outcome is separated by {}. Only the prior bounds such effects. If a column leaks the "
-                      "outcome, --ignore it.",
-                      *separators));
+          message("the outcome is separated by {}. Only the prior bounds such effects. If a column leaks the "
+                  "outcome, {}.",
+                  *separators, if_offered(option::ignore, message("{} it", option::ignore), "leave it out")));
     }
   }
   if (!cells.empty() || (large && !hints_at_collinearity(posterior.precision))) return;
   if (const auto terms = collinear_terms(rows, 1e-5, context)) {
     notes.push_back(
-        fmt::format("collinear: {}. Predictions hold, but only the prior divides the effect among them.", *terms));
+        message("collinear: {}. Predictions hold, but only the prior divides the effect among them.", *terms));
   }
 }
 
 void require_maximum_likelihood(const Dataset& data, const EncodedRows& rows, const Context& context) {
   if (has_one_outcome(data))
-    fail(Fault::fit, "all rows have the same outcome, so the likelihood has no maximum. Drop --prior flat.");
+    fail(Fault::fit, "all rows have the same outcome, so the likelihood has no maximum. Drop {}.",
+         option::prior("flat"));
   if (const auto separators = separation_by_one_column(data)) fail_as_separated(*separators);
   if (const auto terms = collinear_terms(rows, 1e-11, context)) {
-    fail(Fault::fit,
-         "collinear: {}, so the likelihood has no single maximum. Leave one out with --ignore, or drop --prior flat.",
-         *terms);
+    fail(Fault::fit, "collinear: {}, so the likelihood has no single maximum. Leave one out{}, or drop {}.", *terms,
+         with_ignore(), option::prior("flat"));
   }
 }
 

@@ -1,13 +1,14 @@
 // What a statistician would want to be told about the data before trusting the fit.
 #pragma once
 
+#include "bayeslogit/base/message.hpp"
 #include "bayeslogit/design/dataset.hpp"
 #include "bayeslogit/linalg/gaussian.hpp"
 
 namespace bayeslogit {
 
 // Notes on separation, collinearity, and spreads that come from one cell.
-void diagnose(const Dataset& data, const EncodedRows& rows, const Gaussian& posterior, std::vector<std::string>& notes,
+void diagnose(const Dataset& data, const EncodedRows& rows, const Gaussian& posterior, Notes& notes,
               const Context& context);
 
 // Without a prior these faults leave no fit. Both fail, naming the columns, if they find one.

@@ -31,10 +31,10 @@ void require_memory(const Encoding& encoding, double matrix_copies) {
   if (size <= most_coefficients && (bytes < 1e7 || bytes < static_cast<double>(available_memory()))) return;
   const auto largest = std::ranges::max_element(layout.slots, {}, &Layout::Slot::size);
   const std::string& name = encoding.terms[largest - layout.slots.begin()].name;
-  fail(Fault::data, "the model has {} coefficients, {}. Use --ignore or --formula to leave out terms{}.",
-       with_commas(size),
+  fail(Fault::data, "the model has {} coefficients, {}. Use {}{} to leave out terms{}.", with_commas(size),
        size > most_coefficients ? "past the limit of 20,000"
                                 : fmt::format("whose matrices need {:.1f} GB, more memory than is free", bytes / 1e9),
+       if_offered(option::ignore, message("{} or ", option::ignore)), option::formula,
        largest->size > 1 ? fmt::format("; the largest is {}, with {}", quote(name), with_commas(largest->size)) : "");
 }
 

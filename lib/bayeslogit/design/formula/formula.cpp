@@ -19,9 +19,9 @@ using Kind = Expression::Kind;
 constexpr int most_nesting = 64;
 constexpr int highest_power = 9;
 
-const std::map<std::string, std::string, std::less<>> other_spellings{
-    {"offset", "use --offset COLUMN"},
-    {"cbind", "put the events on the left, and use --trials COLUMN"},
+const std::map<std::string, Message, std::less<>> other_spellings{
+    {"offset", message("use {}", option::offset("COLUMN"))},
+    {"cbind", message("put the events on the left, and use {}", option::trials("COLUMN"))},
     {"poly", "write x^2 or x^3, which bring their lower powers"},
     {"ns", "write spline(x)"},
     {"bs", "write spline(x)"},
@@ -29,7 +29,7 @@ const std::map<std::string, std::string, std::less<>> other_spellings{
     {"rcs", "write spline(x)"},
     {"C", "write factor(x)"},
     {"as.factor", "write factor(x)"},
-    {"relevel", "use --ref COLUMN=LEVEL"},
+    {"relevel", message("use {}", option::ref("COLUMN=LEVEL"))},
     {"scale", "name the column alone, since the prior is already stated on scaled columns"},
 };
 
@@ -71,27 +71,28 @@ class Parser {
     bool quoted;
   };
 
-  [[noreturn]] void refuse(const std::string& why, std::size_t at) const {
+  [[noreturn]] void refuse(const Message& why, std::size_t at) const {
     std::size_t from = at > 60 ? at - 60 : 0;
     while (from > 0 && (text_[from] & 0xC0) == 0x80) --from;
-    fail(Fault::usage, "--formula: {}\n  {}\n  {}^", why, shortened(text_.substr(from), 110),
+    fail(Fault::usage, "{}: {}\n  {}\n  {}^", option::formula, why, shortened(text_.substr(from), 110),
          std::string(display_width(printable(text_.substr(from, at - from))), ' '));
   }
 
   [[noreturn]] void refuse_unexpected() {
     const char found = peek();
     if (found == '\0') refuse("it ends where more is expected.", at_);
-    if (found == '|') refuse("random effects such as (1|g) are written factor(g), with --prior g=learn.", at_);
+    if (found == '|')
+      refuse(message("random effects such as (1|g) are written factor(g), with {}.", option::prior("g=learn")), at_);
     if (found == '/' || found == '%') refuse("nesting is not supported; write the interaction with ':' or '*'.", at_);
     refuse("this is unexpected here. Put a name that has spaces or signs in backquotes, as in `mean radius`.", at_);
   }
 
   [[noreturn]] void refuse_function(const Word& name) const {
     const auto known = other_spellings.find(name.text);
-    refuse(
-        fmt::format("{}() is not supported; {}.", printable(name.text),
-                    known != other_spellings.end() ? known->second : "the functions are log, sqrt, spline and factor"),
-        name.at);
+    refuse(message("{}() is not supported; {}.", printable(name.text),
+                   known != other_spellings.end() ? known->second
+                                                  : Message("the functions are log, sqrt, spline and factor")),
+           name.at);
   }
 
   char peek() {

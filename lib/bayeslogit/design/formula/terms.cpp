@@ -115,8 +115,8 @@ std::vector<Product> expand_terms(const Formula& formula, const std::vector<std:
     if (!terms.contains(term) || typed.contains(term) || in_spline) continue;
     std::vector<std::string> names(term.size());
     std::ranges::transform(term, names.begin(), &Factor::name);
-    fail(Fault::usage, "--formula: {} cannot be removed while an interaction or a power holds it. Remove that too.",
-         quote(joined(names, ":")));
+    fail(Fault::usage, "{}: {} cannot be removed while an interaction or a power holds it. Remove that too.",
+         option::formula, quote(joined(names, ":")));
   }
   std::vector<Product> ordered = terms.list();
   std::ranges::stable_sort(ordered, {}, &Product::size);

@@ -60,7 +60,8 @@ Gaussian carry_forward(const Gaussian& posterior, const Encoding& trained, const
     if (forget > 0 && prior.is_proper()) absorb_rows(root, std::sqrt(forget) * prior.root(mean).rows);
     precision = Cholesky::from_root(root);
   }
-  if (!precision) fail(Fault::fit, "nothing is left of the posterior to carry forward. Use a smaller --forget.");
+  if (!precision)
+    fail(Fault::fit, "nothing is left of the posterior to carry forward. Use a smaller {}.", option::forget);
   if (forget > 0) mean += forget * precision->solve(expand(prior, mean, Derivatives::first).gradient);
   return {mean, std::move(*precision)};
 }

@@ -12,8 +12,8 @@
 namespace bayeslogit {
 namespace {
 
-[[noreturn]] void refuse(const std::string& text, std::string_view why) {
-  fail(Fault::usage, "--prior {}: {}", quote(text), why);
+[[noreturn]] void refuse(const std::string& text, const Message& why) {
+  fail(Fault::usage, "{} {}: {}", option::prior, quote(text), why);
 }
 
 // The numbers in "name(a,b)", if `spec` has that name.
@@ -79,12 +79,12 @@ PriorSettings PriorSettings::widened(double factor) const {
   return wider;
 }
 
-std::size_t find_term(const Encoding& encoding, const std::string& typed, std::string_view flag) {
+std::size_t find_term(const Encoding& encoding, const std::string& typed, const Option& asker) {
   const std::vector<std::string> names = encoding.term_names();
   if (const auto found = find_name(names, typed)) return *found;
   const auto same = [wanted = parts_of(typed)](const std::string& name) { return parts_of(name) == wanted; };
   if (std::ranges::count_if(names, same) == 1) return std::ranges::find_if(names, same) - names.begin();
-  fail(Fault::usage, "{}: the model has no term {}. Its terms are {}.{}", flag, quote(typed), quoted_list(names, 12),
+  fail(Fault::usage, "{}: the model has no term {}. Its terms are {}.{}", asker, quote(typed), quoted_list(names, 12),
        suggestion(names, typed));
 }
 
@@ -102,7 +102,7 @@ PriorClause parse_prior(const std::string& text) {
     if (normal->size() != 2 || !((*normal)[1] > 1e-100)) refuse(text, "write normal(mean,sd), with sd above 0.");
     clause.prior = {clause.term ? TermPrior::Kind::normal : TermPrior::Kind::raw_normal, (*normal)[0], (*normal)[1]};
   } else if (const auto range = arguments(spec, "or", text)) {
-    if (!clause.term) refuse(text, "or(low,high) needs a term, as in --prior 'smoke=or(1.2,3.5)'.");
+    if (!clause.term) refuse(text, message("or(low,high) needs a term, as in {} 'smoke=or(1.2,3.5)'.", option::prior));
     if (range->size() != 2 || !((*range)[0] > 0 && (*range)[0] < (*range)[1]))
       refuse(text, "write or(low,high), with 0 < low < high.");
     const double low = std::log((*range)[0]);
@@ -110,7 +110,7 @@ PriorClause parse_prior(const std::string& text) {
     clause.prior = {TermPrior::Kind::normal, (low + high) / 2, (high - low) / (2 * central_z(0.95))};
   } else if (const auto student = arguments(spec, "t", text)) {
     if (student->size() != 1 || !(student->front() >= 0.1 && student->front() <= 1e6)) {
-      refuse(text, "write t(df), with df from 0.1 to 1e6; --prior-scale sets its scale.");
+      refuse(text, message("write t(df), with df from 0.1 to 1e6; {} sets its scale.", option::prior_scale));
     }
     clause.prior = {.kind = TermPrior::Kind::student, .degrees_of_freedom = student->front()};
   } else {
@@ -130,21 +130,22 @@ std::string prior_text(const TermPrior& prior) {
 PriorSettings resolve_priors(std::span<const PriorClause> clauses, double scale, const Encoding& encoding) {
   PriorSettings settings{scale, std::vector<TermPrior>(encoding.terms.size())};
   if (std::ranges::count_if(clauses, [](const PriorClause& clause) { return !clause.term; }) > 1) {
-    fail(Fault::usage,
-         "--prior is given twice without a term. Give one for the model, and TERM=SPEC for single terms.");
+    fail(Fault::usage, "{} is given twice without a term. Give one for the model, and TERM=SPEC for single terms.",
+         option::prior);
   }
   for (const PriorClause& clause : clauses) {
     if (!clause.term)
       std::fill(settings.terms.begin() + (clause.prior.is_scaled() ? 1 : 0), settings.terms.end(), clause.prior);
   }
   if (settings.is_flat() && clauses.size() > 1)
-    fail(Fault::usage, "--prior flat cannot be combined with other priors.");
+    fail(Fault::usage, "{} cannot be combined with other priors.", option::prior("flat"));
   std::vector<bool> given(encoding.terms.size());
   for (const PriorClause& clause : clauses) {
     if (!clause.term) continue;
-    const std::size_t term = find_term(encoding, *clause.term, "--prior");
-    if (given[term]) fail(Fault::usage, "--prior is given twice for {}.", quote(encoding.terms[term].name));
-    if (term == 0 && clause.prior.is_scaled()) fail(Fault::usage, "--prior: the intercept takes normal(mean,sd) only.");
+    const std::size_t term = find_term(encoding, *clause.term, option::prior);
+    if (given[term]) fail(Fault::usage, "{} is given twice for {}.", option::prior, quote(encoding.terms[term].name));
+    if (term == 0 && clause.prior.is_scaled())
+      fail(Fault::usage, "{}: the intercept takes normal(mean,sd) only.", option::prior);
     given[term] = true;
     settings.terms[term] = clause.prior;
   }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "bayeslogit/base/message.hpp"
 #include "bayeslogit/design/encoding.hpp"
 
 namespace bayeslogit {
@@ -60,8 +61,8 @@ struct PriorSettings {
   PriorSettings widened(double factor) const;
 };
 
-// The term that the user typed, with its variables in any order. `flag` says who asks.
-std::size_t find_term(const Encoding& encoding, const std::string& typed, std::string_view flag);
+// The term that the user typed, with its variables in any order.
+std::size_t find_term(const Encoding& encoding, const std::string& typed, const Option& asker);
 
 PriorSettings resolve_priors(std::span<const PriorClause> clauses, double scale, const Encoding& encoding);
 

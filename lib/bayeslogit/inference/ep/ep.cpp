@@ -193,8 +193,8 @@ EpPosterior ep_posterior(const RowSource& rows, const Prior& prior, const Approx
     if (damping == 0 && was_stuck) break;
     last_gradient = sweep.gradient;
   }
-  fail(Fault::fit, "expectation propagation did not converge in {} sweeps. Try --method sample, or a narrower prior.",
-       sweeps);
+  fail(Fault::fit, "expectation propagation did not converge in {} sweeps. Try {}, or a narrower prior.", sweeps,
+       option::method("sample"));
 }
 
 }  // namespace bayeslogit

@@ -4,6 +4,7 @@
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/diagnostics/checks.hpp"
 #include "bayeslogit/math/logistic.hpp"
+#include "bayeslogit/report/flags.hpp"
 #include "bayeslogit/report/html/sections.hpp"
 #include "bayeslogit/report/text_table.hpp"
 
@@ -168,7 +169,7 @@ View comparison_view(const Findings& findings) {
   };
   const auto leading = std::span(findings.models).first(std::min(rows.size(), line_styles));
   return {{"count", std::to_string(rows.size())},
-          {"conclusion", joined(findings.comparison->conclusions, " ")},
+          {"conclusion", joined(render(findings.comparison->conclusions, as_flag), " ")},
           {"models", rows},
           {"any_learned", any_learned},
           {"fitted_alike", std::ranges::all_of(findings.models, is_alike)},

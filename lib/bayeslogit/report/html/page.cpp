@@ -9,6 +9,7 @@
 #include "bayeslogit/base/file.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/report/effects_report.hpp"
+#include "bayeslogit/report/flags.hpp"
 #include "bayeslogit/report/html/sections.hpp"
 #include "bayeslogit/report/text_table.hpp"
 
@@ -96,7 +97,7 @@ void add_verdicts(const Findings& findings, View& view) {
 
 View summary_view(const Findings& findings) {
   std::vector<View> warnings;
-  for (std::string text : findings.warnings) {
+  for (std::string text : render(findings.warnings, as_flag)) {
     const auto opens = [&](const ReportedModel& model) { return text.starts_with(model.name + " "); };
     if (text.front() >= 'a' && text.front() <= 'z' && std::ranges::none_of(findings.models, opens))
       text.front() += 'A' - 'a';

@@ -24,10 +24,11 @@ bool is_empty(std::string_view cell) { return cell.empty(); }
 
 [[noreturn]] void fail_on_length(std::size_t cells, const FileLayout& layout, std::uint64_t line) {
   fail(Fault::data,
-       "{} has {}, but {} (line {}) has {}. Mend the row, quoting any cell that holds the delimiter; or use --skip N "
-       "if the table starts lower down, or --delimiter if that is not {}.{}",
+       "{} has {}, but {} (line {}) has {}. Mend the row, quoting any cell that holds the delimiter; or use {} if the "
+       "table starts lower down, or {} if that is not {}.{}",
        place(layout.file, line), counted(cells, "cell"), layout.has_header ? "the header" : "the first row",
-       layout.header_line, with_commas(layout.names.size()), quote({&layout.delimiter, 1}),
+       layout.header_line, with_commas(layout.names.size()), option::skip("N"), option::delimiter,
+       quote({&layout.delimiter, 1}),
        cells == layout.names.size() + 1 && line == layout.header_line + 1
            ? " If each row starts with its name, as R's write.table has it, put a delimiter before the header."
            : "");
@@ -35,8 +36,8 @@ bool is_empty(std::string_view cell) { return cell.empty(); }
 
 }  // namespace
 
-std::string place(const std::string& file, std::uint64_t line) {
-  return fmt::format("{}, line {}", printable(file), line);
+std::string place(const std::string& file, std::uint64_t line, std::string_view unit) {
+  return fmt::format("{}, {} {}", printable(file), unit, line);
 }
 
 void require_utf8(std::string_view text, const std::string& file, std::uint64_t first_line) {
@@ -46,9 +47,9 @@ void require_utf8(std::string_view text, const std::string& file, std::uint64_t 
   for (std::size_t i = 0; i < bad; ++i) line += text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n') ? 1 : 0;
   fail(Fault::data,
        "{}: byte 0x{:02X} is not UTF-8 text. Save the table or workbook as CSV in UTF-8, or name its encoding, such as "
-       "--encoding "
-       "windows-1252 or --encoding utf-16.",
-       place(file, line), static_cast<unsigned char>(text[bad]));
+       "{} or {}.",
+       place(file, line), int{static_cast<unsigned char>(text[bad])}, option::encoding("windows-1252"),
+       option::encoding("utf-16"));
 }
 
 std::string_view Cells::clean(std::string_view raw_cell) const {

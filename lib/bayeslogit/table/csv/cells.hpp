@@ -17,7 +17,7 @@ struct FileLayout {
 };
 
 // "data.csv, line 7"
-std::string place(const std::string& file, std::uint64_t line);
+std::string place(const std::string& file, std::uint64_t line, std::string_view unit = "line");
 
 // Fails, naming --encoding, unless the text is UTF-8 without NUL.
 void require_utf8(std::string_view text, const std::string& file, std::uint64_t first_line);

@@ -89,8 +89,8 @@ class Recode : public ByteSource {
   Recode(std::unique_ptr<ByteSource> source, const std::string& encoding, std::string name)
       : source_(std::move(source)), name_(std::move(name)), converter_(iconv_open("UTF-8", encoding.c_str())) {
     if (reinterpret_cast<std::intptr_t>(converter_) == -1) {
-      fail(Fault::usage, "--encoding {} is unknown. Common ones are windows-1252, latin1, utf-16 and shift_jis.",
-           quote(encoding));
+      fail(Fault::usage, "{} {} is unknown. Common ones are windows-1252, latin1, utf-16 and shift_jis.",
+           option::encoding, quote(encoding));
     }
   }
   Recode(const Recode&) = delete;
@@ -110,7 +110,8 @@ class Recode : public ByteSource {
       if (out != buffer.data()) return out - buffer.data();
       if (!illegal && source_.fetch()) continue;
       if (source_.held().empty()) return 0;
-      fail(Fault::data, "{}, line {}: the text is not in the encoding that --encoding names.", printable(name_), line_);
+      fail(Fault::data, "{}, line {}: the text is not in the encoding that {} names.", printable(name_), line_,
+           option::encoding);
     }
   }
 

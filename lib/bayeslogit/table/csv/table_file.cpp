@@ -61,7 +61,7 @@ TableFile::TableFile(Input& input, const ReadOptions& options, const ExpectedCol
   }
   if (chunks_.ahead().starts_with(byte_order_mark)) chunks_.skip(byte_order_mark.size(), 0);
   if (chunks_.ahead().starts_with("{\"format\": \"bayeslogit-model\"")) {
-    fail(Fault::usage, "{} is a model, not a table. Name a model with --model.", printable(layout_.file));
+    fail(Fault::usage, "{} is a model, not a table. Name a model with {}.", printable(layout_.file), option::model);
   }
   skip_lines(options.skip);
   find_table(options, expected);
@@ -164,9 +164,10 @@ bool TableFile::first_row_is_header(const ReadOptions& options, const ExpectedCo
   }
   if (!number_over_numbers && 2 * like_their_columns <= layout_.names.size()) return true;
   fail(Fault::data,
-       "{}: the first row ({}) looks like data, not names. Use --header no if it is data, which names the columns "
-       "V1, V2, …, or --header yes if it holds the names.",
-       place(layout_.file, layout_.header_line), quoted_list(layout_.names, 3));
+       "{}: the first row ({}) looks like data, not names. Use {} if it is data, which names the columns V1, V2, …, or "
+       "{} if it holds the names.",
+       place(layout_.file, layout_.header_line), quoted_list(layout_.names, 3), option::header("no"),
+       option::header("yes"));
 }
 
 void TableFile::resolve_names() {
@@ -177,8 +178,8 @@ void TableFile::resolve_names() {
     const auto [earlier, is_new] = seen.emplace(name, column);
     if (is_new) continue;
     fail(Fault::data,
-         "{}: columns {} and {} are both named {}. Rename one, or use --skip N if the names stand on a later line.",
-         place(layout_.file, layout_.header_line), earlier->second + 1, column + 1, quote(name));
+         "{}: columns {} and {} are both named {}. Rename one, or use {} if the names stand on a later line.",
+         place(layout_.file, layout_.header_line), earlier->second + 1, column + 1, quote(name), option::skip("N"));
   }
 }
 
@@ -221,17 +222,20 @@ Occurrences TableFile::doubtful_point(std::size_t column) const {
   return has_hundreds || (layout_.delimiter == ';' && points.count >= 10) ? points : Occurrences();
 }
 
-std::string list_of_columns(const FileLayout& layout) {
+Message list_of_columns(const FileLayout& layout) {
   bool has_unnamed = false;
   for (std::size_t i = 0; i < layout.names.size(); ++i) has_unnamed = has_unnamed || layout.names[i] == default_name(i);
-  return fmt::format(" Its columns are {}.{}", quoted_list(layout.names, 12),
-                     layout.has_header && has_unnamed ? " If the names stand on a later line, use --skip N." : "");
+  return message(
+      " Its columns are {}.{}", quoted_list(layout.names, 12),
+      layout.has_header && has_unnamed
+          ? if_offered(option::skip, message(" If the names stand on a later line, use {}.", option::skip("N")))
+          : Message());
 }
 
-std::size_t require_column(const FileLayout& layout, const std::string& name, std::string_view purpose) {
+std::size_t require_column(const FileLayout& layout, const std::string& name, const Option& asker) {
   if (const auto found = find_name(layout.names, trimmed(name))) return *found;
   const std::string near = suggestion(layout.names, name);
-  fail(Fault::usage, "{}: {} has no column {}.{}", purpose, printable(layout.file), quote(name),
+  fail(Fault::usage, "{}: {} has no column {}.{}", asker, printable(layout.file), quote(name),
        near.empty() ? list_of_columns(layout) : near);
 }
 

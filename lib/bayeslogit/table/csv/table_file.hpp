@@ -1,6 +1,7 @@
 // A file opened as a table: its dialect and header are told from its first rows, and the rest comes in chunks.
 #pragma once
 
+#include "bayeslogit/base/message.hpp"
 #include "bayeslogit/table/profile.hpp"
 #include "bayeslogit/table/read_options.hpp"
 
@@ -62,9 +63,9 @@ class TableFile {
 };
 
 // A sentence for the end of a message.
-std::string list_of_columns(const FileLayout& layout);
+Message list_of_columns(const FileLayout& layout);
 
-// The position of a column that the user named. `purpose` says who asks, as in "--target".
-std::size_t require_column(const FileLayout& layout, const std::string& name, std::string_view purpose);
+// The position of a column that the user named.
+std::size_t require_column(const FileLayout& layout, const std::string& name, const Option& asker);
 
 }  // namespace bayeslogit
