@@ -70,6 +70,8 @@ if(BAYESLOGIT_FUZZ)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL AND BAYESLOGIT_PROGRAM)
+  add_custom_target(installed)  # all that `cmake --install` copies, without the tests
+  add_dependencies(installed bayeslogit bayeslogit_shared manual)
   install(FILES README.md TYPE DOC COMPONENT program)
   install(DIRECTORY docs data TYPE DOC COMPONENT program)
   install(FILES LICENSE TYPE DOC RENAME copyright COMPONENT program)

@@ -34,12 +34,4 @@ struct Command {
 // In the order of the help.
 std::vector<Command> all_commands();
 
-Command train_command();
-Command predict_command();
-Command evidence_command();
-Command evaluate_command();
-Command effects_command();
-Command update_command();
-Command report_command();
-
 }  // namespace bayeslogit::app

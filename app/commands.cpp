@@ -1,6 +1,15 @@
 #include "command.hpp"
+#include "train.hpp"
 
 namespace bayeslogit::app {
+
+// Each is defined in the file of its name.
+Command predict_command();
+Command evidence_command();
+Command evaluate_command();
+Command effects_command();
+Command update_command();
+Command report_command();
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands;

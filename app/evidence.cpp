@@ -13,7 +13,7 @@ EvidenceOptions evidence_options(const Arguments& arguments) {
   return options;
 }
 
-void weigh(const std::string& path, const Arguments& arguments, Console& console) {
+void test_one_model(const std::string& path, const Arguments& arguments, Console& console) {
   const EvidenceOptions options = evidence_options(arguments);
   const Context context = make_context(arguments, console);
   Model model = load_model(path);
@@ -49,7 +49,7 @@ void run_evidence(const Arguments& arguments, Console& console) {
   if (arguments.has("search")) return run_search(arguments, console);
   refuse_search_flags(arguments);
   const std::vector<std::string> paths = model_paths(arguments);
-  if (paths.size() == 1) return weigh(paths.front(), arguments, console);
+  if (paths.size() == 1) return test_one_model(paths.front(), arguments, console);
   compare(paths, arguments, console);
 }
 
@@ -58,7 +58,7 @@ void run_evidence(const Arguments& arguments, Console& console) {
 Command evidence_command() {
   return {"evidence",
           "[MODEL...]",
-          "Weigh one model's terms, or compare several models, by Bayes factors and leave-one-out.",
+          "Test one model's terms, or compare several models, by Bayes factors and leave-one-out.",
           {{"Evidence",
             {{"model", 'm', "FILE", "the same as naming it (bayeslogit-model.json)", true},
              {"method", 0, "laplace|ep|sample", "how to refit (each model's own method)"},

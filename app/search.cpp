@@ -39,7 +39,7 @@ std::optional<std::string> destination(const Arguments& arguments, const std::st
 
 FlagGroup search_flags() {
   return {"Search",
-          {{"search", 0, "", "weigh every subset of one model's terms"},
+          {{"search", 0, "", "compare every subset of one model's terms"},
            {"model-prior", 0, "beta-binomial|uniform", "uniform over sizes (default) or over subsets"},
            {"always", 0, "TERMS", "terms that stay in every model", true},
            {"top", 0, "N", "how many leading models to list (10, or 100 with --json)"},

@@ -8,7 +8,9 @@
 
 namespace bayeslogit::app {
 
-// The train command on `paths`, whose rows the team shares. Only rank 0 saves the model and prints.
+Command train_command();
+
+// The train command on `paths`, whose rows the ranks share. Only rank 0 saves the model and prints.
 void train_on_ranks(const Communicator& communicator, const std::vector<std::string>& paths, const Arguments& arguments,
                     Console& console);
 

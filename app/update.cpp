@@ -11,6 +11,9 @@
 #include "common_flags.hpp"
 
 namespace bayeslogit::app {
+
+Command update_command();
+
 namespace {
 
 UpdateOptions update_options(const Arguments& arguments) {

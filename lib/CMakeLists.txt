@@ -54,7 +54,9 @@ set_target_properties(bayeslogit_shared PROPERTIES OUTPUT_NAME bayeslogit EXPORT
 target_compile_features(bayeslogit_shared INTERFACE cxx_std_20)
 target_include_directories(bayeslogit_shared SYSTEM INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_link_libraries(bayeslogit_shared INTERFACE Eigen3::Eigen PRIVATE bayeslogit_library fmt::fmt)
-target_link_options(bayeslogit_shared PRIVATE LINKER:--as-needed,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# The thread pool outlives any call, so the library must not be unloaded.
+target_link_options(bayeslogit_shared PRIVATE LINKER:-z,nodelete
+                    LINKER:--as-needed,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
 install(TARGETS bayeslogit_shared EXPORT bayeslogit LIBRARY COMPONENT library
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

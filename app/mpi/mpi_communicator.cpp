@@ -97,7 +97,7 @@ std::vector<std::string> MpiCommunicator::exchange(std::string bytes) const {
   return share(bytes, synchronise(Step::exchange, bytes.size()));
 }
 
-// MPI_Allreduce does not promise every rank the same rounding. The largest curvature has 2e8 numbers, which an int
+// MPI_Allreduce does not promise every rank the same rounding. The largest Hessian has 2e8 numbers, which an int
 // counts.
 void MpiCommunicator::sum(std::span<double> numbers) const {
   if (is_single()) return;

@@ -1,7 +1,7 @@
-// The processes that mpirun started, as a Team.
+// The processes that mpirun started, as a Communicator.
 //
-// Each combining call opens with a roll call, in which a rank says what it is about to do. A rank that has failed
-// answers the next roll call with its error instead. So all ranks learn of it at the same point, and none waits for
+// Each combining call opens with a handshake, in which each rank says what it is about to do. A rank that has failed
+// answers the next handshake with its error instead. So all ranks learn of it at the same point, and none waits for
 // ever.
 #pragma once
 

@@ -203,8 +203,7 @@ py::tuple predict_on(const Model& model, py::handle columns, py::handle settings
 py::tuple describe(const Model& model, double level, bool log_odds, int threads) {
   std::vector<Estimate> coefficients;
   const std::string text = interruptibly(threads, [&](const Context& context) {
-    coefficients = estimate_coefficients(model.encoding, model.posterior,
-                                         model.posterior.gaussian.precision.inverse_lower(context), level);
+    coefficients = estimate_coefficients(model.encoding, model.posterior, level, context);
     return outcome_line(model) + prior_line(model) + "\n" +
            coefficient_table(model, coefficients, level, {log_odds, true});
   });
@@ -219,8 +218,7 @@ py::tuple describe(const Model& model, double level, bool log_odds, int threads)
 
 Numbers covariance_of(const Model& model, int threads) {
   return interruptibly(threads, [&](const Context& context) {
-    const Matrix covariance =
-        coefficient_covariance(model.encoding, model.posterior.gaussian.precision.inverse_lower(context));
+    const Matrix covariance = coefficient_covariance(model.encoding, model.posterior.gaussian, context);
     return Numbers{{covariance.data(), covariance.data() + covariance.size()}};
   });
 }
@@ -235,7 +233,7 @@ py::dict facts_of(const Model& model) {
   for (const ConstantColumn& constant : model.encoding.constants) constants.append(constant.name);
   return py::dict("inputs"_a = inputs, "constants"_a = constants, "target"_a = response.target,
                   "labels"_a = py::make_tuple(response.negative, response.positive), "weights"_a = response.weights,
-                  "trials"_a = response.trials, "method"_a = method_names[static_cast<std::size_t>(model.method)],
+                  "trials"_a = response.trials, "method"_a = name_of(model.method),
                   "prior_scale"_a = model.prior.scale_is_learned ? std::nullopt : std::optional(model.prior.scale),
                   "imputes"_a = model.encoding.imputes, "log_evidence"_a = model.log_evidence);
 }

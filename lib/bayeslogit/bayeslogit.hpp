@@ -1,7 +1,7 @@
 // Bayesian logistic regression, and the Laplace approximation of any smooth density.
 //
 //   const bayeslogit::Regression model = bayeslogit::fit(features, outcomes);
-//   const bayeslogit::Predictions forecast = model.predict(new_features);
+//   const bayeslogit::Predictions prediction = model.predict(new_features);
 //
 // The public interface is what this header declares outside `detail`. Failures are thrown as bayeslogit::Error.
 #pragma once

@@ -122,7 +122,7 @@ TEST_CASE("a drift between batches is no evidence for a term") {
                 {"switched off 'ad'"});
 }
 
-TEST_CASE("an update notes what could mislead it, and keeps rows with gaps in unused columns") {
+TEST_CASE("an update notes what could mislead it, and keeps rows with missing values in unused columns") {
   const Shell shell;
   shell.run(
       "printf 'x,c,y\\n1,7,click\\n2,7,skip\\n3,7,hide\\n4,7,click\\n' >a.csv; bayeslogit train a.csv -t y --positive "

@@ -47,7 +47,7 @@ TEST_CASE("leave-one-out from draws agrees with EP's where the Student-t is all 
 TEST_CASE("Savage-Dickey ratios are near the Bayes factors from refits") {
   const TrainingData pima(source_file("data/pima.csv"), {.formula = "type ~ bp + skin*age + ped + spline(glu)"});
   PriorSettings prior = resolve_priors({}, 1.5, pima.data.encoding);
-  prior.terms[1] = {TermPrior::Kind::normal, 0.01, 0.02};
+  prior.terms[1] = {find_prior_family("normal"), 0.01, 0.02};
   const Vector start = starting_point(pima.data, pima.rows.layout());
   const TermsEvidence refits = test_terms(pima.data, prior, start, {.refit = true}, {});
   const TermsEvidence ratios = test_terms(pima.data, prior, start, {.refit = false}, {});
@@ -65,14 +65,14 @@ TEST_CASE("the scores' standard errors match their spread over fresh samples") {
   Eigen::ArrayXXd values(samples, 4);
   Eigen::ArrayXXd errors(samples, 4);
   for (int s = 0; s < samples; ++s) {
-    ScoreSums sheet;
+    ScoreSums score_sums;
     for (int n = 0; n < 300; ++n) {
       const double p = 1 / (1 + std::exp(0.7 - random.normal()));
       const bool event = random.chance(p);
-      sheet.add({std::log(p), std::log1p(-p), event ? 1 - p : p, 1, event});
+      score_sums.add({std::log(p), std::log1p(-p), event ? 1 - p : p, 1, event});
     }
-    const Scores scores = sheet.scores();
-    const ValueWithError intercept = sheet.calibration_intercept().value();
+    const Scores scores = score_sums.scores();
+    const ValueWithError intercept = score_sums.calibration_intercept().value();
     values.row(s) << scores.brier, *scores.auc, *scores.calibration_slope, intercept.value;
     errors.row(s) << scores.brier_se, scores.auc_se, scores.calibration_slope_se, intercept.se;
   }
@@ -92,7 +92,7 @@ TEST_CASE("the shift is the distance from the mode to the mean") {
   CHECK(std::isnan(fit.number("/loo/auc")));
 }
 
-TEST_CASE("a verdict other than good names the flag that mends it") {
+TEST_CASE("a verdict other than good names the flag that corrects it") {
   const Shell shell;
   const Outcome poor = shell.run("bayeslogit train $DATA/birthwt.csv -t low --prior-scale 10 --json");
   CHECK(poor.text("/check/verdict") == "poor");
@@ -105,7 +105,7 @@ TEST_CASE("scores match their definitions, exactly for few rows and closely once
   Seeded random(5);
   for (const std::size_t count : {std::size_t{400}, 3 * ScoreSums::most_exact}) {
     ScoreSums part;
-    std::vector<double> events(41);  // at each of 41 forecasts, so that there are ties
+    std::vector<double> events(41);  // at each of 41 predictions, so that there are ties
     std::vector<double> others(41);
     for (std::size_t n = 0; n < count; ++n) {
       const std::size_t step = random.below(41);

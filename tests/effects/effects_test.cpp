@@ -5,10 +5,12 @@
 #include <numeric>
 #include <random>
 
+#include "bayeslogit/design/coordinates.hpp"
 #include "bayeslogit/diagnostics/checks.hpp"
 #include "bayeslogit/diagnostics/leave_one_out.hpp"
 #include "bayeslogit/effects/risk_curves.hpp"
 #include "bayeslogit/evidence/refit.hpp"
+#include "bayeslogit/fit/fit.hpp"
 #include "bayeslogit/math/logistic.hpp"
 #include "bayeslogit/model/coefficients.hpp"
 #include "bayeslogit/model/posterior_slice.hpp"
@@ -68,7 +70,7 @@ TEST_CASE("the interval of an effect is that of quadrature over the Gaussian") {
   double above = 0;
   for (int i = -60; i <= 60; ++i) {
     for (int j = -60; j <= 60; ++j) {
-      const Vector w = gaussian.mean + gaussian.precision.solve_upper(Eigen::Vector2d(i / 12.0, j / 12.0));
+      const Vector w = gaussian.mean + gaussian.covariance->colour(Eigen::Vector2d(i / 12.0, j / 12.0));
       const double density = std::exp(-(i * i + j * j) / 288.0);
       const double change = sigmoid(w[0] + w[1] * (1 - origin)) - sigmoid(w[0] - w[1] * origin);
       mass += density;
@@ -81,11 +83,10 @@ TEST_CASE("the interval of an effect is that of quadrature over the Gaussian") {
   check_near({below / mass, above / mass}, {0.1, 0.1}, 0.015);
 }
 
-TEST_CASE("a gap moves from its imputed mean, and its indicator stays") {
+TEST_CASE("a missing value moves from its imputed mean, and its indicator stays") {
   Fitted fit("x,y\n1,0\n2,1\n6,1\n,0\n", {.missing = MissingPolicy::impute});
   fit.posterior.draws = fit.posterior.gaussian.mean.replicate(1, 8);
-  const std::vector<Estimate> w =
-      estimate_coefficients(fit.data.encoding, fit.posterior, fit.posterior.gaussian.precision.inverse_lower(), 0.95);
+  const std::vector<Estimate> w = estimate_coefficients(fit.data.encoding, fit.posterior, 0.95, Context::serial());
   const auto p = [&](double x, double gap) { return sigmoid(w[0].mean + w[1].mean * x + w[2].mean * gap); };
   const double wanted = p(11, 0) + p(12, 0) + p(16, 0) + p(13, 1) - p(1, 0) - p(2, 0) - p(6, 0) - p(3, 1);
   check_near({fit.effect({0, 10}).mean}, {wanted / 4}, 1e-12);
@@ -126,7 +127,7 @@ TEST_CASE("with one predictor, a risk curve is the row's own predictive distribu
   for (std::size_t i = 0; i < curve.values.size(); ++i) {
     const Vector row = Eigen::Vector2d(1, curve.values[i] - fit.data.encoding.variables[0].spread.origin);
     const double mean = row.dot(fit.posterior.gaussian.mean);
-    const double sd = fit.posterior.gaussian.precision.solve_lower(row).norm();
+    const double sd = fit.posterior.gaussian.covariance->whiten_gradient(row).norm();
     check_near({curve.risks[i].mean}, {std::exp(logistic_normal(mean, sd * sd).log_mass)}, 4e-3);
     check_near({(logit(curve.risks[i].upper) - mean) / sd}, {1.96}, 0.25);
   }
@@ -134,12 +135,14 @@ TEST_CASE("with one predictor, a risk curve is the row's own predictive distribu
 
 TEST_CASE("the slice is the log posterior, for the coefficient that the accuracy check names") {
   const auto slice_of = [](const Fitted& fit) {
-    const Gaussian& gaussian = fit.posterior.gaussian;
-    const Matrix inverse = gaussian.precision.inverse_lower();
-    const Vector shift = run_checks(fit.rows, gaussian, inverse, laplace_cavities, {}).mean_shift;
-    PosteriorSlice slice = worst_slice(fit.rows, make_prior(fit.prior, fit.data.encoding, fit.rows.layout()), gaussian,
-                                       inverse, shift, {});
-    check_near({std::abs(slice.shift)}, {largest_shift(fit.data.encoding, shift, inverse)}, 1e-12);
+    const Prior prior = make_prior(fit.prior, fit.data.encoding, fit.rows.layout());
+    const Problem problem{fit.rows, logit_likelihood(), prior};
+    const Fit checked =
+        fit_model(problem, fit.posterior.gaussian.mean,
+                  {.checks = CheckSettings{checked_quantities(fit.data.encoding, fit.rows.layout())}}, {});
+    PosteriorSlice slice =
+        worst_slice(problem, fit.data.encoding, checked.laplace.gaussian, checked.checks->mean_shift, {});
+    check_near({std::abs(slice.shift)}, {checked.checks->shift}, 1e-12);
     return slice;
   };
   const PosteriorSlice bare = slice_of(Fitted("k,n\n1,12\n", {.target = "k", .trials = "n"}));
@@ -147,7 +150,7 @@ TEST_CASE("the slice is the log posterior, for the coefficient that the accuracy
   for (std::size_t i = 0; i < bare.z.size(); ++i)
     check_near({bare.log_density[i]}, {exact(bare.mode + bare.z[i] * bare.sd) - exact(bare.mode)}, 1e-10);
 
-  // Near the mode it has the Gaussian's curvature, however the coefficients are correlated.
+  // Near the mode it has the Gaussian's Hessian, however the coefficients are correlated.
   const PosteriorSlice slice = slice_of(Fitted(source_file("data/birthwt.csv"), {.formula = "low ~ age*lwt + ht"}));
   const std::size_t mode = slice.z.size() / 2;
   check_near({(slice.log_density[mode - 1] + slice.log_density[mode + 1]) / std::pow(slice.z[mode + 1], 2)}, {-1},

@@ -49,7 +49,7 @@ class MemoryFile {
   File file_;
 };
 
-// Twelve rows with numbers, levels, a gap, and names that need quoting or differ only in letter case.
+// Twelve rows with numbers, levels, a missing value, and names that need quoting or differ only in letter case.
 inline constexpr std::string_view small_table =
     "y,a,b,B,g,h,two words,é\n"
     "0,1,0.5,3,p,u,-2,0\n1,2,1.5,1,q,v,4,1\n0,3,2.5,4,r,u,0,1\n1,4,0.1,1,p,v,1,0\n"

@@ -20,7 +20,7 @@ std::string csv_cell(const std::string& text) {
   return cell + "\",";
 }
 
-// Known values, then unknown or extreme ones, then gaps.
+// Known values, then unknown or extreme ones, then missing ones.
 std::string rows_for(const Model& model) {
   std::array<std::string, 5> lines;
   const auto add = [&](const std::array<std::string, 5>& cells) {

@@ -6,8 +6,9 @@
 
 #include "bayeslogit/design/coordinates.hpp"
 #include "bayeslogit/design/priors/settings.hpp"
+#include "bayeslogit/inference/mode_search.hpp"
 #include "bayeslogit/inference/quasi_newton.hpp"
-#include "bayeslogit/linalg/row_variances.hpp"
+#include "bayeslogit/linalg/dense_row_variances.hpp"
 #include "bayeslogit/rows/matrix_rows.hpp"
 #include "support/dense_rows.hpp"
 #include "support/random_matrix.hpp"
@@ -25,7 +26,7 @@ Prior prior_of(const TrainingData& read, const std::string& text = "") {
 }
 
 Approximation fit(const RowSource& rows, const Prior& prior, int threads = 1) {
-  return laplace_posterior(rows, prior, Vector::Zero(rows.shape().size()), {threads});
+  return laplace_posterior({rows, logit_likelihood(), prior}, Vector::Zero(rows.shape().size()), {threads});
 }
 
 std::string trap(const std::string& name) { return source_file("tests/inference/traps/" + name + ".csv"); }
@@ -34,11 +35,25 @@ std::string trap(const std::string& name) { return source_file("tests/inference/
 void check_at_mode(const RowSource& rows, const Prior& prior, const Approximation& q) {
   Quadratic local = DenseRows(rows).likelihood(q.gaussian.mean);
   prior.add_to(local, q.gaussian.mean);
-  const Eigen::LLT<Matrix> a(local.curvature);
+  const Matrix negative_hessian = negative_hessian_of(local);
+  const Eigen::LLT<Matrix> a(negative_hessian);
   CHECK(std::sqrt(local.gradient.dot(a.solve(local.gradient))) < 1e-6);
-  CHECK(mismatch(q.gaussian.precision.matrix(), symmetric(local.curvature)) < 1e-11);
+  CHECK(mismatch(q.gaussian.covariance->dense().matrix(), negative_hessian) < 1e-11);
   const double log_evidence = local.value + a.rows() * log_two_pi / 2 - a.matrixLLT().diagonal().array().log().sum();
   CHECK(q.log_normaliser == doctest::Approx(log_evidence).epsilon(1e-11));
+}
+
+// For tables too ill-conditioned for that: the textbook's log posterior is lower a twentieth of an sd away, on both
+// sides of each axis of the Gaussian.
+void check_is_maximum(const RowSource& rows, const Prior& prior) {
+  const Gaussian q = fit(rows, prior).gaussian;
+  const DenseRows dense(rows);
+  const auto log_posterior = [&](const Vector& w) { return dense.likelihood(w).value + prior.log_density(w); };
+  const double peak = log_posterior(q.mean);
+  for (Index j = 0; j < q.size(); ++j) {
+    const Vector step = q.covariance->colour(Vector::Unit(q.size(), j)) / 20;
+    CHECK(std::max(log_posterior(q.mean + step), log_posterior(q.mean - step)) < peak);
+  }
 }
 
 enum class Order { shuffled, by_outcome, by_level };
@@ -114,7 +129,7 @@ TEST_CASE("IRLS arrives on the tables that trap it") {
     const Approximation q = fit(read.rows, prior_of(read, "normal(0,10)"));
     const LinearMap reported = recentring(read.data.encoding, read.rows.layout(), Centre::zero);
     const Vector means = reported * q.gaussian.mean;
-    const Vector sds = mapped_sds(q.gaussian.precision.inverse_lower(), reported);
+    const Vector sds = q.gaussian.covariance->sds(reported, {});
     REQUIRE(means.size() == std::ssize(c.means));
     for (Index j = 0; j < means.size(); ++j) {
       INFO("coefficient ", j);
@@ -122,7 +137,7 @@ TEST_CASE("IRLS arrives on the tables that trap it") {
       CHECK(std::abs(sds[j] / c.sds[j] - 1) < 1e-4);
     }
     CHECK(std::abs(q.log_normaliser - c.log_evidence) < 1e-4);
-    for (const char* text : {"", "t(1)"}) CHECK_NOTHROW(fit(read.rows, prior_of(read, text)));
+    for (const char* text : {"", "t(1)"}) check_is_maximum(read.rows, prior_of(read, text));
   }
 }
 
@@ -156,12 +171,12 @@ TEST_CASE("under a normal prior IRLS arrives whatever the scales, outliers, weig
     const TrainingData read(csv, {.formula = "y ~ a + b + g", .weights = "w", .offset = "o"});
     for (const std::string text : {"", "normal(0,10)"}) {
       INFO("seed ", seed, ", prior ", text);
-      CHECK_NOTHROW(fit(read.rows, prior_of(read, text)));
+      check_is_maximum(read.rows, prior_of(read, text));
     }
   }
 }
 
-TEST_CASE("the mode and its exact curvature, under normal and Student-t priors") {
+TEST_CASE("the mode and its exact Hessian, under normal and Student-t priors") {
   const TrainingData read(source_file("data/birthwt.csv"), {.formula = "low ~ factor(race)*smoke + spline(age) + lwt"});
   for (const char* text : {"", "normal(0,100)", "t(1)", "t(7)"}) {
     const Prior prior = prior_of(read, text);
@@ -185,7 +200,7 @@ TEST_CASE("large data reaches the same mode in any row order, with the same byte
       for (const int threads : {2, 5}) {
         const Approximation again = fit(read.rows, prior, threads);
         CHECK(mismatch(again.gaussian.mean, q.gaussian.mean) == 0);
-        CHECK(mismatch(again.gaussian.precision.lower(), q.gaussian.precision.lower()) == 0);
+        CHECK(mismatch(again.gaussian.covariance->dense().lower(), q.gaussian.covariance->dense().lower()) == 0);
         CHECK(again.log_normaliser == q.log_normaliser);
       }
     }
@@ -200,7 +215,8 @@ TEST_CASE("wide data, with and without more rows than columns") {
     std::vector<double> events(count);
     for (std::size_t n = 0; n < count; ++n) events[n] = random.chance(sigmoid(x.row(n).sum() / 3)) ? 1 : 0;
     const MatrixRows rows({x.data(), count, columns, 1, count}, events);
-    const Prior prior(Gaussian{Vector::Zero(columns), Cholesky(Matrix::Identity(columns, columns) / 3)});
+    const Prior prior(
+        Gaussian{Vector::Zero(columns), dense_covariance(Cholesky(Matrix::Identity(columns, columns) / 3))});
     check_at_mode(rows, prior, fit(rows, prior, 2));
   }
 }

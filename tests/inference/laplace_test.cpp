@@ -21,8 +21,8 @@ class Density : public LogDensity {
 // `f` gives ln f, its derivative, and minus its second derivative.
 Approximation in_one_dimension(const std::function<std::array<double, 3>(double)>& f, double start) {
   const Density density([&](const Vector& z) {
-    const auto [value, slope, curvature] = f(z[0]);
-    return Quadratic{value, Vector::Constant(1, slope), Matrix::Constant(1, 1, curvature)};
+    const auto [value, gradient, negative_hessian] = f(z[0]);
+    return Quadratic{value, Vector::Constant(1, gradient), dense_precision(Matrix::Constant(1, 1, negative_hessian))};
   });
   return laplace_approximation(density, Vector::Constant(1, start));
 }
@@ -32,11 +32,11 @@ TEST_CASE("the approximation to a Gaussian is exact") {
   const Vector mean{{1, -200, 0.03}};
   const Density gaussian([&](const Vector& z) {
     const Vector pull = a * (mean - z);
-    return Quadratic{7 - pull.dot(mean - z) / 2, pull, a};
+    return Quadratic{7 - pull.dot(mean - z) / 2, pull, dense_precision(a)};
   });
   const Approximation q = laplace_approximation(gaussian, Vector::Zero(3));
   CHECK(mismatch(q.gaussian.mean, mean) < 1e-13);
-  CHECK(mismatch(q.gaussian.precision.matrix(), a) < 1e-14);
+  CHECK(mismatch(q.gaussian.covariance->dense().matrix(), a) < 1e-14);
   CHECK(q.log_normaliser == Approx(7 + 1.5 * log_two_pi - std::log(19.0) / 2).epsilon(1e-13));
   CHECK(q.iterations == 1);
   const Vector elsewhere = mean + Vector::Ones(3);
@@ -53,7 +53,7 @@ TEST_CASE("a Gamma density gives Stirling's formula, also from where a full step
           },
           start);
       CHECK(std::abs(q.gaussian.mean[0] - n) < 1e-6 * std::sqrt(n));
-      CHECK(q.gaussian.precision.diagonal()[0] * n == Approx(1).epsilon(1e-7));
+      CHECK(q.gaussian.covariance->dense().diagonal()[0] * n == Approx(1).epsilon(1e-7));
       CHECK(q.log_normaliser == Approx(n * std::log(n) - n + (log_two_pi + std::log(n)) / 2).epsilon(1e-9));
       CHECK(std::abs(std::lgamma(n + 1) - q.log_normaliser - 1 / (12 * n)) < 1 / (360 * n * n * n) + 1e-7);
     }
@@ -76,7 +76,7 @@ TEST_CASE("Bishop's figure 4.14, exp(-z^2/2) sigmoid(20z + 4), against a grid") 
   for (const double start : {-30.0, 0.0, 5.0}) {
     const Approximation q = in_one_dimension(f, start);
     CHECK(std::abs(q.gaussian.mean[0] - mode) < step);
-    CHECK(q.gaussian.precision.diagonal()[0] == Approx(curvature).epsilon(1e-3));
+    CHECK(q.gaussian.covariance->dense().diagonal()[0] == Approx(curvature).epsilon(1e-3));
     // The density is so skewed that the method overestimates its mass by 8%.
     CHECK(std::exp(q.log_normaliser) / mass == Approx(1.08).epsilon(0.005));
   }
@@ -92,7 +92,7 @@ TEST_CASE("the mode is reached from where the density is not concave") {
     const double x = z[0];
     const double gap = z[1] - x * x;
     return Quadratic{-100 * gap * gap - (1 - x) * (1 - x), Vector{{400 * x * gap + 2 * (1 - x), -200 * gap}},
-                     Matrix{{800 * x * x - 400 * gap + 2, -400 * x}, {-400 * x, 200}}};
+                     dense_precision(Matrix{{800 * x * x - 400 * gap + 2, -400 * x}, {-400 * x, 200}})};
   });
   CHECK(mismatch(laplace_approximation(rosenbrock, Vector{{-1.2, 3}}).gaussian.mean, Vector::Ones(2)) < 1e-8);
 }
@@ -113,7 +113,8 @@ TEST_CASE("a point that is no maximum is an error") {
   check_none([](double z) { return std::array{std::log(z), 1 / z, 1 / (z * z)}; }, -1, {"not finite"});
 
   const Density saddle([](const Vector& z) {
-    return Quadratic{z[1] * z[1] - z[0] * z[0], Vector{{-2 * z[0], 2 * z[1]}}, Matrix{{2, 0}, {0, -2}}};
+    return Quadratic{z[1] * z[1] - z[0] * z[0], Vector{{-2 * z[0], 2 * z[1]}},
+                     dense_precision(Matrix{{2, 0}, {0, -2}})};
   });
   check_refusal(Fault::fit, {"no maximum"}, [&] { laplace_approximation(saddle, Vector{{1, 0}}); });
 }

@@ -1,6 +1,6 @@
-// The coordinates, the prior and the likelihood, against their definitions written out as dense matrices.
+// The coordinates, the prior and the likelihood, against their definitions as dense matrices.
 
-#include "bayeslogit/inference/log_posterior.hpp"
+#include "bayeslogit/inference/irls.hpp"
 
 #include <fmt/format.h>
 
@@ -96,7 +96,7 @@ Prior stated_prior(const TrainingData& read, const Strings& texts, double scale 
 }
 
 Quadratic expand(const Prior& prior, const Vector& w) {
-  Quadratic sum{0, Vector::Zero(w.size()), Matrix::Zero(w.size(), w.size())};
+  Quadratic sum{0, Vector::Zero(w.size()), dense_precision(Matrix::Zero(w.size(), w.size()))};
   prior.add_to(sum, w);
   return sum;
 }
@@ -109,7 +109,7 @@ struct Moments {
 // Of map·w under a normal prior, which must also integrate to 1.
 Moments moments_of(const Prior& prior, const Matrix& map) {
   const Quadratic origin = expand(prior, Vector::Zero(map.cols()));
-  const Eigen::LLT<Matrix> precision(origin.curvature);
+  const Eigen::LLT<Matrix> precision(negative_hessian_of(origin));
   const Vector mean = precision.solve(origin.gradient);
   const double log_peak = precision.matrixLLT().diagonal().array().log().sum() - map.cols() * log_two_pi / 2;
   CHECK(expand(prior, mean).value == Approx(log_peak).epsilon(1e-9));
@@ -243,14 +243,13 @@ TEST_CASE("the likelihood is the textbook's, formed or by QR") {
     CHECK(mismatch(dense.offset, example().o) == 0);
     const Vector w = random_matrix(random, read.rows.shape().size());
     const Quadratic expected = dense.likelihood(w);
-    for (const Derivatives derivatives : {Derivatives::first, Derivatives::second}) {
-      const Quadratic found = likelihood(read.rows, w, derivatives, {2});
+    const Matrix negative_hessian = negative_hessian_of(expected);
+    for (const Derivatives derivatives : {Derivatives::first, Derivatives::second, Derivatives::second_by_qr}) {
+      const Quadratic found = logit_likelihood().at(read.rows, w, derivatives, {2});
       CHECK(found.value == Approx(expected.value).epsilon(1e-13));
       CHECK(mismatch(found.gradient, expected.gradient) < 1e-13);
-      if (derivatives == Derivatives::second) CHECK(mismatch(symmetric(found.curvature), expected.curvature) < 1e-13);
+      if (derivatives != Derivatives::first) CHECK(mismatch(negative_hessian_of(found), negative_hessian) < 1e-13);
     }
-    const Matrix root = likelihood_by_qr(read.rows, w, {2}).root;
-    CHECK(mismatch(root.transpose() * root, expected.curvature) < 1e-13);
   }
 }
 
@@ -261,34 +260,37 @@ TEST_CASE("the log posterior's derivatives match finite differences, by either r
   const Vector w = random_matrix(random, size) / 2;
   Matrix precision = symmetric(random_matrix(random, size, size));
   precision.diagonal().array() += 15;
-  const std::vector<Prior> priors{Prior(),
-                                  stated_prior(read, {}),
-                                  stated_prior(read, {"normal(1,0.5)"}),
-                                  stated_prior(read, {"t(3)"}),
-                                  stated_prior(read, {"g:h=t(1)", "x=or(1,3)"}),
-                                  Prior(Gaussian{random_matrix(random, size), Cholesky::of(precision).value()})};
+  const std::vector<Prior> priors{
+      Prior(),
+      stated_prior(read, {}),
+      stated_prior(read, {"normal(1,0.5)"}),
+      stated_prior(read, {"t(3)"}),
+      stated_prior(read, {"g:h=t(1)", "x=or(1,3)"}),
+      Prior(Gaussian{random_matrix(random, size), dense_covariance(Cholesky::of(precision))})};
   const Context context = Context::serial();
   for (std::size_t p = 0; p < priors.size(); ++p) {
     INFO("prior ", p);
-    const LogPosterior posterior(read.rows, priors[p], context, 0.25);
+    const LogPosterior posterior({read.rows, logit_likelihood(), priors[p]}, context, 0.25);
     const Quadratic local = posterior.at(w, Derivatives::second);
     constexpr double step = 1e-5;
     Vector gradient(size);
-    Matrix curvature(size, size);
+    Matrix differences(size, size);
     for (Index j = 0; j < size; ++j) {
       const Quadratic up = posterior.at(w + step * Vector::Unit(size, j), Derivatives::first);
       const Quadratic down = posterior.at(w - step * Vector::Unit(size, j), Derivatives::first);
       gradient[j] = (up.value - down.value) / (2 * step);
-      curvature.col(j) = (down.gradient - up.gradient) / (2 * step);
+      differences.col(j) = (down.gradient - up.gradient) / (2 * step);
     }
     CHECK(mismatch(local.gradient, gradient) < 1e-8);
-    CHECK(mismatch(symmetric(local.curvature), curvature) < 1e-8);
+    const Matrix formed = negative_hessian_of(local);
+    CHECK(mismatch(formed, differences) < 1e-8);
 
-    const FactoredQuadratic factored = posterior.factored_at(w).value();
-    CHECK(factored.value == Approx(local.value).epsilon(1e-13));
-    CHECK(mismatch(factored.gradient, local.gradient) < 1e-13);
-    REQUIRE(factored.curvature);
-    CHECK(mismatch(factored.curvature->matrix(), symmetric(local.curvature)) < 1e-12);
+    const Quadratic by_qr = posterior.at(w, Derivatives::second_by_qr);
+    CHECK(by_qr.value == Approx(local.value).epsilon(1e-13));
+    CHECK(mismatch(by_qr.gradient, local.gradient) < 1e-13);
+    const SharedCovariance factored = std::move(*by_qr.negative_hessian).factor(context);
+    REQUIRE(factored);
+    CHECK(mismatch(factored->dense().matrix(), formed) < 1e-12);
   }
 }
 

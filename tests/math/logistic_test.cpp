@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "bayeslogit/math/normal.hpp"
 #include "bayeslogit/parallel/block_store.hpp"
 
 namespace bayeslogit::testing {
@@ -43,8 +44,9 @@ LogisticNormal by_quadrature(double mean, double variance) {
 
 void check_close(const LogisticNormal& found, const LogisticNormal& expected, double variance) {
   CHECK(std::abs(found.log_mass - expected.log_mass) < 1e-7 + 1e-14 * std::abs(expected.log_mass));
-  CHECK(std::abs(found.slope - expected.slope) < 2e-7 / std::sqrt(1 + variance) + 1e-7 * expected.slope);
-  CHECK(std::abs(found.curvature - expected.curvature) < 2e-6 / (1 + variance) + 1e-8 * expected.slope);
+  CHECK(std::abs(found.gradient - expected.gradient) < 2e-7 / std::sqrt(1 + variance) + 1e-7 * expected.gradient);
+  CHECK(std::abs(found.negative_hessian - expected.negative_hessian) <
+        2e-6 / (1 + variance) + 1e-8 * expected.gradient);
 }
 
 TEST_CASE("the integral of a sigmoid under a normal, for any mean and variance") {
@@ -72,7 +74,7 @@ TEST_CASE("the integral of a sigmoid under a normal, for any mean and variance")
       const LogisticNormal expected = by_quadrature(means[n], variance);
       check_close(logistic_normal(means[n], variance), expected, variance);
       check_close(batched[n], expected, variance);
-      CHECK(batched[n].curvature >= 0);
+      CHECK(batched[n].negative_hessian >= 0);
       const double mass = std::exp(expected.log_mass);
       const double rest = std::exp(by_quadrature(-means[n], variance).log_mass);
       CHECK(std::abs(p[n] - mass) <= 1e-6 * mass + 1e-300);
@@ -81,13 +83,13 @@ TEST_CASE("the integral of a sigmoid under a normal, for any mean and variance")
   }
 }
 
-TEST_CASE("a tiny curvature keeps its digits") {
+TEST_CASE("a tiny second derivative keeps its digits") {
   for (const double variance : {0.0, 0.01, 1.0, 4.0}) {
     for (const double size : {30.0, 39.0, 60.0, 400.0}) {
       INFO("mean ±", size, ", variance ", variance);
-      CHECK(logistic_normal(size, variance).curvature / std::exp(variance / 2 - size) ==
+      CHECK(logistic_normal(size, variance).negative_hessian / std::exp(variance / 2 - size) ==
             doctest::Approx(1).epsilon(1e-5));
-      CHECK(logistic_normal(-size, variance).curvature / std::exp(1.5 * variance - size) ==
+      CHECK(logistic_normal(-size, variance).negative_hessian / std::exp(1.5 * variance - size) ==
             doctest::Approx(1).epsilon(1e-5));
     }
   }

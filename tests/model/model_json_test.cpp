@@ -23,5 +23,24 @@ TEST_CASE("behind the checksum, counts and positions must be whole and in range"
   }
 }
 
+TEST_CASE("a name that a later release may add is refused, and never read as another") {
+  const Shell shell;
+  const nlohmann::json sound =
+      nlohmann::json::parse(shell.run("cat $TESTS/model/version-1/gaussian.json").out).at("model");
+  const nlohmann::json flat = sound.flatten();
+  int names = 0;
+  for (const auto& [place, value] : flat.items()) {
+    if (!value.is_string() ||
+        !(place.ends_with("/kind") || place.ends_with("/transform") || place.ends_with("/method")))
+      continue;
+    nlohmann::json later = sound;
+    later[nlohmann::json::json_pointer(place)] = "horseshoe";
+    INFO(place);
+    CHECK_THROWS_AS(model_from_description(later), UnknownName);
+    ++names;
+  }
+  CHECK(names > 10);
+}
+
 }  // namespace
 }  // namespace bayeslogit::testing

@@ -70,7 +70,7 @@ TEST_CASE("any number of threads gives the same bytes") {
   CHECK((everything("1", "ep") == everything("3", "ep")));
 }
 
-TEST_CASE("counts, weights and written-out rows give the same output") {
+TEST_CASE("counts, weights and repeated rows give the same output") {
   const Shell shell;
   shell.write("counts.csv", "dose,g,n,y\n1,a,6,1\n2,a,5,2\n4,a,7,6\n1,b,4,0\n2,b,0,0\n4,b,9,5\n9,c,0,0\n");
   shell.run(

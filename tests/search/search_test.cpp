@@ -32,7 +32,7 @@ struct Problem {
   }
 
   // From nothing, by the route that train takes.
-  Refit plain_fit(const TermSet& terms, Method method = Method::laplace) const {
+  Fit plain_fit(const TermSet& terms, Method method = Method::laplace) const {
     const SubModel sub = keep_terms(table.data.encoding, settings, terms);
     return refit(table.data, sub.encoding, sub.prior, starting_point(table.data, Layout(sub.encoding)), {method},
                  serial);
@@ -40,7 +40,7 @@ struct Problem {
 
   void check_each_evidence() const {
     for (const ScoredSubset& model : search().models) {
-      CHECK(std::abs(model.log_evidence - plain_fit(model.terms).log_evidence()) < 1e-6);
+      CHECK(std::abs(model.log_evidence - plain_fit(model.terms).log_evidence) < 1e-6);
     }
   }
 
@@ -95,7 +95,7 @@ TEST_CASE("a search lists each admissible subset once, under the stated prior") 
   const Encoding& encoding = table.data.encoding;
   const std::size_t count = encoding.terms.size();
   for (const bool pinned : {false, true}) {
-    const std::vector<std::size_t> always(pinned ? 1 : 0, find_term(encoding, "x1:x0", ""));
+    const std::vector<std::size_t> always(pinned ? 1 : 0, find_term(encoding, "x1:x0", option::always));
     const SearchSpace space(encoding, always, ModelPrior::beta_binomial);
     const std::size_t free = pinned ? 5 : 8;
     std::map<TermSet, double> weights;
@@ -209,7 +209,7 @@ TEST_CASE("a few refits by EP correct the evidence of the rest") {
   const Search all = problem.search({.method = Method::ep});
   REQUIRE(all.refits->count == 64);
   for (const ScoredSubset& model : all.leading(3)) {
-    CHECK(std::abs(model.log_evidence - problem.plain_fit(model.terms, Method::ep).log_evidence()) < 1e-5);
+    CHECK(std::abs(model.log_evidence - problem.plain_fit(model.terms, Method::ep).log_evidence) < 1e-5);
   }
   const Search some = problem.search({.method = Method::ep, .effort = 1e-5});
   CHECK(some.refits->count == 16);
@@ -223,15 +223,15 @@ TEST_CASE("the model average predicts as the exact mixture does") {
   const Search found = problem.search();
   const Posterior average = average_models(found.models, problem.fitter, {}, serial).posterior;
   BlockScratch scratch;
-  const Matrix features = design_matrix(problem.table.rows.block(0, scratch), problem.table.rows.shape());
+  const Matrix features = design_matrix(problem.table.rows.block(0, scratch));
 
   Vector exact = Vector::Zero(features.rows());
   for (const ScoredSubset& model : found.models) {
-    const Gaussian gaussian = problem.plain_fit(model.terms).gaussian();
+    const Gaussian gaussian = problem.plain_fit(model.terms).posterior.gaussian;
     const std::vector<Index> sources = keep_terms(problem.table.data.encoding, problem.settings, model.terms).sources;
     for (Index n = 0; n < features.rows(); ++n) {
       const Vector phi = features(n, Places(sources));
-      const double sd = gaussian.precision.solve_lower(phi).norm();
+      const double sd = gaussian.covariance->whiten_gradient(phi).norm();
       for (int i = -40; i <= 40; ++i) {
         const double z = i / 5.0;
         exact[n] += model.probability * std::exp(-(z * z + log_two_pi) / 2) / 5 /
@@ -243,12 +243,12 @@ TEST_CASE("the model average predicts as the exact mixture does") {
   CHECK((p.rowwise().mean() - exact.array()).abs().maxCoeff() < 0.003);
 
   // Any part of the draws is a fair sample, and the moments are theirs.
-  const Index z = problem.table.rows.layout().slots[find_term(problem.table.data.encoding, "z", "")].start;
-  const double included = found.inclusion[find_term(problem.table.data.encoding, "z", "")];
+  const Index z = problem.table.rows.layout().slots[find_term(problem.table.data.encoding, "z", option::always)].start;
+  const double included = found.inclusion[find_term(problem.table.data.encoding, "z", option::always)];
   CHECK(std::abs((average.draws.row(z).array() != 0).count() / 4000.0 - included) < 0.003);
   CHECK(std::abs((average.draws.row(z).head(500).array() != 0).count() / 500.0 - included) < 0.08);
   const Matrix deviations = average.draws.colwise() - average.gaussian.mean;
-  const Matrix white = product(average.gaussian.precision.lower().transpose(), deviations);
+  const Matrix white = product(average.gaussian.covariance->dense().lower().transpose(), deviations);
   CHECK((product(white, white.transpose()) / 4000).isIdentity(1e-5));
 }
 
@@ -256,8 +256,8 @@ TEST_CASE("an average whose draws all lack a term still has moments") {
   const Problem problem(numeric_table(50, {1, 0}), {}, {"x1=normal(30,0.1)"});
   const Posterior average = average_models(problem.search().models, problem.fitter, {}, serial).posterior;
   CHECK(average.draws.row(2).isZero(0));
-  CHECK(average.gaussian.precision.lower().allFinite());
-  CHECK(average.gaussian.precision.lower().diagonal().minCoeff() > 0);
+  CHECK(average.gaussian.covariance->dense().lower().allFinite());
+  CHECK(average.gaussian.covariance->dense().lower().diagonal().minCoeff() > 0);
 }
 
 }  // namespace

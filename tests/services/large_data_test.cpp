@@ -1,4 +1,4 @@
-// Rows on disk and rows shared by a team must give what one process gives from memory. Ranks are threads here;
+// Rows on disk and rows shared by ranks must give what one process gives from memory. Ranks are threads here;
 // tests/mpi runs real ones.
 #include <fmt/core.h>
 
@@ -111,7 +111,7 @@ void check_same_training(const Trained& found, const Trained& wanted) {
   REQUIRE(found.training.coefficients.size() == wanted.training.coefficients.size());
   // The working weights agree only if the origins and the knots do.
   const Gaussian& posterior = b.posterior.gaussian;
-  CHECK(posterior.precision.times_upper(a.posterior.gaussian.mean - posterior.mean).norm() < 1e-5);
+  CHECK(posterior.covariance->whiten(a.posterior.gaussian.mean - posterior.mean).norm() < 1e-5);
   for (std::size_t i = 0; i < wanted.training.coefficients.size(); ++i) {
     CHECK(found.training.coefficients[i].name == wanted.training.coefficients[i].name);
     CHECK(std::abs(found.training.coefficients[i].sd / wanted.training.coefficients[i].sd - 1) < 1e-5);
@@ -187,7 +187,7 @@ TEST_CASE("one file is shared evenly, and its ranks agree that text has too many
         }) == "");
 }
 
-TEST_CASE("a team trains the model of one process") {
+TEST_CASE("several ranks train the model of one process") {
   const TemporaryFolder folder;
   TrainOptions options;
   options.data.paths = {folder.write("a", click_rows(0, 1300, 1500)), folder.write("b", ""),
@@ -228,7 +228,7 @@ TEST_CASE("a team trains the model of one process") {
   }
 }
 
-TEST_CASE("a team fails with the error of one process") {
+TEST_CASE("several ranks fail with the error of one process") {
   const TemporaryFolder folder;
   for (const std::string bad : {"7,1,1,s1,1,1", "7,oops,1,s1,1,1,no", "7,-1,1,s1,1,1,no", "7,1,1,s1,1,-2,no",
                                 "7,1,1,s1,1,1,maybe", "7,1,1,\"s1,1,1,no"}) {

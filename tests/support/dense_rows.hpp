@@ -1,8 +1,10 @@
 #pragma once
 
+#include "bayeslogit/likelihood/binomial.hpp"
+#include "bayeslogit/likelihood/links.hpp"
 #include "bayeslogit/linalg/products.hpp"
 #include "bayeslogit/math/logistic.hpp"
-#include "bayeslogit/optimize/quadratic.hpp"
+#include "bayeslogit/optimize/log_density.hpp"
 
 namespace bayeslogit::testing {
 
@@ -18,7 +20,7 @@ struct DenseRows {
     for (std::size_t i = 0; i < rows.block_count(); ++i) {
       const RowBlock& block = rows.block(i, scratch);
       const auto count = static_cast<Index>(block.rows);
-      features.middleRows(first, count) = design_matrix(block, rows.shape());
+      features.middleRows(first, count) = design_matrix(block);
       events.segment(first, count) = Vector::Map(block.events, count);
       trials.segment(first, count) = Vector::Map(block.trials, count);
       if (block.offset) offset.segment(first, count) = Vector::Map(block.offset, count);
@@ -36,7 +38,8 @@ struct DenseRows {
       residual[n] = events[n] - trials[n] * sigmoid(a[n]);
       weight[n] = trials[n] * sigmoid(a[n]) * sigmoid(-a[n]);
     }
-    return {value, features.transpose() * residual, features.transpose() * weight.asDiagonal() * features};
+    return {value, features.transpose() * residual,
+            dense_precision(features.transpose() * weight.asDiagonal() * features)};
   }
 
   Matrix features;
@@ -44,5 +47,10 @@ struct DenseRows {
   Vector trials;
   Vector offset;
 };
+
+// Uses it up.
+inline Matrix negative_hessian_of(const Quadratic& local) {
+  return std::move(*local.negative_hessian).dense().selfadjointView<Eigen::Lower>();
+}
 
 }  // namespace bayeslogit::testing

@@ -20,6 +20,7 @@ using Phrases = std::initializer_list<std::string_view>;
 inline void check_phrases(const std::string& text, Phrases phrases) {
   for (const std::string_view phrase : phrases) {
     INFO("'", phrase, "' in: ", text);
+    CHECK(!phrase.empty());  // which any text would hold
     CHECK(text.find(phrase) != std::string::npos);
   }
 }

@@ -1,6 +1,6 @@
 #include "support/simulated_data.hpp"
 
-#include "bayeslogit/inference/irls.hpp"
+#include "bayeslogit/inference/mode_search.hpp"
 #include "bayeslogit/math/logistic.hpp"
 
 namespace bayeslogit::simulated {
@@ -89,25 +89,26 @@ const RowBlock& CodedRows::block(std::size_t index, BlockScratch& scratch) const
 }
 
 Prior independent_prior(Index size, double sd, double degrees_of_freedom) {
-  LinearMap identity(size, size);
-  identity.setIdentity();
-  std::vector<PriorGroup> groups(size, {.sd = sd, .degrees_of_freedom = degrees_of_freedom});
-  for (Index j = 0; j < size; ++j) groups[j].start = j;
-  return {identity, groups};
+  std::vector<SharedPriorTerm> terms;
+  for (Index j = 0; j < size; ++j) {
+    const TermScale scale{.start = j, .sd = sd};
+    terms.push_back(std::isinf(degrees_of_freedom) ? normal_term(scale) : student_term(scale, degrees_of_freedom));
+  }
+  return {identity_map(size), terms};
 }
 
 Approximation laplace_of(const RowSource& rows, const Prior& prior) {
-  return laplace_posterior(rows, prior, Vector::Zero(rows.shape().size()), Context::serial());
+  return laplace_posterior({rows, logit_likelihood(), prior}, Vector::Zero(rows.shape().size()), Context::serial());
 }
 
-Vector sds_of(const Gaussian& gaussian) { return gaussian.precision.inverse_lower().colwise().norm(); }
+Vector sds_of(const Gaussian& gaussian) { return gaussian.covariance->dense().inverse_lower().colwise().norm(); }
 
 // The trapezoid rule in t, where each whitened coordinate is sinh t.
 Exact by_quadrature(const Data& data, const Prior& prior, const Gaussian& frame) {
   const Index size = frame.size();
   const int side = size == 1 ? 4001 : 181;
   const double step = (size == 1 ? 32.0 : 20.0) / (side - 1);
-  const Matrix colouring = frame.precision.inverse_lower().transpose();
+  const Matrix colouring = frame.covariance->dense().inverse_lower().transpose();
   const double level = log_joint(data, prior, frame.mean);
   double mass = 0;
   Vector first = Vector::Zero(size);
@@ -124,7 +125,7 @@ Exact by_quadrature(const Data& data, const Prior& prior, const Gaussian& frame)
   }
   first /= mass;
   return {frame.mean + first, (second / mass - first.cwiseAbs2()).cwiseSqrt(),
-          level + std::log(mass) - frame.precision.log_determinant() / 2};
+          level + std::log(mass) - frame.covariance->log_det_precision() / 2};
 }
 
 double worst_error(const Gaussian& gaussian, const Vector& mean, const Vector& sds) {

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "bayeslogit/inference/laplace.hpp"
+#include "bayeslogit/likelihood/binomial.hpp"
+#include "bayeslogit/likelihood/links.hpp"
 #include "bayeslogit/math/random.hpp"
 #include "bayeslogit/prior/prior.hpp"
 #include "bayeslogit/rows/matrix_rows.hpp"

@@ -12,12 +12,13 @@ class UsersDensity : public LogDensity {
   Quadratic at(const Vector& z, Derivatives /*derivatives*/) const override {
     const Index size = z.size();
     const DensityView local = function_(Values(z.data(), size));
-    if (!std::isfinite(local.value)) return {local.value, Vector::Zero(size), Matrix::Zero(size, size)};
+    if (!std::isfinite(local.value))
+      return {local.value, Vector::Zero(size), dense_precision(Matrix::Zero(size, size))};
     if (std::ssize(local.gradient) != size || local.hessian.rows != size || local.hessian.columns != size) {
       fail(Fault::usage, "at a point of {0} dimensions the gradient must have {0} entries and the Hessian {0} × {0}.",
            size);
     }
-    return {local.value, mapped(local.gradient), -mapped(local.hessian)};
+    return {local.value, mapped(local.gradient), dense_precision(-mapped(local.hessian))};
   }
 
  private:
@@ -31,16 +32,15 @@ double gaussian_log_density(Values mean, const MatrixView& factor, Values z) {
     fail(Fault::usage, "the point has {} dimensions, and the density {}.", z.size(), mean.size());
   if (factor.rows != std::ssize(mean) || factor.columns != factor.rows)
     fail(Fault::usage, "a mode of {0} entries needs a factor of {0} × {0}.", mean.size());
-  return Gaussian{mapped(mean), Cholesky(mapped(factor))}.log_density(mapped(z));
+  return Gaussian{mapped(mean), dense_covariance(Cholesky(mapped(factor)))}.log_density(mapped(z));
 }
 
 LaplaceResult laplace(const std::function<DensityView(Values)>& log_density, Values start) {
   if (start.empty()) fail(Fault::usage, "the starting point has no dimensions.");
   const Approximation q = laplace_approximation(UsersDensity(log_density), mapped(start));
-  const Cholesky& precision = q.gaussian.precision;
-  return {copied(q.gaussian.mean), copied(precision.matrix()),
-          copied(lower_gram(precision.inverse_lower(), Context::serial())), copied(precision.lower()),
-          q.log_normaliser};
+  const Cholesky& precision = q.gaussian.covariance->dense();
+  return {copied(q.gaussian.mean), copied(precision.matrix()), copied(q.gaussian.covariance->matrix(Context::serial())),
+          copied(precision.lower()), q.log_normaliser};
 }
 
 }  // namespace bayeslogit::detail

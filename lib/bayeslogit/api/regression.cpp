@@ -4,7 +4,9 @@
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/design/coordinates.hpp"
 #include "bayeslogit/design/priors/settings.hpp"
-#include "bayeslogit/inference/irls.hpp"
+#include "bayeslogit/fit/fit.hpp"
+#include "bayeslogit/likelihood/links.hpp"
+#include "bayeslogit/math/normal.hpp"
 #include "bayeslogit/parallel/loops.hpp"
 #include "bayeslogit/predict/predictive.hpp"
 #include "bayeslogit/rows/matrix_rows.hpp"
@@ -126,7 +128,7 @@ Prior working_prior(const FitRequest& request, const LinearMap& reported) {
   if (!precision || !covariance.isApprox(covariance.transpose(), 1e-8)) {
     fail(Fault::usage, "the prior's covariance must be symmetric and positive definite.");
   }
-  return Prior(Gaussian{inverse_of_recentring(reported) * mean, std::move(*precision)});
+  return Prior(Gaussian{inverse_of_recentring(reported) * mean, dense_covariance(std::move(precision))});
 }
 
 }  // namespace
@@ -145,8 +147,7 @@ FitResult fit(const FitRequest& request) {
   const Encoding encoding = encoding_of(request, trials);
   const Layout layout(encoding);
   std::optional<Vector> origins;
-  LinearMap reported(columns, columns);
-  reported.setIdentity();
+  LinearMap reported = identity_map(columns);
   if (request.intercept) {
     origins.emplace(columns);
     for (Index j = 0; j < columns; ++j) (*origins)[j] = encoding.columns[j].spread.origin;
@@ -157,11 +158,11 @@ FitResult fit(const FitRequest& request) {
 
   const Context context{request.threads, {}};
   const UsersRows rows(request.features, origins, request.outcomes, request.trials, request.offset);
-  Approximation q = laplace_posterior(rows, prior, Vector::Zero(reported.rows()), context);
-  const Matrix root = q.gaussian.precision.inverse_lower(context) * reported.transpose();
-  FitResult result{nullptr, copied(Vector(reported * q.gaussian.mean)), {}, q.log_normaliser};
-  result.covariance = copied(product(root.transpose(), root));
-  Predictor predictor({std::move(q.gaussian), {}}, rows.shape(), context);
+  const Fit fit = fit_model({rows, logit_likelihood(), prior}, Vector(Vector::Zero(reported.rows())), {}, context);
+  const Gaussian& q = fit.posterior.gaussian;
+  FitResult result{nullptr, copied(Vector(reported * q.mean)), copied(q.covariance->of(reported, context)),
+                   fit.log_evidence};
+  Predictor predictor(fit.posterior, logit_likelihood(), rows.shape(), context);
   result.fitted = std::make_shared<Fitted>(Fitted{columns, origins, !request.offset.empty(), std::move(predictor)});
   return result;
 }

@@ -69,6 +69,13 @@ LinearMap recentring(const Encoding& encoding, const Layout& layout, Centre cent
   return recentring(encoding, layout, std::vector(encoding.terms.size(), centre));
 }
 
+LinearMap checked_quantities(const Encoding& encoding, const Layout& layout) {
+  LinearMap map = recentring(encoding, layout, Centre::zero);
+  map.conservativeResize(map.rows() + 1, map.cols());
+  map.bottomRows(1) = recentring(encoding, layout, Centre::mean).middleRows(layout.intercept(), 1);
+  return map;
+}
+
 // The map is I + N, where N leads only from a term to lower ones. So the series I − N + N² − … ends.
 LinearMap inverse_of_recentring(const LinearMap& map) {
   LinearMap power(map.rows(), map.cols());

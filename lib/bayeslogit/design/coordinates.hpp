@@ -11,6 +11,9 @@ namespace bayeslogit {
 LinearMap recentring(const Encoding& encoding, const Layout& layout, const std::vector<Centre>& centres);
 LinearMap recentring(const Encoding& encoding, const Layout& layout, Centre centre);
 
+// What the accuracy check looks at: the reported coefficients and, in a last row, the log-odds at the variables' means.
+LinearMap checked_quantities(const Encoding& encoding, const Layout& layout);
+
 LinearMap inverse_of_recentring(const LinearMap& map);
 
 // `wider` has the same terms, and further levels at the end of some columns. This gives its weights, a new level's

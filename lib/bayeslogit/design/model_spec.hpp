@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "bayeslogit/likelihood/links.hpp"
+
 namespace bayeslogit {
 
 enum class MissingPolicy { drop, error, impute };
@@ -22,6 +24,7 @@ struct ModelSpec {
   std::vector<std::string> references;  // COLUMN=LEVEL
   std::vector<std::string> mentioned;   // by other flags, and so not to be left out; need not be columns
   MissingPolicy missing = MissingPolicy::drop;
+  const BinomialLikelihood* likelihood = &logit_likelihood();
 };
 
 }  // namespace bayeslogit

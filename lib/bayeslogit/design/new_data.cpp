@@ -106,7 +106,7 @@ void bind_columns(Dataset& data, const Context& context) {
     } else {
       found[c] = *spread++;
       if (data.bindings[c].has_missing && !found[c].two_valued && found[c].sd == 0)
-        found[c] = columns[c].spread;  // all gaps
+        found[c] = columns[c].spread;  // all missing
     }
   }
   widen_ranges(data, found);

@@ -10,7 +10,8 @@ struct NewDataRules {
   bool headerless = false;  // as the training file was
   char decimal_mark = '.';  // likewise
   MissingPolicy missing = MissingPolicy::drop;
-  // For the columns that were constant. To watch one is to note a new value. Training dropped the rows with gaps there.
+  // For the columns that were constant. To watch one is to note a new value. Training dropped the rows with missing
+  // values there.
   enum class Constants { ignore, watch, drop_missing } constants = Constants::watch;
 };
 

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "bayeslogit/base/message.hpp"
+#include "bayeslogit/likelihood/links.hpp"
 #include "bayeslogit/table/table.hpp"
 
 namespace bayeslogit {
@@ -17,6 +18,7 @@ struct Response {
   std::optional<std::string> trials;
   std::optional<std::string> weights;
   std::optional<std::string> offset;
+  const BinomialLikelihood* likelihood = &logit_likelihood();
 };
 
 // Among `candidates`, the column that is plainly the outcome. Fails, listing those that might be, if there is none.

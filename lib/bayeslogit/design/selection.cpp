@@ -87,6 +87,7 @@ Selection::Selection(const ModelSpec& spec, const FileLayout& layout, Notes& not
     fail(Fault::usage, "{} is {} but the formula's outcome is {}.", option::target, quote(*target),
          quote(*formula.target));
   }
+  response.likelihood = spec.likelihood;
   response.trials = resolve(spec.trials, option::trials);
   response.weights = resolve(spec.weights, option::weights);
   response.offset = resolve(spec.offset, option::offset);

@@ -2,7 +2,6 @@
 
 #include "bayeslogit/diagnostics/leave_one_out.hpp"
 #include "bayeslogit/linalg/products.hpp"
-#include "bayeslogit/linalg/row_variances.hpp"
 #include "bayeslogit/rows/fold.hpp"
 
 namespace bayeslogit {
@@ -10,43 +9,51 @@ namespace {
 
 struct Sums {
   Vector skew;
-  ScoreSums sheet;
+  ScoreSums left_out;
 
-  auto parts() { return std::tie(skew, sheet); }
+  auto parts() { return std::tie(skew, left_out); }
   void operator+=(const Sums& other) {
     skew += other.skew;
-    sheet += other.sheet;
+    left_out += other.left_out;
   }
 };
 
-void add_skew(const RowBlock& block, const Marginals& marginals, Vector& sum) {
-  RowValues y;
-  RowValues complement;
-  kernels::sigmoids(marginals.mean.data(), block.rows, y.data(), complement.data());
+void add_skew(const RowBlock& block, const Marginals& marginals, const TrialDerivatives& event,
+              const TrialDerivatives& non_event, Vector& sum) {
   RowValues terms;
   for (std::size_t n = 0; n < padded(block.rows); ++n) {
-    terms[n] = block.trials[n] * y[n] * complement[n] * (complement[n] - y[n]) * marginals.variance[n];
+    terms[n] = (block.events[n] * event.third[n] + (block.trials[n] - block.events[n]) * non_event.third[n]) *
+               marginals.variance[n];
   }
   add_transposed(block, terms, sum.data());
 }
 
 }  // namespace
 
-Checks run_checks(const RowSource& rows, const Gaussian& gaussian, const Matrix& inverse_lower,
-                  const CavityRule& cavities, const Context& context, ScoreSums::Keep keep) {
-  const LogOddsVariance variance(inverse_lower, rows.shape(), context);
+Checks run_checks(const Problem& problem, const Gaussian& gaussian, const Context& context, ScoreSums::Keep keep,
+                  const CavityRule& cavities) {
+  const RowSource& rows = problem.rows;
+  const BinomialLikelihood& likelihood = *problem.likelihood.binomial();
+  const std::unique_ptr<RowVariances> variances = gaussian.covariance->row_variances(rows.shape(), context);
   const auto add = [&](Sums& sums, const RowBlock& block, std::size_t index) {
     Marginals marginals;
-    log_odds(block, gaussian.mean.data(), marginals.mean);
-    variance(block, marginals.variance);
-    add_skew(block, marginals, sums.skew);
-    Cavities left_out;
-    cavities(block, index, marginals, left_out);
-    score_left_out(block, left_out, sums.sheet);
+    linear_predictors(block, gaussian.mean.data(), marginals.mean);
+    (*variances)(block, marginals.variance);
+    TrialDerivatives event;
+    TrialDerivatives non_event;
+    likelihood.trial_derivatives(marginals.mean.data(), block.rows, event, non_event);
+    add_skew(block, marginals, event, non_event, sums.skew);
+    Cavities without;
+    if (cavities) {
+      cavities(block, index, marginals, without);
+    } else {
+      laplace_cavities(block, marginals, event, non_event, without);
+    }
+    score_left_out(likelihood, block, without, sums.left_out);
   };
   Sums sums =
       fold(rows, context, 2 * hessian_cost(rows.shape()), Sums{Vector::Zero(gaussian.size()), ScoreSums(keep)}, add);
-  return {gaussian.precision.solve(sums.skew) / -2, std::move(sums.sheet)};
+  return {gaussian.covariance->solve(sums.skew) / -2, std::move(sums.left_out)};
 }
 
 }  // namespace bayeslogit

@@ -5,11 +5,9 @@
 //   δ = −½ A⁻¹ Σ mn yn (1 − yn)(1 − 2yn) hn φn
 #pragma once
 
-#include <string_view>
-
 #include "bayeslogit/diagnostics/scores.hpp"
 #include "bayeslogit/inference/cavity.hpp"
-#include "bayeslogit/linalg/gaussian.hpp"
+#include "bayeslogit/inference/problem.hpp"
 
 namespace bayeslogit {
 
@@ -18,8 +16,9 @@ struct Checks {
   ScoreSums left_out;
 };
 
-Checks run_checks(const RowSource& rows, const Gaussian& gaussian, const Matrix& inverse_lower,
-                  const CavityRule& cavities, const Context& context, ScoreSums::Keep keep = ScoreSums::Keep::sums);
+// Without `cavities`, rows are left out of a Laplace fit.
+Checks run_checks(const Problem& problem, const Gaussian& gaussian, const Context& context,
+                  ScoreSums::Keep keep = ScoreSums::Keep::sums, const CavityRule& cavities = {});
 
 // For the largest |δ| / sd.
 inline bool is_good(double shift) { return shift < 0.25; }

@@ -23,7 +23,8 @@ struct Reweighted {
   }
 };
 
-void score_block(const RowBlock& block, const Matrix& draws, ScoreSums& sheet) {
+void score_block(const BinomialLikelihood& likelihood, const RowBlock& block, const Matrix& draws,
+                 ScoreSums& score_sums) {
   std::vector<Reweighted> events(block.rows);
   std::vector<Reweighted> others(block.rows);
   const auto sweep = [&] {
@@ -31,8 +32,8 @@ void score_block(const RowBlock& block, const Matrix& draws, ScoreSums& sheet) {
     RowValues y;
     RowValues complement;
     for (Index s = 0; s < draws.cols(); ++s) {
-      log_odds(block, draws.col(s).data(), a);
-      kernels::sigmoids(a.data(), block.rows, y.data(), complement.data());
+      linear_predictors(block, draws.col(s).data(), a);
+      likelihood.probabilities(a.data(), block.rows, y.data(), complement.data());
       for (std::size_t n = 0; n < block.rows; ++n) {
         events[n].add(y[n], complement[n], std::min(block.trials[n], 1.0));
         others[n].add(complement[n], y[n], std::min(block.trials[n], 1.0));
@@ -51,16 +52,18 @@ void score_block(const RowBlock& block, const Matrix& draws, ScoreSums& sheet) {
       const double log_hit = std::log(sums.hit / sums.weight);
       const double log_miss = std::log(sums.miss / sums.weight);
       if (count > 0)
-        sheet.add({event ? log_hit : log_miss, event ? log_miss : log_hit, std::exp(log_miss), count, event});
+        score_sums.add({event ? log_hit : log_miss, event ? log_miss : log_hit, std::exp(log_miss), count, event});
     }
   }
 }
 
 }  // namespace
 
-ScoreSums left_out_from_draws(const RowSource& rows, const Matrix& draws, const Context& context,
-                              ScoreSums::Keep keep) {
-  const auto add = [&](ScoreSums& sheet, const RowBlock& block, std::size_t) { score_block(block, draws, sheet); };
+ScoreSums left_out_from_draws(const RowSource& rows, const BinomialLikelihood& likelihood, const Matrix& draws,
+                              const Context& context, ScoreSums::Keep keep) {
+  const auto add = [&](ScoreSums& score_sums, const RowBlock& block, std::size_t) {
+    score_block(likelihood, block, draws, score_sums);
+  };
   return fold(rows, context, 2 * gradient_cost(rows.shape()) * draws.cols(), ScoreSums(keep), add);
 }
 

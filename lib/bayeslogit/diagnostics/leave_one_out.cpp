@@ -2,15 +2,14 @@
 
 #include <algorithm>
 
-#include "bayeslogit/math/logistic.hpp"
-
 namespace bayeslogit {
 namespace {
 
-// Up to a block of forecasts, gathered so that they are computed together.
+// Up to a block of predictions, gathered so that they are computed together.
 class Pending {
  public:
-  explicit Pending(ScoreSums& sheet) : sheet_(sheet) {}
+  Pending(const BinomialLikelihood& likelihood, ScoreSums& score_sums)
+      : likelihood_(likelihood), score_sums_(score_sums) {}
 
   // Does not branch on the weight, which would be a guess at each outcome.
   void add(const Marginals& cavity, std::size_t row, double weight, bool event) {
@@ -26,23 +25,25 @@ class Pending {
     std::fill(marginals_.mean.begin() + count_, marginals_.mean.begin() + padded(count_), 0.0);
     RowValues p;
     RowValues complement;
-    expected_sigmoids(marginals_.mean.data(), marginals_.variance.data(), count_, p.data(), complement.data());
+    likelihood_.expected_probabilities(marginals_.mean.data(), marginals_.variance.data(), count_, p.data(),
+                                       complement.data());
     RowValues log_p;
     RowValues log_complement;
     kernels::logarithms(p.data(), count_, log_p.data());
     kernels::logarithms(complement.data(), count_, log_complement.data());
     for (std::size_t n = 0; n < count_; ++n) {
       if (p[n] * complement[n] < 1e-290) {
-        log_p[n] = logistic_normal(marginals_.mean[n], marginals_.variance[n]).log_mass;
-        log_complement[n] = logistic_normal(-marginals_.mean[n], marginals_.variance[n]).log_mass;
+        log_p[n] = likelihood_.log_expected_probability(true, marginals_.mean[n], marginals_.variance[n]);
+        log_complement[n] = likelihood_.log_expected_probability(false, marginals_.mean[n], marginals_.variance[n]);
       }
-      sheet_.add({log_p[n], log_complement[n], (events_[n] ? complement : p)[n], weights_[n], events_[n]});
+      score_sums_.add({log_p[n], log_complement[n], (events_[n] ? complement : p)[n], weights_[n], events_[n]});
     }
     count_ = 0;
   }
 
  private:
-  ScoreSums& sheet_;
+  const BinomialLikelihood& likelihood_;
+  ScoreSums& score_sums_;
   Marginals marginals_;
   RowValues weights_;
   std::array<bool, block_rows> events_;
@@ -51,23 +52,24 @@ class Pending {
 
 }  // namespace
 
-void laplace_cavities(const RowBlock& block, std::size_t /*index*/, const Marginals& whole, Cavities& out) {
-  RowValues y;
-  RowValues complement;
-  kernels::sigmoids(whole.mean.data(), block.rows, y.data(), complement.data());
-  for (std::size_t n = 0; n < padded(block.rows); ++n) {
-    const double removed = std::min(block.trials[n], 1.0);
-    // Under a flat prior one row may be all that fixes a weight, and then nothing is left.
-    const double kept = std::max(1 - removed * y[n] * complement[n] * whole.variance[n], 1e-12);
-    const double variance = whole.variance[n] / kept;
-    out.without_event.variance[n] = out.without_non_event.variance[n] = variance;
-    out.without_event.mean[n] = whole.mean[n] - variance * removed * complement[n];
-    out.without_non_event.mean[n] = whole.mean[n] + variance * removed * y[n];
-  }
+void laplace_cavities(const RowBlock& block, const Marginals& whole, const TrialDerivatives& event,
+                      const TrialDerivatives& non_event, Cavities& out) {
+  const auto remove = [&](const TrialDerivatives& trial, Marginals& cavity) {
+    for (std::size_t n = 0; n < padded(block.rows); ++n) {
+      const double removed = std::min(block.trials[n], 1.0);
+      // Under a flat prior one row may be all that fixes a weight, and then nothing is left.
+      const double kept = std::max(1 - removed * trial.weight[n] * whole.variance[n], 1e-12);
+      cavity.variance[n] = whole.variance[n] / kept;
+      cavity.mean[n] = whole.mean[n] - cavity.variance[n] * removed * trial.score[n];
+    }
+  };
+  remove(event, out.without_event);
+  remove(non_event, out.without_non_event);
 }
 
-void score_left_out(const RowBlock& block, const Cavities& cavities, ScoreSums& sheet) {
-  Pending pending(sheet);
+void score_left_out(const BinomialLikelihood& likelihood, const RowBlock& block, const Cavities& cavities,
+                    ScoreSums& score_sums) {
+  Pending pending(likelihood, score_sums);
   for (std::size_t n = 0; n < block.rows; ++n) pending.add(cavities.without_event, n, block.events[n], true);
   for (std::size_t n = 0; n < block.rows; ++n) {
     pending.add(cavities.without_non_event, n, block.trials[n] - block.events[n], false);

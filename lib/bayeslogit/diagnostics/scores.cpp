@@ -4,9 +4,10 @@
 #include <stdexcept>
 #include <utility>
 
-#include "bayeslogit/inference/log_posterior.hpp"
+#include "bayeslogit/inference/irls.hpp"
+#include "bayeslogit/likelihood/binomial.hpp"
+#include "bayeslogit/likelihood/links.hpp"
 #include "bayeslogit/math/logistic.hpp"
-#include "bayeslogit/optimize/newton.hpp"
 #include "bayeslogit/rows/matrix_rows.hpp"
 
 namespace bayeslogit {
@@ -89,10 +90,10 @@ std::optional<ValueWithError> ScoreSums::recalibrate(const std::vector<Bin>& bin
   const Index last = slope ? 1 : 0;
   const Prior flat;
   const Context serial = Context::serial();
-  const NewtonSummary fit = find_mode(LogPosterior(rows, flat, serial), Vector::Unit(2, 1).head(last + 1),
-                                      {.tolerance = 1e-7, .most_iterations = 40}, serial);
+  const NewtonSummary fit = irls(LogPosterior({rows, logit_likelihood(), flat}, serial),
+                                 Vector::Unit(2, 1).head(last + 1), {.tolerance = 1e-7, .most_iterations = 40}, serial);
   if (fit.termination != Termination::converged) return std::nullopt;
-  return ValueWithError{fit.point[last], 1 / fit.local.curvature->lower()(last, last)};
+  return ValueWithError{fit.point[last], 1 / fit.local.covariance->dense().lower()(last, last)};
 }
 
 Scores ScoreSums::scores() const {

@@ -1,4 +1,4 @@
-// How well probabilities match outcomes. Every figure counts trials, so weights and written-out rows agree.
+// How well probabilities match outcomes. Every figure counts trials, so weights and repeated rows agree.
 #pragma once
 
 #include <array>
@@ -19,12 +19,12 @@ struct Scores {
   double auc_se = 0;
   std::optional<double> calibration_slope;  // b of a logistic fit a + b logit(p), where that exists
   double calibration_slope_se = 0;
-  // Leaving out an event lowers its forecast and leaving out a non-event raises it, so rows that are alike count
-  // against the AUC. This says that over 1% of all pairs of trials share a forecast.
+  // Leaving out an event lowers its prediction and leaving out a non-event raises it, so rows that are alike count
+  // against the AUC. This says that over 1% of all pairs of trials share a prediction.
   bool many_ties = false;
 };
 
-// Trials with one outcome and one forecast.
+// Trials with one outcome and one prediction.
 struct ScoredPrediction {
   double log_p = 0;
   double log_complement = 0;
@@ -38,7 +38,7 @@ struct ValueWithError {
   double se = 0;
 };
 
-// Trials with neighbouring forecasts.
+// Trials with neighbouring predictions.
 struct CalibrationGroup {
   double least_p = 0;
   double greatest_p = 0;
@@ -54,16 +54,16 @@ struct RocPoint {
 
 class ScoreSums {
  public:
-  // Past this many forecasts, whatever needs their order comes from bins 0.001 wide on the log-odds scale.
+  // Past this many predictions, whatever needs their order comes from bins 0.001 wide on the log-odds scale.
   static constexpr std::size_t most_exact = 50'000;
 
-  // Keeping each forecast's score, at 16 bytes apiece and mostly on disk, allows elpd_gain_over.
+  // Keeping each prediction's score, at 16 bytes apiece and mostly on disk, allows elpd_gain_over.
   enum class Keep { sums, each };
   explicit ScoreSums(Keep keep = Keep::sums) : keep_(keep) {}
 
   void add(const ScoredPrediction& prediction);
   void operator+=(const ScoreSums& other);
-  // For a team, whose ranks keep sums only.
+  // For sums across ranks, which keep sums only.
   auto parts() {
     return std::tie(trials_, log_score_, squared_log_score_, squared_miss_, fourth_miss_, exact_, histogram_);
   }
@@ -72,11 +72,11 @@ class ScoreSums {
   Scores scores() const;
   // a of a logistic fit a + logit(p), where that exists.
   std::optional<ValueWithError> calibration_intercept() const;
-  // At most `count`, in ascending order and of about equal trials. Equal forecasts stay together.
+  // At most `count`, in ascending order and of about equal trials. Equal predictions stay together.
   std::vector<CalibrationGroup> calibration_groups(int count) const;
   // From (0, 0) to (1, 1), in a few hundred points at most. Empty without both outcomes.
   std::vector<RocPoint> roc_curve() const;
-  // Against forecasts of the same trials in the same order. Pairing them cancels most of the noise.
+  // Against predictions of the same trials in the same order. Pairing them cancels most of the noise.
   ValueWithError elpd_gain_over(const ScoreSums& other) const;
 
  private:

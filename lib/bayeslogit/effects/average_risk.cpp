@@ -6,10 +6,11 @@
 
 #include "bayeslogit/effects/column_editor.hpp"
 #include "bayeslogit/effects/row_sample.hpp"
+#include "bayeslogit/likelihood/binomial.hpp"
 #include "bayeslogit/linalg/products.hpp"
+#include "bayeslogit/math/normal.hpp"
 #include "bayeslogit/math/random.hpp"
 #include "bayeslogit/parallel/loops.hpp"
-#include "bayeslogit/predict/predictive.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -30,8 +31,8 @@ Matrix draw_weights(const Posterior& posterior, Index most, Stream stream, const
     weights.col(count) = weights.leftCols(count).rowwise().mean();
     return weights;
   }
-  const Matrix inverse_lower = posterior.gaussian.precision.inverse_lower(context);
-  const Matrix departures = product(inverse_lower.transpose(), Random(stream).normals(size, count / 2));
+  const Matrix departures =
+      posterior.gaussian.covariance->colour_each(Random(stream).normals(size, count / 2), context);
   weights.colwise() = posterior.gaussian.mean;
   weights.leftCols(count / 2) += departures;
   weights.middleCols(count / 2, count / 2) -= departures;
@@ -92,7 +93,7 @@ class Averager {
     encoder_.encode(table, data_.bindings, scratch.whole);
     scratch.whole.block.offset = data_.outcomes.offset() ? table.numbers(*data_.outcomes.offset()) : nullptr;
     std::vector<RowValues> whole(draws);
-    for (Index d = 0; d < draws; ++d) log_odds(scratch.whole.block, weights.col(first + d).data(), whole[d]);
+    for (Index d = 0; d < draws; ++d) linear_predictors(scratch.whole.block, weights.col(first + d).data(), whole[d]);
 
     std::vector<RowValues> rest(draws);  // the log-odds without the terms that hold the column
     RowValues a;
@@ -118,7 +119,7 @@ class Averager {
           multiply(edited, own.col(d).data(), a);
           const double shift = a[0];
           for (std::size_t n = 0; n < padded(table.rows); ++n) a[n] = rest[d][n] + (one_row_serves ? shift : a[n]);
-          kernels::sigmoids(a.data(), table.rows, a.data(), unused.data());
+          data_.response.likelihood->probabilities(a.data(), table.rows, a.data(), unused.data());
           kernels::add_dots({&probabilities, 1}, scratch.trials.data(), table.rows, &scratch.sums(row, d));
         }
         ++row;

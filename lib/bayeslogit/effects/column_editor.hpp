@@ -5,7 +5,8 @@
 namespace bayeslogit {
 
 // The terms that hold one column, as a small model of their own that is encoded anew for each value of the column.
-// A gap is taken as the mean that was imputed for it, and its indicator is not among these terms, so it stays.
+// A missing value is taken as the mean that was imputed for it, and its indicator is not among these terms, so it
+// stays.
 class ColumnEditor {
  public:
   struct Scratch {
@@ -38,7 +39,7 @@ class ColumnEditor {
   std::vector<std::ptrdiff_t> weights_;
 };
 
-// Whether a term holds the column's value, and not just the indicator of its gaps.
+// Whether a term holds the column's value, and not just the indicator that it is missing.
 bool uses_column(const Encoding& encoding, const Term& term, std::size_t column);
 
 }  // namespace bayeslogit

@@ -83,12 +83,16 @@ std::vector<Message> conclude(const std::vector<RankedModel>& models) {
        totals.rows_used == other.rows_used ? ", but not the same ones in the same order" : "",
        totals.rows_read == other.rows_read && std::min(totals.rows_used, other.rows_used) < totals.rows_read
            ? message("If missing values dropped rows, train both with {}, or on the complete rows; or let `bayeslogit "
-                     "evidence` weigh the larger model's terms.",
+                     "evidence` test the larger model's terms.",
                      option::missing("impute"))
            : message("Train both on one file, with the same {} and {}.", option::target, option::positive));
 }
 
 }  // namespace
+
+bool RefitSummary::may_be_inaccurate() const {
+  return method == Method::laplace && (has_heavy_tails || !is_good(checks.shift));
+}
 
 void require_same_counts(const std::string& name, const Totals& totals, const std::string& other_name,
                          const Totals& other) {

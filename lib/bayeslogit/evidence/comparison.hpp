@@ -2,9 +2,24 @@
 #pragma once
 
 #include "bayeslogit/base/message.hpp"
-#include "bayeslogit/services/evidence.hpp"
+#include "bayeslogit/evidence/term_evidence.hpp"
 
 namespace bayeslogit {
+
+// A model, fitted again to all of its rows.
+struct RefitSummary {
+  std::string name;
+  Method method = Method::laplace;
+  Index size = 0;
+  Totals totals;
+  double log_evidence = 0;
+  bool prior_is_learned = false;
+  bool has_heavy_tails = false;
+  FitChecks checks;
+
+  // Whether the evidence is Laplace's, where that may be off.
+  bool may_be_inaccurate() const;
+};
 
 struct RankedModel {
   RefitSummary summary;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "bayeslogit/fit/cost.hpp"
 #include "bayeslogit/inference/quasi_newton.hpp"
-#include "bayeslogit/linalg/products.hpp"
 #include "bayeslogit/parallel/loops.hpp"
 
 namespace bayeslogit {
@@ -11,13 +11,6 @@ namespace {
 
 constexpr std::array<double, 3> widths{1, 0.5, 2};
 constexpr double affordable_cycles = 4e11;
-
-double refit_cycles(const RowSource& rows, Method method) {
-  const auto count = static_cast<double>(rows.row_count());
-  const double step = count * hessian_cost(rows.shape()) + std::pow(static_cast<double>(rows.shape().size()), 3) / 10;
-  const double sampling = method == Method::sample ? 2 * target_ess * count * gradient_cost(rows.shape()) : 0;
-  return (method == Method::laplace ? 3 : 15) * step + sampling;
-}
 
 // Small fits run side by side, and large ones one at a time on all threads.
 void for_each_fit(const RowSource& rows, std::size_t count, std::string_view stage, const Context& context,
@@ -30,29 +23,25 @@ void for_each_fit(const RowSource& rows, std::size_t count, std::string_view sta
   });
 }
 
-Refit refit_without(std::size_t term, const Dataset& data, const PriorSettings& prior, const Vector& whole,
-                    const RefitOptions& options, const Context& context) {
+Fit refit_without(std::size_t term, const Dataset& data, const PriorSettings& prior, const Vector& whole,
+                  const RefitOptions& options, const Context& context) {
   std::vector<bool> kept(prior.terms.size(), true);
   kept[term] = false;
   const SubModel sub = keep_terms(data.encoding, prior, kept);
-  return refit(data, sub.encoding, sub.prior, whole(sub.sources), options, context);
+  return refit(data, sub.encoding, sub.prior, Vector(whole(sub.sources)), options, context);
 }
 
 // No interaction holds the term, so the prior's coordinates for it are the working weights.
-double savage_dickey(PriorGroup group, const Gaussian& posterior, const Matrix& inverse_lower) {
-  const auto root = inverse_lower.bottomRows(posterior.size() - group.start).middleCols(group.start, group.size);
-  Matrix upper = Matrix::Zero(group.size, group.size);
-  absorb_rows(upper, root);
+double savage_dickey(const PriorTerm& prior, const Gaussian& posterior, const Context& context) {
+  const TermScale& term = prior.scale();
+  const LinearMap own = identity_map(posterior.size()).middleRows(term.start, term.size);
+  Matrix upper = Matrix::Zero(term.size, term.size);
+  absorb_rows(upper, posterior.covariance->root_of(own, context));
   const Cholesky covariance = Cholesky::from_root(upper).value();
-  const double log_posterior = -(covariance.solve_lower(posterior.mean.segment(group.start, group.size)).squaredNorm() +
-                                 covariance.log_determinant() + static_cast<double>(group.size) * log_two_pi) /
+  const double log_posterior = -(covariance.solve_lower(posterior.mean.segment(term.start, term.size)).squaredNorm() +
+                                 covariance.log_determinant() + static_cast<double>(term.size) * log_two_pi) /
                                2;
-  LinearMap identity(group.size, group.size);
-  identity.setIdentity();
-  group.start = 0;
-  Quadratic log_prior{0, Vector::Zero(group.size), {}};
-  Prior(identity, {group}).add_to(log_prior, Vector::Zero(group.size));
-  return log_prior.value - log_posterior;
+  return prior.log_density_at(0) - log_posterior;
 }
 
 }  // namespace
@@ -80,27 +69,28 @@ TermsEvidence test_terms(const Dataset& data, const PriorSettings& prior, const 
     result.terms.push_back({encoding.terms[t].name});
     if (!encoding.is_in_interaction(t)) free.push_back(t);
   }
-  result.refitted = options.refit.value_or(3.0 * free.size() * refit_cycles(rows, options.method) < affordable_cycles);
+  result.refitted = options.refit.value_or(
+      3.0 * free.size() * refit_cycles(rows.shape(), rows.row_count(), options.method) < affordable_cycles);
 
   std::vector<std::array<double, 3>> log_bfs(free.size());
   for (std::size_t k = 0; k < widths.size(); ++k) {
     const PriorSettings widened = prior.widened(widths[k]);
     const RefitOptions fitting{options.method, options.seed, k == 0};
-    Refit whole = refit(data, encoding, widened, start, fitting, context);
+    Fit whole = refit(data, encoding, widened, start, fitting, context);
     if (result.refitted) {
       constexpr std::array stages{"refitting without each term", "the same at half the scale",
                                   "the same at double the scale"};
       for_each_fit(rows, free.size(), stages[k], context, [&](std::size_t i, const Context& inner) {
-        const Refit without = refit_without(free[i], data, widened, whole.laplace.gaussian.mean, fitting, inner);
-        log_bfs[i][k] = whole.log_evidence() - without.log_evidence();
+        const Fit without = refit_without(free[i], data, widened, whole.laplace.gaussian.mean, fitting, inner);
+        log_bfs[i][k] = whole.log_evidence - without.log_evidence;
         if (k == 0)
           result.terms[free[i] - 1].loo_gain = whole.checks->left_out.elpd_gain_over(without.checks->left_out);
       });
     } else {
       const Prior density = make_prior(widened, encoding, rows.layout());
-      const Matrix inverse_lower = whole.gaussian().precision.inverse_lower(context);
+
       for (std::size_t i = 0; i < free.size(); ++i)
-        log_bfs[i][k] = savage_dickey(density.groups()[free[i]], whole.gaussian(), inverse_lower);
+        log_bfs[i][k] = savage_dickey(*density.terms()[free[i]], whole.posterior.gaussian, context);
     }
     if (k == 0) result.whole = std::move(whole);
   }
@@ -115,7 +105,7 @@ std::vector<double> evidence_curve(const Dataset& data, const PriorSettings& pri
   std::vector<double> curve(factors.size());
   for_each_fit(EncodedRows(data, data.encoding), curve.size(), "varying the prior", context,
                [&](std::size_t i, const Context& inner) {
-                 curve[i] = refit(data, data.encoding, prior.widened(factors[i]), start, options, inner).log_evidence();
+                 curve[i] = refit(data, data.encoding, prior.widened(factors[i]), start, options, inner).log_evidence;
                });
   return curve;
 }

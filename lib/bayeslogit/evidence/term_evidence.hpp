@@ -27,7 +27,7 @@ struct TermEvidence {
 };
 
 struct TermsEvidence {
-  Refit whole;  // with its checks
+  Fit whole;  // with its checks
   std::vector<TermEvidence> terms;
   bool refitted = true;  // else by Savage–Dickey, and without leave-one-out gains
 };

@@ -9,15 +9,28 @@
 // whose information is ½‖Rkl‖², reaches a variance of 0 in one step where MacKay's iteration only creeps towards it.
 #pragma once
 
-#include "bayeslogit/base/message.hpp"
-#include "bayeslogit/design/dataset.hpp"
-#include "bayeslogit/design/priors/settings.hpp"
 #include "bayeslogit/inference/laplace.hpp"
+#include "bayeslogit/inference/problem.hpp"
 
 namespace bayeslogit {
 
-// Sets the scales that `prior` marks as learned, and returns the fit under them.
-Approximation learn_scales(const EncodedRows& rows, PriorSettings& prior, Vector start, Notes& notes,
-                           const Context& context);
+inline constexpr double least_learned_scale = 1e-5;  // at which a term is switched off
+inline constexpr double greatest_learned_scale = 100;
+
+// A family of normal priors.
+struct Hyperparameters {
+  std::vector<std::vector<std::size_t>> terms;  // those that share each scale
+  Vector scales;                                // where the search starts
+  std::function<Prior(const Vector& scales)> prior_at;
+};
+
+struct LearnedScales {
+  Vector scales;
+  bool converged = false;
+  Approximation laplace;  // under those scales
+};
+
+LearnedScales learn_scales(const RowSource& rows, const Likelihood& likelihood, const Hyperparameters& hyper,
+                           Vector start, const Context& context);
 
 }  // namespace bayeslogit

@@ -1,28 +1,38 @@
 #include "bayeslogit/inference/irls.hpp"
 
-#include "bayeslogit/inference/log_posterior.hpp"
-#include "bayeslogit/inference/quasi_newton.hpp"
-
 namespace bayeslogit {
 
-Approximation laplace_posterior(const RowSource& rows, const Prior& prior, Vector start, const Context& context) {
-  int steps = 0;
-  if (prior.is_proper() && !prior.is_normal()) {
-    // A Student-t may give several modes. Ours is the one reached from the normal prior's.
-    const Approximation normal = laplace_posterior(rows, prior.as_normal(), start, context);
-    start = normal.gaussian.mean;
-    steps = normal.iterations;
+// A = S0⁻¹ + Σ y(1 − y)φφᵀ, with the value and the gradient.
+Quadratic LogPosterior::at(const Vector& w, Derivatives derivatives) const {
+  Quadratic sum = problem_.likelihood.at(problem_.rows, w, derivatives, context_);  // Σ y(1 − y)φφᵀ
+  if (row_weight_ != 1) sum *= row_weight_;
+  problem_.prior.add_to(sum, w);  // S0⁻¹
+  return sum;
+}
+
+NewtonSummary irls(const LogDensity& log_posterior, Vector w, const NewtonOptions& options, const Context& context) {
+  NewtonSafeguards safeguards(log_posterior, options, context);
+  FactoredQuadratic here = safeguards.expand(w);  // g and A⁻¹ at w
+  if (!std::isfinite(here.value) || !here.gradient.allFinite()) return {Termination::not_finite};
+
+  for (int iteration = 0; iteration < options.most_iterations; ++iteration) {
+    safeguards.fall_back_to_qr(w, here);
+
+    // The step A⁻¹g.
+    const std::optional<Vector> step =
+        here.covariance ? here.covariance->solve(here.gradient) : safeguards.damped_step(w);
+    if (!step) return {Termination::no_maximum, iteration};
+    if (safeguards.has_converged(w, *step, here)) return {Termination::converged, iteration, w, here};
+
+    // w ← w + A⁻¹g, or a part of that step, and the rows are reweighted.
+    if (!safeguards.line_search(w, *step, here)) return {Termination::no_progress, iteration};
   }
-  NewtonOptions options{.leave_saddles = prior.is_proper() && !prior.is_normal()};
-  if (!prior.is_proper()) options.most_iterations = 100;  // separated data would go on for ever
-  if (is_large(rows)) {
-    options.tolerance = options.rounding_tolerance;
-    steps += approach_mode(rows, prior, start, options.tolerance / 2, context);
-  }
-  Approximation posterior =
-      laplace_approximation(LogPosterior(rows, prior, context), std::move(start), options, context);
-  posterior.iterations += steps;
-  return posterior;
+  return {Termination::too_many_iterations, options.most_iterations};
+}
+
+bool LogPosterior::is_negligible(const Vector& w, const Vector& step, double tolerance) const {
+  const RowSource& rows = problem_.rows;
+  return rows.largest_product(step.data()) < tolerance || largest_predictor_change(rows, w, step, context_) < tolerance;
 }
 
 }  // namespace bayeslogit

@@ -1,6 +1,7 @@
 #include "bayeslogit/inference/laplace.hpp"
 
 #include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/inference/irls.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -12,7 +13,7 @@ void require_maximum(const NewtonSummary& summary) {
     case Termination::not_finite:
       fail(Fault::fit, "the log density or its gradient is not finite at the starting point.");
     case Termination::no_maximum:
-      fail(Fault::fit, "the point reached is no maximum: the curvature there is not positive definite.");
+      fail(Fault::fit, "the point reached is no maximum: the Hessian there is not negative definite.");
     case Termination::no_progress:
       fail(Fault::fit, "the search for the mode did not converge: no step along the gradient gains anything.");
     case Termination::too_many_iterations:
@@ -25,9 +26,9 @@ void require_maximum(const NewtonSummary& summary) {
 
 Approximation laplace_approximation(const LogDensity& density, Vector start, const NewtonOptions& options,
                                     const Context& context) {
-  NewtonSummary mode = find_mode(density, std::move(start), options, context);
+  NewtonSummary mode = irls(density, std::move(start), options, context);
   require_maximum(mode);
-  Gaussian q{std::move(mode.point), std::move(*mode.local.curvature)};
+  Gaussian q{std::move(mode.point), std::move(mode.local.covariance)};
   const double log_normaliser = mode.local.value - q.log_peak();
   return {std::move(q), log_normaliser, mode.iterations};
 }

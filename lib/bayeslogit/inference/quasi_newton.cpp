@@ -2,48 +2,12 @@
 
 #include <algorithm>
 
-#include "bayeslogit/inference/log_posterior.hpp"
+#include "bayeslogit/inference/irls.hpp"
 #include "bayeslogit/linalg/products.hpp"
-#include "bayeslogit/optimize/newton.hpp"
+#include "bayeslogit/optimize/lbfgs.hpp"
 
 namespace bayeslogit {
 namespace {
-
-// An inverse curvature: that of a factor, corrected by the steps taken since and the gradients' changes.
-class InverseCurvature {
- public:
-  explicit InverseCurvature(Cholesky factor) : factor_(std::move(factor)) {}
-
-  void learn(Vector step, Vector gradient_drop) {
-    const double curvature = step.dot(gradient_drop);
-    if (!(curvature > 0)) return;
-    scale_ = curvature / factor_.solve_lower(gradient_drop).squaredNorm();
-    history_.push_back({std::move(step), std::move(gradient_drop), curvature, 0});
-  }
-
-  Vector times(Vector x) {
-    for (std::size_t i = history_.size(); i-- > 0;) {
-      Secant& secant = history_[i];
-      secant.share = secant.step.dot(x) / secant.curvature;
-      x -= secant.share * secant.drop;
-    }
-    x = scale_ * factor_.solve(x);
-    for (const Secant& secant : history_) x += (secant.share - secant.drop.dot(x) / secant.curvature) * secant.step;
-    return x;
-  }
-
- private:
-  struct Secant {
-    Vector step;
-    Vector drop;
-    double curvature;
-    double share;
-  };
-
-  Cholesky factor_;
-  double scale_ = 1;  // by which the factor would have foretold the last step best
-  std::vector<Secant> history_;
-};
 
 // By how much the last few steps have each cut the decrement. 1 until there are enough of them to tell.
 double recent_rate(const std::vector<double>& decrements) {
@@ -52,21 +16,10 @@ double recent_rate(const std::vector<double>& decrements) {
   return std::pow(decrements.back() / decrements[decrements.size() - 1 - steps], 1.0 / steps);
 }
 
-// Near the mode the gradient is linear along a step, so the best point on it is had without another pass.
-// With exact line searches L-BFGS converges as conjugate gradients do.
-void move_to_summit(const Quadratic& here, Vector& step, Quadratic& there) {
-  const double slope = here.gradient.dot(step);
-  const double t = slope / (slope - there.gradient.dot(step));
-  if (!(std::abs(t - 1) < 0.5 && slope < 1e-2 * std::abs(here.value))) return;
-  there.value += (t - 1) * there.gradient.dot(step) / 2;
-  there.gradient = here.gradient + t * (there.gradient - here.gradient);
-  step *= t;
-}
-
-class Approach {
+class QuasiNewton {
  public:
-  Approach(const RowSource& rows, const Prior& prior, const Context& context)
-      : rows_(rows), prior_(prior), context_(context), posterior_(rows, prior, context) {}
+  QuasiNewton(const Problem& problem, const Context& context)
+      : problem_(problem), rows_(problem.rows), context_(context), posterior_(problem, context) {}
 
   // With some hundreds of rows a coefficient, a sample's own mode is a good start.
   void warm_start(Vector& w) const {
@@ -75,23 +28,22 @@ class Approach {
     if (stride < 4) return;
     const ThinnedRows sample(rows_, stride);
     const NewtonOptions options{.tolerance = std::sqrt(size * stride) / 4, .most_iterations = 12, .rough = true};
-    NewtonSummary rough = find_mode(LogPosterior(sample, prior_, context_, stride), w, options, context_);
+    NewtonSummary rough = irls(on_sample(sample, stride), w, options, context_);
     if (rough.termination == Termination::converged) w = std::move(rough.point);
   }
 
-  int climb(Vector& w, double tolerance) const {
+  int iterate(Vector& w, double tolerance) const {
     constexpr int most_steps = 120;
     std::size_t stride = first_stride();
-    // With levels, the curvature at the start only serves until their effects are roughly known.
+    // With levels, the Hessian at the start only serves until their effects are roughly known.
     const bool provisional = rows_.shape().coded_size > 0 && stride > 1;
-    std::optional<InverseCurvature> inverse =
-        curvature_at(w, provisional ? std::min(3 * stride, stride_for(1)) : stride);
+    std::optional<Lbfgs> lbfgs = lbfgs_at(w, provisional ? std::min(3 * stride, stride_for(1)) : stride);
     Quadratic here = posterior_.at(w, Derivatives::first);
-    std::vector<double> decrements;  // since the curvature was taken
+    std::vector<double> decrements;  // since the Hessian was taken
     double travelled = 0;            // likewise, in sds
     for (int steps = 0; steps < most_steps; ++steps) {
-      if (!inverse) return steps;
-      Vector step = inverse->times(here.gradient);
+      if (!lbfgs) return steps;
+      Vector step = lbfgs->step(here.gradient);
       const double decrement = decrements.emplace_back(std::sqrt(here.gradient.dot(step)));
       if (!(decrement > tolerance)) return steps;
       if (2 * recent_rate(decrements) * decrement < tolerance) {
@@ -102,24 +54,24 @@ class Approach {
               better_stride(stride, decrements, tolerance, travelled, here.value)) {
         if (*better == 0) return steps;
         stride = *better;
-        inverse.reset();
-        inverse = curvature_at(w, stride);
+        lbfgs.reset();
+        lbfgs = lbfgs_at(w, stride);
         decrements.clear();
         travelled = 0;
         continue;
       }
-      std::optional<Quadratic> there = advance(w, here, step);
+      std::optional<Quadratic> there = secant_line_search(posterior_, w, here, step);
       if (!there) return steps;
       travelled += std::sqrt(std::abs(step.dot(here.gradient - there->gradient)));
       w += step;
-      inverse->learn(std::move(step), here.gradient - there->gradient);
+      lbfgs->update(std::move(step), here.gradient - there->gradient);
       here = std::move(*there);
     }
     return most_steps;
   }
 
  private:
-  // A new curvature is taken when it costs less than the steps that it should save: from the same sample if the
+  // A new Hessian is taken when it costs less than the steps that it should save: from the same sample if the
   // point has moved far enough to change the rows' weights, and else from a larger one. 0 if there is none larger.
   std::optional<std::size_t> better_stride(std::size_t stride, const std::vector<double>& decrements, double tolerance,
                                            double travelled, double value) const {
@@ -139,40 +91,29 @@ class Approach {
     return std::max<std::size_t>(std::min(stride, rows_.global_blocks().total / 8), 1);
   }
 
-  // A sample whose curvature costs a few gradients of all rows, yet has rows enough for each coefficient.
+  // A sample whose Hessian costs a few gradients of all rows, yet has rows enough for each coefficient.
   std::size_t first_stride() const {
     const Shape shape = rows_.shape();
     const double affordable = static_cast<double>(rows_.row_count()) * gradient_cost(shape) / hessian_cost(shape) / 2;
     return stride_for(std::max({affordable, 9.0 * shape.dense_size, 500.0 * shape.coded_size}));
   }
 
-  std::optional<InverseCurvature> curvature_at(const Vector& w, std::size_t stride) const {
+  std::optional<Lbfgs> lbfgs_at(const Vector& w, std::size_t stride) const {
     const ThinnedRows sample(rows_, stride);
     const double weight =
         static_cast<double>(rows_.global_blocks().total) / static_cast<double>(sample.global_blocks().total);
-    auto factor =
-        Cholesky::of(LogPosterior(sample, prior_, context_, weight).at(w, Derivatives::second).curvature, context_);
-    if (!factor) return std::nullopt;
-    return InverseCurvature(std::move(*factor));
+    SharedCovariance covariance =
+        std::move(*on_sample(sample, weight).at(w, Derivatives::second).negative_hessian).factor(context_);
+    if (!covariance) return std::nullopt;
+    return Lbfgs(std::move(covariance));
   }
 
-  // Shortens `step` until it gains enough.
-  std::optional<Quadratic> advance(const Vector& w, const Quadratic& here, Vector& step) const {
-    for (int attempt = 0; attempt < 6; ++attempt) {
-      Quadratic there = posterior_.at(w + step, Derivatives::first);
-      const double slope = here.gradient.dot(step);
-      const double end_slope = there.gradient.dot(step);
-      if (gains_enough(here.value, slope, there.value, end_slope)) {
-        move_to_summit(here, step, there);
-        return there;
-      }
-      step *= std::isfinite(end_slope) ? std::clamp(slope / (slope - end_slope), 0.05, 0.5) : 0.05;
-    }
-    return std::nullopt;
+  LogPosterior on_sample(const RowSource& sample, double row_weight) const {
+    return {{sample, problem_.likelihood, problem_.prior}, context_, row_weight};
   }
 
+  const Problem& problem_;
   const RowSource& rows_;
-  const Prior& prior_;
   const Context& context_;
   LogPosterior posterior_;
 };
@@ -185,10 +126,10 @@ bool is_large(const RowSource& rows) {
   return static_cast<double>(rows.row_count()) * hessian_cost(shape) + factor_cost > 1e7;
 }
 
-int approach_mode(const RowSource& rows, const Prior& prior, Vector& w, double tolerance, const Context& context) {
-  const Approach approach(rows, prior, context);
-  approach.warm_start(w);
-  return approach.climb(w, tolerance);
+int approach_mode(const Problem& problem, Vector& w, double tolerance, const Context& context) {
+  const QuasiNewton search(problem, context);
+  search.warm_start(w);
+  return search.iterate(w, tolerance);
 }
 
 }  // namespace bayeslogit

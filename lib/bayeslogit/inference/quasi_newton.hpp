@@ -1,10 +1,9 @@
-// A cheap way to the neighbourhood of the mode, for large data. A curvature costs many gradients, so this takes
-// its curvatures from a sample of the rows and lets L-BFGS correct them. Nothing that is reported comes from here:
-// Newton's method takes over at the point returned, and from a good one needs a single exact curvature.
+// A cheap way to the neighbourhood of the mode, for large data. A Hessian costs many gradients, so this takes
+// its Hessians from a sample of the rows and lets L-BFGS correct them. Nothing that is reported comes from here:
+// Newton's method takes over at the point returned, and from a good one needs a single exact Hessian.
 #pragma once
 
-#include "bayeslogit/prior/prior.hpp"
-#include "bayeslogit/rows/row_block.hpp"
+#include "bayeslogit/inference/problem.hpp"
 
 namespace bayeslogit {
 
@@ -12,6 +11,6 @@ namespace bayeslogit {
 bool is_large(const RowSource& rows);
 
 // Moves w until the decrement is about `tolerance`, or until progress is poor. Returns the number of steps.
-int approach_mode(const RowSource& rows, const Prior& prior, Vector& w, double tolerance, const Context& context);
+int approach_mode(const Problem& problem, Vector& w, double tolerance, const Context& context);
 
 }  // namespace bayeslogit

@@ -1,31 +1,30 @@
-// Row n has kn events in mn trials. With an = wᵀφn + on and yn = σ(an):
-//
-//   ln p(data | w) = Σ kn ln yn + (mn − kn) ln(1 − yn)
-//   gradient       = Σ (kn − mn yn) φn
-//   curvature      = Σ mn yn (1 − yn) φn φnᵀ
+// p(data | w), a block of rows at a time. Newton's method, the Laplace approximation and sampling know no more of the
+// outcome than this.
 #pragma once
 
-#include "bayeslogit/optimize/quadratic.hpp"
-#include "bayeslogit/rows/row_block.hpp"
+#include "bayeslogit/rows/row_sum.hpp"
 
 namespace bayeslogit {
 
-Quadratic likelihood(const RowSource& rows, const Vector& w, Derivatives derivatives, const Context& context);
+class BinomialLikelihood;
 
-// A Quadratic whose curvature is RᵀR.
-struct RootQuadratic {
-  double value = 0;
-  Eigen::Matrix<long double, Eigen::Dynamic, 1> gradient;  // its terms cancel where the curvature's do
-  Matrix root;
+class Likelihood {
+ public:
+  virtual ~Likelihood() = default;
 
-  RootQuadratic& operator+=(const RootQuadratic& other);
-  auto parts() { return std::tie(value, gradient, root); }
+  // Adds the block's log likelihood at w, with its derivatives.
+  virtual void add(const RowBlock& block, const Vector& w, RowSum& sum) const = 0;
+  // The same at each column of `weights`, with gradients if `sums` has room for them.
+  virtual void add_each(const RowBlock& block, const Matrix& weights, LogDensities& sums) const = 0;
+
+  // Null unless each row counts events in trials, as EP and the checks suppose.
+  virtual const BinomialLikelihood* binomial() const { return nullptr; }
+
+  // Over all rows.
+  Quadratic at(const RowSource& rows, const Vector& w, Derivatives derivatives, const Context& context) const {
+    return sum_over_rows(rows, derivatives, context,
+                         [&](RowSum& sum, const RowBlock& block, std::size_t) { add(block, w, sum); });
+  }
 };
-
-// The likelihood by a QR factorisation of √W·Φ, for nearly collinear columns. Far slower.
-RootQuadratic likelihood_by_qr(const RowSource& rows, const Vector& w, const Context& context);
-
-// max |Δan| / (1 + |an|)
-double log_odds_movement(const RowSource& rows, const Vector& w, const Vector& step, const Context& context);
 
 }  // namespace bayeslogit

@@ -5,6 +5,8 @@
 #include <boost/math/quadrature/gauss.hpp>
 #include <vector>
 
+#include "bayeslogit/math/logistic.hpp"
+
 namespace bayeslogit {
 namespace {
 
@@ -12,7 +14,7 @@ namespace {
 constexpr double narrow = 0.01;
 
 // With f = power·ln σ, and moments under the tilted density: (ln Z)′ = E[f′] and (ln Z)″ = E[f″] + Var[f′].
-LogisticNormal by_three_nodes(double mean, double variance, double power) {
+TiltedMoments by_three_nodes(double mean, double variance, double power) {
   const double spacing = std::sqrt(3 * variance);
   const double level = log_sigmoid(mean);
   double mass = 0;
@@ -22,13 +24,14 @@ LogisticNormal by_three_nodes(double mean, double variance, double power) {
     const double a = mean + node * spacing;
     const double weight = node == 0 ? 2.0 / 3 : std::exp(power * (log_sigmoid(a) - level)) / 6;
     const double complement = sigmoid(-a);
-    const double slope = power * complement;
+    const double gradient = power * complement;
     mass += weight;
-    first += weight * slope;
-    second += weight * slope * (slope - (1 - complement));
+    first += weight * gradient;
+    second += weight * gradient * (gradient - (1 - complement));
   }
   first /= mass;
-  return {power * level + std::log(mass), first, first * first - second / mass};
+  const double negative_hessian = first * first - second / mass;
+  return {power * level + std::log(mass), first, negative_hessian, 1 - variance * negative_hessian};
 }
 
 // The mode in z = (a − μ)/sd, to within a sixteenth of an sd and 1 in a, by bisection of z = power·sd·σ(−a).
@@ -81,16 +84,14 @@ TiltedMoments by_panels(double mean, double sd, double power) {
   const double shift = moments[1] / moments[0];
   const double shrinkage = moments[2] / moments[0] - shift * shift;
   const double log_mass = power * level - z * z / 2 + std::log(moments[0] / std::sqrt(2 * std::numbers::pi));
-  return {{log_mass, (z + shift) / sd, (1 - shrinkage) / (sd * sd)}, shrinkage};
+  return {log_mass, (z + shift) / sd, (1 - shrinkage) / (sd * sd), shrinkage};
 }
 
 }  // namespace
 
-TiltedMoments tilted_moments(double mean, double variance, double power) {
-  if (!std::isfinite(mean + variance)) return {{NAN, NAN, NAN}, NAN};
-  if (variance > narrow) return by_panels(mean, std::sqrt(variance), power);
-  const LogisticNormal integral = by_three_nodes(mean, variance, power);
-  return {integral, 1 - variance * integral.curvature};
+TiltedMoments tilted_logistic(double mean, double variance, double power) {
+  if (!std::isfinite(mean + variance)) return {NAN, NAN, NAN, NAN};
+  return variance > narrow ? by_panels(mean, std::sqrt(variance), power) : by_three_nodes(mean, variance, power);
 }
 
 }  // namespace bayeslogit

@@ -109,10 +109,10 @@ Matrix Cholesky::matrix() const {
   return sum.selfadjointView<Eigen::Lower>();
 }
 
-void Cholesky::add_to(Matrix& sum) const {
+void Cholesky::add_to(Matrix& sum, double scale) const {
   for (Index j = 0; j < size(); j += strip) {
     const Index width = std::min(strip, size() - j);
-    add_product(sum.block(j, j, size() - j, width), 1, lower_.block(j, 0, size() - j, j + width),
+    add_product(sum.block(j, j, size() - j, width), scale, lower_.block(j, 0, size() - j, j + width),
                 lower_.block(j, 0, width, j + width).transpose());
   }
 }
@@ -152,6 +152,19 @@ double Cholesky::least_scaled_eigenvalue() const {
     direction.normalize();
   }
   return least;
+}
+
+Vector pack_lower(const Matrix& square) {
+  const Index size = square.rows();
+  Vector packed(size * (size + 1) / 2);
+  prefer_huge_pages(packed.data(), packed.size() * sizeof(double));
+  for (Index j = 0, at = 0; j < size; at += size - j, ++j) packed.segment(at, size - j) = square.col(j).tail(size - j);
+  return packed;
+}
+
+void unpack_lower(const Vector& packed, Matrix& square) {
+  const Index size = square.rows();
+  for (Index j = 0, at = 0; j < size; at += size - j, ++j) square.col(j).tail(size - j) = packed.segment(at, size - j);
 }
 
 Matrix lower_gram(const Eigen::Ref<const Matrix>& lower, const Context& context) {

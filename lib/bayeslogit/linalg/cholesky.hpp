@@ -29,7 +29,7 @@ class Cholesky {
   Vector times_lower(const Vector& x) const;                                   // Lx
 
   Matrix matrix() const;                                                   // A
-  void add_to(Matrix& sum) const;                                          // the lower triangle of sum += A
+  void add_to(Matrix& sum, double scale = 1) const;                        // the lower triangle of sum += scale·A
   Matrix inverse_lower(const Context& context = Context::serial()) const;  // L⁻¹
 
   Vector diagonal() const;  // of A
@@ -41,6 +41,10 @@ class Cholesky {
  private:
   Matrix lower_;
 };
+
+// A lower triangle as one vector, column by column, and back into a square matrix.
+Vector pack_lower(const Matrix& square);
+void unpack_lower(const Vector& packed, Matrix& square);
 
 // TᵀT, for lower triangular T.
 Matrix lower_gram(const Eigen::Ref<const Matrix>& lower, const Context& context);

@@ -33,7 +33,7 @@ void add_coded_pair(const LevelColumns& columns, const RowValues& weighted, cons
 // The dense columns from `j` on, so many at a time. Returns where it stopped.
 template <int count>
 Index add_dense_entries(const LevelColumns& columns, const RowValues& weighted, const Matrix& dense_rows,
-                        const RowBlock& block, Index j) {
+                        const FeatureBlock& block, Index j) {
   using Entries = Eigen::Array<double, count, 1>;
   for (const Index step = dense_rows.rows(); j + count <= step; j += count) {
     const Index place = block.first_dense + j;
@@ -47,7 +47,7 @@ Index add_dense_entries(const LevelColumns& columns, const RowValues& weighted, 
 
 }  // namespace
 
-void multiply(const RowBlock& block, const double* w, RowValues& out) {
+void multiply(const FeatureBlock& block, const double* w, RowValues& out) {
   std::fill_n(out.begin(), padded(block.rows), 0.0);
   in_fours(block.coded, [&](const auto features) {
     for (std::size_t n = 0; n < block.rows; ++n) {
@@ -59,12 +59,7 @@ void multiply(const RowBlock& block, const double* w, RowValues& out) {
   kernels::add_linear(block.dense, w + block.first_dense, block.rows, out.data());
 }
 
-void log_odds(const RowBlock& block, const double* w, RowValues& out) {
-  multiply(block, w, out);
-  for (std::size_t n = 0; block.offset && n < block.rows; ++n) out[n] += block.offset[n];
-}
-
-void add_transposed(const RowBlock& block, const RowValues& v, double* sum) {
+void add_transposed(const FeatureBlock& block, const RowValues& v, double* sum) {
   in_fours(block.coded, [&](const auto features) {
     for (std::size_t n = 0; n < block.rows; ++n) {
       const double factor = v[n];
@@ -78,7 +73,7 @@ bool is_cheaper_dense(const Shape& shape) {
   return shape.coded_features >= 6 && shape.coded_size <= 4 * static_cast<Index>(shape.coded_features);
 }
 
-const Matrix& dense_coded_part(const RowBlock& block) {
+const Matrix& dense_coded_part(const FeatureBlock& block) {
   thread_local Matrix columns;
   columns.setZero(padded(block.rows), block.first_dense);
   for (const CodedFeature& feature : block.coded) {
@@ -87,10 +82,10 @@ const Matrix& dense_coded_part(const RowBlock& block) {
   return columns;
 }
 
-void add_outer_products(const RowBlock& block, const RowValues& weights, Matrix& sum) {
+void add_outer_products(const FeatureBlock& block, const RowValues& weights, Matrix& sum) {
   const Index first = block.first_dense;
   const Index dense = std::ssize(block.dense);
-  if (is_cheaper_dense({first, dense, block.coded.size()})) {
+  if (is_cheaper_dense(block.shape())) {
     const Matrix& coded = dense_coded_part(block);
     std::vector<kernels::Column> all(first);
     for (Index j = 0; j < first; ++j) all[j].values = coded.col(j).data();
@@ -120,8 +115,9 @@ void add_outer_products(const RowBlock& block, const RowValues& weights, Matrix&
   }
 }
 
-Matrix design_matrix(const RowBlock& block, const Shape& shape) {
+Matrix design_matrix(const FeatureBlock& block) {
   const auto rows = static_cast<Index>(block.rows);
+  const Shape shape = block.shape();
   Matrix matrix = Matrix::Zero(rows, shape.size());
   for (const CodedFeature& feature : block.coded) {
     for (Index n = 0; n < rows; ++n) matrix(n, feature.index[n]) += feature.value[n];
@@ -135,9 +131,9 @@ Matrix design_matrix(const RowBlock& block, const Shape& shape) {
 double gradient_cost(const Shape& shape) { return 20.0 + 2.0 * shape.dense_size + 6.0 * shape.coded_features; }
 
 double hessian_cost(const Shape& shape) {
-  const bool written_out = is_cheaper_dense(shape);
-  const auto dense = static_cast<double>(written_out ? shape.size() : shape.dense_size);
-  const auto coded = static_cast<double>(written_out ? 0 : shape.coded_features);
+  const bool as_dense = is_cheaper_dense(shape);
+  const auto dense = static_cast<double>(as_dense ? shape.size() : shape.dense_size);
+  const auto coded = static_cast<double>(as_dense ? 0 : shape.coded_features);
   return gradient_cost(shape) + dense * (1 + dense / 14) + coded * (2 * coded + dense);
 }
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/math/special_functions/erf.hpp>
 
 #include "bayeslogit/math/kernels.hpp"
+#include "bayeslogit/math/normal.hpp"
 #include "bayeslogit/parallel/block_store.hpp"
 
 namespace bayeslogit {
@@ -17,8 +17,8 @@ struct Expectations {
   double second = 0;
 
   LogisticNormal logarithm() const {
-    const double slope = first / value;
-    return {std::log(value), slope, slope * slope - second / value};
+    const double gradient = first / value;
+    return {std::log(value), gradient, gradient * gradient - second / value};
   }
 };
 
@@ -108,13 +108,12 @@ LogisticNormal over_logistic(double mean, double sd) {
 LogisticNormal complement_of(const LogisticNormal& other) {
   const double mass = std::exp(other.log_mass);
   const double odds = mass / (1 - mass);
-  const double slope = odds * other.slope;
-  return {std::log1p(-mass), slope, slope * slope + odds * (other.slope * other.slope - other.curvature)};
+  const double gradient = odds * other.gradient;
+  return {std::log1p(-mass), gradient,
+          gradient * gradient + odds * (other.gradient * other.gradient - other.negative_hessian)};
 }
 
 }  // namespace
-
-double normal_quantile(double p) { return -std::numbers::sqrt2 * boost::math::erfc_inv(2 * p); }
 
 LogisticNormal logistic_normal(double mean, double variance) {
   if (!std::isfinite(mean + variance)) return {NAN, NAN, NAN};
@@ -129,7 +128,7 @@ LogisticNormal logistic_normal(double mean, double variance) {
     const LogisticNormal mirrored = image > 0 && sd <= widest_sd_by_nodes
                                         ? complement_of(over_normal(-image, sd).logarithm())
                                         : logistic_normal(image, variance);
-    return {mean + variance / 2 + mirrored.log_mass, 1 - mirrored.slope, mirrored.curvature};
+    return {mean + variance / 2 + mirrored.log_mass, 1 - mirrored.gradient, mirrored.negative_hessian};
   }
   return sd <= widest_sd_by_nodes ? over_normal(mean, sd).logarithm() : over_logistic(mean, sd);
 }
@@ -144,12 +143,13 @@ void logistic_normal(const double* mean, const double* variance, std::size_t row
     const Expectations sums = by_series(y[n], complement[n], std::min(variance[n], series_limit));
     const double inverse = 1 / sums.value;
     mass[n] = sums.value;
-    out[n].slope = sums.first * inverse;
-    out[n].curvature = out[n].slope * out[n].slope - sums.second * inverse;
+    out[n].gradient = sums.first * inverse;
+    out[n].negative_hessian = out[n].gradient * out[n].gradient - sums.second * inverse;
   }
   kernels::logarithms(mass.data(), rows, y.data());
   for (std::size_t n = 0; n < rows; ++n) {
-    // Far out, the series would give the tiny curvature as a difference of ones, and ln Z as the log of nearly 1.
+    // Far out, the series would give the tiny second derivative as a difference of ones, and ln Z as the log of
+    // nearly 1.
     constexpr double far_out = 15;
     out[n].log_mass = y[n];
     if (variance[n] > series_limit || std::abs(mean[n]) > far_out) out[n] = logistic_normal(mean[n], variance[n]);

@@ -1,4 +1,4 @@
-// The logistic function, the normal distribution, and the integral of their product.
+// The logistic function, and its integral against a normal distribution.
 #pragma once
 
 #include <cmath>
@@ -11,16 +11,11 @@ inline double sigmoid(double a) { return a > 0 ? 1 / (1 + std::exp(-a)) : std::e
 inline double log_sigmoid(double a) { return std::fmin(a, 0.0) - std::log1p(std::exp(-std::abs(a))); }
 inline double logit(double p) { return std::log(p) - std::log1p(-p); }
 
-inline double normal_cdf(double z) { return std::erfc(-z / std::numbers::sqrt2) / 2; }
-double normal_quantile(double p);
-// The z for which ±z holds `level` of a standard normal.
-inline double central_z(double level) { return -normal_quantile((1 - level) / 2); }
-
 // Z(μ) = ∫ σ(a) N(a | μ, v) da, and the derivatives of its logarithm in μ.
 struct LogisticNormal {
-  double log_mass = 0;   // ln Z
-  double slope = 0;      // (ln Z)′
-  double curvature = 0;  // −(ln Z)″
+  double log_mass = 0;          // ln Z
+  double gradient = 0;          // (ln Z)′
+  double negative_hessian = 0;  // −(ln Z)″
 };
 
 // To about eight digits, for any mean and variance, however small Z is.

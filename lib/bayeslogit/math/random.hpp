@@ -10,7 +10,7 @@
 
 namespace bayeslogit {
 
-// Draws are made, moved and weighed this many at a time, one in each column of a matrix.
+// Draws are made, moved and weighted this many at a time, one in each column of a matrix.
 inline constexpr Index batch_draws = 64;
 
 // Names a stream of random numbers. Streams belong to stages and batches, never to threads.

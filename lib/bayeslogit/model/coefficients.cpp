@@ -1,17 +1,16 @@
 #include "bayeslogit/model/coefficients.hpp"
 
 #include "bayeslogit/design/coordinates.hpp"
-#include "bayeslogit/math/logistic.hpp"
-#include "bayeslogit/predict/predictive.hpp"
+#include "bayeslogit/math/normal.hpp"
 
 namespace bayeslogit {
 
-std::vector<Estimate> estimate_coefficients(const Encoding& encoding, const Posterior& posterior,
-                                            const Matrix& inverse_lower, double level) {
+std::vector<Estimate> estimate_coefficients(const Encoding& encoding, const Posterior& posterior, double level,
+                                            const Context& context) {
   const Layout layout(encoding);
   const LinearMap reported = recentring(encoding, layout, Centre::zero);
   const Vector means = reported * posterior.gaussian.mean;
-  const Vector sds = mapped_sds(inverse_lower, reported);
+  const Vector sds = posterior.gaussian.covariance->sds(reported, context);
   Matrix draws = posterior.has_draws() ? Matrix((reported * posterior.draws).transpose()) : Matrix();
   const double z = central_z(level);
 
@@ -30,23 +29,11 @@ std::vector<Estimate> estimate_coefficients(const Encoding& encoding, const Post
   return estimates;
 }
 
-Matrix coefficient_covariance(const Encoding& encoding, const Matrix& inverse_lower) {
+Matrix coefficient_covariance(const Encoding& encoding, const Gaussian& gaussian, const Context& context) {
   const Layout layout(encoding);
-  const Matrix working_order = inverse_lower * recentring(encoding, layout, Centre::zero).transpose();
-  Matrix root(working_order.rows(), working_order.cols());
-  Index next = 0;
-  for (const Coefficient& coefficient : list_coefficients(encoding, layout))
-    root.col(next++) = working_order.col(coefficient.index);
-  return product(root.transpose(), root);
-}
-
-double largest_shift(const Encoding& encoding, const Vector& mean_shift, const Matrix& inverse_lower) {
-  const Layout layout(encoding);
-  const auto largest = [&](const LinearMap& map) {
-    return (map * mean_shift).cwiseQuotient(mapped_sds(inverse_lower, map)).cwiseAbs().maxCoeff();
-  };
-  return std::max(largest(recentring(encoding, layout, Centre::zero)),
-                  largest(recentring(encoding, layout, Centre::mean).middleRows(layout.intercept(), 1)));
+  std::vector<Index> order;
+  for (const Coefficient& coefficient : list_coefficients(encoding, layout)) order.push_back(coefficient.index);
+  return gaussian.covariance->of(recentring(encoding, layout, Centre::zero), context)(order, order);
 }
 
 }  // namespace bayeslogit

@@ -16,13 +16,10 @@ struct Estimate {
   double p_positive = 0;
 };
 
-std::vector<Estimate> estimate_coefficients(const Encoding& encoding, const Posterior& posterior,
-                                            const Matrix& inverse_lower, double level);
+std::vector<Estimate> estimate_coefficients(const Encoding& encoding, const Posterior& posterior, double level,
+                                            const Context& context);
 
 // Of the reported coefficients, in their order.
-Matrix coefficient_covariance(const Encoding& encoding, const Matrix& inverse_lower);
-
-// The largest |δ| / sd over the reported coefficients and the log-odds at the variables' means.
-double largest_shift(const Encoding& encoding, const Vector& mean_shift, const Matrix& inverse_lower);
+Matrix coefficient_covariance(const Encoding& encoding, const Gaussian& gaussian, const Context& context);
 
 }  // namespace bayeslogit

@@ -4,6 +4,7 @@
 #include "bayeslogit/design/priors/settings.hpp"
 #include "bayeslogit/design/response.hpp"
 #include "bayeslogit/design/screening.hpp"
+#include "bayeslogit/fit/method.hpp"
 #include "bayeslogit/inference/posterior.hpp"
 #include "bayeslogit/table/read_options.hpp"
 

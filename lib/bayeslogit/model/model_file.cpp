@@ -2,10 +2,10 @@
 
 #include <xxhash.h>
 
-#include <boost/beast/core/detail/base64.hpp>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "bayeslogit/base/base64.hpp"
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/hash.hpp"
 #include "bayeslogit/base/text.hpp"
@@ -15,7 +15,6 @@ namespace bayeslogit {
 namespace {
 
 using Json = nlohmann::json;
-namespace base64 = boost::beast::detail::base64;
 
 static_assert(std::endian::native == std::endian::little, "arrays are stored as little-endian doubles");
 
@@ -50,27 +49,17 @@ std::string checksum(const Json& description, std::span<const std::string_view> 
   return fmt::format("{:016x}", state);
 }
 
-std::string encode(const double* values, Index count) {
-  std::string text;
-  text.reserve(base64::encoded_size(count * sizeof(double)));
-  prefer_huge_pages(text.data(), text.capacity());
-  text.resize(base64::encoded_size(count * sizeof(double)));
-  base64::encode(text.data(), values, count * sizeof(double));
-  return text;
-}
+std::string encode(const double* values, Index count) { return to_base64(std::as_bytes(std::span(values, count))); }
 
 Vector decode(std::string_view text) {
   Vector values(text.size() * 3 / 4 / sizeof(double) + 1);
-  values.conservativeResize(base64::decode(values.data(), text.data(), text.size()).first / sizeof(double));
+  values.conservativeResize(from_base64(text, reinterpret_cast<std::byte*>(values.data())) / sizeof(double));
   if (!values.allFinite()) throw std::invalid_argument("a number is not finite");
   return values;
 }
 
 std::string encode_triangle(const Matrix& lower) {
-  const Index size = lower.rows();
-  Vector packed(size * (size + 1) / 2);
-  prefer_huge_pages(packed.data(), packed.size() * sizeof(double));
-  for (Index j = 0, at = 0; j < size; at += size - j, ++j) packed.segment(at, size - j) = lower.col(j).tail(size - j);
+  const Vector packed = pack_lower(lower);
   return encode(packed.data(), packed.size());
 }
 
@@ -82,9 +71,9 @@ Posterior decode_posterior(std::span<const std::string_view> arrays, Index size)
     throw std::invalid_argument("the posterior does not fit the terms");
   }
   Matrix lower = zero_matrix(size, size);
-  for (Index j = 0, at = 0; j < size; at += size - j, ++j) lower.col(j).tail(size - j) = packed.segment(at, size - j);
+  unpack_lower(packed, lower);
   if (lower.diagonal().minCoeff() <= 0) throw std::invalid_argument("the factor is singular");
-  return {{mean, Cholesky(std::move(lower))}, draws.reshaped(size, draws.size() / size)};
+  return {{mean, dense_covariance(Cholesky(std::move(lower)))}, draws.reshaped(size, draws.size() / size)};
 }
 
 void read_more(const File& file, std::string& text, std::size_t bytes) {
@@ -142,7 +131,7 @@ void write_pieces(const Model& model, const Sink& sink) {
   const Posterior& posterior = model.posterior;
   const Json description = describe_model(model);
   const std::string mean = encode(posterior.gaussian.mean.data(), posterior.gaussian.size());
-  const std::string factor = encode_triangle(posterior.gaussian.precision.lower());
+  const std::string factor = encode_triangle(posterior.gaussian.covariance->dense().lower());
   const std::string draws = encode(posterior.draws.data(), posterior.draws.size());
   // Base64 needs no escaping, so the megabytes go straight to the file.
   const std::string head =
@@ -188,6 +177,8 @@ Model model_from_bytes(std::string_view bytes, const std::string& name) {
     throw damaged("it is cut short, or is no longer JSON");
   } catch (const Json::exception&) {
     throw damaged("a field is missing or of the wrong type");
+  } catch (const UnknownName& name_in_file) {
+    fail(Fault::data, "{} has {}, which this bayeslogit does not know. Upgrade bayeslogit.", name, name_in_file.what());
   } catch (const std::logic_error& error) {
     throw damaged(error.what());
   }

@@ -1,11 +1,13 @@
 #include "bayeslogit/model/model_json.hpp"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
 
 #include "bayeslogit/base/text.hpp"
+#include "bayeslogit/likelihood/binomial.hpp"
 
 template <class T>
 struct nlohmann::adl_serializer<std::optional<T>> {
@@ -18,24 +20,36 @@ struct nlohmann::adl_serializer<std::optional<T>> {
 namespace bayeslogit {
 
 // These names are the file format. Renaming a member needs a migration, which the saved fixtures will show.
-NLOHMANN_JSON_SERIALIZE_ENUM(Transform, {{Transform::none, "none"},
-                                         {Transform::log, "log"},
-                                         {Transform::sqrt, "sqrt"},
-                                         {Transform::power, "power"},
-                                         {Transform::spline, "spline"},
-                                         {Transform::missing, "missing"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(TermPrior::Kind, {{TermPrior::Kind::scaled, "scaled"},
-                                               {TermPrior::Kind::student, "student"},
-                                               {TermPrior::Kind::normal, "normal"},
-                                               {TermPrior::Kind::raw_normal, "raw_normal"},
-                                               {TermPrior::Kind::flat, "flat"},
-                                               {TermPrior::Kind::learned, "learned"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(Method, {{Method::laplace, "laplace"}, {Method::ep, "ep"}, {Method::sample, "sample"}})
+constexpr std::array<std::string_view, 6> transform_names{"none", "log", "sqrt", "power", "spline", "missing"};
+
+[[noreturn]] static void reject(std::string_view what, const nlohmann::json& name) {
+  throw UnknownName(fmt::format("the {} {}", what, quote(name.get<std::string>())));
+}
+
+template <class Enum>
+static Enum enum_from(const nlohmann::json& name, std::span<const std::string_view> names, std::string_view what) {
+  const auto found = std::ranges::find(names, name.get<std::string>());
+  if (found == names.end()) reject(what, name);
+  return static_cast<Enum>(found - names.begin());
+}
+
+static void to_json(nlohmann::json& out, const TermPrior& prior) {
+  out = {{"kind", prior.family->name},
+         {"mean", prior.mean},
+         {"sd", prior.sd},
+         {"degrees_of_freedom", prior.degrees_of_freedom}};
+}
+static void from_json(const nlohmann::json& in, TermPrior& prior) {
+  prior = {find_prior_family(in.at("kind").get<std::string>()), in.at("mean"), in.at("sd"),
+           in.at("degrees_of_freedom")};
+  if (!prior.family) reject("prior", in.at("kind"));
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnStats, origin, mean, sd, least, greatest, two_valued)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spline, knots, mixing)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Term, name, variables)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Response, target, positive, negative, pooled, trials, weights, offset)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TermPrior, kind, mean, sd, degrees_of_freedom)
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PriorSettings, scale, terms, scale_is_learned)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ConstantColumn, name, value)
 
@@ -54,6 +68,23 @@ std::size_t whole_from(const Json& json, double greatest = 0x1p53) {
   return static_cast<std::size_t>(value);
 }
 
+// Format 1 means the logit link by naming none.
+Json describe(const Response& response) {
+  Json json = response;
+  if (response.likelihood != &logit_likelihood()) json["link"] = response.likelihood->link_name();
+  return json;
+}
+
+Response response_from(const Json& json) {
+  Response response = json;
+  if (!json.contains("link")) return response;
+  const auto links = all_links();
+  const auto* const link = std::ranges::find(links, json.at("link").get<std::string>(), &BinomialLikelihood::link_name);
+  if (link == links.end()) reject("link", json.at("link"));
+  response.likelihood = *link;
+  return response;
+}
+
 Json describe(const InputColumn& column) {
   if (!column.is_categorical()) return {{"name", column.name}, {"spread", column.spread}};
   return {{"name", column.name},
@@ -70,7 +101,7 @@ InputColumn column_from(const Json& json) {
 }
 
 Json describe(const Variable& variable) {
-  Json json{{"column", variable.column}, {"transform", variable.transform}};
+  Json json{{"column", variable.column}, {"transform", transform_names[static_cast<std::size_t>(variable.transform)]}};
   if (variable.transform != Transform::none) json["spread"] = variable.spread;
   if (variable.transform == Transform::power) json["exponent"] = variable.exponent;
   if (variable.transform == Transform::spline) json["spline"] = variable.spline;
@@ -80,7 +111,7 @@ Json describe(const Variable& variable) {
 Variable variable_from(const Json& json, const std::vector<InputColumn>& columns) {
   const std::size_t position = whole_from(json.at("column"), static_cast<double>(columns.size()) - 1);
   const InputColumn& column = columns[position];
-  const Variable variable{position, json.at("transform"),
+  const Variable variable{position, enum_from<Transform>(json.at("transform"), transform_names, "function"),
                           static_cast<int>(whole_from(json.value("exponent", Json(1)), 9)),
                           json.value("spread", column.spread), json.value("spline", Spline())};
   require(variable.transform == Transform::none || !column.is_categorical(), "a function of levels");
@@ -219,17 +250,21 @@ Provenance provenance_from(const Json& json) {
 }  // namespace
 
 Json describe_model(const Model& model) {
-  return {{"response", model.response},  {"encoding", describe(model.encoding)}, {"prior", model.prior},
-          {"method", model.method},      {"log_evidence", model.log_evidence},   {"training", describe(model.training)},
+  return {{"response", describe(model.response)},
+          {"encoding", describe(model.encoding)},
+          {"prior", model.prior},
+          {"method", name_of(model.method)},
+          {"log_evidence", model.log_evidence},
+          {"training", describe(model.training)},
           {"inclusion", model.inclusion}};
 }
 
 Model model_from_description(const Json& json) {
   Model model;
-  json.at("response").get_to(model.response);
+  model.response = response_from(json.at("response"));
   model.encoding = encoding_from(json.at("encoding"));
   json.at("prior").get_to(model.prior);
-  json.at("method").get_to(model.method);
+  model.method = enum_from<Method>(json.at("method"), method_names, "method");
   json.at("log_evidence").get_to(model.log_evidence);
   model.training = provenance_from(json.at("training"));
   json.at("inclusion").get_to(model.inclusion);

@@ -4,58 +4,41 @@
 
 #include "bayeslogit/design/coordinates.hpp"
 #include "bayeslogit/linalg/products.hpp"
-#include "bayeslogit/linalg/row_variances.hpp"
 #include "bayeslogit/rows/fold.hpp"
 
 namespace bayeslogit {
 namespace {
 
 constexpr Index points_a_side = 20;
-constexpr double reach = 4;  // in sds
-
-Vector log_likelihoods(const RowSource& rows, const Vector& mode, const Vector& direction, const std::vector<double>& z,
-                       const Context& context) {
-  const auto add = [&](Vector& sums, const RowBlock& block, std::size_t) {
-    RowValues at_mode;
-    RowValues slope;
-    RowValues a;
-    log_odds(block, mode.data(), at_mode);
-    multiply(block, direction.data(), slope);
-    for (Index i = 0; i < sums.size(); ++i) {
-      for (std::size_t n = 0; n < padded(block.rows); ++n) a[n] = at_mode[n] + z[i] * slope[n];
-      sums[i] += kernels::log_likelihood(a.data(), block.outcomes());
-    }
-  };
-  return fold(rows, context, gradient_cost(rows.shape()) + 10.0 * z.size(), Vector(Vector::Zero(std::ssize(z))), add);
-}
+constexpr double farthest = 4;  // in sds
 
 }  // namespace
 
-PosteriorSlice worst_slice(const EncodedRows& rows, const Prior& prior, const Gaussian& laplace,
-                           const Matrix& inverse_lower, const Vector& mean_shift, const Context& context) {
-  PosteriorSlice slice;
-  Vector contrast;
-  const auto consider = [&](const LinearMap& map, const std::vector<Coefficient>& coefficients) {
-    const Vector sds = mapped_sds(inverse_lower, map);
-    const Vector shifts = (map * mean_shift).cwiseQuotient(sds);
-    const Coefficient& worst =
-        *std::ranges::max_element(coefficients, {}, [&](const Coefficient& c) { return std::abs(shifts[c.index]); });
-    if (contrast.size() > 0 && std::abs(shifts[worst.index]) <= std::abs(slice.shift)) return;
-    contrast = map.row(worst.index).transpose();
-    slice = {worst.name, contrast.dot(laplace.mean), sds[worst.index], shifts[worst.index]};
-  };
-  const Layout& layout = rows.layout();
-  consider(recentring(rows.encoding(), layout, Centre::zero), list_coefficients(rows.encoding(), layout));
-  consider(recentring(rows.encoding(), layout, Centre::mean).middleRows(layout.intercept(), 1), {{}});
+PosteriorSlice worst_slice(const Problem& problem, const Encoding& encoding, const Gaussian& laplace,
+                           const Vector& mean_shift, const Context& context) {
+  const Layout layout(encoding);
+  const LinearMap quantities = checked_quantities(encoding, layout);
+  const Vector sds = laplace.covariance->sds(quantities, context);
+  const Vector shifts = (quantities * mean_shift).cwiseQuotient(sds);
+  std::vector<Coefficient> named = list_coefficients(encoding, layout);
+  named.push_back({.index = quantities.rows() - 1});
+  const Coefficient& worst =
+      *std::ranges::max_element(named, {}, [&](const Coefficient& c) { return std::abs(shifts[c.index]); });
+  const Vector contrast = quantities.row(worst.index).transpose();
+  PosteriorSlice slice{worst.name, contrast.dot(laplace.mean), sds[worst.index], shifts[worst.index]};
 
-  const Vector direction = laplace.precision.solve(contrast) / slice.sd;
-  for (Index i = -points_a_side; i <= points_a_side; ++i) slice.z.push_back(reach * i / points_a_side);
-  Vector values = log_likelihoods(rows, laplace.mean, direction, slice.z, context);
-  for (Index i = 0; i < values.size(); ++i) {
-    Quadratic sum{0, Vector::Zero(laplace.size()), {}};
-    prior.add_to(sum, laplace.mean + slice.z[i] * direction);
-    values[i] += sum.value;
+  const Vector direction = laplace.covariance->solve(contrast) / slice.sd;
+  Matrix line(laplace.size(), 2 * points_a_side + 1);
+  for (Index i = -points_a_side; i <= points_a_side; ++i) {
+    line.col(i + points_a_side) = laplace.mean + slice.z.emplace_back(farthest * i / points_a_side) * direction;
   }
+  const auto add = [&](LogDensities& sums, const RowBlock& block, std::size_t) {
+    problem.likelihood.add_each(block, line, sums);
+  };
+  LogDensities sums = fold(problem.rows, context, gradient_cost(layout.shape) * line.cols(),
+                           LogDensities{Vector::Zero(line.cols())}, add);
+  problem.prior.add_to_each(sums, line);
+  const Vector& values = sums.values;
   for (const double value : values) slice.log_density.push_back(value - values[points_a_side]);
   return slice;
 }

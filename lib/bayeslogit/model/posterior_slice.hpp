@@ -4,8 +4,8 @@
 // the others are where the Gaussian expects them given that, and the Gaussian's log density falls by z²/2.
 #pragma once
 
-#include "bayeslogit/design/dataset.hpp"
-#include "bayeslogit/prior/prior.hpp"
+#include "bayeslogit/design/encoding.hpp"
+#include "bayeslogit/inference/problem.hpp"
 
 namespace bayeslogit {
 
@@ -19,7 +19,7 @@ struct PosteriorSlice {
 };
 
 // For the coefficient whose mean is furthest from its mode, by `mean_shift`.
-PosteriorSlice worst_slice(const EncodedRows& rows, const Prior& prior, const Gaussian& laplace,
-                           const Matrix& inverse_lower, const Vector& mean_shift, const Context& context);
+PosteriorSlice worst_slice(const Problem& problem, const Encoding& encoding, const Gaussian& laplace,
+                           const Vector& mean_shift, const Context& context);
 
 }  // namespace bayeslogit

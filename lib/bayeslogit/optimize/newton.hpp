@@ -1,8 +1,8 @@
-// Newton's method for the mode of a log density: z ← z + t·A⁻¹∇ ln f, with t from a line search.
-// On the logistic log posterior each step solves a weighted least-squares problem, and this is IRLS.
+// What makes Newton's method safe: a line search, a damped step, a second way to factor A, and a rule for stopping.
+// The loop itself is in inference/irls.cpp.
 #pragma once
 
-#include "bayeslogit/optimize/quadratic.hpp"
+#include "bayeslogit/optimize/log_density.hpp"
 
 namespace bayeslogit {
 
@@ -21,7 +21,7 @@ struct NewtonOptions {
 enum class Termination {
   converged,
   not_finite,   // the density or its derivatives, at the start
-  no_maximum,   // the gradient vanishes where the curvature is not positive definite
+  no_maximum,   // the gradient vanishes where A is not positive definite
   no_progress,  // no step along the direction gains anything
   too_many_iterations,
 };
@@ -29,16 +29,40 @@ enum class Termination {
 struct NewtonSummary {
   Termination termination = Termination::converged;
   int iterations = 0;
-  Vector point;
+  Vector point;             // if converged
   FactoredQuadratic local;  // at `point`
 };
 
-NewtonSummary find_mode(const LogDensity& density, Vector start, const NewtonOptions& options, const Context& context);
+class NewtonSafeguards {
+ public:
+  NewtonSafeguards(const LogDensity& density, const NewtonOptions& options, const Context& context)
+      : density_(density), options_(options), context_(context) {}
+
+  FactoredQuadratic expand(const Vector& z) const;
+
+  // If A has lost too many digits, takes it again by QR, now and from now on. Nothing is ever added to its diagonal.
+  void fall_back_to_qr(const Vector& z, FactoredQuadratic& local);
+
+  // Where the density is not concave, Newton's step may lead downhill. Levenberg's damped step leads up.
+  std::optional<Vector> damped_step(const Vector& z) const;
+
+  bool has_converged(const Vector& z, const Vector& step, const FactoredQuadratic& local);
+
+  // Moves z by the first of 1, ½, ¼, … times the step that gains enough, and expands there. False if none does.
+  bool line_search(Vector& z, const Vector& step, FactoredQuadratic& local) const;
+
+ private:
+  FactoredQuadratic expand(const Vector& z, Derivatives derivatives) const;
+
+  const LogDensity& density_;
+  const NewtonOptions& options_;
+  const Context& context_;
+  bool by_qr_ = false;
+  double last_decrement_ = std::numeric_limits<double>::infinity();
+  double last_log_determinant_ = std::numeric_limits<double>::quiet_NaN();
+};
 
 // Whether a step that led from `value` to `trial` is to be kept. `slope` is the gain that the gradient promised.
 bool gains_enough(double value, double slope, double trial_value, double trial_slope);
-
-// Below this Cholesky::least_scaled_eigenvalue, a curvature that was formed has lost too many digits.
-inline constexpr double ill_conditioned = 1e-8;
 
 }  // namespace bayeslogit

@@ -2,7 +2,7 @@
 // whatever depends on the rows is combined here, so that all reach the same values and take the same branches.
 //
 // Every call that combines is made by all ranks, in the same order, and by one thread of each. If a rank has failed
-// instead, the call throws something that is no Error. This class itself is the team of one.
+// instead, the call throws something that is no Error. This class itself is the communicator of one rank.
 #pragma once
 
 #include <span>

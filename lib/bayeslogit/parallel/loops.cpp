@@ -8,14 +8,10 @@
 #include <thread>
 #include <vector>
 
+#include "bayeslogit/parallel/thread_pool.hpp"
+
 namespace bayeslogit {
 namespace {
-
-void on_threads(int workers, const std::function<void(int)>& body) {
-  std::vector<std::jthread> threads;
-  for (int worker = 1; worker < workers; ++worker) threads.emplace_back(body, worker);
-  body(0);
-}
 
 template <class Step>
 std::exception_ptr attempt(Step step) {
@@ -84,7 +80,7 @@ class OrderedRun {
 
 void run_in_order(int workers, const Pipeline& pipeline) {
   OrderedRun run(pipeline);
-  on_threads(workers, [&](int worker) { run.serve(worker); });
+  run_on_threads(workers, [&](int worker) { run.serve(worker); });
   run.rethrow();
 }
 
@@ -102,7 +98,7 @@ void for_each_index(int workers, std::size_t count, const IndexedJob& work) {
   std::mutex failing;
   std::exception_ptr failure;
   std::size_t failed_index = count;
-  on_threads(needed(workers, count), [&](int worker) {
+  run_on_threads(needed(workers, count), [&](int worker) {
     for (std::size_t index = next++; index < count; index = next++) {
       const std::exception_ptr error = attempt([&] { work(index, worker); });
       if (!error) continue;

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "bayeslogit/linalg/products.hpp"
-#include "bayeslogit/math/logistic.hpp"
+#include "bayeslogit/math/normal.hpp"
 #include "bayeslogit/math/random.hpp"
 
 namespace bayeslogit {
@@ -22,7 +22,7 @@ JointDraws::JointDraws(const Posterior& posterior, const LinearMap& map, Index c
       std::swap(order[next], order[next + random.below(std::ssize(order) - next)]);
       w = posterior.draws.col(order[next]);
     } else {
-      w = gaussian.mean + gaussian.precision.solve_upper(random.normals(gaussian.size(), 1));
+      w = gaussian.mean + gaussian.covariance->colour(random.normals(gaussian.size(), 1));
     }
     weights_.col(s) = map * w;
   }
@@ -32,7 +32,7 @@ void JointDraws::log_odds(const RowBlock& block, Matrix& out) const {
   out.resize(weights_.cols(), static_cast<Index>(block.rows));
   RowValues values;
   for (Index s = 0; s < out.rows(); ++s) {
-    bayeslogit::log_odds(block, weights_.col(s).data(), values);
+    linear_predictors(block, weights_.col(s).data(), values);
     out.row(s) = Vector::Map(values.data(), out.cols());
   }
 }

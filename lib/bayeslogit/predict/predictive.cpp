@@ -3,62 +3,53 @@
 #include <algorithm>
 
 #include "bayeslogit/linalg/products.hpp"
-#include "bayeslogit/math/logistic.hpp"
+#include "bayeslogit/math/normal.hpp"
 
 namespace bayeslogit {
 
-double quantile(std::span<double> values, double share) {
-  const double position = share * static_cast<double>(values.size() - 1);
-  const auto below = values.begin() + static_cast<std::ptrdiff_t>(position);
-  std::ranges::nth_element(values, below);
-  if (below + 1 == values.end()) return *below;
-  return std::lerp(*below, *std::min_element(below + 1, values.end()), position - std::floor(position));
-}
-
-Predictor::Predictor(const Posterior& posterior, const Shape& shape, const Context& context)
-    : mean_(posterior.gaussian.mean),
-      variance_(posterior.gaussian.precision.inverse_lower(context), shape, context),
+Predictor::Predictor(const Posterior& posterior, const BinomialLikelihood& likelihood, const Shape& shape,
+                     const Context& context, const LinearMap* extension)
+    : likelihood_(likelihood),
+      mean_(posterior.gaussian.mean),
+      variances_(posterior.gaussian.covariance->row_variances(shape, context, extension)),
       draws_(posterior.draws.transpose()),
       normal_scores_(draws_.rows()) {
   for (Index s = 0; s < draws_.rows(); ++s) normal_scores_[s] = normal_quantile((s + 0.5) / draws_.rows());
-}
-
-void Predictor::extend(const LinearMap& map) {
-  mean_ = (map * mean_).eval();
-  variance_.extend(map);
-  if (draws_.rows() > 0) draws_ = (draws_ * map.transpose()).eval();
+  if (!extension) return;
+  mean_ = (*extension * mean_).eval();
+  if (draws_.rows() > 0) draws_ = (draws_ * extension->transpose()).eval();
 }
 
 void Predictor::predict(const RowBlock& block, const double* noise, Predictive method, double level,
                         BlockPredictions& out) const {
   const auto rows = static_cast<Index>(padded(block.rows));
   Marginals& marginals = out.log_odds;
-  log_odds(block, mean_.data(), marginals.mean);
-  variance_(block, marginals.variance);
+  linear_predictors(block, mean_.data(), marginals.mean);
+  (*variances_)(block, marginals.variance);
   const auto mean = Eigen::ArrayXd::Map(marginals.mean.data(), rows);
   auto variance = Eigen::ArrayXd::Map(marginals.variance.data(), rows);
   if (noise) variance += Eigen::ArrayXd::Map(noise, rows);
 
   RowValues unused;
-  const auto squash = [&](const auto& log_odds, RowValues& probabilities) {
+  const auto to_probabilities = [&](const auto& log_odds, RowValues& probabilities) {
     Eigen::ArrayXd::Map(probabilities.data(), rows) = log_odds;
-    kernels::sigmoids(probabilities.data(), block.rows, probabilities.data(),
-                      (&probabilities == &out.p ? out.complement : unused).data());
+    likelihood_.probabilities(probabilities.data(), block.rows, probabilities.data(),
+                              (&probabilities == &out.p ? out.complement : unused).data());
   };
   switch (method) {
     case Predictive::exact:
-      expected_sigmoids(mean.data(), variance.data(), block.rows, out.p.data(), out.complement.data());
+      likelihood_.expected_probabilities(mean.data(), variance.data(), block.rows, out.p.data(), out.complement.data());
       break;
     case Predictive::probit:
-      squash(mean / (1 + std::numbers::pi / 8 * variance).sqrt(), out.p);
+      to_probabilities(mean / (1 + likelihood_.probit_variance_factor() * variance).sqrt(), out.p);
       break;
     case Predictive::map:
-      squash(mean, out.p);
+      to_probabilities(mean, out.p);
       break;
   }
   const double z = central_z(level);
-  squash(mean - z * variance.sqrt(), out.lower);
-  squash(mean + z * variance.sqrt(), out.upper);
+  to_probabilities(mean - z * variance.sqrt(), out.lower);
+  to_probabilities(mean + z * variance.sqrt(), out.upper);
   if (draws_.rows() > 0) predict_from_draws(block, noise, method, level, out);
   for (std::size_t n = 0; n < block.rows; ++n) {
     if (!std::isfinite(marginals.mean[n] + marginals.variance[n])) out.p[n] = NAN;
@@ -88,14 +79,16 @@ void Predictor::predict_from_draws(const RowBlock& block, const double* noise, P
     log_odds.setConstant(block.offset ? block.offset[n] : 0);
     kernels::add_linear(columns, features.data(), count, log_odds.data());
     if (!log_odds.allFinite()) continue;
-    kernels::sigmoids(log_odds.data(), count, probabilities.data(), complements.data());
+    likelihood_.probabilities(log_odds.data(), count, probabilities.data(), complements.data());
     if (method == Predictive::exact) {
       out.p[n] = probabilities.mean();
       out.complement[n] = complements.mean();
     }
     const std::span<double> values(log_odds.data(), count);
-    out.lower[n] = sigmoid(quantile(values, (1 - level) / 2));
-    out.upper[n] = sigmoid(quantile(values, (1 + level) / 2));
+    std::array<double, padded(2)> ends{quantile(values, (1 - level) / 2), quantile(values, (1 + level) / 2)};
+    likelihood_.probabilities(ends.data(), 2, ends.data(), complements.data());
+    out.lower[n] = ends[0];
+    out.upper[n] = ends[1];
   }
 }
 

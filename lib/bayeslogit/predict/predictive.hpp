@@ -9,7 +9,7 @@
 
 #include "bayeslogit/inference/cavity.hpp"
 #include "bayeslogit/inference/posterior.hpp"
-#include "bayeslogit/linalg/row_variances.hpp"
+#include "bayeslogit/likelihood/binomial.hpp"
 #include "bayeslogit/predictive_method.hpp"
 
 namespace bayeslogit {
@@ -24,10 +24,9 @@ struct BlockPredictions {
 
 class Predictor {
  public:
-  Predictor(const Posterior& posterior, const Shape& shape, const Context& context);
-
-  // Serves rows whose weights are `map` times the posterior's.
-  void extend(const LinearMap& map);
+  // With an `extension`, it serves rows whose weights are that map of the posterior's.
+  Predictor(const Posterior& posterior, const BinomialLikelihood& likelihood, const Shape& shape,
+            const Context& context, const LinearMap* extension = nullptr);
 
   // `noise` is null, or a further variance of each row's log-odds, independent of the weights.
   void predict(const RowBlock& block, const double* noise, Predictive method, double level,
@@ -37,13 +36,11 @@ class Predictor {
   void predict_from_draws(const RowBlock& block, const double* noise, Predictive method, double level,
                           BlockPredictions& out) const;
 
+  const BinomialLikelihood& likelihood_;
   Vector mean_;
-  LogOddsVariance variance_;
+  std::unique_ptr<RowVariances> variances_;
   Matrix draws_;  // one a row
   Vector normal_scores_;
 };
-
-// Interpolated between order statistics. Reorders the values.
-double quantile(std::span<double> values, double share);
 
 }  // namespace bayeslogit

@@ -7,7 +7,6 @@
 #include "bayeslogit/base/hash.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/design/levels.hpp"
-#include "bayeslogit/math/logistic.hpp"
 
 namespace bayeslogit {
 
@@ -22,9 +21,9 @@ ScoringModel::ScoringModel(const Model& trained, const Context& context)
     : model(trained),
       new_levels(model.encoding, model.prior, model.inclusion),
       encoder(new_levels.wider()),
-      predictor(model.posterior, Layout(model.encoding).shape, context),
+      predictor(model.posterior, *model.response.likelihood, Layout(model.encoding).shape, context,
+                encoder.layout().shape.coded_size > 0 ? &new_levels.extension() : nullptr),
       inputs(model_inputs(model)) {
-  if (encoder.layout().shape.coded_size > 0) predictor.extend(new_levels.extension());
   for (const InputColumn& column : model.encoding.columns) {
     block_layout.add(column.is_categorical() ? ColumnType::text : ColumnType::number);
     auto& names = level_named.emplace_back();
@@ -203,7 +202,13 @@ void Scorer::draw() {
       shared_.draws->add_noise(key, sd, drawn_.col(static_cast<Index>(remark->row)));
     }
   }
-  for (Index i = 0; i < drawn_.size(); ++i) drawn_(i) = sigmoid(drawn_(i));
+  RowValues a{};
+  RowValues complement;
+  for (auto draw : drawn_.rowwise()) {
+    Vector::Map(a.data(), draw.size()) = draw;
+    shared_.model.response.likelihood->probabilities(a.data(), block_.rows, a.data(), complement.data());
+    draw = Vector::Map(a.data(), draw.size());
+  }
 }
 
 }  // namespace bayeslogit

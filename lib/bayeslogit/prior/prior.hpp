@@ -1,67 +1,42 @@
-// A prior on the weights w. It is stated on coordinates γ = G·w, where |G| = 1, as independent groups: in each,
-// u = U(γ − mean) is standard normal or Student-t. Keeping U and G apart, and never forming S0⁻¹ = GᵀUᵀUG unless
-// asked, lets the QR route keep its digits, and lets a group of thousands of levels cost only its length.
+// A prior on the weights w. It is stated on coordinates γ = G·w, where |G| = 1, as independent terms.
+// G and each term's scale are kept apart, and S0⁻¹ is never formed on its own. That lets the QR route keep its digits,
+// and lets a term of thousands of levels cost only its length.
 #pragma once
 
-#include <limits>
-#include <memory>
-#include <vector>
-
-#include "bayeslogit/linalg/gaussian.hpp"
-#include "bayeslogit/math/linear_map.hpp"
-#include "bayeslogit/optimize/quadratic.hpp"
+#include "bayeslogit/prior/prior_term.hpp"
 
 namespace bayeslogit {
-
-// The scale matrix is sd² times the Kronecker product of (I + 11ᵀ) for each of `contrasts`, and of I for the rest.
-struct PriorGroup {
-  Index start = 0;
-  Index size = 1;
-  double mean = 0;
-  double sd = 1;
-  std::vector<Index> contrasts;  // levels less one, the fastest-varying first
-  double degrees_of_freedom = std::numeric_limits<double>::infinity();
-
-  bool is_normal() const { return std::isinf(degrees_of_freedom); }
-  // x ← U·x. U is symmetric.
-  void whiten(Eigen::Ref<Vector> x) const;
-  // x ← U⁻¹·x
-  void colour(Eigen::Ref<Vector> x) const;
-  double log_constant() const;
-};
 
 class Prior {
  public:
   // Flat: ln p(w) = 0.
   Prior() = default;
-  Prior(const LinearMap& coordinates, std::vector<PriorGroup> groups);
+  // The terms' ranges cover all coordinates.
+  Prior(const LinearMap& coordinates, std::vector<SharedPriorTerm> terms)
+      : coordinates_(coordinates), terms_(std::move(terms)) {}
   // Any N(m0, S0).
-  explicit Prior(Gaussian gaussian) : gaussian_(std::make_shared<Gaussian>(std::move(gaussian))) {}
+  explicit Prior(const Gaussian& gaussian) : Prior(identity_map(gaussian.size()), {gaussian_term(gaussian)}) {}
 
-  bool is_proper() const { return gaussian_ || !groups_.empty(); }
+  const LinearMap& coordinates() const { return coordinates_; }
+  const std::vector<SharedPriorTerm>& terms() const { return terms_; }
+
+  bool is_proper() const { return !terms_.empty(); }
   bool is_normal() const;
-  // With each Student-t replaced by the normal of the same scale.
+  // With each other term replaced by the normal of the same scale.
   Prior as_normal() const;
 
-  const std::vector<PriorGroup>& groups() const { return groups_; }
-  const LinearMap& coordinates() const { return coordinates_; }
-
-  // Adds ln p(w) and its gradient, and its curvature if `sum` has one.
+  // Adds ln p(w) and its gradient, and its negative Hessian if `sum` has one.
   void add_to(Quadratic& sum, const Vector& w) const;
-  // The same for a w in each column, without curvatures. `gradients` may be null.
-  void add_to_each(Vector& values, Matrix* gradients, const Matrix& weights) const;
+  // The same for a w in each column, with gradients if `sums` has room for them.
+  void add_to_each(LogDensities& sums, const Matrix& weights) const;
+  double log_density(const Vector& w) const;
 
-  // The curvature at w as rowsᵀ·rows − dentsᵀ·dents. Only a Student-t has dents.
-  struct Root {
-    Matrix rows;
-    Matrix dents;
-  };
-  Root root(const Vector& w) const;
+  // U·G·x for each column x: from changes of w to changes of every term's u.
+  Matrix standardise(const Matrix& columns) const;
 
  private:
   LinearMap coordinates_;
-  std::vector<PriorGroup> groups_;
-  std::shared_ptr<const Gaussian> gaussian_;
+  std::vector<SharedPriorTerm> terms_;
 };
 
 }  // namespace bayeslogit

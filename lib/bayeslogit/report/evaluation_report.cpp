@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "bayeslogit/base/text.hpp"
-#include "bayeslogit/math/logistic.hpp"
+#include "bayeslogit/math/normal.hpp"
 #include "bayeslogit/report/json.hpp"
 #include "bayeslogit/report/model_text.hpp"
 #include "bayeslogit/report/text_table.hpp"
@@ -28,7 +28,7 @@ std::string score_table(const Model& model, const Evaluation& evaluation, double
   const double base =
       std::clamp(trained.events, 0.5, std::max(trained.trials - 0.5, 0.5)) / std::max(trained.trials, 1.0);
   const double rate = totals.events / totals.trials;
-  const Scores scores = evaluation.sheet.scores();
+  const Scores scores = evaluation.score_sums.scores();
   TextRows cells{{"", "model", fmt::format("{:g}% interval", 100 * level), "base rate", "ideal"}};
   const auto add = [&](const char* name, ValueWithError score, double least, double most, const std::string& by_base,
                        const char* ideal) {
@@ -47,17 +47,17 @@ std::string score_table(const Model& model, const Evaluation& evaluation, double
   if (scores.auc) add("AUC", {*scores.auc, scores.auc_se}, 0, 1, "0.500", "1");
   if (scores.calibration_slope)
     add("calibration slope", {*scores.calibration_slope, scores.calibration_slope_se}, -1, 0, "", "1");
-  if (const auto intercept = evaluation.sheet.calibration_intercept())
+  if (const auto intercept = evaluation.score_sums.calibration_intercept())
     add("calibration intercept", *intercept, -1, 0, "", "0");
   align_intervals(cells, 2);
   return lay_out(cells, "lrlrr") +
-         fmt::format("  The base rate forecasts {} for every row, as in the training data.\n", rate_text(base));
+         fmt::format("  The base rate predicts {} for every row, as in the training data.\n", rate_text(base));
 }
 
 std::string calibration_table(const Evaluation& evaluation) {
   TextRows cells{{"p", "trials", "events", "expected", "rate", "mean p"}};
   const int count = static_cast<int>(std::clamp(evaluation.totals.trials / trials_a_group, 1.0, 10.0));
-  for (const CalibrationGroup& group : evaluation.sheet.calibration_groups(count)) {
+  for (const CalibrationGroup& group : evaluation.score_sums.calibration_groups(count)) {
     cells.push_back({rate_text(group.least_p) + " to " + rate_text(group.greatest_p), with_commas(group.trials),
                      with_commas(group.events), expected_text(group.expected), rate_text(group.events / group.trials),
                      rate_text(group.expected / group.trials)});
@@ -76,8 +76,8 @@ std::string evaluation_summary(const Model& model, const Evaluation& evaluation,
 
 std::string evaluation_json(const Evaluation& evaluation, const Notes& notes) {
   const Totals& totals = evaluation.totals;
-  const Scores scores = evaluation.sheet.scores();
-  const std::optional<ValueWithError> intercept = evaluation.sheet.calibration_intercept();
+  const Scores scores = evaluation.score_sums.scores();
+  const std::optional<ValueWithError> intercept = evaluation.score_sums.calibration_intercept();
   return json_text({{"rows", totals.rows_used},
                     {"trials", count_json(totals.trials)},
                     {"events", count_json(totals.events)},

@@ -15,8 +15,6 @@ namespace {
 
 constexpr std::size_t most_terms = 24;
 
-std::string_view name_of(Method method) { return method_names[static_cast<std::size_t>(method)]; }
-
 std::string gain_text(const ValueWithError& gain) { return fmt::format("{:+.1f} ({:.1f})", gain.value, gain.se); }
 
 std::vector<const TermEvidence*> terms_to_show(const std::vector<TermEvidence>& terms, bool all_terms) {
@@ -83,7 +81,7 @@ std::string evidence_summary(const Model& model, const ModelEvidence& evidence, 
                                  ? fmt::format("laplace, whose check is {}", verdict_on(summary.checks.shift))
                                  : std::string(name_of(summary.method)));
   return text + "\n" +
-         (evidence.terms.empty() ? "  There are no terms to weigh.\n" : bayes_factor_table(evidence, all_terms));
+         (evidence.terms.empty() ? "  There are no terms to test.\n" : bayes_factor_table(evidence, all_terms));
 }
 
 std::string evidence_json(const Model& model, const ModelEvidence& evidence, const Notes& notes) {

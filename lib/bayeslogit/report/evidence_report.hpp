@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bayeslogit/base/message.hpp"
-#include "bayeslogit/evidence/comparison.hpp"
+#include "bayeslogit/services/evidence.hpp"
 
 namespace bayeslogit {
 

@@ -5,17 +5,16 @@
 #include <algorithm>
 
 #include "bayeslogit/base/text.hpp"
-#include "bayeslogit/math/logistic.hpp"
+#include "bayeslogit/hyper/learn_scales.hpp"
+#include "bayeslogit/math/normal.hpp"
 #include "bayeslogit/report/text_table.hpp"
 
 namespace bayeslogit {
 namespace {
 
-using Kind = TermPrior::Kind;
-
 // The prior that the terms have unless they are named.
 TermPrior general_prior(const PriorSettings& prior) {
-  const auto raw = std::ranges::find(prior.terms, Kind::raw_normal, &TermPrior::kind);
+  const auto raw = std::ranges::find_if(prior.terms, &TermPrior::is_raw);
   if (raw != prior.terms.end()) return *raw;
   const auto effects = std::span(prior.terms).subspan(1);
   const auto other = std::ranges::find_if(effects, &TermPrior::is_scaled);
@@ -23,11 +22,10 @@ TermPrior general_prior(const PriorSettings& prior) {
 }
 
 std::string general_text(const TermPrior& general, const PriorSettings& prior) {
-  if (general.kind == Kind::raw_normal) return prior_text(general) + " on each coefficient, the intercept included";
-  if (general.kind == Kind::learned) return "each term has its own scale, per 2 sd or between levels";
-  if (general.kind == Kind::student) {
-    return fmt::format("{} of scale {:g} on log odds ratios, per 2 sd or between levels", prior_text(general),
-                       prior.scale);
+  if (general.is_raw()) return general.text() + " on each coefficient, the intercept included";
+  if (general.is_learned()) return "each term has its own scale, per 2 sd or between levels";
+  if (!general.is_normal()) {
+    return fmt::format("{} of scale {:g} on log odds ratios, per 2 sd or between levels", general.text(), prior.scale);
   }
   const double bound = central_z(0.95) * prior.scale;
   return fmt::format("odds ratios between 1/{0} and {0} (95%), per 2 sd or between levels",
@@ -39,7 +37,7 @@ std::vector<std::string> learned_scales(const Model& model) {
   std::vector<std::size_t> learned;
   std::vector<std::string> off;
   for (std::size_t t = 0; t < prior.terms.size(); ++t) {
-    if (prior.terms[t].kind != Kind::learned) continue;
+    if (!prior.terms[t].is_learned()) continue;
     if (prior.width(t) > least_learned_scale) {
       learned.push_back(t);
     } else {
@@ -82,9 +80,8 @@ std::string prior_line(const Model& model) {
   const TermPrior general = general_prior(prior);
   std::vector<std::string> own;
   for (std::size_t t = 0; t < prior.terms.size(); ++t) {
-    const Kind kind = prior.terms[t].kind;
-    if (prior.terms[t] == general || kind == Kind::scaled || kind == Kind::learned) continue;
-    own.push_back(fmt::format("{} for {}", prior_text(prior.terms[t]), shortened(model.encoding.terms[t].name, 28)));
+    if (prior.terms[t] == general || prior.terms[t] == TermPrior() || prior.terms[t].is_learned()) continue;
+    own.push_back(fmt::format("{} for {}", prior.terms[t].text(), shortened(model.encoding.terms[t].name, 28)));
   }
   std::vector<std::string> lines = learned_scales(model);
   if (!own.empty()) lines.insert(lines.begin(), listed(own, 3));

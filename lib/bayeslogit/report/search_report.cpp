@@ -178,7 +178,7 @@ std::string search_json(const Model& model, const SearchOutcome& outcome, std::s
   json["visited"] = found.models.size();
   json["exhaustive"] = !found.chains;
   json["model_prior"] = model_prior_names[static_cast<std::size_t>(outcome.options.model_prior)];
-  json["method"] = method_names[static_cast<std::size_t>(outcome.options.method)];
+  json["method"] = name_of(outcome.options.method);
   json["refitted"] = found.refits ? Json(found.refits->count) : Json();
   json["chains"] = convergence_json(found);
   json["notes"] = notes_json(notes);

@@ -13,14 +13,13 @@ Json prior_json(const Model& model) {
   for (std::size_t t = 0; t < model.prior.terms.size(); ++t) {
     const TermPrior& prior = model.prior.terms[t];
     if (prior == TermPrior()) continue;
-    terms.push_back({{"term", model.encoding.terms[t].name}, {"prior", prior_text(prior)}});
-    if (prior.kind == TermPrior::Kind::learned) terms.back()["scale"] = prior.sd;
+    terms.push_back({{"term", model.encoding.terms[t].name}, {"prior", prior.text()}});
+    if (prior.is_learned()) terms.back()["scale"] = prior.sd;
   }
   const auto effects = std::span(model.prior.terms).subspan(1);
-  const auto is_common = [](const TermPrior& prior) {
-    return prior.is_scaled() && prior.kind != TermPrior::Kind::learned;
-  };
-  const bool uses_scale = std::ranges::any_of(effects.empty() ? std::span(model.prior.terms) : effects, is_common);
+
+  const bool uses_scale =
+      std::ranges::any_of(effects.empty() ? std::span(model.prior.terms) : effects, &TermPrior::uses_common_scale);
   return {{"scale", uses_scale ? Json(model.prior.scale) : Json()},
           {"learned", model.prior.is_learned()},
           {"terms", terms}};
@@ -66,7 +65,7 @@ std::string training_json(const Training& training, const Notes& notes, const Ev
             {"events", count_json(totals.events)},
             {"trials", count_json(totals.trials)},
             {"rows", {{"read", totals.rows_read}, {"used", totals.rows_used}}},
-            {"method", method_names[static_cast<std::size_t>(model.method)]},
+            {"method", name_of(model.method)},
             {"iterations", training.iterations},
             {"prior", prior_json(model)},
             {"level", training.level},

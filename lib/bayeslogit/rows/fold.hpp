@@ -1,11 +1,11 @@
-// Passes over all rows, on all threads. Blocks are grouped into stripes by the data's shape alone and the stripes
-// are added in order, so sums round the same way on any number of threads. Where a team shares the rows, a pass
+// Passes over all rows, on all threads. Blocks are grouped into chunks by the data's shape alone and the chunks
+// are added in order, so sums round the same way on any number of threads. Where several ranks share the rows, a pass
 // ends by adding the ranks' sums, and every rank has the result.
 #pragma once
 
 #include <functional>
 
-#include "bayeslogit/optimize/quadratic.hpp"
+#include "bayeslogit/parallel/context.hpp"
 #include "bayeslogit/rows/row_block.hpp"
 
 namespace bayeslogit {
@@ -15,15 +15,15 @@ struct Pass {
   double cost_to_merge = 0;
   int workers = 1;
   std::function<void(const RowBlock& block, std::size_t index, int worker)> visit;
-  // After each stripe, in order: adds what the worker has gathered to the total, and clears it.
+  // After each chunk, in order: adds what the worker has gathered to the total, and clears it.
   std::function<void(int worker)> merge;
-  // At the end, if a team shares the rows: adds the other ranks' totals. A pass without it refuses a team.
+  // At the end, if several ranks share the rows: adds the other ranks' totals. A pass without it refuses several ranks.
   std::function<void(const Communicator& communicator)> join;
 };
 
 void run_pass(const RowSource& rows, const Context& context, const Pass& pass);
 
-// Σ over blocks, for any Sum that has +=, and for a team parts() unless it is plain bytes. `add(sum, block, index)`
+// Σ over blocks, for any Sum that has +=, and across ranks parts() unless it is plain bytes. `add(sum, block, index)`
 // adds one block.
 template <class Sum, class Add>
 Sum fold(const RowSource& rows, const Context& context, double cost_per_row, const Sum& zero, const Add& add) {
@@ -45,10 +45,5 @@ Sum fold(const RowSource& rows, const Context& context, double cost_per_row, con
             join});
   return total;
 }
-
-using AddBlock = std::function<void(Quadratic& sum, const RowBlock& block, std::size_t index)>;
-
-// The same for Quadratics, with no more copies of a large curvature than are needed and than memory holds.
-Quadratic fold_quadratic(const RowSource& rows, const Context& context, Derivatives derivatives, const AddBlock& add);
 
 }  // namespace bayeslogit

@@ -6,43 +6,22 @@
 #include <limits>
 #include <vector>
 
-#include "bayeslogit/math/kernels.hpp"
-#include "bayeslogit/parallel/block_store.hpp"
+#include "bayeslogit/linalg/feature_block.hpp"
 #include "bayeslogit/parallel/communicator.hpp"
 
 namespace bayeslogit {
 
-// One number for each row of a block.
-using RowValues = std::array<double, block_rows>;
-
-// A categorical term: row n has value[n] at coefficient index[n], and 0 at the term's other coefficients.
-// At a reference level the value is 0 too.
-struct CodedFeature {
-  const std::int32_t* index = nullptr;
-  const double* value = nullptr;
-};
-
-// The coded features' coefficients come first, in ascending ranges; then one for each dense column.
-struct Shape {
-  std::ptrdiff_t coded_size = 0;
-  std::ptrdiff_t dense_size = 0;
-  std::size_t coded_features = 0;
-
-  std::ptrdiff_t size() const { return coded_size + dense_size; }
-};
-
-// Every array is padded, and the padding has no trials.
-struct RowBlock {
-  std::size_t rows = 0;
-  std::vector<CodedFeature> coded;
-  std::vector<kernels::Column> dense;
-  std::ptrdiff_t first_dense = 0;  // the coefficient of the first dense column
+// Features with their outcomes. The padding has no trials.
+struct RowBlock : FeatureBlock {
   const double* events = nullptr;
   const double* trials = nullptr;
   const double* offset = nullptr;  // null if there is none
 
   kernels::Outcomes outcomes() const { return {events, trials, rows}; }
 };
+
+// out = Φw + offset
+void linear_predictors(const RowBlock& block, const double* w, RowValues& out);
 
 // One thread's room for a block that has to be read or computed.
 struct BlockScratch {
@@ -52,12 +31,12 @@ struct BlockScratch {
   std::vector<std::int32_t> indices;
 };
 
-// Where a team shares the rows, a source gives this rank's blocks, and a fold adds those of the others.
+// Where several ranks share the rows, a source gives this rank's blocks, and a fold adds those of the others.
 class RowSource {
  public:
   virtual ~RowSource() = default;
   virtual Shape shape() const = 0;
-  virtual std::size_t row_count() const = 0;    // of the whole team
+  virtual std::size_t row_count() const = 0;    // of all ranks
   virtual std::size_t block_count() const = 0;  // of this rank
   // Valid until `scratch` is next used. Threads may call this at once.
   virtual const RowBlock& block(std::size_t index, BlockScratch& scratch) const = 0;
@@ -70,7 +49,7 @@ class RowSource {
   virtual std::shared_ptr<MemoryBudget> budget() const { return MemoryBudget::of_free_memory(); }
 };
 
-// Every `stride`-th block of another source, counted across its team.
+// Every `stride`-th block of another source, counted across all ranks.
 class ThinnedRows : public RowSource {
  public:
   ThinnedRows(const RowSource& all, std::size_t stride) : all_(all), stride_(stride), whole_(all.global_blocks()) {}

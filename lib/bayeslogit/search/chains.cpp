@@ -66,7 +66,7 @@ class Chain {
 
   void run(std::size_t sweeps, const std::vector<ChainMove>& moves, const Context& context) {
     std::optional<SubsetFit> fit;
-    Record* here = &weigh(at_, fit, context);
+    Record* here = &evaluate_subset(at_, fit, context);
     if (fit) near_ = std::move(fit);
     TermSet proposed;
     for (std::size_t step = 0; step < sweeps * moves.size(); ++step) {
@@ -77,7 +77,7 @@ class Chain {
       proposed = at_;
       for (const std::size_t t : move.terms) proposed[t].flip();
       if (!space_.admits(proposed)) continue;
-      Record& there = weigh(proposed, fit, context);
+      Record& there = evaluate_subset(proposed, fit, context);
       if (std::log(random_.uniform()) >= there.log_weight - here->log_weight) continue;
       here = &there;
       at_.swap(proposed);
@@ -98,7 +98,7 @@ class Chain {
 
  private:
   // Leaves `fit` empty if the evidence was known.
-  Record& weigh(const TermSet& terms, std::optional<SubsetFit>& fit, const Context& context) {
+  Record& evaluate_subset(const TermSet& terms, std::optional<SubsetFit>& fit, const Context& context) {
     fit.reset();
     const auto [entry, is_new] = own_.try_emplace(terms);
     Record& record = entry->second;

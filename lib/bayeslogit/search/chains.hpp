@@ -3,7 +3,7 @@
 // evidence is known to all chains.
 //
 // Counting visits would waste those evidences, and renormalising over the models fitted is biased unless they hold
-// nearly all of the probability. So each chain's time among the models that the *other* chains have weighed is shared
+// nearly all of the probability. So each chain's time among the models that the *other* chains have evaluated is shared
 // out by their exact weights, and only the rest of its time is counted visit by visit.
 #pragma once
 
@@ -31,7 +31,7 @@ struct ChainSample {
 
 struct ChainLimits {
   double target_se = target_inclusion_se;
-  double cycles = 0;  // past these the chains stop, aim met or not
+  double cycles = 0;  // past these the chains stop, target met or not
 };
 
 // About what the shortest run takes.

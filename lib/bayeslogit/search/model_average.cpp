@@ -34,7 +34,7 @@ Matrix draws_from(const Posterior& posterior, Index count, Random& random) {
   const Gaussian& gaussian = posterior.gaussian;
   Matrix draws(gaussian.size(), count);
   for (Index j = 0; j < count; j += 2) {
-    const Vector deviation = gaussian.precision.solve_upper(random.normals(gaussian.size(), 1));
+    const Vector deviation = gaussian.covariance->colour(random.normals(gaussian.size(), 1));
     draws.col(j) = gaussian.mean + deviation;
     draws.col(j + 1) = gaussian.mean - deviation;
   }
@@ -46,13 +46,13 @@ Matrix draws_from(const Posterior& posterior, Index count, Random& random) {
 Gaussian moments_of(const Matrix& draws, const SubsetFitter& fitter, const Context& context) {
   const Gaussian& reference = fitter.whole().laplace.gaussian;
   const Vector mean = draws.rowwise().mean();
-  const Matrix z = product(reference.precision.lower().transpose(), Matrix(draws.colwise() - mean));
+  const Matrix z = product(reference.covariance->dense().lower().transpose(), Matrix(draws.colwise() - mean));
   Matrix covariance = product(z, z.transpose()) / static_cast<double>(draws.cols());
   covariance.diagonal().array() += 1e-10 * covariance.diagonal().maxCoeff();
-  std::optional<Gaussian> moments = WhitenedPosterior(fitter.rows(), fitter.prior(), reference, context)
-                                        .unwhitened(Vector::Zero(mean.size()), covariance);
+  std::optional<Gaussian> moments =
+      WhitenedPosterior(fitter.problem(), reference, context).unwhitened(Vector::Zero(mean.size()), covariance);
   if (!moments) fail(Fault::fit, "the model average has no finite covariance. Try a prior with lighter tails.");
-  return {mean, std::move(moments->precision)};
+  return {mean, std::move(moments->covariance)};
 }
 
 }  // namespace

@@ -39,10 +39,9 @@ double evidence_upper_bound(const SubsetFit& fit, const Prior& prior) {
   double bound = fit.laplace.log_normaliser + fit.laplace.gaussian.log_peak();
   for (std::size_t t = 0; t < fit.terms.size(); ++t) {
     if (!fit.terms[t]) continue;
-    const PriorGroup& group = prior.groups()[t];
-    Vector u = Vector::Constant(group.size, t == 0 ? 0 : group.mean);
-    group.whiten(u);
-    bound += u.squaredNorm() / 2 - group.log_constant();
+    // Under a normal prior, −ln p(γ) is ½‖u‖² − c.
+    const PriorTerm& term = *prior.terms()[t];
+    bound -= term.log_density_at(t == 0 ? term.scale().mean : 0);
   }
   return bound;
 }

@@ -1,4 +1,4 @@
-// A search over the sub-models of a model. Each is weighed by its evidence and its prior weight:
+// A search over the sub-models of a model. Each is scored by its evidence and its prior weight:
 //
 //   p(model | data) ∝ p(data | model)·p(model)
 //

@@ -5,9 +5,9 @@
 
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
+#include "bayeslogit/fit/cost.hpp"
 #include "bayeslogit/inference/irls.hpp"
-#include "bayeslogit/inference/log_posterior.hpp"
-#include "bayeslogit/linalg/products.hpp"
+#include "bayeslogit/likelihood/binomial.hpp"
 #include "bayeslogit/parallel/loops.hpp"
 
 namespace bayeslogit {
@@ -17,13 +17,14 @@ SubsetFitter::SubsetFitter(const Dataset& data, const PriorSettings& settings, c
       settings_(settings),
       rows_(data, data.encoding),
       prior_(make_prior(settings, data.encoding, rows_.layout())),
+      problem_{rows_, *data.response.likelihood, prior_},
       term_of_weight_(rows_.shape().size()) {
   const std::vector<Layout::Slot>& slots = rows_.layout().slots;
   for (std::size_t t = 0; t < slots.size(); ++t) std::fill_n(&term_of_weight_[slots[t].start], slots[t].size, t);
-  if (DenseSubsets::suits(rows_)) dense_subsets_.emplace(rows_, prior_.as_normal());
+  if (DenseSubsets::suits(rows_)) dense_subsets_.emplace(rows_, problem_.likelihood, prior_.as_normal());
   whole_.terms.assign(slots.size(), true);
   whole_.sources = sources(whole_.terms);
-  whole_.laplace = laplace_posterior(rows_, prior_, starting_point(data, rows_.layout()), context);
+  whole_.laplace = fit_model(problem_, starting_point(data, rows_.layout()), {}, context).laplace;
 }
 
 std::vector<Index> SubsetFitter::sources(const TermSet& terms) const {
@@ -45,17 +46,18 @@ Approximation SubsetFitter::laplace_of(const TermSet& terms, WarmStart start, co
   const SubModel sub = keep_terms(data_.encoding, settings_, terms);
   const EncodedRows rows(data_, sub.encoding);
   const Prior prior = make_prior(sub.prior, sub.encoding, rows.layout());
+  const Problem problem{rows, problem_.likelihood, prior};
   try {
-    const LogPosterior posterior(rows, prior, context);
-    return prior.is_normal() && start.close_in(posterior, 0)
+    const LogPosterior posterior(problem, context);
+    return prior.is_normal() && start.converge(posterior, 0)
                ? laplace_approximation(posterior, std::move(start.point), {search_tolerance}, context)
-               : laplace_posterior(rows, prior, std::move(start.point), context);
+               : fit_model(problem, std::move(start.point), {}, context).laplace;
   } catch (const Failure& error) {
     if (error.fault() != Fault::fit) throw;
   }
   // With a huge cell, another model's mode can be a hopeless start.
   try {
-    return laplace_posterior(rows, prior, starting_point(data_, rows.layout()), context);
+    return fit_model(problem, starting_point(data_, rows.layout()), {}, context).laplace;
   } catch (const Failure& error) {
     blame(terms, error);
   }
@@ -74,11 +76,10 @@ SubsetFit SubsetFitter::fit(const TermSet& terms, const SubsetFit& near, const C
 
 Fit SubsetFitter::posterior(const TermSet& terms, Method method, std::uint64_t seed, const Context& context) const {
   Approximation laplace = fit(terms, whole_, context).laplace;
-  if (method == Method::laplace) return {{std::move(laplace.gaussian)}, laplace.log_normaliser};
+
   const SubModel sub = keep_terms(data_.encoding, settings_, terms);
-  const EncodedRows rows(data_, sub.encoding);
   try {
-    return refine(rows, make_prior(sub.prior, sub.encoding, rows.layout()), laplace, method, seed, context);
+    return refit(data_, sub.encoding, sub.prior, std::move(laplace), {method, seed}, context);
   } catch (const Failure& error) {
     blame(terms, error);
   }
@@ -89,15 +90,7 @@ double SubsetFitter::cost(Method method, double share) const {
   const auto part = [&](double count) { return static_cast<Index>(std::ceil(share * count)); };
   const Shape shape{part(whole.coded_size), part(whole.dense_size),
                     static_cast<std::size_t>(part(whole.coded_features))};
-  const auto count = static_cast<double>(rows_.row_count());
-  const auto size = static_cast<double>(shape.size());
-  const double step = count * hessian_cost(shape) + size * size * (10 + size / 10);
-  const double laplace = (prior_.is_normal() ? 4 : 12) * (step + 2e4);
-  if (method == Method::laplace) return laplace;
-  const double ep = laplace + 8 * (2 * step + 200 * count);
-  if (method == Method::ep) return ep;
-  const double draw = count * (8 + 0.2 * shape.dense_size + 3.0 * shape.coded_features) + size * (60 + size / 4);
-  return ep + std::max(6e7, (prior_.is_normal() ? 8e3 : 4e4) * draw);
+  return subset_cycles(shape, rows_.row_count(), prior_.is_normal(), method);
 }
 
 void SubsetFitter::for_each(std::size_t count, std::string_view stage, const Context& context,
@@ -119,7 +112,7 @@ TermHints::TermHints(const SubsetFitter& fitter, const Context& context) {
   constexpr std::size_t most_partners = 3;
   constexpr double least_correlation = 0.3;
   const Gaussian& gaussian = fitter.whole().laplace.gaussian;
-  const Matrix covariance = lower_gram(gaussian.precision.inverse_lower(context), context);
+  const Matrix covariance = gaussian.covariance->matrix(context);
   const Vector sds = covariance.diagonal().cwiseSqrt();
   const Vector z = gaussian.mean.cwiseQuotient(sds);
   const std::vector<Layout::Slot>& slots = fitter.rows().layout().slots;

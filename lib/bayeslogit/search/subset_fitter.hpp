@@ -35,6 +35,7 @@ class SubsetFitter {
 
   const EncodedRows& rows() const { return rows_; }
   const Prior& prior() const { return prior_; }
+  const Problem& problem() const { return problem_; }
   const SubsetFit& whole() const { return whole_; }
 
   std::vector<Index> sources(const TermSet& terms) const;
@@ -63,6 +64,7 @@ class SubsetFitter {
   const PriorSettings& settings_;
   EncodedRows rows_;
   Prior prior_;
+  Problem problem_;
   std::vector<std::size_t> term_of_weight_;
   std::optional<DenseSubsets> dense_subsets_;
   SubsetFit whole_;

@@ -10,39 +10,39 @@ WarmStart WarmStart::from(const Gaussian& near, Places near_weights, Places weig
   before.reserve(weights.size());
   after.reserve(weights.size());
   for (Index i = 0, j = 0; i < std::ssize(near_weights) && j < std::ssize(weights);) {
-    const Index gap = near_weights[i] - weights[j];
-    if (gap == 0) {
+    const Index order = near_weights[i] - weights[j];
+    if (order == 0) {
       before.push_back(i);
       after.push_back(j);
     }
-    if (gap <= 0) ++i;
-    if (gap >= 0) ++j;
+    if (order <= 0) ++i;
+    if (order >= 0) ++j;
   }
   WarmStart start{Vector::Zero(std::ssize(weights))};
   start.point(Places(after)) = near.mean(Places(before));
   if (before.size() == near_weights.size()) return start;
 
   // A[kept, kept]⁻¹·(A·mean)[kept]
-  const Matrix rows = near.precision.lower()(Places(before), Eigen::all);
-  std::optional<Cholesky> factor = Cholesky::of(product(rows, rows.transpose()), context);
-  if (factor) start.point(Places(after)) = factor->solve(rows * near.precision.times_upper(near.mean));
-  if (after.size() == weights.size()) start.curvature = std::move(factor);
+  const Matrix rows = near.covariance->dense().lower()(Places(before), Eigen::all);
+  SharedCovariance factor = dense_covariance(Cholesky::of(product(rows, rows.transpose()), context));
+  if (factor) start.point(Places(after)) = factor->solve(rows * near.covariance->whiten(near.mean));
+  if (after.size() == weights.size()) start.covariance = std::move(factor);
   return start;
 }
 
-bool WarmStart::close_in(const LogDensity& density, int renewals) {
+bool WarmStart::converge(const LogDensity& density, int renewals) {
   constexpr int most_steps = 30;
   const double steps_worth_a_hessian = 4 + static_cast<double>(point.size()) / 6;
   const auto expand = [&](const Vector& w, bool renew) {
     Quadratic local = density.at(w, renew ? Derivatives::second : Derivatives::first);
-    if (renew) curvature = Cholesky::of(std::move(local.curvature));
+    if (renew) covariance = std::move(*local.negative_hessian).factor(Context::serial());
     return local;
   };
-  if (!curvature && renewals == 0) return false;
-  Quadratic here = expand(point, !curvature);
-  double last_decrement = 0;  // with this curvature
-  for (int steps = 0; steps < most_steps && curvature; ++steps) {
-    const Vector step = curvature->solve(here.gradient);
+  if (!covariance && renewals == 0) return false;
+  Quadratic here = expand(point, !covariance);
+  double last_decrement = 0;  // with this Hessian
+  for (int steps = 0; steps < most_steps && covariance; ++steps) {
+    const Vector step = covariance->solve(here.gradient);
     const double slope = here.gradient.dot(step);
     const double decrement = std::sqrt(slope);
     // Each step cuts the decrement by about the same factor, so where the next will land need not be tried.

@@ -1,12 +1,12 @@
-// From one model's Laplace fit to the mode of a model much like it. The first one's curvature is nearly the second's,
+// From one model's Laplace fit to the mode of a model much like it. The first one's Hessian is nearly the second's,
 // so steps that reuse it need only gradients. Nothing that is reported comes from here: Newton's method takes over at
-// the point reached, and from a good one needs a single curvature.
+// the point reached, and from a good one needs a single Hessian.
 #pragma once
 
 #include <span>
 
 #include "bayeslogit/linalg/gaussian.hpp"
-#include "bayeslogit/optimize/quadratic.hpp"
+#include "bayeslogit/optimize/log_density.hpp"
 
 namespace bayeslogit {
 
@@ -18,14 +18,14 @@ using Places = std::span<const Index>;
 
 struct WarmStart {
   Vector point;
-  std::optional<Cholesky> curvature;  // about that at the point, if known
+  SharedCovariance covariance;  // about that at the point, if known
 
-  // The mode and curvature of `near` given that the weights that leave are 0. Weights that enter start at 0.
+  // The mode and Hessian of `near` given that the weights that leave are 0. Weights that enter start at 0.
   static WarmStart from(const Gaussian& near, Places near_weights, Places weights, const Context& context);
 
   // Moves the point uphill while that goes well, and returns whether it is at the mode. It may take `renewals` new
-  // curvatures on the way.
-  bool close_in(const LogDensity& density, int renewals);
+  // Hessians on the way.
+  bool converge(const LogDensity& density, int renewals);
 };
 
 }  // namespace bayeslogit

@@ -105,8 +105,9 @@ Effects effects(const Study& study, std::span<const Move> moves, const RiskOptio
       imputed.push_back(column.name);
   }
   if (!imputed.empty()) {
-    notes.push_back(message("in the effects of {}, a gap moves from its imputed mean and still counts as a gap.",
-                            quoted_list(imputed)));
+    notes.push_back(
+        message("in the effects of {}, a missing value moves from its imputed mean and still counts as missing.",
+                quoted_list(imputed)));
   }
   note_sampling(result.effort, notes);
   return result;

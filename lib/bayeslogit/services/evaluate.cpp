@@ -6,7 +6,6 @@
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/design/advice.hpp"
 #include "bayeslogit/design/levels.hpp"
-#include "bayeslogit/math/logistic.hpp"
 #include "bayeslogit/parallel/loops.hpp"
 #include "bayeslogit/predict/scorer.hpp"
 
@@ -35,12 +34,13 @@ class BlockScorer {
       if (std::isnan(predictions.p[n])) continue;
       part.totals += {.rows_used = 1, .events = events[n], .trials = trials[n]};
       part.expected_events += trials[n] * predictions.p[n];
-      const double log_p = logarithm(predictions.p[n], predictions.log_odds.mean[n], predictions.log_odds.variance[n]);
+      const double log_p =
+          logarithm(true, predictions.p[n], predictions.log_odds.mean[n], predictions.log_odds.variance[n]);
       const double log_complement =
-          logarithm(predictions.complement[n], -predictions.log_odds.mean[n], predictions.log_odds.variance[n]);
-      if (events[n] > 0) part.sheet.add({log_p, log_complement, predictions.complement[n], events[n], true});
+          logarithm(false, predictions.complement[n], predictions.log_odds.mean[n], predictions.log_odds.variance[n]);
+      if (events[n] > 0) part.score_sums.add({log_p, log_complement, predictions.complement[n], events[n], true});
       if (events[n] < trials[n])
-        part.sheet.add({log_p, log_complement, predictions.p[n], trials[n] - events[n], false});
+        part.score_sums.add({log_p, log_complement, predictions.p[n], trials[n] - events[n], false});
     }
     return part;
   }
@@ -66,10 +66,11 @@ class BlockScorer {
   }
 
   // A probability too small for a double still has a logarithm.
-  double logarithm(double p, double mean, double variance) const {
+  double logarithm(bool event, double p, double mean, double variance) const {
     if (p > 1e-290) return std::log(p);
-    if (method_ == Predictive::exact) return logistic_normal(mean, variance).log_mass;
-    return log_sigmoid(method_ == Predictive::map ? mean : mean / std::sqrt(1 + std::numbers::pi / 8 * variance));
+    const BinomialLikelihood& likelihood = *data_.response.likelihood;
+    if (method_ == Predictive::probit) mean /= std::sqrt(1 + likelihood.probit_variance_factor() * variance);
+    return likelihood.log_expected_probability(event, mean, method_ == Predictive::exact ? variance : 0);
   }
 
   ScoringModel shared_;
@@ -84,7 +85,7 @@ class BlockScorer {
 void Evaluation::operator+=(const Evaluation& other) {
   totals += other.totals;
   expected_events += other.expected_events;
-  sheet += other.sheet;
+  score_sums += other.score_sums;
 }
 
 Evaluation score_predictions(const Model& model, const Dataset& data, Predictive method, const Context& context) {

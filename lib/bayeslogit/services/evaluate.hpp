@@ -11,13 +11,13 @@ namespace bayeslogit {
 struct Evaluation {
   Totals totals;               // of the rows that were scored
   double expected_events = 0;  // Σ p
-  ScoreSums sheet;
+  ScoreSums score_sums;
 
-  double log_loss() const { return -sheet.log_score() / totals.trials; }
+  double log_loss() const { return -score_sums.log_score() / totals.trials; }
   void operator+=(const Evaluation& other);
 };
 
-// The forecasts that predict would give, against the outcomes. `data` was read under the model's encoding.
+// The predictions that predict would give, against the outcomes. `data` was read under the model's encoding.
 Evaluation score_predictions(const Model& model, const Dataset& data, Predictive method, const Context& context);
 
 // Names the numeric columns that reach far past their range so far.

@@ -5,7 +5,7 @@
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/diagnostics/checks.hpp"
-#include "bayeslogit/likelihood/likelihood.hpp"
+#include "bayeslogit/likelihood/binomial.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -13,30 +13,31 @@ namespace {
 Method method_for(const Study& study, const EvidenceOptions& options) {
   require_evidence(study.name, study.model);
   const Method method = options.method.value_or(study.model.method);
-  for (const TermPrior& prior : study.model.prior.terms) require_suited(method, prior);
+  require_supported(traits_of(study.model.prior), method);
   return method;
 }
 
-RefitSummary summary_of(const Study& study, Method method, Refit& fit, Notes& notes) {
+RefitSummary summary_of(const Study& study, Method method, Fit& fit, Notes& notes) {
   const Model& model = study.model;
   const bool matches_saved = method == model.method && !model.training.is_updated();
   if (model.training.is_updated()) {
     notes.push_back(
         message("{} is fitted again to the rows of its {} batches at once, which gives a log evidence of {:.2f}; "
                 "the batches added up to {:.2f}.",
-                printable(study.name), model.training.batches.size(), fit.log_evidence(), *model.log_evidence));
+                printable(study.name), model.training.batches.size(), fit.log_evidence, *model.log_evidence));
   }
-  if (fit.refined && fit.refined->sampling && !fit.refined->sampling->reached_target) {
-    notes.push_back(message("sampling fell short of its aim for {}: its log evidence has a standard error of {:.2g}.",
-                            printable(study.name), fit.refined->sampling->log_evidence_se));
+  if (fit.sampling && !fit.sampling->reached_target) {
+    notes.push_back(
+        message("sampling fell short of its target for {}: its log evidence has a standard error of {:.2g}.",
+                printable(study.name), fit.sampling->log_evidence_se));
   }
   return {study.name,
           method,
-          fit.gaussian().size(),
+          fit.posterior.gaussian.size(),
           study.data.totals,
-          matches_saved ? *model.log_evidence : fit.log_evidence(),
+          matches_saved ? *model.log_evidence : fit.log_evidence,
           model.prior.is_learned(),
-          std::ranges::count(model.prior.terms, TermPrior::Kind::student, &TermPrior::kind) > 0,
+          !model.prior.is_normal(),
           std::move(*fit.checks)};
 }
 
@@ -45,7 +46,7 @@ RefitSummary summary_of(const Study& study, Method method, Refit& fit, Notes& no
 std::optional<Message> why_no_evidence(const std::string& name, const Model& model) {
   if (model.is_average()) {
     return message(
-        "{} is an average of many models, which has no terms of its own to weigh. Name the model that was searched.",
+        "{} is an average of many models, which has no terms of its own to test. Name the model that was searched.",
         printable(name));
   }
   if (!model.log_evidence) {
@@ -55,7 +56,7 @@ std::optional<Message> why_no_evidence(const std::string& name, const Model& mod
   }
   if (model.training.has_forgotten()) {
     return message(
-        "{} was updated with {}, so no fit to a set of rows stands for it. Train a model on the recent rows and weigh "
+        "{} was updated with {}, so no fit to a set of rows stands for it. Train a model on the recent rows and test "
         "that.",
         printable(name), option::forget);
   }
@@ -66,16 +67,12 @@ void require_evidence(const std::string& name, const Model& model) {
   if (const auto obstacle = why_no_evidence(name, model)) throw Failure(Fault::data, *obstacle);
 }
 
-bool RefitSummary::may_be_inaccurate() const {
-  return method == Method::laplace && (has_heavy_tails || !is_good(checks.shift));
-}
-
 RefitSummary summarise_refit(const Study& study, const EvidenceOptions& options, Notes& notes, const Context& context) {
   const Model& model = study.model;
   const Method method = method_for(study, options);
   context.report("refitting", 0);
-  Refit fit = refit(study.data, model.encoding, model.prior, model.posterior.gaussian.mean,
-                    {method, options.seed, true}, context);
+  Fit fit = refit(study.data, model.encoding, model.prior, model.posterior.gaussian.mean, {method, options.seed, true},
+                  context);
   return summary_of(study, method, fit, notes);
 }
 
@@ -84,9 +81,10 @@ ModelEvidence model_evidence(const Study& study, const EvidenceOptions& options,
   const Method method = method_for(study, options);
   const TermTestOptions testing{method, options.seed, options.always_refit ? std::optional(true) : std::nullopt};
   TermsEvidence found = test_terms(study.data, model.prior, model.posterior.gaussian.mean, testing, context);
-  const double fit =
-      likelihood(EncodedRows(study.data, model.encoding), found.whole.gaussian().mean, Derivatives::first, context)
-          .value;
+  const double fit = model.response.likelihood
+                         ->at(EncodedRows(study.data, model.encoding), found.whole.posterior.gaussian.mean,
+                              Derivatives::first, context)
+                         .value;
   ModelEvidence evidence;
   evidence.summary = summary_of(study, method, found.whole, notes);
   evidence.log_likelihood = fit;
@@ -101,7 +99,7 @@ ModelEvidence model_evidence(const Study& study, const EvidenceOptions& options,
   }
   if (evidence.summary.may_be_inaccurate()) {
     notes.push_back(
-        message("the Laplace approximation {}, so a Bayes factor near a label's edge is unsafe; {} mends that.",
+        message("the Laplace approximation {}, so a Bayes factor near a label's edge is unsafe; {} corrects that.",
                 evidence.summary.has_heavy_tails ? "can miss a Student-t prior's tails"
                                                  : fmt::format("is {} here", verdict_on(evidence.summary.checks.shift)),
                 option::method(evidence.summary.has_heavy_tails ? "sample" : "ep")));

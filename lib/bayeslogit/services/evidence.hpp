@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bayeslogit/base/message.hpp"
-#include "bayeslogit/evidence/term_evidence.hpp"
+#include "bayeslogit/evidence/comparison.hpp"
 #include "bayeslogit/services/study.hpp"
 
 namespace bayeslogit {
@@ -15,21 +15,6 @@ struct EvidenceOptions {
 // Why refits of this model's rows would give no evidence for it, and what to do. Empty if they would.
 std::optional<Message> why_no_evidence(const std::string& name, const Model& model);
 void require_evidence(const std::string& name, const Model& model);
-
-// A model, fitted again to all of its rows.
-struct RefitSummary {
-  std::string name;
-  Method method = Method::laplace;
-  Index size = 0;
-  Totals totals;
-  double log_evidence = 0;
-  bool prior_is_learned = false;
-  bool has_heavy_tails = false;
-  FitChecks checks;
-
-  // Whether the evidence is Laplace's, where that may be off.
-  bool may_be_inaccurate() const;
-};
 
 RefitSummary summarise_refit(const Study& study, const EvidenceOptions& options, Notes& notes, const Context& context);
 

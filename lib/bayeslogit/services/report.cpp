@@ -6,10 +6,11 @@
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/design/checks/diagnosis.hpp"
+#include "bayeslogit/design/coordinates.hpp"
 #include "bayeslogit/diagnostics/checks.hpp"
 #include "bayeslogit/diagnostics/leave_one_out.hpp"
 #include "bayeslogit/inference/quasi_newton.hpp"
-#include "bayeslogit/math/logistic.hpp"
+#include "bayeslogit/math/normal.hpp"
 #include "bayeslogit/services/effects.hpp"
 
 namespace bayeslogit {
@@ -84,36 +85,36 @@ std::vector<std::size_t> clearest_columns(const Encoding& encoding, std::span<co
 
 void estimate(Findings& findings, const RiskOptions& options, const Context& context) {
   const auto& [name, model, data] = findings.study;
-  findings.coefficients = estimate_coefficients(
-      model.encoding, model.posterior, model.posterior.gaussian.precision.inverse_lower(context), options.level);
+  findings.coefficients = estimate_coefficients(model.encoding, model.posterior, options.level, context);
   findings.effects =
       average_effects(data, model.encoding, model.posterior, parse_moves(model.encoding, {}), options, context);
   findings.risks = risk_curves(data, model.encoding, model.posterior,
                                clearest_columns(model.encoding, findings.coefficients), options, context);
 }
 
-void check(Findings& findings, const Context& context) {
+void add_checks(Findings& findings, const Context& context) {
   const auto& [name, model, data] = findings.study;
   if (model.training.has_forgotten()) return;
   context.report("checking", 0);
   const EncodedRows rows(data, model.encoding);
   if (model.is_average()) {
-    findings.left_out = left_out_from_draws(rows, model.posterior.draws, context);
+    findings.left_out = left_out_from_draws(rows, *model.response.likelihood, model.posterior.draws, context);
     return;
   }
-  const Gaussian laplace =
-      refit(data, model.encoding, model.prior, model.posterior.gaussian.mean, {}, context).laplace.gaussian;
+  const Prior prior = make_prior(model.prior, model.encoding, rows.layout());
+  const Problem problem{rows, *model.response.likelihood, prior};
+  const LinearMap quantities = checked_quantities(model.encoding, rows.layout());
+  Fit fit = fit_model(problem, model.posterior.gaussian.mean, {.checks = CheckSettings{quantities}}, context);
+  const Gaussian& laplace = fit.laplace.gaussian;
   if (!model.prior.is_flat()) diagnose(data, rows, laplace, findings.warnings, context);
-  const Matrix inverse_lower = laplace.precision.inverse_lower(context);
-  Checks checks = run_checks(rows, laplace, inverse_lower, laplace_cavities, context);
-  findings.left_out = std::move(checks.left_out);
-  findings.slice = worst_slice(rows, make_prior(model.prior, model.encoding, rows.layout()), laplace, inverse_lower,
-                               checks.mean_shift, context);
-  if (model.training.is_updated())
-    findings.drift = largest_shift(model.encoding, model.posterior.gaussian.mean - laplace.mean, inverse_lower);
+  findings.left_out = std::move(fit.checks->left_out);
+  findings.slice = worst_slice(problem, model.encoding, laplace, fit.checks->mean_shift, context);
+  if (!model.training.is_updated()) return;
+  const Vector drifts = quantities * (model.posterior.gaussian.mean - laplace.mean);
+  findings.drift = drifts.cwiseQuotient(laplace.covariance->sds(quantities, context)).cwiseAbs().maxCoeff();
 }
 
-void weigh(Findings& findings, const EvidenceOptions& options, const Context& context) {
+void add_evidence(Findings& findings, const EvidenceOptions& options, const Context& context) {
   const auto& [name, model, data] = findings.study;
   if (why_no_evidence(name, model)) return;
   findings.evidence = model_evidence(findings.study, options, findings.warnings, context);
@@ -122,9 +123,9 @@ void weigh(Findings& findings, const EvidenceOptions& options, const Context& co
   std::vector<bool> kept(model.encoding.terms.size());
   kept.front() = true;
   const SubModel bare = keep_terms(model.encoding, model.prior, kept);
-  const Refit fit = refit(data, bare.encoding, bare.prior, starting_point(data, Layout(bare.encoding)),
-                          {model.method, options.seed}, context);
-  findings.log_bayes_factor = findings.evidence->summary.log_evidence - fit.log_evidence();
+  const Fit fit = refit(data, bare.encoding, bare.prior, starting_point(data, Layout(bare.encoding)),
+                        {model.method, options.seed}, context);
+  findings.log_bayes_factor = findings.evidence->summary.log_evidence - fit.log_evidence;
 }
 
 void warn_of_data(const Model& model, const Totals& totals, Notes& warnings) {
@@ -155,7 +156,7 @@ void warn_of_fit(Findings& findings) {
     const Message remedy =
         model.method != Method::laplace ? message(" Train on all the rows with {}.", option::method("ep"))
         : findings.evidence             ? Message()
-                                        : message(" The default prior with {} mends that.", option::method("ep"));
+                                        : message(" The default prior with {} corrects that.", option::method("ep"));
     warnings.push_back(
         message("estimates and their intervals may be off by {:.2f} sd, by the Laplace check.{}", shift, remedy));
   }
@@ -173,7 +174,7 @@ void warn_of_fit(Findings& findings) {
   const Scores scores = findings.left_out->scores();
   if (const auto slope = scores.calibration_slope;
       slope && std::abs(*slope - 1) > std::max(0.1, central_z(0.95) * scores.calibration_slope_se)) {
-    warnings.push_back(message("forecasts of rows left out are too {}: the calibration slope is {:.2f}, not 1.",
+    warnings.push_back(message("predictions of rows left out are too {}: the calibration slope is {:.2f}, not 1.",
                                *slope < 1 ? "extreme" : "cautious", *slope));
   }
 }
@@ -214,8 +215,8 @@ Findings gather_findings(std::vector<ReportedModel> models, const StudyOpener& o
   findings.level = options.level;
   warn_of_data(findings.study.model, findings.study.data.totals, findings.warnings);
   estimate(findings, {options.level, options.evidence.seed}, context);
-  check(findings, context);
-  weigh(findings, options.evidence, context);
+  add_checks(findings, context);
+  add_evidence(findings, options.evidence, context);
   warn_of_fit(findings);
   warn_of_prior(findings);
   std::set<std::string> seen;

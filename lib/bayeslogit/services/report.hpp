@@ -4,9 +4,9 @@
 #include "bayeslogit/base/message.hpp"
 #include "bayeslogit/effects/effects.hpp"
 #include "bayeslogit/effects/risk_curves.hpp"
-#include "bayeslogit/evidence/comparison.hpp"
 #include "bayeslogit/model/coefficients.hpp"
 #include "bayeslogit/model/posterior_slice.hpp"
+#include "bayeslogit/services/evidence.hpp"
 
 namespace bayeslogit {
 

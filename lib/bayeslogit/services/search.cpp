@@ -14,7 +14,7 @@ namespace {
 
 SearchOptions resolve(const Model& model, const SearchRequest& request) {
   SearchOptions options{request.model_prior, {}, request.method.value_or(model.method), request.seed, request.effort};
-  for (const TermPrior& prior : model.prior.terms) require_suited(options.method, prior);
+  require_supported(traits_of(model.prior), options.method);
   for (const std::string& typed : request.always)
     options.always.push_back(find_term(model.encoding, typed, option::always));
   return options;
@@ -22,7 +22,7 @@ SearchOptions resolve(const Model& model, const SearchRequest& request) {
 
 void note_model(const Model& model, Notes& notes) {
   const PriorSettings& prior = model.prior;
-  if (std::ranges::count(prior.terms, TermPrior::Kind::learned, &TermPrior::kind) > 0) {
+  if (std::ranges::any_of(prior.terms, &TermPrior::is_learned)) {
     notes.emplace_back(
         "each learned scale stays as the whole model chose it. That flatters its term, and a term that was switched "
         "off costs nothing to keep, so its probability says nothing. Search a model without learned scales.");
@@ -42,13 +42,14 @@ void note_laplace(const Study& study, const SubsetFitter& fitter, const Search& 
   }
   context.report("checking", 0);
   const TermSet terms = found.leading(1).front().terms;
-  const Gaussian gaussian = fitter.fit(terms, fitter.whole(), context).laplace.gaussian;
-  const EncodedRows rows(study.data, keep_terms(study.data.encoding, study.model.prior, terms).encoding);
-  const double shift = check_fit(rows, gaussian, gaussian.precision.inverse_lower(context), {}, {}, context).shift;
+  const SubModel leading = keep_terms(study.data.encoding, study.model.prior, terms);
+  const double shift = refit(study.data, leading.encoding, leading.prior,
+                             fitter.fit(terms, fitter.whole(), context).laplace, {.checks = true}, context)
+                           .checks->shift;
   if (is_good(shift)) return;
   notes.push_back(
       message("the Laplace approximation is {} for the leading model (means may be off by {:.2f} sd), so the evidences "
-              "and probabilities may be off too; {} mends that.",
+              "and probabilities may be off too; {} corrects that.",
               verdict_on(shift), shift, option::method("ep")));
 }
 
@@ -66,11 +67,11 @@ void note_limits(const Search& found, const SearchOptions& options, Notes& notes
     notes.push_back(message(
         "{} would take long on all {} models, so it refitted {}, which hold {:.1f}% of the probability. The others "
         "have Laplace's log evidence, corrected from those refits to about {:.2g}; {} {:g} refits more.",
-        option::method(method_names[static_cast<std::size_t>(options.method)]), with_commas(found.models.size()),
-        with_commas(refits.count), 100 * refits.share, refits.correction_error, option::effort, more_effort));
+        option::method(name_of(options.method)), with_commas(found.models.size()), with_commas(refits.count),
+        100 * refits.share, refits.correction_error, option::effort, more_effort));
   }
   if (refits.short_of_target > 0) {
-    notes.push_back(message("sampling fell short of its aim in {}. Compare another {}, or narrow the prior.",
+    notes.push_back(message("sampling fell short of its target in {}. Compare another {}, or narrow the prior.",
                             counted(refits.short_of_target, "model"), option::seed));
   }
 }

@@ -7,8 +7,8 @@
 #include "bayeslogit/design/checks/diagnosis.hpp"
 #include "bayeslogit/design/checks/requirements.hpp"
 #include "bayeslogit/evidence/refit.hpp"
-#include "bayeslogit/hyper/learn_scales.hpp"
-#include "bayeslogit/inference/irls.hpp"
+#include "bayeslogit/fit/cost.hpp"
+#include "bayeslogit/likelihood/binomial.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 std::vector<PriorClause> parse_priors(const TrainOptions& options) {
   std::vector<PriorClause> clauses;
   for (const std::string& text : options.priors) {
-    require_suited(options.method, clauses.emplace_back(parse_prior(text)).prior);
+    require_supported(traits_of({.terms = {clauses.emplace_back(parse_prior(text)).prior}}), options.method);
   }
   return clauses;
 }
@@ -26,45 +26,53 @@ Approximation maximum_likelihood(const Dataset& data, const EncodedRows& rows, c
   require_maximum_likelihood(data, rows, context);
   Approximation fit;
   try {
-    fit = laplace_posterior(rows, Prior(), start, context);
+    fit = fit_model({rows, *data.response.likelihood, Prior()}, start, {}, context).laplace;
   } catch (const Failure& error) {
     if (error.fault() == Fault::fit) refuse_joint_separation(rows, start, context);
     throw;
   }
   // Separated rows can recede until their pull is lost in the others' rounding, which looks like convergence.
-  if (fit.gaussian.precision.least_scaled_eigenvalue() < ill_conditioned) refuse_joint_separation(rows, start, context);
+  if (fit.gaussian.covariance->least_scaled_eigenvalue() < ill_conditioned)
+    refuse_joint_separation(rows, start, context);
   return fit;
 }
 
 PriorSettings resolve_prior_settings(std::span<const PriorClause> clauses, const TrainOptions& options,
                                      const Encoding& encoding, Notes& notes) {
   PriorSettings settings = resolve_priors(clauses, options.prior_scale, encoding);
-  const auto count = [&](TermPrior::Kind kind) {
-    return std::ranges::count(std::span(settings.terms).subspan(1), kind, &TermPrior::kind);
-  };
-  if (options.learn_prior_scale && count(TermPrior::Kind::student) > 0) {
-    fail(Fault::usage, "{} needs the default prior, not a Student-t. Give the scale as a number.",
-         option::prior_scale("learn"));
-  }
-  const bool is_used = count(TermPrior::Kind::scaled) + count(TermPrior::Kind::student) > 0;
+  const bool is_used = std::ranges::any_of(std::span(settings.terms).subspan(1), &TermPrior::uses_common_scale);
   if (!is_used && !clauses.empty() && (options.learn_prior_scale || options.prior_scale != default_prior_scale)) {
     notes.push_back(message("{} has no effect, since {} replaces the default prior for every term.",
                             option::prior_scale, option::prior));
   }
   settings.scale_is_learned = options.learn_prior_scale && is_used;
+  require_supported(traits_of(settings), options.method);
   return settings;
 }
 
+void note_learned_scales(const Fit& fit, Notes& notes) {
+  if (!fit.scales_converged) {
+    notes.emplace_back(
+        "the learned prior scales were still moving after 200 rounds, so the evidence may be short of its maximum.");
+  }
+  if ((fit.learned_scales.array() > 0.99 * greatest_learned_scale).any()) {
+    notes.emplace_back(
+        "a learned prior scale stopped at its limit of 100, as it does on separated data. Fix the scale instead.");
+  }
+}
+
+// Sets any learned scales.
 Approximation first_fit(const Dataset& data, PriorSettings& settings, Notes& notes, const Context& context) {
   const EncodedRows rows(data, data.encoding);
   if (settings.is_flat()) return maximum_likelihood(data, rows, context);
-  const Vector start = starting_point(data, rows.layout());
-  Approximation laplace =
-      settings.is_learned()
-          ? learn_scales(rows, settings, start, notes, context)
-          : laplace_posterior(rows, make_prior(settings, data.encoding, rows.layout()), start, context);
-  diagnose(data, rows, laplace.gaussian, notes, context);
-  return laplace;
+  FitSettings fitting;
+  if (settings.is_learned()) fitting.learn = hyperparameters(settings, data.encoding, rows.layout());
+  const Fit fit = fit_model({rows, *data.response.likelihood, make_prior(settings, data.encoding, rows.layout())},
+                            starting_point(data, rows.layout()), fitting, context);
+  settings = with_scales(settings, std::span(fit.learned_scales.data(), fit.learned_scales.size()));
+  note_learned_scales(fit, notes);
+  diagnose(data, rows, fit.laplace.gaussian, notes, context);
+  return fit.laplace;
 }
 
 }  // namespace
@@ -77,7 +85,7 @@ Training train(const TrainOptions& options, Notes& notes, const Context& context
     if (clause.term) spec.mentioned.push_back(*clause.term);
   }
   const Dataset data = read_training_data(options.data, spec, notes, context);
-  if (options.method != Method::laplace) require_memory(data.encoding, 7);  // EP was measured to hold just over 6
+  require_memory(data.encoding, matrix_copies(options.method));
   Training training{.level = options.level};
   Model& model = training.model;
   model.response = data.response;

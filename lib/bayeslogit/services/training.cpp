@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "bayeslogit/base/stopwatch.hpp"
+#include "bayeslogit/design/coordinates.hpp"
 #include "bayeslogit/diagnostics/checks.hpp"
 #include "bayeslogit/evidence/refit.hpp"
-#include "bayeslogit/inference/irls.hpp"
-#include "bayeslogit/likelihood/likelihood.hpp"
+#include "bayeslogit/likelihood/binomial.hpp"
 #include "bayeslogit/rows/matrix_rows.hpp"
 
 namespace bayeslogit {
@@ -27,31 +27,20 @@ std::optional<double> log_evidence_without_predictors(const Dataset& data, const
     const double one = 1;
     const MatrixRows all_in_one({&one, 1, 1}, {&batch.totals.events, 1}, {&batch.totals.trials, 1});
     const RowSource& rows = model.response.offset ? static_cast<const RowSource&>(each_row) : all_in_one;
-    Approximation fit = laplace_posterior(rows, prior, starting_point(data, each_row.layout()), context);
-    if (model.method != Method::laplace) {
-      Fit refined = refine(rows, prior, fit, model.method, seed, context);
-      fit = {std::move(refined.posterior.gaussian), refined.log_evidence};
-    }
-    sum += fit.log_normaliser;
-    prior = Prior(std::move(fit.gaussian));
+    const Fit fit = fit_model({rows, *model.response.likelihood, prior}, starting_point(data, each_row.layout()),
+                              {model.method, seed}, context);
+    sum += fit.log_evidence;
+    prior = Prior(fit.posterior.gaussian);
   }
   return sum;
 }
 
-// The evidence already holds the log posterior at the mode, which spares a pass.
-double log_likelihood_at_mode(const Approximation& laplace, const Prior& prior) {
-  Quadratic at_mode{0, Vector::Zero(laplace.gaussian.size()), {}};
-  prior.add_to(at_mode, laplace.gaussian.mean);
-  return laplace.log_normaliser + laplace.gaussian.log_peak() - at_mode.value;
-}
-
-void add_checks(const EncodedRows& rows, const Gaussian& laplace, const Matrix& inverse_lower,
-                const std::optional<Fit>& refined, Training& training, const Context& context) {
-  context.report("checking", 0);
-  const FitChecks checks = check_fit(rows, laplace, inverse_lower, refined, ScoreSums::Keep::sums, context);
-  training.shift = checks.shift;
-  training.left_out = checks.left_out.scores();
-  if (rows.encoding().terms.size() == 1) training.left_out->auc = training.left_out->calibration_slope = std::nullopt;
+double log_likelihood_at_mean(const Problem& problem, const Fit& fit, const Context& context) {
+  const Gaussian& posterior = fit.posterior.gaussian;
+  if (posterior.mean != fit.laplace.gaussian.mean)
+    return problem.likelihood.at(problem.rows, posterior.mean, Derivatives::first, context).value;
+  // Laplace's evidence holds the log posterior at the mode, which spares a pass.
+  return fit.laplace.log_normaliser + fit.laplace.gaussian.log_peak() - problem.prior.log_density(posterior.mean);
 }
 
 void note_inaccuracy(const Training& training, const Prior& prior, Notes& notes) {
@@ -64,15 +53,15 @@ void note_inaccuracy(const Training& training, const Prior& prior, Notes& notes)
     } else if (!is_good(*training.shift)) {
       notes.push_back(
           message("the Laplace approximation is {} here: posterior means may be off by {:.2f} sd, and the intervals, "
-                  "probabilities and evidence with them; {}{} mends that.",
+                  "probabilities and evidence with them; {}{} corrects that.",
                   verdict_on(*training.shift), *training.shift,
                   training.model.prior.is_flat() ? "the default prior with " : "", option::method("ep")));
     }
   }
   if (const auto& sampling = training.sampling; sampling && !sampling->reached_target) {
     notes.push_back(
-        message("sampling fell short of its aim: the effective sample size is {:.0f} (aim 4,000) and the log "
-                "evidence's standard error {:.2g} (aim 0.01). Compare another {}, or narrow the prior.",
+        message("sampling fell short of its target: the effective sample size is {:.0f} (target 4,000) and the log "
+                "evidence's standard error {:.2g} (target 0.01). Compare another {}, or narrow the prior.",
                 sampling->ess, sampling->log_evidence_se, option::seed));
   }
 }
@@ -84,34 +73,30 @@ void finish_training(const Dataset& data, const Prior& prior, Approximation lapl
   Stopwatch stopwatch;
   Model& model = training.model;
   const EncodedRows rows(data, model.encoding);
-  Matrix inverse_lower = laplace.gaussian.precision.inverse_lower(context);
-  std::optional<Fit> refined;
-  if (model.method != Method::laplace) refined = refine(rows, prior, laplace, model.method, options.seed, context);
-  training.seconds.fit += stopwatch.lap();
-
-  if (options.checks) add_checks(rows, laplace.gaussian, inverse_lower, refined, training, context);
-  training.seconds.checks = stopwatch.lap();
-
-  if (refined) {
-    model.posterior = std::move(refined->posterior);
-    inverse_lower = model.posterior.gaussian.precision.inverse_lower(context);
-    training.log_likelihood = likelihood(rows, model.posterior.gaussian.mean, Derivatives::first, context).value;
-    training.sampling = refined->sampling;
-  } else {
-    training.log_likelihood = log_likelihood_at_mode(laplace, prior);
-    model.posterior.gaussian = std::move(laplace.gaussian);
+  const Problem problem{rows, *model.response.likelihood, prior};
+  FitSettings settings{model.method, options.seed};
+  if (options.checks) settings.checks = {checked_quantities(model.encoding, rows.layout())};
+  Fit fit = fit_model(problem, std::move(laplace), settings, context);
+  if (fit.checks) {
+    training.shift = fit.checks->shift;
+    training.left_out = fit.checks->left_out.scores();
+    if (model.encoding.terms.size() == 1) training.left_out->auc = training.left_out->calibration_slope = std::nullopt;
   }
-  training.iterations = refined ? refined->iterations : laplace.iterations;
-  training.coefficients = estimate_coefficients(model.encoding, model.posterior, inverse_lower, training.level);
+  training.log_likelihood = log_likelihood_at_mean(problem, fit, context);
+  training.sampling = fit.sampling;
+  training.iterations = fit.iterations;
+  model.posterior = std::move(fit.posterior);
+  training.coefficients = estimate_coefficients(model.encoding, model.posterior, training.level, context);
   if (!model.prior.is_flat()) {
-    model.log_evidence = model.log_evidence.value_or(0) + (refined ? refined->log_evidence : laplace.log_normaliser);
+    model.log_evidence = model.log_evidence.value_or(0) + fit.log_evidence;
     if (const auto bare = log_evidence_without_predictors(data, model, options.seed, context))
       training.log_bayes_factor = *model.log_evidence - *bare;
   }
   model.training.batches.back().by_laplace = model.method == Method::laplace;
   model.training.batches.back().shift = training.shift;
   note_inaccuracy(training, prior, notes);
-  training.seconds.fit += stopwatch.lap();
+  training.seconds.checks = fit.check_seconds;
+  training.seconds.fit += stopwatch.lap() - fit.check_seconds;
 }
 
 Batch describe_batch(const DataSource& source, const Dataset& data) {

@@ -11,7 +11,8 @@
 #include "bayeslogit/design/fingerprint.hpp"
 #include "bayeslogit/design/priors/carried_prior.hpp"
 #include "bayeslogit/diagnostics/checks.hpp"
-#include "bayeslogit/inference/irls.hpp"
+#include "bayeslogit/fit/fit.hpp"
+#include "bayeslogit/likelihood/binomial.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -23,17 +24,10 @@ void require_updatable(const Model& model, const UpdateOptions& options) {
          model.is_average() ? "Update the model that was searched."
                             : message("Train it with {}, or train again on all the rows.", option::method("ep")));
   }
-  if (options.method == Method::sample)
-    fail(Fault::usage, "update takes {} or ep: draws cannot be carried on.", option::method("laplace"));
-  if (options.method == Method::ep && model.prior.is_flat())
-    fail(Fault::usage, "a flat prior is maximum likelihood, and goes with {} only.", option::method("laplace"));
-  if (options.forget == 1 && model.prior.is_flat())
-    fail(Fault::usage, "under a flat prior {} leaves nothing. Use train.", option::forget("1"));
-  if (options.forget > 0 && std::ranges::count(model.prior.terms, TermPrior::Kind::student, &TermPrior::kind) > 0) {
-    fail(Fault::usage,
-         "{} falls back on a normal prior, and this model's is a Student-t. Train it under the default prior.",
-         option::forget);
-  }
+  ProblemTraits traits = traits_of(model.prior);
+  traits.is_update = true;
+  traits.forget = options.forget;
+  require_supported(traits, options.method.value_or(model.method));
 }
 
 // A log that has grown since it was read starts with the rows of that batch.
@@ -123,12 +117,14 @@ Update update(Model model, const UpdateOptions& options, Notes& notes, const Con
   result.before = score_predictions(model, data, Predictive::exact, context);
 
   context.report("fitting", 0);
-  Gaussian carried =
+  const Gaussian carried =
       carry_forward(model.posterior.gaussian, model.encoding, data.encoding, model.prior, options.forget, context);
   model.posterior = {};
-  const Vector start = carried.mean;
-  const Prior prior(std::move(carried));
-  Approximation laplace = laplace_posterior(EncodedRows(data, data.encoding), prior, start, context);
+
+  const Prior prior(carried);
+  Approximation laplace =
+      fit_model({EncodedRows(data, data.encoding), *model.response.likelihood, prior}, carried.mean, {}, context)
+          .laplace;
   training.seconds.fit = stopwatch.lap();
 
   model.encoding = data.encoding;

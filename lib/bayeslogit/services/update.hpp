@@ -18,7 +18,7 @@ struct UpdateOptions {
 };
 
 struct Update {
-  Evaluation before;  // the old model's forecasts of the new rows
+  Evaluation before;  // the old model's predictions of the new rows
   Training training;  // its likelihood and checks are of the new rows
 };
 

@@ -84,7 +84,7 @@ class FrameLoader {
     return new_codes;
   }
 
-  // These two return the number of gaps.
+  // These two return the number of missing values.
   std::size_t copy_codes(std::size_t c, std::size_t first, const TableBlock& block) const {
     std::int32_t* codes = block.codes(c);
     for (std::size_t n = 0; n < block.rows; ++n) codes[n] = new_codes_[c][sources_[c].codes[first + n] + 1];

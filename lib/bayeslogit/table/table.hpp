@@ -49,7 +49,7 @@ struct TableColumn {
   bool has_all_levels() const { return levels.size() < most_levels; }
 };
 
-// Where a team shares the rows, the blocks are this rank's and all else is the same on every rank.
+// Where several ranks share the rows, the blocks are this rank's and all else is the same on every rank.
 struct Table {
   struct Block {
     BlockStore::Handle handle;

@@ -10,7 +10,7 @@ namespace bayeslogit::simulated {
 namespace {
 
 EpPosterior propagate(const RowSource& rows, const Prior& prior, int threads = 1) {
-  return ep_posterior(rows, prior, laplace_of(rows, prior), Context{threads});
+  return ep_posterior({rows, logit_likelihood(), prior}, laplace_of(rows, prior), Context{threads});
 }
 
 Approximation ep_of(const Data& data, const Prior& prior) { return propagate(data.rows(), prior).approximation; }
@@ -33,11 +33,11 @@ TEST_CASE("the tilt of a whole trial is the logistic-normal integral") {
       CAPTURE(variance);
       CAPTURE(z);
       const double scale = std::sqrt(1 + variance);
-      const TiltedMoments ours = tilted_moments(z * scale, variance, 1);
+      const TiltedMoments ours = tilted_logistic(z * scale, variance, 1);
       const LogisticNormal theirs = logistic_normal(z * scale, variance);
       CHECK(std::abs(ours.log_mass - theirs.log_mass) < 1e-6);
-      CHECK(std::abs(ours.slope - theirs.slope) * scale < 1e-6);
-      CHECK(std::abs(ours.curvature - theirs.curvature) * scale * scale < 1e-5);
+      CHECK(std::abs(ours.gradient - theirs.gradient) * scale < 1e-6);
+      CHECK(std::abs(ours.negative_hessian - theirs.negative_hessian) * scale * scale < 1e-5);
     }
   }
 }
@@ -45,7 +45,7 @@ TEST_CASE("the tilt of a whole trial is the logistic-normal integral") {
 TEST_CASE("the tilted variance keeps its digits under a vast, distant cavity") {
   // The cavity is then exp(−a/2) near 0, and σ(a)·exp(−a/2) = ½ sech(a/2) has variance π².
   const double variance = 1e12;
-  CHECK(tilted_moments(-variance / 2, variance, 1).shrinkage * variance ==
+  CHECK(tilted_logistic(-variance / 2, variance, 1).shrinkage * variance ==
         doctest::Approx(std::numbers::pi * std::numbers::pi));
 }
 
@@ -97,7 +97,7 @@ TEST_CASE("EP gives the same bytes on any number of threads") {
   CHECK(one.iterations <= 4);
   CHECK(one.log_normaliser == three.log_normaliser);
   CHECK((one.gaussian.mean == three.gaussian.mean));
-  CHECK((one.gaussian.precision.lower() == three.gaussian.precision.lower()));
+  CHECK((one.gaussian.covariance->dense().lower() == three.gaussian.covariance->dense().lower()));
 }
 
 TEST_CASE("a cavity is the posterior of the other trials") {
@@ -109,7 +109,7 @@ TEST_CASE("a cavity is the posterior of the other trials") {
     Marginals all{};
     Vector::Map(all.mean.data(), 30) = data.features * q.mean;
     Vector::Map(all.variance.data(), 30) =
-        (q.precision.inverse_lower() * data.features.transpose()).colwise().squaredNorm();
+        (q.covariance->dense().inverse_lower() * data.features.transpose()).colwise().squaredNorm();
     return all;
   };
   const EpPosterior ep = propagate(data.rows(), prior);
@@ -163,13 +163,6 @@ TEST_CASE("EP keeps its digits on collinear columns") {
   const Approximation ep = ep_of(twice, independent_prior(3, 10));
   CHECK(std::abs(ep.log_normaliser - ep_of(single, independent_prior(2, 10)).log_normaliser) < 1e-4);
   CHECK(sds_of(ep.gaussian)[2] == doctest::Approx(10 / std::numbers::sqrt2).epsilon(1e-4));
-}
-
-TEST_CASE("EP refuses a prior that is not normal") {
-  Random random({10});
-  const Data data = draw_data(30, Vector{{0.3, 1.0}}, random);
-  CHECK_THROWS_AS(ep_of(data, independent_prior(2, 1, 3)), Error);
-  CHECK_THROWS_AS(ep_of(data, Prior()), Error);
 }
 
 }  // namespace

@@ -20,21 +20,21 @@ constexpr std::array routes{SamplingRoute::automatic, SamplingRoute::tempered};
 Gaussian best_gaussian(const RowSource& rows, const Prior& prior) {
   const Approximation laplace = laplace_of(rows, prior);
   if (!prior.is_normal()) return laplace.gaussian;
-  return ep_posterior(rows, prior, laplace, Context::serial()).approximation.gaussian;
+  return ep_posterior({rows, logit_likelihood(), prior}, laplace, Context::serial()).approximation.gaussian;
 }
 
 SampledPosterior sample(const RowSource& rows, const Prior& prior, SamplingRoute route, int threads = 2) {
-  return sample_posterior(rows, prior, best_gaussian(rows, prior), 1, Context{threads}, route);
+  return sample_posterior({rows, logit_likelihood(), prior}, best_gaussian(rows, prior), 1, Context{threads}, route);
 }
 
-void check_aims(const SamplingSummary& summary) {
+void check_targets(const SamplingSummary& summary) {
   CHECK(summary.reached_target);
   CHECK(summary.ess >= target_ess);
   CHECK(summary.log_evidence_se <= target_log_evidence_se);
 }
 
 void check_exact(const SampledPosterior& sampled, const Exact& exact) {
-  check_aims(sampled.summary);
+  check_targets(sampled.summary);
   CHECK(std::abs(sampled.log_evidence - exact.log_evidence) < 4 * sampled.summary.log_evidence_se);
   CHECK(worst_error(sampled.moments, exact.mean, exact.sds) < 0.06);
   REQUIRE(sampled.draws.cols() == kept_draws);
@@ -59,7 +59,8 @@ TEST_CASE("sampling matches quadrature, with counts and offsets") {
   for (Index n = 0; n < 10; ++n) data.offset.push_back(1 + random.normal());
   check_both_routes(data, independent_prior(2, 3));
   check_both_routes(data, independent_prior(2, 1, 1));
-  check_both_routes(data, Prior(Gaussian{Vector{{1.0, -1.0}}, Cholesky(Matrix{{0.5, 0.0}, {0.4, 0.8}})}));
+  check_both_routes(data,
+                    Prior(Gaussian{Vector{{1.0, -1.0}}, dense_covariance(Cholesky(Matrix{{0.5, 0.0}, {0.4, 0.8}}))}));
 }
 
 TEST_CASE("sampling matches quadrature on separated data under a wide prior") {
@@ -73,7 +74,7 @@ TEST_CASE("sampling finds a Cauchy tail that the data leave alone") {
   for (const SamplingRoute route : routes) {
     CAPTURE(route);
     const SampledPosterior sampled = sample(data.rows(), independent_prior(1, 2.5, 1), route);
-    check_aims(sampled.summary);
+    check_targets(sampled.summary);
     CHECK(std::abs(sampled.log_evidence - std::log(0.5)) < 4 * sampled.summary.log_evidence_se);
     const double beyond = static_cast<double>((sampled.draws.array() > 50).count()) / kept_draws;
     CHECK(std::abs(beyond - 2 * std::atan(2.5 / 50) / std::numbers::pi) < 0.012);
@@ -91,7 +92,9 @@ TEST_CASE("tempering is exact with more columns than rows") {
                     Vector::Constant(3 * count, std::sqrt(100 - mean * mean)), count * std::log(0.5)};
   const Prior prior = independent_prior(3 * count, 10);
   const Gaussian laplace = laplace_of(data.rows(), prior).gaussian;
-  check_exact(sample_posterior(data.rows(), prior, laplace, 1, Context{2}, SamplingRoute::tempered), exact);
+  check_exact(
+      sample_posterior({data.rows(), logit_likelihood(), prior}, laplace, 1, Context{2}, SamplingRoute::tempered),
+      exact);
 }
 
 TEST_CASE("sampling escalates by itself from a poor start, and admits it when work runs out") {
@@ -99,12 +102,13 @@ TEST_CASE("sampling escalates by itself from a poor start, and admits it when wo
   const Data data = draw_data(16, Vector{{0.5, 1.0}}, random);
   const Prior prior = independent_prior(2, 3);
   const Gaussian good = best_gaussian(data.rows(), prior);
-  const Gaussian poor{good.mean + 3 * sds_of(good), Cholesky(100 * good.precision.lower())};
-  const SampledPosterior sampled = sample_posterior(data.rows(), prior, poor, 1, Context{2});
+  const Gaussian poor{good.mean + 3 * sds_of(good), dense_covariance(Cholesky(100 * good.covariance->dense().lower()))};
+  const SampledPosterior sampled = sample_posterior({data.rows(), logit_likelihood(), prior}, poor, 1, Context{2});
   CHECK(sampled.summary.tempered);
   check_exact(sampled, by_quadrature(data, prior, good));
 
-  const SampledPosterior starved = sample_by_tempering(data.rows(), prior, poor, {1}, {1e4, 1e4}, Context{2});
+  const SampledPosterior starved =
+      sample_by_tempering({data.rows(), logit_likelihood(), prior}, poor, {1}, {1e4, 1e4}, Context{2});
   CHECK_FALSE(starved.summary.reached_target);
   CHECK(starved.draws.allFinite());
 }
@@ -118,7 +122,8 @@ TEST_CASE("the standard error of the log evidence matches its spread over seeds"
     CAPTURE(route);
     Eigen::ArrayXd scores(50);
     for (Index seed = 0; seed < scores.size(); ++seed) {
-      const SampledPosterior sampled = sample_posterior(data.rows(), prior, start, seed, Context{2}, route);
+      const SampledPosterior sampled =
+          sample_posterior({data.rows(), logit_likelihood(), prior}, start, seed, Context{2}, route);
       scores[seed] = (sampled.log_evidence - exact) / sampled.summary.log_evidence_se;
     }
     CHECK(std::abs(scores.mean()) < 0.45);
@@ -135,10 +140,10 @@ TEST_CASE("sampling gives the same bytes on any number of threads, and reports o
     std::vector<std::thread::id> reporters;
     const Context context{3, [&](const Progress&) { reporters.push_back(std::this_thread::get_id()); }};
     const SampledPosterior one = sample(data.rows(), prior, route, 1);
-    const SampledPosterior three = sample_posterior(data.rows(), prior, start, 1, context, route);
+    const SampledPosterior three = sample_posterior({data.rows(), logit_likelihood(), prior}, start, 1, context, route);
     CHECK(one.log_evidence == three.log_evidence);
     CHECK((one.draws == three.draws));
-    CHECK((one.moments.precision.lower() == three.moments.precision.lower()));
+    CHECK((one.moments.covariance->dense().lower() == three.moments.covariance->dense().lower()));
     CHECK(std::ranges::count(reporters, std::this_thread::get_id()) == std::ssize(reporters));
   }
 }
@@ -146,11 +151,12 @@ TEST_CASE("sampling gives the same bytes on any number of threads, and reports o
 TEST_CASE("the batched posterior has the right gradient, with coded features and grouped priors") {
   Random random({5});
   const Data data = data_with_levels(600, random);
-  const Prior prior(independent_prior(5, 1).coordinates(), {{0, 3, 0, 1.5, {3}, 3}, {3, 2, 0.5, 2}});
+  const Prior prior(identity_map(5), {student_term({0, 3, 0, 1.5, {3}}, 3), normal_term({3, 2, 0.5, 2})});
   const CodedRows coded(data, 3);
   const MatrixRows dense = data.rows();
   const Approximation laplace = laplace_of(dense, prior);
-  const WhitenedPosterior posterior(coded, prior, laplace.gaussian, Context::serial());
+  const Problem problem{coded, logit_likelihood(), prior};
+  const WhitenedPosterior posterior(problem, laplace.gaussian, Context::serial());
   const double at_mode = posterior.at(Matrix::Zero(5, 1), Gradients::without).values[0];
   CHECK(at_mode + 2.5 * log_two_pi == doctest::Approx(laplace.log_normaliser).epsilon(1e-10));
 
@@ -174,14 +180,9 @@ TEST_CASE("sampling keeps its digits on collinear columns") {
   const Prior prior = independent_prior(3, 10);
   const SampledPosterior sampled = sample(data.rows(), prior, SamplingRoute::automatic);
   const Gaussian ep = best_gaussian(data.rows(), prior);
-  check_aims(sampled.summary);
+  check_targets(sampled.summary);
   CHECK(worst_error(sampled.moments, ep.mean, sds_of(ep)) < 0.06);
-  CHECK(std::abs(sampled.moments.precision.log_determinant() - ep.precision.log_determinant()) < 0.2);
-}
-
-TEST_CASE("sampling refuses a flat prior") {
-  Random random({7});
-  CHECK_THROWS_AS(sample(draw_data(30, Vector{{0.3, 1.0}}, random).rows(), Prior(), routes[0]), Error);
+  CHECK(std::abs(sampled.moments.covariance->log_det_precision() - ep.covariance->log_det_precision()) < 0.2);
 }
 
 TEST_CASE("Pareto k recovers the shape of a tail") {

@@ -4,8 +4,7 @@
 #include <set>
 
 #include "bayeslogit/base/text.hpp"
-#include "bayeslogit/linalg/products.hpp"
-#include "bayeslogit/rows/fold.hpp"
+#include "bayeslogit/rows/row_sum.hpp"
 
 namespace bayeslogit {
 
@@ -17,12 +16,12 @@ bool hints_at_collinearity(const Cholesky& precision) {
 std::optional<std::string> collinear_terms(const EncodedRows& rows, double tolerance, const Context& context) {
   const Layout& layout = rows.layout();
   const Index size = layout.shape.size();
-  const auto add = [](Quadratic& sum, const RowBlock& block, std::size_t) {
+  const auto add = [](RowSum& sum, const RowBlock& block, std::size_t) {
     RowValues trials;
     std::copy_n(block.trials, padded(block.rows), trials.begin());
-    add_outer_products(block, trials, sum.curvature);
+    sum.add(block, 0, {}, trials);
   };
-  Matrix gram = fold_quadratic(rows, context, Derivatives::second, add).curvature;
+  Matrix gram = std::move(*sum_over_rows(rows, Derivatives::second, context, add).negative_hessian).dense();
   const Vector diagonal = gram.diagonal();
   const Vector norms = (diagonal.array() > 0).select(diagonal.cwiseSqrt(), 1.0);
   gram.diagonal() += tolerance / 1000 * norms.cwiseAbs2();  // lets the factorisation pass a dependent column

@@ -86,7 +86,7 @@ void diagnose(const Dataset& data, const EncodedRows& rows, const Gaussian& post
                   *separators, if_offered(option::ignore, message("{} it", option::ignore), "leave it out")));
     }
   }
-  if (!cells.empty() || (large && !hints_at_collinearity(posterior.precision))) return;
+  if (!cells.empty() || (large && !hints_at_collinearity(posterior.covariance->dense()))) return;
   if (const auto terms = collinear_terms(rows, 1e-5, context)) {
     notes.push_back(
         message("collinear: {}. Predictions hold, but only the prior divides the effect among them.", *terms));

@@ -7,9 +7,9 @@
 
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/design/priors/settings.hpp"
-#include "bayeslogit/inference/log_posterior.hpp"
+#include "bayeslogit/inference/irls.hpp"
+#include "bayeslogit/likelihood/binomial.hpp"
 #include "bayeslogit/linalg/products.hpp"
-#include "bayeslogit/optimize/newton.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -129,12 +129,15 @@ std::optional<Vector> mode_under_wide_prior(const EncodedRows& rows, double scal
                                             const Context& context) {
   const Prior stated =
       make_prior({scale, std::vector<TermPrior>(rows.encoding().terms.size())}, rows.encoding(), rows.layout());
-  std::vector<PriorGroup> groups = stated.groups();
-  groups.front().sd = scale;
-  const Prior prior(stated.coordinates(), groups);
+  std::vector<SharedPriorTerm> terms = stated.terms();
+  TermScale intercept = terms.front()->scale();
+  intercept.sd = scale;
+  terms.front() = normal_term(intercept);
+  const Prior prior(stated.coordinates(), terms);
   const NewtonOptions options{
       .tolerance = 1e-3 / scale, .rounding_tolerance = 1e-7, .most_iterations = 60, .rough = true};
-  NewtonSummary fit = find_mode(LogPosterior(rows, prior, context), start, options, context);
+  // Separation does not depend on the link.
+  NewtonSummary fit = irls(LogPosterior({rows, logit_likelihood(), prior}, context), start, options, context);
   return fit.termination == Termination::converged ? std::optional(std::move(fit.point)) : std::nullopt;
 }
 

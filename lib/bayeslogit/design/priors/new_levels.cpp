@@ -20,7 +20,7 @@ struct NewLevels::Features {
     const bool unseen = std::cmp_equal(level, count);
     Features features{Vector::Zero(count)};
     if (!unseen) features.known[static_cast<Index>(level)] = 1;
-    if (prior.kind != TermPrior::Kind::raw_normal) features.known -= Vector::Map(column.frequencies.data(), count);
+    if (!prior.is_raw()) features.known -= Vector::Map(column.frequencies.data(), count);
     if (!prior.is_scaled()) return {features.known.tail(count - 1), unseen ? 1.0 : 0.0};
     // On the basis (indicator − share)/√2, an unseen level is the even mixture of the others plus new directions.
     if (unseen) features = {features.known.array() + 1.0 / count, std::sqrt(0.5), std::sqrt(0.5 / count)};
@@ -30,7 +30,7 @@ struct NewLevels::Features {
 
   static Features of_number(const Encoding& encoding, std::size_t v, double x, const TermPrior& prior) {
     const Variable& variable = encoding.variables[v];
-    const double centre = prior.kind == TermPrior::Kind::raw_normal ? 0 : variable.spread.mean;
+    const double centre = prior.is_raw() ? 0 : variable.spread.mean;
     const double scale = !prior.is_scaled() ? 1 : encoding.width(v) > 1 ? std::numbers::sqrt2 : variable.spread.scale();
     Features features{Vector(encoding.width(v))};
     for (int part = 0; part < encoding.width(v); ++part)

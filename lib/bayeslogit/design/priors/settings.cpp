@@ -5,32 +5,10 @@
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/design/coordinates.hpp"
-#include "bayeslogit/math/logistic.hpp"
-#include "bayeslogit/prior/prior.hpp"
-#include "bayeslogit/table/number.hpp"
+#include "bayeslogit/hyper/learn_scales.hpp"
 
 namespace bayeslogit {
 namespace {
-
-[[noreturn]] void refuse(const std::string& text, const Message& why) {
-  fail(Fault::usage, "{} {}: {}", option::prior, quote(text), why);
-}
-
-// The numbers in "name(a,b)", if `spec` has that name.
-std::optional<std::vector<double>> arguments(std::string_view spec, std::string_view name, const std::string& text) {
-  if (!spec.starts_with(name) || !trimmed(spec.substr(name.size())).starts_with('(') || !spec.ends_with(')'))
-    return std::nullopt;
-  std::vector<double> values;
-  for (std::size_t at = spec.find('(') + 1; at < spec.size();) {
-    const std::size_t end = std::min(spec.find(',', at), spec.size() - 1);
-    const Number number = read_number(trimmed(spec.substr(at, end - at)), '.');
-    if (number.form != Number::Form::plain || std::abs(number.value) > 1e100)
-      refuse(text, "its arguments must be plain numbers.");
-    values.push_back(number.value);
-    at = end + 1;
-  }
-  return values;
-}
 
 // Variables in any order, with or without factor(), backquotes and spaces.
 std::vector<std::string> parts_of(std::string_view term) {
@@ -50,25 +28,39 @@ std::vector<std::string> parts_of(std::string_view term) {
   return parts;
 }
 
-PriorGroup scaled_group(const Encoding& encoding, const Layout::Slot& slot, double scale) {
-  PriorGroup group{.start = slot.start, .size = slot.size, .sd = scale};
+TermScale standardised_scale(const Encoding& encoding, const Layout::Slot& slot, double scale) {
+  TermScale term_scale{.start = slot.start, .size = slot.size, .sd = scale};
   for (const Layout::Axis& axis : slot.axes) {
     const bool categorical = encoding.is_categorical(axis.variable);
-    if (categorical) group.contrasts.push_back(axis.width);
-    group.sd /= categorical || axis.width > 1 ? std::numbers::sqrt2 : encoding.variables[axis.variable].spread.scale();
+    if (categorical) term_scale.contrasts.push_back(axis.width);
+    term_scale.sd /=
+        categorical || axis.width > 1 ? std::numbers::sqrt2 : encoding.variables[axis.variable].spread.scale();
   }
-  return group;
+  return term_scale;
+}
+
+std::vector<std::vector<std::size_t>> terms_by_learned_scale(const PriorSettings& settings) {
+  std::vector<std::vector<std::size_t>> sets;
+  std::vector<std::size_t> common;
+  for (std::size_t t = 1; t < settings.terms.size(); ++t) {
+    if (settings.terms[t].is_learned()) sets.push_back({t});
+    if (settings.terms[t].uses_common_scale() && settings.scale_is_learned) common.push_back(t);
+  }
+  if (!common.empty()) sets.push_back(common);
+  return sets;
 }
 
 }  // namespace
 
 bool PriorSettings::is_learned() const {
-  return scale_is_learned || std::ranges::count(terms, TermPrior::Kind::learned, &TermPrior::kind) > 0;
+  return scale_is_learned || std::ranges::any_of(terms, &TermPrior::is_learned);
 }
+
+bool PriorSettings::is_normal() const { return std::ranges::all_of(terms, &TermPrior::is_normal); }
 
 double PriorSettings::width(std::size_t term) const {
   const TermPrior& prior = terms[term];
-  if (!prior.is_scaled() || prior.kind == TermPrior::Kind::learned) return prior.sd;
+  if (!prior.uses_common_scale()) return prior.sd;
   return term == 0 ? intercept_prior_sd : scale;
 }
 
@@ -86,45 +78,6 @@ std::size_t find_term(const Encoding& encoding, const std::string& typed, const 
   if (std::ranges::count_if(names, same) == 1) return std::ranges::find_if(names, same) - names.begin();
   fail(Fault::usage, "{}: the model has no term {}. Its terms are {}.{}", asker, quote(typed), quoted_list(names, 12),
        suggestion(names, typed));
-}
-
-PriorClause parse_prior(const std::string& text) {
-  PriorClause clause;
-  const std::size_t equals = text.rfind('=');
-  if (equals != std::string::npos) clause.term = trimmed(std::string_view(text).substr(0, equals));
-  const std::string spec = case_folded(trimmed(std::string_view(text).substr(equals + 1)));
-  if (spec == "flat") {
-    if (clause.term) refuse(text, "flat is for the whole model; for one term use a wide normal(0,sd).");
-    clause.prior = {TermPrior::Kind::flat};
-  } else if (spec == "learn") {
-    clause.prior = {.kind = TermPrior::Kind::learned, .sd = default_prior_scale};
-  } else if (const auto normal = arguments(spec, "normal", text)) {
-    if (normal->size() != 2 || !((*normal)[1] > 1e-100)) refuse(text, "write normal(mean,sd), with sd above 0.");
-    clause.prior = {clause.term ? TermPrior::Kind::normal : TermPrior::Kind::raw_normal, (*normal)[0], (*normal)[1]};
-  } else if (const auto range = arguments(spec, "or", text)) {
-    if (!clause.term) refuse(text, message("or(low,high) needs a term, as in {} 'smoke=or(1.2,3.5)'.", option::prior));
-    if (range->size() != 2 || !((*range)[0] > 0 && (*range)[0] < (*range)[1]))
-      refuse(text, "write or(low,high), with 0 < low < high.");
-    const double low = std::log((*range)[0]);
-    const double high = std::log((*range)[1]);
-    clause.prior = {TermPrior::Kind::normal, (low + high) / 2, (high - low) / (2 * central_z(0.95))};
-  } else if (const auto student = arguments(spec, "t", text)) {
-    if (student->size() != 1 || !(student->front() >= 0.1 && student->front() <= 1e6)) {
-      refuse(text, message("write t(df), with df from 0.1 to 1e6; {} sets its scale.", option::prior_scale));
-    }
-    clause.prior = {.kind = TermPrior::Kind::student, .degrees_of_freedom = student->front()};
-  } else {
-    refuse(text, "expected [TERM=]normal(mean,sd), TERM=or(low,high), [TERM=]t(df), [TERM=]learn or flat.");
-  }
-  return clause;
-}
-
-std::string prior_text(const TermPrior& prior) {
-  if (prior.kind == TermPrior::Kind::student) return fmt::format("t({:g})", prior.degrees_of_freedom);
-  if (prior.kind == TermPrior::Kind::learned) return "learn";
-  if (prior.kind == TermPrior::Kind::flat || prior.kind == TermPrior::Kind::scaled)
-    return prior.kind == TermPrior::Kind::flat ? "flat" : "default";
-  return fmt::format("normal({:g},{:g})", prior.mean, prior.sd);
 }
 
 PriorSettings resolve_priors(std::span<const PriorClause> clauses, double scale, const Encoding& encoding) {
@@ -154,25 +107,49 @@ PriorSettings resolve_priors(std::span<const PriorClause> clauses, double scale,
 
 std::vector<Centre> prior_centres(const PriorSettings& settings) {
   std::vector<Centre> centres;
-  for (const TermPrior& term : settings.terms)
-    centres.push_back(term.kind == TermPrior::Kind::raw_normal ? Centre::zero : Centre::mean);
+  for (const TermPrior& term : settings.terms) centres.push_back(term.is_raw() ? Centre::zero : Centre::mean);
   return centres;
 }
 
 Prior make_prior(const PriorSettings& settings, const Encoding& encoding, const Layout& layout) {
   if (settings.is_flat()) return {};
-  std::vector<PriorGroup> groups;
+  std::vector<SharedPriorTerm> terms;
   const std::vector<Centre> centres = prior_centres(settings);
   for (std::size_t t = 0; t < encoding.terms.size(); ++t) {
     const TermPrior& prior = settings.terms[t];
     const Layout::Slot& slot = layout.slots[t];
-    PriorGroup group{slot.start, slot.size, prior.mean, prior.sd};
-    if (prior.is_scaled()) group = scaled_group(encoding, slot, settings.width(t));
-    if (prior.kind == TermPrior::Kind::student) group.degrees_of_freedom = prior.degrees_of_freedom;
-    if (t == 0 && centres.front() == Centre::mean) group.mean -= encoding.mean_offset;
-    groups.push_back(std::move(group));
+    TermScale term_scale{slot.start, slot.size, prior.mean, prior.sd};
+    if (prior.is_scaled()) term_scale = standardised_scale(encoding, slot, settings.width(t));
+
+    if (t == 0 && centres.front() == Centre::mean) term_scale.mean -= encoding.mean_offset;
+    terms.push_back(prior.family->density(std::move(term_scale), prior));
   }
-  return {recentring(encoding, layout, centres), std::move(groups)};
+  return {recentring(encoding, layout, centres), std::move(terms)};
+}
+
+ProblemTraits traits_of(const PriorSettings& settings) {
+  return {.proper_prior = !settings.is_flat(),
+          .normal_prior = settings.is_normal(),
+          .learns_common_scale = settings.scale_is_learned};
+}
+
+Hyperparameters hyperparameters(const PriorSettings& settings, const Encoding& encoding, const Layout& layout) {
+  Hyperparameters hyper{terms_by_learned_scale(settings)};
+  hyper.scales.resize(std::ssize(hyper.terms));
+  for (Index k = 0; k < hyper.scales.size(); ++k) hyper.scales[k] = settings.width(hyper.terms[k].front());
+  hyper.prior_at = [settings, &encoding, &layout](const Vector& scales) {
+    return make_prior(with_scales(settings, std::span(scales.data(), scales.size())), encoding, layout);
+  };
+  return hyper;
+}
+
+PriorSettings with_scales(PriorSettings settings, std::span<const double> scales) {
+  auto scale = scales.begin();
+  for (const std::vector<std::size_t>& terms : terms_by_learned_scale(settings)) {
+    TermPrior& first = settings.terms[terms.front()];
+    (first.is_learned() ? first.sd : settings.scale) = *scale++;
+  }
+  return settings;
 }
 
 }  // namespace bayeslogit

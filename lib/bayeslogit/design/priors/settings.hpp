@@ -8,51 +8,23 @@
 
 #include "bayeslogit/base/message.hpp"
 #include "bayeslogit/design/encoding.hpp"
+#include "bayeslogit/design/priors/families.hpp"
+#include "bayeslogit/fit/support.hpp"
 
 namespace bayeslogit {
 
 class Prior;
+struct Hyperparameters;
 
-inline constexpr double default_prior_scale = 1.5;
 inline constexpr double intercept_prior_sd = 5;
-inline constexpr double least_learned_scale = 1e-5;  // at which a term is switched off
-inline constexpr double greatest_learned_scale = 100;
-
-struct TermPrior {
-  enum class Kind {
-    scaled,      // N(0, s²) on the centred, scaled basis
-    student,     // the same shape, with heavy tails
-    normal,      // in the user's units, with the partners in an interaction at their means
-    raw_normal,  // on the reported coefficients
-    flat,
-    learned,  // as `scaled`, with its own s, held in `sd`, that the evidence chose
-  };
-  Kind kind = Kind::scaled;
-  double mean = 0;
-  double sd = 0;
-  double degrees_of_freedom = 0;
-
-  bool is_scaled() const { return kind == Kind::scaled || kind == Kind::student || kind == Kind::learned; }
-  bool operator==(const TermPrior&) const = default;
-};
-
-// One --prior: [TERM=]SPEC.
-struct PriorClause {
-  std::optional<std::string> term;
-  TermPrior prior;
-};
-
-PriorClause parse_prior(const std::string& text);
-
-// As a SPEC.
-std::string prior_text(const TermPrior& prior);
 
 struct PriorSettings {
   double scale = default_prior_scale;
   std::vector<TermPrior> terms;  // the intercept's first
   bool scale_is_learned = false;
 
-  bool is_flat() const { return terms.front().kind == TermPrior::Kind::flat; }
+  bool is_flat() const { return terms.front().is_flat(); }
+  bool is_normal() const;
   // Whether the evidence was maximised over some scale, which flatters it.
   bool is_learned() const;
   // s, or the sd of a normal prior.
@@ -70,5 +42,12 @@ PriorSettings resolve_priors(std::span<const PriorClause> clauses, double scale,
 std::vector<Centre> prior_centres(const PriorSettings& settings);
 
 Prior make_prior(const PriorSettings& settings, const Encoding& encoding, const Layout& layout);
+
+ProblemTraits traits_of(const PriorSettings& settings);
+
+// The scales that the settings leave to the evidence. The encoding and the layout must outlive the result.
+Hyperparameters hyperparameters(const PriorSettings& settings, const Encoding& encoding, const Layout& layout);
+// With those scales, in the same order, set.
+PriorSettings with_scales(PriorSettings settings, std::span<const double> scales);
 
 }  // namespace bayeslogit

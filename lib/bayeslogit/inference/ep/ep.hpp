@@ -1,5 +1,5 @@
-// Expectation propagation (Bishop, 10.7). Each trial's likelihood σ(±a) is replaced by a Gaussian site
-// exp(νa − ½τa²) in the row's log-odds, so that
+// Expectation propagation (Bishop, 10.7). Each trial's likelihood is replaced by a Gaussian site
+// exp(νa − ½τa²) in the row's linear predictor a, so that
 //
 //   A = S0⁻¹ + Σ τ φφᵀ
 //
@@ -10,7 +10,7 @@
 
 #include "bayeslogit/inference/cavity.hpp"
 #include "bayeslogit/inference/laplace.hpp"
-#include "bayeslogit/prior/prior.hpp"
+#include "bayeslogit/inference/problem.hpp"
 
 namespace bayeslogit {
 
@@ -19,8 +19,7 @@ struct EpPosterior {
   CavityRule cavities;          // owns the sites
 };
 
-// The prior must be proper and normal. Throws an Error of Fault::fit if the sites do not settle.
-EpPosterior ep_posterior(const RowSource& rows, const Prior& prior, const Approximation& laplace,
-                         const Context& context);
+// The likelihood must be binomial, and the prior normal. Throws an Error of Fault::fit if the sites do not converge.
+EpPosterior ep_posterior(const Problem& problem, const Approximation& laplace, const Context& context);
 
 }  // namespace bayeslogit

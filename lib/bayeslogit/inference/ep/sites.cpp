@@ -3,28 +3,17 @@
 #include <algorithm>
 #include <span>
 
-#include "bayeslogit/likelihood/logit_tilt.hpp"
-
 namespace bayeslogit {
 namespace {
 
 // A share of the precision that is below this is rounding error.
 constexpr double least_share = 1e-14;
 
-struct Side {
-  std::size_t row;
-  double sign;
-  double weight;
-
-  double copies() const { return std::max(weight, 1.0); }
-  double power() const { return std::min(weight, 1.0); }
-};
-
 // Valid until the thread's next call.
-std::span<const Side> sides_of(const RowBlock& block) {
-  thread_local std::vector<Side> sides(2 * block_rows);
-  Side* const first = sides.data();
-  Side* next = first;
+std::span<const OutcomeSide> sides_of(const RowBlock& block) {
+  thread_local std::vector<OutcomeSide> sides(2 * block_rows);
+  OutcomeSide* const first = sides.data();
+  OutcomeSide* next = first;
   for (std::size_t n = 0; n < block.rows; ++n) {  // outcomes are unpredictable, so no branch is taken on them
     *next = {n, 1, block.events[n]};
     next += next->weight > 0;
@@ -44,7 +33,7 @@ struct Site {
     stored[2 * i] = nu;
     stored[2 * i + 1] = tau;
   }
-  double slope(double b) const { return nu - tau * b; }
+  double score(double b) const { return nu - tau * b; }
 };
 
 struct Normal {
@@ -52,55 +41,48 @@ struct Normal {
   double variance;
 };
 
-Normal marginal(const Marginals& whole, const Side& side) {
+Normal marginal(const Marginals& whole, const OutcomeSide& side) {
   return {side.sign * whole.mean[side.row], whole.variance[side.row]};
 }
 
 Normal cavity(const Normal& whole, const Site& site) {
   const double variance = whole.variance / std::max(1 - site.tau * whole.variance, least_share);
-  return {whole.mean - variance * site.slope(whole.mean), variance};
-}
-
-// `trial` is the integral for a whole trial. It serves unless the tilted variance is lost in its rounding, which grows
-// with the square of the distance from the cavity to the tilted mean.
-TiltedMoments tilted_moments_of(const Normal& cavity, const LogisticNormal& trial, double power) {
-  const double shrinkage = 1 - cavity.variance * trial.curvature;
-  const double squared_distance = cavity.variance * trial.slope * trial.slope;
-  if (power == 1 && shrinkage > 1e-4 * squared_distance) return {trial, shrinkage};
-  return tilted_moments(cavity.mean, cavity.variance, power);
+  return {whole.mean - variance * site.score(whole.mean), variance};
 }
 
 // The site that gives the cavity the tilted mean and variance. Its precision lies between the least and the greatest
-// curvature of −ln σ^power, and is kept there against rounding.
-Site matching_site(const Normal& cavity, const TiltedMoments& tilted, double power) {
-  const double tau = std::clamp(tilted.curvature / tilted.shrinkage, 0.0, power / 4);
-  return {tilted.slope + tau * (cavity.mean + cavity.variance * tilted.slope), tau};
+// negative Hessian of the log likelihood, and is kept there against rounding.
+Site matching_site(const Normal& cavity, const TiltedMoments& tilted, double greatest) {
+  const double tau = std::clamp(tilted.negative_hessian / tilted.shrinkage, 0.0, greatest);
+  return {tilted.gradient + tau * (cavity.mean + cavity.variance * tilted.gradient), tau};
 }
 
 // ln of the factor that makes a site, scaled to 1 at the marginal mean, give the cavity the tilted mass.
 double log_site_scale(const Normal& whole, const Normal& cavity, const Site& site, double log_mass) {
-  const double slope = site.slope(whole.mean);
+  const double score = site.score(whole.mean);
   const double x = site.tau * cavity.variance;
   const double log_widening = x < 1e-4 ? x * (1 - x * (0.5 - x / 3)) : std::log1p(x);
-  return log_mass + (log_widening + cavity.variance * slope * slope) / 2;
+  return log_mass + (log_widening + cavity.variance * score * score) / 2;
 }
 
 // The second-order expansion of each side's log likelihood about the mode.
-void set_laplace_sites(const RowBlock& block, std::span<const Side> sides, const Marginals& whole, double* sites) {
-  RowValues y;
-  RowValues complement;
-  kernels::sigmoids(whole.mean.data(), block.rows, y.data(), complement.data());
+void set_laplace_sites(const BinomialLikelihood& likelihood, const RowBlock& block, std::span<const OutcomeSide> sides,
+                       const Marginals& whole, double* sites) {
+  TrialDerivatives event;
+  TrialDerivatives non_event;
+  likelihood.trial_derivatives(whole.mean.data(), block.rows, event, non_event);
   for (std::size_t i = 0; i < sides.size(); ++i) {
-    const Side& side = sides[i];
-    const double tau = side.power() * y[side.row] * complement[side.row];
-    const double slope = side.power() * (side.sign > 0 ? complement : y)[side.row];
-    Site{slope + tau * marginal(whole, side).mean, tau}.put(sites, i);
+    const OutcomeSide& side = sides[i];
+    const TrialDerivatives& trial = side.sign > 0 ? event : non_event;
+    const double tau = side.power() * trial.weight[side.row];
+    const double score = side.power() * side.sign * trial.score[side.row];
+    Site{score + tau * marginal(whole, side).mean, tau}.put(sites, i);
   }
 }
 
 // For at most block_rows sides.
-void update_run(std::span<const Side> sides, const Marginals& whole, double damping, double* sites, double* targets,
-                RowTargets& out) {
+void update_run(const BinomialLikelihood& likelihood, std::span<const OutcomeSide> sides, const Marginals& whole,
+                double damping, double* sites, double* targets, RowTargets& out) {
   Marginals cavities{};
   RowValues last_residual;
   for (std::size_t i = 0; i < sides.size(); ++i) {
@@ -113,23 +95,24 @@ void update_run(std::span<const Side> sides, const Marginals& whole, double damp
     cavities.mean[i] = without.mean;
     cavities.variance[i] = without.variance;
   }
-  std::array<LogisticNormal, block_rows> trials;
-  logistic_normal(cavities.mean.data(), cavities.variance.data(), sides.size(), trials.data());
+  std::array<TiltedMoments, block_rows> moments;
+  likelihood.tilt(sides, cavities.mean.data(), cavities.variance.data(), moments.data());
+  const double greatest_weight = likelihood.greatest_weight();
 
   SiteSums sums;
   for (std::size_t i = 0; i < sides.size(); ++i) {
-    const Side& side = sides[i];
+    const OutcomeSide& side = sides[i];
     const Normal with = marginal(whole, side);
     const Normal without{cavities.mean[i], cavities.variance[i]};
-    const TiltedMoments tilted = tilted_moments_of(without, trials[i], side.power());
+    const TiltedMoments& tilted = moments[i];
     const Site site = Site::at(sites, i);
-    const Site target = matching_site(without, tilted, side.power());
+    const Site target = matching_site(without, tilted, side.power() * greatest_weight);
     target.put(targets, i);
-    out.slope[side.row] += side.sign * side.copies() * target.slope(with.mean);
+    out.score[side.row] += side.sign * side.copies() * target.score(with.mean);
     out.precision[side.row] += side.copies() * target.tau;
 
     const double residual = target.tau - site.tau;
-    const double score_residual = target.slope(with.mean) - site.slope(with.mean);
+    const double score_residual = target.score(with.mean) - site.score(with.mean);
     const double scale = std::max({target.tau, site.tau, std::abs(last_residual[i]), 1e-200});
     const double metric = side.copies() * with.variance / (2 * scale);
     sums += {side.copies() * log_site_scale(with, without, site, tilted.log_mass),
@@ -161,21 +144,21 @@ SiteSums& SiteSums::operator+=(const SiteSums& other) {
   return *this;
 }
 
-RowTargets update_sites(const RowBlock& block, std::size_t index, const Marginals& whole, std::optional<double> damping,
-                        SiteStore& sites, SiteStore& targets) {
+RowTargets update_sites(const BinomialLikelihood& likelihood, const RowBlock& block, std::size_t index,
+                        const Marginals& whole, std::optional<double> damping, SiteStore& sites, SiteStore& targets) {
   RowTargets out{};
-  const std::span<const Side> sides = sides_of(block);
+  const std::span<const OutcomeSide> sides = sides_of(block);
   if (sides.empty()) return out;
   thread_local std::vector<double> site_scratch;
   thread_local std::vector<double> target_scratch;
   double* site_data = sites.open(index, sides.size(), site_scratch);
   double* target_data = targets.open(index, sides.size(), target_scratch);
   if (!damping) {
-    set_laplace_sites(block, sides, whole, site_data);
+    set_laplace_sites(likelihood, block, sides, whole, site_data);
     std::copy_n(site_data, 2 * sides.size(), target_data);
   }
   for (std::size_t first = 0; first < sides.size(); first += block_rows) {
-    update_run(sides.subspan(first, std::min(block_rows, sides.size() - first)), whole, damping.value_or(0),
+    update_run(likelihood, sides.subspan(first, std::min(block_rows, sides.size() - first)), whole, damping.value_or(0),
                site_data + 2 * first, target_data + 2 * first, out);
   }
   sites.save(index, site_data);
@@ -188,9 +171,9 @@ void remove_sites(const RowBlock& block, std::size_t index, const Marginals& who
   out.without_event = out.without_non_event = whole;
   thread_local std::vector<double> scratch;
   const double* stored = sites.load(index, scratch);
-  const std::span<const Side> sides = sides_of(block);
+  const std::span<const OutcomeSide> sides = sides_of(block);
   for (std::size_t i = 0; i < sides.size(); ++i) {
-    const Side& side = sides[i];
+    const OutcomeSide& side = sides[i];
     const Normal without = cavity(marginal(whole, side), Site::at(stored, i));
     Marginals& place = side.sign > 0 ? out.without_event : out.without_non_event;
     place.mean[side.row] = side.sign * without.mean;

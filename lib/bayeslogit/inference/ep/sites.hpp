@@ -1,12 +1,13 @@
 // EP's sites, and all that is done to them one at a time.
 //
 // A row has a side for its events and one for its non-events, if it has any. A side of weight m ≥ 1 is m copies of
-// one site for σ(b), where b = ±a; a lighter one is a single site for σ(b)^m.
+// one site for a trial's likelihood, as a function of b = ±a; a lighter one is a single site for its m-th power.
 #pragma once
 
 #include <vector>
 
 #include "bayeslogit/inference/cavity.hpp"
+#include "bayeslogit/likelihood/binomial.hpp"
 
 namespace bayeslogit {
 
@@ -39,15 +40,15 @@ struct SiteSums {
 
 // What a block's targets come to for each row, as a quadratic in its log-odds about their mean.
 struct RowTargets {
-  RowValues slope;
+  RowValues score;
   RowValues precision;
   SiteSums sums;
 };
 
 // Moves a block's sites a share `damping` of the way to their targets, or on the first visit sets them to Laplace's.
 // `whole` must be the marginals under the sites so moved. Then finds new targets, by matching moments.
-RowTargets update_sites(const RowBlock& block, std::size_t index, const Marginals& whole, std::optional<double> damping,
-                        SiteStore& sites, SiteStore& targets);
+RowTargets update_sites(const BinomialLikelihood& likelihood, const RowBlock& block, std::size_t index,
+                        const Marginals& whole, std::optional<double> damping, SiteStore& sites, SiteStore& targets);
 
 void remove_sites(const RowBlock& block, std::size_t index, const Marginals& whole, const SiteStore& sites,
                   Cavities& out);

@@ -35,12 +35,12 @@ class WeightedDraws {
 
   Index count() const { return log_weights_.size(); }
   const SamplingSummary& summary() const { return summary_; }
-  // How many draws the aims take, at the efficiency seen so far.
+  // How many draws the targets take, at the efficiency seen so far.
   double needed() const;
 
   // Until there are at least `count`.
   void extend_to(double count, const Context& context);
-  // Until the aims are met, or there are `most`, or it is plain that `give_up` would not be enough.
+  // Until the targets are met, or there are `most`, or it is plain that `give_up` would not be enough.
   void extend_to_target(double most, double give_up, const Context& context);
 
   SampledPosterior result(const WhitenedPosterior& posterior, const Context& context) const;

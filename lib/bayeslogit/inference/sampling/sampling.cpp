@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/inference/sampling/importance.hpp"
 #include "bayeslogit/inference/sampling/smc.hpp"
 
@@ -19,21 +18,21 @@ struct Limits {
     constexpr double trivial_cycles = 6e7;
     constexpr double work_budget = 3e11;
     constexpr double stored_numbers = 1 << 25;
-    const double patient = work_budget / posterior.cost();
+    const double affordable = work_budget / posterior.cost();
     first_draws = std::clamp(trivial_cycles / posterior.cost(), 2048.0, 16'384.0);
-    draws = std::clamp(std::min(patient, stored_numbers / static_cast<double>(posterior.size())), 32'768.0, 262'144.0);
-    gradients = std::clamp(patient / 2, 2e5, 4e7);
+    draws =
+        std::clamp(std::min(affordable, stored_numbers / static_cast<double>(posterior.size())), 32'768.0, 262'144.0);
+    gradients = std::clamp(affordable / 2, 2e5, 4e7);
   }
 };
 
 }  // namespace
 
-SampledPosterior sample_posterior(const RowSource& rows, const Prior& prior, const Gaussian& start, std::uint64_t seed,
+SampledPosterior sample_posterior(const Problem& problem, const Gaussian& start, std::uint64_t seed,
                                   const Context& machine, SamplingRoute route) {
-  if (!prior.is_proper()) fail(Fault::usage, "sampling needs a proper prior.");
-  // Each batch of draws is a sum over the team, so its ranks must take the batches in one order.
-  const Context context{rows.communicator().is_single() ? machine.threads : 1, machine.on_progress};
-  const WhitenedPosterior posterior(rows, prior, start, context);
+  // Each batch of draws is a sum over the ranks, so they must take the batches in one order.
+  const Context context{problem.rows.communicator().is_single() ? machine.threads : 1, machine.on_progress};
+  const WhitenedPosterior posterior(problem, start, context);
   const Limits limits(posterior);
   const Stream stream{seed};
 
@@ -46,7 +45,7 @@ SampledPosterior sample_posterior(const RowSource& rows, const Prior& prior, con
     if (direct->summary.reached_target) return std::move(*direct);
   }
   SampledPosterior tempered =
-      sample_by_tempering(rows, prior, start, stream / 1, {limits.gradients, limits.draws}, context);
+      sample_by_tempering(problem, start, stream / 1, {limits.gradients, limits.draws}, context);
   const bool is_better = tempered.summary.reached_target || !direct || tempered.summary.ess > direct->summary.ess;
   return std::move(is_better ? tempered : *direct);
 }

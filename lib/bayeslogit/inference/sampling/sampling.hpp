@@ -4,8 +4,7 @@
 
 #include <cstdint>
 
-#include "bayeslogit/prior/prior.hpp"
-#include "bayeslogit/rows/row_block.hpp"
+#include "bayeslogit/inference/problem.hpp"
 
 namespace bayeslogit {
 
@@ -32,7 +31,7 @@ enum class SamplingRoute { automatic, tempered };
 
 // `start` is the best Gaussian at hand: EP's, or Laplace's under a Student-t prior. The prior must be proper.
 // The result depends on the seed, and not on the number of threads.
-SampledPosterior sample_posterior(const RowSource& rows, const Prior& prior, const Gaussian& start, std::uint64_t seed,
+SampledPosterior sample_posterior(const Problem& problem, const Gaussian& start, std::uint64_t seed,
                                   const Context& machine, SamplingRoute route = SamplingRoute::automatic);
 
 }  // namespace bayeslogit

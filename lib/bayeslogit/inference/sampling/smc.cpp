@@ -36,14 +36,14 @@ double evaluations_per_draw(const std::vector<Rung>& ladder) {
 
 // Moves the frame while that shortens the path, and returns the path from there. Particles that mix slowly can
 // suggest a frame that is only their own noise.
-Path adapt_reference(const RowSource& rows, const Prior& prior, WhitenedPosterior& target, Stream stream,
-                     double& budget, const Context& context) {
+Path adapt_reference(const Problem& problem, WhitenedPosterior& target, Stream stream, double& budget,
+                     const Context& context) {
   const double reserve = budget * 2 / 3;
   const double each = budget / 6;
   Pilot pilot = run_pilot(target, stream / 0, each, context);
   budget -= pilot.evaluations;
   for (int round = 1; round < most_pilots && pilot.better_reference && budget - pilot.evaluations > reserve; ++round) {
-    WhitenedPosterior moved(rows, prior, std::move(*pilot.better_reference), context);
+    WhitenedPosterior moved(problem, std::move(*pilot.better_reference), context);
     Pilot next = run_pilot(moved, stream / round, each, context);
     budget -= next.evaluations;
     if (next.path.length() >= pilot.path.length()) break;
@@ -55,11 +55,11 @@ Path adapt_reference(const RowSource& rows, const Prior& prior, WhitenedPosterio
 
 }  // namespace
 
-SampledPosterior sample_by_tempering(const RowSource& rows, const Prior& prior, const Gaussian& start, Stream stream,
+SampledPosterior sample_by_tempering(const Problem& problem, const Gaussian& start, Stream stream,
                                      const TemperingLimits& limits, const Context& context) {
-  WhitenedPosterior target(rows, prior, start, context);
+  WhitenedPosterior target(problem, start, context);
   double budget = limits.evaluations;
-  const Path path = adapt_reference(rows, prior, target, stream / 0, budget, context);
+  const Path path = adapt_reference(problem, target, stream / 0, budget, context);
   const double per_rung = evaluations_per_draw(path.ladder(10)) / 10;
 
   // With perfect moves, the log weights would have a variance of length² over the number of rungs.

@@ -15,7 +15,7 @@ struct TemperingLimits {
   double draws = 0;
 };
 
-SampledPosterior sample_by_tempering(const RowSource& rows, const Prior& prior, const Gaussian& start, Stream stream,
+SampledPosterior sample_by_tempering(const Problem& problem, const Gaussian& start, Stream stream,
                                      const TemperingLimits& limits, const Context& context);
 
 }  // namespace bayeslogit

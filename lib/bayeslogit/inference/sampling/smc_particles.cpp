@@ -67,7 +67,7 @@ double Particles::move(const WhitenedPosterior& target, const Rung& rung, Random
 // steps would take thousands of moves to cross is short on this scale.
 void Particles::stretch(const WhitenedPosterior& target, double beta, Random& random) {
   const auto dimension = static_cast<double>(z.rows());
-  const Vector centre = target.reference().precision.times_upper(target.reference().mean);  // w = 0 is z = −centre
+  const Vector centre = target.reference().covariance->whiten(target.reference().mean);  // w = 0 is z = −centre
   const Vector log_factors = random.normals(z.cols(), 1) * (1.5 / std::sqrt(dimension));
   const Vector factors = log_factors.unaryExpr([](double x) { return std::exp(x); });
   const Particles trial = at(target, ((z.colwise() + centre) * factors.asDiagonal()).colwise() - centre);

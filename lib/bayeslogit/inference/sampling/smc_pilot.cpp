@@ -93,7 +93,8 @@ class Population {
   double evaluations_ = population_size;
 };
 
-// The particles' mean and covariance, each shrunk towards the frame's by the share of the gap that noise explains.
+// The particles' mean and covariance, each shrunk towards the frame's by the share of the difference that noise
+// explains.
 std::optional<Gaussian> refitted_reference(const WhitenedPosterior& target, Matrix z) {
   // A heavy tail may have no moments, so the farthest twentieth are drawn in.
   const Vector radii = z.colwise().norm();
@@ -105,16 +106,16 @@ std::optional<Gaussian> refitted_reference(const WhitenedPosterior& target, Matr
   const auto dimension = static_cast<double>(z.rows());
   const Vector mean = z.rowwise().mean();
   z.colwise() -= mean;
-  Matrix gap = product(z, z.transpose()) / population_size;
-  gap.diagonal().array() -= 1;
+  Matrix excess = product(z, z.transpose()) / population_size;
+  excess.diagonal().array() -= 1;
   constexpr double independent = population_size / 2.0;  // relatives are still alike
   const double mean_trust = std::max(0.0, 1 - dimension / independent / mean.squaredNorm());
-  const double gap_trust = std::max(0.0, 1 - dimension * (dimension + 1) / independent / gap.squaredNorm());
+  const double covariance_trust = std::max(0.0, 1 - dimension * (dimension + 1) / independent / excess.squaredNorm());
   // About what the frame's error adds to the variance of the log weights.
-  if (mean_trust * mean.squaredNorm() + gap_trust * gap.squaredNorm() / 2 < 0.25) return std::nullopt;
-  gap *= gap_trust;
-  gap.diagonal().array() += 1;
-  return target.unwhitened(mean_trust * mean, gap);
+  if (mean_trust * mean.squaredNorm() + covariance_trust * excess.squaredNorm() / 2 < 0.25) return std::nullopt;
+  excess *= covariance_trust;
+  excess.diagonal().array() += 1;
+  return target.unwhitened(mean_trust * mean, excess);
 }
 
 }  // namespace

@@ -4,17 +4,10 @@
 
 #include <array>
 
+#include "bayeslogit/inference/problem.hpp"
 #include "bayeslogit/math/random.hpp"
-#include "bayeslogit/prior/prior.hpp"
-#include "bayeslogit/rows/row_block.hpp"
 
 namespace bayeslogit {
-
-// A log density at each column of a matrix.
-struct LogDensities {
-  Vector values;
-  Matrix gradients;  // empty unless asked for
-};
 
 enum class Gradients { without, with };
 
@@ -41,13 +34,13 @@ class Proposal {
 // p(data | w)·p(w) as a density of z, so that its integral is the evidence.
 class WhitenedPosterior {
  public:
-  WhitenedPosterior(const RowSource& rows, const Prior& prior, Gaussian reference, const Context& context);
+  WhitenedPosterior(const Problem& problem, Gaussian reference, const Context& context);  // `problem` must outlive it
 
   const Gaussian& reference() const { return reference_; }
   Index size() const { return reference_.size(); }
   const Proposal& proposal() const { return proposal_; }
 
-  // Threads may call this at once, unless a team shares the rows.
+  // Threads may call this at once, unless several ranks share the rows.
   LogDensities at(const Matrix& z, Gradients gradients) const;
   Matrix weights_at(const Matrix& z) const;
   // The Gaussian over w under which z has this mean and covariance, of which the lower triangle is read.
@@ -57,10 +50,10 @@ class WhitenedPosterior {
   double cost() const;
 
  private:
-  const RowSource* rows_;
-  const Prior* prior_;
+  const Problem* problem_;
+
   Gaussian reference_;
-  Matrix inverse_lower_;
+
   Proposal proposal_;
 };
 

@@ -1,10 +1,8 @@
 // The data, the prior, the odds ratios and the risks.
 #include <fmt/core.h>
 
-#include <boost/math/distributions/students_t.hpp>
-
 #include "bayeslogit/base/text.hpp"
-#include "bayeslogit/math/logistic.hpp"
+#include "bayeslogit/math/normal.hpp"
 #include "bayeslogit/report/effects_report.hpp"
 #include "bayeslogit/report/html/sections.hpp"
 #include "bayeslogit/report/model_text.hpp"
@@ -63,17 +61,16 @@ std::string missing_text(const Table& table) {
   return missing_counts.empty() ? "" : listed(missing_counts, 12);
 }
 
-View prior_row(const Encoding& encoding, const OddsRatio& row, const PriorGroup& group, double level) {
+View prior_row(const Encoding& encoding, const OddsRatio& row, const PriorTerm& prior, double level) {
+  const TermScale& scale = prior.scale();
   const Term& term = encoding.terms[row.estimate->term];
-  const double reach = group.is_normal()
-                           ? central_z(level)
-                           : boost::math::quantile(boost::math::students_t(group.degrees_of_freedom), (1 + level) / 2);
-  const double half = reach * group.sd * std::pow(std::numbers::sqrt2, group.contrasts.size()) * row.step;
-  const double centre = group.mean * row.step;
+  const double half = prior.standard_quantile((1 + level) / 2) * scale.sd *
+                      std::pow(std::numbers::sqrt2, scale.contrasts.size()) * row.step;
+  const double centre = scale.mean * row.step;
   std::string change = row.change;
-  if (group.size > 1 && term.variables.size() > 1) change = "each, such as " + change;
-  if (group.size > 1 && term.variables.size() == 1)
-    change = group.contrasts.empty() ? "each curve" : "between any two levels";
+  if (scale.size > 1 && term.variables.size() > 1) change = "each, such as " + change;
+  if (scale.size > 1 && term.variables.size() == 1)
+    change = scale.contrasts.empty() ? "each curve" : "between any two levels";
   return {{"name", term.name},
           {"change", change},
           {"median", centre == 0 ? "1" : ratio(centre)},
@@ -224,12 +221,12 @@ View prior_view(const Findings& findings) {
   std::vector<View> rows;
   for (const auto* term : greatest(terms, most_rows, [](const auto& each) { return each.second; }))
     rows.push_back(
-        prior_row(model.encoding, *term->first, prior.groups()[term->first->estimate->term], findings.level));
+        prior_row(model.encoding, *term->first, *prior.terms()[term->first->estimate->term], findings.level));
   const TermPrior& intercept = model.prior.terms.front();
   return {{"text", prior_sentence(model)},
-          {"raw", intercept.kind == TermPrior::Kind::raw_normal},
+          {"raw", intercept.is_raw()},
           {"intercept_mean", rounded_text(intercept.mean, 6)},
-          {"intercept_sd", rounded_text(prior.groups().front().sd, 6)},
+          {"intercept_sd", rounded_text(prior.terms().front()->scale().sd, 6)},
           {"rows", rows},
           {"shown", std::to_string(rows.size())},
           {"of", total_if_cut(rows.size(), terms.size())}};
@@ -278,8 +275,8 @@ View side_by_side_view(const Findings& findings) {
   std::vector<std::string> names;
   for (const auto& [name, model, curve] : models) {
     if (static_cast<std::size_t>(model.posterior.gaussian.size()) > most_rows) return {};
-    const std::vector<Estimate> estimates = estimate_coefficients(
-        model.encoding, model.posterior, model.posterior.gaussian.precision.inverse_lower(), findings.level);
+    const std::vector<Estimate> estimates =
+        estimate_coefficients(model.encoding, model.posterior, findings.level, Context::serial());
     for (const OddsRatio& row : typical_odds_ratios(model.encoding, estimates)) {
       const std::pair label{model.encoding.terms[row.estimate->term].name, row.change};
       const std::size_t place = std::ranges::find(labels, label) - labels.begin();

@@ -3,7 +3,7 @@
 
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/diagnostics/checks.hpp"
-#include "bayeslogit/math/logistic.hpp"
+#include "bayeslogit/math/normal.hpp"
 #include "bayeslogit/report/flags.hpp"
 #include "bayeslogit/report/html/sections.hpp"
 #include "bayeslogit/report/text_table.hpp"
@@ -111,14 +111,14 @@ std::pair<double, double> wilson_interval(double events, double trials, double z
   return {std::max(0.0, centre - half), std::min(1.0, centre + half)};
 }
 
-View calibration_chart(const ScoreSums& sheet, double trials, double z) {
+View calibration_chart(const ScoreSums& score_sums, double trials, double z) {
   const std::vector<CalibrationGroup> groups =
-      sheet.calibration_groups(static_cast<int>(std::clamp(trials / 30, 3.0, 10.0)));
+      score_sums.calibration_groups(static_cast<int>(std::clamp(trials / 30, 3.0, 10.0)));
   double highest = 0;
   for (const CalibrationGroup& group : groups)
     highest = std::max({highest, group.expected / group.trials, wilson_interval(group.events, group.trials, z).second});
   const Axis axis = probability_axis(0, highest);
-  Chart chart(axis, "Forecast risk", axis, "Observed rate");
+  Chart chart(axis, "Predicted risk", axis, "Observed rate");
   chart.line(std::array{0.0, axis.greatest}, std::array{0.0, axis.greatest}, "guide");
   for (const CalibrationGroup& group : groups) {
     const auto [lower, upper] = wilson_interval(group.events, group.trials, z);
@@ -128,10 +128,10 @@ View calibration_chart(const ScoreSums& sheet, double trials, double z) {
   return chart.view().set("groups", std::to_string(groups.size()));
 }
 
-View roc_chart(const ScoreSums& sheet) {
+View roc_chart(const ScoreSums& score_sums) {
   std::vector<double> x;
   std::vector<double> y;
-  for (const RocPoint& point : sheet.roc_curve()) {
+  for (const RocPoint& point : score_sums.roc_curve()) {
     x.push_back(point.false_positive_rate);
     y.push_back(point.true_positive_rate);
   }

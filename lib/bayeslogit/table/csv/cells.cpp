@@ -24,7 +24,8 @@ bool is_empty(std::string_view cell) { return cell.empty(); }
 
 [[noreturn]] void fail_on_length(std::size_t cells, const FileLayout& layout, std::uint64_t line) {
   fail(Fault::data,
-       "{} has {}, but {} (line {}) has {}. Mend the row, quoting any cell that holds the delimiter; or use {} if the "
+       "{} has {}, but {} (line {}) has {}. Correct the row, quoting any cell that holds the delimiter; or use {} if "
+       "the "
        "table starts lower down, or {} if that is not {}.{}",
        place(layout.file, line), counted(cells, "cell"), layout.has_header ? "the header" : "the first row",
        layout.header_line, with_commas(layout.names.size()), option::skip("N"), option::delimiter,

@@ -14,7 +14,7 @@ class FileLoader {
   // `positions` says where each of the table's columns stands in this file.
   void load(TableFile& file, std::size_t file_index, std::span<const std::size_t> positions, const Input& input,
             char decimal_mark);
-  // Where a team shares the rows, this is when its ranks tell each other what they have found.
+  // Where several ranks share the rows, this is when they tell each other what they have found.
   void finish();
 
  private:

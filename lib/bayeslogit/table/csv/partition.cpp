@@ -13,7 +13,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // Where a rank's run should begin, going by bytes alone.
-struct Aim {
+struct CutTarget {
   std::size_t file = 0;
   std::uint64_t offset = 0;
 
@@ -21,11 +21,11 @@ struct Aim {
 };
 
 // One for each rank, and then the end.
-std::vector<Aim> aim_cuts(std::span<const std::string> paths, const ReadOptions& options, std::size_t ranks) {
+std::vector<CutTarget> cut_targets(std::span<const std::string> paths, const ReadOptions& options, std::size_t ranks) {
   if (ranks == 1) return {{}, {paths.size()}};
   std::vector<std::uint64_t> edges{0};
   for (const std::string& path : paths) edges.push_back(edges.back() + File::open(path).size());
-  std::vector<Aim> aims{{}};
+  std::vector<CutTarget> targets{{}};
   for (std::size_t rank = 1; rank < ranks; ++rank) {
     const std::uint64_t at = edges.back() * rank / ranks;
     const std::size_t file = std::upper_bound(edges.begin(), edges.end() - 1, at) - edges.begin() - 1;
@@ -34,10 +34,10 @@ std::vector<Aim> aim_cuts(std::span<const std::string> paths, const ReadOptions&
     // A cut inside a file costs a look through it, which a slightly more even share would not repay.
     const bool splits = std::min(before, after) > edges.back() / ranks / 10 && options.encoding.empty() &&
                         !Input(paths[file], Input::Passes::one).is_gzip();
-    aims.push_back(splits ? Aim{file, before} : Aim{before <= after ? file : file + 1});
+    targets.push_back(splits ? CutTarget{file, before} : CutTarget{before <= after ? file : file + 1});
   }
-  aims.push_back({paths.size()});
-  return aims;
+  targets.push_back({paths.size()});
+  return targets;
 }
 
 // A CR at the end is left off, since it may be half of a line end.
@@ -49,12 +49,12 @@ void read_range(const File& file, std::uint64_t begin, std::size_t size, PaddedT
   if (text.view().ends_with('\r')) text.truncate(text.size() - 1);
 }
 
-// The start of the line that holds the aim: a record's start, unless that line lies inside quotes.
-std::uint64_t guess_cut(const std::string& path, std::uint64_t aim) {
-  const std::size_t size = std::min<std::uint64_t>(aim, 1 << 20);
+// The start of the line that holds the target: a record's start, unless that line lies inside quotes.
+std::uint64_t guess_cut(const std::string& path, std::uint64_t target) {
+  const std::size_t size = std::min<std::uint64_t>(target, 1 << 20);
   PaddedText text;
-  read_range(File::open(path), aim - size, size, text);
-  return aim - size + (text.view().find_last_of("\r\n") + 1);
+  read_range(File::open(path), target - size, size, text);
+  return target - size + (text.view().find_last_of("\r\n") + 1);
 }
 
 struct Cut {
@@ -62,12 +62,12 @@ struct Cut {
   std::uint64_t lines = 0;  // since the cut before it, or since the start of the file
 };
 
-// Goes on from `cut` over whole records, as the reader would, to the last one that ends by `aim`.
-Cut walk(const File& file, Cut cut, std::uint64_t aim, char delimiter) {
+// Goes on from `cut` over whole records, as the reader would, to the last one that ends by `target`.
+Cut walk(const File& file, Cut cut, std::uint64_t target, char delimiter) {
   PaddedText text;
   // A record that is too long ends the walk, and is reported by the rank that reads it.
-  for (std::size_t window = 1 << 18; cut.offset < aim && window <= 2 * most_record_bytes;) {
-    const std::uint64_t left = aim - cut.offset;
+  for (std::size_t window = 1 << 18; cut.offset < target && window <= 2 * most_record_bytes;) {
+    const std::uint64_t left = target - cut.offset;
     read_range(file, cut.offset, std::min<std::uint64_t>(window, left), text);
     const kernels::Survey records = whole_records(text.view(), delimiter);
     cut = {cut.offset + records.end, cut.lines + records.lines};
@@ -81,10 +81,10 @@ Cut walk(const File& file, Cut cut, std::uint64_t aim, char delimiter) {
 // cut to the next rank's, and again if the rank before it arrived elsewhere. The first walk in a file starts from the
 // header, so when no rank has to walk again, all cuts are true. The walks also count the lines.
 std::vector<Cut> agree_on_cuts(std::span<const std::string> paths, const ReadOptions& options,
-                               const ExpectedColumns& expected, std::span<const Aim> aims,
+                               const ExpectedColumns& expected, std::span<const CutTarget> targets,
                                const Communicator& communicator) {
-  const Aim& own = aims[communicator.rank()];
-  const Aim& next = aims[communicator.rank() + 1];
+  const CutTarget& own = targets[communicator.rank()];
+  const CutTarget& next = targets[communicator.rank() + 1];
   const bool follows = own.is_inside_file() && next.is_inside_file() && own.file == next.file;
   Cut start;
   char delimiter = ',';
@@ -131,20 +131,20 @@ void require_shared_files(std::span<const std::string> paths, const Communicator
 
 std::vector<Piece> partition_files(std::span<const std::string> paths, const ReadOptions& options,
                                    const ExpectedColumns& expected, const Communicator& communicator) {
-  std::vector<Aim> aims;
-  if (communicator.rank() == 0) aims = aim_cuts(paths, options, communicator.size());
-  aims = communicator.concatenate(std::move(aims));
-  const std::vector<Cut> cuts = agree_on_cuts(paths, options, expected, aims, communicator);
+  std::vector<CutTarget> targets;
+  if (communicator.rank() == 0) targets = cut_targets(paths, options, communicator.size());
+  targets = communicator.concatenate(std::move(targets));
+  const std::vector<Cut> cuts = agree_on_cuts(paths, options, expected, targets, communicator);
   const std::size_t rank = communicator.rank();
-  const Aim& own = aims[rank];
-  const Aim& next = aims[rank + 1];
+  const CutTarget& own = targets[rank];
+  const CutTarget& next = targets[rank + 1];
 
   std::vector<Piece> pieces;
   for (std::size_t file = own.file; file < next.file + (next.is_inside_file() ? 1 : 0); ++file)
     pieces.push_back({file});
   if (own.is_inside_file()) {
     std::uint64_t line = 0;
-    for (std::size_t r = 0; r <= rank; ++r) line += aims[r].file == own.file ? cuts[r].lines : 0;
+    for (std::size_t r = 0; r <= rank; ++r) line += targets[r].file == own.file ? cuts[r].lines : 0;
     pieces.front() = {own.file, RecordRange{cuts[rank].offset, line}, false};
   }
   if (next.is_inside_file()) {

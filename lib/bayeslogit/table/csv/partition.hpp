@@ -1,4 +1,4 @@
-// Sharing files among a team. Laid end to end, they are cut into runs of about equal bytes, one for each rank.
+// Sharing files among ranks. Laid end to end, they are cut into runs of about equal bytes, one for each rank.
 // A cut falls between two files or, in a file of plain UTF-8, between two records.
 #pragma once
 

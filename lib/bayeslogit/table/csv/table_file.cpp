@@ -34,7 +34,7 @@ bool has_seen_enough(const Opening& opening, std::size_t bytes, const ExpectedCo
   return opening.rows.size() >= opening_rows || bytes > (std::size_t{1} << 18);
 }
 
-// Where there is no header, a row of the table's width with one filled cell is data with gaps, and no title.
+// Where there is no header, a row of the table's width with one filled cell is data with missing values, and no title.
 void keep_sparse_rows(Opening& opening) {
   while (opening.titles > 0 && opening.rows[opening.titles - 1].cells.size() == opening.width) --opening.titles;
 }

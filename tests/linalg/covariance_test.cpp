@@ -1,6 +1,6 @@
 // The blocked factorisation, and the variances that are read from it, against Eigen.
 
-#include "bayeslogit/linalg/row_variances.hpp"
+#include "bayeslogit/linalg/covariance.hpp"
 
 #include <doctest/doctest.h>
 
@@ -37,7 +37,7 @@ struct RandomBlock {
     features.rightCols(shape.dense_size) = dense.topRows(rows).array() - 0.5;
   }
 
-  Matrix variances(const LogOddsVariance& variance) const {
+  Matrix variances(const RowVariances& variance) const {
     RowValues found;
     variance(block, found);
     return Vector::Map(found.data(), features.rows());
@@ -47,7 +47,7 @@ struct RandomBlock {
   Matrix dense;
   std::array<std::array<std::int32_t, block_rows>, 2> indices{};
   std::array<RowValues, 2> values{};
-  RowBlock block;
+  FeatureBlock block;
 };
 
 // φᵀA⁻¹φ for each row φ.
@@ -114,11 +114,11 @@ TEST_CASE("the variance of the log-odds, for coded and dense features") {
   Seeded random(3);
   for (const Shape& shape : {Shape{0, 1, 0}, Shape{0, 125, 0}, Shape{2, 1, 2}, Shape{9, 4, 2}, Shape{131, 7, 2}}) {
     const Matrix a = random_precision(random, shape.size());
-    const LogOddsVariance variance(Cholesky::of(a)->inverse_lower(), shape, {2});
+    const auto variance = dense_covariance(Cholesky::of(a))->row_variances(shape, {2});
     for (const Index rows : {1, 25, 512}) {
       INFO(rows, " rows, ", shape.coded_size, " coded, ", shape.dense_size, " dense");
       const RandomBlock x(random, rows, shape);
-      CHECK(mismatch(x.variances(variance), quadratic_forms(a, x.features)) < 1e-13);
+      CHECK(mismatch(x.variances(*variance), quadratic_forms(a, x.features)) < 1e-13);
     }
   }
 }
@@ -126,17 +126,17 @@ TEST_CASE("the variance of the log-odds, for coded and dense features") {
 TEST_CASE("variances through a linear map") {
   Seeded random(4);
   const Matrix a = random_precision(random, 8);
-  const Matrix inverse = Cholesky::of(a)->inverse_lower();
+  const SharedCovariance covariance = dense_covariance(Cholesky::of(a));
   Matrix map = Matrix::Zero(10, 8);
   map.topLeftCorner(7, 5) = random_matrix(random, 7, 5);
   map.bottomRightCorner(3, 3).setIdentity();
   const LinearMap sparse = map.sparseView();
-  CHECK(mismatch(mapped_sds(inverse, sparse), quadratic_forms(a, map).cwiseSqrt()) < 1e-13);
+  CHECK(mismatch(covariance->sds(sparse, {1}), quadratic_forms(a, map).cwiseSqrt()) < 1e-13);
 
-  LogOddsVariance variance(inverse, {5, 3, 2}, Context::serial());
-  variance.extend(sparse);
+  CHECK(mismatch(covariance->of(sparse, {1}), map * solved(a, map.transpose())) < 1e-13);
+  const auto variance = covariance->row_variances({5, 3, 2}, {1}, &sparse);
   const RandomBlock x(random, 30, {7, 3, 2});
-  CHECK(mismatch(x.variances(variance), quadratic_forms(a, x.features * map)) < 1e-13);
+  CHECK(mismatch(x.variances(*variance), quadratic_forms(a, x.features * map)) < 1e-13);
 }
 
 }  // namespace

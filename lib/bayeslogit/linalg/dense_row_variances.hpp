@@ -1,4 +1,4 @@
-// The variance of a row's log-odds under a Gaussian posterior: v = φᵀA⁻¹φ = ‖L⁻¹φ‖².
+// The variance of a row's linear predictor under a dense covariance: v = φᵀA⁻¹φ = ‖L⁻¹φ‖².
 //
 // With φ split into its coded part c and its dense part x, and L⁻¹ into blocks [T11 0; T21 T22],
 //
@@ -8,31 +8,26 @@
 // stays a sum of squares.
 #pragma once
 
-#include "bayeslogit/linalg/cholesky.hpp"
-#include "bayeslogit/math/linear_map.hpp"
-#include "bayeslogit/rows/row_block.hpp"
+#include "bayeslogit/linalg/covariance.hpp"
 
 namespace bayeslogit {
 
-class LogOddsVariance {
+class DenseRowVariances : public RowVariances {
  public:
-  LogOddsVariance(const Matrix& inverse_lower, const Shape& shape, const Context& context);
+  DenseRowVariances(const Matrix& inverse_lower, const Shape& shape, const Context& context);
 
   // Serves rows whose coefficients are `map` times the posterior's. The map leaves the dense ones as they are.
   void extend(const LinearMap& map);
 
-  void operator()(const RowBlock& block, RowValues& variance) const;
+  void operator()(const FeatureBlock& block, RowValues& variance) const override;
 
  private:
-  void look_up_coded(const RowBlock& block, RowValues& variance, Matrix& shift) const;
+  void look_up_coded(const FeatureBlock& block, RowValues& variance, Matrix& shift) const;
 
   Index dense_size_;
   Matrix coded_covariance_;  // T11ᵀT11
   Matrix cross_;             // T21
   Matrix triangle_;          // T22ᵀ
 };
-
-// The sd of each coordinate of map·w, for w ~ N(·, (LLᵀ)⁻¹).
-Vector mapped_sds(const Matrix& inverse_lower, const LinearMap& map);
 
 }  // namespace bayeslogit

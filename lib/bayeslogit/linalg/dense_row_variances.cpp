@@ -1,4 +1,4 @@
-#include "bayeslogit/linalg/row_variances.hpp"
+#include "bayeslogit/linalg/dense_row_variances.hpp"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 
 namespace bayeslogit {
 
-LogOddsVariance::LogOddsVariance(const Matrix& inverse_lower, const Shape& shape, const Context& context)
+DenseRowVariances::DenseRowVariances(const Matrix& inverse_lower, const Shape& shape, const Context& context)
     : dense_size_(shape.dense_size),
       coded_covariance_(lower_gram(inverse_lower.topLeftCorner(shape.coded_size, shape.coded_size), context)),
       cross_(Matrix::Zero((dense_size_ + 3) / 4 * 4, shape.coded_size)),
@@ -15,7 +15,7 @@ LogOddsVariance::LogOddsVariance(const Matrix& inverse_lower, const Shape& shape
   triangle_.leftCols(dense_size_) = inverse_lower.bottomRightCorner(dense_size_, dense_size_).transpose();
 }
 
-void LogOddsVariance::extend(const LinearMap& map) {
+void DenseRowVariances::extend(const LinearMap& map) {
   const LinearMap coded = map.topLeftCorner(map.rows() - dense_size_, map.cols() - dense_size_);
   cross_ = (cross_ * coded.transpose()).eval();
   for (int side = 0; side < 2; ++side) {
@@ -24,7 +24,7 @@ void LogOddsVariance::extend(const LinearMap& map) {
   }
 }
 
-void LogOddsVariance::operator()(const RowBlock& block, RowValues& variance) const {
+void DenseRowVariances::operator()(const FeatureBlock& block, RowValues& variance) const {
   const auto rows = static_cast<Index>(padded(block.rows));
   std::fill_n(variance.begin(), rows, 0.0);
   if (block.coded.empty()) {
@@ -32,7 +32,7 @@ void LogOddsVariance::operator()(const RowBlock& block, RowValues& variance) con
   }
   thread_local Matrix shift;  // T21·c
   shift.setZero(rows, cross_.rows());
-  if (is_cheaper_dense({block.first_dense, dense_size_, block.coded.size()})) {
+  if (is_cheaper_dense(block.shape())) {
     const Matrix& coded = dense_coded_part(block);
     add_product(shift, 1, coded, cross_.transpose());
     const Matrix image = product(coded, coded_covariance_);
@@ -45,7 +45,7 @@ void LogOddsVariance::operator()(const RowBlock& block, RowValues& variance) con
   kernels::add_squared_norms(block.dense, triangle_.data(), shift.data(), block.rows, variance.data());
 }
 
-void LogOddsVariance::look_up_coded(const RowBlock& block, RowValues& variance, Matrix& shift) const {
+void DenseRowVariances::look_up_coded(const FeatureBlock& block, RowValues& variance, Matrix& shift) const {
   const CodedFeature* const end = block.coded.data() + block.coded.size();
   Vector sum(cross_.rows());
   for (std::size_t n = 0; n < block.rows; ++n) {
@@ -64,20 +64,6 @@ void LogOddsVariance::look_up_coded(const RowBlock& block, RowValues& variance, 
     variance[n] = total;
     shift.row(n) = sum;
   }
-}
-
-Vector mapped_sds(const Matrix& inverse_lower, const LinearMap& map) {
-  Vector sds(map.rows());
-  Vector image(map.cols());
-  for (Index i = 0; i < map.rows(); ++i) {
-    image.setZero();
-    for (LinearMap::InnerIterator entry(map, i); entry; ++entry) {
-      const Index height = image.size() - entry.col();
-      image.tail(height) += entry.value() * inverse_lower.col(entry.col()).tail(height);
-    }
-    sds[i] = image.norm();
-  }
-  return sds;
 }
 
 }  // namespace bayeslogit

@@ -1,0 +1,19 @@
+// Rough processor cycles and memory that a fit takes. Work is bounded by these and never by a clock, so that results
+// repeat. The two counts of cycles were calibrated apart, and each chooses between algorithms.
+#pragma once
+
+#include "bayeslogit/fit/method.hpp"
+#include "bayeslogit/linalg/feature_block.hpp"
+
+namespace bayeslogit {
+
+// Of a refit without one term, from the whole model's mode.
+double refit_cycles(const Shape& shape, std::size_t rows, Method method);
+
+// Of one sub-model in a search.
+double subset_cycles(const Shape& shape, std::size_t rows, bool normal_prior, Method method);
+
+// How many M × M matrices are held at once. EP was measured to hold just over 6.
+inline double matrix_copies(Method method) { return method == Method::laplace ? 4 : 7; }
+
+}  // namespace bayeslogit

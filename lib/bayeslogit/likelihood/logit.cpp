@@ -1,0 +1,73 @@
+// The logit link, y = σ(a). A trial with outcome t has the score t − y and the weight y(1 − y).
+
+#include <numbers>
+
+#include "bayeslogit/likelihood/links.hpp"
+#include "bayeslogit/likelihood/logit_tilt.hpp"
+#include "bayeslogit/math/logistic.hpp"
+
+namespace bayeslogit {
+namespace {
+
+class LogitLikelihood : public BinomialLikelihood {
+ public:
+  std::string_view link_name() const override { return "logit"; }
+  double predictor_at_odds(double odds) const override { return std::log(odds); }
+  double probit_variance_factor() const override { return std::numbers::pi / 8; }
+  double greatest_weight() const override { return 0.25; }
+
+  double log_likelihood(const double* a, const kernels::Outcomes& outcomes) const override {
+    return kernels::log_likelihood(a, outcomes);
+  }
+  double log_likelihood(const double* a, const kernels::Outcomes& outcomes, double* scores,
+                        double* weights) const override {
+    return kernels::logistic_terms(a, outcomes, scores, weights);
+  }
+
+  void trial_derivatives(const double* a, std::size_t rows, TrialDerivatives& event,
+                         TrialDerivatives& non_event) const override {
+    RowValues y;
+    RowValues complement;
+    kernels::sigmoids(a, rows, y.data(), complement.data());
+    for (std::size_t n = 0; n < padded(rows); ++n) {
+      event.score[n] = complement[n];
+      non_event.score[n] = -y[n];
+      event.weight[n] = non_event.weight[n] = y[n] * complement[n];
+      event.third[n] = non_event.third[n] = y[n] * complement[n] * (complement[n] - y[n]);
+    }
+  }
+
+  void probabilities(const double* a, std::size_t rows, double* p, double* complement) const override {
+    kernels::sigmoids(a, rows, p, complement);
+  }
+  void expected_probabilities(const double* mean, const double* variance, std::size_t rows, double* p,
+                              double* complement) const override {
+    expected_sigmoids(mean, variance, rows, p, complement);
+  }
+  double log_expected_probability(bool event, double mean, double variance) const override {
+    return logistic_normal(event ? mean : -mean, variance).log_mass;
+  }
+
+  // Both outcomes have the likelihood σ(b). The quick integral is for a whole trial. It serves unless the tilted
+  // variance is lost in its rounding, which grows with the square of the distance from the cavity to the tilted mean.
+  void tilt(std::span<const OutcomeSide> sides, const double* mean, const double* variance,
+            TiltedMoments* out) const override {
+    std::array<LogisticNormal, block_rows> quick;
+    logistic_normal(mean, variance, sides.size(), quick.data());
+    for (std::size_t i = 0; i < sides.size(); ++i) {
+      const auto [log_mass, gradient, negative_hessian] = quick[i];
+      out[i] = {log_mass, gradient, negative_hessian, 1 - variance[i] * negative_hessian};
+      if (sides[i].power() == 1 && out[i].shrinkage > 1e-4 * variance[i] * gradient * gradient) continue;
+      out[i] = tilted_logistic(mean[i], variance[i], sides[i].power());
+    }
+  }
+};
+
+}  // namespace
+
+const BinomialLikelihood& logit_likelihood() {
+  static const LogitLikelihood logit;
+  return logit;
+}
+
+}  // namespace bayeslogit

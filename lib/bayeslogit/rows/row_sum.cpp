@@ -1,0 +1,123 @@
+#include "bayeslogit/rows/row_sum.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "bayeslogit/linalg/products.hpp"
+#include "bayeslogit/rows/fold.hpp"
+
+namespace bayeslogit {
+namespace {
+
+struct Largest {
+  double value = 0;
+  void operator+=(const Largest& other) { value = std::max(value, other.value); }
+};
+
+int workers_that_fit(const Context& context, Index size) {
+  const auto bytes = static_cast<std::size_t>(size * size) * sizeof(double);
+  if (bytes < (std::size_t{16} << 20)) return context.workers();
+  return static_cast<int>(std::clamp<std::size_t>(available_memory() / 2 / bytes, 1, context.workers()));
+}
+
+}  // namespace
+
+RowSum::RowSum(const Shape& shape, Derivatives derivatives) : sum_{0, Vector::Zero(shape.size())} {
+  if (derivatives == Derivatives::first) return;
+  const bool by_qr = derivatives == Derivatives::second_by_qr;
+  sum_.negative_hessian = zero_precision(shape, by_qr ? Factorisation::qr : Factorisation::cholesky);
+  if (by_qr) precise_gradient_.setZero(shape.size());
+}
+
+void RowSum::add(const FeatureBlock& block, double value, const RowValues& scores, const RowValues& weights) {
+  sum_.value += value;
+  if (precise_gradient_.size() == 0) {
+    add_transposed(block, scores, sum_.gradient.data());
+  } else {
+    const Matrix features = design_matrix(block);
+    for (Index j = 0; j < features.cols(); ++j) {
+      long double dot = 0;
+      for (Index n = 0; n < features.rows(); ++n) dot += static_cast<long double>(features(n, j)) * scores[n];
+      precise_gradient_[j] += dot;
+    }
+  }
+  if (sum_.negative_hessian) sum_.negative_hessian->add(block, weights);
+}
+
+void RowSum::merge(const RowSum& other) {
+  sum_.value += other.sum_.value;
+  sum_.gradient += other.sum_.gradient;
+  precise_gradient_ += other.precise_gradient_;
+  if (sum_.negative_hessian) sum_.negative_hessian->merge(*other.sum_.negative_hessian);
+}
+
+void RowSum::sum_over(const Communicator& ranks) {
+  Vector both(sum_.gradient.size() + 1);
+  both << sum_.gradient, sum_.value;
+  ranks.sum(std::span(both.data(), both.size()));
+  sum_.gradient = both.head(sum_.gradient.size());
+  sum_.value = both[sum_.gradient.size()];
+  if (precise_gradient_.size() > 0) precise_gradient_ = ranks.total(precise_gradient_);
+  if (sum_.negative_hessian) sum_.negative_hessian->sum_over(ranks);
+}
+
+void RowSum::clear() {
+  sum_.value = 0;
+  sum_.gradient.setZero();
+  precise_gradient_.setZero();
+  if (sum_.negative_hessian) sum_.negative_hessian->clear();
+}
+
+Quadratic RowSum::result() && {
+  if (precise_gradient_.size() > 0) sum_.gradient = precise_gradient_.cast<double>();
+  return std::move(sum_);
+}
+
+Quadratic sum_over_rows(const RowSource& rows, Derivatives derivatives, const Context& context, const AddBlock& add) {
+  const Shape shape = rows.shape();
+  const Index side = derivatives == Derivatives::first ? 0 : shape.size();
+  const int workers = workers_that_fit(context, side);
+  std::vector<std::optional<RowSum>> parts(workers);
+  std::vector<char> merged(workers, 0);
+  std::optional<RowSum> total;
+
+  const auto visit = [&](const RowBlock& block, std::size_t index, int worker) {
+    std::optional<RowSum>& part = parts[worker];
+    if (!part) part.emplace(shape, derivatives);
+    if (std::exchange(merged[worker], 0) != 0) part->clear();
+    add(*part, block, index);
+  };
+  const auto merge = [&](int worker) {
+    if (total) {
+      total->merge(*parts[worker]);
+      merged[worker] = 1;
+    } else {
+      total.swap(parts[worker]);
+    }
+  };
+  const auto join = [&](const Communicator& ranks) {
+    parts.clear();
+    if (!total) total.emplace(shape, derivatives);
+    total->sum_over(ranks);
+  };
+  run_pass(rows, context,
+           {side > 0 ? hessian_cost(shape) : gradient_cost(shape), static_cast<double>(shape.size() + 2 * side * side),
+            workers, visit, merge, join});
+  return total ? std::move(*total).result() : RowSum(shape, derivatives).result();
+}
+
+double largest_predictor_change(const RowSource& rows, const Vector& w, const Vector& step, const Context& context) {
+  const auto add = [&](Largest& largest, const RowBlock& block, std::size_t) {
+    RowValues a;
+    RowValues change;
+    linear_predictors(block, w.data(), a);
+    multiply(block, step.data(), change);
+    for (std::size_t n = 0; n < block.rows; ++n) {
+      const double size = 1 + std::abs(a[n]);
+      if (std::abs(change[n]) > largest.value * size && block.trials[n] > 0) largest.value = std::abs(change[n]) / size;
+    }
+  };
+  return fold(rows, context, gradient_cost(rows.shape()), Largest{}, add).value;
+}
+
+}  // namespace bayeslogit
