@@ -28,3 +28,6 @@ add_executable(library_example reference/library_example.cpp)
 target_link_libraries(library_example PRIVATE bayeslogit::bayeslogit)
 add_test(NAME library_example COMMAND library_example)
 set_tests_properties(library_example PROPERTIES PASS_REGULAR_EXPRESSION "p = 0\\.[0-9]+, from 0\\.[0-9]+ to 0\\.[0-9]+")
+
+add_executable(bench_linear_algebra EXCLUDE_FROM_ALL bench/linear_algebra.cpp)
+target_link_libraries(bench_linear_algebra PRIVATE bayeslogit_library fmt::fmt ${CMAKE_DL_LIBS})
