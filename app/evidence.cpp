@@ -9,7 +9,8 @@ namespace {
 
 EvidenceOptions evidence_options(const Arguments& arguments) {
   EvidenceOptions options{.seed = seed(arguments), .always_refit = arguments.has("refit")};
-  if (const auto method = arguments.choice("method", method_names)) options.method = static_cast<Method>(*method);
+  if (const auto method = arguments.choice("method", method_choices)) options.method = static_cast<Method>(*method);
+  options.command = evidence_words(arguments);
   return options;
 }
 
@@ -39,7 +40,7 @@ void compare(const std::vector<std::string>& paths, const Arguments& arguments, 
     summaries.push_back(summarise_refit(open_study(paths[i], std::move(models[i]), arguments, context), options,
                                         console.notes, context));
   }
-  const Comparison comparison = compare_models(std::move(summaries));
+  const Comparison comparison = compare_models(std::move(summaries), with_method(options.command));
   console.show_notes();
   Console::print(arguments.has("json") ? comparison_json(comparison, console.notes)
                                        : comparison_summary(response, comparison));
@@ -61,7 +62,7 @@ Command evidence_command() {
           "Test one model's terms, or compare several models, by Bayes factors and leave-one-out.",
           {{"Evidence",
             {{"model", 'm', "FILE", "the same as naming it (bayeslogit-model.json)", true},
-             {"method", 0, "laplace|ep|sample", "how to refit (each model's own method)"},
+             {"method", 0, "laplace|ep|sample|auto", "how to refit (each model's own method)"},
              {"seed", 0, "N", "for anything sampled (1)"},
              {"refit", 0, "", "refit without each term however long that takes"},
              {"all", 0, "", "show every term of a long table"},
@@ -73,7 +74,7 @@ Command evidence_command() {
           "  bayeslogit evidence\n"
           "  bayeslogit evidence small.json large.json\n"
           "  bayeslogit evidence --search --always smoke -o average.json\n"
-          "  bayeslogit evidence model.json --data moved/birthwt.csv --method ep\n",
+          "  bayeslogit evidence model.json --data moved/birthwt.csv --method auto\n",
           run_evidence};
 }
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/file.hpp"
 #include "bayeslogit/base/text.hpp"
@@ -6,13 +7,16 @@
 #include "common_flags.hpp"
 
 namespace bayeslogit::app {
+
+Command report_command();
+
 namespace {
 
 // With only the flags that bear on the page, so that its bytes do not depend on the others.
 std::vector<std::string> report_command_words(const std::vector<std::string>& paths, const Arguments& arguments) {
   std::vector<std::string> words{"bayeslogit", "report"};
   words.insert(words.end(), paths.begin(), paths.end());
-  for (const std::string flag : {"level", "seed"}) {
+  for (const std::string flag : {"level", "method", "seed"}) {
     if (const auto value = arguments.text(flag)) words.insert(words.end(), {"--" + flag, *value});
   }
   if (arguments.has("refit")) words.emplace_back("--refit");
@@ -26,6 +30,11 @@ void run_report(const Arguments& arguments, Console& console) {
   options.evidence.always_refit = arguments.has("refit");
   const Context context = make_context(arguments, console);
   const std::vector<std::string> paths = model_paths(arguments);
+  if (const auto method = arguments.choice("method", method_choices))
+    options.evidence.method = static_cast<Method>(*method);
+  options.evidence.command = {"bayeslogit", "report"};
+  std::ranges::copy(paths, std::back_inserter(options.evidence.command));
+  std::ranges::copy(flags_of_fit(report_command(), arguments), std::back_inserter(options.evidence.command));
   const std::string output = arguments.text("output").value_or("bayeslogit-report.html");
   if (output != "-") html::require_report_destination(output, arguments.has("force"));
 
@@ -56,6 +65,8 @@ Command report_command() {
             {{"model", 'm', "FILE", "the same as naming it (bayeslogit-model.json)", true},
              {"output", 'o', "FILE", "where to write it (bayeslogit-report.html); - for standard output"},
              {"force", 0, "", "replace that file even if it is not a report"},
+             {"method", 0, "laplace|ep|sample|auto",
+              "how to refit for the evidence and the checks (each model's own method)"},
              {"seed", 0, "N", "for anything sampled (1)"},
              {"refit", 0, "", "refit without each term however long that takes"}}},
            study_flags(),

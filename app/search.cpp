@@ -1,5 +1,6 @@
 #include "search.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "bayeslogit/base/fail.hpp"
@@ -16,10 +17,11 @@ SearchRequest search_request(const Arguments& arguments) {
   SearchRequest request;
   request.model_prior = static_cast<ModelPrior>(arguments.choice("model-prior", model_prior_names).value_or(0));
   request.always = arguments.list("always");
-  if (const auto method = arguments.choice("method", method_names)) request.method = static_cast<Method>(*method);
+  if (const auto method = arguments.choice("method", method_choices)) request.method = static_cast<Method>(*method);
   request.seed = seed(arguments);
   request.effort = arguments.number("effort", {1e-3, 1e6, "a number from 0.001 to 1e6"}).value_or(1);
   request.average = arguments.has("output");
+  request.command = evidence_words(arguments);
   return request;
 }
 
@@ -36,6 +38,14 @@ std::optional<std::string> destination(const Arguments& arguments, const std::st
 }
 
 }  // namespace
+
+std::vector<std::string> evidence_words(const Arguments& arguments) {
+  std::vector<std::string> words{"bayeslogit", "evidence"};
+  std::ranges::copy(model_paths(arguments), std::back_inserter(words));
+  std::ranges::copy(flags_of_fit(evidence_command(), arguments), std::back_inserter(words));
+  if (const auto output = arguments.text("output")) words.insert(words.end(), {"-o", *output});
+  return words;
+}
 
 FlagGroup search_flags() {
   return {"Search",

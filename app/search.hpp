@@ -6,6 +6,10 @@
 
 namespace bayeslogit::app {
 
+Command evidence_command();
+// The command line, with the flags that bear on its result.
+std::vector<std::string> evidence_words(const Arguments& arguments);
+
 FlagGroup search_flags();
 
 // Fails if a flag that only a search uses is given without --search.

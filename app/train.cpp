@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <thread>
 
+#include "bayeslogit/base/control_group.hpp"
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/model/model_file.hpp"
@@ -51,11 +52,12 @@ TrainOptions train_options(const std::vector<std::string>& paths, const Argument
     options.prior_scale = arguments.number("prior-scale", {1e-6, 1e6, "a number from 1e-6 to 1e6, or learn"})
                               .value_or(default_prior_scale);
   }
-  options.method = static_cast<Method>(arguments.choice("method", method_names).value_or(0));
+  options.method = static_cast<Method>(arguments.choice("method", method_choices).value_or(0));
   options.checks = !arguments.has("no-checks");
   options.level = interval_level(arguments);
   options.seed = seed(arguments);
   options.command = reproducing_command(paths, arguments);
+  if (const auto output = arguments.text("output")) options.output_flags = {"-o", *output};
   return options;
 }
 
@@ -63,8 +65,9 @@ TrainOptions train_options(const std::vector<std::string>& paths, const Argument
 Context rank_context(const Communicator& communicator, const Arguments& arguments, Console& console) {
   Context context = make_context(arguments, console, communicator.rank() == 0);
   if (context.threads == 0 && communicator.local_ranks() > 1) {
-    context.threads = std::clamp(static_cast<int>(std::thread::hardware_concurrency() / communicator.local_ranks()), 1,
-                                 context.workers());
+    context.threads = std::clamp(
+        static_cast<int>(processor_quota().value_or(std::thread::hardware_concurrency()) / communicator.local_ranks()),
+        1, context.workers());
   }
   return context;
 }
@@ -122,8 +125,9 @@ Command train_command() {
            {"Prior and method",
             {{"prior-scale", 0, "S", "prior sd of a log odds ratio, per 2 sd or between levels (1.5), or learn"},
              {"prior", 0, "[TERM=]SPEC", "normal(m,sd), or(low,high), t(df), learn or flat; may repeat", true},
-             {"method", 0, "laplace|ep|sample", "laplace (default) is quick, ep closer, and sample exact"},
-             {"seed", 0, "N", "for --method sample (1)"},
+             {"method", 0, "laplace|ep|sample|auto",
+              "laplace (default) is quick, ep closer, sample exact; auto takes the first that is accurate"},
+             {"seed", 0, "N", "for sampling (1)"},
              {"no-checks", 0, "", "skip the accuracy check and leave-one-out"},
              memory_flag()}},
            output,
@@ -132,7 +136,7 @@ Command train_command() {
           "  bayeslogit train penguins.csv\n"
           "  bayeslogit train birthwt.csv -t low --ignore bwt --categorical race\n"
           "  bayeslogit train birthwt.csv -f 'low ~ age*log(lwt) + smoke' --prior 'smoke=or(1.2,3.5)'\n"
-          "  bayeslogit train pima.csv --method sample --json -o pima.json\n",
+          "  bayeslogit train pima.csv --method auto --json -o pima.json\n",
           run_train};
 }
 

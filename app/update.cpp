@@ -22,7 +22,7 @@ UpdateOptions update_options(const Arguments& arguments) {
   UpdateOptions options;
   options.forget = arguments.number("forget", {0, 1, "a share from 0 to 1"}).value_or(0);
   options.allow_repeat = arguments.has("allow-repeat");
-  if (const auto method = arguments.choice("method", method_names)) options.method = static_cast<Method>(*method);
+  if (const auto method = arguments.choice("method", method_choices)) options.method = static_cast<Method>(*method);
   options.checks = !arguments.has("no-checks");
   options.level = interval_level(arguments);
   options.flags = flags_of_fit(update_command(), arguments);
@@ -39,6 +39,7 @@ void run_update(const Arguments& arguments, Console& console) {
     fail(Fault::usage, "the model does not come from a file that can be rewritten. Say where to save it with -o.");
   }
   const std::string path = arguments.has("output") ? model_destination(arguments, source) : source;
+  options.destination = path;
   std::optional<ModelLock> lock;
   if (std::filesystem::equivalent(source, path, ignored)) {
     require_writable(path);
@@ -74,7 +75,7 @@ Command update_command() {
             {{"model", 'm', "FILE", "the model, which is rewritten (bayeslogit-model.json)"},
              {"forget", 0, "F", "first give up this share, 0 to 1, of what the earlier rows said (0)"},
              {"allow-repeat", 0, "", "accept rows that the model has already learned from"},
-             {"method", 0, "laplace|ep", "how to learn from the rows (the model's own method)"},
+             {"method", 0, "laplace|ep|auto", "how to learn from the rows (the model's own method)"},
              {"missing", 0, "drop|error|impute", "error stops at a missing value (as in training)"},
              {"no-checks", 0, "", "skip the accuracy check and leave-one-out"},
              memory_flag()}},

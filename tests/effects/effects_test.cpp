@@ -6,7 +6,7 @@
 #include <random>
 
 #include "bayeslogit/design/coordinates.hpp"
-#include "bayeslogit/diagnostics/checks.hpp"
+#include "bayeslogit/diagnostics/accuracy.hpp"
 #include "bayeslogit/diagnostics/leave_one_out.hpp"
 #include "bayeslogit/effects/risk_curves.hpp"
 #include "bayeslogit/evidence/refit.hpp"
@@ -142,7 +142,7 @@ TEST_CASE("the slice is the log posterior, for the coefficient that the accuracy
                   {.checks = CheckSettings{checked_quantities(fit.data.encoding, fit.rows.layout())}}, {});
     PosteriorSlice slice =
         worst_slice(problem, fit.data.encoding, checked.laplace.gaussian, checked.checks->mean_shift, {});
-    check_near({std::abs(slice.shift)}, {checked.checks->shift}, 1e-12);
+    check_near({std::abs(slice.shift)}, {checked.checks->laplace.shift}, 1e-12);
     return slice;
   };
   const PosteriorSlice bare = slice_of(Fitted("k,n\n1,12\n", {.target = "k", .trials = "n"}));

@@ -1,4 +1,5 @@
 #include "bayeslogit/diagnostics/leave_one_out.hpp"
+#include "bayeslogit/rows/fold.hpp"
 
 #include <algorithm>
 
@@ -52,29 +53,39 @@ class Pending {
 
 }  // namespace
 
-void laplace_cavities(const RowBlock& block, const Marginals& whole, const TrialDerivatives& event,
-                      const TrialDerivatives& non_event, Cavities& out) {
-  const auto remove = [&](const TrialDerivatives& trial, Marginals& cavity) {
-    for (std::size_t n = 0; n < padded(block.rows); ++n) {
-      const double removed = std::min(block.trials[n], 1.0);
-      // Under a flat prior one row may be all that fixes a weight, and then nothing is left.
-      const double kept = std::max(1 - removed * trial.weight[n] * whole.variance[n], 1e-12);
-      cavity.variance[n] = whole.variance[n] / kept;
-      cavity.mean[n] = whole.mean[n] - cavity.variance[n] * removed * trial.score[n];
-    }
+CavityRule laplace_cavities(const BinomialLikelihood& likelihood) {
+  return [&likelihood](const RowBlock& block, std::size_t, const Marginals& whole, Cavities& out) {
+    TrialDerivatives event;
+    TrialDerivatives non_event;
+    likelihood.trial_derivatives(whole.mean.data(), block.rows, event, non_event);
+    const auto remove = [&](const TrialDerivatives& trial, Marginals& cavity) {
+      for (std::size_t n = 0; n < padded(block.rows); ++n) {
+        const double removed = std::min(block.trials[n], 1.0);
+        // Under a flat prior one row may be all that fixes a weight, and then nothing is left.
+        const double kept = std::max(1 - removed * trial.weight[n] * whole.variance[n], 1e-12);
+        cavity.variance[n] = whole.variance[n] / kept;
+        cavity.mean[n] = whole.mean[n] - cavity.variance[n] * removed * trial.score[n];
+      }
+    };
+    remove(event, out.without_event);
+    remove(non_event, out.without_non_event);
   };
-  remove(event, out.without_event);
-  remove(non_event, out.without_non_event);
 }
 
-void score_left_out(const BinomialLikelihood& likelihood, const RowBlock& block, const Cavities& cavities,
-                    ScoreSums& score_sums) {
-  Pending pending(likelihood, score_sums);
-  for (std::size_t n = 0; n < block.rows; ++n) pending.add(cavities.without_event, n, block.events[n], true);
-  for (std::size_t n = 0; n < block.rows; ++n) {
-    pending.add(cavities.without_non_event, n, block.trials[n] - block.events[n], false);
-  }
-  pending.flush();
+ScoreSums left_out_from_cavities(const RowSource& rows, const BinomialLikelihood& likelihood,
+                                 const RowMarginals& marginals, const CavityRule& cavities, const Context& context,
+                                 ScoreSums::Keep keep) {
+  const auto add = [&](ScoreSums& score_sums, const RowBlock& block, std::size_t index) {
+    Cavities without;
+    cavities(block, index, marginals.of_block(index), without);
+    Pending pending(likelihood, score_sums);
+    for (std::size_t n = 0; n < block.rows; ++n) pending.add(without.without_event, n, block.events[n], true);
+    for (std::size_t n = 0; n < block.rows; ++n)
+      pending.add(without.without_non_event, n, block.trials[n] - block.events[n], false);
+    pending.flush();
+  };
+  constexpr double cycles_per_row = 200;
+  return fold(rows, context, cycles_per_row, ScoreSums(keep), add);
 }
 
 }  // namespace bayeslogit

@@ -4,17 +4,18 @@
 //   v = h / (1 − y(1 − y)h)      μ = a − v(t − y)      p = ∫ σ(a) N(a | μ, v) da
 #pragma once
 
+#include "bayeslogit/diagnostics/row_marginals.hpp"
 #include "bayeslogit/diagnostics/scores.hpp"
 #include "bayeslogit/inference/cavity.hpp"
 #include "bayeslogit/likelihood/binomial.hpp"
 
 namespace bayeslogit {
 
-void laplace_cavities(const RowBlock& block, const Marginals& whole, const TrialDerivatives& event,
-                      const TrialDerivatives& non_event, Cavities& out);
+CavityRule laplace_cavities(const BinomialLikelihood& likelihood);
 
-void score_left_out(const BinomialLikelihood& likelihood, const RowBlock& block, const Cavities& cavities,
-                    ScoreSums& score_sums);
+ScoreSums left_out_from_cavities(const RowSource& rows, const BinomialLikelihood& likelihood,
+                                 const RowMarginals& marginals, const CavityRule& cavities, const Context& context,
+                                 ScoreSums::Keep keep = ScoreSums::Keep::sums);
 
 // For a posterior that no Gaussian stands for: each of S draws is weighted by 1 / p(the trial | the draw), and the
 // weights are cut off at √S times their mean (truncated importance sampling).

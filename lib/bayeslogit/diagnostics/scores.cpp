@@ -100,15 +100,13 @@ Scores ScoreSums::scores() const {
   Scores scores{log_score_, standard_error(log_score_, squared_log_score_, trials_), squared_miss_ / trials_,
                 standard_error(squared_miss_, fourth_miss_, trials_) / trials_};
   const std::vector<Bin> bins = ranked();
-  double tied_pairs = 0;
   double events = 0;
   double others = 0;
   for (const Bin& bin : bins) {
-    tied_pairs += bin.trials * (bin.trials - 1);
     events += bin.events;
     others += bin.trials - bin.events;
   }
-  scores.many_ties = tied_pairs > 0.01 * trials_ * (trials_ - 1);
+
   if (events == 0 || others == 0) return scores;
 
   // DeLong: the AUC is the mean, over either outcome, of the share of the other outcome that a trial ranks rightly.
@@ -152,27 +150,6 @@ std::vector<CalibrationGroup> ScoreSums::calibration_groups(int count) const {
     passed += bin.trials;
   }
   return groups;
-}
-
-std::vector<RocPoint> ScoreSums::roc_curve() const {
-  std::vector<Bin> bins = ranked();
-  std::ranges::reverse(bins);
-  std::vector<RocPoint> counts{{}};
-  for (const Bin& bin : bins) {
-    counts.push_back(
-        {counts.back().false_positive_rate + bin.trials - bin.events, counts.back().true_positive_rate + bin.events});
-  }
-  const RocPoint all = counts.back();
-  if (all.false_positive_rate == 0 || all.true_positive_rate == 0) return {};
-  std::vector<RocPoint> curve{{}};
-  for (const RocPoint& count : counts) {
-    const RocPoint point{count.false_positive_rate / all.false_positive_rate,
-                         count.true_positive_rate / all.true_positive_rate};
-    const double moved = point.false_positive_rate - curve.back().false_positive_rate + point.true_positive_rate -
-                         curve.back().true_positive_rate;
-    if (moved >= 0.004 || &count == &counts.back()) curve.push_back(point);
-  }
-  return curve;
 }
 
 ValueWithError ScoreSums::elpd_gain_over(const ScoreSums& other) const {

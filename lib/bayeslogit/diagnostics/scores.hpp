@@ -19,9 +19,6 @@ struct Scores {
   double auc_se = 0;
   std::optional<double> calibration_slope;  // b of a logistic fit a + b logit(p), where that exists
   double calibration_slope_se = 0;
-  // Leaving out an event lowers its prediction and leaving out a non-event raises it, so rows that are alike count
-  // against the AUC. This says that over 1% of all pairs of trials share a prediction.
-  bool many_ties = false;
 };
 
 // Trials with one outcome and one prediction.
@@ -47,11 +44,6 @@ struct CalibrationGroup {
   double expected = 0;  // Σ p
 };
 
-struct RocPoint {
-  double false_positive_rate = 0;
-  double true_positive_rate = 0;
-};
-
 class ScoreSums {
  public:
   // Past this many predictions, whatever needs their order comes from bins 0.001 wide on the log-odds scale.
@@ -74,8 +66,7 @@ class ScoreSums {
   std::optional<ValueWithError> calibration_intercept() const;
   // At most `count`, in ascending order and of about equal trials. Equal predictions stay together.
   std::vector<CalibrationGroup> calibration_groups(int count) const;
-  // From (0, 0) to (1, 1), in a few hundred points at most. Empty without both outcomes.
-  std::vector<RocPoint> roc_curve() const;
+
   // Against predictions of the same trials in the same order. Pairing them cancels most of the noise.
   ValueWithError elpd_gain_over(const ScoreSums& other) const;
 

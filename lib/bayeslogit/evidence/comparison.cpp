@@ -4,7 +4,7 @@
 
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
-#include "bayeslogit/diagnostics/checks.hpp"
+#include "bayeslogit/diagnostics/accuracy.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -42,27 +42,21 @@ std::string on_prediction(const std::vector<RankedModel>& models) {
       is_clear ? "go by leave-one-out" : "either will do");
 }
 
-// Measured errors of Laplace's log evidence reach about 0.3 where the check is fair, and 2.5 where it is poor.
-std::optional<Message> on_accuracy(const std::vector<RankedModel>& models) {
-  const auto error = [](const RefitSummary& one) {
-    return !one.may_be_inaccurate() ? 0 : one.has_heavy_tails || verdict_on(one.checks.shift) == "poor" ? 4.0 : 1.0;
-  };
+std::optional<Message> on_accuracy(const std::vector<RankedModel>& models, const Message& remedy) {
+  const RefitSummary& best = models.front().summary;
   for (const RankedModel& rival : std::span(models).subspan(1)) {
-    const RefitSummary& worse =
-        std::max(models.front().summary, rival.summary,
-                 [&](const RefitSummary& a, const RefitSummary& b) { return error(a) < error(b); });
-    if (error(worse) == 0 || -rival.log_bf > std::log(3) + error(worse)) continue;
-    return message("The call is close, and {} for {}, so it is unsafe: repeat it with {}.",
-                   worse.has_heavy_tails ? "Laplace can miss the tails of the prior"
-                                         : fmt::format("the Laplace check is {}", verdict_on(worse.checks.shift)),
-                   printable(worse.name), option::method(worse.has_heavy_tails ? "sample" : "ep"));
+    const double doubt = best.doubt() + rival.summary.doubt();
+    if (doubt == 0 || -rival.log_bf > std::log(3) + doubt) continue;
+    return message(
+        "The call is close, and the log evidence of {} is not accurate enough to make it. Repeat it with {}.",
+        printable((best.doubt() >= rival.summary.doubt() ? best : rival.summary).name), remedy);
   }
   return std::nullopt;
 }
 
-std::vector<Message> conclude(const std::vector<RankedModel>& models) {
+std::vector<Message> conclude(const std::vector<RankedModel>& models, const Message& remedy) {
   std::vector<Message> sentences{on_evidence(models[0], models[1]), on_prediction(models)};
-  if (auto warning = on_accuracy(models)) sentences.push_back(std::move(*warning));
+  if (auto warning = on_accuracy(models, remedy)) sentences.push_back(std::move(*warning));
   std::vector<std::string> learned;
   for (const RankedModel& model : models) {
     if (model.summary.prior_is_learned) learned.push_back(name_of(model));
@@ -90,8 +84,11 @@ std::vector<Message> conclude(const std::vector<RankedModel>& models) {
 
 }  // namespace
 
-bool RefitSummary::may_be_inaccurate() const {
-  return method == Method::laplace && (has_heavy_tails || !is_good(checks.shift));
+// Twice the estimate of the error, and never less than 1. A tail that the check could not see has cost up to 4.
+double RefitSummary::doubt() const {
+  if (checks.ep && checks.ep->relative_to(ep_limits) >= 1) return std::max(2 * checks.ep->evidence_error, 1.0);
+  if (method != Method::laplace || (checks.is_complete && checks.laplace.is_good())) return 0;
+  return std::max(2 * checks.laplace.evidence_error, checks.is_complete ? 1.0 : 4.0);
 }
 
 void require_same_counts(const std::string& name, const Totals& totals, const std::string& other_name,
@@ -100,7 +97,7 @@ void require_same_counts(const std::string& name, const Totals& totals, const st
     refuse(name, totals, other_name, other);
 }
 
-Comparison compare_models(std::vector<RefitSummary> summaries) {
+Comparison compare_models(std::vector<RefitSummary> summaries, const Message& remedy) {
   for (const RefitSummary& other : summaries) {
     const RefitSummary& first = summaries.front();
     require_same_counts(first.name, first.totals, other.name, other.totals);
@@ -114,12 +111,12 @@ Comparison compare_models(std::vector<RefitSummary> summaries) {
   double total = 0;
   for (RankedModel& model : comparison.models) {
     model.log_bf = model.summary.log_evidence - best.log_evidence;
-    model.elpd = model.summary.checks.left_out.scores().elpd;
+    model.elpd = model.summary.checks.left_out.log_score();
     model.elpd_diff = model.summary.checks.left_out.elpd_gain_over(best.checks.left_out);
     total += std::exp(model.log_bf);
   }
   for (RankedModel& model : comparison.models) model.probability = std::exp(model.log_bf) / total;
-  comparison.conclusions = conclude(comparison.models);
+  comparison.conclusions = conclude(comparison.models, remedy);
   return comparison;
 }
 

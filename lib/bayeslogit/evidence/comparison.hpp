@@ -14,11 +14,10 @@ struct RefitSummary {
   Totals totals;
   double log_evidence = 0;
   bool prior_is_learned = false;
-  bool has_heavy_tails = false;
   FitChecks checks;
 
-  // Whether the evidence is Laplace's, where that may be off.
-  bool may_be_inaccurate() const;
+  // How far its log evidence may be off, if the checks found a fault.
+  double doubt() const;
 };
 
 struct RankedModel {
@@ -38,7 +37,7 @@ struct Comparison {
 void require_same_counts(const std::string& name, const Totals& totals, const std::string& other_name,
                          const Totals& other);
 
-// Fails unless all have the same rows and outcomes.
-Comparison compare_models(std::vector<RefitSummary> summaries);
+// Fails unless all have the same rows and outcomes. `remedy` is the way to repeat it more accurately.
+Comparison compare_models(std::vector<RefitSummary> summaries, const Message& remedy);
 
 }  // namespace bayeslogit

@@ -41,7 +41,8 @@ Fit refit(const Dataset& data, const Encoding& encoding, const PriorSettings& pr
           const RefitOptions& options, const Context& context) {
   const EncodedRows rows(data, encoding);
   FitSettings settings{options.method, options.seed};
-  if (options.checks) settings.checks = {checked_quantities(encoding, rows.layout()), ScoreSums::Keep::each};
+  if (options.checks)
+    settings.checks = {checked_quantities(encoding, rows.layout()), ScoreSums::Keep::each, options.scores_only};
   return fit_model({rows, *data.response.likelihood, make_prior(prior, encoding, rows.layout())}, std::move(start),
                    settings, context);
 }

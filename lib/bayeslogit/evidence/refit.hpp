@@ -23,6 +23,7 @@ struct RefitOptions {
   Method method = Method::laplace;
   std::uint64_t seed = 1;
   bool checks = false;  // they keep each trial's score
+  bool scores_only = false;
 };
 
 Fit refit(const Dataset& data, const Encoding& encoding, const PriorSettings& prior, Start start,

@@ -81,7 +81,8 @@ TermsEvidence test_terms(const Dataset& data, const PriorSettings& prior, const 
       constexpr std::array stages{"refitting without each term", "the same at half the scale",
                                   "the same at double the scale"};
       for_each_fit(rows, free.size(), stages[k], context, [&](std::size_t i, const Context& inner) {
-        const Fit without = refit_without(free[i], data, widened, whole.laplace.gaussian.mean, fitting, inner);
+        const Fit without = refit_without(free[i], data, widened, whole.laplace.gaussian.mean,
+                                          {options.method, options.seed, k == 0, true}, inner);
         log_bfs[i][k] = whole.log_evidence - without.log_evidence;
         if (k == 0)
           result.terms[free[i] - 1].loo_gain = whole.checks->left_out.elpd_gain_over(without.checks->left_out);

@@ -1,75 +1,98 @@
 #include "bayeslogit/fit/fit.hpp"
 
-#include "bayeslogit/base/fail.hpp"
+#include <cmath>
+
 #include "bayeslogit/base/stopwatch.hpp"
-#include "bayeslogit/diagnostics/checks.hpp"
 #include "bayeslogit/diagnostics/leave_one_out.hpp"
-#include "bayeslogit/fit/support.hpp"
-#include "bayeslogit/inference/ep/ep.hpp"
+#include "bayeslogit/fit/ladder.hpp"
 #include "bayeslogit/inference/mode_search.hpp"
+#include "bayeslogit/likelihood/binomial.hpp"
 
 namespace bayeslogit {
 namespace {
 
-ProblemTraits traits_of(const Problem& problem) {
-  return {problem.likelihood.binomial() != nullptr, problem.prior.is_proper(), problem.prior.is_normal()};
+void take_ep(const EpPosterior& ep, Fit& fit) {
+  fit.posterior.gaussian = ep.approximation.gaussian;
+  fit.log_evidence = ep.approximation.log_normaliser;
+  fit.iterations += ep.approximation.iterations;
 }
 
-// Sampling is exact from any start, so it goes on without EP where that is unsupported or fails.
-std::optional<EpPosterior> run_ep(const Problem& problem, const Approximation& laplace, Method method,
-                                  const Context& context) {
-  if (method == Method::laplace || why_unsupported(traits_of(problem), Method::ep)) return std::nullopt;
-  try {
-    context.report("expectation propagation", 0);
-    return ep_posterior(problem, laplace, context);
-  } catch (const Failure& error) {
-    if (method == Method::ep || error.fault() != Fault::fit) throw;
-    return std::nullopt;
-  }
+void take_sample(SampledPosterior sampled, Fit& fit) {
+  fit.posterior = {std::move(sampled.moments), std::move(sampled.draws)};
+  fit.log_evidence = sampled.log_evidence;
+  fit.sampling = sampled.summary;
 }
 
-// Rows are left out of EP's Gaussian where there is one, else out of the draws, else out of Laplace's Gaussian.
-FitChecks check(const Problem& problem, const Fit& fit, const std::optional<EpPosterior>& ep,
-                const CheckSettings& settings, const Context& context) {
-  const Gaussian& laplace = fit.laplace.gaussian;
-  const Vector sds = laplace.covariance->sds(settings.quantities, context);
-  auto [mean_shift, left_out] = run_checks(problem, laplace, context, settings.keep);
-  const double shift = (settings.quantities * mean_shift).cwiseQuotient(sds).cwiseAbs().maxCoeff();
-  if (ep) {
-    left_out = run_checks(problem, ep->approximation.gaussian, context, settings.keep, ep->cavities).left_out;
-  } else if (fit.posterior.has_draws()) {
-    left_out =
-        left_out_from_draws(problem.rows, *problem.likelihood.binomial(), fit.posterior.draws, context, settings.keep);
+// Rows are left out of EP's Gaussian where the fit has one, else out of the draws, else out of Laplace's Gaussian.
+// Pairs always leave a Gaussian. `known` has the marginals under that Gaussian, unless it is null.
+void leave_out(const Problem& problem, const Fit& fit, const EpPosterior* ep, const RowMarginals* known,
+               const CheckSettings& settings, FitChecks& checks, const Context& context) {
+  const BinomialLikelihood& likelihood = *problem.likelihood.binomial();
+  const Gaussian& gaussian = ep ? ep->approximation.gaussian : fit.laplace.gaussian;
+  const CavityRule cavities = ep ? ep->cavities : laplace_cavities(likelihood);
+  std::optional<RowMarginals> own;
+  const RowMarginals& marginals = known ? *known : own.emplace(problem.rows, gaussian, context);
+  checks.left_out = !ep && fit.posterior.has_draws()
+                        ? left_out_from_draws(problem.rows, likelihood, fit.posterior.draws, context, settings.keep)
+                        : left_out_from_cavities(problem.rows, likelihood, marginals, cavities, context, settings.keep);
+  if (!settings.scores_only) checks.pairs = leave_pair_out(problem.rows, gaussian, marginals, cavities, context);
+}
+
+FitChecks check(const Problem& problem, const Fit& fit, MethodLadder& ladder, const CheckSettings& settings,
+                const Context& context) {
+  context.report("checking", 0);
+  const EpPosterior* ep = fit.method != Method::laplace && ladder.ep() ? &*ladder.ep() : nullptr;
+  FitChecks checks;
+  const RowMarginals* marginals = nullptr;
+  if (!settings.scores_only) {
+    const Assessment& assessment =
+        ladder.assess(fit.method == Method::ep ? Assessment::Care::choice : Assessment::Care::verdict);
+    checks.mean_shift = assessment.mean_shift();
+    checks.laplace = assessment.laplace_check();
+    if (fit.method == Method::ep) checks.ep = assessment.ep_errors();
+    checks.is_complete = assessment.is_complete();
+    marginals = ep ? assessment.ep_marginals() : assessment.laplace_marginals();
   }
-  return {std::move(mean_shift), shift, std::move(left_out)};
+  if (problem.likelihood.binomial()) leave_out(problem, fit, ep, marginals, settings, checks, context);
+  return checks;
 }
 
 Fit fit_from_mode(const Problem& problem, const Approximation& laplace, const FitSettings& settings,
                   const Context& context) {
-  Fit fit{{laplace.gaussian}, laplace.log_normaliser, laplace.iterations, laplace};
-  const std::optional<EpPosterior> ep = run_ep(problem, laplace, settings.method, context);
-  if (ep) {
-    fit.posterior.gaussian = ep->approximation.gaussian;
-    fit.log_evidence = ep->approximation.log_normaliser;
-    fit.iterations += ep->approximation.iterations;
+  Fit fit{{laplace.gaussian}, laplace.log_normaliser, laplace.iterations, laplace, settings.method};
+  if (fit.method == Method::laplace && !settings.checks) return fit;
+  const LinearMap quantities = settings.checks ? settings.checks->quantities : identity_map(laplace.gaussian.size());
+  MethodLadder ladder(problem, laplace, quantities, context);
+  if (fit.method == Method::ep) ladder.run_ep();
+  // Sampling is exact from any start, so it goes on without EP where that is unsupported or fails.
+  if (fit.method == Method::sample) ladder.try_ep(HUGE_VAL);
+  if (fit.method == Method::automatic) {
+    const MethodChoice choice = ladder.choose(settings.limits);
+    fit.method = choice.method;
+    fit.shortfall = choice.shortfall;
   }
-  if (settings.method == Method::sample) {
+
+  if (fit.method != Method::laplace && ladder.ep()) take_ep(*ladder.ep(), fit);
+  if (fit.method == Method::sample) {
     context.report("sampling", 0);
-    SampledPosterior sampled = sample_posterior(problem, fit.posterior.gaussian, settings.seed, context);
-    fit.posterior = {std::move(sampled.moments), std::move(sampled.draws)};
-    fit.log_evidence = sampled.log_evidence;
-    fit.sampling = sampled.summary;
+    take_sample(sample_posterior(problem, fit.posterior.gaussian, settings.seed, context), fit);
   }
   if (settings.checks) {
-    context.report("checking", 0);
     const Stopwatch stopwatch;
-    fit.checks = check(problem, fit, ep, *settings.checks, context);
+    fit.checks = check(problem, fit, ladder, *settings.checks, context);
     fit.check_seconds = stopwatch.seconds();
   }
   return fit;
 }
 
 }  // namespace
+
+Scores FitChecks::scores() const {
+  Scores scores = left_out.scores();
+  scores.auc = pairs ? std::optional(pairs->auc) : std::nullopt;
+  scores.auc_se = pairs ? pairs->auc_se : 0;
+  return scores;
+}
 
 Fit fit_model(const Problem& problem, Start start, const FitSettings& settings, const Context& context) {
   require_supported(traits_of(problem), settings.method);
@@ -86,6 +109,11 @@ Fit fit_model(const Problem& problem, Start start, const FitSettings& settings, 
   fit.learned_scales = learned.scales;
   fit.scales_converged = learned.converged;
   return fit;
+}
+
+MethodChoice choose_method(const Problem& problem, const Approximation& laplace, const LinearMap& quantities,
+                           const MethodLimits& limits, const Context& context) {
+  return MethodLadder(problem, laplace, quantities, context).choose(limits);
 }
 
 }  // namespace bayeslogit

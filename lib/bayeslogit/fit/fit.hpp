@@ -1,12 +1,19 @@
 // The one way in to inference: any method, with learned prior scales and with checks if they are wanted.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <variant>
 
+#include "bayeslogit/diagnostics/accuracy.hpp"
+#include "bayeslogit/diagnostics/leave_pair_out.hpp"
 #include "bayeslogit/diagnostics/scores.hpp"
+#include "bayeslogit/fit/cost.hpp"
 #include "bayeslogit/fit/method.hpp"
 #include "bayeslogit/hyper/learn_scales.hpp"
+#include "bayeslogit/inference/laplace.hpp"
 #include "bayeslogit/inference/posterior.hpp"
+#include "bayeslogit/inference/problem.hpp"
 #include "bayeslogit/inference/sampling/sampling.hpp"
 
 namespace bayeslogit {
@@ -14,26 +21,49 @@ namespace bayeslogit {
 struct CheckSettings {
   LinearMap quantities;  // of the weights, on which accuracy is judged
   ScoreSums::Keep keep = ScoreSums::Keep::sums;
+  bool scores_only = false;  // leave-one-out, without the accuracy check and the AUC
+};
+
+// How far Method::automatic may go.
+struct MethodLimits {
+  double cycles = cycles_per_minute;  // for any one method
+  Method furthest = Method::sample;
 };
 
 struct FitSettings {
   Method method = Method::laplace;
   std::uint64_t seed = 1;
-  std::optional<CheckSettings> checks;
+  std::optional<CheckSettings> checks;   // without them, Method::automatic judges the weights themselves
   std::optional<Hyperparameters> learn;  // if given, its best prior takes the place of the problem's
+  MethodLimits limits;
 };
 
 struct FitChecks {
-  Vector mean_shift;  // of the posterior mean from the mode
-  double shift = 0;   // the largest among the quantities, in sds. It is Laplace's error, whatever the method.
+  Vector mean_shift;           // of the posterior mean from the mode
+  Accuracy laplace;            // whatever the method
+  std::optional<Accuracy> ep;  // if that is the method
+  bool is_complete = true;     // else the check has not seen the tails of a Student-t prior
+  // These two need a binomial likelihood.
   ScoreSums left_out;
+  std::optional<PairRanking> pairs;
+
+  // Those of leave-one-out, with the leave-pair-out AUC.
+  Scores scores() const;
+};
+
+// Where Method::automatic reached its limits before its promise.
+struct Shortfall {
+  Accuracy errors;  // of the method that was used
+  Method next = Method::sample;
 };
 
 struct Fit {
   Posterior posterior;
   double log_evidence = 0;
   int iterations = 0;
-  Approximation laplace;  // from which every method starts
+  Approximation laplace;            // from which every method starts
+  Method method = Method::laplace;  // the one that was used
+  std::optional<Shortfall> shortfall;
   std::optional<SamplingSummary> sampling;
   std::optional<FitChecks> checks;
   double check_seconds = 0;
@@ -45,5 +75,14 @@ struct Fit {
 using Start = std::variant<Vector, Approximation>;
 
 Fit fit_model(const Problem& problem, Start start, const FitSettings& settings, const Context& context);
+
+struct MethodChoice {
+  Method method = Method::laplace;
+  std::optional<Shortfall> shortfall;
+};
+
+// What Method::automatic would use, for a caller that goes on to fit many like problems. It does not sample.
+MethodChoice choose_method(const Problem& problem, const Approximation& laplace, const LinearMap& quantities,
+                           const MethodLimits& limits, const Context& context);
 
 }  // namespace bayeslogit

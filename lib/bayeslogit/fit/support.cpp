@@ -7,7 +7,7 @@ namespace {
 
 std::optional<Message> why_no_update(const ProblemTraits& problem, Method method) {
   if (method == Method::sample)
-    return message("update takes {} or ep: draws cannot be carried on.", option::method("laplace"));
+    return message("update takes {}, ep or auto: draws cannot be carried on.", option::method("laplace"));
   if (problem.forget == 1 && !problem.proper_prior)
     return message("under a flat prior {} leaves nothing. Use train.", option::forget("1"));
   if (problem.forget > 0 && problem.proper_prior && !problem.normal_prior) {
@@ -21,7 +21,7 @@ std::optional<Message> why_no_update(const ProblemTraits& problem, Method method
 }  // namespace
 
 std::optional<Message> why_unsupported(const ProblemTraits& problem, Method method) {
-  if (!problem.proper_prior && method != Method::laplace) {
+  if (!problem.proper_prior && method != Method::laplace && method != Method::automatic) {
     return message("{} is maximum likelihood, and goes with {} only.", option::prior("flat"),
                    option::method("laplace"));
   }

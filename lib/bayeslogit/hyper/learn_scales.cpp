@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "bayeslogit/diagnostics/checks.hpp"
+#include "bayeslogit/diagnostics/expansion.hpp"
 #include "bayeslogit/inference/mode_search.hpp"
 
 namespace bayeslogit {
@@ -24,7 +24,7 @@ EvidenceModel evidence_model_at(const Problem& problem, const Gaussian& fit,
   const Matrix half = prior.standardise(fit.covariance->matrix(context));
   const Matrix determined = Matrix::Identity(fit.size(), fit.size()) - prior.standardise(half.transpose());
   const Vector u = prior.standardise(fit.mean);
-  const Vector shift = prior.standardise(run_checks(problem, fit, context).mean_shift);
+  const Vector shift = prior.standardise(mean_shift(problem, fit, RowMarginals(problem.rows, fit, context), context));
 
   const auto count = std::ssize(pools);
   std::vector<Index> pool_of(fit.size(), count);  // the last row and column gather the weights with fixed priors

@@ -1,7 +1,7 @@
 // Prior scales that maximise the Laplace evidence E (empirical Bayes).
 //
 // Let u be the weights in units of their prior, so that u ~ N(0, I), C its posterior covariance, and R = I − C what the
-// data determine. For the weights k that share a scale s, with δ the shift of checks.hpp in the same units,
+// data determine. For the weights k that share a scale s, with δ the shift of expansion.hpp in the same units,
 //
 //   ∂E/∂ln s = ‖uk‖² − tr Rkk + 2 ukᵀδk
 //

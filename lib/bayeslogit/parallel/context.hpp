@@ -13,7 +13,7 @@ struct Progress {
 
 // How a computation may use the machine, and where it reports. Results never depend on it.
 struct Context {
-  int threads = 0;  // 0: one for each core that the process may use
+  int threads = 0;  // 0: one for each core that the process may use, within any CPU quota
   // Called only on the thread that began the work. Throw from it to cancel.
   std::function<void(const Progress&)> on_progress;
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "bayeslogit/base/text.hpp"
-#include "bayeslogit/diagnostics/checks.hpp"
+#include "bayeslogit/diagnostics/accuracy.hpp"
 #include "bayeslogit/report/json.hpp"
 #include "bayeslogit/report/model_text.hpp"
 #include "bayeslogit/report/text_table.hpp"
@@ -78,7 +78,7 @@ std::string evidence_summary(const Model& model, const ModelEvidence& evidence, 
   text += labelled(
       "BIC", fmt::format("{:.2f}, which would guess {:.2f} for the log evidence", evidence.bic, -evidence.bic / 2));
   text += labelled("Method", summary.method == Method::laplace
-                                 ? fmt::format("laplace, whose check is {}", verdict_on(summary.checks.shift))
+                                 ? fmt::format("laplace, whose check is {}", name_of(summary.checks.laplace.verdict()))
                                  : std::string(name_of(summary.method)));
   return text + "\n" +
          (evidence.terms.empty() ? "  There are no terms to test.\n" : bayes_factor_table(evidence, all_terms));

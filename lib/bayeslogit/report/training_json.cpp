@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "bayeslogit/diagnostics/checks.hpp"
+#include "bayeslogit/diagnostics/accuracy.hpp"
 #include "bayeslogit/report/json.hpp"
 #include "bayeslogit/report/training_report.hpp"
 #include "bayeslogit/services/evaluate.hpp"
@@ -46,7 +46,18 @@ Json left_out_json(const Scores& loo) {
           {"calibration_slope", or_null(loo.calibration_slope)}};
 }
 
-Json check_json(double shift) { return {{"shift", shift}, {"verdict", verdict_on(shift)}}; }
+Json errors_json(const Accuracy& errors, const Model& model) {
+  return {{"shift", errors.shift},
+          {"sd_error", errors.sd_error},
+          {"evidence_error", model.log_evidence ? Json(errors.evidence_error) : Json()}};
+}
+
+Json check_json(const Training& training) {
+  Json json = errors_json(*training.check, training.model);
+  json["verdict"] = name_of(training.check->verdict());
+  if (training.ep_check) json["ep"] = errors_json(*training.ep_check, training.model);
+  return json;
+}
 
 Json sampling_json(const SamplingSummary& sampling) {
   return {{"ess", sampling.ess},
@@ -74,7 +85,7 @@ std::string training_json(const Training& training, const Notes& notes, const Ev
             {"log_evidence", or_null(model.log_evidence)},
             {"log_bf", or_null(training.log_bayes_factor)},
             {"loo", training.left_out ? left_out_json(*training.left_out) : Json()},
-            {"check", training.shift ? check_json(*training.shift) : Json()},
+            {"check", training.check ? check_json(training) : Json()},
             {"sampling", training.sampling ? sampling_json(*training.sampling) : Json()},
             {"notes", notes_json(notes)}};
   if (batch) {

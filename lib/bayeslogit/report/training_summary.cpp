@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "bayeslogit/base/text.hpp"
-#include "bayeslogit/diagnostics/checks.hpp"
+#include "bayeslogit/diagnostics/accuracy.hpp"
 
 #include "bayeslogit/report/coefficient_table.hpp"
 #include "bayeslogit/report/model_text.hpp"
@@ -24,13 +24,21 @@ std::string evidence_line(const Training& training) {
   return labelled("Evidence", text) + evidence_caveats(training.model);
 }
 
-std::string check_text(double shift, Method method, bool colour) {
-  const std::string_view verdict = verdict_on(shift);
-  if (method != Method::laplace) return fmt::format("would be {} ({:.2f} sd), and is not relied on", verdict, shift);
-  const int hue = is_good(shift) ? 32 : verdict == "fair" ? 33 : 31;
-  return fmt::format("{}: means {} about {:.2f} sd",
-                     colour ? fmt::format("\033[{}m{}\033[0m", hue, verdict) : std::string(verdict),
-                     is_good(shift) ? "within" : "off by up to", std::max(shift, 0.01));
+std::string check_text(const Accuracy& check, Method method, bool colour) {
+  const std::string_view verdict = name_of(check.verdict());
+  if (method != Method::laplace) return fmt::format("would be {}, and is not relied on", verdict);
+  constexpr std::array hues{32, 33, 31};
+  return fmt::format("{}: {}",
+                     colour ? fmt::format("\033[{}m{}\033[0m", hues[static_cast<std::size_t>(check.verdict())], verdict)
+                            : std::string(verdict),
+                     check.is_good() ? fmt::format("means within about {:.2f} sd", std::max(check.shift, 0.01))
+                                     : check.faults(good_limits));
+}
+
+std::string ep_check_text(const Accuracy& check) {
+  if (check.relative_to(ep_limits) >= 1) return check.faults(ep_limits);
+  return fmt::format("sds within about {:.0f}%, log evidence within about {:.2f}", std::max(100 * check.sd_error, 1.0),
+                     std::max(check.evidence_error, 0.01));
 }
 
 }  // namespace
@@ -51,17 +59,17 @@ std::string assessment_lines(const Training& training, bool colour) {
                                                   loo->auc ? fmt::format("AUC {:.3f}, ", *loo->auc) : "", loo->brier,
                                                   loo->elpd, loo->elpd_se) +
                                           scope);
-    if (loo->auc && loo->many_ties) text += labelled("", "the AUC is understated, because many rows are alike");
   }
   if (model.method == Method::ep)
     text += labelled("Method", "expectation propagation" + (model.relies_on_laplace() ? scope : ""));
+  if (training.ep_check) text += labelled("EP check", ep_check_text(*training.ep_check) + scope);
   if (const auto& sampling = training.sampling) {
     text += labelled(
         "Method", fmt::format("{}: ESS {}, Pareto k {:.2f}, evidence se {:.3f}",
                               sampling->tempered ? "tempered SMC" : "importance sampling",
                               with_commas(std::round(sampling->ess)), sampling->pareto_k, sampling->log_evidence_se));
   }
-  if (training.shift) text += labelled("Laplace check", check_text(*training.shift, model.method, colour) + scope);
+  if (training.check) text += labelled("Laplace check", check_text(*training.check, model.method, colour) + scope);
   return text;
 }
 

@@ -4,18 +4,12 @@
 
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
-#include "bayeslogit/diagnostics/checks.hpp"
+#include "bayeslogit/design/coordinates.hpp"
+#include "bayeslogit/diagnostics/accuracy.hpp"
 #include "bayeslogit/likelihood/binomial.hpp"
 
 namespace bayeslogit {
 namespace {
-
-Method method_for(const Study& study, const EvidenceOptions& options) {
-  require_evidence(study.name, study.model);
-  const Method method = options.method.value_or(study.model.method);
-  require_supported(traits_of(study.model.prior), method);
-  return method;
-}
 
 RefitSummary summary_of(const Study& study, Method method, Fit& fit, Notes& notes) {
   const Model& model = study.model;
@@ -37,7 +31,7 @@ RefitSummary summary_of(const Study& study, Method method, Fit& fit, Notes& note
           study.data.totals,
           matches_saved ? *model.log_evidence : fit.log_evidence,
           model.prior.is_learned(),
-          !model.prior.is_normal(),
+
           std::move(*fit.checks)};
 }
 
@@ -67,9 +61,36 @@ void require_evidence(const std::string& name, const Model& model) {
   if (const auto obstacle = why_no_evidence(name, model)) throw Failure(Fault::data, *obstacle);
 }
 
+Method refit_method(const Study& study, std::optional<Method> asked, double cycles, const CommandWords& command,
+                    Notes& notes, const Context& context) {
+  const Model& model = study.model;
+  require_evidence(study.name, model);
+  // An update's prior is a Gaussian, so its method may not suit the first prior, from which refits start.
+  const Method own = why_unsupported(traits_of(model.prior), model.method) ? Method::automatic : model.method;
+  const Method method = asked.value_or(own);
+  require_supported(traits_of(model.prior), method);
+  if (method != Method::automatic) return method;
+
+  const EncodedRows rows(study.data, model.encoding);
+  const Prior prior = make_prior(model.prior, model.encoding, rows.layout());
+  const Problem problem{rows, *model.response.likelihood, prior};
+  const MethodChoice choice =
+      choose_method(problem, fit_model(problem, model.posterior.gaussian.mean, {}, context).laplace,
+                    checked_quantities(model.encoding, rows.layout()), {cycles}, context);
+  if (choice.shortfall) notes.push_back(shortfall_note(choice.method, *choice.shortfall, command));
+  return choice.method;
+}
+
+EvidenceOptions with_method_chosen(const Study& study, EvidenceOptions options, Notes& notes, const Context& context) {
+  // The model is fitted with and without each term, at three prior scales.
+  const double fits = 3 * static_cast<double>(study.model.encoding.terms.size());
+  options.method = refit_method(study, options.method, cycles_per_minute / fits, options.command, notes, context);
+  return options;
+}
+
 RefitSummary summarise_refit(const Study& study, const EvidenceOptions& options, Notes& notes, const Context& context) {
   const Model& model = study.model;
-  const Method method = method_for(study, options);
+  const Method method = refit_method(study, options.method, cycles_per_minute, options.command, notes, context);
   context.report("refitting", 0);
   Fit fit = refit(study.data, model.encoding, model.prior, model.posterior.gaussian.mean, {method, options.seed, true},
                   context);
@@ -78,7 +99,7 @@ RefitSummary summarise_refit(const Study& study, const EvidenceOptions& options,
 
 ModelEvidence model_evidence(const Study& study, const EvidenceOptions& options, Notes& notes, const Context& context) {
   const Model& model = study.model;
-  const Method method = method_for(study, options);
+  const Method method = *with_method_chosen(study, options, notes, context).method;
   const TermTestOptions testing{method, options.seed, options.always_refit ? std::optional(true) : std::nullopt};
   TermsEvidence found = test_terms(study.data, model.prior, model.posterior.gaussian.mean, testing, context);
   const double fit = model.response.likelihood
@@ -97,12 +118,10 @@ ModelEvidence model_evidence(const Study& study, const EvidenceOptions& options,
                 "(Savage-Dickey) and have no leave-one-out gains. `bayeslogit evidence {}` does the refits.",
                 option::refit));
   }
-  if (evidence.summary.may_be_inaccurate()) {
-    notes.push_back(
-        message("the Laplace approximation {}, so a Bayes factor near a label's edge is unsafe; {} corrects that.",
-                evidence.summary.has_heavy_tails ? "can miss a Student-t prior's tails"
-                                                 : fmt::format("is {} here", verdict_on(evidence.summary.checks.shift)),
-                option::method(evidence.summary.has_heavy_tails ? "sample" : "ep")));
+  if (const auto fault = accuracy_fault(method, evidence.summary.checks);
+      fault && options.method != Method::automatic) {
+    notes.push_back(message("{}, so a Bayes factor near a label's edge is unsafe. For accurate ones, use {}.", *fault,
+                            with_method(options.command)));
   }
   if (model.prior.is_learned()) {
     notes.emplace_back(

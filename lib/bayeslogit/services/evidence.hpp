@@ -2,6 +2,7 @@
 
 #include "bayeslogit/base/message.hpp"
 #include "bayeslogit/evidence/comparison.hpp"
+#include "bayeslogit/services/advice.hpp"
 #include "bayeslogit/services/study.hpp"
 
 namespace bayeslogit {
@@ -10,7 +11,15 @@ struct EvidenceOptions {
   std::optional<Method> method;  // empty: each model's own
   std::uint64_t seed = 1;
   bool always_refit = false;
+  CommandWords command;  // for notes to quote
 };
+
+// The method for refits of a study: the one that was asked for, or the model's own. An automatic choice is made once,
+// on the whole model, and allows it these cycles.
+Method refit_method(const Study& study, std::optional<Method> asked, double cycles, const CommandWords& command,
+                    Notes& notes, const Context& context);
+// The options with that choice made, in time for the tests of all terms.
+EvidenceOptions with_method_chosen(const Study& study, EvidenceOptions options, Notes& notes, const Context& context);
 
 // Why refits of this model's rows would give no evidence for it, and what to do. Empty if they would.
 std::optional<Message> why_no_evidence(const std::string& name, const Model& model);

@@ -7,9 +7,10 @@
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/design/checks/diagnosis.hpp"
 #include "bayeslogit/design/coordinates.hpp"
-#include "bayeslogit/diagnostics/checks.hpp"
+#include "bayeslogit/diagnostics/accuracy.hpp"
 #include "bayeslogit/diagnostics/leave_one_out.hpp"
 #include "bayeslogit/inference/quasi_newton.hpp"
+#include "bayeslogit/likelihood/binomial.hpp"
 #include "bayeslogit/math/normal.hpp"
 #include "bayeslogit/services/effects.hpp"
 
@@ -18,19 +19,20 @@ namespace {
 
 constexpr std::size_t most_risk_curves = 18;
 
+// Here and below, the options have their method chosen.
 ScaleCurve scale_curve(const Study& study, const EvidenceOptions& options, const Context& context) {
   const Model& model = study.model;
   if (model.encoding.terms.size() == 1) return {};
-  const bool is_costly = model.method == Method::sample || is_large(EncodedRows(study.data, model.encoding));
+  const bool is_costly = options.method == Method::sample || is_large(EncodedRows(study.data, model.encoding));
   ScaleCurve curve;
   for (int thirds = -12; thirds <= 9; thirds += is_costly ? 3 : 1) curve.factors.push_back(std::exp2(thirds / 3.0));
   curve.log_evidence = evidence_curve(study.data, model.prior, model.posterior.gaussian.mean, curve.factors,
-                                      {model.method, options.seed}, context);
+                                      {*options.method, options.seed}, context);
   return curve;
 }
 
-// Holds the rows of two models at most: the best so far, and the one in hand.
-Findings compare(std::vector<ReportedModel> models, const StudyOpener& open, const EvidenceOptions& options,
+// Holds the rows of two models at most: the best so far, and the one in hand. Sets the method to that of the best.
+Findings compare(std::vector<ReportedModel> models, const StudyOpener& open, EvidenceOptions& options,
                  const Context& context) {
   for (const auto& [name, model, curve] : models) {
     require_evidence(name, model);
@@ -40,17 +42,20 @@ Findings compare(std::vector<ReportedModel> models, const StudyOpener& open, con
   std::vector<RefitSummary> summaries;
   std::optional<Study> best;
   double best_evidence = 0;
+  const EvidenceOptions asked = options;
   for (ReportedModel& each : models) {
     Study study = open(each.name, each.model);
-    const double evidence = summaries.emplace_back(summarise_refit(study, options, warnings, context)).log_evidence;
-    each.curve = scale_curve(study, options, context);
+    const EvidenceOptions own = with_method_chosen(study, asked, warnings, context);
+    const double evidence = summaries.emplace_back(summarise_refit(study, own, warnings, context)).log_evidence;
+    each.curve = scale_curve(study, own, context);
     if (best && evidence <= best_evidence) continue;
+    options = own;
     best.emplace(std::move(study));
     best_evidence = evidence;
   }
   Findings findings{std::move(*best)};
   findings.warnings = std::move(warnings);
-  findings.comparison = compare_models(std::move(summaries));
+  findings.comparison = compare_models(std::move(summaries), with_method(options.command));
   for (const RankedModel& ranked : findings.comparison->models) {
     const auto found = std::ranges::find(models, ranked.summary.name, &ReportedModel::name);
     findings.models.push_back(std::move(*found));
@@ -59,9 +64,12 @@ Findings compare(std::vector<ReportedModel> models, const StudyOpener& open, con
   return findings;
 }
 
-Findings alone(ReportedModel only, const StudyOpener& open, const EvidenceOptions& options, const Context& context) {
+Findings alone(ReportedModel only, const StudyOpener& open, EvidenceOptions& options, const Context& context) {
   Findings findings{open(only.name, only.model)};
-  if (!why_no_evidence(only.name, only.model)) only.curve = scale_curve(findings.study, options, context);
+  if (!why_no_evidence(only.name, only.model)) {
+    options = with_method_chosen(findings.study, options, findings.warnings, context);
+    only.curve = scale_curve(findings.study, options, context);
+  }
   findings.models.push_back(std::move(only));
   return findings;
 }
@@ -98,7 +106,12 @@ void add_checks(Findings& findings, const Context& context) {
   context.report("checking", 0);
   const EncodedRows rows(data, model.encoding);
   if (model.is_average()) {
-    findings.left_out = left_out_from_draws(rows, *model.response.likelihood, model.posterior.draws, context);
+    const BinomialLikelihood& likelihood = *model.response.likelihood;
+    const Gaussian& moments = model.posterior.gaussian;
+    FitChecks& checks = findings.checks.emplace();
+    checks.left_out = left_out_from_draws(rows, likelihood, model.posterior.draws, context);
+    checks.pairs =
+        leave_pair_out(rows, moments, RowMarginals(rows, moments, context), laplace_cavities(likelihood), context);
     return;
   }
   const Prior prior = make_prior(model.prior, model.encoding, rows.layout());
@@ -107,24 +120,35 @@ void add_checks(Findings& findings, const Context& context) {
   Fit fit = fit_model(problem, model.posterior.gaussian.mean, {.checks = CheckSettings{quantities}}, context);
   const Gaussian& laplace = fit.laplace.gaussian;
   if (!model.prior.is_flat()) diagnose(data, rows, laplace, findings.warnings, context);
-  findings.left_out = std::move(fit.checks->left_out);
-  findings.slice = worst_slice(problem, model.encoding, laplace, fit.checks->mean_shift, context);
+  findings.checks = std::move(fit.checks);
+  findings.slice = worst_slice(problem, model.encoding, laplace, findings.checks->mean_shift, context);
   if (!model.training.is_updated()) return;
   const Vector drifts = quantities * (model.posterior.gaussian.mean - laplace.mean);
   findings.drift = drifts.cwiseQuotient(laplace.covariance->sds(quantities, context)).cwiseAbs().maxCoeff();
+}
+
+// Of the saved estimates, whatever method the evidence uses.
+void warn_of_accuracy(Findings& findings) {
+  const auto& [name, model, data] = findings.study;
+  if (!findings.slice) return;
+  const auto fault = accuracy_fault(model.relies_on_laplace() ? Method::laplace : model.method, *findings.checks);
+  if (!fault) return;
+  findings.warnings.push_back(message("{}. For accurate estimates and intervals, train on all the rows{} with {}.",
+                                      *fault, model.prior.is_flat() ? " under the default prior" : "",
+                                      with_method(retraining_command(model, name, data.table.files))));
 }
 
 void add_evidence(Findings& findings, const EvidenceOptions& options, const Context& context) {
   const auto& [name, model, data] = findings.study;
   if (why_no_evidence(name, model)) return;
   findings.evidence = model_evidence(findings.study, options, findings.warnings, context);
-  findings.left_out = findings.evidence->summary.checks.left_out;  // by the model's own method
+  findings.checks = findings.evidence->summary.checks;
   if (model.encoding.terms.size() == 1) return;
   std::vector<bool> kept(model.encoding.terms.size());
   kept.front() = true;
   const SubModel bare = keep_terms(model.encoding, model.prior, kept);
   const Fit fit = refit(data, bare.encoding, bare.prior, starting_point(data, Layout(bare.encoding)),
-                        {model.method, options.seed}, context);
+                        {*options.method, options.seed}, context);
   findings.log_bayes_factor = findings.evidence->summary.log_evidence - fit.log_evidence;
 }
 
@@ -150,16 +174,7 @@ void warn_of_data(const Model& model, const Totals& totals, Notes& warnings) {
 void warn_of_fit(Findings& findings) {
   const Model& model = findings.study.model;
   Notes& warnings = findings.warnings;
-  const double shift = findings.slice ? std::abs(findings.slice->shift) : 0;
-  if (model.relies_on_laplace() && !is_good(shift)) {
-    // Where the evidence is Laplace's, its own note gives the remedy.
-    const Message remedy =
-        model.method != Method::laplace ? message(" Train on all the rows with {}.", option::method("ep"))
-        : findings.evidence             ? Message()
-                                        : message(" The default prior with {} corrects that.", option::method("ep"));
-    warnings.push_back(
-        message("estimates and their intervals may be off by {:.2f} sd, by the Laplace check.{}", shift, remedy));
-  }
+
   std::vector<std::string> sensitive;
   for (const TermEvidence& term : findings.evidence ? findings.evidence->terms : std::span<TermEvidence>()) {
     if (term.factors && term.factors->label_changes()) sensitive.push_back(term.term);
@@ -170,8 +185,8 @@ void warn_of_fit(Findings& findings) {
                 "or doubled.",
                 quoted_list(sensitive)));
   }
-  if (!findings.left_out || model.encoding.terms.size() == 1) return;
-  const Scores scores = findings.left_out->scores();
+  if (!findings.checks || model.encoding.terms.size() == 1) return;
+  const Scores scores = findings.checks->scores();
   if (const auto slope = scores.calibration_slope;
       slope && std::abs(*slope - 1) > std::max(0.1, central_z(0.95) * scores.calibration_slope_se)) {
     warnings.push_back(message("predictions of rows left out are too {}: the calibration slope is {:.2f}, not 1.",
@@ -210,13 +225,15 @@ double ScaleCurve::at(double factor) const {
 
 Findings gather_findings(std::vector<ReportedModel> models, const StudyOpener& open, const ReportOptions& options,
                          const Context& context) {
-  Findings findings = models.size() == 1 ? alone(std::move(models.front()), open, options.evidence, context)
-                                         : compare(std::move(models), open, options.evidence, context);
+  EvidenceOptions evidence = options.evidence;
+  Findings findings = models.size() == 1 ? alone(std::move(models.front()), open, evidence, context)
+                                         : compare(std::move(models), open, evidence, context);
   findings.level = options.level;
   warn_of_data(findings.study.model, findings.study.data.totals, findings.warnings);
   estimate(findings, {options.level, options.evidence.seed}, context);
   add_checks(findings, context);
-  add_evidence(findings, options.evidence, context);
+  add_evidence(findings, evidence, context);
+  warn_of_accuracy(findings);
   warn_of_fit(findings);
   warn_of_prior(findings);
   std::set<std::string> seen;

@@ -41,7 +41,7 @@ struct Findings {
   RiskCurves risks;
   std::optional<ModelEvidence> evidence;
   std::optional<double> log_bayes_factor;  // over the intercept alone
-  std::optional<ScoreSums> left_out;
+  std::optional<FitChecks> checks;         // by the method of the evidence, where there is one
   std::optional<PosteriorSlice> slice;
   double drift = 0;  // of an updated model's means from those of one fit to all rows, in sds
   Notes warnings;

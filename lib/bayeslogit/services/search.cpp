@@ -5,16 +5,20 @@
 #include <algorithm>
 
 #include "bayeslogit/base/text.hpp"
-#include "bayeslogit/diagnostics/checks.hpp"
+#include "bayeslogit/diagnostics/accuracy.hpp"
 #include "bayeslogit/search/model_average.hpp"
 #include "bayeslogit/services/evidence.hpp"
 
 namespace bayeslogit {
 namespace {
 
-SearchOptions resolve(const Model& model, const SearchRequest& request) {
-  SearchOptions options{request.model_prior, {}, request.method.value_or(model.method), request.seed, request.effort};
-  require_supported(traits_of(model.prior), options.method);
+constexpr double fewest_refits = 16;
+
+SearchOptions resolve(const Study& study, const SearchRequest& request, Notes& notes, const Context& context) {
+  const Model& model = study.model;
+  SearchOptions options{.model_prior = request.model_prior, .seed = request.seed, .effort = request.effort};
+  options.method =
+      refit_method(study, request.method, options.work_budget() / fewest_refits, request.command, notes, context);
   for (const std::string& typed : request.always)
     options.always.push_back(find_term(model.encoding, typed, option::always));
   return options;
@@ -32,25 +36,18 @@ void note_model(const Model& model, Notes& notes) {
 }
 
 // The check of the leading model stands for all that matter.
-void note_laplace(const Study& study, const SubsetFitter& fitter, const Search& found, Notes& notes,
-                  const Context& context) {
-  if (!fitter.prior().is_normal()) {
-    notes.push_back(message(
-        "under a Student-t prior Laplace's evidence can miss a heavy tail or a second mode; {} gives the exact one.",
-        option::method("sample")));
-    return;
-  }
+void note_leading_fault(const Study& study, const SubsetFitter& fitter, const SearchOutcome& outcome,
+                        const SearchRequest& request, Notes& notes, const Context& context) {
   context.report("checking", 0);
-  const TermSet terms = found.leading(1).front().terms;
+  const TermSet terms = outcome.search.leading(1).front().terms;
   const SubModel leading = keep_terms(study.data.encoding, study.model.prior, terms);
-  const double shift = refit(study.data, leading.encoding, leading.prior,
-                             fitter.fit(terms, fitter.whole(), context).laplace, {.checks = true}, context)
-                           .checks->shift;
-  if (is_good(shift)) return;
-  notes.push_back(
-      message("the Laplace approximation is {} for the leading model (means may be off by {:.2f} sd), so the evidences "
-              "and probabilities may be off too; {} corrects that.",
-              verdict_on(shift), shift, option::method("ep")));
+  const Fit fit = refit(study.data, leading.encoding, leading.prior, fitter.fit(terms, fitter.whole(), context).laplace,
+                        {.method = outcome.options.method, .checks = true}, context);
+  if (const auto fault = accuracy_fault(fit.method, *fit.checks)) {
+    notes.push_back(
+        message("for the leading model {}, so the evidences and probabilities may be off. For accurate ones, use {}.",
+                *fault, with_method(request.command)));
+  }
 }
 
 void note_limits(const Search& found, const SearchOptions& options, Notes& notes) {
@@ -81,13 +78,14 @@ void note_limits(const Search& found, const SearchOptions& options, Notes& notes
 SearchOutcome search(const Study& study, const SearchRequest& request, Notes& notes, const Context& context) {
   require_evidence(study.name, study.model);
   SearchOutcome outcome;
-  const SearchOptions& options = outcome.options = resolve(study.model, request);
+  const SearchOptions& options = outcome.options = resolve(study, request, notes, context);
   note_model(study.model, notes);
 
   context.report("fitting", 0);
   const SubsetFitter fitter(study.data, study.model.prior, context);
   const Search& found = outcome.search = search_models(fitter, options, context);
-  if (options.method == Method::laplace) note_laplace(study, fitter, found, notes, context);
+  if (options.method != Method::sample && request.method != Method::automatic)
+    note_leading_fault(study, fitter, outcome, request, notes, context);
   note_limits(found, options, notes);
   if (!request.average) return outcome;
 

@@ -2,6 +2,7 @@
 
 #include "bayeslogit/base/message.hpp"
 #include "bayeslogit/search/search.hpp"
+#include "bayeslogit/services/advice.hpp"
 #include "bayeslogit/services/study.hpp"
 
 namespace bayeslogit {
@@ -13,6 +14,7 @@ struct SearchRequest {
   std::uint64_t seed = 1;
   double effort = 1;
   bool average = false;  // whether to make the model average
+  CommandWords command;  // for notes to quote
 };
 
 struct SearchOutcome {

@@ -6,6 +6,7 @@
 #include "bayeslogit/base/stopwatch.hpp"
 #include "bayeslogit/design/checks/diagnosis.hpp"
 #include "bayeslogit/design/checks/requirements.hpp"
+#include "bayeslogit/evidence/prior_conflict.hpp"
 #include "bayeslogit/evidence/refit.hpp"
 #include "bayeslogit/fit/cost.hpp"
 #include "bayeslogit/likelihood/binomial.hpp"
@@ -61,6 +62,26 @@ void note_learned_scales(const Fit& fit, Notes& notes) {
   }
 }
 
+void note_prior_conflict(const Dataset& data, const PriorSettings& settings, const Approximation& laplace, Notes& notes,
+                         const Context& context) {
+  if (settings.is_flat() || settings.is_learned()) return;
+  const std::optional<PriorConflict> conflict = find_prior_conflict(data, settings, laplace, context);
+  if (!conflict) return;
+  const auto effects = std::span(settings.terms).subspan(1);
+  const Message by_scale = message(
+      "Use {} {:.2g}{}", option::prior_scale, conflict->factor * settings.scale,
+      settings.is_normal() ? message(", or {} to find the best scale", option::prior_scale("learn")) : Message());
+  const auto scaled = std::ranges::count_if(effects, &TermPrior::uses_common_scale);
+  notes.push_back(
+      message("the data contradict the prior, which holds the estimates back: a prior {:.2g} times as wide gains "
+              "{:.1f} in log evidence. {}.",
+              conflict->factor, conflict->gain,
+              scaled == std::ssize(effects)
+                  ? by_scale
+                  : message("Widen what you gave with {}, or {} the default prior with {}", option::prior,
+                            scaled > 0 ? "widen" : "use", option::prior_scale("learn"))));
+}
+
 // Sets any learned scales.
 Approximation first_fit(const Dataset& data, PriorSettings& settings, Notes& notes, const Context& context) {
   const EncodedRows rows(data, data.encoding);
@@ -102,8 +123,14 @@ Training train(const TrainOptions& options, Notes& notes, const Context& context
   context.report("fitting", 0);
   Approximation laplace = first_fit(data, model.prior, notes, context);
   training.seconds.fit = stopwatch.lap();
-  finish_training(data, make_prior(model.prior, model.encoding, Layout(model.encoding)), std::move(laplace),
-                  {options.checks, options.seed}, training, notes, context);
+  if (options.checks) note_prior_conflict(data, model.prior, laplace, notes, context);
+  const double conflict_seconds = stopwatch.lap();
+
+  FinishOptions finish{options.checks, options.seed, options.stay_gaussian, options.command};
+  finish.retraining.insert(finish.retraining.end(), options.output_flags.begin(), options.output_flags.end());
+  finish_training(data, make_prior(model.prior, model.encoding, Layout(model.encoding)), std::move(laplace), finish,
+                  training, notes, context);
+  training.seconds.checks += conflict_seconds;
   return training;
 }
 

@@ -15,7 +15,9 @@ struct TrainOptions {
   bool checks = true;
   double level = 0.95;
   std::uint64_t seed = 1;
-  std::vector<std::string> command;  // kept in the model
+  std::vector<std::string> command;       // kept in the model
+  std::vector<std::string> output_flags;  // what else a note needs in order to quote that command
+  bool stay_gaussian = false;  // the automatic method then stops short of sampling, so that updates can follow
 };
 
 // Adds to `notes` as it goes, so they are there to show even if it throws.

@@ -4,7 +4,7 @@
 
 #include "bayeslogit/base/stopwatch.hpp"
 #include "bayeslogit/design/coordinates.hpp"
-#include "bayeslogit/diagnostics/checks.hpp"
+#include "bayeslogit/diagnostics/accuracy.hpp"
 #include "bayeslogit/evidence/refit.hpp"
 #include "bayeslogit/likelihood/binomial.hpp"
 #include "bayeslogit/rows/matrix_rows.hpp"
@@ -43,22 +43,24 @@ double log_likelihood_at_mean(const Problem& problem, const Fit& fit, const Cont
   return fit.laplace.log_normaliser + fit.laplace.gaussian.log_peak() - problem.prior.log_density(posterior.mean);
 }
 
-void note_inaccuracy(const Training& training, const Prior& prior, Notes& notes) {
-  if (training.model.method == Method::laplace && training.shift) {
-    if (prior.is_proper() && !prior.is_normal()) {
-      notes.push_back(
-          message("under a Student-t prior the Laplace approximation can miss a heavy tail or a second mode, and its "
-                  "check cannot see that; {} gives the exact posterior.",
-                  option::method("sample")));
-    } else if (!is_good(*training.shift)) {
-      notes.push_back(
-          message("the Laplace approximation is {} here: posterior means may be off by {:.2f} sd, and the intervals, "
-                  "probabilities and evidence with them; {}{} corrects that.",
-                  verdict_on(*training.shift), *training.shift,
-                  training.model.prior.is_flat() ? "the default prior with " : "", option::method("ep")));
-    }
+void note_inaccuracy(const Model& model, const Fit& fit, const FinishOptions& options, Notes& notes) {
+  const bool is_update = model.training.is_updated();
+  if (fit.shortfall && options.stay_gaussian && fit.shortfall->next == Method::sample) {
+    notes.push_back(message(
+        "{} stopped short ({}), because a model that is updated must stay Gaussian. For the exact posterior, train on "
+        "all the rows with {}.",
+        option::method("auto"), fit.shortfall->errors.faults(promised_accuracy), with_method(options.retraining)));
+  } else if (fit.shortfall) {
+    notes.push_back(shortfall_note(fit.method, *fit.shortfall, options.retraining));
+  } else if (const auto fault = options.checks ? accuracy_fault(fit.method, *fit.checks) : std::nullopt) {
+    // The automatic choice has already tried to rule out a heavy tail, so only sampling can say more.
+    const bool is_unseen =
+        fit.method == Method::laplace && fit.checks->laplace.is_good() && model.method == Method::automatic;
+    notes.push_back(message("{}. For an accurate fit, {}{} {}.", *fault, is_update ? "train on all the rows" : "train",
+                            model.prior.is_flat() ? " under the default prior with" : " with",
+                            with_method(options.retraining, is_unseen ? Method::sample : Method::automatic)));
   }
-  if (const auto& sampling = training.sampling; sampling && !sampling->reached_target) {
+  if (const auto& sampling = fit.sampling; sampling && !sampling->reached_target) {
     notes.push_back(
         message("sampling fell short of its target: the effective sample size is {:.0f} (target 4,000) and the log "
                 "evidence's standard error {:.2g} (target 0.01). Compare another {}, or narrow the prior.",
@@ -75,11 +77,16 @@ void finish_training(const Dataset& data, const Prior& prior, Approximation lapl
   const EncodedRows rows(data, model.encoding);
   const Problem problem{rows, *model.response.likelihood, prior};
   FitSettings settings{model.method, options.seed};
-  if (options.checks) settings.checks = {checked_quantities(model.encoding, rows.layout())};
+  if (options.stay_gaussian) settings.limits.furthest = Method::ep;
+  if (options.checks || model.method == Method::automatic)
+    settings.checks = {checked_quantities(model.encoding, rows.layout())};
   Fit fit = fit_model(problem, std::move(laplace), settings, context);
-  if (fit.checks) {
-    training.shift = fit.checks->shift;
-    training.left_out = fit.checks->left_out.scores();
+  note_inaccuracy(model, fit, options, notes);
+  model.method = fit.method;
+  if (options.checks) {
+    training.check = fit.checks->laplace;
+    training.ep_check = fit.checks->ep;
+    training.left_out = fit.checks->scores();
     if (model.encoding.terms.size() == 1) training.left_out->auc = training.left_out->calibration_slope = std::nullopt;
   }
   training.log_likelihood = log_likelihood_at_mean(problem, fit, context);
@@ -93,8 +100,7 @@ void finish_training(const Dataset& data, const Prior& prior, Approximation lapl
       training.log_bayes_factor = *model.log_evidence - *bare;
   }
   model.training.batches.back().by_laplace = model.method == Method::laplace;
-  model.training.batches.back().shift = training.shift;
-  note_inaccuracy(training, prior, notes);
+  if (training.check) model.training.batches.back().shift = training.check->shift;
   training.seconds.checks = fit.check_seconds;
   training.seconds.fit += stopwatch.lap() - fit.check_seconds;
 }

@@ -8,6 +8,7 @@
 #include "bayeslogit/inference/sampling/sampling.hpp"
 #include "bayeslogit/model/coefficients.hpp"
 #include "bayeslogit/model/model.hpp"
+#include "bayeslogit/services/advice.hpp"
 
 namespace bayeslogit {
 
@@ -18,7 +19,8 @@ struct Training {
   std::vector<Estimate> coefficients;
   double log_likelihood = 0;
   std::optional<double> log_bayes_factor;  // over the intercept alone
-  std::optional<double> shift;             // of the Laplace approximation, whatever the method
+  std::optional<Accuracy> check;           // of the Laplace approximation, whatever the method
+  std::optional<Accuracy> ep_check;        // if that is the method
   std::optional<Scores> left_out;
   std::optional<SamplingSummary> sampling;
 
@@ -32,10 +34,13 @@ struct Training {
 struct FinishOptions {
   bool checks = true;
   std::uint64_t seed = 1;
+  bool stay_gaussian = false;  // so that the model can be updated
+  CommandWords retraining;     // for notes to quote
 };
 
-// Carries a Laplace fit of the newest batch on to the model's method, checks it, and fills in the rest of `training`.
-// The batch must already be in the model's provenance. Its evidence is added to any that the model has.
+// Carries a Laplace fit of the newest batch on to the model's method, which it chooses if that is automatic, checks it,
+// and fills in the rest of `training`. The batch must already be in the model's provenance. Its evidence is added to
+// any that the model has.
 void finish_training(const Dataset& data, const Prior& prior, Approximation laplace, const FinishOptions& options,
                      Training& training, Notes& notes, const Context& context);
 

@@ -10,7 +10,7 @@
 #include "bayeslogit/design/checks/requirements.hpp"
 #include "bayeslogit/design/fingerprint.hpp"
 #include "bayeslogit/design/priors/carried_prior.hpp"
-#include "bayeslogit/diagnostics/checks.hpp"
+#include "bayeslogit/diagnostics/accuracy.hpp"
 #include "bayeslogit/fit/fit.hpp"
 #include "bayeslogit/likelihood/binomial.hpp"
 
@@ -85,7 +85,7 @@ void note_pruned_terms(const Model& model, Notes& notes) {
 }
 
 // An earlier batch's error stays in the prior of all later ones. In sds, it fades about as the root of its share.
-void note_inherited_error(const Provenance& training, Notes& notes) {
+void note_inherited_error(const Provenance& training, const CommandWords& retraining, Notes& notes) {
   std::vector<double> held;  // the trials in the posterior after each batch
   for (const Batch& batch : training.batches)
     held.push_back((held.empty() ? 0 : held.back() * (1 - batch.forgotten)) + batch.totals.trials);
@@ -93,11 +93,12 @@ void note_inherited_error(const Provenance& training, Notes& notes) {
   for (std::size_t b = held.size() - 1; b-- > 0;) {
     kept *= 1 - training.batches[b + 1].forgotten;
     const Batch& batch = training.batches[b];
-    if (!batch.by_laplace || !batch.shift || is_good(*batch.shift * kept * std::sqrt(held[b] / held.back()))) continue;
+    const Accuracy then{batch.shift.value_or(0)};
+    if (!batch.by_laplace || Accuracy{then.shift * kept * std::sqrt(held[b] / held.back())}.is_good()) continue;
     return notes.push_back(
-        message("the Laplace check was {} for batch {} ({:.2f} sd), and the model still carries that error, which no "
+        message("the Laplace check was {} for batch {} ({}), and the model still carries that error, which no "
                 "update removes. Train on all the rows with {}.",
-                verdict_on(*batch.shift), b + 1, *batch.shift, option::method("ep")));
+                name_of(then.verdict()), b + 1, then.faults(good_limits), with_method(retraining)));
   }
 }
 
@@ -132,10 +133,13 @@ Update update(Model model, const UpdateOptions& options, Notes& notes, const Con
   model.training.batches.push_back(describe_batch(options.data, data));
   model.training.batches.back().forgotten = options.forget;
   model.training.batches.back().flags = options.flags;
-  note_inherited_error(model.training, notes);
+  const CommandWords retraining = retraining_command(model, options.destination);
+  note_inherited_error(model.training, retraining, notes);
   training.model = std::move(model);
   training.level = options.level;
-  finish_training(data, prior, std::move(laplace), {options.checks}, training, notes, context);
+  finish_training(data, prior, std::move(laplace),
+                  {.checks = options.checks, .stay_gaussian = true, .retraining = retraining}, training, notes,
+                  context);
   return result;
 }
 

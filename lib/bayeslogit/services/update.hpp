@@ -15,6 +15,7 @@ struct UpdateOptions {
   std::optional<Method> method;  // empty: the model's own
   bool checks = true;
   double level = 0.95;
+  std::string destination;  // where the model will be saved, for notes to quote
 };
 
 struct Update {

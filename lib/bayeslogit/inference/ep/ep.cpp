@@ -14,7 +14,6 @@ constexpr double tolerance = 1e-5;
 // What is accepted once rounding error has kept that from falling for `patience` sweeps.
 constexpr double rounding_tolerance = 1e-3;
 constexpr int patience = 20;
-constexpr int most_sweeps = 3000;
 constexpr double least_damping = 1e-3;
 
 // The prior times the sites' targets, about the present mean: where an undamped step would lead.
@@ -135,7 +134,8 @@ class ConvergenceRule {
 
 }  // namespace
 
-EpPosterior ep_posterior(const Problem& problem, const Approximation& laplace, const Context& context) {
+EpPosterior ep_posterior(const Problem& problem, const Approximation& laplace, const Context& context,
+                         int most_sweeps) {
   Propagation propagation(problem, laplace.gaussian, context);
   const Gaussian& q = propagation.posterior();
   ConvergenceRule stopping;

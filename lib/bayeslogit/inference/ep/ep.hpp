@@ -19,7 +19,10 @@ struct EpPosterior {
   CavityRule cavities;          // owns the sites
 };
 
+inline constexpr int most_ep_sweeps = 3000;
+
 // The likelihood must be binomial, and the prior normal. Throws an Error of Fault::fit if the sites do not converge.
-EpPosterior ep_posterior(const Problem& problem, const Approximation& laplace, const Context& context);
+EpPosterior ep_posterior(const Problem& problem, const Approximation& laplace, const Context& context,
+                         int most_sweeps = most_ep_sweeps);
 
 }  // namespace bayeslogit

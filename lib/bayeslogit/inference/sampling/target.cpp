@@ -89,11 +89,10 @@ std::optional<Gaussian> WhitenedPosterior::unwhitened(const Vector& mean, const 
                   dense_covariance(Cholesky(product(reference_.covariance->dense().lower(), inverse)))};
 }
 
-double WhitenedPosterior::cost() const {
-  const Shape shape = problem_->rows.shape();
+double WhitenedPosterior::cost(const Shape& shape, std::size_t rows) {
   const double per_row = 8 + 0.2 * shape.dense_size + 3.0 * shape.coded_features;
-  const auto dimension = static_cast<double>(size());
-  return static_cast<double>(problem_->rows.row_count()) * per_row + dimension * (60 + dimension / 4) + 300;
+  const auto dimension = static_cast<double>(shape.size());
+  return static_cast<double>(rows) * per_row + dimension * (60 + dimension / 4) + 300;
 }
 
 }  // namespace bayeslogit

@@ -47,7 +47,8 @@ class WhitenedPosterior {
   std::optional<Gaussian> unwhitened(const Vector& mean, const Matrix& covariance) const;
 
   // Rough processor cycles for one draw, by which work is bounded.
-  double cost() const;
+  double cost() const { return cost(problem_->rows.shape(), problem_->rows.row_count()); }
+  static double cost(const Shape& shape, std::size_t rows);
 
  private:
   const Problem* problem_;

@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "bayeslogit/base/text.hpp"
-#include "bayeslogit/diagnostics/checks.hpp"
+#include "bayeslogit/diagnostics/accuracy.hpp"
 #include "bayeslogit/math/normal.hpp"
 #include "bayeslogit/report/flags.hpp"
 #include "bayeslogit/report/html/sections.hpp"
@@ -128,10 +128,10 @@ View calibration_chart(const ScoreSums& score_sums, double trials, double z) {
   return chart.view().set("groups", std::to_string(groups.size()));
 }
 
-View roc_chart(const ScoreSums& score_sums) {
+View roc_chart(const PairRanking& pairs) {
   std::vector<double> x;
   std::vector<double> y;
-  for (const RocPoint& point : score_sums.roc_curve()) {
+  for (const RocPoint& point : pairs.roc_curve()) {
     x.push_back(point.false_positive_rate);
     y.push_back(point.true_positive_rate);
   }
@@ -162,7 +162,7 @@ View comparison_view(const Findings& findings) {
                     {"difference", rows.empty() ? "" : gain_text(ranked.elpd_diff)},
                     {"terms", terms.size() == 1 ? "none" : listed(std::span(terms).subspan(1), 20)},
                     {"prior_text", prior_sentence(model)},
-                    {"method", methods[static_cast<std::size_t>(model.method)]}});
+                    {"method", methods[static_cast<std::size_t>(ranked.summary.method)]}});
   }
   const auto is_alike = [&best = findings.study.model](const ReportedModel& other) {
     return other.model.method == best.method && prior_sentence(other.model) == prior_sentence(best);
@@ -206,8 +206,8 @@ View inclusion_view(const Model& model) {
 }
 
 View prediction_view(const Findings& findings) {
-  if (!findings.left_out) return {};
-  const Scores scores = findings.left_out->scores();
+  if (!findings.checks) return {};
+  const Scores scores = findings.checks->scores();
   const Totals& totals = findings.study.data.totals;
   const double rate = totals.events / totals.trials;
   const double z = central_z(findings.level);
@@ -216,7 +216,7 @@ View prediction_view(const Findings& findings) {
             {"elpd", fixed(scores.elpd, 1)},
             {"elpd_se", fixed(scores.elpd_se, 1)}};
   if (findings.study.model.encoding.terms.size() == 1) return view;
-  view.set("calibration", calibration_chart(*findings.left_out, totals.trials, z));
+  view.set("calibration", calibration_chart(findings.checks->left_out, totals.trials, z));
   if (const auto slope = scores.calibration_slope) {
     const double half = z * scores.calibration_slope_se;
     view.set("slope",
@@ -224,8 +224,7 @@ View prediction_view(const Findings& findings) {
   }
   if (const auto auc = scores.auc) {
     const double half = z * scores.auc_se;
-    view.set("roc", roc_chart(*findings.left_out))
-        .set("ties", scores.many_ties)
+    view.set("roc", roc_chart(*findings.checks->pairs))
         .set("auc",
              {{"value", fixed(*auc, 3)},
               {"percent", percent_text(*auc)},
@@ -250,8 +249,12 @@ View laplace_view(const Findings& findings) {
               rounded_axis(-8, std::ranges::max(slice.log_density)), "Log " + density + ", less its peak");
   chart.line(x, slice.log_density, "s0", "true log " + density);
   chart.line(x, gaussian, "s1", "Gaussian");
-  return {{"shift", fixed(std::max(std::abs(slice.shift), 0.01), 2)},
-          {"verdict", std::string(verdict_on(std::abs(slice.shift)))},
+  const Accuracy& check = findings.checks->laplace;
+  return {{"shift", fixed(std::max(check.shift, 0.01), 2)},
+          {"sd_error", fixed(std::max(100 * check.sd_error, 1.0), 0)},
+          {"evidence_error", model.prior.is_flat() ? "" : fixed(std::max(check.evidence_error, 0.01), 2)},
+          {"verdict", std::string(name_of(check.verdict()))},
+          {"faults", check.faults(good_limits)},
           {"relied_on", model.relies_on_laplace()},
           {"drift", fixed(std::max(findings.drift, 0.01), 2)},
           {"name", slice.name},

@@ -1,0 +1,34 @@
+// The next terms of the expansion of a binomial posterior about a Gaussian. They cost a few passes over the rows, and
+// see the likelihood's departure from a Gaussian but not the prior's.
+//
+// Row n has the log likelihood ln(a), the weight Wn = −ln″ and the variance hn. In coordinates where the Gaussian is
+// standard, T = Σ ln‴ φn⊗φn⊗φn is the posterior's skew. About the mode, with W̄n the mean of Wn under the Gaussian:
+//
+//   the mean moves by             δ = ½ A⁻¹ Σ ln‴ hn φn
+//   the precision gains           B = Σ (W̄n − Wn − ln‴ δᵀφn) φn φnᵀ
+//   a unit vector q has variance  1 − qᵀBq + ½‖Tq‖²
+//   the log evidence gains        −¼ Σ (W̄n − Wn) hn + ½ δᵀAδ + ‖T‖²/12
+//
+// EP has absorbed all but the terms in T, and of those the part that pairs a site with itself (Opper, Paquet and
+// Winther, 2013). T and B are never formed. They are applied to a few vectors of random signs (Hutchinson's estimator).
+#pragma once
+
+#include "bayeslogit/diagnostics/posterior_moments.hpp"
+#include "bayeslogit/diagnostics/row_marginals.hpp"
+#include "bayeslogit/inference/ep/ep.hpp"
+#include "bayeslogit/inference/problem.hpp"
+
+namespace bayeslogit {
+
+// δ, given the marginals under Laplace's Gaussian.
+Vector mean_shift(const Problem& problem, const Gaussian& laplace, const RowMarginals& marginals,
+                  const Context& context);
+
+// These two estimate the exact posterior's moments from `own`, which are the approximation's.
+PosteriorMoments expand_about_mode(const Problem& problem, const Gaussian& laplace, const RowMarginals& marginals,
+                                   const Vector& mean_shift, const LinearMap& quantities, PosteriorMoments own,
+                                   const Context& context);
+PosteriorMoments expand_about_ep(const Problem& problem, const EpPosterior& ep, const RowMarginals& marginals,
+                                 const LinearMap& quantities, PosteriorMoments own, const Context& context);
+
+}  // namespace bayeslogit
