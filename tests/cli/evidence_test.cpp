@@ -73,7 +73,7 @@ TEST_CASE("a comparison ranks models of the same rows, and says when it is unsaf
 
   shell.run(
       "bayeslogit train $DATA/penguins.csv -o a.json; bayeslogit train $DATA/penguins.csv --ignore year -o b.json");
-  check_phrases(shell.run("bayeslogit evidence a.json b.json --json").text("/conclusion"), {"unsafe", "--method ep"});
+  check_phrases(shell.run("bayeslogit evidence a.json b.json --json").text("/conclusion"), {"unsafe", "--method auto"});
   CHECK(shell.run("bayeslogit evidence a.json b.json --method ep").out.find("unsafe") == std::string::npos);
   shell.refuses(1, "bayeslogit evidence a.json small.json", {"333 rows", "189 rows"});
   shell.refuses(1,

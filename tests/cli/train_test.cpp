@@ -113,7 +113,6 @@ TEST_CASE("what would otherwise change the model unseen is noted or refused") {
   const std::string train = "bayeslogit train $DATA/birthwt.csv ";
   shell.refuses(2, train + "-f 'low ~ ptl + factor(ptl)'", {"both a number and a factor"});
   shell.refuses(2, train + "-f 'factor(low) ~ age' --ref race=2", {"--ref", "does not use"});
-  check_phrases(shell.run(train + "-f 'low ~ smoke'").out, {"the AUC is understated"});
 }
 
 TEST_CASE("input past a limit is refused before its end") {

@@ -96,8 +96,8 @@ TEST_CASE("a verdict other than good names the flag that corrects it") {
   const Shell shell;
   const Outcome poor = shell.run("bayeslogit train $DATA/birthwt.csv -t low --prior-scale 10 --json");
   CHECK(poor.text("/check/verdict") == "poor");
-  check_phrases(poor.err, {"--method ep"});
-  check_phrases(shell.run("bayeslogit train $DATA/birthwt.csv -t low --prior 't(1)'").err, {"--method sample"});
+  check_phrases(poor.err, {"--method auto"});
+  check_phrases(shell.run("bayeslogit train $DATA/birthwt.csv -t low --prior 't(1)'").err, {"--method auto"});
   CHECK(std::isnan(shell.run("bayeslogit train $DATA/pima.csv --no-checks --json").number("/check")));
 }
 

@@ -117,7 +117,7 @@ void check_same_training(const Trained& found, const Trained& wanted) {
     CHECK(std::abs(found.training.coefficients[i].sd / wanted.training.coefficients[i].sd - 1) < 1e-5);
   }
   CHECK(std::abs(a.log_evidence.value() - b.log_evidence.value()) < 1e-5);
-  CHECK(std::abs(found.training.shift.value() - wanted.training.shift.value()) < 1e-5);
+  CHECK(std::abs(found.training.check->shift - wanted.training.check->shift) < 1e-5);
   CHECK(std::abs(found.training.left_out->elpd - wanted.training.left_out->elpd) < 1e-4);
   CHECK(std::abs(found.training.left_out->auc.value() - wanted.training.left_out->auc.value()) < 1e-5);
 }

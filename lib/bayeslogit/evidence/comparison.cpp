@@ -47,9 +47,8 @@ std::optional<Message> on_accuracy(const std::vector<RankedModel>& models, const
   for (const RankedModel& rival : std::span(models).subspan(1)) {
     const double doubt = best.doubt() + rival.summary.doubt();
     if (doubt == 0 || -rival.log_bf > std::log(3) + doubt) continue;
-    return message(
-        "The call is close, and the log evidence of {} is not accurate enough to make it. Repeat it with {}.",
-        printable((best.doubt() >= rival.summary.doubt() ? best : rival.summary).name), remedy);
+    return message("The call is close, and unsafe: the log evidence of {} is not accurate enough. Repeat it with {}.",
+                   printable((best.doubt() >= rival.summary.doubt() ? best : rival.summary).name), remedy);
   }
   return std::nullopt;
 }
