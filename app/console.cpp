@@ -19,6 +19,10 @@ bool has_colour(int descriptor) {
   return isatty(descriptor) != 0 && !(refusal && *refusal) && !(terminal && std::string_view(terminal) == "dumb");
 }
 
+bool write_results(std::string_view text) {
+  return std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
+}
+
 void tell(const std::string& text) { static_cast<void>(std::fputs(text.c_str(), stderr)); }
 
 void tell(std::string_view label, int hue, std::string_view message) {
@@ -53,11 +57,17 @@ void Console::clear_progress() {
   if (std::exchange(progress_is_shown_, false)) tell(fmt::format("\r{:<50}\r", ""));
 }
 
-void Console::print(std::string_view results) {
-  if (std::fwrite(results.data(), 1, results.size(), stdout) == results.size() && std::fflush(stdout) == 0) return;
-  if (errno == EPIPE) std::_Exit(0);  // the reader has all that it wants
+bool Console::print_if_read(std::string_view results) {
+  if (write_results(results)) return true;
+  if (errno == EPIPE) return false;
   fail(Fault::data, "cannot write to standard output: {}.", std::generic_category().message(errno));
 }
+
+void Console::print(std::string_view results) {
+  if (!print_if_read(results)) std::_Exit(0);  // the reader has all that it wants
+}
+
+void Console::confirm(std::string_view news) { write_results(news); }
 
 void Console::show_notes() {
   clear_progress();

@@ -17,7 +17,12 @@ class Console {
   // Progress shows only on a terminal, and only once the work has taken a second.
   Context context(int threads, bool show_progress);
 
+  // Ends the program quietly if the reader has gone.
   static void print(std::string_view results);
+  // For a command that has a file to save even then. False if the reader has gone.
+  static bool print_if_read(std::string_view results);
+  // For news of a file that is already replaced, after which nothing may fail.
+  static void confirm(std::string_view news);
   void show_notes();
   void show_error(std::string_view message);
 

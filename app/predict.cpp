@@ -5,6 +5,7 @@
 #include <random>
 
 #include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/output_file.hpp"
 #include "bayeslogit/model/model_file.hpp"
 #include "common_flags.hpp"
 
@@ -23,6 +24,7 @@ void run_predict(const Arguments& arguments, Console& console) {
   options.threshold = arguments.number("threshold", {0, 1, "a probability from 0 to 1"});
   options.guards = {.spreadsheet = !arguments.has("raw-text"), .terminal = Console::output_is_terminal()};
   require_usable_input(options.paths);
+  require_not_an_input("-", options.paths.empty() ? std::vector<std::string>{"-"} : options.paths);
   const Context context = make_context(arguments, console, !Console::output_is_terminal());
   const Model model = load_model(arguments.text("model").value_or(default_model_path));
   if (!arguments.has("na")) options.reading.missing_tokens = model.training.reading.missing_tokens;

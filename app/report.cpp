@@ -1,6 +1,6 @@
 #include <algorithm>
 #include "bayeslogit/base/fail.hpp"
-#include "bayeslogit/base/file.hpp"
+#include "bayeslogit/base/output_file.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/model/model_file.hpp"
 #include "bayeslogit/report/html/page.hpp"
@@ -36,6 +36,8 @@ void run_report(const Arguments& arguments, Console& console) {
   std::ranges::copy(paths, std::back_inserter(options.evidence.command));
   std::ranges::copy(flags_of_fit(report_command(), arguments), std::back_inserter(options.evidence.command));
   const std::string output = arguments.text("output").value_or("bayeslogit-report.html");
+  require_not_an_input(output, paths);
+  require_not_an_input(output, arguments.each("data"));
   if (output != "-") html::require_report_destination(output, arguments.has("force"));
 
   std::vector<ReportedModel> models(paths.size());
@@ -44,7 +46,9 @@ void run_report(const Arguments& arguments, Console& console) {
     models[i].model = load_model(paths[i]);
   }
   const auto open = [&](const std::string& name, Model model) {
-    return open_study(name, std::move(model), arguments, context);
+    Study study = open_study(name, std::move(model), arguments, context);
+    require_not_an_input(output, study.data.table.files);
+    return study;
   };
   const Findings findings = gather_findings(std::move(models), open, options, context);
   const std::string page = html::report_page(findings, BAYESLOGIT_VERSION, report_command_words(paths, arguments));
@@ -52,7 +56,7 @@ void run_report(const Arguments& arguments, Console& console) {
   console.show_notes();
   if (output == "-") return Console::print(page);
   write_atomically(output, std::array{std::string_view(page)});
-  if (!arguments.has("quiet")) Console::print(fmt::format("Saved {}.\n", printable(output)));
+  if (!arguments.has("quiet")) Console::confirm(fmt::format("Saved {}.\n", printable(output)));
 }
 
 }  // namespace

@@ -1,9 +1,9 @@
 #include "search.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/output_file.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/model/model_file.hpp"
 #include "bayeslogit/report/search_report.hpp"
@@ -23,18 +23,6 @@ SearchRequest search_request(const Arguments& arguments) {
   request.average = arguments.has("output");
   request.command = evidence_words(arguments);
   return request;
-}
-
-std::optional<std::string> destination(const Arguments& arguments, const std::string& searched) {
-  if (!arguments.has("output")) return std::nullopt;
-  std::string output = model_destination(arguments, "");
-  std::error_code ignored;
-  if (!arguments.has("force") && std::filesystem::equivalent(output, searched, ignored)) {
-    fail(Fault::usage,
-         "-o would replace {}, the model being searched, by the average. Choose another name, or --force.",
-         printable(searched));
-  }
-  return output;
 }
 
 }  // namespace
@@ -75,21 +63,27 @@ void run_search(const Arguments& arguments, Console& console) {
   const bool as_json = arguments.has("json");
   const std::size_t top = arguments.whole("top", 1, 1'000'000'000).value_or(as_json ? 100 : 10);
   const Context context = make_context(arguments, console);
-  const std::optional<std::string> output = destination(arguments, path);
+  const std::optional<std::string> output = arguments.text("output");
+  if (output) {
+    require_not_an_input(*output, paths);
+    require_not_an_input(*output, arguments.each("data"));
+    model_destination(arguments, "");
+  }
 
   Model model = load_model(path);
   require_evidence(path, model);
   const Study study = open_study(path, std::move(model), arguments, context);
+  if (output) require_not_an_input(*output, study.data.table.files);
   const SearchOutcome outcome = search(study, request, console.notes, context);
-  if (output) save_model(*outcome.average, *output);
   console.show_notes();
-  if (as_json) {
-    Console::print(search_json(study.model, outcome, top, console.notes));
-  } else if (!output || !arguments.has("quiet")) {
-    Console::print(search_summary(study.model, outcome, top) +
-                   (output ? fmt::format("\nSaved {0}. Next: bayeslogit predict -m {0} DATA\n", printable(*output))
-                           : "\nAdd -o FILE to save the model average.\n"));
-  }
+  const bool has_summary = !as_json && !(output && arguments.has("quiet"));
+  const std::string results = as_json       ? search_json(study.model, outcome, top, console.notes)
+                              : has_summary ? search_summary(study.model, outcome, top)
+                                            : "";
+  if (!output) return Console::print(results + (has_summary ? "\nAdd -o FILE to save the model average.\n" : ""));
+  save_model(*outcome.average, *output, [&] { Console::print_if_read(results); });
+  if (has_summary)
+    Console::confirm(fmt::format("\nSaved {0}. Next: bayeslogit predict -m {0} DATA\n", printable(*output)));
 }
 
 }  // namespace bayeslogit::app

@@ -6,6 +6,7 @@
 
 #include "bayeslogit/base/control_group.hpp"
 #include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/output_file.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/model/model_file.hpp"
 #include "bayeslogit/report/training_report.hpp"
@@ -83,24 +84,27 @@ void train_on_ranks(const Communicator& communicator, const std::vector<std::str
   TrainOptions options = train_options(paths, arguments);
   options.data.communicator = &communicator;
   const Context context = rank_context(communicator, arguments, console);
+  if (communicator.rank() == 0) require_not_an_input(arguments.text("output").value_or(default_model_path), paths);
   const std::string path = communicator.rank() == 0 ? model_destination(arguments, default_model_path) : "";
 
   const Training training = train(options, console.notes, context);
   communicator.all(true);  // nothing is saved unless every rank has come this far
   if (communicator.rank() > 0) return;
-  const Stopwatch saving;
-  save_model(training.model, path);
   console.show_notes();
+  const bool as_json = arguments.has("json");
+  const bool has_summary = !as_json && !arguments.has("quiet");
+  const SummaryStyle style{arguments.has("log-odds"), arguments.has("all"), Console::output_has_colour()};
+  const std::string results = as_json       ? training_json(training, console.notes)
+                              : has_summary ? training_summary(training, style)
+                                            : "";
+  const Stopwatch saving;
+  save_model(training.model, path, [&] { Console::print_if_read(results); });
+  if (has_summary) Console::confirm(saved_line(path, training.model));
   if (arguments.has("timings")) {
     const Training::Seconds& seconds = training.seconds;
-    fmt::print(stderr, "timings: read {:.3f} s, fit {:.3f} s, checks {:.3f} s, save {:.3f} s\n", seconds.read,
-               seconds.fit, seconds.checks, saving.seconds());
-  }
-  if (arguments.has("json")) {
-    Console::print(training_json(training, console.notes));
-  } else if (!arguments.has("quiet")) {
-    const SummaryStyle style{arguments.has("log-odds"), arguments.has("all"), Console::output_has_colour()};
-    Console::print(training_summary(training, style) + saved_line(path, training.model));
+    const std::string line = fmt::format("timings: read {:.3f} s, fit {:.3f} s, checks {:.3f} s, save {:.3f} s\n",
+                                         seconds.read, seconds.fit, seconds.checks, saving.seconds());
+    static_cast<void>(std::fputs(line.c_str(), stderr));
   }
 }
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/output_file.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/model/model_file.hpp"
 #include "bayeslogit/model/model_lock.hpp"
@@ -38,6 +39,7 @@ void run_update(const Arguments& arguments, Console& console) {
     load_model(source);
     fail(Fault::usage, "the model does not come from a file that can be rewritten. Say where to save it with -o.");
   }
+  require_not_an_input(arguments.text("output").value_or(source), arguments.operands());
   const std::string path = arguments.has("output") ? model_destination(arguments, source) : source;
   options.destination = path;
   std::optional<ModelLock> lock;
@@ -53,16 +55,22 @@ void run_update(const Arguments& arguments, Console& console) {
   options.rules = new_data_rules(arguments, model);
   const auto [before, training] = update(std::move(model), options, console.notes, context);
   if (lock) lock->require_unchanged();
-  save_model(training.model, path);
-  lock.reset();
   console.show_notes();
-  if (arguments.has("json")) {
-    Console::print(training_json(training, console.notes, &before));
-  } else if (!arguments.has("quiet")) {
-    const SummaryStyle style{arguments.has("log-odds"), arguments.has("all"), Console::output_has_colour()};
-    Console::print(batch_score_line(training.model.response, before) + "\n" + training_summary(training, style) +
-                   saved_line(path, training.model));
-  }
+  const bool as_json = arguments.has("json");
+  const bool has_summary = !as_json && !arguments.has("quiet");
+  const SummaryStyle style{arguments.has("log-odds"), arguments.has("all"), Console::output_has_colour()};
+  const std::string results =
+      as_json       ? training_json(training, console.notes, &before)
+      : has_summary ? batch_score_line(training.model.response, before) + "\n" + training_summary(training, style)
+                    : "";
+  const std::string saved = has_summary ? saved_line(path, training.model) : "";
+
+  // Whatever can fail comes before the model is replaced, so that a retry never counts the batch twice.
+  save_model(training.model, path, [&] {
+    Console::print_if_read(results);
+    if (lock) lock->require_unchanged();
+  });
+  Console::confirm(saved);
 }
 
 }  // namespace

@@ -95,7 +95,7 @@ TEST_CASE("a search refuses what it cannot do, and loses nothing") {
   shell.refuses(2, search + " before.json bayeslogit-model.json", {"--search", "one model"});
   shell.refuses(2, search + " --always smok", {"--always", "Did you mean 'smoke'?"});
   shell.refuses(2, search + " --model-prior flat", {"beta-binomial", "uniform"});
-  shell.refuses(2, search + " -o ./bayeslogit-model.json", {"being searched", "--force"});
+  shell.refuses(1, search + " -o ./bayeslogit-model.json", {"would replace", "-o"});
   shell.refuses(1, search + " -o notes.txt", {"notes.txt", "--force"});
   CHECK(shell.read("notes.txt") == "mine\n");
   CHECK(shell.read("bayeslogit-model.json") == shell.read("before.json"));

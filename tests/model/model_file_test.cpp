@@ -51,10 +51,10 @@ TEST_CASE("a failure leaves the old file whole, and other files are not overwrit
   shell.refuses(3, "bayeslogit train $DATA/birthwt.csv -t low --prior flat -o m.json", {"separated"});
   CHECK(shell.read("m.json") == before);
   CHECK(shell.run("ls -A | grep -c tmp || true").out == "0\n");
-  shell.refuses(1, "bayeslogit train d.csv -o d.csv", {"d.csv", "--force"});
+  shell.refuses(1, "bayeslogit train $DATA/pima.csv -o d.csv", {"d.csv", "--force"});
   shell.refuses(1, "bayeslogit train d.csv -o nowhere/m.json", {"nowhere/m.json"});
   shell.run(
-      "cmp d.csv $DATA/pima.csv && bayeslogit train d.csv -o d.csv --force && bayeslogit predict -m d.csv "
+      "cmp d.csv $DATA/pima.csv && bayeslogit train $DATA/pima.csv -o d.csv --force && bayeslogit predict -m d.csv "
       "$DATA/pima.csv");
 }
 

@@ -11,8 +11,6 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
-#include <filesystem>
-#include <random>
 #include <system_error>
 #include <utility>
 
@@ -21,12 +19,6 @@
 
 namespace bayeslogit {
 namespace {
-
-namespace fs = std::filesystem;
-
-[[noreturn]] void fail_to(std::string_view action, const std::string& name, int cause = errno) {
-  fail(Fault::data, "cannot {} {}: {}.", action, printable(name), std::generic_category().message(cause));
-}
 
 template <class Call>
 std::size_t transfer(std::string_view action, const std::string& name, Call call) {
@@ -43,24 +35,6 @@ struct stat status_of(int descriptor) {
   return status;
 }
 
-// A link stays a link: the file behind it is the one replaced.
-fs::path resolved(const std::string& path) {
-  std::error_code error;
-  fs::path real = fs::weakly_canonical(fs::absolute(path), error);
-  return error ? fs::absolute(path) : real;
-}
-
-bool is_device_or_pipe(const std::string& path) {
-  std::error_code ignored;
-  return fs::is_other(path, ignored);
-}
-
-File create(const std::string& path, int flags, const std::string& name) {
-  const int descriptor = ::open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666);
-  if (descriptor < 0) fail_to("write", name);
-  return {descriptor, name};
-}
-
 std::string temporary_folder() {
   if (const char* chosen = std::getenv("TMPDIR"); chosen && *chosen) return chosen;
 #ifdef __linux__
@@ -72,6 +46,10 @@ std::string temporary_folder() {
 }
 
 }  // namespace
+
+void fail_to(std::string_view action, const std::string& name, int cause) {
+  fail(Fault::data, "cannot {} {}: {}.", action, printable(name), std::generic_category().message(cause));
+}
 
 File File::open(const std::string& path) {
   const std::string name = path == "-" ? "standard input" : path;
@@ -130,34 +108,6 @@ void File::write_at(std::string_view bytes, std::uint64_t offset) const {
         transfer("write", name_, [&] { return pwrite(descriptor_, bytes.data(), bytes.size(), offset); });
     bytes.remove_prefix(count);
     offset += count;
-  }
-}
-
-void require_writable(const std::string& path) {
-  std::error_code ignored;
-  if (path.empty()) fail(Fault::usage, "the name of the output file is empty.");
-  if (fs::is_directory(path, ignored)) fail_to("write", path, EISDIR);
-  if (access(path.c_str(), W_OK) != 0 && errno != ENOENT) fail_to("write", path);
-  if (!is_device_or_pipe(path) && access(resolved(path).parent_path().c_str(), W_OK) != 0) fail_to("write", path);
-}
-
-void write_atomically(const std::string& path, std::span<const std::string_view> pieces) {
-  if (is_device_or_pipe(path)) {
-    const File device = create(path, 0, path);
-    for (const std::string_view piece : pieces) device.write(piece);
-    return;
-  }
-  const fs::path target = resolved(path);
-  const std::string draft = target.parent_path() / fmt::format(".bayeslogit-{:08x}.tmp", std::random_device()());
-  const File file = create(draft, O_CREAT | O_EXCL, path);
-  try {
-    struct stat old {};
-    if (stat(target.c_str(), &old) == 0) fchmod(file.descriptor(), old.st_mode & 0777);
-    for (const std::string_view piece : pieces) file.write(piece);
-    if (fsync(file.descriptor()) != 0 || std::rename(draft.c_str(), target.c_str()) != 0) fail_to("write", path);
-  } catch (...) {
-    unlink(draft.c_str());
-    throw;
   }
 }
 

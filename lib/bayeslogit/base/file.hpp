@@ -1,6 +1,7 @@
 // Files, with errors that name them.
 #pragma once
 
+#include <cerrno>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -36,10 +37,7 @@ class File {
   std::string name_;
 };
 
-// Replaces `path` by the pieces joined, or leaves it as it was, whatever happens to the process or the disk.
-void write_atomically(const std::string& path, std::span<const std::string_view> pieces);
-
-// Fails now if write_atomically would fail for lack of a folder or of permission.
-void require_writable(const std::string& path);
+// As in "cannot write NAME: Permission denied."
+[[noreturn]] void fail_to(std::string_view action, const std::string& name, int cause = errno);
 
 }  // namespace bayeslogit

@@ -7,7 +7,9 @@
 
 #include "bayeslogit/base/base64.hpp"
 #include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/file.hpp"
 #include "bayeslogit/base/hash.hpp"
+#include "bayeslogit/base/output_file.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/model/model_json.hpp"
 
@@ -144,8 +146,9 @@ void write_pieces(const Model& model, const Sink& sink) {
 
 }  // namespace
 
-void save_model(const Model& model, const std::string& path) {
-  write_pieces(model, [&](std::span<const std::string_view> pieces) { write_atomically(path, pieces); });
+void save_model(const Model& model, const std::string& path, const std::function<void()>& before_replacing) {
+  write_pieces(model,
+               [&](std::span<const std::string_view> pieces) { write_atomically(path, pieces, before_replacing); });
 }
 
 std::string model_bytes(const Model& model) {

@@ -1,13 +1,14 @@
 // The model file, whose format is set out in docs/model-file.md.
 #pragma once
 
+#include <functional>
 #include "bayeslogit/model/model.hpp"
 
 namespace bayeslogit {
 
 inline constexpr int model_format_version = 1;
 
-void save_model(const Model& model, const std::string& path);
+void save_model(const Model& model, const std::string& path, const std::function<void()>& before_replacing = {});
 Model load_model(const std::string& path);
 
 // The same bytes, without a file. Errors call them `name`.

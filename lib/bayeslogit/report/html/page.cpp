@@ -7,6 +7,7 @@
 
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/file.hpp"
+#include "bayeslogit/base/output_file.hpp"
 #include "bayeslogit/base/shell.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/report/effects_report.hpp"
@@ -169,13 +170,15 @@ void add_commands(const Findings& findings, const std::vector<std::string>& repo
     const Provenance& training = model.training;
     if (training.command.empty() || model.is_average()) unrecorded.push_back(name);
     if (training.command.empty()) continue;
-    const std::string output = shell_word(name);
+    // An average is saved beside the model that was searched, which it may not replace.
+    const std::string output = shell_word(model.is_average() ? name + ".searched" : name);
     lines.push_back(shell_line(training.command) + " -o " + output);
     for (const Batch& batch : std::span(training.batches).subspan(1)) {
       lines.push_back(fmt::format("bayeslogit update {} -m {}{}{}", shell_line(batch.files), output,
                                   batch.flags.empty() ? "" : " ", shell_line(batch.flags)));
     }
-    if (model.is_average()) lines.push_back(fmt::format("bayeslogit evidence {0} --search -o {0} --force", output));
+    if (model.is_average())
+      lines.push_back(fmt::format("bayeslogit evidence {} --search -o {}", output, shell_word(name)));
   }
   lines.push_back(shell_line(report_command));
   view.set("commands", lines).set("unrecorded", names_view(unrecorded));

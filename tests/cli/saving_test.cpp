@@ -1,0 +1,81 @@
+#include <doctest/doctest.h>
+
+#include "support/program.hpp"
+
+namespace bayeslogit::testing {
+namespace {
+
+// a.csv and b.csv are halves of one table, and m.json is trained on the first.
+class TrainedFolder : public Shell {
+ public:
+  TrainedFolder() {
+    run("head -201 $DATA/pima.csv >a.csv; sed 2,201d $DATA/pima.csv >b.csv; bayeslogit train a.csv -q -o m.json; mkdir "
+        "old; cp *.* old");
+  }
+
+  void check_unchanged() const {
+    for (const std::string name : {"a.csv", "b.csv", "m.json"}) CHECK(read(name) == read("old/" + name));
+    CHECK(run("ls -A").out.find(".tmp") == std::string::npos);
+  }
+};
+
+TEST_CASE("no output replaces an input, by any name") {
+  const TrainedFolder shell;
+  shell.run("ln -s a.csv soft; ln a.csv hard; ln -s . here; ln -s m.json model");
+  for (const std::string command :
+       {"train a.csv -o a.csv", "train b.csv a.csv -o soft", "train soft -o here/a.csv", "train a.csv -o hard",
+        "train - -o a.csv <a.csv", "update b.csv -m m.json -o b.csv", "report m.json -o model", "report m.json -o soft",
+        "report m.json --data - -o a.csv <a.csv", "evidence m.json --search -o a.csv",
+        "evidence m.json --search -o model"}) {
+    shell.refuses(1, "bayeslogit " + command + " --force", {"would replace", "-o"});
+  }
+  shell.refuses(1, "bayeslogit predict -m m.json a.csv >>hard", {"standard output", "a.csv"});
+  shell.check_unchanged();
+}
+
+TEST_CASE("a command that cannot print leaves the old model") {
+  const TrainedFolder shell;
+  for (const std::string command : {"update b.csv -m m.json", "update b.csv -m m.json --json", "train b.csv -o m.json",
+                                    "evidence old/m.json --search -o m.json"}) {
+    shell.refuses(1, "bayeslogit " + command + " >/dev/full", {"standard output"});
+  }
+  shell.check_unchanged();
+  CHECK(shell.run("bayeslogit update b.csv -m m.json --json").number("/rows/used") == 532);
+}
+
+TEST_CASE("an update whose reader has gone still saves the model") {
+  const TrainedFolder shell;
+  shell.run("mkfifo pipe; exec 3<>pipe 4>pipe 3<&-; bayeslogit update b.csv -m m.json >&4");
+  shell.refuses(1, "bayeslogit update b.csv -m m.json", {"already learned"});
+}
+
+TEST_CASE("a model that is a mount point is saved, and kept whole if that fails") {
+  const TrainedFolder shell;
+  const auto mounted = [](const std::string& script) {
+    return "unshare -rm bash -c 'mount --bind m.json inside.json && " + script + "'";
+  };
+  if (shell.attempt("touch inside.json; " + mounted("true")).status != 0) {
+    MESSAGE("skipped: this system allows no private mounts");
+    return;
+  }
+  shell.refuses(1, mounted("ulimit -f 8 && bayeslogit train b.csv --method sample -q -o inside.json"),
+                {"cannot write"});
+  shell.check_unchanged();
+  shell.run(mounted("bayeslogit update b.csv -m inside.json"));
+  shell.refuses(1, "bayeslogit update b.csv -m m.json", {"already learned"});
+}
+
+TEST_CASE("the work goes on when no thread can start") {
+  // A thread's stack is as large as this limit, and no system has that much to map.
+  const Shell shell;
+  const std::string train = "bayeslogit train $DATA/pima.csv --method sample --json --threads ";
+  const Outcome starved = shell.attempt("ulimit -s $((1 << 38)) || exit 77; " + train + "4");
+  if (starved.status == 77) {
+    MESSAGE("skipped: the limit on the stack cannot be raised");
+    return;
+  }
+  CHECK(starved.out == shell.run(train + "1").out);
+}
+
+}  // namespace
+}  // namespace bayeslogit::testing
