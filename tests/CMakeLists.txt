@@ -6,15 +6,24 @@ find_package(nlohmann_json REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(bayeslogit_tests ${sources})
 compile_in_units(bayeslogit_tests ${CMAKE_CURRENT_SOURCE_DIR} "base parallel math table" "linalg likelihood prior fit"
-                 inference "diagnostics effects search" "design model" "services api reference" cli support)
+                 inference "diagnostics effects search" "design model report" "services api reference" cli support)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_include_directories(bayeslogit_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(bayeslogit_tests PRIVATE bayeslogit_library bayeslogit::bayeslogit Boost::headers doctest::doctest fmt::fmt
-                      nlohmann_json::nlohmann_json PkgConfig::bayeslogit_needs)
-target_compile_definitions(bayeslogit_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
-                           SOURCE_DIR="${PROJECT_SOURCE_DIR}" PROGRAM="$<TARGET_FILE:bayeslogit>")
-target_compile_options(bayeslogit_tests PRIVATE -O1)  # the time goes into the library; this halves the build
+target_link_libraries(bayeslogit_tests PRIVATE bayeslogit::bayeslogit)
+target_compile_definitions(bayeslogit_tests PRIVATE PROGRAM="$<TARGET_FILE:bayeslogit>")
 add_dependencies(bayeslogit_tests bayeslogit)
+
+# The tests of the numbers start no other program, so they can run under an emulator.
+file(GLOB_RECURSE numerical CONFIGURE_DEPENDS math/*_test.cpp table/*_test.cpp linalg/*_test.cpp inference/*_test.cpp)
+add_executable(numerical_tests EXCLUDE_FROM_ALL ${numerical} support/main.cpp support/simulated_data.cpp)
+set_target_properties(numerical_tests PROPERTIES UNITY_BUILD ${BAYESLOGIT_UNITY} UNITY_BUILD_MODE GROUP)
+
+foreach(target bayeslogit_tests numerical_tests)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${target} PRIVATE bayeslogit_library Boost::headers doctest::doctest fmt::fmt
+                        nlohmann_json::nlohmann_json PkgConfig::bayeslogit_needs)
+  target_compile_definitions(${target} PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_compile_options(${target} PRIVATE -O1)  # the time goes into the library; this halves the build
+endforeach()
 
 # One CTest entry for each file.
 list(FILTER sources INCLUDE REGEX "_test\\.cpp$")

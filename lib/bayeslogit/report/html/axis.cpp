@@ -21,10 +21,12 @@ double round_up(double least) {
   return 10 * power;
 }
 
-void give_width(double& least, double& greatest) {
-  const double room = std::max(1e-10 * std::abs(least), 1e-150);
+// Makes the range finite and of some width, whatever it was.
+void give_width(double& least, double& greatest, double limit = 1e300) {
+  for (double* end : {&least, &greatest}) *end = std::isnan(*end) ? 0 : std::clamp(*end, -limit, limit);
+  const double room = std::max(1e-10 * std::abs(least), 1e-290);
   if (greatest - least > room) return;
-  greatest = least + std::max(room, least == 0 ? 1.0 : 0.0);
+  greatest = least + (std::abs(least) < 1e-290 ? 1 : room);
 }
 
 Axis ticked(double least, double greatest, double step) {
@@ -43,16 +45,25 @@ std::string ratio_label(double log_ratio, bool fractions) {
 
 }  // namespace
 
-std::string typeset(std::string_view number) {
+std::string typeset(std::string_view numbers) {
   constexpr std::array superscripts{"⁰", "¹", "²", "³", "⁴", "⁵", "⁶", "⁷", "⁸", "⁹"};
-  const std::size_t e = number.find('e');
-  if (e != std::string_view::npos && number.starts_with("1/")) return "1/(" + typeset(number.substr(2)) + ")";
+  if (numbers.starts_with("1/") && numbers.find('e') != std::string_view::npos)
+    return "1/(" + typeset(numbers.substr(2)) + ")";
+  const auto is_digit = [&](std::size_t at) { return at < numbers.size() && numbers[at] >= '0' && numbers[at] <= '9'; };
   std::string text;
-  for (const char c : number.substr(0, e)) text += c == '-' ? "−" : std::string(1, c);
-  if (e == std::string_view::npos) return text;
-  text = text == "1" ? "10" : text + "×10";
-  if (number[e + 1] == '-') text += "⁻";
-  for (const char digit : number.substr(number.find_first_not_of("+-0", e + 1))) text += superscripts[digit - '0'];
+  for (std::size_t at = 0; at < numbers.size();) {
+    const bool is_exponent = numbers[at] == 'e' && at > 0 && (is_digit(at - 1) || numbers[at - 1] == '.');
+    const std::size_t digits = is_digit(at + 1) ? at + 1 : at + 2;
+    if (!is_exponent || !is_digit(digits)) {
+      text += numbers[at] == '-' ? "−" : std::string(1, numbers[at]);
+      ++at;
+      continue;
+    }
+    text += text == "1" ? "0" : "×10";
+    if (numbers[at + 1] == '-') text += "⁻";
+    for (at = digits; numbers[at] == '0' && is_digit(at + 1);) ++at;
+    for (; is_digit(at); ++at) text += superscripts[numbers[at] - '0'];
+  }
   return text;
 }
 
@@ -99,16 +110,19 @@ Axis rounded_axis(double least, double greatest) {
 }
 
 Axis probability_axis(double least, double greatest) {
-  Axis axis = rounded_axis(least, std::max(greatest, least + 1e-9));
+  Axis axis = rounded_axis(least, greatest);
   for (Tick& tick : axis.ticks) tick.label = rounded_text(100 * tick.value, 9) + "%";
   return axis;
 }
 
 Axis ratio_axis(double least, double greatest, bool fractions) {
+  constexpr double widest = 1e9;
+  if (least != greatest || !(std::abs(least) < widest)) give_width(least, greatest, widest);
   const double margin = std::max(0.04 * (greatest - least), 1e-6);
   Axis axis{least - margin, greatest + margin};
   const double decades = (axis.greatest - axis.least) / std::numbers::ln10;
   if (decades < 0.9) {
+    if (std::abs(least) > 600) return axis;  // the ratios are beyond a double
     for (const Tick& tick : linear_axis(std::exp(axis.least), std::exp(axis.greatest)).ticks)
       axis.ticks.push_back({std::log(tick.value), tick.label});
     return axis;

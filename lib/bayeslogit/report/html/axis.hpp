@@ -19,7 +19,7 @@ struct Axis {
   double percent(double value) const { return 100 * (value - least) / (greatest - least); }
 };
 
-// Ticks at round numbers, few enough for a phone.
+// Ticks at round numbers, few enough for a phone. Every axis takes any range, even an empty or infinite one.
 Axis linear_axis(double least, double greatest);
 // The same, widened to begin and end at a tick.
 Axis rounded_axis(double least, double greatest);
@@ -30,7 +30,7 @@ Axis ratio_axis(double least, double greatest, bool fractions = false);
 
 // To so many significant digits, with thousands separated, and with an exponent only if very large or small.
 std::string rounded_text(double value, int digits = 3);
-// With true minus signs, and powers of ten in place of e. For numbers only, and one number if it has an exponent.
-std::string typeset(std::string_view number);
+// With true minus signs, and powers of ten in place of e. For numbers, not for names.
+std::string typeset(std::string_view numbers);
 
 }  // namespace bayeslogit::html

@@ -104,11 +104,12 @@ View odds_table_row(const Encoding& encoding, const OddsRatio& row) {
 View curves_view(const Findings& findings) {
   double highest = 0;
   for (const RiskCurve& curve : findings.risks.curves) {
-    if (curve.is_continuous) highest = std::max(highest, std::ranges::max(curve.risks, {}, &Risk::upper).upper);
+    if (curve.is_continuous && !curve.risks.empty())
+      highest = std::max(highest, std::ranges::max(curve.risks, {}, &Risk::upper).upper);
   }
   std::vector<View> panels;
   for (const RiskCurve& curve : findings.risks.curves) {
-    if (!curve.is_continuous) continue;
+    if (!curve.is_continuous || curve.values.empty()) continue;
     Chart chart(linear_axis(curve.values.front(), curve.values.back()),
                 shortened(findings.study.model.encoding.columns[curve.column].name, label_width),
                 probability_axis(0, highest), "Risk");

@@ -10,7 +10,8 @@
 namespace bayeslogit::html {
 namespace {
 
-std::string coordinate(double percent) { return fmt::format("{:.2f}", std::clamp(percent, -1e4, 1e4)); }
+// What is not a number goes out of sight.
+std::string coordinate(double percent) { return fmt::format("{:.2f}", std::fmin(std::fmax(percent, -1e4), 1e4)); }
 
 std::vector<View> tick_views(const Axis& axis, bool upwards) {
   std::vector<View> views;
@@ -55,12 +56,12 @@ void Chart::whisker(double x, double lower, double upper) {
 
 void Chart::histogram(std::span<const double> frequencies) {
   constexpr double height = 12;
-  const double tallest = std::ranges::max(frequencies);
-  if (tallest == 0) return;
+  const double tallest = frequencies.empty() ? 0 : std::ranges::max(frequencies);
+  if (!(tallest > 0 && std::isfinite(tallest))) return;
   const double width = 100 / static_cast<double>(frequencies.size());
   std::string points = "0,100";
   for (std::size_t i = 0; i < frequencies.size(); ++i) {
-    const double top = frequencies[i] == 0 ? 100 : 100 - std::max(0.6, height * frequencies[i] / tallest);
+    const double top = frequencies[i] == 0 ? 100 : 100 - std::max(0.6, frequencies[i] / tallest * height);
     points += fmt::format(" {0:.2f},{2:.2f} {1:.2f},{2:.2f}", i * width, (i + 1) * width, top);
   }
   areas_.push_back({{"points", points + " 100,100"}, {"style", "histogram"}});
