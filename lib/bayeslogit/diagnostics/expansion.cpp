@@ -2,100 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 
+#include "bayeslogit/diagnostics/probes.hpp"
 #include "bayeslogit/likelihood/binomial.hpp"
 #include "bayeslogit/linalg/products.hpp"
-#include "bayeslogit/math/random.hpp"
-#include "bayeslogit/rows/batch_products.hpp"
 #include "bayeslogit/rows/fold.hpp"
 
 namespace bayeslogit {
 namespace {
-
-// What a block's rows add to the expansion.
-struct RowTerms {
-  RowValues third{};   // to T
-  RowValues second{};  // to B
-  RowValues fourth{};  // to the tensor of fourth derivatives
-  double log_evidence = 0;
-};
-
-using RowTermRule = std::function<RowTerms(const RowBlock& block, std::size_t index)>;
-
-// Column k of `images` is T(z_k, z_k+1). Each is followed, a probe count later, by B·z_k + T4(z_k, z_k+1, z_k+2).
-struct ProbeSums {
-  Matrix images;
-  double log_evidence = 0;
-
-  auto parts() { return std::tie(images, log_evidence); }
-  void operator+=(const ProbeSums& other) {
-    images += other.images;
-    log_evidence += other.log_evidence;
-  }
-};
-
-// By quantity and probe, in units of the quantity's sd.
-struct Probed {
-  Eigen::ArrayXXd probes;
-  Eigen::ArrayXXd skew;
-  Eigen::ArrayXXd even;     // from B or from T4, since no caller has both
-  double skew_squares = 0;  // ‖T‖²
-  double even_squares = 0;
-  double log_evidence = 0;
-};
-
-Probed probe(const RowSource& rows, const Gaussian& q, const RowTermRule& rule, double fewest_probes,
-             const LinearMap& quantities, const Vector& sds, const Context& context) {
-  constexpr double trivial_cycles = 2e7;
-  const double cost = gradient_cost(rows.shape());
-  const auto size = static_cast<double>(q.size());
-  const auto count = static_cast<Index>(
-      std::clamp(trivial_cycles / (static_cast<double>(rows.row_count()) * cost + size * size), fewest_probes, 64.0));
-  Random random(Stream{0} / 0xE1);
-  Matrix deviations(q.size(), count);
-  for (Index k = 0; k < count; ++k) {
-    Vector signs(q.size());
-    for (double& sign : signs) sign = random.below(2) == 0 ? -1 : 1;
-    deviations.col(k) = q.covariance->colour(signs);
-  }
-
-  const auto add = [&](ProbeSums& sums, const RowBlock& block, std::size_t index) {
-    const RowTerms terms = rule(block, index);
-    sums.log_evidence += terms.log_evidence;
-    RowBlock without_offset = block;
-    without_offset.offset = nullptr;
-    const BatchProducts products(without_offset);
-    const auto height = static_cast<Index>(padded(block.rows));
-    thread_local Matrix u;
-    thread_local Matrix values;
-    u.resize(height, count);
-    values.resize(height, 2 * count);
-    products.linear_predictors(deviations, u);
-    const auto column = [&](const RowValues& each) { return Eigen::ArrayXd::Map(each.data(), height); };
-    for (Index k = 0; k < count; ++k) {
-      const auto next = u.col((k + 1) % count).array();
-      values.col(k) = column(terms.third) * u.col(k).array() * next;
-      values.col(count + k) =
-          u.col(k).array() * (column(terms.second) + column(terms.fourth) * next * u.col((k + 2) % count).array());
-    }
-    products.add_transposed(values, sums.images);
-  };
-  ProbeSums sums =
-      fold(rows, context, cost * static_cast<double>(count), ProbeSums{Matrix::Zero(q.size(), 2 * count)}, add);
-
-  Vector squares(2 * count);
-  for (Index k = 0; k < 2 * count; ++k) {
-    const Vector whitened = q.covariance->whiten_gradient(sums.images.col(k));
-    squares[k] = whitened.squaredNorm();
-    sums.images.col(k) = q.covariance->colour(whitened);
-  }
-  const auto in_sds = [&](const Matrix& columns) -> Eigen::ArrayXXd {
-    return Matrix(quantities * columns).array().colwise() / sds.array();
-  };
-  return {in_sds(deviations),         in_sds(sums.images.leftCols(count)), in_sds(sums.images.rightCols(count)),
-          squares.head(count).mean(), squares.tail(count).mean(),          sums.log_evidence};
-}
 
 // The factor on an sd whose variance gains this share, to first order. It stays positive however large the share is.
 double sd_factor(double gain) { return gain > 0 ? std::sqrt(1 + gain) : 1 / std::sqrt(1 - gain); }

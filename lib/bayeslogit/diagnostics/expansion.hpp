@@ -10,7 +10,7 @@
 //   the log evidence gains        −¼ Σ (W̄n − Wn) hn + ½ δᵀAδ + ‖T‖²/12
 //
 // EP has absorbed all but the terms in T, and of those the part that pairs a site with itself (Opper, Paquet and
-// Winther, 2013). T and B are never formed. They are applied to a few vectors of random signs (Hutchinson's estimator).
+// Winther, 2013). T and B are never formed, but measured as probes.hpp says.
 #pragma once
 
 #include "bayeslogit/diagnostics/posterior_moments.hpp"

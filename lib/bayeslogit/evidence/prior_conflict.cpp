@@ -29,11 +29,11 @@ double largest_prior_pull(const Prior& prior, const Gaussian& q, const LinearMap
 // A generous guess at the gain, without a refit. In units of the prior, let the k weights u have the posterior
 // covariance C, and let ρ = ‖u‖² / (k − tr C). The evidence rises with the scale if ρ > 1, and if all directions were
 // alike it would rise by ½ k (ρ − 1 − ln ρ). A few draws give the trace.
-double guessed_gain(const Prior& prior, const Gaussian& q) {
+double guessed_gain(const Prior& prior, const Gaussian& q, const Context& context) {
   constexpr Index draws = 16;
   Random random(Stream{0} / 0x9C);
   Matrix columns(q.size(), draws + 1);
-  for (Index j = 0; j < draws; ++j) columns.col(j) = q.covariance->colour(random.normals(q.size(), 1).cwiseSign());
+  columns.leftCols(draws) = q.covariance->colour_each(random.normals(q.size(), draws).cwiseSign(), context);
   columns.col(draws) = q.mean;
   columns = prior.coordinates() * columns;
   double count = 0;
@@ -61,7 +61,7 @@ std::optional<PriorConflict> find_prior_conflict(const Dataset& data, const Prio
   const Prior prior = make_prior(settings, data.encoding, rows.layout());
   const Gaussian& q = laplace.gaussian;
   const bool is_costly = is_large(rows);
-  if (is_costly && guessed_gain(prior, q) < decisive_gain / 2) return std::nullopt;
+  if (is_costly && guessed_gain(prior, q, context) < decisive_gain / 2) return std::nullopt;
   if (largest_prior_pull(prior, q, checked_quantities(data.encoding, rows.layout()), context) < 0.25)
     return std::nullopt;
 

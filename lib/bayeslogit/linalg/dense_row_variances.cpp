@@ -46,23 +46,30 @@ void DenseRowVariances::operator()(const FeatureBlock& block, RowValues& varianc
 }
 
 void DenseRowVariances::look_up_coded(const FeatureBlock& block, RowValues& variance, Matrix& shift) const {
+  // One pair of features at a time, so that the look-ups do not wait for each other and stay in one part of the matrix.
   const CodedFeature* const end = block.coded.data() + block.coded.size();
-  Vector sum(cross_.rows());
-  for (std::size_t n = 0; n < block.rows; ++n) {
-    sum.setZero();
-    double total = 0;
-    for (const CodedFeature& feature : block.coded) {
-      const double value = feature.value[n];
-      const double* column = coded_covariance_.col(feature.index[n]).data();
-      double others = 0;
-      for (const CodedFeature* other = &feature + 1; other != end; ++other) {
-        others += other->value[n] * column[other->index[n]];
-      }
-      total += value * (value * column[feature.index[n]] + 2 * others);
-      sum += value * cross_.col(feature.index[n]);
+  const std::size_t rows = block.rows;
+  std::array<const double*, block_rows> columns;
+  for (const CodedFeature& feature : block.coded) {
+    RowValues sums;
+    for (std::size_t n = 0; n < rows; ++n) {
+      columns[n] = coded_covariance_.col(feature.index[n]).data();
+      sums[n] = feature.value[n] * columns[n][feature.index[n]] / 2;
     }
-    variance[n] = total;
-    shift.row(n) = sum;
+    for (const CodedFeature* other = &feature + 1; other != end; ++other) {
+      const auto [index, value] = *other;
+      for (std::size_t n = 0; n < rows; ++n) sums[n] += value[n] * columns[n][index[n]];
+    }
+    for (std::size_t n = 0; n < rows; ++n) variance[n] += 2 * feature.value[n] * sums[n];
+  }
+
+  for (std::size_t n = 0; n < rows; ++n) {
+    for (Index j = 0; j < cross_.rows(); j += 4) {
+      Eigen::Vector4d sum = Eigen::Vector4d::Zero();
+      for (const CodedFeature& feature : block.coded)
+        sum += feature.value[n] * cross_.col(feature.index[n]).segment<4>(j);
+      shift.row(static_cast<Index>(n)).segment<4>(j) = sum;
+    }
   }
 }
 
