@@ -1,12 +1,16 @@
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+# No version is asked for here, since Eigen 5 refuses a request for 3.4, and Eigen 3.4 a range that reaches 5.
+find_package(Eigen3 REQUIRED NO_MODULE)
+if(Eigen3_VERSION VERSION_LESS 3.4)
+  message(FATAL_ERROR "bayeslogit needs Eigen 3.4 or later, and found ${Eigen3_VERSION}.")
+endif()
 find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(FastFloat REQUIRED)
-find_package(fmt REQUIRED)
+find_package(fmt 9 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(bayeslogit_needs REQUIRED IMPORTED_TARGET GLOBAL libhwy>=1.0 libutf8proc libxxhash)
+pkg_check_modules(bayeslogit_needs REQUIRED IMPORTED_TARGET GLOBAL libhwy>=1.0 libutf8proc libxxhash>=0.8)
 find_path(FCCP_INCLUDE_DIR libfccp/csv.h REQUIRED)
 
 # All of the library but its public interface, for the front ends and tests in this tree.

@@ -43,7 +43,7 @@ Data Data::one_row_per_trial() const {
       if (!offset.empty()) plain.offset.push_back(offset[n]);
     }
   }
-  plain.features = features(sources, Eigen::all);
+  plain.features = features(sources, Eigen::seqN(0, features.cols()));
   return plain;
 }
 

@@ -9,6 +9,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "bayeslogit/math/vector_array.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace bayeslogit::kernels::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
@@ -54,8 +56,8 @@ void add_linear(Columns columns, const double* weights, std::size_t rows, double
 
 template <std::size_t count>
 HWY_INLINE void add_dots_group(const Column* columns, const double* v, std::size_t rows, double* out) {
-  std::array<Vector, count> sums;
-  sums.fill(hn::Zero(d));
+  VectorArray<Vector, count> sums;
+  for (Vector& sum : sums) sum = hn::Zero(d);
   for (std::size_t n = 0; n < rows; n += lanes) {
     const Vector factor = hn::LoadU(d, v + n);
     for (std::size_t j = 0; j < count; ++j) sums[j] = hn::MulAdd(centred(columns[j], n), factor, sums[j]);

@@ -12,6 +12,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "bayeslogit/math/vector_array.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace bayeslogit::kernels::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
@@ -51,7 +53,7 @@ class Panels {
 };
 
 template <std::size_t vectors, std::size_t columns>
-using Tile = std::array<std::array<Vector, vectors>, columns>;
+using Tile = VectorArray<VectorArray<Vector, vectors>, columns>;
 
 // Σk a(i.., k)·b(j, k), where b(j, k) is b[j·b_row_step + k·b_depth_step].
 template <std::size_t vectors, std::size_t columns, std::size_t b_depth_step>
@@ -66,7 +68,7 @@ HWY_INLINE Tile<vectors, columns> multiply(const Panels& a, std::size_t i, const
   }
 #pragma GCC unroll 4
   for (std::size_t k = 0; k < depth; ++k) {
-    std::array<Vector, vectors> left;
+    VectorArray<Vector, vectors> left;
     for (std::size_t v = 0; v < vectors; ++v) left[v] = hn::Load(d, rows[v] + k * panel_width);
 #pragma GCC unroll 8
     for (std::size_t j = 0; j < columns; ++j) {
@@ -131,7 +133,7 @@ void add_panel_product(const Panels& a, const Panels& b, const Target& out, bool
 }
 
 // Turns four rows of `lanes` entries into `lanes` columns of a panel.
-HWY_INLINE void store_transposed(const std::array<Vector, 4>& rows, double* place) {
+HWY_INLINE void store_transposed(const VectorArray<Vector, 4>& rows, double* place) {
   if constexpr (panel_width == 4) {
     hn::StoreInterleaved4(rows[0], rows[1], rows[2], rows[3], d, place);
   } else {
@@ -157,7 +159,7 @@ void pack(const Strided& matrix, std::size_t first_column, std::size_t depth, Pa
     packed_depth = depth / lanes * lanes;
     for (std::size_t i = 0; i < whole; i += 4) {
       for (std::size_t k = 0; k < packed_depth; k += lanes) {
-        std::array<Vector, 4> rows;
+        VectorArray<Vector, 4> rows;
         for (std::size_t r = 0; r < 4; ++r) rows[r] = hn::LoadU(d, start + (i + r) * matrix.row_step + k);
         store_transposed(rows, panels.row(i) + k * panel_width);
       }
@@ -201,7 +203,7 @@ void add_gram(Columns columns, const double* weights, std::size_t rows, double* 
       for (std::size_t c = 0; c < 4; ++c) four[c] = columns[std::min(j + c, columns.size() - 1)];
       double* panel = panels.row(j);
       for (std::size_t k = 0; k < depth; k += lanes) {
-        std::array<Vector, 4> scaled;
+        VectorArray<Vector, 4> scaled;
         for (std::size_t c = 0; c < 4; ++c) {
           const Vector centred = hn::Sub(hn::LoadU(d, four[c].values + first + k), hn::Set(d, four[c].centre));
           scaled[c] = hn::Mul(centred, hn::LoadU(d, &roots[k]));

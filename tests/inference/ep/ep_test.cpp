@@ -158,7 +158,7 @@ TEST_CASE("EP keeps its digits on collinear columns") {
   Data single = draw_data(50, Vector{{0.3, 1.0}}, random);
   single.features.col(1) *= 5e9;
   Data twice = single;
-  twice.features = single.features(Eigen::all, {0, 1, 1});
+  twice.features = single.features(Eigen::seqN(0, single.features.rows()), {0, 1, 1});
   single.features.col(1) *= std::numbers::sqrt2;
   const Approximation ep = ep_of(twice, independent_prior(3, 10));
   CHECK(std::abs(ep.log_normaliser - ep_of(single, independent_prior(2, 10)).log_normaliser) < 1e-4);

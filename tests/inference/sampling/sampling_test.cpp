@@ -176,7 +176,7 @@ TEST_CASE("sampling keeps its digits on collinear columns") {
   Random random({6});
   Data data = draw_data(40, Vector{{0.3, 1.0}}, random);
   data.features.col(1) *= 5e9;
-  data.features = data.features(Eigen::all, {0, 1, 1}).eval();
+  data.features = data.features(Eigen::seqN(0, data.features.rows()), {0, 1, 1}).eval();
   const Prior prior = independent_prior(3, 10);
   const SampledPosterior sampled = sample(data.rows(), prior, SamplingRoute::automatic);
   const Gaussian ep = best_gaussian(data.rows(), prior);
