@@ -133,9 +133,9 @@ py::tuple finish(Training training, const Notes& notes) {
 }
 
 Method method_of(py::handle settings) {
-  const auto found = std::ranges::find(method_names, field<std::string>(settings, "method"));
-  if (found == method_names.end()) throw py::value_error("there is no such method.");
-  return static_cast<Method>(found - method_names.begin());
+  const auto found = std::ranges::find(method_choices, field<std::string>(settings, "method"));
+  if (found == method_choices.end()) throw py::value_error("there is no such method.");
+  return static_cast<Method>(found - method_choices.begin());
 }
 
 MissingPolicy policy_of(py::handle settings) {
@@ -144,7 +144,8 @@ MissingPolicy policy_of(py::handle settings) {
 }
 
 py::tuple train_on(py::handle columns, py::handle settings, const std::string& target,
-                   const std::pair<std::string, std::string>& labels, const std::optional<std::string>& weights) {
+                   const std::pair<std::string, std::string>& labels, const std::optional<std::string>& weights,
+                   bool stay_gaussian) {
   const LentFrame lent(columns);
   TrainOptions options;
   options.data = lent.source({});
@@ -159,6 +160,7 @@ py::tuple train_on(py::handle columns, py::handle settings, const std::string& t
   options.prior_scale = scale.value_or(default_prior_scale);
   options.learn_prior_scale = !scale;
   options.method = method_of(settings);
+  options.stay_gaussian = stay_gaussian;
   options.seed = field<std::uint64_t>(settings, "seed");
   Notes notes;
   Training training = interruptibly(field<int>(settings, "threads"),

@@ -107,6 +107,18 @@ def test_a_new_level_is_scored_from_the_prior_and_then_joins(births):
     assert np.diff(model.predict_interval(X[X.race == 3])).mean() < np.diff(before).mean() / 1.5
 
 
+@pytest.mark.filterwarnings("ignore::bayeslogit.Note")
+def test_the_automatic_method_samples_unless_updates_may_follow():
+    X = np.arange(-15.0, 15.0)[:, None]
+    y = X[:, 0] >= 0
+    automatic, sampled = (Model(method=method, prior_scale=20).fit(X, y) for method in ("auto", "sample"))
+    assert_array_equal(automatic.coef_, sampled.coef_)
+    stepwise = Model(method="auto", prior_scale=20).partial_fit(X, y)
+    assert_array_equal(stepwise.coef_, Model(method="ep", prior_scale=20).fit(X, y).coef_)
+    before = stepwise.log_evidence_
+    assert stepwise.partial_fit(X, y).log_evidence_ < before
+
+
 def test_sampling_follows_the_seed_and_not_the_threads(births):
     X, y = births
     first, second = (Model(method="sample", threads=threads).fit(X, y) for threads in (1, 3))

@@ -42,9 +42,12 @@ class Model:
     def save(self, path: bytes, force: bool, /) -> None: ...
 
 def train(
-    columns: Columns, settings: Settings, target: str, labels: tuple[str, str], weights: str | None, /
+    columns: Columns, settings: Settings, target: str, labels: tuple[str, str], weights: str | None, gaussian: bool, /
 ) -> tuple[Model, str, list[str]]:
-    """The model, the summary's lines on the evidence and the checks, and the notes."""
+    """The model, the summary's lines on the evidence and the checks, and the notes.
+
+    With `gaussian`, the automatic method does not sample, so that updates can follow.
+    """
 
 def load(path: bytes, /) -> Model: ...
 def from_bytes(data: bytes, /) -> Model: ...

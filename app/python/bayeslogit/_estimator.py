@@ -28,8 +28,9 @@ class BayesianLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignor
         ``"smoke=or(1.2,3.5)"``.
     prior_scale : float or "learn", default 1.5
         The default prior's sd of a log odds ratio, per 2 sd of a column or between two levels.
-    method : {"laplace", "ep", "sample"}, default "laplace"
-        Expectation propagation is closer to the posterior, and sampling is exact.
+    method : {"laplace", "ep", "sample", "auto"}, default "laplace"
+        Expectation propagation is closer to the posterior, and sampling is exact. "auto" takes the first of
+        the three that is accurate.
     formula : str, optional
         Such as ``"y ~ a * b + spline(x) + factor(g)"``. An array's columns are ``x0``, ``x1``, and so on.
     missing : {"error", "drop", "impute"}, default "error"
@@ -72,7 +73,7 @@ class BayesianLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignor
         *,
         prior: str | list[str] | None = None,
         prior_scale: float | Literal["learn"] = 1.5,
-        method: Literal["laplace", "ep", "sample"] = "laplace",
+        method: Literal["laplace", "ep", "sample", "auto"] = "laplace",
         formula: str | None = None,
         missing: Literal["error", "drop", "impute"] = "error",
         seed: int = 1,
@@ -100,10 +101,12 @@ class BayesianLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignor
 
         The first batch fixes the prior, the terms and their scales. It needs ``classes`` if it lacks one of them.
         """
-        require(self.method != "sample", "method", self.method, "'laplace' or 'ep' for partial_fit")
-        learn = self._update if self.__sklearn_is_fitted__() else self._train
+        require(self.method != "sample", "method", self.method, "'laplace', 'ep' or 'auto' for partial_fit")
         with errors_as(ValueError):
-            learn(X, y, classes, sample_weight)
+            if self.__sklearn_is_fitted__():
+                self._update(X, y, classes, sample_weight)
+            else:
+                self._train(X, y, classes, sample_weight, gaussian=True)
         tell(self.notes_, stacklevel=2)
         return self
 
@@ -192,7 +195,7 @@ class BayesianLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignor
         super().__setstate__(state)
 
     # No attribute changes before the library has returned, so an error or Ctrl-C leaves the earlier fit whole.
-    def _train(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> None:
+    def _train(self, X: Any, y: Any, classes: Any, sample_weight: Any, gaussian: bool = False) -> None:
         settings = settings_of(self)
         columns = Columns(X)
         names = columns.names
@@ -205,7 +208,7 @@ class BayesianLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignor
         if sample_weight is not None:
             weights = columns.unused_name("sample_weight")
             columns.put(weights, checked_weights(sample_weight, columns.rows))
-        self._adopt(*_core.train(columns, settings, target, labels, weights), names)
+        self._adopt(*_core.train(columns, settings, target, labels, weights, gaussian), names)
         self._set_inputs(classes, columns.is_named, takes_arrays=True)
 
     def _update(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> None:

@@ -39,7 +39,7 @@ def settings_of(estimator: Any) -> Settings:
     require(
         scale == "learn" or _is_within(scale, Real, 1e-6, 1e6), "prior_scale", scale, "from 1e-6 to 1e6, or 'learn'"
     )
-    require(method in ("laplace", "ep", "sample"), "method", method, "'laplace', 'ep' or 'sample'")
+    require(method in ("laplace", "ep", "sample", "auto"), "method", method, "'laplace', 'ep', 'sample' or 'auto'")
     require(formula is None or isinstance(formula, str), "formula", formula, "text such as 'y ~ a * b'")
     require(missing in ("error", "drop", "impute"), "missing", missing, "'error', 'drop' or 'impute'")
     require(_is_within(seed, Integral, 0, 2**64 - 1), "seed", seed, "a whole number, 0 or more")
