@@ -16,9 +16,12 @@ FlagGroup reading_flags() {
            {"decimal", 0, "CHAR", "the decimal mark: . or ,"},
            {"header", 0, "yes|no", "whether the first row holds names; with no they are V1, V2, ..."},
            {"skip", 0, "N", "skip the first N lines"},
-           {"encoding", 0, "NAME", "if not UTF-8: windows-1252, utf-16, shift_jis, ..."},
+           {"skip-rows", 0, "N", "skip N rows below the header, such as units or a survey's questions"},
+           {"encoding", 0, "NAME", "if not UTF-8: windows-1252, utf-16, cp932 (Japanese), ..."},
            {"na", 0, "LIST",
-            "what stands for a missing value, in place of NA,N/A,NaN,null,?; an empty cell always does", true}}};
+            "what stands for a missing value, in place of NA,N/A,NaN,null,?,. and #N/A and the like; COLUMN=VALUE adds "
+            "one for that column",
+            true}}};
 }
 
 FlagGroup general_flags() {
@@ -48,6 +51,15 @@ Flag predictive_flag() {
           "exact (default) averages over the posterior; probit approximates that; map ignores it"};
 }
 
+Flag new_levels_flag() {
+  return {"new-levels", 0, "prior|error",
+          "a level that training did not see gets its effect from the prior (default), or is an error"};
+}
+
+bool refuses_new_levels(const Arguments& arguments) {
+  return arguments.choice("new-levels", std::array<std::string_view, 2>{"prior", "error"}) == 1U;
+}
+
 FlagGroup study_flags() {
   return {"Training data (read again from where the model says)",
           {{"data", 0, "FILE", "where it is now; may repeat", true}, memory_flag()}};
@@ -67,8 +79,9 @@ ReadOptions read_options(const Arguments& arguments, ReadOptions options) {
   if (const auto choice = arguments.choice("header", std::array<std::string_view, 2>{"yes", "no"}))
     options.header = *choice == 0;
   options.skip = arguments.whole("skip", 0, 1'000'000'000).value_or(options.skip);
+  options.skip_rows = arguments.whole("skip-rows", 0, 1'000'000'000).value_or(options.skip_rows);
   options.encoding = arguments.text("encoding").value_or(options.encoding);
-  if (arguments.has("na")) options.missing_tokens = arguments.list("na");
+  if (arguments.has("na")) options.set_missing(arguments.list("na"));
   return options;
 }
 
@@ -95,13 +108,14 @@ DataSource new_data_source(const Arguments& arguments, const Model& model) {
   require_usable_input(arguments.operands());
   DataSource source;
   source.paths = arguments.operands();
-  source.options = read_options(arguments, {.missing_tokens = model.training.reading.missing_tokens});
+  source.options = read_options(arguments, model.training.reading.for_new_rows());
   source.memory = memory_budget(arguments);
   return source;
 }
 
 NewDataRules new_data_rules(const Arguments& arguments, const Model& model) {
   NewDataRules rules = rules_for(model);
+  rules.refuses_new_levels = refuses_new_levels(arguments);
   const auto choice = arguments.choice("missing", std::array<std::string_view, 3>{"drop", "error", "impute"});
   if (!choice) return rules;
   rules.missing = static_cast<MissingPolicy>(*choice);

@@ -17,10 +17,12 @@ FlagGroup study_flags();
 FlagGroup model_output_flags(std::string_view output_help);
 Flag memory_flag();
 Flag predictive_flag();
+Flag new_levels_flag();
 
 // The reading flags that were given, over `options`.
 ReadOptions read_options(const Arguments& arguments, ReadOptions options = {});
 std::size_t memory_budget(const Arguments& arguments);
+bool refuses_new_levels(const Arguments& arguments);
 Predictive predictive_method(const Arguments& arguments);
 // The operands, read as the model's training data was unless flags say otherwise.
 DataSource new_data_source(const Arguments& arguments, const Model& model);

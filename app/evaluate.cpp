@@ -14,8 +14,11 @@ void run_evaluate(const Arguments& arguments, Console& console) {
   const double level = interval_level(arguments);
   const Context context = make_context(arguments, console);
   const Model model = load_model(arguments.text("model").value_or(default_model_path));
-  const Evaluation evaluation = evaluate(model, new_data_source(arguments, model), new_data_rules(arguments, model),
-                                         method, console.notes, context);
+  NewDataRules rules = new_data_rules(arguments, model);
+  rules.subset = arguments.text("subset");
+  rules.subset_columns.clear();
+  const Evaluation evaluation =
+      evaluate(model, new_data_source(arguments, model), rules, method, console.notes, context);
   console.show_notes();
   Console::print(arguments.has("json") ? evaluation_json(evaluation, console.notes)
                                        : evaluation_summary(model, evaluation, level));
@@ -30,6 +33,8 @@ Command evaluate_command() {
           {{"Evaluation",
             {{"model", 'm', "FILE", "the model (bayeslogit-model.json)"},
              predictive_flag(),
+             {"subset", 0, "CONDITION", "score only the rows where it is true, as in 'age >= 18'"},
+             new_levels_flag(),
              {"missing", 0, "drop|error|impute", "error stops at a missing value (as in training)"},
              {"json", 0, "", "print the results as JSON"},
              memory_flag()}},

@@ -15,8 +15,9 @@ namespace {
 void run_predict(const Arguments& arguments, Console& console) {
   PredictOptions options;
   options.paths = arguments.operands();
-  options.reading = read_options(arguments);
+
   options.keep = arguments.list("keep");
+  options.refuses_new_levels = refuses_new_levels(arguments);
   options.predictive = predictive_method(arguments);
   options.draws = static_cast<Index>(arguments.whole("draws", 1, 10'000).value_or(0));
   options.seed = arguments.has("seed") || options.draws == 0 ? seed(arguments) : std::random_device()();
@@ -27,7 +28,7 @@ void run_predict(const Arguments& arguments, Console& console) {
   require_not_an_input("-", options.paths.empty() ? std::vector<std::string>{"-"} : options.paths);
   const Context context = make_context(arguments, console, !Console::output_is_terminal());
   const Model model = load_model(arguments.text("model").value_or(default_model_path));
-  if (!arguments.has("na")) options.reading.missing_tokens = model.training.reading.missing_tokens;
+  options.reading = read_options(arguments, model.training.reading.for_new_rows());
   if (options.draws > 0 && !arguments.has("seed")) {
     console.notes.push_back(fmt::format("these draws can be repeated with --seed {}.", options.seed));
     console.show_notes();
@@ -53,6 +54,7 @@ Command predict_command() {
              {"keep", 0, "LIST", "columns to copy to the output; '*' for all", true},
              {"threshold", 0, "P", "add a class column: the event where p is P or more"},
              predictive_flag(),
+             new_levels_flag(),
              {"draws", 0, "N", "add draw_1...: p under N draws of the weights, each shared by all rows"},
              {"seed", 0, "N", "for --draws (a fresh one, which a note gives)"},
              {"raw-text", 0, "", "do not put ' before text that a spreadsheet would run"}}},

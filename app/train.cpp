@@ -25,6 +25,7 @@ ModelSpec model_spec(const Arguments& arguments) {
           .trials = arguments.text("trials"),
           .weights = arguments.text("weights"),
           .offset = arguments.text("offset"),
+          .subset = arguments.text("subset"),
           .ignore = arguments.list("ignore"),
           .categorical = arguments.list("categorical"),
           .references = arguments.list("ref"),
@@ -45,6 +46,7 @@ TrainOptions train_options(const std::vector<std::string>& paths, const Argument
   TrainOptions options;
   options.data.paths = paths;
   options.data.options = read_options(arguments);
+  for (const std::string& name : arguments.list("numeric")) options.data.options.numeric.push_back({name});
   options.data.memory = memory_budget(arguments);
   options.spec = model_spec(arguments);
   options.priors = arguments.each("prior");
@@ -116,14 +118,16 @@ Command train_command() {
           "Fit a model to a table, print a summary and save the model.",
           {{"Outcome",
             {{"target", 't', "COLUMN", "the outcome (found by its name, or by having two values)"},
-             {"positive", 0, "VALUE", "the value that is the event"},
-             {"trials", 0, "COLUMN", "trials in each row; the target then counts events"},
+             {"positive", 0, "VALUE", "the value that is the event, or a list of such values"},
+             {"trials", 0, "COLUMN", "trials in each row; the target then counts events, or gives their share"},
              {"weights", 0, "COLUMN", "how many times each row counts"},
              {"offset", 0, "COLUMN", "added to the log-odds"}}},
            {"Predictors (every other column unless you say)",
-            {{"formula", 'f', "TEXT", "'y ~ . - a + b*c + d:e + log(x) + sqrt(x) + x^2 + spline(x) + factor(g)'"},
+            {{"formula", 'f', "TEXT", "'y ~ . - a + b*c + log(x + 1) + I(x/z) + x^2 + spline(x) + factor(g)'"},
              {"ignore", 0, "LIST", "columns to leave out", true},
              {"categorical", 0, "LIST", "columns whose numbers are levels", true},
+             {"numeric", 0, "LIST", "columns whose dates, leading zeros or limits such as <0.01 are numbers", true},
+             {"subset", 0, "CONDITION", "use only the rows where it is true, as in 'age >= 18'"},
              {"ref", 0, "COLUMN=LEVEL", "the reference level (the first)", true},
              {"missing", 0, "drop|error|impute", "what to do with a row that lacks a value (drop)"}}},
            {"Prior and method",

@@ -12,6 +12,7 @@
 #include "bayeslogit/report/coefficient_table.hpp"
 #include "bayeslogit/report/model_text.hpp"
 #include "bayeslogit/services/predict_frame.hpp"
+#include "bayeslogit/services/study.hpp"
 #include "bayeslogit/services/train.hpp"
 #include "bayeslogit/services/update.hpp"
 
@@ -33,11 +34,16 @@ T field(py::handle object, const char* name) {
 
 // Python's wording: an option is a keyword argument, as in missing='impute'.
 std::optional<std::string> as_keyword(const Option& option) {
-  static const std::map<std::string_view, std::string> keywords{
-      {option::force.name, "force=True"}, {option::formula.name, "formula"},
-      {option::method.name, "method"},    {option::missing.name, "missing"},
-      {option::prior.name, "prior"},      {option::prior_scale.name, "prior_scale"},
-      {option::seed.name, "seed"},        {option::weights.name, "sample_weight"}};
+  static const std::map<std::string_view, std::string> keywords{{option::force.name, "force=True"},
+                                                                {option::formula.name, "formula"},
+                                                                {option::method.name, "method"},
+                                                                {option::missing.name, "missing"},
+                                                                {option::prior.name, "prior"},
+                                                                {option::prior_scale.name, "prior_scale"},
+                                                                {option::seed.name, "seed"},
+                                                                {option::subset.name, "subset"},
+                                                                {option::new_levels.name, "new_levels"},
+                                                                {option::weights.name, "sample_weight"}};
   const auto found = keywords.find(option.name);
   if (found == keywords.end()) return std::nullopt;
   return option.value.empty() ? found->second : fmt::format("{}='{}'", found->second, option.value);
@@ -70,10 +76,10 @@ class LentFrame {
   LentFrame& operator=(const LentFrame&) = delete;
 
   const Frame& frame() const { return frame_; }
-  DataSource source(Texts missing_tokens) const {
+  DataSource source(ReadOptions reading) const {
     DataSource source;
     source.paths = {"-"};
-    source.options.missing_tokens = std::move(missing_tokens);
+    source.options = std::move(reading);
     source.frame = &frame_;
     return source;
   }
@@ -110,8 +116,8 @@ class LentFrame {
 bool is_from_program(const Model& model) { return !model.training.command.empty(); }
 
 // What the program read as missing in training is missing in a frame too. Otherwise text means what it says.
-Texts missing_tokens_of(const Model& model) {
-  return is_from_program(model) ? model.training.reading.missing_tokens : Texts();
+ReadOptions reading_of(const Model& model) {
+  return is_from_program(model) ? model.training.reading : ReadOptions{.missing_tokens = {}};
 }
 
 // So that the program takes a level such as NA for that level.
@@ -148,11 +154,12 @@ py::tuple train_on(py::handle columns, py::handle settings, const std::string& t
                    bool stay_gaussian) {
   const LentFrame lent(columns);
   TrainOptions options;
-  options.data = lent.source({});
+  options.data = lent.source({.missing_tokens = {}});
   options.spec.target = target;
   options.spec.positive = labels.second;
   options.spec.weights = weights;
   options.spec.formula = field<std::optional<std::string>>(settings, "formula");
+  options.spec.subset = field<std::optional<std::string>>(settings, "subset");
   options.spec.missing = policy_of(settings);
   for (const std::string& name : lent.frame().column_names) options.spec.mentioned.push_back(as_cell(name));
   options.priors = field<Texts>(settings, "priors");
@@ -174,7 +181,9 @@ py::tuple update_on(const Model& model, py::handle columns, py::handle settings,
                     const std::optional<std::string>& weights) {
   const LentFrame lent(columns);
   UpdateOptions options;
-  options.data = lent.source(missing_tokens_of(model));
+  options.data = lent.source(reading_of(model));
+  options.rules = rules_for(model);
+  options.rules.refuses_new_levels = field<bool>(settings, "refuses_new_levels");
   const bool refuses = policy_of(settings) == MissingPolicy::error;
   options.rules.missing = model.encoding.imputes ? MissingPolicy::impute
                           : refuses              ? MissingPolicy::error
@@ -192,7 +201,8 @@ py::tuple update_on(const Model& model, py::handle columns, py::handle settings,
 
 py::tuple predict_on(const Model& model, py::handle columns, py::handle settings, double level) {
   const LentFrame lent(columns);
-  const FramePredictOptions options{missing_tokens_of(model), policy_of(settings) == MissingPolicy::error, level};
+  const FramePredictOptions options{reading_of(model), policy_of(settings) == MissingPolicy::error, level,
+                                    field<bool>(settings, "refuses_new_levels")};
   Notes notes;
   FramePredictions out = interruptibly(field<int>(settings, "threads"), [&](const Context& context) {
     return predict_frame(model, lent.frame(), options, notes, context);
@@ -212,7 +222,8 @@ py::tuple describe(const Model& model, double level, bool log_odds, int threads)
   py::list rows;
   for (const Estimate& c : coefficients) {
     const std::vector<std::size_t>& variables = model.encoding.terms[c.term].variables;
-    const std::string column = variables.empty() ? "" : model.encoding.column_of(variables.front()).name;
+    const std::string column =
+        variables.empty() ? "" : model.encoding.columns[model.encoding.inputs_of(variables.front()).front()].name;
     rows.append(py::make_tuple(column, py::make_tuple(c.name, c.mean, c.sd, c.lower, c.upper, c.p_positive)));
   }
   return py::make_tuple(text, rows);
@@ -228,14 +239,19 @@ Numbers covariance_of(const Model& model, int threads) {
 py::dict facts_of(const Model& model) {
   using namespace py::literals;
   py::dict inputs;
-  for (const InputColumn& column : model.encoding.columns) inputs[py::str(column.name)] = column.levels;
+  const std::span<const InputColumn> columns = model.encoding.columns;
+  for (const InputColumn& column : columns.first(model.encoding.read_columns()))
+    inputs[py::str(column.name)] = column.levels;
   const Response& response = model.response;
-  if (response.offset) inputs[py::str(*response.offset)] = py::list();
+  if (response.offset && std::ranges::count(columns, *response.offset, &InputColumn::name) == 0)
+    inputs[py::str(*response.offset)] = py::list();
   py::list constants;
   for (const ConstantColumn& constant : model.encoding.constants) constants.append(constant.name);
   return py::dict("inputs"_a = inputs, "constants"_a = constants, "target"_a = response.target,
                   "labels"_a = py::make_tuple(response.negative, response.positive), "weights"_a = response.weights,
-                  "trials"_a = response.trials, "method"_a = name_of(model.method),
+                  "trials"_a = response.trials, "trials_are_non_events"_a = response.trials_are_non_events,
+                  "subset"_a = model.training.subset ? std::optional(model.training.subset->text) : std::nullopt,
+                  "method"_a = name_of(model.method),
                   "prior_scale"_a = model.prior.scale_is_learned ? std::nullopt : std::optional(model.prior.scale),
                   "imputes"_a = model.encoding.imputes, "log_evidence"_a = model.log_evidence);
 }

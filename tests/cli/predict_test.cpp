@@ -86,8 +86,8 @@ TEST_CASE("new rows need not have the decimal mark of training, but must leave n
 
 TEST_CASE("a new level that is an old one respelt is pointed out") {
   const Outcome scored =
-      Shell().run(train_penguins + R"(; printf 'species,body_mass_g\nADELIE,4000\n' | bayeslogit predict)");
-  check_phrases(scored.err, {"such as 'ADELIE', where training had 'Adelie'"});
+      Shell().run(train_penguins + R"(; printf 'species,body_mass_g\nAde-lie,4000\n' | bayeslogit predict)");
+  check_phrases(scored.err, {"such as 'Ade-lie', where training had 'Adelie'"});
 }
 
 TEST_CASE("kept text stays text") {

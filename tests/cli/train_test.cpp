@@ -139,7 +139,7 @@ TEST_CASE("slips that leave a valid fit get a note") {
     return shell.run(script).err.find(phrase) != std::string::npos;
   };
   CHECK(notes("bayeslogit train $DATA/pima.csv $DATA/pima.csv", "given twice"));
-  shell.run("sed '2~10s/^[0-9]*/#N\\/A/' $DATA/birthwt.csv | cut -d, -f1,5 >gaps.csv");
+  shell.run("sed '2~10s/^[0-9]*/n.k./' $DATA/birthwt.csv | cut -d, -f1,5 >gaps.csv");
   CHECK(notes("bayeslogit train gaps.csv -f 'smoke ~ low'", "list them in --na"));
   CHECK(!notes("bayeslogit train gaps.csv -f 'smoke ~ factor(low)'", "list them in --na"));
   CHECK(notes("(echo x,y; printf '12345678901234567%s\\n' 0,0 1,1 0,1) | bayeslogit train -", "--categorical"));

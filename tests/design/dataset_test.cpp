@@ -178,7 +178,7 @@ TEST_CASE("counts and weights") {
   check_phrases(TrainingData(start + "2,1,1,0.5\n", counts).all_notes(), {"frequencies"});
   check_refused(Fault::data, start + "2,1,1,-1\n", counts, {"line 4", "column 'w'", "negative"});
   check_refused(Fault::data, start + "2,3,2,1\n", counts, {"line 4", "3 events", "2 trials"});
-  check_refused(Fault::data, start + "2,0.5,2,1\n", counts, {"line 4", "column 'k'", "whole number"});
+  check_refused(Fault::data, start + "2,0.3,2,1\n", counts, {"line 4", "column 'k'", "whole number"});
   check_refused(Fault::data, start + "2,0,-2,1\n", counts, {"line 4", "column 'm'", "negative"});
   check_refused(Fault::data, start + "2,0,two,1\n", counts, {"line 4", "column 'm'", "'two'"});
   check_refused(Fault::data, "x,k,m,w\n1,1,3,0\n", counts, {"weight 0"});
@@ -206,13 +206,15 @@ TEST_CASE("a spline's two parts are natural cubics of sd 1/2, orthogonal to 1, x
     x = std::exp(random.normal());
     total += weight = random.pick({1.0, 3.0});
   }
-  const Spline spline = fit_spline([&](const auto& visit) { visit(sample); }).value();
+  const WeightedScan scan = [&](const auto& visit) { visit(sample); };
+  const Spline spline = fit_spline(scan, knots_at_quantiles(scan, 4)).value();
 
   std::array<double, 7> moments{};
   std::array<double, 4> below{};
   std::array<double, 4> through{};
   for (const auto& [x, weight] : sample) {
-    const auto [u, v] = spline(x);
+    const double u = spline(x, 0);
+    const double v = spline(x, 1);
     const std::array terms{u, v, u * x, v * x, u * v, u * u - 0.25, v * v - 0.25};
     for (std::size_t i = 0; i < terms.size(); ++i) moments[i] += weight * terms[i] / total;
     for (std::size_t k = 0; k < 4; ++k) {
@@ -229,7 +231,7 @@ TEST_CASE("a spline's two parts are natural cubics of sd 1/2, orthogonal to 1, x
   }
   for (const int part : {0, 1}) {
     const auto bend = [&](double x, double h) {
-      return (spline(x - h)[part] - 2 * spline(x)[part] + spline(x + h)[part]) / (h * h);
+      return (spline(x - h, part) - 2 * spline(x, part) + spline(x + h, part)) / (h * h);
     };
     CHECK(std::abs(bend(spline.knots[0] - 10, 10)) < 1e-12);
     CHECK(std::abs(bend(spline.knots[3] + 1e6, 1e6)) < 1e-18);

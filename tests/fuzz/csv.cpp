@@ -10,7 +10,8 @@ void try_input(std::string_view bytes) {
   const MemoryFile file(bytes.substr(0, bytes.size() - 1));
   ReadOptions options;
   if ((flags & 1) != 0) options.header = (flags & 2) != 0;
-  if ((flags & 3) == 2) options.skip = 1;
+  if ((flags & 3) == 2) ((flags & 64) != 0 ? options.skip_rows : options.skip) = 1;
+  if ((flags & 131) == 129) options.numeric = {{"V1"}};
   if ((flags & 4) != 0) options.delimiter = (flags & 8) != 0 ? ' ' : ';';
   if ((flags & 12) == 8) options.decimal = ',';
   options.encoding = std::array{"", "", "windows-1252", "utf-16"}[flags >> 4 & 3];

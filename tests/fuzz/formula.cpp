@@ -43,7 +43,9 @@ void try_input(std::string_view bytes) {
   const std::string text(bytes.substr(0, bytes.find('\0')));  // as on a command line
   Terms terms;
   if (!accepts([&] { terms = terms_of(text); }) || terms.size() > 40) return;
-  expect(terms_of(written_out(terms)) == terms, "the terms, written out, give themselves");
+  const bool names_only_columns = std::ranges::all_of(
+      terms, [](const std::set<Factor>& term) { return std::ranges::count(columns, term.begin()->column) > 0; });
+  expect(!names_only_columns || terms_of(written_out(terms)) == terms, "the terms, written out, give themselves");
   expect_sound_features(
       {{table.path()}},
       {.formula = text, .missing = text.size() % 2 == 0 ? MissingPolicy::drop : MissingPolicy::impute});

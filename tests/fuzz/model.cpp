@@ -41,7 +41,7 @@ void predict_with(const Model& model, std::string_view rows) {
   const MemoryFile table(rows);
   PredictOptions options;
   options.paths = {table.path()};
-  options.reading.missing_tokens = model.training.reading.missing_tokens;
+  options.reading = model.training.reading.for_new_rows();
   options.keep = {"*"};
   options.threshold = 0.5;
   options.draws = static_cast<Index>(rows.size() % 2);

@@ -82,9 +82,10 @@ std::map<std::string, Matrix> default_bases() {
   for (int k = 0; k < 4; ++k) bases["h"].col(k) = e.centred(indicator(e.h, k)) / std::sqrt(2);
   std::vector<std::pair<double, double>> sample(row_count);
   for (Index n = 0; n < row_count; ++n) sample[n] = {e.x[n], e.w[n]};
-  const Spline spline = fit_spline([&](const auto& visit) { visit(sample); }).value();
+  const WeightedScan scan = [&](const auto& visit) { visit(sample); };
+  const Spline spline = fit_spline(scan, knots_at_quantiles(scan, 4)).value();
   for (Index n = 0; n < row_count; ++n) {
-    for (const int part : {0, 1}) bases["spline(x)"](n, part) = spline(e.x[n])[part] / std::sqrt(2);
+    for (const int part : {0, 1}) bases["spline(x)"](n, part) = spline(e.x[n], part) / std::sqrt(2);
   }
   return bases;
 }

@@ -7,22 +7,25 @@
 namespace bayeslogit::testing {
 namespace {
 
-// Never regenerate these: they stand for the files that users hold.
-TEST_CASE("saved files of format version 1 still open and predict the same") {
+void check_saved_predictions(const std::string& folder, const std::string& name) {
   const Shell shell;
-  for (const std::string name : {"gaussian", "draws", "averaged", "updated"}) {
-    const Outcome now =
-        shell.run("bayeslogit predict $TESTS/model/version-1/rows.csv -m $TESTS/model/version-1/" + name + ".json");
-    const Outcome then = shell.run("cat $TESTS/model/version-1/" + name + "-predictions.csv");
-    for (const char* column : {"p", "p_lower", "p_upper"}) {
-      std::array both{now.numbers(column), then.numbers(column)};
-      for (std::vector<double>& values : both)
-        std::ranges::replace_if(
-            values, [](double p) { return std::isnan(p); }, -1);  // no prediction
-      check_near(both[0], both[1], 2e-7);
-    }
-    CHECK(now.column("note") == then.column("note"));
+  const std::string enter = "cd $TESTS/model/" + folder + "; ";
+  const Outcome now = shell.run(enter + "bayeslogit predict rows.csv -m " + name + ".json");
+  const Outcome then = shell.run(enter + "cat " + name + "-predictions.csv");
+  for (const char* column : {"p", "p_lower", "p_upper"}) {
+    std::array both{now.numbers(column), then.numbers(column)};
+    for (std::vector<double>& values : both)
+      std::ranges::replace_if(
+          values, [](double p) { return std::isnan(p); }, -1);  // no prediction
+    check_near(both[0], both[1], 2e-7);
   }
+  CHECK(now.column("note") == then.column("note"));
+}
+
+// Never regenerate these: they stand for the files that users hold.
+TEST_CASE("saved files of every format version still open and predict the same") {
+  for (const char* name : {"gaussian", "draws", "averaged", "updated"}) check_saved_predictions("version-1", name);
+  for (const char* name : {"derived", "counts"}) check_saved_predictions("version-2", name);
 }
 
 TEST_CASE("a truncated, edited, foreign or newer file is refused, and a reindented one opens") {
@@ -34,7 +37,7 @@ TEST_CASE("a truncated, edited, foreign or newer file is refused, and a reindent
   shell.refuses(1, "sed 's/\"glu\"/\"bp\"/' m.json" + use, {"edited", "checksum"});
   shell.refuses(1, "sed 's/\"factor\": \"..../\"factor\": \"AAAA/' m.json" + use, {"edited", "checksum"});
   shell.refuses(1, "sed '/\"checksum\"/d' m.json" + use, {"a field is missing"});
-  shell.refuses(1, "sed 's/\"version\": 1/\"version\": 2/' m.json" + use, {"format 2", "Upgrade"});
+  shell.refuses(1, "sed 's/\"version\": 1/\"version\": 3/' m.json" + use, {"format 3", "Upgrade"});
   shell.refuses(1, "echo '{\"a\": 1}'" + use, {"not a bayeslogit model"});
   shell.refuses(1, "cat $DATA/pima.csv" + use, {"not a bayeslogit model"});
   shell.refuses(1, "(sed 2q m.json; printf '\"model\": '; head -c 100000 /dev/zero | tr '\\0' '[')" + use,

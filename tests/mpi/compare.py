@@ -104,6 +104,25 @@ class Ranks(unittest.TestCase):
         Path("one.csv").write_text(HEADER + rows(500, ["a", '"b' + "\n1,1,a,1" * 20 + '"'], 3))
         self.assert_same_model(3, "one.csv")
 
+    def test_derived_variables_a_subset_and_a_code_for_missing(self) -> None:
+        formula = "y ~ log(z + 1) + bins(x, 45, 55) + spline(x / 10, 5)"
+        self.assert_same_model(3, "part-*.csv", "-f", formula, "--subset", 'site != "bb"', "--na", "z=0.5")
+
+    def test_rules_that_only_the_whole_file_settles(self) -> None:
+        rng = random.Random(5)
+        counts = [(rng.randrange(8), rng.randrange(8, 30)) for _ in range(400)]
+        lines = [
+            f"{1 + n // 20:02}/03/2023,{99 if n in (3, 390) else n % 6},{k / m:.3f},{m - k},{m}\n"
+            for n, (k, m) in enumerate(counts)
+        ]
+        total = f"Total,,,,{sum(m for _, m in counts)}\n"
+        Path("one.csv").write_text("day,visits,share,alive,n\n" + "".join(lines) + total)
+        flags = ("-t", "share", "--trials", "n", "--numeric", "day")
+        self.assert_same_model(3, "one.csv", *flags)
+        notes = train(3, "one.csv", *flags).stderr
+        for phrase in ("'Total'", "proportions", "the non-events", "visits=99", "days since"):
+            self.assertIn(phrase, notes)
+
     def test_ranks_without_rows(self) -> None:
         Path("one.gz").write_bytes(gzip.compress(Path("part-0.csv").read_bytes()))
         self.assert_same_model(3, "one.gz")

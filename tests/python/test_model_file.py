@@ -128,3 +128,22 @@ def test_other_files_are_refused_and_kept(tmp_path, arrays):
     path.write_text(path.read_text().replace("x1", "x7"))
     with pytest.raises(ValueError, match="edited or damaged"):
         Model.load(path)
+
+
+def test_derived_variables_and_a_subset_match_the_program(program, births):
+    X, y = births
+    formula, subset = "low ~ log(ftv + 1) + I(lwt / age) + bins(age, 20, 30)", "race != 3 & age >= 17"
+    X.assign(low=y).to_csv("births.csv", index=False)
+    program("train", "births.csv", "-f", formula, "--subset", subset)
+    with pytest.warns(Note, match="keeps"):
+        model = Model(formula=formula, subset=subset).fit(X, y)
+    assert_same_predictions(program, model, X[(X.race != 3) & (X.age >= 17)])
+
+
+def test_a_loaded_model_keeps_its_reading_rules(program, births):
+    X, y = births
+    frame = pd.DataFrame({"day": pd.to_datetime(X.lwt + 19000, unit="D"), "visits": X.ftv.replace(4, 99)})
+    frame.assign(y=y).to_csv("visits.csv", index=False)
+    program("train", "visits.csv", "--numeric", "day", "--na", "visits=99")
+    with pytest.warns(Note, match="visits"):
+        assert_same_predictions(program, Model.load(FILE), frame)

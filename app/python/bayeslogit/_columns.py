@@ -45,6 +45,9 @@ def _from_series(series: Any, as_levels: bool | None, known: list[str]) -> Colum
     kind = pandas.api.types.infer_dtype(series.cat.categories if is_category else series)
     if kind not in _NUMBERS and kind != "boolean" and series.isna().all():
         return _from_array(np.full(len(series), np.nan), as_levels)
+    if as_levels is False and kind in ("datetime64", "date"):
+        codes, days = series.factorize()  # for a column that the program was told to read as days
+        return _levels(codes, days)
     if not is_category and kind not in (*_NUMBERS, "boolean", "string"):
         raise TypeError(
             f"X, column {series.name!r}: it holds {kind} values. Convert it to numbers or to a category, or drop it."

@@ -19,6 +19,8 @@ class Facts(TypedDict):
     labels: tuple[str, str]  # the event last
     weights: str | None
     trials: str | None
+    trials_are_non_events: bool
+    subset: str | None
     method: Literal["laplace", "ep", "sample"]
     prior_scale: float | None
     imputes: bool

@@ -33,8 +33,12 @@ class BayesianLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignor
         the three that is accurate.
     formula : str, optional
         Such as ``"y ~ a * b + spline(x) + factor(g)"``. An array's columns are ``x0``, ``x1``, and so on.
+    subset : str, optional
+        Such as ``'age >= 18 & site != "pilot"'``. Only the rows where it is true are learned from. All are predicted.
     missing : {"error", "drop", "impute"}, default "error"
         What becomes of a row with NaN in a column that the model uses.
+    new_levels : {"prior", "error"}, default "prior"
+        A level that the first fit did not see gets its effect from the prior, or is an error.
     seed : int, default 1
         For ``method="sample"``.
     threads : int, optional
@@ -75,7 +79,9 @@ class BayesianLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignor
         prior_scale: float | Literal["learn"] = 1.5,
         method: Literal["laplace", "ep", "sample", "auto"] = "laplace",
         formula: str | None = None,
+        subset: str | None = None,
         missing: Literal["error", "drop", "impute"] = "error",
+        new_levels: Literal["prior", "error"] = "prior",
         seed: int = 1,
         threads: int | None = None,
     ) -> None:
@@ -83,7 +89,9 @@ class BayesianLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignor
         self.prior_scale = prior_scale
         self.method = method
         self.formula = formula
+        self.subset = subset
         self.missing = missing
+        self.new_levels = new_levels
         self.seed = seed
         self.threads = threads
 
@@ -158,6 +166,7 @@ class BayesianLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignor
         loaded = cls(
             prior_scale=facts["prior_scale"] or "learn",
             method=facts["method"],
+            subset=facts["subset"],
             missing="impute" if facts["imputes"] else "drop",
         )
         names = [*facts["inputs"], *facts["constants"]]
@@ -189,6 +198,7 @@ class BayesianLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignor
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        state = {"subset": None, "new_levels": "prior", **state}  # which older pickles lack
         if "_model" in state:
             with errors_as(ValueError):
                 state = {**state, "_model": _core.from_bytes(state["_model"])}
@@ -222,9 +232,10 @@ class BayesianLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignor
         if sample_weight is not None:
             weights = weights or columns.unused_name("sample_weight")
             columns.put(weights, checked_weights(sample_weight, columns.rows))
-        for name in (facts["trials"], weights):
+        ones = np.ones(columns.rows)
+        for name, values in ((facts["trials"], ones - codes if facts["trials_are_non_events"] else ones), (weights, ones)):
             if name is not None and columns.position_of(name) is None:
-                columns.put(name, np.ones(columns.rows))
+                columns.put(name, values)
         self._adopt(*self._model.update(columns, settings_of(self), weights), self._names)
 
     def _score(self, X: Any, level: float = 0.95) -> list[Floats]:
@@ -280,6 +291,8 @@ class BayesianLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignor
 def _target_name(formula: str | None, y: Any, columns: Columns) -> str:
     """The formula's outcome, which y then stands for even if X has it; else y's own name."""
     left, tilde, _ = (formula or "").partition("~")
+    if tilde and left.strip().startswith("cbind("):
+        raise ValueError("y holds classes, so the formula cannot use cbind(). Give the counts as sample_weight.")
     if tilde and left.strip():
         return _core.as_cell(left.strip().strip("`'\""))
     name = getattr(y, "name", None)
@@ -295,7 +308,7 @@ def _with_constants(
     coefficients: list[tuple[str, float]] = []
     fitted = []
     for column, (name, mean, *_) in rows:
-        while coefficients and waiting and order[waiting[-1]] < order[column]:
+        while coefficients and waiting and order[waiting[-1]] < order.get(column, 0):
             coefficients.append((waiting.pop(), 0.0))
         fitted.append(len(coefficients))
         coefficients.append((name, mean))

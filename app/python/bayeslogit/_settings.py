@@ -11,7 +11,9 @@ class Settings:
     prior_scale: float | None  # None: learn it
     method: str
     formula: str | None
+    subset: str | None
     missing: str
+    refuses_new_levels: bool
     seed: int
     threads: int  # 0: one for each core
 
@@ -34,6 +36,7 @@ def checked_level(level: float) -> float:
 def settings_of(estimator: Any) -> Settings:
     prior, scale, method = estimator.prior, estimator.prior_scale, estimator.method
     formula, missing, seed, threads = estimator.formula, estimator.missing, estimator.seed, estimator.threads
+    subset, new_levels = estimator.subset, estimator.new_levels
     priors = [] if prior is None else list(prior) if isinstance(prior, list | tuple) else [prior]
     require(all(isinstance(p, str) for p in priors), "prior", prior, "text such as 'normal(0,1)', or a list of such")
     require(
@@ -41,9 +44,19 @@ def settings_of(estimator: Any) -> Settings:
     )
     require(method in ("laplace", "ep", "sample", "auto"), "method", method, "'laplace', 'ep', 'sample' or 'auto'")
     require(formula is None or isinstance(formula, str), "formula", formula, "text such as 'y ~ a * b'")
+    require(subset is None or isinstance(subset, str), "subset", subset, "text such as 'age >= 18'")
+    require(new_levels in ("prior", "error"), "new_levels", new_levels, "'prior' or 'error'")
     require(missing in ("error", "drop", "impute"), "missing", missing, "'error', 'drop' or 'impute'")
     require(_is_within(seed, Integral, 0, 2**64 - 1), "seed", seed, "a whole number, 0 or more")
     require(threads is None or _is_within(threads, Integral, 1, 1024), "threads", threads, "from 1 to 1024, or None")
     return Settings(
-        priors, None if scale == "learn" else float(scale), method, formula, missing, int(seed), int(threads or 0)
+        priors,
+        None if scale == "learn" else float(scale),
+        method,
+        formula,
+        subset,
+        missing,
+        new_levels == "error",
+        int(seed),
+        int(threads or 0),
     )

@@ -9,6 +9,7 @@
 #include "bayeslogit/design/dataset.hpp"
 #include "bayeslogit/design/fingerprint.hpp"
 #include "bayeslogit/design/levels.hpp"
+#include "bayeslogit/design/selection.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -18,22 +19,24 @@ class EncodingBuilder {
   EncodingBuilder(Dataset& data, Notes& notes, const Context& context)
       : data_(data), table_(data.table), encoding_(data.encoding), notes_(notes), context_(context) {}
 
-  void add_columns(const std::vector<Product>& terms, const std::map<std::string, std::string>& references) {
+  void add_columns(const std::vector<Product>& terms, const Selection& selection) {
+    const std::map<std::size_t, bool> used = columns_used(table_, terms, data_.response);
+    const std::map<std::string, std::string>& references = selection.references;
     std::set<std::string> wanted;
-    for (const Product& term : terms) wanted.insert(term.front().column);
-    std::vector<std::size_t> positions;
     std::vector<NumericSeries> series;
     std::vector<std::size_t> texts;
-    for (std::size_t i = 0; i < table_.columns.size(); ++i) {
-      if (!wanted.contains(table_.columns[i].name)) continue;
-      positions.push_back(i);
-      if (table_.columns[i].type == ColumnType::text) {
-        texts.push_back(i);
+    for (const auto& [position, is_auxiliary] : used) {
+      const TableColumn& source = table_.columns[position];
+      wanted.insert(source.name);
+      sources_.insert(source.sources.begin(), source.sources.end());
+      if (source.type == ColumnType::text) {
+        texts.push_back(position);
       } else {
-        series.push_back(column_series(i));
+        series.push_back(column_series(position, may_have_missing(position, is_auxiliary)));
       }
     }
-    if (data_.outcomes.offset()) series.push_back(column_series(*data_.outcomes.offset()));
+    if (data_.outcomes.offset())
+      series.push_back(column_series(*data_.outcomes.offset(), may_have_missing(*data_.outcomes.offset(), false)));
     for (const auto& [name, level] : references) {
       if (!wanted.contains(name))
         fail(Fault::usage, "{} names {}, which the model does not use.", option::ref, quote(name));
@@ -43,14 +46,20 @@ class EncodingBuilder {
 
     auto spread = statistics.spreads.begin();
     auto counts = statistics.counts.begin();
-    for (const std::size_t position : positions) {
+    for (const auto& [position, is_auxiliary] : used) {
       const TableColumn& source = table_.columns[position];
       const auto found = references.find(source.name);
       const auto reference = found == references.end() ? std::nullopt : std::optional(found->second);
-      InputColumn column{source.name};
-      Binding binding{position, may_have_missing(position)};
+      InputColumn column{.name = source.name,
+                         .is_percentage = source.type == ColumnType::number && source.profile.units.contains("%"),
+                         .is_auxiliary = is_auxiliary};
+      if (source.is_computed()) column.derivation = selection.formula.derived.at(source.name);
+      for (const std::size_t own : source.sources) column.sources.push_back(column_at_.at(own));
+      Binding binding{position, may_have_missing(position, is_auxiliary)};
       std::vector<LevelCount> level_counts;
-      if (source.type == ColumnType::text) {
+      if (source.type == ColumnType::text && source.is_computed()) {
+        level_counts = assign_bins(*counts++, reference, column, binding, notes_);
+      } else if (source.type == ColumnType::text) {
         level_counts = assign_levels(source, table_.decimal_mark, *counts++, reference, column, binding);
         if (const auto note = note_on_merged_levels(source, table_.decimal_mark, column)) notes_.push_back(*note);
       } else if (reference) {
@@ -70,20 +79,20 @@ class EncodingBuilder {
     }
     for (std::size_t c = 0; c < encoding_.columns.size(); ++c) {
       const InputColumn& column = encoding_.columns[c];
-      if (data_.bindings[c].has_missing && !column.is_categorical())
+      if (data_.bindings[c].has_missing && !column.is_categorical() && column_named_.contains(column.name))
         factors.push_back({column.name, Transform::missing});
     }
     std::vector<Variable> variables;
     std::vector<NumericSeries> series;
     for (const Factor& factor : factors) {
       variables.push_back(make_variable(factor));
-      if (is_derived(variables.back())) series.push_back(variable_series(variables.back()));
+      if (is_transformed(variables.back())) series.push_back(variable_series(variables.back()));
     }
     const auto spreads = series.empty() ? std::vector<ColumnStats>()
                                         : gather_statistics(table_, data_.outcomes, series, {}, context_).spreads;
     auto spread = spreads.begin();
     for (std::size_t i = 0; i < factors.size(); ++i) {
-      if (is_derived(variables[i])) {
+      if (is_transformed(variables[i])) {
         variables[i].spread = *spread++;
         if (!varies(factors[i].name(), variables[i].spread, factors[i].transform != Transform::missing)) continue;
       }
@@ -106,17 +115,16 @@ class EncodingBuilder {
   }
 
  private:
-  static bool is_derived(const Variable& v) {
+  static bool is_transformed(const Variable& v) {
     return v.transform != Transform::none && v.transform != Transform::spline;
   }
 
-  bool may_have_missing(std::size_t position) const {
-    return encoding_.imputes && !table_.columns[position].profile.missing_counts.empty();
+  bool may_have_missing(std::size_t position, bool is_auxiliary) const {
+    return (encoding_.imputes || is_auxiliary) && !table_.columns[position].profile.missing_counts.empty();
   }
 
-  NumericSeries column_series(std::size_t position) const {
-    return {[position](const TableBlock& block, double*) { return block.numbers(position); },
-            may_have_missing(position)};
+  static NumericSeries column_series(std::size_t position, bool has_missing) {
+    return {[position](const TableBlock& block, double*) { return block.numbers(position); }, has_missing};
   }
 
   NumericSeries variable_series(const Variable& variable) const {
@@ -142,13 +150,16 @@ class EncodingBuilder {
   }
 
   void add_column(InputColumn column, Binding binding, std::vector<LevelCount> counts) {
-    if (column.levels.size() == 1) constants_.push_back(column.name);
-    if (column.is_categorical() ? column.levels.size() == 1 : !varies(column.name, column.spread)) {
+    const bool is_predictor =
+        !column.is_auxiliary && (column.is_categorical() ? column.varies() : varies(column.name, column.spread));
+    if (!column.is_auxiliary && column.levels.size() == 1) constants_.push_back(column.name);
+    if (!is_predictor && !column.derivation && !sources_.contains(binding.position)) {
       return encoding_.constants.push_back(
           {column.name, column.is_categorical() ? column.levels.front() : number_text(column.spread.least)});
     }
-    if (const auto note = note_on_similar_levels(column)) notes_.push_back(*note);
-    column_named_.emplace(column.name, encoding_.columns.size());
+    if (const auto note = column.derivation ? std::nullopt : note_on_similar_levels(column)) notes_.push_back(*note);
+    if (is_predictor) column_named_.emplace(column.name, encoding_.columns.size());
+    column_at_.emplace(binding.position, encoding_.columns.size());
     encoding_.columns.push_back(std::move(column));
     data_.bindings.push_back(std::move(binding));
     data_.level_counts.push_back(std::move(counts));
@@ -162,17 +173,19 @@ class EncodingBuilder {
       const Profile& profile = table_.columns[data_.bindings[c].position].profile;
       fail(Fault::usage, "{}: {} needs numbers, but {} is categorical{}.", option::formula, printable(factor.name()),
            quote(column.name),
-           profile.codes && !profile.text ? ": its leading zeros mark it as codes. Save it without them" : "");
+           profile.codes && !profile.text
+               ? message(": its leading zeros mark it as codes. Name it in {}", option::numeric)
+               : Message());
     }
     require_domain(table_, data_.bindings[c].position, factor, column.spread.least);
     if (factor.transform == Transform::spline) {
       variable.spread = {.sd = 0.5};
-      variable.spline = spline_for(c);
+      variable.spline = spline_for(c, factor);
     }
     return variable;
   }
 
-  Spline spline_for(std::size_t column) const {
+  Spline spline_for(std::size_t column, const Factor& factor) const {
     const std::size_t position = data_.bindings[column].position;
     const std::vector<std::size_t> wanted = data_.outcomes.columns_with({position});
     const auto scan = [&](const std::function<void(WeightedBatch)>& visit) {
@@ -190,11 +203,21 @@ class EncodingBuilder {
         visit(std::span(batch).first(block.rows));
       }
     };
-    if (const std::optional<Spline> spline = fit_spline(scan, *table_.communicator)) return *spline;
-    fail(Fault::data,
-         "{} has too few different values for a spline: its 5, 35, 65 and 95% points are not distinct. Use factor() or "
-         "a power.",
-         quote(encoding_.columns[column].name));
+    const Communicator& ranks = *table_.communicator;
+    if (const auto spline = fit_spline(scan, knots_at_quantiles(scan, factor.knots, ranks), ranks)) return *spline;
+    const std::optional<Spline> spline = fit_spline(scan, knots_among_distinct(scan, factor.knots, ranks), ranks);
+    if (!spline) {
+      fail(Fault::data, "{} has too few different values for a spline with {} knots. Use {}factor() or a power.",
+           quote(factor.column), factor.knots,
+           factor.knots > fewest_knots ? "fewer knots, as in spline(x, 3), or " : "");
+    }
+    std::vector<std::string> knots(spline->knots.size());
+    std::ranges::transform(spline->knots, knots.begin(), [](double knot) { return fmt::format("{:g}", knot); });
+    notes_.push_back(
+        message("{} has so many tied values that knots of {} would coincide. They are placed among its distinct values "
+                "instead, at {}.",
+                quote(factor.column), printable(factor.name()), listed(knots, most_knots)));
+    return *spline;
   }
 
   void add_term(const Product& product) {
@@ -215,17 +238,19 @@ class EncodingBuilder {
   Encoding& encoding_;
   Notes& notes_;
   const Context& context_;
-  std::map<std::string, std::size_t> column_named_;
+  std::set<std::size_t> sources_;                    // the positions of the columns that feed derived ones
+  std::map<std::size_t, std::size_t> column_at_;     // by position in the table
+  std::map<std::string, std::size_t> column_named_;  // of those that terms can hold
   std::map<Factor, std::size_t> variable_for_;
   std::vector<std::string> constants_;
 };
 
 }  // namespace
 
-void build_encoding(Dataset& data, const std::vector<Product>& terms,
-                    const std::map<std::string, std::string>& references, Notes& notes, const Context& context) {
+void build_encoding(Dataset& data, const std::vector<Product>& terms, const Selection& selection, Notes& notes,
+                    const Context& context) {
   EncodingBuilder builder(data, notes, context);
-  builder.add_columns(terms, references);
+  builder.add_columns(terms, selection);
   builder.add_variables(terms);
   builder.add_terms(terms);
   require_memory(data.encoding);

@@ -5,7 +5,12 @@
 
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
+#include "bayeslogit/design/checks/missing_codes.hpp"
+#include "bayeslogit/design/checks/survey_weights.hpp"
+#include "bayeslogit/design/derived.hpp"
+#include "bayeslogit/design/proportions.hpp"
 #include "bayeslogit/design/selection.hpp"
+#include "bayeslogit/table/csv/layout_advice.hpp"
 #include "bayeslogit/table/frame.hpp"
 
 namespace bayeslogit {
@@ -17,13 +22,74 @@ void resolve_response(const Table& table, const ModelSpec& spec, Selection& sele
   for (std::size_t i = 0; i < table.columns.size(); ++i) {
     const std::string& name = table.columns[i].name;
     if (name == selection.target) target = i;
-    if (!selection.has_role(name) && std::ranges::count(selection.formula.named, name) == 0) candidates.push_back(i);
+    if (!selection.has_role(name) && !table.columns[i].is_computed() &&
+        std::ranges::count(selection.formula.named, name) == 0)
+      candidates.push_back(i);
   }
   if (!target) target = guess_target(table, candidates, selection.response.trials.has_value(), notes);
   selection.target = selection.response.target = table.columns[*target].name;
-  if (spec.trials && spec.positive)
+  if (selection.response.trials && spec.positive)
     fail(Fault::usage, "{} has no use with {}, where the target counts the events.", option::positive, option::trials);
   choose_event(table, *target, spec.positive, selection.response, notes);
+}
+
+void note_on_values(const Dataset& data, Notes& notes) {
+  for (std::size_t c = 0; c < data.encoding.read_columns(); ++c) {
+    const InputColumn& column = data.encoding.columns[c];
+    if (!column.is_categorical()) note_missing_codes(data.table, data.bindings[c].position, column.spread, notes);
+  }
+  note_survey_weights(data, notes);
+}
+
+Dataset read_and_encode(const DataSource& source, const ModelSpec& spec, LayoutAdvice& advice, Notes& notes,
+                        const Context& context) {
+  std::optional<Selection> selection;
+  TableRequest request;
+  request.choose = [&](const FileLayout& layout) {
+    if (!source.frame) advice.consider(layout);
+    return selection.emplace(spec, layout, notes).requests;
+  };
+  request.filter = [&] { return selection->subset ? std::optional(filter_of(*selection->subset)) : std::nullopt; };
+  request.computed = [&] {
+    std::vector<ColumnType> types;
+    for (const auto& [name, derivation] : selection->formula.derived) types.push_back(type_of(derivation));
+    return types;
+  };
+  Table table = read_source(source, request, notes, context);
+  DerivedColumns derived(table, nullptr);
+  for (const auto& [name, derivation] : selection->formula.derived) derived.add(name, derivation);
+  derived.compute(context);
+
+  resolve_response(table, spec, *selection, notes);
+  const OutcomeReader outcomes(table, selection->response);
+
+  selection->response.holds_proportions = has_proportions(table, outcomes);
+  if (selection->response.holds_proportions) count_events(table, outcomes, notes);
+  const std::vector<Product> terms = choose_terms(table, outcomes, *selection, notes);
+  ScreenedColumns screened;
+  for (const auto& [position, is_auxiliary] : columns_used(table, terms, selection->response)) {
+    if (!table.columns[position].is_computed())
+      validate_predictor(table, position, selection->categorical.contains(table.columns[position].name), notes);
+    if (!is_auxiliary) screened.predictors.push_back(position);
+  }
+  const Totals totals = screen_rows(table, outcomes, screened, spec.missing, notes, context);
+  derived.require_defined();
+  if (totals.events == 0 || totals.events == totals.trials) {
+    notes.push_back(message("{} row used has the event {} = {}, so the data cannot show what affects it.",
+                            totals.events == 0 ? "no" : "every", quote(selection->response.target),
+                            quote(selection->response.positive)));
+  }
+  Dataset data{std::move(table), selection->response, outcomes, totals};
+  data.encoding.imputes = spec.missing == MissingPolicy::impute;
+  data.subset = selection->subset;
+  build_encoding(data, terms, *selection, notes, context);
+  note_on_values(data, notes);
+  if (const auto file = data.repeated_file()) {
+    notes.push_back(message(
+        "the rows of {} are given twice, and count twice. If they are the same cases, that makes the model too sure.",
+        printable(*file)));
+  }
+  return data;
 }
 
 }  // namespace
@@ -36,38 +102,19 @@ std::optional<std::string> Dataset::repeated_file() const {
   return std::nullopt;
 }
 
-Dataset read_training_data(const DataSource& source, const ModelSpec& spec, Notes& notes, const Context& context) {
-  std::optional<Selection> selection;
-  const auto choose = [&](const FileLayout& layout) { return selection.emplace(spec, layout, notes).requests; };
-  const TableRequest request{source.paths, source.options, {}, choose, source.memory, source.communicator};
-  Table table = source.frame ? read_frame(*source.frame, request, context) : read_table(request, notes, context);
-  resolve_response(table, spec, *selection, notes);
-  const OutcomeReader outcomes(table, selection->response);
+Table read_source(const DataSource& source, TableRequest request, Notes& notes, const Context& context) {
+  request.paths = source.paths;
+  request.options = source.options;
+  request.memory = source.memory;
+  request.communicator = source.communicator;
+  return source.frame ? read_frame(*source.frame, request, notes, context) : read_table(request, notes, context);
+}
 
-  const std::vector<Product> terms = choose_terms(table, *selection, notes);
-  std::set<std::string> used;
-  for (const Product& term : terms) used.insert(term.front().column);
-  std::vector<std::size_t> predictors;
-  for (std::size_t i = 0; i < table.columns.size(); ++i) {
-    if (!used.contains(table.columns[i].name)) continue;
-    validate_predictor(table, i, selection->categorical.contains(table.columns[i].name), notes);
-    predictors.push_back(i);
-  }
-  const Totals totals = screen_rows(table, outcomes, predictors, spec.missing, notes, context);
-  if (totals.events == 0 || totals.events == totals.trials) {
-    notes.push_back(message("{} row used has the event {} = {}, so the data cannot show what affects it.",
-                            totals.events == 0 ? "no" : "every", quote(selection->response.target),
-                            quote(selection->response.positive)));
-  }
-  Dataset data{std::move(table), selection->response, outcomes, totals};
-  data.encoding.imputes = spec.missing == MissingPolicy::impute;
-  build_encoding(data, terms, selection->references, notes, context);
-  if (const auto file = data.repeated_file()) {
-    notes.push_back(message(
-        "the rows of {} are given twice, and count twice. If they are the same cases, that makes the model too sure.",
-        printable(*file)));
-  }
-  return data;
+Dataset read_training_data(const DataSource& source, const ModelSpec& spec, Notes& notes, const Context& context) {
+  LayoutAdvice advice;
+  std::optional<Dataset> data;
+  advice.around(notes, [&] { data.emplace(read_and_encode(source, spec, advice, notes, context)); });
+  return std::move(*data);
 }
 
 double EncodedRows::largest_product(const double* x) const {
@@ -75,7 +122,7 @@ double EncodedRows::largest_product(const double* x) const {
   for (const Layout::Slot& slot : layout().slots) {
     double reach = 1;
     for (const Layout::Axis& axis : std::span(slot.axes).subspan(slot.categoricals)) {
-      if (axis.width > 1) return RowSource::largest_product(x);  // a spline's range is not kept
+      if (encoding().is_spline(axis.variable)) return RowSource::largest_product(x);  // a spline's range is not kept
       const ColumnStats& spread = encoding().variables[axis.variable].spread;
       reach *= std::max(spread.greatest - spread.origin, spread.origin - spread.least);
     }

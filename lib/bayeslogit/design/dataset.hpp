@@ -5,6 +5,7 @@
 #include "bayeslogit/design/screening.hpp"
 #include "bayeslogit/design/statistics.hpp"
 #include "bayeslogit/table/read_options.hpp"
+#include "bayeslogit/table/reader.hpp"
 
 namespace bayeslogit {
 
@@ -18,6 +19,7 @@ struct Dataset {
   std::vector<Binding> bindings;                      // for each of the encoding's columns
   std::vector<std::vector<LevelCount>> level_counts;  // likewise
   std::vector<std::uint64_t> file_fingerprints;
+  std::optional<Expression> subset;  // that chose the rows in training
 
   // The first file whose rows are those of an earlier one.
   std::optional<std::string> repeated_file() const;
@@ -36,9 +38,14 @@ struct DataSource {
 // Reads training data and fixes its encoding: leaves out columns, drops rows, then takes levels and scales.
 Dataset read_training_data(const DataSource& source, const ModelSpec& spec, Notes& notes, const Context& context);
 
+// Reads the frame or the files. It fills in the request's fields that the source has.
+Table read_source(const DataSource& source, TableRequest request, Notes& notes, const Context& context);
+
+struct Selection;
+
 // Fills in the encoding and the bindings of a dataset whose rows are screened.
-void build_encoding(Dataset& data, const std::vector<Product>& terms,
-                    const std::map<std::string, std::string>& references, Notes& notes, const Context& context);
+void build_encoding(Dataset& data, const std::vector<Product>& terms, const Selection& selection, Notes& notes,
+                    const Context& context);
 
 // A dataset as a source of rows, under its own encoding or one with fewer terms.
 class EncodedRows : public RowSource {

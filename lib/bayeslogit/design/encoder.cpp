@@ -33,7 +33,7 @@ double variable_value(const Encoding& encoding, const Variable& variable, double
     case Transform::power:
       return variable.exponent == 2 ? x * x : std::pow(x, variable.exponent);
     case Transform::spline:
-      return variable.spline(x)[part];
+      return variable.spline(x, part);
     default:
       return x;
   }
@@ -57,7 +57,8 @@ class Encoder::Builder {
     for (const Layout::Slot& slot : encoder.layout_.slots) columns += slot.axes.size() > 1 ? slot.size / slot.cells : 0;
     for (const std::size_t v : encoder.used_variables_) {
       const Variable& variable = encoding_.variables[v];
-      if (!encoding_.is_categorical(v) && !serves_as_it_is(variable, bindings[variable.column])) columns += 2;
+      if (!encoding_.is_categorical(v) && !serves_as_it_is(variable, bindings[variable.column]))
+        columns += encoding_.width(v);
     }
     scratch.values.resize(std::max(scratch.values.size(), columns * stride_));
     scratch.indices.resize(std::max(scratch.indices.size(), shape.coded_features * stride_));
@@ -146,7 +147,7 @@ class Encoder::Builder {
   std::size_t stride_;
   double* next_value_ = nullptr;
   std::int32_t* next_index_ = nullptr;
-  std::vector<std::array<kernels::Column, 2>> parts_;
+  std::vector<std::array<kernels::Column, most_knots - 2>> parts_;
 };
 
 Encoder::Encoder(Encoding encoding) : encoding_(std::move(encoding)), layout_(encoding_) {

@@ -18,7 +18,7 @@ struct Binding {
   std::int32_t level(std::int32_t code) const { return level_of_code[code + 1]; }
 };
 
-// A numeric variable at one value of its column; a spline has two parts. A missing value counts as the mean.
+// A numeric variable at one value of its column; a spline has several parts. A missing value counts as the mean.
 double variable_value(const Encoding& encoding, const Variable& variable, double x, int part = 0);
 
 // The same for a block, in `room` unless the column serves as it is.

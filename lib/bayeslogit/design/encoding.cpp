@@ -1,19 +1,34 @@
 #include "bayeslogit/design/encoding.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
 
 namespace bayeslogit {
 
+std::vector<std::size_t> Encoding::inputs_of(std::size_t variable) const {
+  return column_of(variable).derivation ? column_of(variable).sources : std::vector{variables[variable].column};
+}
+
+std::size_t Encoding::read_columns() const {
+  return std::ranges::count_if(columns, [](const InputColumn& column) { return !column.derivation; });
+}
+
 std::string Encoding::variable_name(std::size_t variable) const {
-  return Factor{column_of(variable).name, variables[variable].transform, variables[variable].exponent}.name();
+  const Variable& own = variables[variable];
+  return Factor{column_of(variable).name, own.transform, own.exponent, static_cast<int>(own.spline.knots.size())}
+      .name();
+}
+
+double Encoding::prior_unit(std::size_t variable) const {
+  return is_spline(variable) ? std::sqrt(width(variable)) : variables[variable].spread.scale();
 }
 
 std::ptrdiff_t Encoding::width(std::size_t variable) const {
   if (is_categorical(variable)) return std::ssize(column_of(variable).levels) - 1;
-  return variables[variable].transform == Transform::spline ? 2 : 1;
+  return is_spline(variable) ? variables[variable].spline.parts() : 1;
 }
 
 std::vector<std::string> Encoding::term_names() const {
@@ -72,7 +87,7 @@ std::vector<Coefficient> list_coefficients(const Encoding& encoding, const Layou
         std::string& part = parts.emplace_back(encoding.variable_name(variable));
         if (encoding.is_categorical(variable)) {
           part += "[" + encoding.column_of(variable).levels[position] + "]";
-        } else if (axis.width > 1) {
+        } else if (encoding.is_spline(variable)) {
           part += fmt::format("[{}]", position);
         }
       }

@@ -42,7 +42,15 @@ struct InputColumn {
   std::vector<double> frequencies;
   bool numeric_levels = false;  // so 2 and 2.0 are one level
 
+  bool is_percentage = false;  // its cells had the sign, so 45% was 0.45
+  bool is_auxiliary = false;   // it only feeds derived columns or the offset, so its missing values drop no row
+  // Of a derived column. Those come after all others.
+  std::optional<Derivation> derivation;
+  std::vector<std::size_t> sources;  // the columns of its expression
+
   bool is_categorical() const { return !levels.empty(); }
+  // A column that is derived, or feeds one, is kept even if it does not.
+  bool varies() const { return is_categorical() ? levels.size() > 1 : spread.least < spread.greatest; }
 };
 
 struct Variable {
@@ -74,7 +82,14 @@ struct Encoding {
 
   const InputColumn& column_of(std::size_t variable) const { return columns[variables[variable].column]; }
   bool is_categorical(std::size_t variable) const { return column_of(variable).is_categorical(); }
+  bool is_spline(std::size_t variable) const { return variables[variable].transform == Transform::spline; }
+  // The columns of a file that the variable depends on.
+  std::vector<std::size_t> inputs_of(std::size_t variable) const;
+  // How many of the columns are read from a file.
+  std::size_t read_columns() const;
   std::string variable_name(std::size_t variable) const;
+  // What the default prior divides a numeric variable by. A spline's parts share one term's variance.
+  double prior_unit(std::size_t variable) const;
   // Coefficients that a variable has on its own.
   std::ptrdiff_t width(std::size_t variable) const;
   std::vector<std::string> term_names() const;

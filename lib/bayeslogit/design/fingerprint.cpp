@@ -34,6 +34,8 @@ std::uint64_t hash_block(const Dataset& data, const TableBlock& block,
   const std::size_t rows = block.rows;
   RowHashes hashes{};
   for (std::size_t c = 0; c < keys.size(); ++c) {
+    // A derived column adds nothing to its sources, and its last digit may differ between machines.
+    if (data.encoding.columns[c].derivation) continue;
     const std::size_t position = data.bindings[c].position;
     if (data.encoding.columns[c].is_categorical()) {
       const std::int32_t* codes = block.codes(position);
@@ -43,7 +45,8 @@ std::uint64_t hash_block(const Dataset& data, const TableBlock& block,
       add_numbers(block.numbers(position), rows, keys[c].front(), hashes);
     }
   }
-  if (const auto& offset = data.outcomes.offset()) add_numbers(block.numbers(*offset), rows, mix(2, 0), hashes);
+  if (const auto& offset = data.outcomes.offset(); offset && !data.table.columns[*offset].is_computed())
+    add_numbers(block.numbers(*offset), rows, mix(2, 0), hashes);
   RowValues events;
   RowValues trials;
   data.outcomes.read(block, events.data(), trials.data());

@@ -4,6 +4,7 @@
 
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
+#include "bayeslogit/design/derived.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -17,6 +18,35 @@ void put_first(InputColumn& column, const std::string& reference) {
          quote(reference), quoted_list(column.levels), suggestion(column.levels, reference));
   }
   std::rotate(column.levels.begin(), column.levels.begin() + *found, column.levels.begin() + *found + 1);
+}
+
+std::string loose_spelling(const std::string& text) {
+  if (const auto truth = read_truth(text)) return number_text(*truth);
+  const Number number = read_number(text, '.');
+  return number.form == Number::Form::plain && (number.value == 0 || number.value == 1) ? number_text(number.value)
+                                                                                        : case_folded(text);
+}
+
+// `names` has the level of each code, at code + 1. The levels are already in their order, but for (missing).
+std::vector<LevelCount> bind_codes(std::span<const std::string> names, std::span<const LevelCount> by_code,
+                                   const std::optional<std::string>& reference, InputColumn& column, Binding& binding) {
+  if (by_code[0].trials > 0 && std::ranges::count(column.levels, missing_level) == 0)
+    column.levels.push_back(missing_level);
+  if (reference) put_first(column, *reference);
+
+  std::map<std::string_view, std::int32_t> level_named;
+  for (const std::string& level : column.levels) level_named.emplace(level, level_named.size());
+  std::vector<LevelCount> counts(column.levels.size());
+  binding.level_of_code.assign(names.size(), 0);
+  double total = 0;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (by_code[i].trials == 0) continue;
+    LevelCount& count = counts[binding.level_of_code[i] = level_named.at(names[i])];
+    count = {count.trials + by_code[i].trials, count.events + by_code[i].events};
+    total += by_code[i].trials;
+  }
+  for (const LevelCount& count : counts) column.frequencies.push_back(count.trials / total);
+  return counts;
 }
 
 }  // namespace
@@ -41,38 +71,73 @@ std::vector<LevelCount> assign_levels(const TableColumn& source, char decimal_ma
   for (const auto& [value, name] : order) {
     if (column.levels.empty() || column.levels.back() != name) column.levels.push_back(name);
   }
-  if (by_code[0].trials > 0) {
-    used.push_back(0);
-    if (std::ranges::count(column.levels, missing_level) == 0) column.levels.push_back(missing_level);
-  }
-  if (reference) put_first(column, *reference);
-
-  std::map<std::string_view, std::int32_t> level_named;
-  for (const std::string& level : column.levels) level_named.emplace(level, level_named.size());
-  std::vector<LevelCount> counts(column.levels.size());
-  binding.level_of_code.assign(names.size(), 0);
-  double total = 0;
-  for (const std::size_t i : used) {
-    LevelCount& count = counts[binding.level_of_code[i] = level_named.at(names[i])];
-    count = {count.trials + by_code[i].trials, count.events + by_code[i].events};
-    total += by_code[i].trials;
-  }
-  for (const LevelCount& count : counts) column.frequencies.push_back(count.trials / total);
-  return counts;
+  return bind_codes(names, by_code, reference, column, binding);
 }
 
-std::string level_name(const InputColumn& column, const std::string& text, char decimal_mark) {
-  if (!column.numeric_levels) return text;
+std::vector<LevelCount> assign_bins(std::span<const LevelCount> by_code, const std::optional<std::string>& reference,
+                                    InputColumn& column, Binding& binding, Notes& notes) {
+  std::vector<double>& cuts = column.derivation->cuts;
+  std::vector<std::string> names = bin_labels(cuts);
+  std::vector<std::size_t> filled;
+  std::vector<std::string> empty;
+  for (std::size_t bin = 0; bin < names.size(); ++bin) {
+    if (by_code[bin + 1].trials > 0) {
+      filled.push_back(bin);
+    } else {
+      empty.push_back(names[bin]);
+    }
+  }
+  if (filled.size() > 1 && !empty.empty()) {
+    std::vector<double> kept;
+    for (const std::size_t bin : std::span(filled).subspan(1)) kept.push_back(cuts[bin - 1]);
+    cuts = kept;
+    const std::vector<std::string> labels = bin_labels(cuts);
+    for (std::size_t i = 0; i < filled.size(); ++i) names[filled[i]] = labels[i];
+    notes.push_back(message("no row used falls in {} of {}, so its bins are {}.", quoted_list(empty),
+                            quote(column.name), quoted_list(labels)));
+  }
+  for (const std::size_t bin : filled) column.levels.push_back(names[bin]);
+  names.insert(names.begin(), missing_level);
+  return bind_codes(names, by_code, reference, column, binding);
+}
+
+LevelIndex::LevelIndex(const InputColumn& column) : levels_(column.levels), numeric_levels_(column.numeric_levels) {
+  for (std::int32_t level = 0; level < std::ssize(levels_); ++level) {
+    exact_.emplace(levels_[level], level);
+    const auto [entry, is_new] = loose_.emplace(loose_spelling(levels_[level]), level);
+    if (!is_new) entry->second.reset();
+  }
+}
+
+std::string LevelIndex::own_name(const std::string& text, char decimal_mark) const {
+  if (!numeric_levels_) return text;
   const Number number = read_number(text, decimal_mark);
   return number.form == Number::Form::code ? number_text(number.value) : canonical_number(text, decimal_mark);
 }
 
+std::optional<std::int32_t> LevelIndex::find(const std::string& text, char decimal_mark) const {
+  const std::string name = own_name(text, decimal_mark);
+  if (const auto same = exact_.find(name); same != exact_.end()) return same->second;
+  const auto similar = loose_.find(loose_spelling(name));
+  return similar == loose_.end() ? std::nullopt : similar->second;
+}
+
+std::string LevelIndex::name_of(const std::string& text, char decimal_mark) const {
+  const std::optional<std::int32_t> level = find(text, decimal_mark);
+  return level ? levels_[*level] : own_name(text, decimal_mark);
+}
+
+CellValue LevelIndex::value_of(const std::string& text, char decimal_mark) const {
+  return cell_value(name_of(text, decimal_mark), numeric_levels_ ? '.' : decimal_mark);
+}
+
 std::vector<LevelCount> extend_levels(const TableColumn& source, char decimal_mark, std::span<const LevelCount> by_code,
                                       InputColumn& column, Binding& binding) {
+  const LevelIndex index(column);
   std::multimap<std::string, std::size_t> used;
   for (std::size_t i = 0; i < by_code.size(); ++i) {
     if (by_code[i].trials > 0)
-      used.emplace(i == 0 ? missing_level : level_name(column, source.levels[i - 1], decimal_mark), i);
+      used.emplace(i == 0 ? missing_level : index.name_of(source.levels[i - 1], decimal_mark), i);
   }
   std::map<std::string, std::int32_t> level_named;
   for (const std::string& level : column.levels) level_named.emplace(level, level_named.size());
@@ -111,6 +176,13 @@ std::string describe_new_level(const std::string& level, const InputColumn& colu
   };
   const auto alike = std::ranges::find(column.levels, bare(level), bare);
   return quote(level) + (alike == column.levels.end() ? "" : ", where training had " + quote(*alike));
+}
+
+void refuse_new_level(const std::string& place, const std::string& level, const InputColumn& column) {
+  fail(Fault::data,
+       "{}, column {}: {} is a level that training did not see.{} Correct it, or drop {} to score such a level from "
+       "the prior.",
+       place, quote(column.name), quote(level), suggestion(column.levels, level), option::new_levels("error"));
 }
 
 std::optional<std::string> note_on_similar_levels(const InputColumn& column) {

@@ -19,6 +19,7 @@ struct ModelSpec {
   std::optional<std::string> trials;
   std::optional<std::string> weights;
   std::optional<std::string> offset;
+  std::optional<std::string> subset;
   std::vector<std::string> ignore;
   std::vector<std::string> categorical;
   std::vector<std::string> references;  // COLUMN=LEVEL

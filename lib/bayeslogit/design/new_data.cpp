@@ -1,29 +1,40 @@
 #include "bayeslogit/design/new_data.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/design/checks/requirements.hpp"
+#include "bayeslogit/design/derived.hpp"
 #include "bayeslogit/design/fingerprint.hpp"
 #include "bayeslogit/design/levels.hpp"
+#include "bayeslogit/design/proportions.hpp"
 #include "bayeslogit/design/selection.hpp"
-#include "bayeslogit/table/frame.hpp"
+#include "bayeslogit/table/csv/layout_advice.hpp"
 
 namespace bayeslogit {
 namespace {
 
 // The encoding's columns come first, in its order.
-std::vector<ColumnRequest> needed_columns(const Response& response, const Encoding& encoding) {
+std::vector<ColumnRequest> needed_columns(const Response& response, const Encoding& encoding,
+                                          const NewDataRules& rules) {
   std::vector<ColumnRequest> requests;
-  requests.reserve(encoding.columns.size());
-  for (const InputColumn& column : encoding.columns) {
-    requests.push_back({column.name, column.is_categorical() ? ColumnType::text : ColumnType::number});
+  for (const InputColumn& column : std::span(encoding.columns).first(encoding.read_columns())) {
+    ColumnRequest& request = requests.emplace_back(
+        ColumnRequest{column.name, column.is_categorical() ? ColumnType::text : ColumnType::number});
+    if (!rules.only_scores || !column.is_categorical()) continue;
+    request.is_needed = [index = LevelIndex(column)](const std::string& text) {
+      return index.find(text, '.') || index.find(text, ',');
+    };
   }
   requests.push_back({response.target, response.trials ? std::optional(ColumnType::number) : std::nullopt});
+  requests.back().holds_counts = response.trials.has_value();
+  const auto is_derived = [&](const std::string& name) {
+    return std::ranges::count(encoding.columns, name, &InputColumn::name) > 0;
+  };
   for (const auto& role : {response.trials, response.weights, response.offset}) {
-    if (role) requests.push_back({*role, ColumnType::number});
+    if (role && !is_derived(*role))
+      requests.push_back({.name = *role, .type = ColumnType::number, .holds_counts = role != response.offset});
   }
   return requests;
 }
@@ -35,8 +46,11 @@ void note_varying_constants(const Table& table, std::span<const std::size_t> pos
     const TableColumn& column = table.columns[position];
     const std::string& value = std::ranges::find(encoding.constants, column.name, &ConstantColumn::name)->value;
     const auto other = std::ranges::find_if(column.levels, [&](const std::string& level) {
+      const DateReadings date = read_date(level);
+      const auto is_that = [&](std::optional<double> x) { return x && number_text(*x) == value; };
       const Number number = read_number(level, table.decimal_mark);
-      return level != value && !(number && number_text(number.value) == value);
+      return level != value && !(number && is_that(number.value)) && !is_that(date.day_first) &&
+             !is_that(date.month_first) && !is_that(read_below_limit(level, table.decimal_mark));
     });
     if (other != column.levels.end())
       varying.push_back(fmt::format("{} (was {}, now {})", quote(column.name), quote(value), quote(*other)));
@@ -48,36 +62,72 @@ void note_varying_constants(const Table& table, std::span<const std::size_t> pos
 }
 
 // The scale stays as it was.
-void widen(ColumnStats& spread, double least, double greatest, bool has_third_value) {
-  if (spread.two_valued && (has_third_value || least < spread.least || greatest > spread.greatest)) {
+void widen(ColumnStats& spread, const ColumnStats& found) {
+  const auto is_known = [&](double x) { return x == spread.least || x == spread.greatest; };
+  if (spread.two_valued && !(found.two_valued && is_known(found.least) && is_known(found.greatest))) {
     spread.sd = spread.scale() / 2;
     spread.two_valued = false;
   }
-  spread.least = std::min(spread.least, least);
-  spread.greatest = std::max(spread.greatest, greatest);
+  spread.least = std::min(spread.least, found.least);
+  spread.greatest = std::max(spread.greatest, found.greatest);
 }
 
-void widen_ranges(Dataset& data, std::span<const ColumnStats> found) {
+// `found` has the new rows' statistics for each numeric column.
+void widen_ranges(Dataset& data, std::span<const ColumnStats> found, const Context& context) {
   Encoding& encoding = data.encoding;
+  const auto require_in_reach = [&](std::size_t c, const ColumnStats& values) {
+    if (values.greatest < 1e100 && values.least > -1e100) return;
+    fail(Fault::data, "{} runs from {:g} to {:g}, which is past what double precision can fit. Correct the cell.",
+         quote(encoding.columns[c].name), found[c].least, found[c].greatest);
+  };
+  std::vector<Variable*> transformed;
+  std::vector<NumericSeries> series;
   for (Variable& variable : encoding.variables) {
-    const InputColumn& column = encoding.columns[variable.column];
-    const ColumnStats& now = found[variable.column];
-    if (column.is_categorical() || variable.transform == Transform::spline || variable.transform == Transform::missing)
+    const std::size_t c = variable.column;
+    if (encoding.columns[c].is_categorical() || variable.transform == Transform::spline ||
+        variable.transform == Transform::missing)
       continue;
-    require_domain(data.table, variable.column, {column.name, variable.transform, variable.exponent}, now.least);
-    const auto at = [&](double x) { return variable_value(encoding, variable, x); };
-    const auto [least, greatest] =
-        std::minmax({at(now.least), at(now.greatest), at(std::clamp(0.0, now.least, now.greatest))});
-    if (!(greatest < 1e100 && least > -1e100)) {
-      fail(Fault::data, "{} runs from {:g} to {:g}, which is past what double precision can fit. Correct the cell.",
-           quote(column.name), now.least, now.greatest);
+    if (variable.transform == Transform::none) {
+      require_in_reach(c, found[c]);
+      widen(variable.spread, found[c]);
+      continue;
     }
-    if (now.least < column.spread.least || now.greatest > column.spread.greatest || !now.two_valued)
-      widen(variable.spread, least, greatest, !now.two_valued);
+    require_domain(data.table, data.bindings[c].position,
+                   {encoding.columns[c].name, variable.transform, variable.exponent}, found[c].least);
+    transformed.push_back(&variable);
+    series.push_back({[&, c](const TableBlock& block, double* room) {
+      return variable_values(encoding, variable, data.bindings[c], block, 0, room);
+    }});
+  }
+  const Statistics statistics =
+      series.empty() ? Statistics() : gather_statistics(data.table, data.outcomes, series, {}, context);
+  for (std::size_t i = 0; i < transformed.size(); ++i) {
+    require_in_reach(transformed[i]->column, statistics.spreads[i]);
+    widen(transformed[i]->spread, statistics.spreads[i]);
   }
   for (std::size_t c = 0; c < found.size(); ++c) {
-    if (!encoding.columns[c].is_categorical())
-      widen(encoding.columns[c].spread, found[c].least, found[c].greatest, !found[c].two_valued);
+    if (!encoding.columns[c].is_categorical()) widen(encoding.columns[c].spread, found[c]);
+  }
+}
+
+// The table has the derived columns last, as the encoding does.
+std::size_t position_in(const Table& table, const Encoding& encoding, std::size_t c) {
+  return encoding.columns[c].derivation ? table.columns.size() - (encoding.columns.size() - c) : c;
+}
+
+void refuse_new_levels(const Dataset& data, const Encoding& trained) {
+  std::vector<double> scratch;
+  for (std::size_t c = 0; c < trained.columns.size(); ++c) {
+    const auto known = std::ssize(trained.columns[c].levels);
+    const std::vector<std::string>& levels = data.encoding.columns[c].levels;
+    const Binding& binding = data.bindings[c];
+    for (std::size_t b = 0; std::ssize(levels) > known && b < data.table.blocks.size(); ++b) {
+      const TableBlock block = data.table.load(b, {&binding.position, 1}, scratch);
+      for (std::size_t n = 0; n < block.rows; ++n) {
+        const std::int32_t level = binding.level(block.codes(binding.position)[n]);
+        if (level >= known) refuse_new_level(data.table.place_of(b, n), levels[level], trained.columns[c]);
+      }
+    }
   }
 }
 
@@ -86,12 +136,14 @@ void bind_columns(Dataset& data, const Context& context) {
   std::vector<NumericSeries> series;
   std::vector<std::size_t> texts;
   for (std::size_t c = 0; c < columns.size(); ++c) {
-    const bool has_missing = data.encoding.imputes && !data.table.columns[c].profile.missing_counts.empty();
-    data.bindings.push_back({c, has_missing});
+    const std::size_t position = position_in(data.table, data.encoding, c);
+    const bool has_missing = (data.encoding.imputes || columns[c].is_auxiliary) &&
+                             !data.table.columns[position].profile.missing_counts.empty();
+    data.bindings.push_back({position, has_missing});
     if (columns[c].is_categorical()) {
-      texts.push_back(c);
+      texts.push_back(position);
     } else {
-      series.push_back({[c](const TableBlock& block, double*) { return block.numbers(c); }, has_missing});
+      series.push_back({[position](const TableBlock& block, double*) { return block.numbers(position); }, has_missing});
     }
   }
   const Statistics statistics = gather_statistics(data.table, data.outcomes, series, texts, context);
@@ -101,53 +153,88 @@ void bind_columns(Dataset& data, const Context& context) {
   data.level_counts.resize(columns.size());
   for (std::size_t c = 0; c < columns.size(); ++c) {
     if (columns[c].is_categorical()) {
-      data.level_counts[c] =
-          extend_levels(data.table.columns[c], data.table.decimal_mark, *counts++, columns[c], data.bindings[c]);
+      data.level_counts[c] = extend_levels(data.table.columns[data.bindings[c].position], data.table.decimal_mark,
+                                           *counts++, columns[c], data.bindings[c]);
     } else {
       found[c] = *spread++;
       if (data.bindings[c].has_missing && !found[c].two_valued && found[c].sd == 0)
         found[c] = columns[c].spread;  // all missing
     }
   }
-  widen_ranges(data, found);
+  widen_ranges(data, found, context);
+}
+
+Dataset read_and_bind(const DataSource& source, const Response& response, const Encoding& trained,
+                      const NewDataRules& rules, LayoutAdvice& advice, Notes& notes, const Context& context) {
+  std::vector<ColumnRequest> requests = needed_columns(response, trained, rules);
+  ExpectedColumns expected{.headerless = rules.headerless, .decimal_mark = rules.decimal_mark};
+  for (const ColumnRequest& request : requests) expected.names.push_back(request.name);
+  std::vector<std::size_t> constants;
+  const bool drops_early = rules.first_batch_rows.value_or(0) > 0 && !trained.imputes;
+  const bool watches = !rules.first_batch_rows && !rules.only_scores;
+  const auto derived_columns = std::span(trained.columns).subspan(trained.read_columns());
+  TableRequest request{.expected = expected};
+  std::optional<RowFilter> filter;
+  request.choose = [&](const FileLayout& layout) {
+    if (!source.frame) advice.consider(layout);
+    if (rules.subset)
+      filter = filter_of(parse_condition(
+          *rules.subset, rules.subset_columns.empty() ? layout.names : rules.subset_columns, option::subset));
+    for (const ConstantColumn& constant : trained.constants) {
+      const std::optional<std::size_t> position = find_name(layout.names, constant.name);
+      if (!(drops_early || watches) || !position || std::ranges::count(layout.names, layout.names[*position]) > 1)
+        continue;
+      constants.push_back(requests.size());
+      requests.push_back({constant.name, ColumnType::text, true});
+    }
+    return requests;
+  };
+  request.filter = [&] { return filter; };
+  request.computed = [&] {
+    std::vector<ColumnType> types;
+    for (const InputColumn& column : derived_columns) types.push_back(type_of(*column.derivation));
+    return types;
+  };
+  Table table = read_source(source, request, notes, context);
+  DerivedColumns derived(table, &trained);
+  for (const InputColumn& column : derived_columns) derived.add(column.name, *column.derivation);
+  derived.compute(context);
+
+  validate_outcomes(table, response, notes);
+  const OutcomeReader outcomes(table, response);
+  if (response.holds_proportions) count_events(table, outcomes, notes);
+  ScreenedColumns screened;
+  for (std::size_t c = 0; c < trained.columns.size(); ++c) {
+    if (!trained.columns[c].is_auxiliary) screened.predictors.push_back(position_in(table, trained, c));
+    if (trained.columns[c].derivation) continue;
+    if (table.columns[c].type == ColumnType::number)
+      require_numbers(table.columns[c].profile, table.columns[c].name, "");
+    require_percent_signs(table, c, trained.columns[c]);
+    const bool may_lump = rules.only_scores && std::ranges::none_of(derived_columns, [&](const InputColumn& column) {
+                            return std::ranges::count(column.sources, c) > 0;
+                          });
+    if (table.columns[c].type == ColumnType::number || !may_lump) validate_predictor(table, c, true, notes);
+  }
+  if (drops_early) screened = {screened.predictors, constants, *rules.first_batch_rows};
+  note_varying_constants(table, constants, trained, notes);
+  const Totals totals = screen_rows(table, outcomes, screened, rules.missing, notes, context);
+  derived.require_defined();
+
+  Dataset data{std::move(table), response, outcomes, totals, trained};
+  bind_columns(data, context);
+  if (rules.refuses_new_levels) refuse_new_levels(data, trained);
+  take_fingerprints(data, context);
+  return data;
 }
 
 }  // namespace
 
 Dataset read_new_data(const DataSource& source, const Response& response, const Encoding& trained,
                       const NewDataRules& rules, Notes& notes, const Context& context) {
-  std::vector<ColumnRequest> requests = needed_columns(response, trained);
-  ExpectedColumns expected{.headerless = rules.headerless, .decimal_mark = rules.decimal_mark};
-  for (const ColumnRequest& request : requests) expected.names.push_back(request.name);
-  std::vector<std::size_t> constants;
-  const auto choose = [&](const FileLayout& layout) {
-    for (const ConstantColumn& constant : trained.constants) {
-      if (rules.constants == NewDataRules::Constants::ignore || !find_name(layout.names, constant.name)) continue;
-      constants.push_back(requests.size());
-      requests.push_back({constant.name, ColumnType::text});
-    }
-    return requests;
-  };
-  const TableRequest request{source.paths, source.options, expected, choose, source.memory, source.communicator};
-  Table table = source.frame ? read_frame(*source.frame, request, context) : read_table(request, notes, context);
-  validate_outcomes(table, response, notes);
-  const OutcomeReader outcomes(table, response);
-
-  std::vector<std::size_t> predictors(trained.columns.size());
-  std::iota(predictors.begin(), predictors.end(), 0);
-  for (const std::size_t c : predictors) {
-    if (table.columns[c].type == ColumnType::number)
-      require_numbers(table.columns[c].profile, table.columns[c].name, "");
-    validate_predictor(table, c, true, notes);
-  }
-  if (rules.constants == NewDataRules::Constants::drop_missing)
-    predictors.insert(predictors.end(), constants.begin(), constants.end());
-  note_varying_constants(table, constants, trained, notes);
-  const Totals totals = screen_rows(table, outcomes, predictors, rules.missing, notes, context);
-  Dataset data{std::move(table), response, outcomes, totals, trained};
-  bind_columns(data, context);
-  take_fingerprints(data, context);
-  return data;
+  LayoutAdvice advice;
+  std::optional<Dataset> data;
+  advice.around(notes, [&] { data.emplace(read_and_bind(source, response, trained, rules, advice, notes, context)); });
+  return std::move(*data);
 }
 
 }  // namespace bayeslogit

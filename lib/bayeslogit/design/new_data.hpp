@@ -10,9 +10,14 @@ struct NewDataRules {
   bool headerless = false;  // as the training file was
   char decimal_mark = '.';  // likewise
   MissingPolicy missing = MissingPolicy::drop;
-  // For the columns that were constant. To watch one is to note a new value. Training dropped the rows with missing
-  // values there.
-  enum class Constants { ignore, watch, drop_missing } constants = Constants::watch;
+  std::optional<std::string> subset;
+  std::vector<std::string> subset_columns;  // those that it needs, if training has settled that
+  bool refuses_new_levels = false;
+  // The rows are only scored, so new levels need not be told apart, and there may be any number of them.
+  bool only_scores = false;
+  // Of the training rows when they are read again. Training dropped a row that lacked the value of a column that then
+  // turned out constant, and updates do not. This is how many rows, from the first, are of the first kind.
+  std::optional<std::uint64_t> first_batch_rows;
 };
 
 // The dataset's encoding is the trained one, with any new levels at the ends of their columns, and wider ranges.

@@ -4,8 +4,10 @@
 #include <array>
 #include <cmath>
 
+#include <set>
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
+#include "bayeslogit/design/checks/missing_codes.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -97,19 +99,75 @@ void label_single_value(const Value& value, Response& response) {
        quote(response.target), quote(value.label), option::positive, option::target);
 }
 
-void label_chosen_event(std::vector<Value> values, const std::string& positive, Response& response, Notes& notes) {
-  const bool complete = values.size() <= most_listed;
-  const auto event = std::ranges::find(values, key_of(positive), &Value::key);
-  if (event == values.end() && values.size() > 1 && complete) {
-    std::vector<std::string> labels(values.size());
-    std::ranges::transform(values, labels.begin(), &Value::label);
-    fail(Fault::usage, "{}: {} is not among the values of {}, which are {}.{}", option::positive, quote(positive),
-         quote(response.target), with_counts(values), suggestion(labels, positive));
+// Values that seem to stand for an unknown outcome, if exactly two others are left.
+std::vector<std::string> likely_unknowns(std::vector<Value> values) {
+  static const std::set<std::string> words{"unknown",      "unk",      "missing",       "refused",  "dontknow",
+                                           "dk",           "notknown", "notapplicable", "noanswer", "notrecorded",
+                                           "undetermined", "pending",  "lost",          ""};
+  if (values.size() > 5) return {};
+  double total = 0;
+  for (const Value& value : values) total += static_cast<double>(value.count);
+  std::vector<std::string> unknowns;
+  std::ranges::stable_sort(values, {}, &Value::count);
+  const auto take = [&](const auto& is_unknown) {
+    for (auto value = values.begin();
+         values.size() > 2 && (value = std::ranges::find_if(values, is_unknown)) != values.end(); values.erase(value))
+      unknowns.push_back(value->label);
+  };
+  take([](const Value& value) {
+    const Number number = read_number(value.key, '.');
+    return number ? looks_like_code(number.value) : words.contains(skeleton(value.label));
+  });
+  take([&](const Value& value) { return static_cast<double>(value.count) <= 0.05 * total; });
+  return values.size() == 2 ? unknowns : std::vector<std::string>();
+}
+
+// A sentence, with a space before it, or nothing.
+Message advice_on_unknowns(const std::string& column, std::span<const std::string> unknowns) {
+  if (unknowns.empty()) return {};
+  return if_offered(option::na, message(" If {} {} that the outcome is not known, use {}.", quoted_list(unknowns),
+                                        unknowns.size() > 1 ? "mean" : "means", missing_in_column(column, unknowns)));
+}
+
+// The values that count as the event, as keys.
+std::set<std::string> event_keys(const Response& response) {
+  std::set<std::string> keys{key_of(response.positive)};
+  for (const std::string& label : response.positives) keys.insert(key_of(label));
+  return keys;
+}
+
+// The items of a list, unless the whole of it is one of the values.
+std::vector<std::string> listed_events(const Table& table, std::size_t target, const std::string& positive) {
+  if (positive.find(',') == std::string::npos || table.is_frame ||
+      std::ranges::count(values_of(table, target, TableColumn::most_levels), key_of(positive), &Value::key) > 0)
+    return {positive};
+  std::vector<std::string> items;
+  std::set<std::string> keys;
+  for (std::size_t begin = 0, end = 0; end != std::string::npos; begin = end + 1) {
+    end = positive.find(',', begin);
+    const std::string item(trimmed(std::string_view(positive).substr(begin, end - begin)));
+    if (!item.empty() && keys.insert(key_of(item)).second) items.push_back(item);
   }
-  response.positive = event != values.end() ? event->label : positive;
-  if (event != values.end()) values.erase(event);
+  return items.empty() ? std::vector{positive} : items;
+}
+
+void label_chosen_event(std::vector<Value> values, std::vector<std::string> events, Response& response, Notes& notes) {
+  for (std::string& positive : events) {
+    const auto event = std::ranges::find(values, key_of(positive), &Value::key);
+    if (event == values.end() && values.size() > 1 && values.size() <= most_listed) {
+      std::vector<std::string> labels(values.size());
+      std::ranges::transform(values, labels.begin(), &Value::label);
+      fail(Fault::usage, "{}: {} is not among the values of {}, which are {}.{}", option::positive, quote(positive),
+           quote(response.target), with_counts(values), suggestion(labels, positive));
+    }
+    if (event != values.end()) positive = event->label;
+  }
+  response.positive = joined(events, " or ");
+  if (events.size() > 1) response.positives = events;
+  const std::set<std::string> keys = event_keys(response);
+  std::erase_if(values, [&](const Value& value) { return keys.contains(value.key); });
   response.pooled = values.size() > 1;
-  response.negative = response.pooled ? "not " + response.positive : values.empty() ? "" : values.front().label;
+  response.negative = response.pooled ? "not " + joined(events, " nor ") : values.empty() ? "" : values.front().label;
   if (!response.pooled) return;
   notes.push_back(message("the event is {} = {}, against {} pooled.", quote(response.target), quote(response.positive),
                           with_counts(values)));
@@ -132,14 +190,15 @@ std::optional<std::size_t> numeric_role(const Table& table, const std::optional<
 std::size_t guess_target(const Table& table, std::span<const std::size_t> candidates, bool counts, Notes& notes) {
   constexpr std::array<std::string_view, 6> usual_names{"y", "target", "label", "outcome", "class", "response"};
   std::vector<std::size_t> named;
-  std::string misfit;
+  std::optional<Message> misfit;
   for (const std::size_t i : candidates) {
     if (std::ranges::count(usual_names, case_folded(table.columns[i].name)) == 0) continue;
     const std::vector<Value> values = values_of(table, i, most_listed);
     if (!values.empty() && (counts || values.size() <= 2)) {
       named.push_back(i);
     } else if (!values.empty()) {
-      misfit = fmt::format(" {} has more than two values: {}.", quote(table.columns[i].name), with_counts(values));
+      misfit = message(" {} has more than two values: {}.{}", quote(table.columns[i].name), with_counts(values),
+                       advice_on_unknowns(table.columns[i].name, likely_unknowns(values)));
     }
   }
   if (named.size() == 1) return named.front();
@@ -154,12 +213,12 @@ std::size_t guess_target(const Table& table, std::span<const std::size_t> candid
     names.push_back(table.columns[i].name);
   }
   if (binary.size() == 1 || (!binary.empty() && binary.back() == candidates.back())) {
-    if (!misfit.empty())
+    if (misfit)
       notes.push_back(
-          message("took {} as the outcome.{} Choose with {}.", quote(names.back()), misfit, option::target));
+          message("took {} as the outcome.{} Choose with {}.", quote(names.back()), *misfit, option::target));
     return binary.back();
   }
-  if (names.empty() && misfit.empty()) {
+  if (names.empty() && !misfit) {
     for (const std::size_t i : candidates) names.push_back(table.columns[i].name);
     fail(Fault::usage,
          "which column is the outcome? None of {} has exactly two values. Choose with {}, and name the event with {}. "
@@ -167,8 +226,8 @@ std::size_t guess_target(const Table& table, std::span<const std::size_t> candid
          quoted_list(names, 8), option::target("COLUMN"), option::positive("VALUE"), option::delimiter, option::skip);
   }
   fail(Fault::usage, "which column is the outcome? {}{} Choose with {}{}.",
-       names.empty() ? "None has exactly two values." : quoted_list(names, 12) + " each have two values.", misfit,
-       option::target("COLUMN"),
+       names.empty() ? "None has exactly two values." : quoted_list(names, 12) + " each have two values.",
+       misfit.value_or(Message()), option::target("COLUMN"),
        names.empty() ? message(", and name the event with {}", option::positive("VALUE")) : Message());
 }
 
@@ -185,15 +244,16 @@ void choose_event(const Table& table, std::size_t target, const std::optional<st
   if (values.empty())
     fail(Fault::data, "the outcome {} is missing in every row. See {} and {}.", quote(column.name), option::target,
          option::na);
-  if (positive) return label_chosen_event(values, *positive, response, notes);
+  if (positive) return label_chosen_event(values, listed_events(table, target, *positive), response, notes);
   if (values.size() == 1) return label_single_value(values.front(), response);
   if (values.size() > 2) {
     const Value& rarest = *std::ranges::min_element(values, {}, &Value::count);
     fail(Fault::data,
-         "the outcome {} has more than two values: {}. Correct the stray ones, such as {} at {}, or set one against "
+         "the outcome {} has more than two values: {}.{} Correct the stray ones, such as {} at {}, or set some against "
          "the rest with {}. If it counts events, use {}.",
-         quote(column.name), with_counts(values), quote(rarest.label), first_place_of(table, target, rarest),
-         option::positive("VALUE"), option::trials("COLUMN"));
+         quote(column.name), with_counts(values), advice_on_unknowns(column.name, likely_unknowns(values)),
+         quote(rarest.label), first_place_of(table, target, rarest), option::positive("VALUE"),
+         option::trials("COLUMN"));
   }
   const Number first = read_number(values[0].key, '.');
   const Number second = read_number(values[1].key, '.');
@@ -211,9 +271,9 @@ void validate_outcomes(const Table& table, const Response& response, Notes& note
   if (response.trials) return;
   const std::size_t target = position_of(table, response.target);
   std::vector<Value> values = values_of(table, target, most_listed);
+  const std::set<std::string> events = event_keys(response);
   if (response.pooled) {
-    const bool has_event =
-        std::erase_if(values, [&](const Value& value) { return value.key == key_of(response.positive); }) > 0;
+    const bool has_event = std::erase_if(values, [&](const Value& value) { return events.contains(value.key); }) > 0;
     if (values.empty()) return;
     return notes.push_back(
         message("the event is {} = {}{}, against {} pooled.", quote(response.target), quote(response.positive),
@@ -221,12 +281,12 @@ void validate_outcomes(const Table& table, const Response& response, Notes& note
   }
   std::string negative = response.negative;
   for (const Value& value : values) {
-    if (value.key == key_of(response.positive)) continue;
+    if (events.contains(value.key)) continue;
     if (negative.empty()) negative = value.label;
     if (value.key == key_of(negative)) continue;
-    fail(Fault::data, "{}: the outcome {} is {}, but the model knows {} and {}. Write it as the training data did.",
+    fail(Fault::data, "{}: the outcome {} is {}, but the model knows {} and {}. Write it as the training data did.{}",
          first_place_of(table, target, value), quote(response.target), quote(value.label), quote(response.positive),
-         quote(negative));
+         quote(negative), advice_on_unknowns(response.target, {&value.label, 1}));
   }
 }
 
@@ -234,15 +294,17 @@ OutcomeReader::OutcomeReader(const Table& table, const Response& response)
     : target_(position_of(table, response.target)),
       trials_(numeric_role(table, response.trials)),
       weights_(numeric_role(table, response.weights)),
-      offset_(numeric_role(table, response.offset)) {
+      offset_(numeric_role(table, response.offset)),
+      trials_are_non_events_(response.trials_are_non_events) {
   const TableColumn& column = table.columns[target_];
   if (column.type == ColumnType::number) numeric_role(table, response.target);
   if (trials_) return;
-  const std::string event = key_of(response.positive);
-  const Number number = read_number(event, '.');
-  positive_number_ = number ? number.value : NAN;
+  const std::set<std::string> events = event_keys(response);
+  for (const std::string& event : events) {
+    if (const Number number = read_number(event, '.')) positive_numbers_.push_back(number.value);
+  }
   for (const std::string& level : column.levels)
-    event_of_code_.push_back(key_of(level, table.decimal_mark) == event ? 1 : 0);
+    event_of_code_.push_back(events.contains(key_of(level, table.decimal_mark)) ? 1 : 0);
 }
 
 std::vector<std::size_t> OutcomeReader::columns_with(std::vector<std::size_t> others) const {
@@ -257,13 +319,17 @@ void OutcomeReader::read(const TableBlock& block, double* events, double* trials
   if (trials_) {
     std::copy_n(block.numbers(target_), rows, events);
     std::copy_n(block.numbers(*trials_), rows, trials);
+    if (trials_are_non_events_) std::transform(trials, trials + rows, events, trials, std::plus());
   } else {
     std::fill_n(trials, rows, 1.0);
     const double* numbers = block.numbers(target_);
     const std::int32_t* codes = block.codes(target_);
-    const double positive = positive_number_;
+
     if (event_of_code_.empty()) {
-      for (std::size_t n = 0; n < rows; ++n) events[n] = static_cast<int>(numbers[n] == positive);
+      std::fill_n(events, rows, 0.0);
+      for (const double positive : positive_numbers_) {
+        for (std::size_t n = 0; n < rows; ++n) events[n] += static_cast<int>(numbers[n] == positive);
+      }
     } else {
       for (std::size_t n = 0; n < rows; ++n) events[n] = codes[n] == missing_code ? 0 : event_of_code_[codes[n]];
     }

@@ -19,6 +19,9 @@ struct Response {
   std::optional<std::string> weights;
   std::optional<std::string> offset;
   const BinomialLikelihood* likelihood = &logit_likelihood();
+  bool trials_are_non_events = false;  // that column holds only those, as in cbind(events, non_events)
+  bool holds_proportions = false;      // the target is the events' share of the trials
+  std::vector<std::string> positives;  // if several values are the event; `positive` then lists them
 };
 
 // Among `candidates`, the column that is plainly the outcome. Fails, listing those that might be, if there is none.
@@ -42,6 +45,7 @@ class OutcomeReader {
   const std::optional<std::size_t>& weights() const { return weights_; }
   const std::optional<std::size_t>& offset() const { return offset_; }
 
+  bool trials_are_non_events() const { return trials_are_non_events_; }
   // The columns that read() needs, and others.
   std::vector<std::size_t> columns_with(std::vector<std::size_t> others) const;
   // Fills two padded columns.
@@ -52,7 +56,8 @@ class OutcomeReader {
   std::optional<std::size_t> trials_;
   std::optional<std::size_t> weights_;
   std::optional<std::size_t> offset_;
-  double positive_number_ = 0;
+  bool trials_are_non_events_;
+  std::vector<double> positive_numbers_;
   std::vector<double> event_of_code_;
 };
 

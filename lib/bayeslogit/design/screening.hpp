@@ -17,6 +17,8 @@ struct Totals {
   // Of the values that the model takes from the rows used, in any order of rows and however they were written.
   std::uint64_t fingerprint = 0;
   std::uint64_t rows_with_missing = 0;  // dropped for them; a model file does not keep this
+  std::uint64_t rows_excluded = 0;      // of those read, by the subset
+  std::uint64_t totals_rows = 0;        // skipped, and not among those read
 
   void operator+=(const Totals& other) {
     rows_read += other.rows_read;
@@ -26,11 +28,21 @@ struct Totals {
     outcome_hash += other.outcome_hash;
     fingerprint += other.fingerprint;
     rows_with_missing += other.rows_with_missing;
+    rows_excluded += other.rows_excluded;
+    totals_rows += other.totals_rows;
   }
 };
 
+// The columns whose missing values matter.
+struct ScreenedColumns {
+  std::vector<std::size_t> predictors;
+  // A missing value in these drops a row without a word, but only among the first `early_rows` rows.
+  std::vector<std::size_t> early;
+  std::uint64_t early_rows = 0;
+};
+
 // Drops from the table the rows that cannot be used or that weigh nothing, and checks the counts of the others.
-Totals screen_rows(Table& table, const OutcomeReader& outcomes, std::span<const std::size_t> predictors,
-                   MissingPolicy policy, Notes& notes, const Context& context);
+Totals screen_rows(Table& table, const OutcomeReader& outcomes, const ScreenedColumns& columns, MissingPolicy policy,
+                   Notes& notes, const Context& context);
 
 }  // namespace bayeslogit

@@ -6,6 +6,9 @@
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/design/advice.hpp"
+#include "bayeslogit/design/checks/hidden_numbers.hpp"
+#include "bayeslogit/design/checks/restated_counts.hpp"
+#include "bayeslogit/design/formula/scanner.hpp"
 #include "bayeslogit/table/sequences.hpp"
 
 namespace bayeslogit {
@@ -27,7 +30,7 @@ bool is_row_counter(const Table& table, std::size_t column) {
   return counts_upwards(table, column);
 }
 
-std::optional<Message> reason_to_leave_out(const Table& table, std::size_t index) {
+std::optional<Message> reason_to_leave_out(const Table& table, const OutcomeReader& outcomes, std::size_t index) {
   const TableColumn& column = table.columns[index];
   const Profile& profile = column.profile;
   if (2 * profile.missing() > table.rows_read) {
@@ -37,7 +40,11 @@ std::optional<Message> reason_to_leave_out(const Table& table, std::size_t index
     const bool named = is_named_as_identifier(column.name);
     if (named ? has_distinct_whole_numbers(table, index) : is_row_counter(table, index))
       return Message("an identifier");
+    if (const auto counts = outcomes.trials() ? restated_counts(table, outcomes, index) : std::nullopt)
+      return Message(*counts);
   } else if (column.distinct > 20 && 2 * column.distinct > static_cast<double>(table.rows_read)) {
+    if (const auto kind = table.is_frame ? std::nullopt : hidden_numbers(column, table.decimal_mark))
+      return message("{}, which {} reads as numbers", *kind, numeric_option(column.name));
     const bool nearly_numbers = profile.text && profile.numbers() > profile.text.count;
     return message("text with {}{} different values{}", column.has_all_levels() ? "" : "about ",
                    with_commas(std::round(column.distinct)),
@@ -57,6 +64,30 @@ std::uint64_t count_nonzero(const Table& table, std::size_t column) {
   });
   table.communicator->sum(count);
   return static_cast<std::uint64_t>(count[0]);
+}
+
+Message note_on_margins(const Table& table, const Product& term) {
+  std::vector<std::string> names;
+  std::vector<std::string> operands;
+  bool is_numeric = true;
+  for (const Factor& factor : term) {
+    const TableColumn& column = *std::ranges::find(table.columns, factor.column, &TableColumn::name);
+    is_numeric = is_numeric && column.type == ColumnType::number && factor.transform != Transform::spline;
+    names.push_back(factor.name());
+    Factor typed = factor;
+    if (!column.is_computed() && !std::ranges::all_of(typed.column, is_name_byte))
+      typed.column = '`' + typed.column + '`';
+    operands.push_back(printable(typed.name()));
+  }
+  return message("{} brings the main effects {} into the model too, unlike in R.{}", quote(joined(names, ":")),
+                 quoted_list(names),
+                 is_numeric ? fmt::format(" For the product alone, write I({}).", joined(operands, "*")) : "");
+}
+
+bool is_in_model(const Selection& selection, const std::string& column, const std::set<std::string>& ignored) {
+  if (ignored.contains(column)) return false;
+  const auto holds = [&](const Product& term) { return term.front().column == column; };
+  return selection.named.contains(column) || std::ranges::any_of(expand_terms(selection.formula, {column}), holds);
 }
 
 void require_distinct_roles(const Selection& selection) {
@@ -91,6 +122,14 @@ Selection::Selection(const ModelSpec& spec, const FileLayout& layout, Notes& not
   response.trials = resolve(spec.trials, option::trials);
   response.weights = resolve(spec.weights, option::weights);
   response.offset = resolve(spec.offset, option::offset);
+  if ((response.trials && (formula.trials || formula.non_events)) || (response.offset && formula.offset)) {
+    fail(Fault::usage, "the formula already gives what {} does. Use only one of the two.",
+         response.offset && formula.offset ? option::offset : option::trials);
+  }
+  if (!response.trials) response.trials = formula.non_events ? formula.non_events : formula.trials;
+  if (!response.offset) response.offset = formula.offset;
+  response.trials_are_non_events = formula.non_events.has_value();
+  if (spec.subset) subset = parse_condition(*spec.subset, layout.names, option::subset);
   require_distinct_roles(*this);
 
   categorical.insert(formula.categorical.begin(), formula.categorical.end());
@@ -101,7 +140,11 @@ Selection::Selection(const ModelSpec& spec, const FileLayout& layout, Notes& not
     const std::size_t equals = reference.find('=');
     if (equals == std::string::npos)
       fail(Fault::usage, "{} takes COLUMN=LEVEL, not {}.", option::ref, quote(reference));
-    references[*named.insert(*resolve(reference.substr(0, equals), option::ref)).first] = reference.substr(equals + 1);
+    const std::string name = reference.substr(0, equals);
+    std::string compact = name;
+    std::erase(compact, ' ');
+    references[formula.derived.contains(compact) ? compact : *named.insert(*resolve(name, option::ref)).first] =
+        reference.substr(equals + 1);
   }
   for (const std::string& name : spec.mentioned) {
     if (const auto found = find_name(layout.names, name)) named.insert(layout.names[*found]);
@@ -114,10 +157,15 @@ Selection::Selection(const ModelSpec& spec, const FileLayout& layout, Notes& not
     }
   }
 
+  std::set<std::string> repeated;
+  for (const std::size_t column : layout.repeats) repeated.insert(layout.names[column]);
   for (const std::string& name : layout.names) {
     if (has_role(name)) {
       const bool is_count = name != target || response.trials;
       requests.push_back({name, is_count ? std::optional(ColumnType::number) : std::nullopt});
+      requests.back().holds_counts = is_count && name != response.offset;
+    } else if (repeated.contains(name) && !is_in_model(*this, name, ignored)) {
+      continue;
     } else if (name.empty() && !named.contains(name)) {
       if (formula.has_dot) notes.emplace_back("left out the unnamed first column, as row names.");
     } else if (!ignored.contains(name) && (formula.has_dot || !target || named.contains(name))) {
@@ -126,13 +174,14 @@ Selection::Selection(const ModelSpec& spec, const FileLayout& layout, Notes& not
   }
 }
 
-std::vector<Product> choose_terms(const Table& table, const Selection& selection, Notes& notes) {
+std::vector<Product> choose_terms(const Table& table, const OutcomeReader& outcomes, const Selection& selection,
+                                  Notes& notes) {
   std::vector<std::string> dot;
   std::vector<Message> left_out;
   for (std::size_t i = 0; selection.formula.has_dot && i < table.columns.size(); ++i) {
     const std::string& name = table.columns[i].name;
-    if (selection.has_role(name)) continue;
-    if (const auto reason = selection.named.contains(name) ? std::nullopt : reason_to_leave_out(table, i)) {
+    if (selection.has_role(name) || table.columns[i].is_computed()) continue;
+    if (const auto reason = selection.named.contains(name) ? std::nullopt : reason_to_leave_out(table, outcomes, i)) {
       left_out.push_back(message("{} ({})", quote(name), *reason));
     } else {
       dot.push_back(name);
@@ -142,7 +191,24 @@ std::vector<Product> choose_terms(const Table& table, const Selection& selection
     notes.push_back(message("left out {}. Naming a column in {}{} keeps it.", listed(left_out, 12), option::formula,
                             if_offered(option::categorical, message(" or {}", option::categorical))));
   }
+  if (const auto term = interaction_without_margins(selection.formula, dot))
+    notes.push_back(note_on_margins(table, *term));
   return expand_terms(selection.formula, dot);
+}
+
+std::map<std::size_t, bool> columns_used(const Table& table, const std::vector<Product>& terms,
+                                         const Response& response) {
+  std::set<std::string> held;
+  for (const Product& term : terms) held.insert(term.front().column);
+  std::map<std::size_t, bool> used;
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    const TableColumn& column = table.columns[i];
+    const bool is_held = held.contains(column.name);
+    if (!is_held && !(column.is_computed() && column.name == response.offset)) continue;
+    used[i] = !is_held;
+    for (const std::size_t source : column.sources) used.emplace(source, true);
+  }
+  return used;
 }
 
 void validate_predictor(const Table& table, std::size_t index, bool type_is_given, Notes& notes) {
@@ -150,13 +216,20 @@ void validate_predictor(const Table& table, std::size_t index, bool type_is_give
   const Profile& profile = column.profile;
   if (column.type == ColumnType::number) {
     require_numbers(profile, column.name,
-                    message("; or name the column in {} or {}", option::categorical, option::ignore));
+                    hides_number(profile.text.cell, table.decimal_mark)
+                        ? message("; or read such cells as numbers with {}", numeric_option(column.name))
+                        : message("; or name the column in {} or {}", option::categorical, option::ignore));
+    if (column.is_numeric_on_request) note_numeric_reading(column, table.decimal_mark, notes);
     if (!table.mark_is_certain) require_unambiguous(profile, column.name);
     if (!profile.units.empty()) require_one_unit(profile, column.name, count_nonzero(table, index));
     if (profile.formatted()) notes.push_back(note_on_format(profile.formatted(), column.name, table.decimal_mark));
   } else if (!column.has_all_levels()) {
     fail(Fault::data, "{} has about {} levels, past the limit of 20,000 coefficients. Leave it out{}.",
          quote(column.name), with_commas(std::round(column.distinct)), with_ignore());
+  } else if (const auto kind =
+                 type_is_given || table.is_frame ? std::nullopt : hidden_numbers(column, table.decimal_mark)) {
+    notes.push_back(message("{} holds {}, and is read as categorical, with {}. {} reads it as numbers.",
+                            quote(column.name), *kind, counted(column.distinct, "level"), numeric_option(column.name)));
   } else if (!type_is_given && profile.text && profile.numbers() > profile.text.count) {
     notes.push_back(
         message("{} is mostly numbers, but is read as categorical because of {} such as {} (line {}). If those stand "

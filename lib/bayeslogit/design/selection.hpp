@@ -17,6 +17,7 @@ struct Selection {
   Selection(const ModelSpec& spec, const FileLayout& layout, Notes& notes);
 
   Formula formula;
+  std::optional<Expression> subset;
   std::optional<std::string> target;
   Response response;
   std::set<std::string> named;
@@ -30,7 +31,13 @@ struct Selection {
 };
 
 // The terms, with `.` standing for the columns that can serve. A note says why each of the others is left out.
-std::vector<Product> choose_terms(const Table& table, const Selection& selection, Notes& notes);
+std::vector<Product> choose_terms(const Table& table, const OutcomeReader& outcomes, const Selection& selection,
+                                  Notes& notes);
+
+// The positions of the columns that the model needs, each with whether it is auxiliary: no term holds it, but it feeds
+// a derived column or is a derived offset.
+std::map<std::size_t, bool> columns_used(const Table& table, const std::vector<Product>& terms,
+                                         const Response& response);
 
 // Fails if a predictor's cells do not allow its use, and notes what was read in a way that could surprise.
 void validate_predictor(const Table& table, std::size_t index, bool type_is_given, Notes& notes);

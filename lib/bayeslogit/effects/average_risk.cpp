@@ -204,6 +204,26 @@ void RiskEffort::operator+=(const RiskEffort& other) {
   }
 }
 
+std::optional<std::string> why_unanswerable(const Dataset& data, const Encoding& encoding,
+                                            const RiskQuestion& question) {
+  if (!feeds_derived(encoding, question.column)) return std::nullopt;
+  const ColumnEditor editor(encoding, Layout(encoding), data.bindings, question.column);
+  ColumnEditor::Scratch scratch;
+  std::vector<double> stored;
+  for (std::size_t b = 0; b < data.table.blocks.size() && scratch.undefined.empty(); ++b) {
+    const TableBlock block = data.table.load(b, stored);
+    editor.load(block, scratch);
+    for (const double value : question.values) {
+      if (question.are_steps) {
+        editor.raised(block, value, scratch);
+      } else {
+        editor.set(block, value, scratch);
+      }
+    }
+  }
+  return scratch.undefined.empty() ? std::nullopt : std::optional(scratch.undefined);
+}
+
 RiskAnswers average_risks(const Dataset& data, const Encoding& encoding, const Posterior& posterior,
                           std::span<const RiskQuestion> questions, std::size_t columns, const RiskOptions& options,
                           const Context& context) {

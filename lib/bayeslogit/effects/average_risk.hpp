@@ -49,6 +49,10 @@ struct RiskAnswers {
   RiskEffort effort;
 };
 
+// Says where an edit that the question asks for leaves a derived column without a value, if one does.
+std::optional<std::string> why_unanswerable(const Dataset& data, const Encoding& encoding,
+                                            const RiskQuestion& question);
+
 // The work is divided among `columns`, however few are asked about, so that no answer depends on the other questions.
 RiskAnswers average_risks(const Dataset& data, const Encoding& encoding, const Posterior& posterior,
                           std::span<const RiskQuestion> questions, std::size_t columns, const RiskOptions& options,

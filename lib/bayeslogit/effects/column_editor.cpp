@@ -1,4 +1,5 @@
 #include "bayeslogit/effects/column_editor.hpp"
+#include "bayeslogit/design/derived.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -33,12 +34,19 @@ std::size_t place_in(std::vector<std::size_t>& list, std::size_t item) {
 
 bool uses_column(const Encoding& encoding, const Term& term, std::size_t column) {
   return std::ranges::any_of(term.variables, [&](std::size_t v) {
-    return encoding.variables[v].column == column && encoding.variables[v].transform != Transform::missing;
+    return std::ranges::count(encoding.inputs_of(v), column) > 0 &&
+           encoding.variables[v].transform != Transform::missing;
   });
 }
 
+bool feeds_derived(const Encoding& encoding, std::size_t column) {
+  return std::ranges::any_of(encoding.columns,
+                             [&](const InputColumn& other) { return std::ranges::count(other.sources, column) > 0; });
+}
+
 ColumnEditor::ColumnEditor(const Encoding& encoding, const Layout& layout, std::span<const Binding> bindings,
-                           std::size_t column) {
+                           std::size_t column)
+    : whole_(encoding), whole_bindings_(bindings), column_(column) {
   const std::vector<std::size_t> terms = terms_around(encoding, column);
   Encoding part;
   std::vector<std::size_t> variables;
@@ -58,6 +66,13 @@ ColumnEditor::ColumnEditor(const Encoding& encoding, const Layout& layout, std::
     Binding binding{bindings_.size(), false, std::vector<std::int32_t>(input.levels.size() + 1)};
     std::iota(binding.level_of_code.begin() + 1, binding.level_of_code.end(), 0);
     bindings_.push_back(std::move(binding));
+    if (std::ranges::count(input.sources, column) == 0) continue;
+    dependants_.push_back(bindings_.size() - 1);
+    for (const std::size_t source : input.sources) {
+      std::vector<CellValue>& values = values_[source] = {CellValue()};
+      for (const std::string& level : encoding.columns[source].levels)
+        values.push_back(level == missing_level ? CellValue() : cell_value(level, '.'));
+    }
   }
   const Layout& small = encoder_.emplace(std::move(part)).layout();
   weights_.resize(small.shape.size());
@@ -86,6 +101,44 @@ void ColumnEditor::copy_column(std::size_t c, const TableBlock& table, const Tab
   std::fill(copy.numbers(c) + table.rows, copy.numbers(c) + copy.stride, mean);
 }
 
+// A derived value that is missing counts as its imputed mean, or keeps the level that it had.
+void ColumnEditor::derive_again(const TableBlock& table, const Operand& edited, const TableBlock& copy,
+                                Scratch& scratch) const {
+  for (const std::size_t c : dependants_) {
+    const InputColumn& column = encoder_->encoding().columns[c];
+    std::vector<Operand> operands;
+    std::vector<std::vector<std::int32_t>> levels(column.sources.size());
+    for (const std::size_t source : column.sources) {
+      const Binding& binding = whole_bindings_[source];
+      if (source == column_ || !whole_.columns[source].is_categorical()) {
+        operands.push_back(source == column_ ? edited : Operand{table.numbers(binding.position)});
+        continue;
+      }
+      std::vector<std::int32_t>& own = levels[operands.size()];
+      for (const std::int32_t code : std::span(table.codes(binding.position), table.rows))
+        own.push_back(binding.level(code));
+      operands.push_back({nullptr, own.data(), values_.at(source).data()});
+    }
+    const std::vector<std::size_t> undefined = derive(*column.derivation, operands, copy, c);
+    if (!undefined.empty() && scratch.undefined.empty())
+      scratch.undefined = describe_undefined(column.name, *column.derivation, operands, undefined.front());
+    if (!column.is_categorical()) {
+      std::ranges::replace_if(
+          std::span(copy.numbers(c), copy.rows), [](double x) { return std::isnan(x); }, column.spread.mean);
+      continue;
+    }
+    std::vector<std::int32_t> level_of_bin;
+    for (const std::string& label : bin_labels(column.derivation->cuts))
+      level_of_bin.push_back(
+          static_cast<std::int32_t>(std::ranges::find(column.levels, label) - column.levels.begin()));
+    std::int32_t* codes = copy.codes(c);
+    const std::int32_t* before = table.codes(sources_[c]->position);
+    for (std::size_t n = 0; n < copy.rows; ++n)
+      codes[n] = codes[n] == missing_code || before[n] == missing_code ? sources_[c]->level(before[n])
+                                                                       : level_of_bin[codes[n]];
+  }
+}
+
 const RowBlock& ColumnEditor::encode(const TableBlock& copy, Scratch& scratch) const {
   encoder_->encode(copy, bindings_, scratch.encoded);
   return scratch.encoded.block;
@@ -101,6 +154,9 @@ const RowBlock& ColumnEditor::raised(const TableBlock& table, double step, Scrat
   const TableBlock copy = copy_in(scratch, table.rows);
   copy_column(0, table, copy);
   for (double& x : std::span(copy.numbers(0), copy.rows)) x += step;
+  RowValues moved;
+  for (std::size_t n = 0; n < table.rows; ++n) moved[n] = table.numbers(sources_.front()->position)[n] + step;
+  derive_again(table, {moved.data()}, copy, scratch);
   return encode(copy, scratch);
 }
 
@@ -108,8 +164,13 @@ const RowBlock& ColumnEditor::set(const TableBlock& table, double value, Scratch
   const TableBlock copy = copy_in(scratch, table.rows);
   if (encoder_->encoding().columns.front().is_categorical()) {
     std::fill_n(copy.codes(0), copy.rows, static_cast<std::int32_t>(value));
+    if (!dependants_.empty()) derive_again(table, {nullptr, copy.codes(0), values_.at(column_).data()}, copy, scratch);
   } else {
     std::fill_n(copy.numbers(0), copy.rows, value);
+    RowValues moved;
+    for (std::size_t n = 0; n < table.rows; ++n)
+      moved[n] = std::isnan(table.numbers(sources_.front()->position)[n]) ? NAN : value;
+    derive_again(table, {moved.data()}, copy, scratch);
   }
   return encode(copy, scratch);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include "bayeslogit/design/encoder.hpp"
 
 namespace bayeslogit {
@@ -12,6 +13,7 @@ class ColumnEditor {
   struct Scratch {
     std::vector<double> cells;
     BlockScratch encoded;
+    std::string undefined;  // about the first row that an edit left without a derived value
   };
 
   ColumnEditor(const Encoding& encoding, const Layout& layout, std::span<const Binding> bindings, std::size_t column);
@@ -28,16 +30,25 @@ class ColumnEditor {
   const RowBlock& set(const TableBlock& table, double value, Scratch& scratch) const;
 
  private:
+  void derive_again(const TableBlock& table, const Operand& edited, const TableBlock& copy, Scratch& scratch) const;
   TableBlock copy_in(Scratch& scratch, std::size_t rows) const;
   void copy_column(std::size_t c, const TableBlock& table, const TableBlock& copy) const;
   const RowBlock& encode(const TableBlock& copy, Scratch& scratch) const;
 
-  std::optional<Encoder> encoder_;       // its first column is the one edited
-  std::vector<const Binding*> sources_;  // of its columns in the table
-  std::vector<Binding> bindings_;        // of its columns in the copy
+  const Encoding& whole_;
+  std::span<const Binding> whole_bindings_;
+  std::size_t column_;
+  std::vector<std::size_t> dependants_;  // the columns of the copy that are derived from the edited one
+  std::map<std::size_t, std::vector<CellValue>> values_;  // of their categorical sources, at level + 1
+  std::optional<Encoder> encoder_;                        // its first column is the one edited
+  std::vector<const Binding*> sources_;                   // of its columns in the table
+  std::vector<Binding> bindings_;                         // of its columns in the copy
   BlockLayout cell_layout_;
   std::vector<std::ptrdiff_t> weights_;
 };
+
+// Whether some column is derived from this one.
+bool feeds_derived(const Encoding& encoding, std::size_t column);
 
 // Whether a term holds the column's value, and not just the indicator that it is missing.
 bool uses_column(const Encoding& encoding, const Term& term, std::size_t column);

@@ -70,10 +70,11 @@ std::vector<std::size_t> movable_columns(const Encoding& encoding) {
   std::vector<bool> seen(encoding.columns.size());
   for (const Term& term : encoding.terms) {
     for (const std::size_t v : term.variables) {
-      const Variable& variable = encoding.variables[v];
-      if (variable.transform == Transform::missing || seen[variable.column]) continue;
-      seen[variable.column] = true;
-      columns.push_back(variable.column);
+      if (encoding.variables[v].transform == Transform::missing) continue;
+      for (const std::size_t c : encoding.inputs_of(v)) {
+        if (!seen[c] && encoding.columns[c].varies()) columns.push_back(c);
+        seen[c] = true;
+      }
     }
   }
   return columns;
@@ -83,7 +84,20 @@ Effects average_effects(const Dataset& data, const Encoding& encoding, const Pos
                         std::span<const Move> moves, const RiskOptions& options, const Context& context) {
   Effects result;
   std::vector<RiskQuestion> questions;
-  for (const Move& move : moves) questions.push_back(pose(encoding, move, result.effects));
+  for (const Move& move : moves) {
+    std::vector<Effect> effects;
+    RiskQuestion question = pose(encoding, move, effects);
+    const std::string& name = encoding.columns[move.column].name;
+    const std::optional<std::string> obstacle = why_unanswerable(data, encoding, question);
+    if (obstacle && move.step)
+      fail(Fault::usage, "after a step of {:g} in {}, {}. Give another step.", *move.step, quote(name), *obstacle);
+    if (obstacle) {
+      result.omitted.push_back(fmt::format("{}, since {}", quote(name), *obstacle));
+      continue;
+    }
+    questions.push_back(std::move(question));
+    std::ranges::move(effects, std::back_inserter(result.effects));
+  }
   context.report("averaging effects", 0);
   const RiskAnswers answers =
       average_risks(data, encoding, posterior, questions, encoding.columns.size(), options, context);

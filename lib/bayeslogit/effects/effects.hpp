@@ -26,12 +26,13 @@ struct Effect {
 struct Effects {
   std::vector<Effect> effects;
   RiskEffort effort;
+  std::vector<std::string> omitted;  // for each default move that a derived column rules out: the column, and why
 };
 
 // The round number nearest the sd: 1, 2 or 5 times a power of ten, but no fraction of what looks like a count.
 double round_step(const ColumnStats& spread);
 
-// The columns that some term holds, in the order of their first terms.
+// The columns of the file that some term depends on, in the order of their first terms.
 std::vector<std::size_t> movable_columns(const Encoding& encoding);
 
 // Fails if a step takes a row to where a term is undefined.

@@ -60,7 +60,7 @@ RiskCurves risk_curves(const Dataset& data, const Encoding& encoding, const Post
                       : column.spread.two_valued ? RiskCurve{.values = {column.spread.least, column.spread.greatest}}
                                                  : over_grid(column.spread, sample, data.bindings[c].position);
     curve.column = c;
-    result.curves.push_back(std::move(curve));
+    if (!why_unanswerable(data, encoding, {c, curve.values})) result.curves.push_back(std::move(curve));
   }
   context.report("tracing risk curves", 0);
   for (const bool continuous : {false, true}) {

@@ -74,7 +74,8 @@ std::vector<Message> conclude(const std::vector<RankedModel>& models, const Mess
        printable(name), counted(totals.rows_used, "row"), counted(totals.events, "event"), printable(other_name),
        counted(other.rows_used, "row"), counted(other.events, "event"),
        totals.rows_used == other.rows_used ? ", but not the same ones in the same order" : "",
-       totals.rows_read == other.rows_read && std::min(totals.rows_used, other.rows_used) < totals.rows_read
+       totals.rows_excluded != other.rows_excluded ? message("Train both with the same {}.", option::subset)
+       : totals.rows_read == other.rows_read && std::min(totals.rows_used, other.rows_used) < totals.rows_read
            ? message("If missing values dropped rows, train both with {}, or on the complete rows; or let `bayeslogit "
                      "evidence` test the larger model's terms.",
                      option::missing("impute"))

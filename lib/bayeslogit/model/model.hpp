@@ -29,6 +29,7 @@ struct Provenance {
   bool has_header = true;
   char decimal_mark = '.';
   std::vector<std::string> command;  // the words that trained it, unquoted; empty if it came from another front end
+  std::optional<Expression> subset;  // chooses the rows of every batch
 
   Totals totals() const;
   bool is_updated() const { return batches.size() > 1; }

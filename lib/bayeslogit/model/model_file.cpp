@@ -119,7 +119,7 @@ Model interpret(const Json& json, const std::string& name) {
   }
   const auto array = [&](const char* key) -> std::string_view { return json.at(key).get_ref<const std::string&>(); };
   const std::array arrays{array("mean"), array("factor"), array("draws")};
-  if (json.at("format") != format_name || json.at("version") != model_format_version ||
+  if (json.at("format") != format_name || !json.at("version").is_number_integer() || json.at("version") < 1 ||
       (json.at("checksum") != checksum(json.at("model"), arrays) && checksum_must_match)) {
     throw std::invalid_argument("its checksum does not match");
   }
@@ -138,7 +138,7 @@ void write_pieces(const Model& model, const Sink& sink) {
   // Base64 needs no escaping, so the megabytes go straight to the file.
   const std::string head =
       fmt::format("{{\"format\": \"{}\",\n\"version\": {},\n\"checksum\": \"{}\",\n\"model\": {},\n\"mean\": \"",
-                  format_name, model_format_version,
+                  format_name, least_format_version(model),
                   checksum(description, std::array<std::string_view, 3>{mean, factor, draws}), description.dump(1));
   sink(
       std::array<std::string_view, 7>{head, mean, "\",\n\"factor\": \"", factor, "\",\n\"draws\": \"", draws, "\"}\n"});

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "bayeslogit/base/text.hpp"
+#include "bayeslogit/error.hpp"
 #include "bayeslogit/likelihood/binomial.hpp"
 
 template <class T>
@@ -21,6 +22,7 @@ namespace bayeslogit {
 
 // These names are the file format. Renaming a member needs a migration, which the saved fixtures will show.
 constexpr std::array<std::string_view, 6> transform_names{"none", "log", "sqrt", "power", "spline", "missing"};
+constexpr std::array<std::string_view, 3> date_order_names{"unknown", "day_first", "month_first"};
 
 [[noreturn]] static void reject(std::string_view what, const nlohmann::json& name) {
   throw UnknownName(fmt::format("the {} {}", what, quote(name.get<std::string>())));
@@ -72,11 +74,17 @@ std::size_t whole_from(const Json& json, double greatest = 0x1p53) {
 Json describe(const Response& response) {
   Json json = response;
   if (response.likelihood != &logit_likelihood()) json["link"] = response.likelihood->link_name();
+  if (response.trials_are_non_events) json["trials_are_non_events"] = true;
+  if (response.holds_proportions) json["holds_proportions"] = true;
+  if (!response.positives.empty()) json["positives"] = response.positives;
   return json;
 }
 
 Response response_from(const Json& json) {
   Response response = json;
+  response.trials_are_non_events = json.value("trials_are_non_events", false);
+  response.holds_proportions = json.value("holds_proportions", false);
+  response.positives = json.value("positives", response.positives);
   if (!json.contains("link")) return response;
   const auto links = all_links();
   const auto* const link = std::ranges::find(links, json.at("link").get<std::string>(), &BinomialLikelihood::link_name);
@@ -85,18 +93,51 @@ Response response_from(const Json& json) {
   return response;
 }
 
-Json describe(const InputColumn& column) {
-  if (!column.is_categorical()) return {{"name", column.name}, {"spread", column.spread}};
-  return {{"name", column.name},
-          {"levels", column.levels},
-          {"shares", column.frequencies},
-          {"numeric_levels", column.numeric_levels}};
+Json describe(const Expression& expression) { return {{"text", expression.text}, {"columns", expression.columns}}; }
+
+Expression expression_from(const Json& json) {
+  try {
+    return parse_expression(json.at("text"), json.at("columns").get<std::vector<std::string>>(), option::formula);
+  } catch (const Error&) {
+    reject("expression", json.at("text"));
+  }
 }
 
-InputColumn column_from(const Json& json) {
-  if (!json.contains("levels")) return {json.at("name"), json.at("spread")};
-  InputColumn column{json.at("name"), {}, json.at("levels"), json.at("shares"), json.at("numeric_levels")};
-  require(column.levels.size() > 1 && column.levels.size() == column.frequencies.size(), "levels and shares disagree");
+Json describe(const InputColumn& column) {
+  Json json{{"name", column.name}};
+  if (column.is_categorical()) {
+    json.update({{"levels", column.levels}, {"shares", column.frequencies}, {"numeric_levels", column.numeric_levels}});
+  } else {
+    json["spread"] = column.spread;
+  }
+  if (column.is_percentage) json["percentage"] = true;
+  if (column.is_auxiliary) json["auxiliary"] = true;
+  if (column.derivation)
+    json.update({{"expression", describe(column.derivation->expression)}, {"cuts", column.derivation->cuts}});
+  return json;
+}
+
+InputColumn column_from(const Json& json, const std::vector<InputColumn>& earlier) {
+  InputColumn column =
+      json.contains("levels")
+          ? InputColumn{json.at("name"), {}, json.at("levels"), json.at("shares"), json.at("numeric_levels")}
+          : InputColumn{json.at("name"), json.at("spread")};
+  require(column.is_categorical() == json.contains("levels") && column.levels.size() == column.frequencies.size(),
+          "levels and shares disagree");
+  column.is_percentage = json.value("percentage", false);
+  column.is_auxiliary = json.value("auxiliary", false);
+  if (!json.contains("expression")) {
+    require(earlier.empty() || !earlier.back().derivation, "a column after a derived one");
+    return column;
+  }
+  column.derivation = Derivation{expression_from(json.at("expression")), json.at("cuts")};
+  const std::vector<double>& cuts = column.derivation->cuts;
+  require(cuts.empty() != column.is_categorical() && std::ranges::is_sorted(cuts), "cuts and levels disagree");
+  for (const std::string& name : column.derivation->expression.columns) {
+    const auto source = std::ranges::find(earlier, name, &InputColumn::name);
+    require(source != earlier.end() && !source->derivation, "an expression without its columns");
+    column.sources.push_back(source - earlier.begin());
+  }
   return column;
 }
 
@@ -111,10 +152,15 @@ Json describe(const Variable& variable) {
 Variable variable_from(const Json& json, const std::vector<InputColumn>& columns) {
   const std::size_t position = whole_from(json.at("column"), static_cast<double>(columns.size()) - 1);
   const InputColumn& column = columns[position];
-  const Variable variable{position, enum_from<Transform>(json.at("transform"), transform_names, "function"),
-                          static_cast<int>(whole_from(json.value("exponent", Json(1)), 9)),
-                          json.value("spread", column.spread), json.value("spline", Spline())};
+  Variable variable{position, enum_from<Transform>(json.at("transform"), transform_names, "function"),
+                    static_cast<int>(whole_from(json.value("exponent", Json(1)), 9)),
+                    json.value("spread", column.spread), json.value("spline", Spline())};
   require(variable.transform == Transform::none || !column.is_categorical(), "a function of levels");
+  require(column.levels.size() != 1, "a variable with one level");
+  const std::size_t knots = variable.spline.knots.size();
+  require(variable.transform != Transform::spline ||
+              (knots >= fewest_knots && knots <= most_knots && variable.spline.mixing.size() == knots * (knots - 2)),
+          "a spline's knots and basis disagree");
   return variable;
 }
 
@@ -149,7 +195,7 @@ Encoding encoding_from(const Json& json) {
   json.at("imputes").get_to(encoding.imputes);
   json.at("mean_offset").get_to(encoding.mean_offset);
   json.at("constants").get_to(encoding.constants);
-  for (const Json& column : json.at("columns")) encoding.columns.push_back(column_from(column));
+  for (const Json& column : json.at("columns")) encoding.columns.push_back(column_from(column, encoding.columns));
   for (const Json& variable : json.at("variables"))
     encoding.variables.push_back(variable_from(variable, encoding.columns));
   require_hierarchy(encoding);
@@ -170,18 +216,21 @@ Json describe(const Batch& batch) {
   const Totals& totals = batch.totals;
   std::vector<std::string> fingerprints;  // as text, since many readers of JSON round large numbers
   for (const std::uint64_t hash : batch.file_fingerprints) fingerprints.push_back(std::to_string(hash));
-  return {{"files", as_texts(batch.files)},
-          {"folder", as_text(batch.folder)},
-          {"rows_read", totals.rows_read},
-          {"rows_used", totals.rows_used},
-          {"events", totals.events},
-          {"trials", totals.trials},
-          {"outcome_hash", std::to_string(totals.outcome_hash)},
-          {"fingerprints", fingerprints},
-          {"forgotten", batch.forgotten},
-          {"by_laplace", batch.by_laplace},
-          {"shift", batch.shift},
-          {"flags", as_texts(batch.flags)}};
+  Json json{{"files", as_texts(batch.files)},
+            {"folder", as_text(batch.folder)},
+            {"rows_read", totals.rows_read},
+            {"rows_used", totals.rows_used},
+            {"events", totals.events},
+            {"trials", totals.trials},
+            {"outcome_hash", std::to_string(totals.outcome_hash)},
+            {"fingerprints", fingerprints},
+            {"forgotten", batch.forgotten},
+            {"by_laplace", batch.by_laplace},
+            {"shift", batch.shift},
+            {"flags", as_texts(batch.flags)}};
+  if (totals.rows_excluded > 0) json["rows_excluded"] = totals.rows_excluded;
+  if (totals.totals_rows > 0) json["totals_rows"] = totals.totals_rows;
+  return json;
 }
 
 Batch batch_from(const Json& json) {
@@ -191,6 +240,9 @@ Batch batch_from(const Json& json) {
   json.at("folder").get_to(batch.folder);
   batch.totals = {whole_from(json.at("rows_read")), whole_from(json.at("rows_used")), json.at("events"),
                   json.at("trials"), hash(json.at("outcome_hash"))};
+  batch.totals.rows_excluded =
+      whole_from(json.value("rows_excluded", Json(0)), static_cast<double>(batch.totals.rows_read));
+  batch.totals.totals_rows = whole_from(json.value("totals_rows", Json(0)));
   for (const Json& text : json.at("fingerprints"))
     batch.totals.fingerprint += batch.file_fingerprints.emplace_back(hash(text));
   require(batch.files.size() == batch.file_fingerprints.size(), "files and fingerprints disagree");
@@ -203,12 +255,19 @@ Batch batch_from(const Json& json) {
 
 Json describe(const ReadOptions& reading) {
   const auto letter = [](const std::optional<char>& given) { return given ? Json(std::string(1, *given)) : Json(); };
-  return {{"delimiter", letter(reading.delimiter)},
-          {"decimal", letter(reading.decimal)},
-          {"header", reading.header},
-          {"skip", reading.skip},
-          {"encoding", as_text(reading.encoding)},
-          {"missing_tokens", as_texts(reading.missing_tokens)}};
+  Json json{{"delimiter", letter(reading.delimiter)},
+            {"decimal", letter(reading.decimal)},
+            {"header", reading.header},
+            {"skip", reading.skip},
+            {"encoding", as_text(reading.encoding)},
+            {"missing_tokens", as_texts(reading.missing_tokens)}};
+  if (reading.has_aligned_columns()) json["aligned"] = true;
+  if (reading.skip_rows > 0) json["skip_rows"] = reading.skip_rows;
+  if (!reading.column_tokens.empty()) json["column_tokens"] = as_texts(reading.column_tokens);
+  for (const NumericColumn& column : reading.numeric)
+    json["numeric"].push_back({{"name", as_text(column.name)},
+                               {"date_order", date_order_names[static_cast<std::size_t>(column.date_order)]}});
+  return json;
 }
 
 ReadOptions reading_from(const Json& json) {
@@ -223,6 +282,13 @@ ReadOptions reading_from(const Json& json) {
   reading.skip = whole_from(json.at("skip"));
   json.at("encoding").get_to(reading.encoding);
   json.at("missing_tokens").get_to(reading.missing_tokens);
+  reading.single_spaces = reading.delimiter == ' ' && !json.value("aligned", false);
+  reading.skip_rows = whole_from(json.value("skip_rows", Json(0)));
+  reading.column_tokens = json.value("column_tokens", reading.column_tokens);
+  for (const Json& column : json.value("numeric", Json::array())) {
+    const auto order = enum_from<DateOrder>(column.at("date_order"), date_order_names, "order of dates");
+    reading.numeric.push_back({column.at("name"), order});
+  }
   return reading;
 }
 
@@ -233,6 +299,7 @@ Json describe(const Provenance& training) {
             {"decimal_comma", training.decimal_mark == ','},
             {"command", as_texts(training.command)}};
   for (const Batch& batch : training.batches) json["batches"].push_back(describe(batch));
+  if (training.subset) json["subset"] = describe(*training.subset);
   return json;
 }
 
@@ -244,6 +311,7 @@ Provenance provenance_from(const Json& json) {
   json.at("has_header").get_to(training.has_header);
   training.decimal_mark = json.at("decimal_comma").get<bool>() ? ',' : '.';
   json.at("command").get_to(training.command);
+  if (json.contains("subset")) training.subset = expression_from(json.at("subset"));
   return training;
 }
 
@@ -257,6 +325,22 @@ Json describe_model(const Model& model) {
           {"log_evidence", model.log_evidence},
           {"training", describe(model.training)},
           {"inclusion", model.inclusion}};
+}
+
+int least_format_version(const Model& model) {
+  const Response& response = model.response;
+  const Encoding& encoding = model.encoding;
+  const auto has_other_knots = [](const Variable& v) {
+    return v.transform == Transform::spline && v.spline.knots.size() != usual_knots;
+  };
+  const bool has_new_outcome =
+      response.trials_are_non_events || response.holds_proportions || !response.positives.empty();
+  const bool has_new_terms =
+      encoding.read_columns() < encoding.columns.size() || std::ranges::any_of(encoding.variables, has_other_knots);
+  const ReadOptions& reading = model.training.reading;
+  const bool has_new_reading =
+      model.training.subset || reading.skip_rows > 0 || !reading.column_tokens.empty() || !reading.numeric.empty();
+  return has_new_outcome || has_new_terms || has_new_reading ? 2 : 1;
 }
 
 Model model_from_description(const Json& json) {

@@ -6,94 +6,179 @@
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/hash.hpp"
 #include "bayeslogit/base/text.hpp"
+#include "bayeslogit/design/checks/requirements.hpp"
+#include "bayeslogit/design/derived.hpp"
 #include "bayeslogit/design/levels.hpp"
 
 namespace bayeslogit {
-
-std::vector<std::string> model_inputs(const Model& model) {
-  std::vector<std::string> inputs(model.encoding.columns.size());
-  std::ranges::transform(model.encoding.columns, inputs.begin(), &InputColumn::name);
-  if (model.response.offset) inputs.push_back(*model.response.offset);
-  return inputs;
-}
 
 ScoringModel::ScoringModel(const Model& trained, const Context& context)
     : model(trained),
       new_levels(model.encoding, model.prior, model.inclusion),
       encoder(new_levels.wider()),
       predictor(model.posterior, *model.response.likelihood, Layout(model.encoding).shape, context,
-                encoder.layout().shape.coded_size > 0 ? &new_levels.extension() : nullptr),
-      inputs(model_inputs(model)) {
+                encoder.layout().shape.coded_size > 0 ? &new_levels.extension() : nullptr) {
   for (const InputColumn& column : model.encoding.columns) {
+    inputs.push_back(column.name);
     block_layout.add(column.is_categorical() ? ColumnType::text : ColumnType::number);
-    auto& names = level_named.emplace_back();
-    for (const std::string& level : column.levels) names.emplace(level, names.size());
+    level_index.push_back(column.is_categorical() ? std::optional(LevelIndex(column)) : std::nullopt);
   }
-  if (model.response.offset) block_layout.add(ColumnType::number);
+  if (!model.response.offset) return;
+  offset = std::ranges::find(inputs, *model.response.offset) - inputs.begin();
+  if (*offset < inputs.size()) return;
+  inputs.push_back(*model.response.offset);
+  block_layout.add(ColumnType::number);
+}
+
+std::vector<std::string> ScoringModel::read_inputs() const {
+  std::vector<std::string> names;
+  for (std::size_t input = 0; input < inputs.size(); ++input) {
+    if (!is_derived(input)) names.push_back(inputs[input]);
+  }
+  return names;
 }
 
 double ScoringModel::add_unseen(const TableBlock& block, std::span<const Binding> bindings, std::size_t row,
-                                double& offset) const {
+                                double& row_offset) const {
   const NewLevels::Noise noise = new_levels.noise(block, bindings, row);
-  offset += model.prior.is_flat() ? NAN : noise.mean;
+  row_offset += model.prior.is_flat() ? NAN : noise.mean;
   return noise.variance;
 }
 
 Scorer::Scorer(const ScoringModel& shared, const File& file, Predictive method, double level)
-    : shared_(shared), file_(file), method_(method), level_(level), levels_(shared.level_named.size()) {
-  for (std::size_t i = 0; i < levels_.size(); ++i) bindings_.push_back({i, false, {0}});
+    : shared_(shared), file_(file), method_(method), level_(level), levels_(shared.level_index.size()) {
+  for (std::size_t i = 0; i < levels_.size(); ++i) {
+    const InputColumn& column = shared.model.encoding.columns[i];
+    bindings_.push_back({i, false, {column.is_categorical() ? level_of(i, "", true) : 0}});
+    if (!column.derivation || !column.is_categorical()) continue;
+    for (const std::string& label : bin_labels(column.derivation->cuts))
+      bindings_[i].level_of_code.push_back(level_of(i, label, false));
+  }
 }
 
-void Scorer::score(const Cells& cells, std::size_t first_row, std::size_t rows) {
+void Scorer::begin_block(std::size_t rows) {
   storage_.resize(std::max(storage_.size(), shared_.block_layout.doubles(padded(rows))));
   block_ = {&shared_.block_layout, storage_.data(), rows, padded(rows)};
   remarks_.clear();
   format_note_.reset();
-  for (std::size_t input = 0; input < shared_.inputs.size(); ++input) {
+}
+
+void Scorer::score(const Cells& cells, std::size_t first_row, std::size_t rows) {
+  begin_block(rows);
+  for (std::size_t input = 0, read = 0; input < shared_.inputs.size(); ++input) {
+    if (shared_.is_derived(input)) continue;
     if (shared_.is_categorical(input)) {
       read_levels(cells, first_row, input);
     } else {
-      read_numbers(cells, first_row, input);
+      read_numbers(cells, first_row, input, read);
     }
+    ++read;
   }
-  std::ranges::stable_sort(remarks_, {}, &RowRemark::row);
-  predict();
+  finish_block([&](std::size_t n) { return place(file_.name, cells.line(first_row + n)); });
 }
 
 void Scorer::score(const Table& table, std::size_t block) {
-  block_ = table.load(block, storage_);
-  remarks_.clear();
-  for (std::size_t input = 0; input < shared_.inputs.size(); ++input) {
+  const TableBlock loaded = table.load(block, loaded_);
+  begin_block(loaded.rows);
+  const auto place_of = [&](std::size_t n) { return table.place_of(block, n); };
+  for (std::size_t input = 0, read = 0; input < shared_.inputs.size(); ++input) {
+    if (shared_.is_derived(input)) continue;
     if (shared_.is_categorical(input)) {
-      bind_levels(table.columns[input], input);
+      std::copy_n(loaded.codes(read), block_.stride, block_.codes(input));
+      bind_levels(table.columns[read], input);
     } else {
-      const bool has_missing =
-          std::ranges::any_of(std::span(block_.numbers(input), block_.rows), [](double x) { return std::isnan(x); });
-      remark_on_numbers(input, has_missing, [&](std::size_t n) { return table.place_of(block, n); });
+      const std::span values(loaded.numbers(read), block_.stride);
+      std::ranges::copy(values, block_.numbers(input));
+      require_percent_signs(
+          input, [](std::size_t) { return false; }, place_of);
+      remark_on_numbers(input, std::ranges::any_of(values, [](double x) { return std::isnan(x); }), place_of);
+    }
+    ++read;
+  }
+  finish_block(place_of);
+}
+
+// Remarks name the columns of the file, so those on a missing result go to the sources that lack a value.
+void Scorer::derive_column(std::size_t input, const PlaceOf& place_of) {
+  const Encoding& encoding = shared_.model.encoding;
+  const InputColumn& column = encoding.columns[input];
+  std::vector<Operand> operands(column.sources.size());
+  std::ranges::transform(column.sources, operands.begin(), [&](std::size_t c) {
+    return shared_.is_categorical(c) ? Operand{nullptr, block_.codes(c), levels_[c].values.data()}
+                                     : Operand{block_.numbers(c)};
+  });
+  if (const auto undefined = derive(*column.derivation, operands, block_, input); !undefined.empty()) {
+    fail(Fault::data, "{}: {}. Correct the row, or leave a cell empty.", place_of(undefined.front()),
+         describe_undefined(column.name, *column.derivation, operands, undefined.front()));
+  }
+  const Remark kind = encoding.imputes && input != shared_.offset ? Remark::imputed : Remark::missing;
+  bindings_[input].has_missing = false;
+  for (std::size_t n = 0; n < block_.rows; ++n) {
+    const bool is_missing =
+        column.is_categorical() ? block_.codes(input)[n] == missing_code : std::isnan(block_.numbers(input)[n]);
+    bindings_[input].has_missing |= is_missing;
+    for (std::size_t i = 0; is_missing && i < operands.size(); ++i) {
+      if (std::isnan(operands[i].number(n))) remarks_.push_back({n, kind, column.sources[i]});
+    }
+    if (column.is_categorical()) {
+      if (bindings_[input].level(block_.codes(input)[n]) == std::ssize(column.levels) &&
+          (encoding.imputes || !is_missing))
+        remarks_.push_back({n, Remark::new_level, input, is_missing ? std::string_view(missing_level) : "another bin"});
+    } else if (const double x = block_.numbers(input)[n]; x < column.spread.least || x > column.spread.greatest) {
+      for (const std::size_t source : column.sources) remarks_.push_back({n, Remark::out_of_range, source});
     }
   }
-  std::ranges::stable_sort(remarks_, {}, &RowRemark::row);
+}
+
+void Scorer::finish_block(const PlaceOf& place_of) {
+  for (std::size_t input = 0; input < bindings_.size(); ++input) {
+    if (shared_.is_derived(input)) derive_column(input, place_of);
+  }
+  // An imputed value is remarked on before the new level that it may be.
+  const auto key = [](const RowRemark& remark) {
+    return std::tuple(remark.row, remark.input, remark.kind == Remark::new_level, remark.kind);
+  };
+  std::ranges::sort(remarks_, {}, key);
+  const auto same = [&](const RowRemark& a, const RowRemark& b) { return key(a) == key(b); };
+  remarks_.erase(std::unique(remarks_.begin(), remarks_.end(), same), remarks_.end());
+  const auto unseen = std::ranges::find(remarks_, Remark::new_level, &RowRemark::kind);
+  if (shared_.refuses_new_levels && unseen != remarks_.end())
+    refuse_new_level(place_of(unseen->row), std::string(unseen->level), shared_.model.encoding.columns[unseen->input]);
   predict();
 }
 
-void Scorer::read_numbers(const Cells& cells, std::size_t first_row, std::size_t input) {
+void Scorer::read_numbers(const Cells& cells, std::size_t first_row, std::size_t input, std::size_t read) {
   double* values = block_.numbers(input);
   Profile profile;
-  file_.numbers.read(cells, {file_.positions[input], first_row, block_.rows}, file_.name, profile, values);
+  file_.readers[read].read(cells, {file_.positions[read], first_row, block_.rows}, file_.name, profile, values);
   require_numbers(profile, shared_.inputs[input], "");
   if (!file_.mark_is_certain) require_unambiguous(profile, shared_.inputs[input]);
 
   if (profile.formatted() && !format_note_)
-    format_note_ = note_on_format(profile.formatted(), shared_.inputs[input], file_.numbers.mark());
-  remark_on_numbers(input, !profile.missing_counts.empty(),
-                    [&](std::size_t n) { return place(file_.name, cells.line(first_row + n)); });
+    format_note_ = note_on_format(profile.formatted(), shared_.inputs[input], file_.decimal_mark);
+  const auto place_of = [&](std::size_t n) { return place(file_.name, cells.line(first_row + n)); };
+  const auto has_sign = [&](std::size_t n) {
+    return nfkc(cells.cell(first_row + n, file_.positions[read])).find('%') != std::string::npos;
+  };
+  require_percent_signs(input, has_sign, place_of);
+  remark_on_numbers(input, !profile.missing_counts.empty(), place_of);
+}
+
+void Scorer::require_percent_signs(std::size_t input, const std::function<bool(std::size_t row)>& has_sign,
+                                   const PlaceOf& place_of) const {
+  const std::vector<InputColumn>& columns = shared_.model.encoding.columns;
+  for (std::size_t n = 0; input < columns.size() && columns[input].is_percentage && n < block_.rows; ++n) {
+    const double x = block_.numbers(input)[n];
+    if (lacks_percent_sign(columns[input], x) && !has_sign(n)) refuse_bare_percentage(place_of(n), columns[input], x);
+  }
 }
 
 void Scorer::remark_on_numbers(std::size_t input, bool has_missing, const PlaceOf& place_of) {
   const Encoding& encoding = shared_.model.encoding;
   const double* values = block_.numbers(input);
   const bool is_offset = input == encoding.columns.size();
-  for (std::size_t n = 0; has_missing && n < block_.rows; ++n) {
+  const bool needs_value = is_offset || !encoding.columns[input].is_auxiliary;
+  for (std::size_t n = 0; has_missing && needs_value && n < block_.rows; ++n) {
     if (std::isnan(values[n]))
       remarks_.push_back({n, encoding.imputes && !is_offset ? Remark::imputed : Remark::missing, input});
   }
@@ -123,10 +208,15 @@ void Scorer::require_domains(std::size_t input, std::size_t n, const PlaceOf& pl
 }
 
 std::int32_t Scorer::level_of(std::size_t input, const std::string& text, bool is_missing) const {
-  const auto& names = shared_.level_named[input];
-  const InputColumn& column = shared_.model.encoding.columns[input];
-  const auto found = names.find(is_missing ? missing_level : level_name(column, text, file_.numbers.mark()));
-  return found != names.end() ? found->second : static_cast<std::int32_t>(names.size());
+  const auto unseen = static_cast<std::int32_t>(shared_.model.encoding.columns[input].levels.size());
+  return shared_.level_index[input]->find(is_missing ? missing_level : text, file_.decimal_mark).value_or(unseen);
+}
+
+void Scorer::add_code(std::size_t input, const std::string& text, bool is_missing) {
+  bindings_[input].level_of_code.push_back(level_of(input, text, is_missing));
+  if (shared_.is_derived(bindings_.size() - 1))
+    levels_[input].values.push_back(is_missing ? CellValue()
+                                               : shared_.level_index[input]->value_of(text, file_.decimal_mark));
 }
 
 void Scorer::read_levels(const Cells& cells, std::size_t first_row, std::size_t input) {
@@ -139,19 +229,17 @@ void Scorer::read_levels(const Cells& cells, std::size_t first_row, std::size_t 
   std::int32_t* codes = block_.codes(input);
   levels.dictionary.encode(cells, file_.positions[input], first_row, block_.rows, codes);
   for (const Dictionary::Entry& entry : std::span(levels.dictionary.entries()).subspan(levels.is_missing.size())) {
-    const bool is_missing = file_.numbers.missing().match(entry.level);
+    const bool is_missing = file_.readers[input].is_missing(entry.level);
     levels.is_missing.push_back(is_missing ? 1 : 0);
-    binding.level_of_code.push_back(level_of(input, entry.level, is_missing));
+    add_code(input, entry.level, is_missing);
   }
   for (std::size_t n = 0; n < block_.rows; ++n)
     remark_on_level(input, n, levels.is_missing[codes[n]] != 0, levels.dictionary.entries()[codes[n]].level);
 }
 
 void Scorer::bind_levels(const TableColumn& column, std::size_t input) {
-  std::vector<std::int32_t>& level_of_code = bindings_[input].level_of_code;
-  level_of_code.front() = level_of(input, "", true);
-  for (const std::string& level : std::span(column.levels).subspan(level_of_code.size() - 1))
-    level_of_code.push_back(level_of(input, level, false));
+  for (const std::string& level : std::span(column.levels).subspan(bindings_[input].level_of_code.size() - 1))
+    add_code(input, level, false);
   const std::int32_t* codes = block_.codes(input);
   for (std::size_t n = 0; n < block_.rows; ++n) {
     const bool is_missing = codes[n] == missing_code;
@@ -161,9 +249,10 @@ void Scorer::bind_levels(const TableColumn& column, std::size_t input) {
 
 inline void Scorer::remark_on_level(std::size_t input, std::size_t n, bool is_missing, std::string_view text) {
   const bool imputes = shared_.model.encoding.imputes;
+  const InputColumn& column = shared_.model.encoding.columns[input];
+  if (is_missing && column.is_auxiliary) return;
   if (is_missing) remarks_.push_back({n, imputes ? Remark::imputed : Remark::missing, input});
-  if (bindings_[input].level(block_.codes(input)[n]) == std::ssize(shared_.level_named[input]) &&
-      (imputes || !is_missing))
+  if (bindings_[input].level(block_.codes(input)[n]) == std::ssize(column.levels) && (imputes || !is_missing))
     remarks_.push_back({n, Remark::new_level, input, text});
 }
 
@@ -171,11 +260,13 @@ void Scorer::predict() {
   shared_.encoder.encode(block_, bindings_, scratch_);
   RowValues offset{};
   RowValues noise{};
-  if (shared_.model.response.offset) std::copy_n(block_.numbers(bindings_.size()), block_.rows, offset.begin());
+  if (shared_.offset) std::copy_n(block_.numbers(*shared_.offset), block_.rows, offset.begin());
   std::size_t last_new = block_rows;
   for (const RowRemark& remark : remarks_) {
     if (remark.kind == Remark::missing) offset[remark.row] = NAN;
-    if (remark.kind != Remark::new_level || std::exchange(last_new, remark.row) == remark.row) continue;
+    if (remark.kind != Remark::new_level || shared_.model.encoding.columns[remark.input].is_auxiliary ||
+        std::exchange(last_new, remark.row) == remark.row)
+      continue;
     noise[remark.row] = shared_.add_unseen(block_, bindings_, remark.row, offset[remark.row]);
   }
   scratch_.block.offset = offset.data();
@@ -190,10 +281,9 @@ void Scorer::draw() {
   for (auto remark = remarks_.begin(); remark != remarks_.end(); ++remark) {
     if (remark->kind == Remark::new_level) {
       const std::string text(remark->level);
-      const bool is_missing = file_.numbers.missing().match(text);
+      const bool is_missing = !shared_.is_derived(remark->input) && file_.readers[remark->input].is_missing(text);
       level_keys[remark->input] = hash_name(
-          0, is_missing ? missing_level
-                        : level_name(shared_.model.encoding.columns[remark->input], text, file_.numbers.mark()));
+          0, is_missing ? missing_level : shared_.level_index[remark->input]->name_of(text, file_.decimal_mark));
       has_unseen = true;
     }
     const bool ends_row = remark + 1 == remarks_.end() || (remark + 1)->row != remark->row;

@@ -3,6 +3,7 @@
 
 #include <unordered_map>
 
+#include "bayeslogit/design/levels.hpp"
 #include "bayeslogit/design/priors/new_levels.hpp"
 #include "bayeslogit/model/model.hpp"
 #include "bayeslogit/predict/joint_draws.hpp"
@@ -25,39 +26,46 @@ struct RowRemark {
 struct ScoringModel {
   ScoringModel(const Model& trained, const Context& context);
 
-  bool is_categorical(std::size_t input) const { return input < level_named.size() && !level_named[input].empty(); }
+  bool is_categorical(std::size_t input) const { return input < level_index.size() && level_index[input]; }
+  bool is_derived(std::size_t input) const {
+    return input < model.encoding.columns.size() && model.encoding.columns[input].derivation;
+  }
+  // The inputs that a file must have.
+  std::vector<std::string> read_inputs() const;
 
   // Adds to a row's offset the mean of what its unseen levels bring, and returns the variance of that.
-  double add_unseen(const TableBlock& block, std::span<const Binding> bindings, std::size_t row, double& offset) const;
+  double add_unseen(const TableBlock& block, std::span<const Binding> bindings, std::size_t row,
+                    double& row_offset) const;
 
   const Model& model;
   NewLevels new_levels;
   Encoder encoder;
   Predictor predictor;
-  std::vector<std::string> inputs;  // the encoding's columns, then the offset
+  std::vector<std::string> inputs;    // the encoding's columns, then the offset unless it is one of them
+  std::optional<std::size_t> offset;  // among the inputs
   BlockLayout block_layout;
-  std::vector<std::unordered_map<std::string, std::int32_t>> level_named;
+  std::vector<std::optional<LevelIndex>> level_index;  // for each column
   std::optional<JointDraws> draws;
+  bool refuses_new_levels = false;
 };
-
-// The columns that a file must have for the model.
-std::vector<std::string> model_inputs(const Model& model);
 
 // One thread's work on one file.
 class Scorer {
  public:
   struct File {
     std::string name;
-    std::vector<std::size_t> positions;  // of the inputs
-    NumberReader numbers;
-    bool mark_is_certain;
+    // For each of the inputs that are read.
+    std::vector<std::size_t> positions;
+    std::vector<NumberReader> readers;
+    char decimal_mark = '.';
+    bool mark_is_certain = true;
   };
 
   Scorer(const ScoringModel& shared, const File& file, Predictive method, double level);
 
   // Scores up to a block of rows. p is NaN where there is none.
   void score(const Cells& cells, std::size_t first_row, std::size_t rows);
-  // The same for a block of a table whose columns are the inputs. A scorer serves one table.
+  // The same for a block of a table whose columns are the inputs that are read. A scorer serves one table.
   void score(const Table& table, std::size_t block);
   const BlockPredictions& predictions() const { return predictions_; }
   const Matrix& drawn() const { return drawn_; }  // a row's probability under each joint draw, in a column
@@ -67,18 +75,25 @@ class Scorer {
  private:
   struct Levels {
     Dictionary dictionary;
-    std::vector<char> is_missing;  // by entry
+    std::vector<char> is_missing;       // by entry
+    std::vector<CellValue> values{{}};  // at code + 1, if the model has derived columns
   };
 
   using PlaceOf = std::function<std::string(std::size_t row)>;
 
-  void read_numbers(const Cells& cells, std::size_t first_row, std::size_t input);
+  void begin_block(std::size_t rows);
+  void read_numbers(const Cells& cells, std::size_t first_row, std::size_t input, std::size_t read);
   void remark_on_numbers(std::size_t input, bool has_missing, const PlaceOf& place_of);
+  void require_percent_signs(std::size_t input, const std::function<bool(std::size_t row)>& has_sign,
+                             const PlaceOf& place_of) const;
   void require_domains(std::size_t input, std::size_t n, const PlaceOf& place_of) const;
   void read_levels(const Cells& cells, std::size_t first_row, std::size_t input);
+  void add_code(std::size_t input, const std::string& text, bool is_missing);
   void bind_levels(const TableColumn& column, std::size_t input);
   void remark_on_level(std::size_t input, std::size_t n, bool is_missing, std::string_view text);
   std::int32_t level_of(std::size_t input, const std::string& text, bool is_missing) const;
+  void derive_column(std::size_t input, const PlaceOf& place_of);
+  void finish_block(const PlaceOf& place_of);
   void predict();
   void draw();
 
@@ -87,6 +102,7 @@ class Scorer {
   Predictive method_;
   double level_;
   std::vector<double> storage_;
+  std::vector<double> loaded_;
   TableBlock block_;
   std::vector<Binding> bindings_;
   std::vector<Levels> levels_;

@@ -57,7 +57,7 @@ OddsRatio readable_interaction(const Encoding& encoding, const Estimate& estimat
     numeric = numeric || !encoding.is_categorical(v);
     if (encoding.is_categorical(v)) {
       labels.push_back(encoding.column_of(v).levels[position]);
-    } else if (encoding.width(v) > 1) {
+    } else if (encoding.is_spline(v)) {
       labels.push_back(fmt::format("curve {}", position));
     }
   }
@@ -77,7 +77,7 @@ OddsRatio readable(const Encoding& encoding, const Estimate& estimate, std::span
     return {&estimate, shortened(levels[position], 18) + " vs " + shortened(levels.front(), 12)};
   }
   const ColumnStats& spread = encoding.variables[v].spread;
-  if (encoding.width(v) > 1) return {&estimate, fmt::format("curve {}", position)};
+  if (encoding.is_spline(v)) return {&estimate, fmt::format("curve {}", position)};
   if (spread.two_valued) return {&estimate, two_values(spread), spread.scale()};
   const double step = readable_step(estimate, spread);
   return {&estimate, "per " + with_commas(step), step};

@@ -32,7 +32,7 @@ double read_step(const InputColumn& column, const std::string& typed) {
 [[noreturn]] void refuse_column(const Encoding& encoding, std::span<const std::string> names, const std::string& name) {
   if (const auto term = find_name(encoding.term_names(), name); term && *term > 0) {
     fail(Fault::usage, "{} is a term. Name a column, such as {}: it moves in every term that holds it.", quote(name),
-         quote(encoding.column_of(encoding.terms[*term].variables.front()).name));
+         quote(encoding.columns[encoding.inputs_of(encoding.terms[*term].variables.front()).front()].name));
   }
   if (names.empty()) fail(Fault::usage, "the model has no predictors, so {} has no effect in it.", quote(name));
   const std::string near = suggestion(names, name);
@@ -40,17 +40,20 @@ double read_step(const InputColumn& column, const std::string& typed) {
        near.empty() ? " It uses " + quoted_list(names, 12) + "." : near);
 }
 
-Move parse_move(const Encoding& encoding, std::span<const std::string> names, const std::string& typed) {
+Move parse_move(const Encoding& encoding, std::span<const std::size_t> movable, const std::string& typed) {
+  std::vector<std::string> names;
+  for (const std::size_t c : movable) names.push_back(encoding.columns[c].name);
   // Names and levels may hold '=' themselves, so the longest name that fits is taken.
   for (std::size_t end = typed.size(); end != std::string::npos && end > 0; end = typed.rfind('=', end - 1)) {
     std::string name = typed.substr(0, end);
     if (name.size() > 2 && name.front() == '`' && name.back() == '`') name = name.substr(1, name.size() - 2);
-    const std::optional<std::size_t> c = find_name(names, name);
-    if (!c) continue;
-    if (end == typed.size()) return {*c};
-    const InputColumn& column = encoding.columns[*c];
-    if (column.is_categorical()) return {.column = *c, .level = find_level(column, typed.substr(end + 1))};
-    return {*c, read_step(column, typed.substr(end + 1))};
+    const std::optional<std::size_t> found = find_name(names, name);
+    if (!found) continue;
+    const std::size_t c = movable[*found];
+    if (end == typed.size()) return {c};
+    const InputColumn& column = encoding.columns[c];
+    if (column.is_categorical()) return {.column = c, .level = find_level(column, typed.substr(end + 1))};
+    return {c, read_step(column, typed.substr(end + 1))};
   }
   refuse_column(encoding, names, typed.substr(0, typed.find('=')));
 }
@@ -83,12 +86,11 @@ void note_sampling(const RiskEffort& effort, Notes& notes) {
 
 std::vector<Move> parse_moves(const Encoding& encoding, std::span<const std::string> typed) {
   std::vector<Move> moves;
+  const std::vector<std::size_t> movable = movable_columns(encoding);
   if (typed.empty()) {
-    for (const std::size_t column : movable_columns(encoding)) moves.push_back({column});
+    for (const std::size_t column : movable) moves.push_back({column});
   }
-  std::vector<std::string> names(encoding.columns.size());
-  std::ranges::transform(encoding.columns, names.begin(), &InputColumn::name);
-  for (const std::string& each : typed) moves.push_back(parse_move(encoding, names, each));
+  for (const std::string& each : typed) moves.push_back(parse_move(encoding, movable, each));
   return moves;
 }
 
@@ -100,7 +102,7 @@ Effects effects(const Study& study, std::span<const Move> moves, const RiskOptio
   for (const Move& move : moves) {
     const InputColumn& column = encoding.columns[move.column];
     if (move.step) note_extrapolation(column, *move.step, notes);
-    if (!column.is_categorical() && study.data.bindings[move.column].has_missing &&
+    if (!column.is_categorical() && !column.is_auxiliary && study.data.bindings[move.column].has_missing &&
         std::ranges::count(imputed, column.name) == 0)
       imputed.push_back(column.name);
   }
@@ -109,6 +111,8 @@ Effects effects(const Study& study, std::span<const Move> moves, const RiskOptio
         message("in the effects of {}, a missing value moves from its imputed mean and still counts as missing.",
                 quoted_list(imputed)));
   }
+  for (const std::string& omitted : result.omitted)
+    notes.push_back(message("there is no effect for the usual move of {}. Give a step, as in COLUMN=-1.", omitted));
   note_sampling(result.effort, notes);
   return result;
 }

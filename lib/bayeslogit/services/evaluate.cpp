@@ -19,7 +19,8 @@ class BlockScorer {
     for (std::size_t c = 0; c < bindings_.size(); ++c) {
       const auto unseen = static_cast<std::int32_t>(model.encoding.columns[c].levels.size());
       for (std::int32_t& level : bindings_[c].level_of_code) level = std::min(level, unseen);
-      if (std::cmp_greater(data.encoding.columns[c].levels.size(), unseen)) grown_.emplace_back(c, unseen);
+      if (std::cmp_greater(data.encoding.columns[c].levels.size(), unseen) && !model.encoding.columns[c].is_auxiliary)
+        grown_.emplace_back(c, unseen);
     }
   }
 
@@ -111,9 +112,10 @@ std::vector<std::string> describe_new_levels(const Encoding& trained, const Enco
     const std::vector<std::string>& known = trained.columns[c].levels;
     const auto added = std::span(wider.columns[c].levels).subspan(known.size());
     if (added.empty()) continue;
-    items.push_back(fmt::format("{} in {} ({}{})", with_commas(added.size()), quote(trained.columns[c].name),
-                                added.size() > 1 ? "such as " : "",
-                                describe_new_level(added.front(), trained.columns[c])));
+    items.push_back(
+        fmt::format("{}{} in {} ({}{})", wider.columns[c].levels.size() >= TableColumn::most_levels ? "at least " : "",
+                    with_commas(added.size()), quote(trained.columns[c].name), added.size() > 1 ? "such as " : "",
+                    describe_new_level(added.front(), trained.columns[c])));
   }
   return items;
 }
@@ -139,7 +141,12 @@ void note_far_values(const Encoding& trained, const Encoding& wider, Notes& note
 
 Evaluation evaluate(const Model& model, const DataSource& source, NewDataRules rules, Predictive method, Notes& notes,
                     const Context& context) {
-  rules.constants = NewDataRules::Constants::ignore;
+  rules.only_scores = true;
+  if (model.training.subset && !rules.subset) {
+    notes.push_back(
+        message("the model was trained on the rows where {}, and every row is scored here. {} chooses among them.",
+                quote(model.training.subset->text), option::subset));
+  }
   const Dataset data = read_new_data(source, model.response, model.encoding, rules, notes, context);
   Evaluation evaluation = score_predictions(model, data, method, context);
   if (const auto unseen = describe_new_levels(model.encoding, data.encoding); !unseen.empty()) {

@@ -4,11 +4,14 @@
 #include <deque>
 #include <utility>
 
+#include <numeric>
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/parallel/loops.hpp"
 #include "bayeslogit/predict/prediction_writer.hpp"
+#include "bayeslogit/table/csv/layout_advice.hpp"
 #include "bayeslogit/table/reader.hpp"
+#include "bayeslogit/table/unmatched_items.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -97,20 +100,33 @@ std::vector<std::string> kept_names(const FileLayout& layout, const std::vector<
   return names;
 }
 
+// Keeping every column needs no names, so those may repeat.
+std::vector<std::size_t> kept_positions(const FileLayout& layout, const std::vector<std::string>& names) {
+  if (names != layout.names) return locate_columns(layout, names);
+  std::vector<std::size_t> all(names.size());
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
+
 Scorer::File describe_file(const TableFile& file, const ScoringModel& shared, const ReadOptions& reading) {
   const char trained = shared.model.training.decimal_mark;
   const bool comma_separated = file.layout().delimiter == ',';
   std::optional<char> mark = reading.decimal;
   if (!mark && !(comma_separated && trained == ',')) mark = file.evident_mark();
   const char likely = comma_separated ? '.' : trained;
-  const std::vector<std::size_t> positions = locate_columns(file.layout(), shared.inputs);
-  for (std::size_t i = 0; !mark && !comma_separated && i < positions.size(); ++i) {
-    if (!shared.is_categorical(i))
-      require_unambiguous({.doubtful = file.doubtful_point(positions[i])}, shared.inputs[i]);
+  const std::vector<std::string> names = shared.read_inputs();
+  Scorer::File description{
+      file.layout().file, locate_columns(file.layout(), names), {}, mark.value_or(likely), mark.has_value()};
+  const ColumnRules rules(reading, file.layout().names);
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const bool is_text = !shared.is_derived(i) && shared.is_categorical(i);
+    if (!mark && !comma_separated && !is_text)
+      require_unambiguous({.doubtful = file.doubtful_point(description.positions[i])}, names[i]);
+    const NumberReader reader(description.decimal_mark, rules.at(description.positions[i]));
+    // A stream cannot be read again, so where the first rows show no mark, each cell must speak for itself.
+    description.readers.push_back(mark ? reader : reader.with_either_mark());
   }
-  // A stream cannot be read again, so where the first rows show no mark, each cell must speak for itself.
-  return {file.layout().file, positions,
-          NumberReader(mark.value_or(likely), MissingTokens(reading.missing_tokens), !mark), mark.has_value()};
+  return description;
 }
 
 void score_file(Input& input, TableFile& file, const Scorer::File& description, FileScoring scoring,
@@ -146,6 +162,7 @@ void score_file(Input& input, TableFile& file, const Scorer::File& description, 
 void predict(const Model& model, const PredictOptions& options, const TextSink& sink, Notes& notes,
              const Context& context) {
   ScoringModel shared(model, context);
+  shared.refuses_new_levels = options.refuses_new_levels;
   ReadOptions reading = options.reading;
   if (options.draws > 0) {
     shared.draws.emplace(model.posterior, shared.new_levels.extension(), options.draws, options.seed);
@@ -155,17 +172,22 @@ void predict(const Model& model, const PredictOptions& options, const TextSink& 
   RemarkCounts counts;
   for (const std::string& path : options.paths) {
     Input input(path, Input::Passes::one);
-    TableFile file(input, reading, {shared.inputs, !model.training.has_header, input.is_pipe()});
+    TableFile file(input, reading, {shared.read_inputs(), !model.training.has_header, input.is_pipe()});
     notes.insert(notes.end(), file.notes().begin(), file.notes().end());
     if (file.is_empty()) fail(Fault::data, "{} is empty.", printable(input.name()));
-    const Scorer::File description = describe_file(file, shared, options.reading);
-    const bool first = !kept;
-    if (first) kept = kept_names(file.layout(), options.keep);
-    PredictionWriter writer{shared, locate_columns(file.layout(), *kept), options.threshold, options.guards,
-                            options.draws};
-    writer.guards.decimal_mark = description.numbers.mark();
-    if (first) sink(writer.header(*kept, notes));
-    score_file(input, file, description, {writer, sink, counts}, shared, options, context);
+    LayoutAdvice advice;
+    advice.consider(file.layout());
+    advice.around(notes, [&] {
+      const Scorer::File description = describe_file(file, shared, options.reading);
+      const bool first = !kept;
+      if (first) kept = kept_names(file.layout(), options.keep);
+      if (first) note_unplaced_items(reading, file.layout(), notes);
+      PredictionWriter writer{shared, kept_positions(file.layout(), *kept), options.threshold, options.guards,
+                              options.draws};
+      writer.guards.decimal_mark = description.decimal_mark;
+      if (first) sink(writer.header(*kept, notes));
+      score_file(input, file, description, {writer, sink, counts}, shared, options, context);
+    });
   }
   counts.describe(shared, notes);
 }

@@ -17,6 +17,7 @@ struct PredictOptions {
   Predictive predictive = Predictive::exact;
   double level = 0.95;
   std::optional<double> threshold;
+  bool refuses_new_levels = false;
   TextGuards guards;
   Index draws = 0;  // of the weights, shared by all rows
   std::uint64_t seed = 1;

@@ -12,26 +12,29 @@
 namespace bayeslogit {
 namespace {
 
-Table read_inputs(const ScoringModel& shared, const Frame& frame, const FramePredictOptions& options,
+Table read_inputs(const ScoringModel& shared, const Frame& frame, const FramePredictOptions& options, Notes& notes,
                   const Context& context) {
   TableRequest request;
-  request.options.missing_tokens = options.missing_tokens;
+  request.options = options.reading;
   request.choose = [&](const FileLayout&) {
-    std::vector<ColumnRequest> columns(shared.inputs.size());
-    for (std::size_t i = 0; i < columns.size(); ++i)
-      columns[i] = {shared.inputs[i], shared.is_categorical(i) ? ColumnType::text : ColumnType::number};
+    std::vector<ColumnRequest> columns;
+    for (std::size_t i = 0; i < shared.inputs.size(); ++i) {
+      if (!shared.is_derived(i))
+        columns.push_back({shared.inputs[i], shared.is_categorical(i) ? ColumnType::text : ColumnType::number});
+    }
     return columns;
   };
-  return read_frame(frame, request, context);
+  return read_frame(frame, request, notes, context);
 }
 
 }  // namespace
 
 FramePredictions predict_frame(const Model& model, const Frame& frame, const FramePredictOptions& options, Notes& notes,
                                const Context& context) {
-  const ScoringModel shared(model, context);
-  const Table table = read_inputs(shared, frame, options, context);
-  const Scorer::File source{frame.name, {}, NumberReader('.', MissingTokens({})), true};
+  ScoringModel shared(model, context);
+  shared.refuses_new_levels = options.refuses_new_levels;
+  const Table table = read_inputs(shared, frame, options, notes, context);
+  const Scorer::File source{frame.name};
   const std::size_t blocks = table.blocks.size();
   std::deque<Scorer> scorers;
   while (scorers.size() < std::min<std::size_t>(context.workers(), blocks))

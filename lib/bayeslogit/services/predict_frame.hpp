@@ -7,9 +7,10 @@
 namespace bayeslogit {
 
 struct FramePredictOptions {
-  std::vector<std::string> missing_tokens;
+  ReadOptions reading;
   bool refuse_missing = false;
   double level = 0.95;
+  bool refuses_new_levels = false;
 };
 
 // Each has an entry for every row, which is NaN where there is no prediction.

@@ -154,7 +154,7 @@ void add_evidence(Findings& findings, const EvidenceOptions& options, const Cont
 
 void warn_of_data(const Model& model, const Totals& totals, Notes& warnings) {
   const auto dropped = static_cast<double>(totals.rows_with_missing);
-  if (const double share = dropped / static_cast<double>(totals.rows_read); share > 0.05) {
+  if (const double share = dropped / static_cast<double>(totals.rows_read - totals.rows_excluded); share > 0.05) {
     warnings.push_back(
         message("{:.0f}% of the rows were dropped ({}). If they differ from the rest, the results may be biased.",
                 100 * share, with_commas(dropped)));

@@ -19,8 +19,8 @@ Message remedy(const Model& model) {
         "One set of reading flags, at first training's, applies to all.",
         model.training.batches.size(), option::data("FILE"));
   }
-  const bool has_flags =
-      reading.delimiter || reading.decimal || reading.header || reading.skip > 0 || !reading.encoding.empty();
+  const bool has_flags = reading.delimiter || reading.decimal || reading.header ||
+                         reading.skip + reading.skip_rows > 0 || !reading.encoding.empty();
   return message("Say where the training data is with {}, or train again.{}", option::data("FILE"),
                  has_flags ? " Training's reading flags apply unless you give them anew." : "");
 }
@@ -50,11 +50,36 @@ std::string difference(const Totals& found, const Totals& trained) {
   return "the counts of rows and events agree, but some values have changed";
 }
 
+// The first batch may have dropped rows that later ones would keep, so files that the user names must start with its.
+void put_first_batch_first(DataSource& data, const Model& model, NewDataRules rules, const Context& context) {
+  if (!model.training.is_updated() || model.encoding.constants.empty() || rules.first_batch_rows == 0 ||
+      data.paths.size() < 2)
+    return;
+  rules.first_batch_rows = UINT64_MAX;
+  std::stable_partition(data.paths.begin(), data.paths.end(), [&](const std::string& path) {
+    std::error_code ignored;
+    if (!fs::is_regular_file(path, ignored)) return true;  // a pipe can be read only once
+    try {
+      Notes unused;
+      const Dataset rows =
+          read_new_data({{path}, data.options, data.memory}, model.response, model.encoding, rules, unused, context);
+      return std::ranges::count(model.training.batches.front().file_fingerprints, rows.totals.fingerprint) > 0;
+    } catch (const Failure&) {
+      return false;  // reading all the files will report what matters
+    }
+  });
+}
+
 }  // namespace
 
 NewDataRules rules_for(const Model& model) {
-  return {!model.training.has_header, model.training.decimal_mark,
-          model.encoding.imputes ? MissingPolicy::impute : MissingPolicy::drop};
+  NewDataRules rules{!model.training.has_header, model.training.decimal_mark,
+                     model.encoding.imputes ? MissingPolicy::impute : MissingPolicy::drop};
+  if (const auto& subset = model.training.subset) {
+    rules.subset = subset->text;
+    rules.subset_columns = subset->columns;
+  }
+  return rules;
 }
 
 Study open_study(const std::string& name, Model model, const StudySource& source, const Context& context) {
@@ -62,19 +87,21 @@ Study open_study(const std::string& name, Model model, const StudySource& source
   for (const Batch& batch : source.paths.empty() ? std::span(model.training.batches) : std::span<Batch>()) {
     for (const std::string& file : batch.files) data.paths.push_back(locate(file, batch, name, model));
   }
+  data.options.keeps_totals_rows = model.training.totals().totals_rows == 0;
   NewDataRules rules = rules_for(model);
   const Totals& first = model.training.batches.front().totals;
-  rules.constants = first.rows_used < first.rows_read && !model.training.is_updated()
-                        ? NewDataRules::Constants::drop_missing
-                        : NewDataRules::Constants::ignore;
+  const std::uint64_t chosen = first.rows_read - first.rows_excluded;
+  rules.first_batch_rows = first.rows_used == chosen ? 0 : model.training.is_updated() ? chosen : UINT64_MAX;
   std::string why;
   try {
+    if (!source.paths.empty()) put_first_batch_first(data, model, rules, context);
     Notes told_in_training;
     Dataset rows = read_new_data(data, model.response, model.encoding, rules, told_in_training, context);
     const Totals trained = model.training.totals();
     if (rows.totals.fingerprint == trained.fingerprint &&
         Layout(rows.encoding).shape.size() == model.posterior.gaussian.size()) {
-      rows.encoding = model.encoding;
+      // The same, except that it knows of a third value which an older program's update overlooked.
+      model.encoding = rows.encoding;
       return {name, std::move(model), std::move(rows)};
     }
     why = difference(rows.totals, trained) + ".";

@@ -105,6 +105,7 @@ Training train(const TrainOptions& options, Notes& notes, const Context& context
   for (const PriorClause& clause : clauses) {
     if (clause.term) spec.mentioned.push_back(*clause.term);
   }
+  for (const NumericColumn& column : options.data.options.numeric) spec.mentioned.push_back(column.name);
   const Dataset data = read_training_data(options.data, spec, notes, context);
   require_memory(data.encoding, matrix_copies(options.method));
   Training training{.level = options.level};
@@ -114,10 +115,11 @@ Training train(const TrainOptions& options, Notes& notes, const Context& context
   model.prior = resolve_prior_settings(clauses, options, data.encoding, notes);
   model.method = options.method;
   model.training = {{describe_batch(options.data, data)},
-                    options.data.options,
+                    data.table.reading,
                     data.table.has_header,
                     data.table.decimal_mark,
-                    options.command};
+                    options.command,
+                    data.subset};
   training.seconds.read = stopwatch.lap();
 
   context.report("fitting", 0);

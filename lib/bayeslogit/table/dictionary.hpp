@@ -21,6 +21,11 @@ class Dictionary {
   // Writes the number of each cell.
   void encode(const Cells& cells, std::size_t column, std::size_t first_row, std::size_t rows, std::int32_t* out);
 
+  // The number of an empty cell, for a column that the file lacks.
+  std::int32_t encode_absent() {
+    if (entries_.empty()) entries_.emplace_back();
+    return 0;
+  }
   const std::vector<Entry>& entries() const { return entries_; }
   // Of identifiers or free text, which would grow without bound.
   bool is_bloated() const { return entries_.size() > 30'000 || bytes_ > (std::size_t{4} << 20); }

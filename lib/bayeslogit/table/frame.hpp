@@ -24,7 +24,8 @@ struct Frame {
 // A name or a level as a file's cell would give it, so that one model serves both.
 std::string as_cell(std::string_view text);
 
-// Of the request's options, only the missing tokens apply. A row's line is its position, from 0.
-Table read_frame(const Frame& frame, const TableRequest& request, const Context& context);
+// Of the request's options, only those on missing values and numeric columns apply. A row's line is its position, from
+// 0.
+Table read_frame(const Frame& frame, const TableRequest& request, Notes& notes, const Context& context);
 
 }  // namespace bayeslogit

@@ -18,13 +18,15 @@ void LevelCollector::sketch(std::size_t hash) {
 }
 
 std::int32_t LevelCollector::code_of(const std::string& level, Place place) {
-  if (reader_.missing().match(level)) return missing_code;
-  if (!column_.has_all_levels()) {
+  if (reader_.is_missing(level)) return missing_code;
+  const auto is_needed = [&] { return is_needed_ && is_needed_(level); };
+  if (!column_.has_all_levels() && spare_code_ && !is_needed()) {
     sketch(std::hash<std::string>()(level));
-    return TableColumn::most_levels - 1;  // the column cannot be used, so any code will do
+    return *spare_code_;
   }
   const auto [found, is_new] = codes_.emplace(level, column_.levels.size());
   if (is_new) {
+    if (!spare_code_ && !is_needed()) spare_code_ = found->second;
     column_.levels.push_back(level);
     column_.counts.push_back(0);
     first_seen_.push_back(place);
@@ -59,6 +61,7 @@ std::vector<std::int32_t> LevelCollector::join(const Communicator& communicator)
   own.first_seen.swap(first_seen_);
   own.hashes.assign(least_hashes_.begin(), least_hashes_.end());
   codes_.clear();
+  spare_code_.reset();
 
   const std::vector<Findings> all = communicator.gather(std::move(own));
   std::vector<std::int32_t> new_codes;
@@ -75,9 +78,15 @@ std::vector<std::int32_t> LevelCollector::join(const Communicator& communicator)
 
 void LevelCollector::finish(std::span<const std::string> files) {
   Profile as_numbers;
+  const bool has_numbers = std::ranges::any_of(
+      column_.levels, [&](const std::string& level) { return static_cast<bool>(read_number(level, reader_.mark())); });
   for (std::size_t code = 0; code < column_.levels.size(); ++code) {
     const auto [file, line] = first_seen_[code];
-    reader_.read(column_.levels[code], files[file], line, as_numbers, column_.counts[code]);
+    if (!has_numbers && reader_.is_lettered(column_.levels[code])) {
+      as_numbers.text += {column_.counts[code], files[file], line, column_.levels[code]};
+    } else {
+      reader_.read(column_.levels[code], files[file], line, as_numbers, column_.counts[code]);
+    }
   }
   as_numbers.missing_counts.clear();
   column_.profile += as_numbers;

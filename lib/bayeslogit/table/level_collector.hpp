@@ -18,7 +18,10 @@ struct LocalLevels {
 // Merges the threads' dictionaries of one column, chunk by chunk, into the table's levels.
 class LevelCollector {
  public:
-  LevelCollector(TableColumn& column, const NumberReader& reader) : column_(column), reader_(reader) {}
+  using IsNeeded = std::function<bool(const std::string&)>;
+
+  LevelCollector(TableColumn& column, NumberReader reader, IsNeeded is_needed)
+      : column_(column), reader_(std::move(reader)), is_needed_(std::move(is_needed)) {}
 
   void merge(LocalLevels& local, std::size_t file);
   // Makes the levels those of all ranks, numbered as one process would have. Returns the new code of each old one.
@@ -36,7 +39,9 @@ class LevelCollector {
   void sketch(std::size_t hash);
 
   TableColumn& column_;
-  const NumberReader& reader_;
+  NumberReader reader_;
+  IsNeeded is_needed_;
+  std::optional<std::int32_t> spare_code_;  // stands for all the levels past the limit that are not needed
   std::unordered_map<std::string, std::int32_t> codes_;
   std::vector<Place> first_seen_;
   std::set<std::size_t> least_hashes_;

@@ -7,6 +7,7 @@
 #include <array>
 #include <cmath>
 
+#include <cctype>
 #include "bayeslogit/base/text.hpp"
 
 namespace bayeslogit {
@@ -103,6 +104,11 @@ Number read_number(std::string_view cell, char mark) {
                                                                                  : read_formatted(cell, mark);
 }
 
+std::optional<double> read_truth(std::string_view cell) {
+  const std::string word = cell.size() <= 5 ? case_folded(cell) : "";
+  return word == "true" || word == "false" ? std::optional(word == "true" ? 1.0 : 0.0) : std::nullopt;
+}
+
 std::string number_text(double value) { return fmt::format("{}", value == 0 ? 0.0 : value); }
 
 std::string canonical_number(std::string_view cell, char mark) {
@@ -119,18 +125,33 @@ std::string level_text(std::string_view cell) {
   return text;
 }
 
+std::optional<double> read_below_limit(std::string_view cell, char mark) {
+  if (!remove_prefix(cell, "<=") && !remove_prefix(cell, "<") && !remove_prefix(cell, "≤") &&
+      !remove_prefix(cell, "＜"))
+    return std::nullopt;
+  const Number limit = read_plain(cell, mark);
+  return limit.value > 0 && limit.form != Form::infinite ? std::optional(limit.value / 2) : std::nullopt;
+}
+
 MissingTokens::MissingTokens(std::span<const std::string> tokens) {
+  Lists lists;
   for (const std::string& token : tokens) {
-    folded_.push_back(case_folded(trimmed(token)));
-    longest_ = std::max(longest_, 2 * token.size());
-    if (const Number number = read_plain(trimmed(token), '.')) values_.push_back(number.value);
+    lists.folded.push_back(case_folded(trimmed(token)));
+    lists.longest = std::max(lists.longest, 2 * token.size());
+    if (const Number number = read_plain(trimmed(token), '.')) lists.values.push_back(number.value);
   }
+  lists_ = std::make_shared<const Lists>(std::move(lists));
 }
 
 bool MissingTokens::match(std::string_view cell) const {
-  return cell.empty() || (cell.size() <= longest_ && std::ranges::count(folded_, case_folded(cell)) > 0);
+  return cell.empty() || (cell.size() <= lists_->longest &&
+                          std::ranges::find(lists_->folded, case_folded(cell)) != lists_->folded.end());
 }
 
-bool MissingTokens::match(double value) const { return std::ranges::count(values_, value) > 0; }
+bool MissingTokens::match(double value) const { return std::ranges::count(lists_->values, value) > 0; }
+
+bool MissingTokens::match_lettered(std::string_view cell) const {
+  return cell.size() == 2 && cell[0] == '.' && std::isalpha(static_cast<unsigned char>(cell[1])) != 0 && match(".");
+}
 
 }  // namespace bayeslogit

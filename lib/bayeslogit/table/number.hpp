@@ -1,6 +1,8 @@
 // What a single cell means.
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,6 +29,9 @@ struct Number {
 // Correctly rounded. `mark` is the decimal mark, a point or a comma; the other may group thousands.
 Number read_number(std::string_view cell, char mark);
 
+// 1 for true and 0 for false, in any letter case.
+std::optional<double> read_truth(std::string_view cell);
+
 inline char other_mark(char mark) { return mark == '.' ? ',' : '.'; }
 
 // The shortest text that reads back as the same number.
@@ -39,18 +44,28 @@ std::string canonical_number(std::string_view cell, char mark);
 // A cell as a level: in NFC, with LF for each line end.
 std::string level_text(std::string_view cell);
 
+// Half the limit, for a cell such as <0.01 that lies below a detection limit.
+std::optional<double> read_below_limit(std::string_view cell, char mark);
+
+// Cheap to copy.
 class MissingTokens {
  public:
   explicit MissingTokens(std::span<const std::string> tokens);
   bool match(std::string_view cell) const;
   // Whether a token such as -999 could pass for a number.
-  bool include_numbers() const { return !values_.empty(); }
+  bool include_numbers() const { return !lists_->values.empty(); }
   bool match(double value) const;
+  // Stata's and SAS's .a to .z go with the token ".", but only among numbers.
+  bool match_lettered(std::string_view cell) const;
 
  private:
-  std::vector<std::string> folded_;
-  std::vector<double> values_;
-  std::size_t longest_ = 0;
+  struct Lists {
+    std::vector<std::string> folded;
+    std::vector<double> values;
+    std::size_t longest = 0;
+  };
+
+  std::shared_ptr<const Lists> lists_;
 };
 
 }  // namespace bayeslogit

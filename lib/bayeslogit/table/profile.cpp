@@ -14,6 +14,26 @@ std::string where(const Occurrences& seen, const std::string& name) {
   return fmt::format("{}, column {}: {}", place(seen.file, seen.line), quote(name), quote(seen.cell));
 }
 
+// Empty if the cell is neither a date nor below a limit, and NaN if it is a date that cannot be read.
+template <class Record>
+std::optional<double> read_on_request(std::string_view cell, char mark, DateOrder order, const Record& record) {
+  if (const std::optional<double> half = read_below_limit(cell, mark)) {
+    record(Reading::below_limit);
+    return half;
+  }
+  const DateReadings date = read_date(cell);
+  if (!date) return std::nullopt;
+  record(Reading::date);
+  if (date.is_certain()) return date.day_first;
+  if (order != DateOrder::unknown) {
+    const std::optional<double> days = order == DateOrder::day_first ? date.day_first : date.month_first;
+    if (!days) record(Reading::other_order);
+    return days.value_or(NAN);
+  }
+  record(!date.month_first ? Reading::day_first : !date.day_first ? Reading::month_first : Reading::undecided);
+  return !date.month_first ? *date.day_first : !date.day_first ? *date.month_first : NAN;
+}
+
 }  // namespace
 
 void Occurrences::operator+=(const Occurrences& later) {
@@ -37,11 +57,17 @@ bool Profile::is_mostly_numbers() const {
 void Profile::operator+=(const Profile& later) {
   cells += later.cells;
   for (const auto& [token, count] : later.missing_counts) missing_counts[token] += count;
-  for (const auto& [unit, seen] : later.units) units[unit] += seen;
+  for (const auto& [unit, cells_in_it] : later.units) units[unit] += cells_in_it;
+  for (const auto& [kind, cells_of_it] : later.readings) readings[kind] += cells_of_it;
   for (const auto kind : {&Profile::text, &Profile::codes, &Profile::grouped, &Profile::decorated, &Profile::infinite,
                           &Profile::other_mark}) {
     this->*kind += later.*kind;
   }
+}
+
+bool NumberReader::is_missing(std::string_view cell) const {
+  const Number number = missing_.include_numbers() ? read_number(cell, mark_) : Number();
+  return missing_.match(cell) || (number.form == Number::Form::plain && missing_.match(number.value));
 }
 
 double NumberReader::read(std::string_view cell, const std::string& file, std::uint64_t line, Profile& profile,
@@ -49,21 +75,28 @@ double NumberReader::read(std::string_view cell, const std::string& file, std::u
   using Form = Number::Form;
   Number number = read_number(cell, mark_);
   if (!number && either_mark_) number = read_number(cell, other_mark(mark_));
-  if (number ? missing_.include_numbers() && missing_.match(number.value) : missing_.match(cell)) {
+  if ((number && missing_.match(number.value)) ||
+      (!number && (missing_.match(cell) || missing_.match_lettered(cell)))) {
     profile.missing_counts[std::string(cell)] += count;
     return NAN;
   }
   if (number.form == Form::plain) return number.value;
+  const auto record = [&](Occurrences& kind) {
+    if (!kind) kind = {0, file, line, std::string(cell)};
+    kind.count += count;
+  };
+  if (!number && numeric_) {
+    const auto record_reading = [&](Reading kind) { record(profile.readings[kind]); };
+    const char mark = either_mark_ && !read_below_limit(cell, mark_) ? other_mark(mark_) : mark_;
+    if (const std::optional<double> value = read_on_request(cell, mark, *numeric_, record_reading)) return *value;
+  }
   Occurrences& seen = number.form == Form::code              ? profile.codes
                       : number.form == Form::grouped         ? profile.grouped
                       : number.form == Form::decorated       ? profile.decorated
                       : number.form == Form::infinite        ? profile.infinite
                       : read_number(cell, other_mark(mark_)) ? profile.other_mark
                                                              : profile.text;
-  const auto record = [&](Occurrences& kind) {
-    if (!kind) kind = {0, file, line, std::string(cell)};
-    kind.count += count;
-  };
+
   record(seen);
   if (!number.unit.empty() && number.value != 0) record(profile.units[std::string(number.unit)]);
   return number && number.form != Form::infinite ? number.value : NAN;
@@ -105,6 +138,17 @@ void require_numbers(const Profile& profile, const std::string& name, const Mess
   if (profile.infinite) {
     fail(Fault::data, "{} is infinite. Correct it, or list it in {} if it stands for a missing value.",
          where(profile.infinite, name), option::na);
+  }
+  if (const Occurrences date = profile.seen(Reading::undecided)) {
+    fail(Fault::data,
+         "{} could have the day or the month first, and nothing settles which. Write the dates as 2023-01-31.",
+         where(date, name));
+  }
+  if (const Occurrences date = profile.seen(Reading::other_order)) {
+    fail(Fault::data,
+         "{} has the day and the month in another order than the other dates that the model has seen. Write the dates "
+         "as 2023-01-31.",
+         where(date, name));
   }
 }
 

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "bayeslogit/base/message.hpp"
+#include "bayeslogit/table/cell_rules.hpp"
 #include "bayeslogit/table/csv/cells.hpp"
 #include "bayeslogit/table/number.hpp"
 
@@ -24,6 +25,17 @@ struct Occurrences {
   auto parts() { return std::tie(count, file, line, cell); }
 };
 
+// Cells that are numbers only on request.
+enum class Reading {
+  below_limit,
+  date,
+  // Dates whose spelling leaves the order of day and month open.
+  day_first,    // and only that gives a date
+  month_first,  // likewise
+  undecided,    // both do, and the column's order is unknown
+  other_order,  // only the order that is not the column's does
+};
+
 struct Profile {
   std::uint64_t cells = 0;
   std::map<std::string, std::uint64_t> missing_counts;  // by token
@@ -35,27 +47,41 @@ struct Profile {
   Occurrences infinite;
   Occurrences doubtful;    // see TableFile::doubtful_point
   Occurrences other_mark;  // numbers only if the decimal mark is the other one
+  std::map<Reading, Occurrences> readings;
 
+  Occurrences seen(Reading kind) const { return readings.contains(kind) ? readings.at(kind) : Occurrences(); }
   std::uint64_t missing() const;
   std::uint64_t numbers() const { return cells - missing() - text.count; }
   const Occurrences& formatted() const { return grouped ? grouped : decorated; }
+  // Whether some cell is neither missing nor a finite number.
+  bool has_unread() const {
+    return text || infinite || other_mark || readings.contains(Reading::undecided) ||
+           readings.contains(Reading::other_order);
+  }
   // Numbers, perhaps with stray text: one cell, or up to 5%.
   bool is_mostly_numbers() const;
   void operator+=(const Profile& later);
   auto parts() {
-    return std::tie(cells, missing_counts, units, text, codes, grouped, decorated, infinite, doubtful, other_mark);
+    return std::tie(cells, missing_counts, units, text, codes, grouped, decorated, infinite, doubtful, other_mark,
+                    readings);
   }
 };
 
-// Reads cells as numbers, by one decimal mark and one set of missing tokens.
+// Reads cells as numbers, by one decimal mark and one column's rules.
 class NumberReader {
  public:
-  // With `either_mark`, a cell that only the other mark can read is read by that.
-  NumberReader(char mark, MissingTokens missing, bool either_mark = false)
-      : mark_(mark), missing_(std::move(missing)), either_mark_(either_mark) {}
+  NumberReader(char mark, CellRules rules) : mark_(mark), missing_(std::move(rules.missing)), numeric_(rules.numeric) {}
+  // One that reads a cell by the other mark if only that can read it.
+  NumberReader with_either_mark() const {
+    NumberReader reader = *this;
+    reader.either_mark_ = true;
+    return reader;
+  }
 
   char mark() const { return mark_; }
-  const MissingTokens& missing() const { return missing_; }
+  // As a level.
+  bool is_missing(std::string_view cell) const;
+  bool is_lettered(std::string_view cell) const { return missing_.match_lettered(cell); }
 
   // NaN for anything but a finite number. Records in `profile` all that is not plain, as `count` such cells.
   double read(std::string_view cell, const std::string& file, std::uint64_t line, Profile& profile,
@@ -72,7 +98,8 @@ class NumberReader {
  private:
   char mark_;
   MissingTokens missing_;
-  bool either_mark_;
+  std::optional<DateOrder> numeric_;
+  bool either_mark_ = false;
 };
 
 // Fails at the first cell that keeps the column from being one of numbers. `remedies` ends the message.

@@ -9,6 +9,8 @@
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/table/csv/file_loader.hpp"
 #include "bayeslogit/table/csv/partition.hpp"
+#include "bayeslogit/table/csv/totals_row.hpp"
+#include "bayeslogit/table/unmatched_items.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -25,9 +27,12 @@ ColumnType guess_type(const Cells& sample, std::size_t position, const NumberRea
   return profile.text.count > profile.numbers() || (profile.codes && whole) ? ColumnType::text : ColumnType::number;
 }
 
-ColumnType type_of_whole_column(const Table& table, std::size_t index) {
+ColumnType type_of_whole_column(const Table& table, std::size_t index, const MissingTokens& missing) {
   const TableColumn& column = table.columns[index];
   if (!column.profile.is_mostly_numbers()) return ColumnType::text;
+  const auto is_lettered = [&](const auto& entry) { return missing.match_lettered(entry.first); };
+  if (column.profile.numbers() == 0 && std::ranges::any_of(column.profile.missing_counts, is_lettered))
+    return ColumnType::text;
   if (!column.profile.codes) return ColumnType::number;
   bool whole = true;
   if (column.type == ColumnType::number)
@@ -37,11 +42,12 @@ ColumnType type_of_whole_column(const Table& table, std::size_t index) {
   return table.communicator->all(whole) ? ColumnType::text : ColumnType::number;
 }
 
-// Types and the decimal mark are guessed from the first rows. If the whole says otherwise, all is read again.
+// Types and the decimal mark are guessed from the first rows. If the whole says otherwise, or settles the order of a
+// column's dates, or ends in a row of totals, all is read again.
 class TableReader {
  public:
   TableReader(const TableRequest& request, const Context& context)
-      : request_(request), context_(context), missing_(request.options.missing_tokens), mark_(request.options.decimal) {
+      : request_(request), context_(context), reading_(request.options), mark_(request.options.decimal) {
     require_shared_files(request.paths, communicator());
     for (const std::string& path : request.paths) {
       const auto input = std::make_shared<Input>(path, Input::Passes::several);
@@ -55,9 +61,16 @@ class TableReader {
   Table read(Notes& notes) {
     for (int pass = 0;; ++pass) {
       Table table = read_once();
-      constexpr int most_passes = 3;  // the mark may change, and then the types
-      if (pass + 1 < most_passes && revise_guesses(table)) continue;
+      constexpr int most_passes = 6;  // one revision can lead to the next
+      if (pass == 0 && find_totals_rows(table)) continue;
+      if (pass + 1 < most_passes && (revise_guesses(table) || revise_rules(table))) continue;
       std::ranges::move(communicator().concatenate(notes_), std::back_inserter(notes));
+      for (const auto& [file, row] : totals_rows_) {
+        notes.push_back(message("{}: skipped the last row, {}, which holds the totals of the rows above.",
+                                place(names_of_files_[file], row.line), quote(row.label)));
+      }
+      note_unmatched_items(reading_, *first_layout_, profiles_of(table), table.decimal_mark, notes);
+      if (filter_) filter_tally_.conclude(*filter_, table.rows_read, notes);
       return table;
     }
   }
@@ -80,16 +93,101 @@ class TableReader {
 
   void make_guesses(const TableFile& file) {
     requests_ = request_.choose(file.layout());
-    for (const ColumnRequest& column : requests_) names_.push_back(column.name);
+    if (request_.filter) filter_ = request_.filter();
     if (!mark_) mark_ = file.evident_mark();
     likely_mark_ = file.likely_mark();
-    const NumberReader reader(mark_.value_or(likely_mark_), missing_);
-    const std::vector<std::size_t> positions = locate_columns(file.layout(), names_);
-    for (std::size_t i = 0; i < requests_.size(); ++i) {
-      types_.push_back(requests_[i].type ? *requests_[i].type : guess_type(file.sample(), positions[i], reader));
-      doubts_.push_back(mark_ ? Occurrences() : file.doubtful_point(positions[i]));
-    }
     first_layout_ = file.layout();
+    positions_ = locate_requests(file.layout(), requests_);
+    if (filter_)
+      std::ranges::copy(locate_columns(file.layout(), filter_->column_names()), std::back_inserter(positions_));
+    for (const NumericColumn& column : is_training() ? std::span(reading_.numeric) : std::span<NumericColumn>())
+      require_column(file.layout(), column.name, option::numeric);
+    resolve_rules();
+    for (std::size_t i = 0; i < requests_.size(); ++i) {
+      std::optional<ColumnType>& type = requests_[i].type;
+      if (rules_[i].numeric && type == ColumnType::text && is_training())
+        fail(Fault::usage, "{} cannot be both categorical and named in {}.", quote(requests_[i].name), option::numeric);
+      if (rules_[i].numeric && !type) type = ColumnType::number;
+      types_.push_back(type ? *type
+                            : guess_type(file.sample(), *positions_[i], {mark_.value_or(likely_mark_), rules_[i]}));
+      doubts_.push_back(mark_ || !positions_[i] ? Occurrences() : file.doubtful_point(*positions_[i]));
+    }
+  }
+
+  bool is_training() const { return request_.expected.names.empty(); }
+
+  void resolve_rules() {
+    const ColumnRules rules(reading_, first_layout_->names);
+    rules_.clear();
+    for (const std::optional<std::size_t>& position : positions_) rules_.push_back(rules.at(position));
+  }
+
+  // Of the table's columns and the filter's, each with its position in the first file.
+  std::vector<std::pair<std::size_t, const Profile*>> profiles_of(const Table& table) const {
+    std::vector<std::pair<std::size_t, const Profile*>> profiles;
+    const std::size_t count = table.columns.size();
+    for (std::size_t i = 0; i < count + filter_tally_.profiles.size(); ++i) {
+      if (positions_[i])
+        profiles.emplace_back(*positions_[i],
+                              i < count ? &table.columns[i].profile : &filter_tally_.profiles[i - count]);
+    }
+    return profiles;
+  }
+
+  bool find_totals_rows(Table& table) {
+    std::vector<std::pair<std::size_t, TotalsRow>> found;
+    for (const std::size_t index : reading_.keeps_totals_rows ? std::vector<std::size_t>() : labelled_files_) {
+      const std::shared_ptr<Input> input = open(index);
+      TableFile file(*input, request_.options, request_.expected);
+      const auto positions = locate_requests(file.layout(), requests_);
+      std::vector<SummedColumn> columns;
+      for (std::size_t i = 0; i < positions.size(); ++i) {
+        const NumberReader reader(mark_of(file, table), rules_[i]);
+        if (positions[i] && table.columns[i].profile.numbers() > 0)
+          columns.push_back({*positions[i], reader.with_either_mark(), requests_[i].holds_counts});
+      }
+      if (const std::optional<TotalsRow> row = find_totals_row(file, columns)) found.emplace_back(index, *row);
+    }
+    for (const auto& entry : communicator().concatenate(std::move(found))) totals_rows_.insert(entry);
+    return !totals_rows_.empty();
+  }
+
+  // The order that most of a column's dates require. The others are then errors.
+  bool settle_date_orders(const Table& table) {
+    bool settled = false;
+    for (NumericColumn& column : reading_.numeric) {
+      if (column.date_order != DateOrder::unknown) continue;
+      const std::optional<std::size_t> own = find_name(first_layout_->names, trimmed(column.name));
+      Profile dates;
+      for (const auto& [position, profile] : profiles_of(table)) {
+        if (position == own) dates += *profile;
+      }
+      const std::uint64_t day_first = dates.seen(Reading::day_first).count;
+      const std::uint64_t month_first = dates.seen(Reading::month_first).count;
+      if (day_first + month_first == 0) continue;
+      column.date_order = day_first >= month_first ? DateOrder::day_first : DateOrder::month_first;
+      settled = true;
+    }
+    return settled;
+  }
+
+  // .a to .z are missing among numbers also where those numbers are levels.
+  bool mark_lettered_levels(const Table& table) {
+    const std::size_t before = reading_.column_tokens.size();
+    for (std::size_t i = 0; i < table.columns.size() && is_training(); ++i) {
+      const TableColumn& column = table.columns[i];
+      for (const std::string& level : column.levels) {
+        if (!column.profile.text && rules_[i].missing.match_lettered(level))
+          reading_.column_tokens.push_back(column.name + '=' + level);
+      }
+    }
+    return reading_.column_tokens.size() > before;
+  }
+
+  bool revise_rules(const Table& table) {
+    if (!settle_date_orders(table) && !mark_lettered_levels(table)) return false;
+    resolve_rules();
+    return true;
   }
 
   bool revise_guesses(const Table& table) {
@@ -102,16 +200,21 @@ class TableReader {
     }
     const std::vector<ColumnType> guessed = types_;
     for (std::size_t i = 0; i < types_.size(); ++i) {
-      if (!requests_[i].type) types_[i] = type_of_whole_column(table, i);
+      if (!requests_[i].type) types_[i] = type_of_whole_column(table, i, rules_[i].missing);
     }
     return types_ != guessed;
   }
 
   void lay_out(Table& table) const {
     for (std::size_t i = 0; i < types_.size(); ++i) {
-      table.columns.push_back({names_[i], types_[i], {.doubtful = doubts_[i]}});
+      table.columns.push_back({requests_[i].name, types_[i], {.doubtful = doubts_[i]}});
+      table.columns.back().is_numeric_on_request = rules_[i].numeric.has_value();
       table.layout.add(types_[i]);
     }
+    for (const ColumnType type : request_.computed ? request_.computed() : std::vector<ColumnType>())
+      table.layout.add(type);
+    table.reading = reading_;
+    table.totals_rows = totals_rows_.size();
     table.files = names_of_files_;
     table.decimal_mark = mark_.value_or(likely_mark_);
     table.mark_is_certain = mark_.has_value();
@@ -147,12 +250,13 @@ class TableReader {
 
   Table read_once() {
     notes_.clear();
+    labelled_files_.clear();
     Table table;
     std::optional<FileLoader> loader;
     const auto begin_table = [&] {
       if (loader || !first_layout_) return;
       lay_out(table);
-      loader.emplace(table, missing_, context_);
+      loader.emplace(table, requests_, rules_, filter_ ? &*filter_ : nullptr, context_);
     };
     if (!communicator().is_single()) guess_on_all_ranks();
     begin_table();
@@ -164,10 +268,13 @@ class TableReader {
       if (file.is_empty()) continue;
       begin_table();
       if (piece.range) file.keep_to(*piece.range, *input);
-      loader->load(file, piece.file, locate_columns(file.layout(), names_), *input, mark_of(file, table));
+      const std::uint64_t totals_line = totals_rows_.contains(piece.file) ? totals_rows_.at(piece.file).line : 0;
+      if (loader->load(file, piece.file, *input, mark_of(file, table), totals_line))
+        labelled_files_.push_back(piece.file);
     }
     if (loader) loader->finish();
-    if (table.rows_read == 0) {
+    if (loader) filter_tally_ = loader->filter_tally();
+    if (table.rows_read + table.rows_excluded == 0) {
       fail(Fault::data, "{} {}.", printable(listed(names_of_files_)), loader ? "has a header but no rows" : "is empty");
     }
     return table;
@@ -175,13 +282,20 @@ class TableReader {
 
   const TableRequest& request_;
   const Context& context_;
-  MissingTokens missing_;
+  ReadOptions reading_;
+
   std::vector<std::shared_ptr<Input>> kept_open_;
   std::vector<Piece> pieces_;
   std::vector<std::string> names_of_files_;
   std::optional<FileLayout> first_layout_;
   std::vector<ColumnRequest> requests_;
-  std::vector<std::string> names_;
+  std::optional<RowFilter> filter_;
+  FilterTally filter_tally_;
+  // For each request, and then for each of the filter's columns.
+  std::vector<std::optional<std::size_t>> positions_;  // in the first file
+  std::vector<CellRules> rules_;
+  std::vector<std::size_t> labelled_files_;       // whose last row on this rank is labelled as a total
+  std::map<std::size_t, TotalsRow> totals_rows_;  // by file
   std::vector<ColumnType> types_;
   std::vector<Occurrences> doubts_;
   std::optional<char> mark_;
@@ -207,6 +321,33 @@ std::vector<std::size_t> locate_columns(const FileLayout& layout, std::span<cons
            near.empty() ? list_of_columns(layout) : near + " Rename it to match.");
     }
     positions.push_back(*found);
+  }
+  for (const std::size_t repeat : layout.repeats) {
+    const std::string& name = layout.names[repeat];
+    const std::size_t first = *present.find(name);
+    if (std::ranges::count(positions, first) == 0) continue;
+    fail(Fault::data,
+         "{}: columns {} and {} are both named {}. Rename one, leave both out of the model, or use {} if the names "
+         "stand on a later line.",
+         place(layout.file, layout.header_line), first + 1, repeat + 1, quote(name), option::skip("N"));
+  }
+  return positions;
+}
+
+std::vector<std::optional<std::size_t>> locate_requests(const FileLayout& layout,
+                                                        std::span<const ColumnRequest> requests) {
+  NameIndex present(layout.names);
+  const auto is_sought = [&](const ColumnRequest& request) {
+    return !request.may_be_absent || present.find(request.name);
+  };
+  std::vector<std::string> names;
+  for (const ColumnRequest& request : requests) {
+    if (is_sought(request)) names.push_back(request.name);
+  }
+  const std::vector<std::size_t> found = locate_columns(layout, names);
+  std::vector<std::optional<std::size_t>> positions(requests.size());
+  for (std::size_t i = 0, next = 0; i < requests.size(); ++i) {
+    if (is_sought(requests[i])) positions[i] = found[next++];
   }
   return positions;
 }

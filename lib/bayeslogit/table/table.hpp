@@ -8,6 +8,7 @@
 #include "bayeslogit/parallel/block_store.hpp"
 #include "bayeslogit/parallel/communicator.hpp"
 #include "bayeslogit/table/profile.hpp"
+#include "bayeslogit/table/read_options.hpp"
 
 namespace bayeslogit {
 
@@ -45,6 +46,11 @@ struct TableColumn {
   std::vector<std::uint64_t> counts;
   double distinct = 0;
 
+  // Of a column that was computed and not read: the columns that it comes from.
+  std::vector<std::size_t> sources;
+  bool is_numeric_on_request = false;
+
+  bool is_computed() const { return !sources.empty(); }
   static constexpr std::size_t most_levels = 40'000;
   bool has_all_levels() const { return levels.size() < most_levels; }
 };
@@ -67,6 +73,9 @@ struct Table {
   std::vector<Block> blocks;
   std::unique_ptr<BlockStore> store;
   std::uint64_t rows_read = 0;
+  std::uint64_t rows_excluded = 0;  // by a filter, and so not among those read
+  std::uint64_t totals_rows = 0;    // skipped, and not among those read either
+  ReadOptions reading;              // as given, with what the files have settled
   char decimal_mark = '.';
   bool mark_is_certain = true;
   bool is_frame = false;  // so a row has a position, and no line

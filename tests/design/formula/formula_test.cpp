@@ -48,6 +48,11 @@ TEST_CASE("a formula expands to its terms, their margins and their lower powers"
       {"y ~ a:x^2", "a + x + x^2 + a:x + a:x^2"},
       {"y ~ spline(x)*a", "x + spline(x) + a + x:a + spline(x):a"},
       {"y ~ factor(a)", "a"},
+      {"y ~ (a + b + c)^2", "a + b + c + a:b + a:c + b:c"},
+      {"y ~ .^3 - a:b:c", "a + b + c + a:b + a:c + b:c"},
+      {"y ~ log(x + 1) + log(x+1) + I(a == 'p q')", "log(x+1) + I(a=='p q')"},
+      {"y ~ spline(log(x), 5) + log(x)", "log(x) + spline(log(x),5)"},
+      {"y ~ bins(x, 1, 2) + offset(log(a))", "bins(x,1,2)"},
       {"y ~ log(`mean radius`) + größe + a.b_2", "log(mean radius) + größe + a.b_2"},
   };
   for (const auto& [text, terms] : cases) CHECK(terms_of(text) == terms);
@@ -71,19 +76,21 @@ TEST_CASE("an error points at its place in the formula") {
   check_pointed("y ~ `a + b", "`a + b", "never closed");
   check_pointed("y ~ a + y", "y", "outcome");
   check_pointed("y ~ x^0.5", "0.5", "sqrt(x)");
-  check_pointed("y ~ log(x + 1)", "+ 1)", "no arithmetic");
-  check_pointed("y ~ log(sqrt(x))", "sqrt(x))", "nested");
+  check_pointed("y ~ log(x + z)", "z)", "no column 'z'");
+  check_pointed("y ~ I(x + y)", "I(x + y)", "outcome");
+  check_pointed("y ~ x > 3", "> 3", "inside I()");
+  check_pointed("y ~ spline(x, 8)", "8)", "3 to 7");
+  check_pointed("y ~ bins(x, 5, 2)", "2)", "ascending");
+  check_pointed("y ~ a:offset(x)", "offset(x)", "on its own");
+  check_pointed("cbind(a, b + c) ~ x", "+ c) ~ x", "cbind(events, non_events)");
 }
 
 TEST_CASE("R's syntax that is lacking is refused with the way to say it here") {
-  check_pointed("y ~ (a + b)^2", "^2", "a*b");
   check_pointed("y ~ a - 1", "1", "intercept");
   check_pointed("y ~ 0 + a", "0 + a", "intercept");
   check_pointed("y ~ (1|a)", "|a)", "factor(g)");
   check_pointed("y ~ a/b", "/b", "':'");
-  check_pointed("y ~ offset(x)", "offset(x)", "--offset");
   check_pointed("y ~ poly(x, 2)", "poly(x, 2)", "x^2");
-  check_pointed("cbind(a, b) ~ x", "cbind(a, b) ~ x", "--trials");
   check_refusal(Fault::usage, {"'a' cannot be removed"}, [] { terms_of("y ~ a*b - a"); });
   CHECK(terms_of("y ~ a + b - a + spline(a)") == terms_of("y ~ b + spline(a)"));
 }

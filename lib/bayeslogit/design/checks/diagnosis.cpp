@@ -16,7 +16,8 @@ namespace {
 std::optional<std::string> dominant_cell(const Dataset& data, std::size_t c) {
   const InputColumn& column = data.encoding.columns[c];
   const ColumnStats& spread = column.spread;
-  if (column.is_categorical() || spread.two_valued || data.totals.rows_used < 20) return std::nullopt;
+  if (column.is_categorical() || column.is_auxiliary || spread.two_valued || data.totals.rows_used < 20)
+    return std::nullopt;
   const double extreme = spread.greatest - spread.mean > spread.mean - spread.least ? spread.greatest : spread.least;
   const double z = (extreme - spread.mean) / spread.sd;
   if (z * z < 0.1 * static_cast<double>(data.totals.rows_used)) return std::nullopt;

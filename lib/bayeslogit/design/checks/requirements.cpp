@@ -24,6 +24,24 @@ void require_domain(const Table& table, std::size_t position, const Factor& fact
   }
 }
 
+void refuse_bare_percentage(const std::string& place, const InputColumn& trained, double bare) {
+  fail(Fault::data,
+       "{}, column {}: {} has no percent sign, but training had percentages, up to {:g}%. Write it as {}% or as {:g}.",
+       place, quote(trained.name), bare, 100 * trained.spread.greatest, bare, bare / 100);
+}
+
+void require_percent_signs(const Table& table, std::size_t position, const InputColumn& trained) {
+  if (!trained.is_percentage || table.columns[position].profile.units.contains("%")) return;
+  std::vector<double> scratch;
+  for (std::size_t b = 0; b < table.blocks.size(); ++b) {
+    const TableBlock block = table.load(b, {&position, 1}, scratch);
+    for (std::size_t n = 0; n < block.rows; ++n) {
+      if (const double x = block.numbers(position)[n]; lacks_percent_sign(trained, x))
+        refuse_bare_percentage(table.place_of(b, n), trained, x);
+    }
+  }
+}
+
 void require_memory(const Encoding& encoding, double matrix_copies) {
   const Layout layout(encoding);
   const auto size = static_cast<double>(layout.shape.size());

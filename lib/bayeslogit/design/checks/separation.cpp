@@ -49,7 +49,9 @@ void add_separating_numbers(const Dataset& data, std::vector<std::string>& claus
   std::vector<Ranges> ranges(columns.size());
   std::vector<std::size_t> suspects(columns.size());
   std::iota(suspects.begin(), suspects.end(), 0);
-  std::erase_if(suspects, [&](std::size_t c) { return columns[c].is_categorical(); });
+  std::erase_if(suspects, [&](std::size_t c) {
+    return columns[c].is_categorical() || columns[c].is_auxiliary || !columns[c].varies();
+  });
   std::vector<double> scratch;
   RowValues events;
   RowValues trials;
@@ -82,6 +84,7 @@ void add_separating_numbers(const Dataset& data, std::vector<std::string>& claus
 void add_separating_levels(const Dataset& data, std::vector<std::string>& clauses) {
   for (std::size_t c = 0; c < data.encoding.columns.size(); ++c) {
     const InputColumn& column = data.encoding.columns[c];
+    if (column.is_auxiliary || !column.varies()) continue;
     std::vector<std::string> levels;
     for (std::size_t k = 0; k < column.levels.size(); ++k) {
       const LevelCount& count = data.level_counts[c][k];

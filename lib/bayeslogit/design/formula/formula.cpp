@@ -1,27 +1,27 @@
-// formula     = [name] "~" sum
+// formula     = [name | "cbind(" name "," name ["-" name] ")"] "~" sum
 // sum         = cross {("+" | "-") cross}
 // cross       = interaction {"*" interaction}
 // interaction = atom {":" atom}
-// atom        = "." | "1" | "(" sum ")" | name ["^" digits] | function "(" name ")" | "I(" name "^" digits ")"
+// atom        = "1" | ("." | "(" sum ")" | name) ["^" digit] | "factor(" name ")" | "offset(" expression ")"
+//             | "spline(" expression ["," digit] ")" | "bins(" expression {"," number} ")" | function "(" expression
+//             ")"
 #include "bayeslogit/design/formula/formula.hpp"
 
 #include <algorithm>
-#include <map>
 
-#include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
+#include "bayeslogit/design/formula/scanner.hpp"
+#include "bayeslogit/design/formula/spline.hpp"
+#include "bayeslogit/table/number.hpp"
 
 namespace bayeslogit {
 namespace {
 
-using Kind = Expression::Kind;
-
-constexpr int most_nesting = 64;
-constexpr int highest_power = 9;
+using Kind = TermTree::Kind;
+using Word = Scanner::Word;
 
 const std::map<std::string, Message, std::less<>> other_spellings{
-    {"offset", message("use {}", option::offset("COLUMN"))},
-    {"cbind", message("put the events on the left, and use {}", option::trials("COLUMN"))},
+    {"cbind", "it belongs on the left of '~'"},
     {"poly", "write x^2 or x^3, which bring their lower powers"},
     {"ns", "write spline(x)"},
     {"bs", "write spline(x)"},
@@ -29,197 +29,294 @@ const std::map<std::string, Message, std::less<>> other_spellings{
     {"rcs", "write spline(x)"},
     {"C", "write factor(x)"},
     {"as.factor", "write factor(x)"},
+    {"cut", "write bins(x, 40, 60)"},
+    {"ln", "write log(x)"},
+    {"log1p", "write log(x + 1)"},
+    {"ifelse", "write the condition itself, as in I(x > 3), which is 1 or 0"},
     {"relevel", message("use {}", option::ref("COLUMN=LEVEL"))},
     {"scale", "name the column alone, since the prior is already stated on scaled columns"},
 };
 
-bool is_name_byte(char byte) {
-  return std::isalnum(static_cast<unsigned char>(byte)) != 0 || byte == '_' || byte == '.' || (byte & 0x80) != 0;
-}
-
-class Parser {
+class FormulaParser {
  public:
-  Parser(std::string_view text, const std::vector<std::string>& columns) : text_(text), columns_(columns) {}
+  FormulaParser(std::string_view text, const std::vector<std::string>& columns)
+      : scanner_(text, columns, option::formula) {}
 
   Formula parse() {
     formula_.has_dot = false;
-    if (text_.find('~') == std::string_view::npos) refuse("a formula needs '~', as in 'y ~ a + b'.", 0);
-    if (!accept('~')) {
-      const Word target = word();
-      const bool wrapped = target.text == "factor" && accept('(');
-      if (!wrapped && peek() == '(') refuse_function(target);
-      formula_.target = resolve(wrapped ? word() : target);
-      if (wrapped) expect(')');
-      expect('~');
-    }
+    const std::string_view text = scanner_.text();
+    if (const std::size_t bad = first_invalid_byte(text); bad != std::string_view::npos)
+      scanner_.refuse("this is not UTF-8 text.", bad);
+    if (text.find('~') == std::string_view::npos) scanner_.refuse("a formula needs '~', as in 'y ~ a + b'.", 0);
+    if (!scanner_.accept("~")) outcome();
     formula_.right = sum(0, false);
-    if (peek() != '\0') refuse_unexpected();
+    if (scanner_.peek() != '\0') refuse_unexpected();
     for (const std::string& name : formula_.categorical) {
       if (std::ranges::count(formula_.named, name) <= std::ranges::count(formula_.categorical, name)) continue;
-      refuse(
+      scanner_.refuse(
           fmt::format("{} cannot be both a number and a factor. Write factor() wherever it stands, or copy the column.",
                       quote(name)),
-          text_.find("factor"));
+          text.find("factor"));
     }
+    for (const auto& [name, derivation] : formula_.derived)
+      std::ranges::copy(derivation.expression.columns, std::back_inserter(formula_.named));
+    share_derived(formula_.right);
     return std::move(formula_);
   }
 
  private:
-  struct Word {
-    std::string text;
-    std::size_t at;
-    bool quoted;
-  };
-
-  [[noreturn]] void refuse(const Message& why, std::size_t at) const {
-    std::size_t from = at > 60 ? at - 60 : 0;
-    while (from > 0 && (text_[from] & 0xC0) == 0x80) --from;
-    fail(Fault::usage, "{}: {}\n  {}\n  {}^", option::formula, why, shortened(text_.substr(from), 110),
-         std::string(display_width(printable(text_.substr(from, at - from))), ' '));
-  }
-
   [[noreturn]] void refuse_unexpected() {
-    const char found = peek();
-    if (found == '\0') refuse("it ends where more is expected.", at_);
+    const char found = scanner_.peek();
+    const std::size_t at = scanner_.position();
     if (found == '|')
-      refuse(message("random effects such as (1|g) are written factor(g), with {}.", option::prior("g=learn")), at_);
-    if (found == '/' || found == '%') refuse("nesting is not supported; write the interaction with ':' or '*'.", at_);
-    refuse("this is unexpected here. Put a name that has spaces or signs in backquotes, as in `mean radius`.", at_);
+      scanner_.refuse(message("random effects such as (1|g) are written factor(g), with {}.", option::prior("g=learn")),
+                      at);
+    if (found == '/' || found == '%')
+      scanner_.refuse("nesting is not supported; write the interaction with ':' or '*'. For a ratio write I(a/b).", at);
+    if (std::string_view("<>=!&").find(found) != std::string_view::npos)
+      scanner_.refuse("put a condition inside I(), as in I(age > 65).", at);
+    scanner_.refuse_unexpected();
   }
 
   [[noreturn]] void refuse_function(const Word& name) const {
     const auto known = other_spellings.find(name.text);
-    refuse(message("{}() is not supported; {}.", printable(name.text),
-                   known != other_spellings.end() ? known->second
-                                                  : Message("the functions are log, sqrt, spline and factor")),
-           name.at);
+    scanner_.refuse(
+        message(
+            "{}() is not supported here; {}.", printable(name.text),
+            known != other_spellings.end()
+                ? known->second
+                : Message(
+                      "the functions are I, log, log2, log10, exp, sqrt, abs, is.na, spline, bins, factor and offset")),
+        name.at);
   }
 
-  char peek() {
-    at_ = std::min(text_.find_first_not_of(" \t\r\n", at_), text_.size());
-    return at_ < text_.size() ? text_[at_] : '\0';
+  void close() {
+    if (scanner_.peek() != ')' && scanner_.peek() != '\0') refuse_unexpected();
+    scanner_.expect(")");
   }
 
-  bool accept(char symbol) {
-    if (peek() != symbol) return false;
-    ++at_;
-    return true;
-  }
-
-  void expect(char symbol) {
-    if (accept(symbol)) return;
-    if (peek() == '\0') refuse(fmt::format("'{}' is missing.", symbol), at_);
-    refuse_unexpected();
-  }
-
-  Word word() {
-    const char first = peek();
-    const std::size_t start = at_;
-    if (first == '`' || first == '"' || first == '\'') {
-      const std::size_t close = text_.find(first, start + 1);
-      if (close == std::string_view::npos) refuse("this quote is never closed.", start);
-      at_ = close + 1;
-      return {std::string(text_.substr(start + 1, close - start - 1)), start, true};
+  void outcome() {
+    const Word first = scanner_.word();
+    const bool is_call = scanner_.accept("(");
+    if (is_call && first.text != "factor" && first.text != "cbind") {
+      scanner_.refuse(message("the outcome is a column, or cbind(events, non_events). {} says which of a column's "
+                              "values are the event.",
+                              option::positive),
+                      first.at);
     }
-    while (at_ < text_.size() && is_name_byte(text_[at_])) ++at_;
-    if (at_ == start) refuse_unexpected();
-    return {std::string(text_.substr(start, at_ - start)), start, false};
+    formula_.target = scanner_.resolve(is_call ? scanner_.word() : first);
+    if (is_call && first.text == "cbind") counts();
+    if (is_call) close();
+    scanner_.expect("~");
   }
 
-  std::string resolve(const Word& name) const {
-    if (const auto found = find_name(columns_, name.text)) return columns_[*found];
-    const std::string near = suggestion(columns_, name.text);
-    refuse(fmt::format("there is no column {}.{}{}", quote(name.text), near,
-                       near.find(' ', near.find('\'')) != std::string::npos ? " Put that in backquotes." : ""),
-           name.at);
+  void counts() {
+    const auto refuse = [&] {
+      scanner_.refuse("write cbind(events, non_events) or cbind(events, trials - events).", scanner_.position());
+    };
+    if (!scanner_.accept(",")) refuse();
+    const std::string second = scanner_.resolve(scanner_.word());
+    const bool subtracts = scanner_.accept("-");
+    if ((subtracts && scanner_.find(scanner_.word()) != formula_.target) || scanner_.peek() != ')') refuse();
+    (subtracts ? formula_.trials : formula_.non_events) = second;
   }
 
-  Expression column(const Word& name, Transform transform, bool removed) {
-    Expression result{Kind::factor, {resolve(name), transform}};
-    if (result.factor.column == formula_.target && !removed) refuse("the outcome cannot also be a predictor.", name.at);
-    if (!removed) formula_.named.push_back(result.factor.column);
+  void require_predictor(const std::string& column, std::size_t at) const {
+    if (column == formula_.target) scanner_.refuse("the outcome cannot also be a predictor.", at);
+  }
+
+  TermTree column(const Word& name, Transform transform, bool removed) {
+    TermTree result{Kind::factor};
+    result.factor = {scanner_.resolve(name), transform};
+    if (removed) return result;
+    require_predictor(result.factor.column, name.at);
+    formula_.named.push_back(result.factor.column);
     return result;
   }
 
-  Expression power(const Word& name, bool removed) {
-    Expression result = column(name, Transform::none, removed);
-    if (!accept('^')) return result;
-    const std::size_t at = at_;
-    const std::string digits = is_name_byte(peek()) ? word().text : "";
-    if (digits.size() != 1 || digits[0] < '1' || digits[0] > '0' + highest_power) {
-      refuse("a power is a whole number from 1 to 9; for a root write sqrt(x).", at);
-    }
-    result.factor.exponent = digits[0] - '0';
+  // Its name is the text from `start` to here.
+  TermTree derived(Derivation derivation, std::size_t start, bool removed) {
+    TermTree result{Kind::factor};
+    result.factor.column = scanner_.typed_since(start);
+    if (removed) return result;
+    for (const std::string& source : derivation.expression.columns) require_predictor(source, start);
+    if (scanner_.find({result.factor.column}) == result.factor.column)
+      scanner_.refuse("a column has this very name. Put it in backquotes to use that column, or rename the column.",
+                      start);
+    formula_.derived.emplace(result.factor.column, std::move(derivation));
+    return result;
+  }
+
+  // In log(x) + spline(log(x)), the spline's linear part is that same variable.
+  void share_derived(TermTree& tree) const {
+    const Transform transform = tree.factor.transform;
+    if ((transform == Transform::log || transform == Transform::sqrt) && formula_.derived.contains(tree.factor.name()))
+      tree.factor = {tree.factor.name()};
+    for (TermTree& operand : tree.operands) share_derived(operand);
+  }
+
+  // Gives 0 for anything but one digit.
+  int digit() {
+    const std::string digits = is_name_byte(scanner_.peek()) ? scanner_.word().text : "";
+    return digits.size() == 1 && digits[0] >= '0' && digits[0] <= '9' ? digits[0] - '0' : 0;
+  }
+
+  int exponent() {
+    const std::size_t at = scanner_.position();
+    const int power = digit();
+    if (power == 0)
+      scanner_.refuse("a power is a whole number from 1 to 9; for a root write sqrt(x), and for others I(x^1.5).", at);
+    return power;
+  }
+
+  TermTree power(const Word& name, bool removed) {
+    TermTree result = column(name, Transform::none, removed);
+    if (scanner_.accept("^")) result.factor.exponent = exponent();
     if (result.factor.exponent > 1) result.factor.transform = Transform::power;
     return result;
   }
 
-  Expression call(const Word& function, bool removed) {
-    static const std::map<std::string, Transform> transforms{{"log", Transform::log},
-                                                             {"sqrt", Transform::sqrt},
-                                                             {"spline", Transform::spline},
-                                                             {"factor", Transform::none},
-                                                             {"I", Transform::none}};
-    const auto known = transforms.find(function.text);
-    if (known == transforms.end()) refuse_function(function);
-    const Word name = word();
-    if (peek() == '(') refuse("functions cannot be nested; add the result to the table as a column.", name.at);
-    Expression result = function.text == "I" ? power(name, removed) : column(name, known->second, removed);
-    if (function.text == "factor") formula_.categorical.push_back(result.factor.column);
-    if (peek() != ')' && peek() != '\0') {
-      refuse(fmt::format("{}() takes one column and no arithmetic or options; add the result to the table as a column.",
-                         function.text),
-             at_);
-    }
-    expect(')');
+  // Whether the argument that starts here is one column, or with `may_be_raised` a whole power of one.
+  bool is_at_column(bool may_be_raised = false) {
+    const std::size_t start = scanner_.position();
+    bool found = scanner_.is_at_word() && scanner_.find(scanner_.word());
+    if (found && may_be_raised && scanner_.accept("^")) found = digit() > 0;
+    found = found && (scanner_.peek() == ')' || scanner_.peek() == ',');
+    scanner_.move_to(start);
+    return found;
+  }
+
+  TermTree argument(int depth, bool removed) {
+    const std::size_t start = scanner_.position();
+    return is_at_column() ? column(scanner_.word(), Transform::none, removed)
+                          : derived({parse_expression(scanner_, depth + 1)}, start, removed);
+  }
+
+  TermTree spline(int depth, bool removed) {
+    TermTree result = argument(depth, removed);
+    result.factor.transform = Transform::spline;
+    if (!scanner_.accept(",")) return result;
+    const std::size_t at = scanner_.position();
+    result.factor.knots = digit();
+    if (result.factor.knots < fewest_knots || result.factor.knots > most_knots)
+      scanner_.refuse("a spline has from 3 to 7 knots, as in spline(x, 5).", at);
     return result;
   }
 
-  Expression atom(int depth, bool removed) {
-    if (accept('(')) {
-      if (depth >= most_nesting) refuse("parentheses are nested past the limit of 64.", at_ - 1);
-      Expression inner = sum(depth + 1, removed);
-      expect(')');
-      return inner;
+  TermTree bins(const Word& function, int depth, bool removed) {
+    Derivation derivation{parse_expression(scanner_, depth + 1)};
+    do {
+      const bool follows = scanner_.accept(",");
+      const std::size_t at = scanner_.position();
+      const std::size_t end = std::min(scanner_.text().find_first_of(",)", at), scanner_.text().size());
+      const Number cut = read_number(trimmed(scanner_.text().substr(at, end - at)), '.');
+      if (!follows || cut.form != Number::Form::plain ||
+          (!derivation.cuts.empty() && cut.value <= derivation.cuts.back()))
+        scanner_.refuse("bins() takes its cuts as numbers in ascending order, as in bins(age, 40, 60).", at);
+      derivation.cuts.push_back(cut.value);
+      scanner_.move_to(end);
+    } while (scanner_.peek() == ',');
+    close();
+    return derived(std::move(derivation), function.at, removed);
+  }
+
+  void offset(const Word& function, int depth, bool removed) {
+    if (formula_.offset)
+      scanner_.refuse("a model has one offset; add the parts inside it, as in offset(a + b).", function.at);
+    const std::size_t start = scanner_.position();
+    formula_.offset = is_at_column() ? scanner_.resolve(scanner_.word())
+                                     : derived({parse_expression(scanner_, depth + 1)}, start, false).factor.column;
+    close();
+    const char next = scanner_.peek();
+    if (removed || depth > 0 || function.at != cross_start_ || next == '*' || next == ':')
+      scanner_.refuse("an offset is added on its own, as in y ~ x + offset(o).", function.at);
+  }
+
+  TermTree call(const Word& function, int depth, bool removed) {
+    const std::string& name = function.text;
+    if (name == "bins") return bins(function, depth, removed);
+    TermTree result;
+    if (name == "offset") {
+      offset(function, depth, removed);
+      return result;
     }
-    const Word name = word();
-    if (name.quoted) return power(name, removed);
-    if (accept('(')) return call(name, removed);
-    if (name.text == "0" || (name.text == "1" && removed)) {
-      refuse("'-1' and '+0' are not supported: every model has an intercept.", name.at);
+    if (name == "spline") {
+      result = spline(depth, removed);
+    } else if (name == "factor") {
+      result = column(scanner_.word(), Transform::none, removed);
+      formula_.categorical.push_back(result.factor.column);
+      if (scanner_.peek() != ')' && scanner_.peek() != '\0')
+        scanner_.refuse("factor() takes one column. For a condition write I(x > 3), and for ranges bins(x, 3, 7).",
+                        scanner_.position());
+    } else if (name == "I" && is_at_column(true)) {
+      result = power(scanner_.word(), removed);
+    } else if ((name == "log" || name == "sqrt") && is_at_column()) {
+      result = column(scanner_.word(), name == "log" ? Transform::log : Transform::sqrt, removed);
+    } else {
+      if (!is_expression_function(name)) refuse_function(function);
+      scanner_.move_to(function.at);
+      return derived({parse_call(scanner_, depth)}, function.at, removed);
     }
+    if (scanner_.peek() == ',')
+      scanner_.refuse(fmt::format("{}() takes no further argument.", name), scanner_.position());
+    close();
+    return result;
+  }
+
+  TermTree up_to_order(TermTree terms) {
+    if (!scanner_.accept("^")) return terms;
+    const int order = exponent();
+    TermTree result{.kind = Kind::up_to_order, .order = order};
+    result.operands.push_back(std::move(terms));
+    return result;
+  }
+
+  TermTree atom(int depth, bool removed) {
+    const std::size_t start = scanner_.position();
+    if (scanner_.accept("(")) {
+      if (depth >= most_formula_nesting) scanner_.refuse("parentheses are nested past the limit of 64.", start);
+      TermTree inner = sum(depth + 1, removed);
+      close();
+      return up_to_order(std::move(inner));
+    }
+    if (!scanner_.is_at_word()) refuse_unexpected();
+    const Word name = scanner_.word();
+    if (name.quote != '\0') return power(name, removed);
+    if (scanner_.accept("(")) return call(name, depth, removed);
+    if (name.text == "0" || (name.text == "1" && removed))
+      scanner_.refuse("'-1' and '+0' are not supported: every model has an intercept.", name.at);
     if (name.text == "1") return {};
     if (name.text != ".") return power(name, removed);
     formula_.has_dot = true;
-    return {Kind::all_columns};
+    return up_to_order({Kind::all_columns});
   }
 
-  Expression interaction(int depth, bool removed) {
-    Expression result{Kind::interaction};
+  TermTree interaction(int depth, bool removed) {
+    TermTree result{Kind::interaction};
     do {
       result.operands.push_back(atom(depth, removed));
-      if (peek() == '^')
-        refuse("only a column has powers; for (a+b)^2 write a*b, or (a+b+c)*(a+b+c) for all pairs.", at_);
-    } while (accept(':'));
+      if (scanner_.peek() == '^')
+        scanner_.refuse("put the power of a function inside I(), as in I(log(x)^2).", scanner_.position());
+    } while (scanner_.accept(":"));
     return result;
   }
 
-  Expression sum(int depth, bool removed) {
-    Expression result{Kind::sum};
-    bool minus = accept('-');
+  TermTree sum(int depth, bool removed) {
+    TermTree result{Kind::sum};
+    bool minus = scanner_.accept("-");
     do {
-      Expression& cross = result.operands.emplace_back(Expression{.kind = Kind::cross, .removed = minus});
+      TermTree& cross = result.operands.emplace_back(TermTree{.kind = Kind::cross, .removed = minus});
+      cross_start_ = scanner_.position();
       do {
         cross.operands.push_back(interaction(depth, removed || minus));
-      } while (accept('*'));
-      minus = accept('-');
-    } while (minus || accept('+'));
+      } while (scanner_.accept("*"));
+      minus = scanner_.accept("-");
+    } while (minus || scanner_.accept("+"));
     return result;
   }
 
-  std::string_view text_;
-  const std::vector<std::string>& columns_;
-  std::size_t at_ = 0;
+  Scanner scanner_;
+  std::size_t cross_start_ = 0;
   Formula formula_;
 };
 
@@ -234,7 +331,7 @@ std::string Factor::name() const {
     case Transform::power:
       return fmt::format("{}^{}", column, exponent);
     case Transform::spline:
-      return "spline(" + column + ")";
+      return knots == usual_knots ? "spline(" + column + ")" : fmt::format("spline({},{})", column, knots);
     case Transform::missing:
       return column + "[missing]";
     case Transform::none:
@@ -244,7 +341,7 @@ std::string Factor::name() const {
 }
 
 Formula parse_formula(const std::string& text, const std::vector<std::string>& columns) {
-  return Parser(text, columns).parse();
+  return FormulaParser(text, columns).parse();
 }
 
 }  // namespace bayeslogit

@@ -1,21 +1,25 @@
-// Model formulas, such as  y ~ . - a + b*c + log(x) + x^2 + spline(x) + factor(g).
+// Model formulas, such as  y ~ . - a + b*c + log(x + 1) + x^2 + spline(x) + factor(g).
 #pragma once
 
-#include <compare>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "bayeslogit/design/formula/expression.hpp"
+
 namespace bayeslogit {
 
 inline constexpr std::size_t most_coefficients = 20'000;
+inline constexpr int usual_knots = 4;
 
 enum class Transform { none, log, sqrt, power, spline, missing };
 
 struct Factor {
-  std::string column;
+  std::string column;  // of the table, or a derived one
   Transform transform = Transform::none;
   int exponent = 1;
+  int knots = usual_knots;
 
   std::string name() const;
   auto operator<=>(const Factor&) const = default;
@@ -24,17 +28,33 @@ struct Factor {
 // The factors of one term, in the order typed.
 using Product = std::vector<Factor>;
 
-struct Expression {
-  enum class Kind { factor, all_columns, nothing, sum, cross, interaction };
+// How a column is computed from others. It is numeric, unless `cuts` divide its values into bins.
+struct Derivation {
+  Expression expression;
+  std::vector<double> cuts;  // ascending; each belongs to the bin above it
+};
+
+using Derivations = std::map<std::string, Derivation>;  // by the derived column's name
+
+// The right side of a formula.
+struct TermTree {
+  enum class Kind { factor, all_columns, nothing, sum, cross, interaction, up_to_order };
+
   Kind kind = Kind::nothing;
   Factor factor;
-  std::vector<Expression> operands;
+  std::vector<TermTree> operands;
   bool removed = false;  // as an operand of a sum: stands after a minus
+  int order = 1;
 };
 
 struct Formula {
   std::optional<std::string> target;
-  Expression right{Expression::Kind::all_columns};
+  // From cbind(events, non_events), or cbind(events, trials - events).
+  std::optional<std::string> non_events;
+  std::optional<std::string> trials;
+  std::optional<std::string> offset;
+  TermTree right{TermTree::Kind::all_columns};
+  Derivations derived;
   std::vector<std::string> named;        // columns that it names, other than to remove them
   std::vector<std::string> categorical;  // those inside factor()
   bool has_dot = true;
@@ -45,5 +65,8 @@ Formula parse_formula(const std::string& text, const std::vector<std::string>& c
 
 // The terms, with `.` standing for `dot`. Each brings its margins and lower powers. Lower orders come first.
 std::vector<Product> expand_terms(const Formula& formula, const std::vector<std::string>& dot);
+
+// The first interaction that brings a main effect which the formula does not ask for.
+std::optional<Product> interaction_without_margins(const Formula& formula, const std::vector<std::string>& dot);
 
 }  // namespace bayeslogit

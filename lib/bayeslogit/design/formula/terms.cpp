@@ -8,7 +8,7 @@
 namespace bayeslogit {
 namespace {
 
-using Kind = Expression::Kind;
+using Kind = TermTree::Kind;
 
 [[noreturn]] void fail_as_too_many() {
   fail(Fault::data, "the model has more than the limit of 20,000 coefficients. Use fewer columns or interactions.");
@@ -62,20 +62,23 @@ TermSet interactions(const TermSet& left, const TermSet& right) {
   return result;
 }
 
-TermSet evaluate(const Expression& expression, const std::vector<std::string>& dot, TermSet& removed) {
+TermSet evaluate(const TermTree& tree, const std::vector<std::string>& dot, TermSet& removed) {
   TermSet terms;
-  if (expression.kind == Kind::factor) terms.add(Product{expression.factor});
-  if (expression.kind == Kind::all_columns) {
+  if (tree.kind == Kind::factor) terms.add(Product{tree.factor});
+  if (tree.kind == Kind::all_columns) {
     for (const std::string& column : dot) terms.add(Product{{column}});
   }
-  for (const Expression& operand : expression.operands) {
+  for (const TermTree& operand : tree.operands) {
     const TermSet more = evaluate(operand, dot, removed);
     if (operand.removed) {
       terms.remove(more);
       removed.add(more);
-    } else if (expression.kind == Kind::sum) {
+    } else if (tree.kind == Kind::sum) {
       terms.add(more);
-    } else if (expression.kind == Kind::interaction) {
+    } else if (tree.kind == Kind::up_to_order) {
+      terms = more;
+      for (int order = 1; order < tree.order; ++order) terms.add(interactions(terms, more));
+    } else if (tree.kind == Kind::interaction) {
       terms = interactions(terms, more);
     } else {
       const TermSet crossed = interactions(terms, more);
@@ -102,6 +105,12 @@ void add_with_margins(const Product& term, TermSet& terms) {
   terms.add(term);
 }
 
+bool has_spline_of(const TermSet& terms, const std::string& column) {
+  return std::ranges::any_of(terms.list(), [&](const Product& term) {
+    return term.size() == 1 && term.front().transform == Transform::spline && term.front().column == column;
+  });
+}
+
 }  // namespace
 
 std::vector<Product> expand_terms(const Formula& formula, const std::vector<std::string>& dot) {
@@ -111,7 +120,7 @@ std::vector<Product> expand_terms(const Formula& formula, const std::vector<std:
   for (const Product& term : typed.list()) add_with_margins(term, terms);
   for (const Product& term : removed.list()) {
     // In `. - x + spline(x)`, an idiom of R's, x is removed only to come back as part of the spline.
-    const bool in_spline = term.size() == 1 && typed.contains({{term.front().column, Transform::spline}});
+    const bool in_spline = term.size() == 1 && has_spline_of(typed, term.front().column);
     if (!terms.contains(term) || typed.contains(term) || in_spline) continue;
     std::vector<std::string> names(term.size());
     std::ranges::transform(term, names.begin(), &Factor::name);
@@ -121,6 +130,19 @@ std::vector<Product> expand_terms(const Formula& formula, const std::vector<std:
   std::vector<Product> ordered = terms.list();
   std::ranges::stable_sort(ordered, {}, &Product::size);
   return ordered;
+}
+
+std::optional<Product> interaction_without_margins(const Formula& formula, const std::vector<std::string>& dot) {
+  TermSet removed;
+  const TermSet typed = evaluate(formula.right, dot, removed);
+  TermSet main_effects;
+  for (const Product& term : typed.list()) {
+    if (term.size() == 1) add_with_margins(term, main_effects);
+  }
+  for (const Product& term : typed.list()) {
+    if (!std::ranges::all_of(term, [&](const Factor& factor) { return main_effects.contains({factor}); })) return term;
+  }
+  return std::nullopt;
 }
 
 }  // namespace bayeslogit

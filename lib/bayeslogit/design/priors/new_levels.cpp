@@ -31,7 +31,7 @@ struct NewLevels::Features {
   static Features of_number(const Encoding& encoding, std::size_t v, double x, const TermPrior& prior) {
     const Variable& variable = encoding.variables[v];
     const double centre = prior.is_raw() ? 0 : variable.spread.mean;
-    const double scale = !prior.is_scaled() ? 1 : encoding.width(v) > 1 ? std::numbers::sqrt2 : variable.spread.scale();
+    const double scale = !prior.is_scaled() ? 1 : encoding.prior_unit(v);
     Features features{Vector(encoding.width(v))};
     for (int part = 0; part < encoding.width(v); ++part)
       features.known[part] = (variable_value(encoding, variable, x, part) - centre) / scale;

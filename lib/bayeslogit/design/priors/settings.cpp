@@ -16,7 +16,7 @@ std::vector<std::string> parts_of(std::string_view term) {
   for (std::size_t at = 0; at <= term.size();) {
     const std::size_t end = std::min(term.find(':', at), term.size());
     std::string part = case_folded(trimmed(term.substr(at, end - at)));
-    std::erase(part, '`');
+    std::erase_if(part, [](char byte) { return byte == '`' || byte == ' '; });
     for (const std::string_view wrapper : {"factor(", "i("}) {
       if (part.starts_with(wrapper) && part.ends_with(')'))
         part = part.substr(wrapper.size(), part.size() - wrapper.size() - 1);
@@ -33,8 +33,7 @@ TermScale standardised_scale(const Encoding& encoding, const Layout::Slot& slot,
   for (const Layout::Axis& axis : slot.axes) {
     const bool categorical = encoding.is_categorical(axis.variable);
     if (categorical) term_scale.contrasts.push_back(axis.width);
-    term_scale.sd /=
-        categorical || axis.width > 1 ? std::numbers::sqrt2 : encoding.variables[axis.variable].spread.scale();
+    term_scale.sd /= categorical ? std::numbers::sqrt2 : encoding.prior_unit(axis.variable);
   }
   return term_scale;
 }

@@ -56,7 +56,8 @@ std::string missing_text(const Table& table) {
   for (const TableColumn& column : table.columns) {
     std::uint64_t count = 0;
     for (const auto& [token, times] : column.profile.missing_counts) count += times;
-    if (count > 0) missing_counts.push_back(fmt::format("{} ({})", column.name, counted(count, "row")));
+    if (count > 0 && !column.is_computed())
+      missing_counts.push_back(fmt::format("{} ({})", column.name, counted(count, "row")));
   }
   return missing_counts.empty() ? "" : listed(missing_counts, 12);
 }
@@ -183,7 +184,9 @@ View data_view(const Findings& findings) {
           {"trials", counted(totals.trials, has_counts ? "trial" : "row")},
           {"rate", percent_text(totals.events / totals.trials)},
           {"read", counted(totals.rows_read, "row")},
-          {"dropped", were(totals.rows_read - totals.rows_used)},
+          {"subset", model.training.subset ? model.training.subset->text : ""},
+          {"excluded", were(totals.rows_excluded)},
+          {"dropped", were(totals.rows_read - totals.rows_excluded - totals.rows_used)},
           {"any_dropped", totals.rows_used < totals.rows_read},
           {"any_missing", findings.study.data.totals.rows_with_missing > 0},
           {"used", were(totals.rows_used)},
@@ -193,6 +196,8 @@ View data_view(const Findings& findings) {
           {"imputed", model.encoding.imputes && !missing_text(data.table).empty()},
           {"counted", has_counts},
           {"trials_column", model.response.trials.value_or("")},
+          {"non_events", model.response.trials_are_non_events},
+          {"proportions", model.response.holds_proportions},
           {"weights_column", model.response.weights.value_or("")},
           {"pooled", model.response.pooled},
           {"constants", constants.empty() ? "" : listed(constants, 12)},

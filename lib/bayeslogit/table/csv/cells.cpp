@@ -1,6 +1,7 @@
 #include "bayeslogit/table/csv/cells.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "bayeslogit/base/fail.hpp"
@@ -93,13 +94,36 @@ void Cells::split(const Chunk& chunk, const FileLayout& layout, const Options& o
   width_ = layout.names.size();
   first_line_ = chunk.first_line;
   in_place_ = true;
+  line_offsets_.clear();
   if (!options.allow_fast_path || !is_regular_grid(found, options)) split_each_record(text, layout, options);
+}
+
+void Cells::keep_rows(std::span<const char> keep) {
+  std::vector<std::uint32_t> offsets;
+  // Where the text is already in that buffer, a row only ever moves towards its start.
+  const std::size_t bytes = starts_[rows_ * width_];
+  rewritten_.truncate(0);
+  char* const out = rewritten_.room(bytes).data();
+  for (std::size_t row = 0; row < rows_; ++row) {
+    if (keep[row] == 0) continue;
+    const std::uint32_t begin = starts_[row * width_];
+    const std::uint32_t length = starts_[(row + 1) * width_] - begin;
+    const std::uint32_t shift = begin - rewritten_.size();
+    std::memmove(out + rewritten_.size(), text_ + begin, length);
+    rewritten_.grow(length);
+    for (std::size_t column = 0; column < width_; ++column)
+      starts_[offsets.size() * width_ + column] = starts_[row * width_ + column] - shift;
+    offsets.push_back(line(row) - first_line_);
+  }
+  text_ = out;
+  rows_ = offsets.size();
+  starts_[rows_ * width_] = rewritten_.size();
+  line_offsets_ = std::move(offsets);
 }
 
 void Cells::split_each_record(std::string_view text, const FileLayout& layout, const Options& options) {
   in_place_ = false;
   rewritten_.truncate(0);
-  line_offsets_.clear();
   starts_.assign(1, 0);
   RecordSplitter splitter(layout.delimiter);
   for (std::uint64_t line = first_line_, next_line = line; !text.empty(); line = next_line) {

@@ -12,8 +12,10 @@ struct FileLayout {
   std::string file;
   char delimiter = ',';
   bool has_header = true;
-  std::vector<std::string> names;  // in NFC; the first may be empty
+  std::vector<std::string> names;  // in NFC; the first may be empty, and some may repeat
   std::uint64_t header_line = 1;
+  std::size_t description_rows = 0;  // how many rows below the header seem to hold no data; see layout_advice.hpp
+  std::vector<std::size_t> repeats;  // the columns whose name an earlier one has
 };
 
 // "data.csv, line 7"
@@ -33,8 +35,12 @@ class Cells {
   // The chunk must outlive the use of the cells.
   void split(const Chunk& chunk, const FileLayout& layout, const Options& options);
 
+  // Removes the rows whose `keep` is 0.
+  void keep_rows(std::span<const char> keep);
+  void drop_last_row() { --rows_; }
+
   std::size_t rows() const { return rows_; }
-  std::uint64_t line(std::size_t row) const { return first_line_ + (in_place_ ? row : line_offsets_[row]); }
+  std::uint64_t line(std::size_t row) const { return first_line_ + (line_offsets_.empty() ? row : line_offsets_[row]); }
   bool is_blank(std::size_t row) const;
 
   // As it lies, perhaps with spaces and quotes around it.
@@ -59,7 +65,7 @@ class Cells {
   std::uint64_t first_line_ = 1;
   bool in_place_ = true;
   PaddedText rewritten_;
-  std::vector<std::uint32_t> line_offsets_;
+  std::vector<std::uint32_t> line_offsets_;  // empty if the rows stand on consecutive lines
 };
 
 }  // namespace bayeslogit

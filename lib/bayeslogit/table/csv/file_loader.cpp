@@ -4,35 +4,58 @@
 #include <utility>
 
 #include "bayeslogit/parallel/loops.hpp"
+#include "bayeslogit/table/csv/totals_row.hpp"
 
 namespace bayeslogit {
 
-FileLoader::FileLoader(Table& table, const MissingTokens& missing, const Context& context)
-    : table_(table), reader_(table.decimal_mark, missing), file_reader_(reader_), context_(context) {
+FileLoader::FileLoader(Table& table, std::span<const ColumnRequest> requests, std::span<const CellRules> rules,
+                       const RowFilter* filter, const Context& context)
+    : table_(table), requests_(requests), rules_(rules), filter_(filter), context_(context) {
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
     if (table.columns[column].type != ColumnType::text) continue;
     text_columns_.push_back(column);
-    collectors_.emplace_back(table.columns[column], reader_);
+    collectors_.emplace_back(table.columns[column], NumberReader(table.decimal_mark, rules[column]),
+                             requests[column].is_needed);
   }
 }
 
-void FileLoader::load(TableFile& file, std::size_t file_index, std::span<const std::size_t> positions,
-                      const Input& input, char decimal_mark) {
-  file_reader_ = NumberReader(decimal_mark, reader_.missing());
+bool FileLoader::load(TableFile& file, std::size_t file_index, const Input& input, char decimal_mark,
+                      std::uint64_t totals_line) {
+  positions_ = locate_requests(file.layout(), requests_);
+  readers_.clear();
+  for (const CellRules& rules : rules_.first(requests_.size())) readers_.emplace_back(decimal_mark, rules);
+
   const bool small = !input.is_pipe() && input.size() < (1 << 16);
   std::vector<Worker> workers(small ? 1 : context_.workers());
-  run_in_order(static_cast<int>(workers.size()), {.take = [&](int w) { return file.next(workers[w].chunk); },
-                                                  .work =
-                                                      [&](int w) {
-                                                        if (w == 0)
-                                                          context_.report("reading", input.position(), input.size());
-                                                        workers[w].cells.split(workers[w].chunk, file.layout(), {});
-                                                        parse(workers[w], file_index, positions);
-                                                      },
-                                                  .commit = [&](int w) { commit(workers[w], file_index); }});
+  std::vector<CellFilter::Source> sources;
+  if (filter_) {
+    for (const std::size_t position : locate_columns(file.layout(), filter_->column_names())) {
+      const NumberReader reader(decimal_mark, rules_[requests_.size() + sources.size()]);
+      sources.push_back({position, table_.mark_is_certain ? reader : reader.with_either_mark()});
+    }
+    for (Worker& worker : workers) worker.filter.emplace(*filter_, sources, table_.mark_is_certain);
+  }
+  const auto work = [&](int w) {
+    if (w == 0) context_.report("reading", input.position(), input.size());
+    Cells& cells = workers[w].cells;
+    cells.split(workers[w].chunk, file.layout(), {});
+    if (cells.rows() > 0 && cells.line(cells.rows() - 1) == totals_line) cells.drop_last_row();
+    workers[w].ends_in_total.reset();
+    if (cells.rows() > 0) workers[w].ends_in_total = totals_label(cells, file.layout().names.size()).has_value();
+    parse(workers[w], file_index);
+  };
+  bool ends_in_total = false;
+  const auto commit_chunk = [&](int w) {
+    ends_in_total = workers[w].ends_in_total.value_or(ends_in_total);
+    commit(workers[w], file_index);
+  };
+  run_in_order(static_cast<int>(workers.size()),
+               {.take = [&](int w) { return file.next(workers[w].chunk); }, .work = work, .commit = commit_chunk});
+  return ends_in_total;
 }
 
-void FileLoader::parse(Worker& worker, std::size_t file_index, std::span<const std::size_t> positions) {
+void FileLoader::parse(Worker& worker, std::size_t file_index) {
+  if (worker.filter) worker.filter_tally = worker.filter->apply(worker.cells, table_.files[file_index]);
   const Cells& cells = worker.cells;
   const std::size_t count = (cells.rows() + block_rows - 1) / block_rows;
   worker.profiles.resize(table_.columns.size());
@@ -54,23 +77,27 @@ void FileLoader::parse(Worker& worker, std::size_t file_index, std::span<const s
     }
     worker.views.push_back(
         {&table_.layout, BlockStore::prepare(block.handle, worker.spilled[i]), block.rows, block.stride});
-    parse_block(worker, first, positions);
+    parse_block(worker, first);
     first += block.rows;
   }
 }
 
-void FileLoader::parse_block(Worker& worker, std::size_t first_row, std::span<const std::size_t> positions) {
+void FileLoader::parse_block(Worker& worker, std::size_t first_row) {
   const TableBlock& block = worker.views.back();
   const std::string& file = table_.files[worker.blocks.back().file];
   auto local = worker.levels.begin();
-  for (std::size_t column = 0; column < positions.size(); ++column) {
+  for (std::size_t column = 0; column < positions_.size(); ++column) {
     if (table_.columns[column].type == ColumnType::number) {
-      file_reader_.read(worker.cells, {positions[column], first_row, block.rows}, file, worker.profiles[column],
-                        block.numbers(column));
+      readers_[column].read(worker.cells, {*positions_[column], first_row, block.rows}, file, worker.profiles[column],
+                            block.numbers(column));
       continue;
     }
     std::int32_t* codes = block.codes(column);
-    local->dictionary.encode(worker.cells, positions[column], first_row, block.rows, codes);
+    if (positions_[column]) {
+      local->dictionary.encode(worker.cells, *positions_[column], first_row, block.rows, codes);
+    } else {
+      std::fill_n(codes, block.rows, local->dictionary.encode_absent());
+    }
     local->counts.resize(local->dictionary.entries().size());
     for (std::size_t n = 0; n < block.rows; ++n) ++local->counts[codes[n]];
     std::fill(codes + block.rows, codes + block.stride, 0);
@@ -79,6 +106,7 @@ void FileLoader::parse_block(Worker& worker, std::size_t first_row, std::span<co
 }
 
 void FileLoader::commit(Worker& worker, std::size_t file_index) {
+  filter_tally_ += worker.filter_tally;
   for (std::size_t column = 0; column < table_.columns.size(); ++column) {
     table_.columns[column].profile += std::exchange(worker.profiles[column], {});
   }
@@ -105,6 +133,7 @@ void FileLoader::merge_ranks() {
   const Communicator& communicator = *table_.communicator;
   const Communicator::Position rows = communicator.position(table_.rows_read);
   table_.rows_read = rows.total;
+  filter_tally_ = communicator.total(std::move(filter_tally_));
   for (Table::Block& block : table_.blocks) block.first_row += rows.before;
   table_.mark_is_certain = communicator.all(table_.mark_is_certain);
   for (TableColumn& column : table_.columns) column.profile = communicator.total(std::move(column.profile));
@@ -127,6 +156,7 @@ void FileLoader::merge_ranks() {
 void FileLoader::finish() {
   if (!table_.communicator->is_single()) merge_ranks();
   for (LevelCollector& collector : collectors_) collector.finish(table_.files);
+  table_.rows_excluded = filter_tally_.excluded;
   table_.compact_blocks();
 }
 

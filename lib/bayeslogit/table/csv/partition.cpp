@@ -33,7 +33,7 @@ std::vector<CutTarget> cut_targets(std::span<const std::string> paths, const Rea
     const std::uint64_t after = edges[file + 1] - at;
     // A cut inside a file costs a look through it, which a slightly more even share would not repay.
     const bool splits = std::min(before, after) > edges.back() / ranks / 10 && options.encoding.empty() &&
-                        !Input(paths[file], Input::Passes::one).is_gzip();
+                        !options.has_aligned_columns() && !Input(paths[file], Input::Passes::one).is_gzip();
     targets.push_back(splits ? CutTarget{file, before} : CutTarget{before <= after ? file : file + 1});
   }
   targets.push_back({paths.size()});

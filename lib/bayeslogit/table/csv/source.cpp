@@ -10,6 +10,8 @@
 
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
+#include "bayeslogit/table/csv/aligned_columns.hpp"
+#include "bayeslogit/table/csv/foreign_formats.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -31,6 +33,13 @@ class Buffered : public ByteSource {
     bytes_.resize(kept + (1 << 16));
     bytes_.resize(kept + source_->read(std::span(bytes_).subspan(kept)));
     return bytes_.size() > kept;
+  }
+
+  // Whatever has arrived once there are two bytes, since a stream must not wait for more.
+  std::string_view start() {
+    while (held().size() < 2 && fetch()) {
+    }
+    return {held().data(), held().size()};
   }
 
   std::size_t read(std::span<char> buffer) override {
@@ -60,6 +69,8 @@ class Gunzip : public ByteSource {
     stream_.next_out = reinterpret_cast<Bytef*>(buffer.data());
     stream_.avail_out = buffer.size();
     for (;;) {
+      // Tapes and some archivers pad the last member with zeros.
+      while (stream_.total_in == 0 && !source_->held().empty() && source_->held().front() == '\0') source_->use(1);
       const std::span<char> packed = source_->held();
       stream_.next_in = reinterpret_cast<Bytef*>(packed.data());
       stream_.avail_in = packed.size();
@@ -89,7 +100,7 @@ class Recode : public ByteSource {
   Recode(std::unique_ptr<ByteSource> source, const std::string& encoding, std::string name)
       : source_(std::move(source)), name_(std::move(name)), converter_(iconv_open("UTF-8", encoding.c_str())) {
     if (reinterpret_cast<std::intptr_t>(converter_) == -1) {
-      fail(Fault::usage, "{} {} is unknown. Common ones are windows-1252, latin1, utf-16 and shift_jis.",
+      fail(Fault::usage, "{} {} is unknown. Common ones are windows-1252, latin1, utf-16 and cp932 (Japanese).",
            option::encoding, quote(encoding));
     }
   }
@@ -109,7 +120,11 @@ class Recode : public ByteSource {
       line_ += std::count(buffer.data(), out, '\n');
       if (out != buffer.data()) return out - buffer.data();
       if (!illegal && source_.fetch()) continue;
-      if (source_.held().empty()) return 0;
+      if (source_.held().empty()) {
+        // An encoding with combining marks holds back each letter until it has seen the next.
+        iconv(converter_, nullptr, nullptr, &out, &out_left);
+        return out - buffer.data();
+      }
       fail(Fault::data, "{}, line {}: the text is not in the encoding that {} names.", printable(name_), line_,
            option::encoding);
     }
@@ -171,20 +186,15 @@ std::unique_ptr<ByteSource> Input::bytes(std::uint64_t begin, std::uint64_t end)
   return std::make_unique<Raw>(*this, end);
 }
 
-std::unique_ptr<ByteSource> Input::bytes(const std::string& encoding) {
+std::unique_ptr<ByteSource> Input::bytes(const ReadOptions& options) {
   position_ = 0;
-  auto raw = std::make_unique<Buffered>(std::make_unique<Raw>(*this));
-  while (raw->held().size() < 2 && raw->fetch()) {
-  }
-  const bool gzip = std::string_view(raw->held().data(), raw->held().size()).starts_with(gzip_mark);
-  std::unique_ptr<ByteSource> source;
-  if (gzip) {
-    source = std::make_unique<Gunzip>(std::move(raw), name());
-  } else {
-    source = std::move(raw);
-  }
-  if (encoding.empty()) return source;
-  return std::make_unique<Recode>(std::move(source), encoding, name());
+  auto plain = std::make_unique<Buffered>(std::make_unique<Raw>(*this));
+  if (plain->start().starts_with(gzip_mark))
+    plain = std::make_unique<Buffered>(std::make_unique<Gunzip>(std::move(plain), name()));
+  refuse_foreign_format(plain->start(), name());
+  std::unique_ptr<ByteSource> source = std::move(plain);
+  if (!options.encoding.empty()) source = std::make_unique<Recode>(std::move(source), options.encoding, name());
+  return options.has_aligned_columns() ? squeeze_blanks(std::move(source)) : std::move(source);
 }
 
 }  // namespace bayeslogit

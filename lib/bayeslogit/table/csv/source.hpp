@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "bayeslogit/base/file.hpp"
+#include "bayeslogit/table/read_options.hpp"
 
 namespace bayeslogit {
 
@@ -28,8 +29,9 @@ class Input {
   std::uint64_t position() const { return position_; }
   bool is_gzip() const;  // of a file
 
-  // From the start, with gzip undone and `encoding`, if any, converted. This ends the use of an earlier source.
-  std::unique_ptr<ByteSource> bytes(const std::string& encoding);
+  // From the start, with gzip undone, the encoding converted and aligned columns closed up. This ends the use of an
+  // earlier source.
+  std::unique_ptr<ByteSource> bytes(const ReadOptions& options);
   // Some of a file's bytes, as they lie. This too ends the use of an earlier source.
   std::unique_ptr<ByteSource> bytes(std::uint64_t begin, std::uint64_t end);
   // Makes a read that waits on a silent pipe, in another thread, return as at the end.

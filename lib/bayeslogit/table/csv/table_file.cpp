@@ -2,13 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <unordered_map>
 
+#include <unordered_set>
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/name_index.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/parallel/block_store.hpp"
+#include "bayeslogit/table/csv/layout_advice.hpp"
 #include "bayeslogit/table/csv/opening.hpp"
+#include "bayeslogit/table/csv/record.hpp"
 #include "bayeslogit/table/number.hpp"
 
 namespace bayeslogit {
@@ -53,7 +55,7 @@ std::vector<std::string> top_row(const Opening& opening) {
 }  // namespace
 
 TableFile::TableFile(Input& input, const ReadOptions& options, const ExpectedColumns& expected)
-    : chunks_(input.bytes(options.encoding), input.name(), expected.streaming),
+    : chunks_(input.bytes(options), input.name(), expected.streaming),
       chunk_bytes_(options.chunk_bytes),
       expected_mark_(expected.decimal_mark) {
   layout_.file = input.name();
@@ -82,6 +84,28 @@ void TableFile::skip_lines(std::size_t count) {
     chunks_.skip(end + (chunks_.ahead().substr(end, 2) == "\r\n" ? 2 : 1), 1);
     --count;
   }
+}
+
+void TableFile::skip_records(std::size_t count) {
+  while (count > 0) {
+    std::string_view rest = chunks_.ahead();
+    const std::optional<Record> record = pop_record(rest, layout_.delimiter);
+    const std::size_t bytes = chunks_.ahead().size() - rest.size();
+    const bool undecided = !record || (rest.empty() && chunks_.ahead().ends_with('\r'));
+    if (undecided && chunks_.look_further()) continue;
+    if (!record) return;
+    chunks_.skip(bytes, record->lines);
+    --count;
+  }
+}
+
+void TableFile::sample_ahead(const ExpectedColumns& expected) {
+  Opening opening;
+  do {
+    opening = read_opening(chunks_.ahead(), layout_.delimiter);
+  } while (!expected.streaming && !has_seen_enough(opening, chunks_.ahead().size(), expected) &&
+           chunks_.look_further());
+  take_sample(chunks_.ahead().substr(0, opening.rows.empty() ? 0 : opening.rows.back().end), chunks_.line());
 }
 
 void TableFile::find_table(const ReadOptions& options, const ExpectedColumns& expected) {
@@ -121,15 +145,23 @@ void TableFile::find_table(const ReadOptions& options, const ExpectedColumns& ex
   const std::string_view text = chunks_.ahead();
   const std::size_t end = opening.rows.back().end;
   take_sample(text.substr(top.begin, top.end - top.begin), layout_.header_line);  // reports its faults
-  take_sample(text.substr(top.end, end - top.end), layout_.header_line + top.lines);
+  if (options.skip_rows == 0) take_sample(text.substr(top.end, end - top.end), layout_.header_line + top.lines);
   layout_.has_header = first_row_is_header(options, expected);
-  if (!layout_.has_header) take_sample(text.substr(top.begin, end - top.begin), layout_.header_line);
+  if (!layout_.has_header && options.skip_rows == 0)
+    take_sample(text.substr(top.begin, end - top.begin), layout_.header_line);
   resolve_names();
 
   // A chunk should hold at least a block of rows, and otherwise fit the cache.
   const std::size_t record_bytes = (end - top.begin) / (opening.rows.size() - opening.titles);
   if (chunk_bytes_ == 0) chunk_bytes_ = std::clamp<std::size_t>(record_bytes * block_rows * 15 / 16, 1 << 19, 1 << 22);
   chunks_.skip(layout_.has_header ? top.end : top.begin, top.lines_before + (layout_.has_header ? top.lines : 0));
+  if (options.skip_rows > 0) {
+    skip_records(options.skip_rows);
+    sample_ahead(expected);
+  }
+  const std::size_t described =
+      count_description_rows(sample_text_, sample_, layout_, MissingTokens(options.missing_tokens));
+  if (described > 0) layout_.description_rows = options.skip_rows + described;
 }
 
 void TableFile::take_sample(std::string_view text, std::uint64_t first_line) {
@@ -143,6 +175,7 @@ bool TableFile::first_row_is_header(const ReadOptions& options, const ExpectedCo
   if (options.header) return *options.header;
   if (holds_any(layout_.names, expected.names)) return true;
   if (expected.headerless) return false;
+  if (options.skip_rows > 0) return true;
 
   const MissingTokens missing(options.missing_tokens);
   std::size_t like_their_columns = 0;
@@ -171,15 +204,11 @@ bool TableFile::first_row_is_header(const ReadOptions& options, const ExpectedCo
 }
 
 void TableFile::resolve_names() {
-  std::unordered_map<std::string, std::size_t> seen;
+  std::unordered_set<std::string> seen;
   for (std::size_t column = 0; column < layout_.names.size(); ++column) {
     std::string& name = layout_.names[column];
     if (!layout_.has_header || (name.empty() && column > 0)) name = default_name(column);
-    const auto [earlier, is_new] = seen.emplace(name, column);
-    if (is_new) continue;
-    fail(Fault::data,
-         "{}: columns {} and {} are both named {}. Rename one, or use {} if the names stand on a later line.",
-         place(layout_.file, layout_.header_line), earlier->second + 1, column + 1, quote(name), option::skip("N"));
+    if (!seen.insert(name).second) layout_.repeats.push_back(column);
   }
 }
 

@@ -48,6 +48,8 @@ class TableFile {
 
  private:
   void skip_lines(std::size_t count);
+  void skip_records(std::size_t count);
+  void sample_ahead(const ExpectedColumns& expected);
   void find_table(const ReadOptions& options, const ExpectedColumns& expected);
   void take_sample(std::string_view text, std::uint64_t first_line);
   bool first_row_is_header(const ReadOptions& options, const ExpectedColumns& expected) const;

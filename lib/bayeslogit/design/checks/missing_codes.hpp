@@ -1,0 +1,18 @@
+#pragma once
+
+#include "bayeslogit/base/message.hpp"
+#include "bayeslogit/design/encoding.hpp"
+#include "bayeslogit/table/table.hpp"
+
+namespace bayeslogit {
+
+// Whether a number has the look of a code for "missing", as 99, 998, -9 and 999.9 have.
+bool looks_like_code(double value);
+
+// For a numeric column: a note if such a value repeats, is its extreme, and lies far from its other values.
+void note_missing_codes(const Table& table, std::size_t position, const ColumnStats& spread, Notes& notes);
+
+// "--na 'body mass=99'", for the shell.
+Message missing_in_column(const std::string& column, std::span<const std::string> values);
+
+}  // namespace bayeslogit

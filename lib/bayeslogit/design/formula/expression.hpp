@@ -1,0 +1,77 @@
+// Expressions in R's syntax, such as  log(x + 1)  or  age >= 18 & site != "pilot".
+//
+// True is 1 and false is 0. A missing value makes the result missing, except in is.na(), and where the other side of
+// & or | settles the result alone. An operation without a finite result gives not_a_value, which spreads likewise.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "bayeslogit/base/option.hpp"
+#include "bayeslogit/table/operand.hpp"
+
+namespace bayeslogit {
+
+class Scanner;
+struct RowFilter;
+
+struct Expression {
+  enum class Operation {
+    column,
+    constant,
+    // Of one operand.
+    negate,
+    log,
+    log2,
+    log10,
+    exp,
+    sqrt,
+    abs,
+    is_na,
+    logical_not,
+    among,
+    // Of two.
+    add,
+    subtract,
+    multiply,
+    divide,
+    power,
+    less,
+    less_or_equal,
+    greater,
+    greater_or_equal,
+    equal,
+    unequal,
+    logical_and,
+    logical_or,
+  };
+
+  struct Step {
+    Operation operation;
+    std::size_t column = 0;
+    std::vector<CellValue> constants;  // the constant itself, or the list of %in%
+  };
+
+  std::string text;  // as typed, so it can be parsed again
+  std::vector<std::string> columns;
+  std::vector<Step> steps;  // in postfix order
+
+  // For up to a block of rows, with an operand for each of the columns.
+  void evaluate(std::span<const Operand> operands, std::size_t rows, double* out) const;
+};
+
+bool is_expression_function(std::string_view name);
+
+// `columns` are the names that the table has. An error shows the text and points at the place.
+Expression parse_expression(const std::string& text, std::span<const std::string> columns, const Option& asker);
+// The same, for an expression that must be true or false.
+Expression parse_condition(const std::string& text, std::span<const std::string> columns, const Option& asker);
+// Parts of a longer text that is already `depth` deep in parentheses: as much as can be taken, or one function call.
+Expression parse_expression(Scanner& scanner, int depth);
+Expression parse_call(Scanner& scanner, int depth);
+
+// Keeps the rows in which the condition is true.
+RowFilter filter_of(const Expression& condition);
+
+}  // namespace bayeslogit

@@ -1,0 +1,119 @@
+#include "bayeslogit/design/formula/expression.hpp"
+#include <array>
+#include <cmath>
+#include "bayeslogit/table/operand.hpp"
+#include "support/refusal.hpp"
+#include "support/seeded.hpp"
+
+namespace bayeslogit::testing {
+namespace {
+
+const Strings operand_names{"a", "b", "g"};
+
+// For one row, in which g holds text.
+double value_at(const std::string& text, double a, double b = 0, const std::string& g = "north") {
+  const Expression expression = parse_expression(text, operand_names, option::subset);
+  const std::array values{CellValue(), cell_value(g, '.')};
+  const std::int32_t code = g.empty() ? -1 : 0;
+  std::vector<Operand> operands;
+  for (const std::string& name : expression.columns)
+    operands.push_back(name == "g" ? Operand{nullptr, &code, values.data()} : Operand{name == "a" ? &a : &b});
+  double result = 0;
+  expression.evaluate(operands, 1, &result);
+  return result;
+}
+
+TEST_CASE("operators bind as in R") {
+  CHECK(value_at("-a^2", 3) == -9);
+  CHECK(value_at("a^b^2", 2, 3) == 512);
+  CHECK(value_at("a^-b", 2, 2) == 0.25);
+  CHECK(value_at("a - b - 1", 7, 2) == 4);
+  CHECK(value_at("a / b / 2", 12, 3) == 2);
+  CHECK(value_at("!a > 5", 3) == 1);
+  CHECK(value_at("a > 1 | b > 1 & a > 9", 2, 0) == 1);
+  CHECK(value_at("2 * a %in% c(-3, 4)", -3) == 2);
+  CHECK(value_at("a * 1e-3 + 2.5E+1", 1000) == 26);
+  CHECK(value_at("log2(a) + log10(b) + abs(-a) + sqrt(b)", 8, 100) == 23);
+}
+
+TEST_CASE("text is compared as text, and as a number where it is one") {
+  CHECK(value_at("g == 'north'", 0) == 1);
+  CHECK(value_at("g != \"North\"", 0) == 1);
+  CHECK(value_at("g %in% c('east', 'north')", 0) == 1);
+  CHECK(value_at("g == 2", 0, 0, "2.0") == 1);
+  CHECK(value_at("g == TRUE", 0, 0, "true") == 1);
+  CHECK(value_at("g == '07'", 0, 0, "7") == 0);
+  CHECK(value_at("g >= '2023-02-01'", 0, 0, "3 Mar 2023") == 1);
+  CHECK(value_at("g + 1", 0) == not_a_value);
+}
+
+TEST_CASE("a missing value spreads, unless the other side settles the result") {
+  for (const char* text : {"a + b", "a^0", "a > 1", "!a", "a %in% c(1)", "a > 0 & b == 0", "g == 'x'"})
+    CHECK(std::isnan(value_at(text, NAN, 0, "")));
+  CHECK(value_at("is.na(a) + is.na(b) + is.na(g)", NAN, 0, "") == 2);
+  CHECK(value_at("a > 0 & b == 1", NAN) == 0);
+  CHECK(value_at("a > 0 | b == 0", NAN) == 1);
+}
+
+TEST_CASE("a result that is not finite is never hidden by a later step") {
+  for (const char* text : {"log(a)", "1/(1/a)", "exp(-1/a)", "b/a > 1", "sqrt(a - 1)^0", "is.na(log(a))"})
+    CHECK(value_at(text, 0) == not_a_value);
+  CHECK(value_at("a > 0 & log(a) > 1", 0) == 0);
+}
+
+struct Drawn {
+  std::string text;
+  double value;
+};
+
+Drawn draw_expression(Seeded& random, int depth, double a, double b) {
+  if (depth == 0) return random.chance(0.5) ? Drawn{"a", a} : Drawn{"b", b};
+  const Drawn left = draw_expression(random, depth - 1, a, b);
+  const Drawn right = draw_expression(random, static_cast<int>(random.below(depth)), a, b);
+  switch (random.below(6)) {
+    case 0:
+      return {"(" + left.text + "+" + right.text + ")", left.value + right.value};
+    case 1:
+      return {"(" + left.text + " - " + right.text + ")", left.value - right.value};
+    case 2:
+      return {left.text + "*(" + right.text + ")", left.value * right.value};
+    case 3:
+      return {left.text + "/(1 + abs(" + right.text + "))", left.value / (1 + std::abs(right.value))};
+    case 4:
+      return {"log(1 + (" + left.text + ")^2)", std::log(1 + left.value * left.value)};
+    default:
+      return {"(" + left.text + " <= " + right.text + ")", left.value <= right.value ? 1.0 : 0.0};
+  }
+}
+
+TEST_CASE("random expressions have the values that C++ gives them") {
+  Seeded random(5);
+  for (int trial = 0; trial < 300; ++trial) {
+    const double a = random.normal();
+    const double b = random.normal();
+    const Drawn drawn = draw_expression(random, 4, a, b);
+    INFO(drawn.text);
+    CHECK(value_at(drawn.text, a, b) == doctest::Approx(drawn.value).epsilon(1e-12));
+  }
+}
+
+TEST_CASE("a faulty condition is refused, with a mark under the place") {
+  const auto refused = [](const std::string& text, Phrases phrases) {
+    check_refusal(Fault::usage, phrases, [&] { parse_condition(text, operand_names, option::subset); });
+  };
+  refused("a = 1", {"--subset", "'=='", "\n  a = 1\n    ^"});
+  refused("g == north", {"no column 'north'", "in quotes", "\n       ^"});
+  refused("a > 1 and b > 1", {"'&' for and"});
+  refused("1 < a < 3", {"cannot be chained"});
+  refused("a != NA", {"is.na"});
+  refused("a %in% 1:3", {"c(1, 2)"});
+  refused("round(a) > 1", {"round()"});
+  refused("(a > 1", {"')' is missing"});
+  refused("g == 'x", {"never closed"});
+  refused("a + 1", {"a condition is needed"});
+  refused("1 > 0", {"no column"});
+  for (const char sign : {'(', '-', '!'}) refused(std::string(100'000, sign) + "a", {"limit of 64"});
+}
+
+}  // namespace
+}  // namespace bayeslogit::testing
