@@ -12,7 +12,7 @@ rows (by default all but the last three, which need 13 GB of memory or R):
   ep                 --method ep against laplace on tall
   out-of-core        10M x 50 under --memory 256M, against the same in memory
   search             evidence --search against a loop over R's glm.fit, by the model
-  stan               --method sample against rstanarm's stan_glm, bridge_sampler and loo
+  stan               --method sample and auto against rstanarm's stan_glm, bridge_sampler and loo
 
 Our time is a whole process, the best of three, or of seven where we are compared with ourselves. A peer's leaves
 out its start-up, and in Python adds up each stage's best of two. The data files take 4 GB of the cache folder.

@@ -94,7 +94,7 @@ def scaling(bench: Bench) -> None:
 
 
 def checks(bench: Bench) -> None:
-    for work, target in ((TALL, 1.5), (WIDE, 2), (CLICKS, 1.5)):
+    for work, target in ((TALL, 1.4), (WIDE, 1.6), (CLICKS, 1.4)):
         checked, bare = bench.ours.training(work.file()), bench.ours.training(work.file(), "--no-checks")
         bench.against_self(f"{work.name}: checks / --no-checks", checked, bare, at_most, target)
 
@@ -117,16 +117,20 @@ def start_up(bench: Bench) -> None:
 def stan(bench: Bench) -> None:
     ours, data = bench.ours, bench.stan_data
     with data.open(newline="", encoding="utf-8-sig") as file:
-        flags = "--method", "sample", "--target", next(csv.reader(file))[-1].strip()
-    run = ours.train(data, *flags)
-    summary = ours.summary(data, *flags, "--prior", f"normal(0,{STAN_PRIOR_SD})")
-    peer = peers.stan(data, summary, STAN_PRIOR_SD, ours.scratch)
+        target = "--target", next(csv.reader(file))[-1].strip()
+    runs = {method: ours.train(data, *target, "--method", method) for method in ("sample", "auto")}
+    summaries = {
+        method: ours.summary(data, *target, "--method", method, "--prior", f"normal(0,{STAN_PRIOR_SD})")
+        for method in runs
+    }
+    peer = peers.stan(data, summaries["sample"], STAN_PRIOR_SD, ours.scratch)
     print(f"rstanarm {peer['version']}: least ESS {peer['ess']:.0f}, worst R-hat {peer['rhat']:.3f}", file=sys.stderr)
 
-    found = agreement.our_marginals(summary)
     wanted = dict(zip(peer["names"], zip(peer["mean"], peer["sd"], strict=True), strict=True))
-    same = agreement.of_marginals(found, wanted, agreement.SAMPLING_TOLERANCE)
-    bench.against_peer(f"sample {data.stem}", peer["seconds"], run, 100, None, same)
+    for method, run in runs.items():
+        same = agreement.of_marginals(agreement.our_marginals(summaries[method]), wanted, agreement.SAMPLING_TOLERANCE)
+        bench.against_peer(f"{method} {data.stem}", peer["seconds"], run, 100, None, same)
+    found = agreement.our_marginals(summaries["sample"])
     header = f"{data.stem}, normal(0,{STAN_PRIOR_SD})", "Our mean", "Stan's mean", "Our sd", "Stan's sd"
     for name, (mean, sd) in found.items():
         stan_mean, stan_sd = wanted[name]
