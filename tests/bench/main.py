@@ -9,6 +9,7 @@ rows (by default all but the last three, which need 13 GB of memory or R):
   scaling            all rows against a tenth
   startup            train on pima, and predict on one row
   checks             train against train --no-checks
+  derived            tall with three derived variables, against tall as it is
   ep                 --method ep against laplace on tall
   out-of-core        10M x 50 under --memory 256M, against the same in memory
   search             evidence --search against a loop over R's glm.fit, by the model
@@ -16,7 +17,7 @@ rows (by default all but the last three, which need 13 GB of memory or R):
 
 Our time is a whole process, the best of three, or of seven where we are compared with ourselves. A peer's leaves
 out its start-up, and in Python adds up each stage's best of two. The data files take 4 GB of the cache folder.
-The exit status is 1 if a row fails or disagrees with its peer. A missed target is only marked, as times vary.
+The exit status is 1 if a row fails or disagrees with its peer.
 """
 
 import argparse

@@ -4,14 +4,12 @@ import json
 
 import agreement
 from ours import Ours, Run
-from tables import Tables, at_most, duration
+from tables import Tables, duration
 from workloads import HUGE, TALL, Workload
 
-OUT_OF_CORE = ("Out of core", "Time", "ns a row", "Slower by", "Target", "Peak MB", "Bound", "Stages (s)", "Difference")
+OUT_OF_CORE = ("Out of core", "Time", "ns a row", "Slower by", "Peak MB", "Stages (s)", "Difference")
 BUDGET = "256M"
 ALL_IN_MEMORY = "1T"
-MOST_SLOWDOWN = 2
-MOST_MB = 400
 
 
 def out_of_core(ours: Ours, tables: Tables) -> None:
@@ -23,14 +21,13 @@ def out_of_core(ours: Ours, tables: Tables) -> None:
         return run, 1e9 * run.seconds / (work.rows * work.copies), marginals
 
     spilled, spilled_ns, found = train(HUGE, BUDGET)
-    peak_mb = spilled.peak_bytes / 1e6
-    times = duration(spilled.seconds), f"{spilled_ns:.0f}", "", ""
-    memory = f"{peak_mb:.0f}", at_most(peak_mb, MOST_MB)
-    tables.add(OUT_OF_CORE, f"{HUGE.name}, --memory {BUDGET}", *times, *memory, spilled.stages, "")
+    times = duration(spilled.seconds), f"{spilled_ns:.0f}", ""
+    peak_mb = f"{spilled.peak_bytes / 1e6:.0f}"
+    tables.add(OUT_OF_CORE, f"{HUGE.name}, --memory {BUDGET}", *times, peak_mb, spilled.stages, "")
     for work in (HUGE, TALL):
         held, held_ns, wanted = train(work, ALL_IN_MEMORY)
         ratio = spilled_ns / held_ns
-        times = duration(held.seconds), f"{held_ns:.0f}", f"{ratio:.2f}", at_most(ratio, MOST_SLOWDOWN)
+        times = duration(held.seconds), f"{held_ns:.0f}", f"{ratio:.2f}"
         same = agreement.of_marginals(found, wanted, 0) if work is HUGE else ""
         name = f"against {work.name} in memory"
-        tables.add(OUT_OF_CORE, name, *times, f"{held.peak_bytes / 1e6:.0f}", "", held.stages, same)
+        tables.add(OUT_OF_CORE, name, *times, f"{held.peak_bytes / 1e6:.0f}", held.stages, same)

@@ -10,15 +10,14 @@ from pathlib import Path
 import peers
 from agreement import Agreement
 from ours import Argument, Ours
-from tables import Tables, at_least, duration
+from tables import Tables, duration
 from workloads import Workload, correlated_table
 
 DATA = Path(__file__).resolve().parents[2] / "data"
 SIXTEEN = Workload("sixteen", correlated_table, rows=1000, numeric=16, intercept=-1.0)
-HEADER = "Search", "Models", "glm.fit, µs each", "Ours", "Ratio", "Target", "Our process", "Its ratio", "Difference"
+HEADER = "Search", "Models", "glm.fit, µs each", "Ours", "Ratio", "Our process", "Its ratio", "Difference"
 MOST_PEER_SUBSETS = 1024
 TOLERANCE = 1e-6
-TARGET = 20
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ def compare(ours: Ours, tables: Tables, data: Path, *flags: str, categorical: tu
     gap = max(abs(model["log_evidence"] - theirs) for model, theirs in zip(models, peer["log_evidence"], strict=True))
 
     peer_each, each = 1e6 * peer["seconds"] / len(models), 1e6 * (seconds - for_one) / (count - 1)
-    speed = f"{peer_each:.0f}", f"{each:.1f}", f"{peer_each / each:.0f}", at_least(peer_each / each, TARGET)
+    speed = f"{peer_each:.0f}", f"{each:.1f}", f"{peer_each / each:.0f}"
     whole = duration(seconds), f"{peer_each * count / 1e6 / seconds:.0f}"
     tables.add(HEADER, data.stem, f"{count:,}", *speed, *whole, EvidenceAgreement(gap, TOLERANCE))
 

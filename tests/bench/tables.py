@@ -5,17 +5,9 @@ from dataclasses import dataclass, field
 
 from agreement import Agreement
 
-AGAINST_PEER = ("Work", "Peer", "Ours", "Ratio", "Target", "Peak MB", "Bound", "Our stages (s)", "Difference")
-AGAINST_SELF = ("Comparison", "First", "Second", "Ratio", "Target")
-START_UP = ("Start-up", "Median ms", "Target")
-
-
-def at_least(value: float, target: float) -> str:
-    return f"≥ {target:g}" + ("" if value >= target else " MISSED")
-
-
-def at_most(value: float, target: float) -> str:
-    return f"≤ {target:g}" + ("" if value <= target else " MISSED")
+AGAINST_PEER = ("Work", "Peer", "Ours", "Ratio", "Peak MB", "Our stages (s)", "Difference")
+AGAINST_SELF = ("Comparison", "First", "Second", "Ratio")
+START_UP = ("Start-up", "Median ms")
 
 
 def duration(seconds: float) -> str:

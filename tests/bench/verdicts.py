@@ -117,7 +117,9 @@ def judge(program: str, seed: int, folder: Path, tally: Counter[str]) -> None:
         tally[claim] += 1
         tally[claim + " held"] += holds
         if not holds:
-            print(f"seed {seed} ({KINDS[seed % len(KINDS)].__name__}, {' '.join(flags[2:])}) breaks '{claim}': {detail}")
+            print(
+                f"seed {seed} ({KINDS[seed % len(KINDS)].__name__}, {' '.join(flags[2:])}) breaks '{claim}': {detail}"
+            )
 
     exact = train("--method", "sample", "--seed", "77", "--no-checks")
     if exact["sampling"]["ess"] < 4000:

@@ -233,7 +233,10 @@ class BayesianLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignor
             weights = weights or columns.unused_name("sample_weight")
             columns.put(weights, checked_weights(sample_weight, columns.rows))
         ones = np.ones(columns.rows)
-        for name, values in ((facts["trials"], ones - codes if facts["trials_are_non_events"] else ones), (weights, ones)):
+        for name, values in (
+            (facts["trials"], ones - codes if facts["trials_are_non_events"] else ones),
+            (weights, ones),
+        ):
             if name is not None and columns.position_of(name) is None:
                 columns.put(name, values)
         self._adopt(*self._model.update(columns, settings_of(self), weights), self._names)

@@ -54,7 +54,9 @@ def _meaning(label: str) -> float | str:
 def labels_of(classes: NDArray[Any]) -> tuple[str, str]:
     negative, positive = (_core.as_cell(str(value)) for value in classes)
     if not negative or not positive or _meaning(negative) == _meaning(positive):
-        raise ValueError(f"A model file could not tell the classes {classes.tolist()} apart or from a missing value. Rename one.")
+        raise ValueError(
+            f"A model file could not tell the classes {classes.tolist()} apart or from a missing value. Rename one."
+        )
     return negative, positive
 
 

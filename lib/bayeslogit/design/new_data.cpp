@@ -4,11 +4,11 @@
 
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
+#include "bayeslogit/design/checks/proportions.hpp"
 #include "bayeslogit/design/checks/requirements.hpp"
 #include "bayeslogit/design/derived.hpp"
 #include "bayeslogit/design/fingerprint.hpp"
 #include "bayeslogit/design/levels.hpp"
-#include "bayeslogit/design/proportions.hpp"
 #include "bayeslogit/design/selection.hpp"
 #include "bayeslogit/table/csv/layout_advice.hpp"
 

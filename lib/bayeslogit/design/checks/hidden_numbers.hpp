@@ -11,7 +11,7 @@ namespace bayeslogit {
 std::optional<std::string> hidden_numbers(const TableColumn& column, char decimal_mark);
 // Whether the cell is a date or a detection limit.
 bool hides_number(std::string_view cell, char decimal_mark);
-// "--numeric age", for the shell.
+// The option that reads this column as numbers, quoted for the shell.
 Message numeric_option(const std::string& column);
 
 // For a column that was read so on request: says how. Fails if it mixes dates with other numbers.

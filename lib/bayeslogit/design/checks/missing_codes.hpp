@@ -12,7 +12,7 @@ bool looks_like_code(double value);
 // For a numeric column: a note if such a value repeats, is its extreme, and lies far from its other values.
 void note_missing_codes(const Table& table, std::size_t position, const ColumnStats& spread, Notes& notes);
 
-// "--na 'body mass=99'", for the shell.
+// The option that makes these values missing in this column, quoted for the shell.
 Message missing_in_column(const std::string& column, std::span<const std::string> values);
 
 }  // namespace bayeslogit

@@ -2,7 +2,7 @@
 
 #include <array>
 #include <cmath>
-#include "bayeslogit/design/proportions.hpp"
+#include "bayeslogit/design/checks/proportions.hpp"
 #include "bayeslogit/rows/row_block.hpp"
 
 namespace bayeslogit {

@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
+#include "bayeslogit/table/bytes/source.hpp"
 #include "bayeslogit/table/csv/scan.hpp"
-#include "bayeslogit/table/csv/source.hpp"
 
 namespace bayeslogit {
 

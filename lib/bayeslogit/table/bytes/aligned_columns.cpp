@@ -1,4 +1,4 @@
-#include "bayeslogit/table/csv/aligned_columns.hpp"
+#include "bayeslogit/table/bytes/aligned_columns.hpp"
 
 #include <string_view>
 #include <utility>

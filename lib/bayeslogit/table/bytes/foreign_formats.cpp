@@ -1,4 +1,4 @@
-#include "bayeslogit/table/csv/foreign_formats.hpp"
+#include "bayeslogit/table/bytes/foreign_formats.hpp"
 
 #include <algorithm>
 #include <vector>

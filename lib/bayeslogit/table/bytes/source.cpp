@@ -1,4 +1,4 @@
-#include "bayeslogit/table/csv/source.hpp"
+#include "bayeslogit/table/bytes/source.hpp"
 
 #include <iconv.h>
 #include <poll.h>
@@ -10,8 +10,8 @@
 
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
-#include "bayeslogit/table/csv/aligned_columns.hpp"
-#include "bayeslogit/table/csv/foreign_formats.hpp"
+#include "bayeslogit/table/bytes/aligned_columns.hpp"
+#include "bayeslogit/table/bytes/foreign_formats.hpp"
 
 namespace bayeslogit {
 namespace {

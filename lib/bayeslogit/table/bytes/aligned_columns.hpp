@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bayeslogit/table/csv/source.hpp"
+#include "bayeslogit/table/bytes/source.hpp"
 
 namespace bayeslogit {
 

@@ -1,4 +1,4 @@
-#include "bayeslogit/design/proportions.hpp"
+#include "bayeslogit/design/checks/proportions.hpp"
 
 #include <array>
 #include <charconv>
