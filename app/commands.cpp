@@ -4,6 +4,7 @@
 namespace bayeslogit::app {
 
 // Each is defined in the file of its name.
+Command summary_command();
 Command predict_command();
 Command evidence_command();
 Command evaluate_command();
@@ -14,6 +15,7 @@ Command report_command();
 std::vector<Command> all_commands() {
   std::vector<Command> commands;
   commands.push_back(train_command());
+  commands.push_back(summary_command());
   commands.push_back(predict_command());
   commands.push_back(evidence_command());
   commands.push_back(evaluate_command());

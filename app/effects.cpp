@@ -12,7 +12,8 @@ namespace bayeslogit::app {
 namespace {
 
 void run_effects(const Arguments& arguments, Console& console) {
-  const RiskOptions options{interval_level(arguments), seed(arguments)};
+  const RiskOptions options{
+      .level = interval_level(arguments), .seed = seed(arguments), .population = arguments.has("population")};
   const Context context = make_context(arguments, console);
   const std::string path = arguments.text("model").value_or(default_model_path);
   for (const std::string& operand : arguments.operands()) {
@@ -38,6 +39,7 @@ Command effects_command() {
           "(a round number near its sd), or from its reference level to each other or to COLUMN=LEVEL.",
           {{"Effects",
             {{"model", 'm', "FILE", "the model (bayeslogit-model.json)"},
+             {"population", 0, "", "average over new groups, where otherwise each row keeps its own"},
              {"seed", 0, "N", "for the draws from the posterior (1)"},
              {"all", 0, "", "show every row of a long table"},
              {"json", 0, "", "print JSON, as probabilities and at full precision"}}},

@@ -18,6 +18,7 @@ void run_predict(const Arguments& arguments, Console& console) {
 
   options.keep = arguments.list("keep");
   options.refuses_new_levels = refuses_new_levels(arguments);
+  options.population = arguments.has("population");
   options.predictive = predictive_method(arguments);
   options.draws = static_cast<Index>(arguments.whole("draws", 1, 10'000).value_or(0));
   options.seed = arguments.has("seed") || options.draws == 0 ? seed(arguments) : std::random_device()();
@@ -55,6 +56,7 @@ Command predict_command() {
              {"threshold", 0, "P", "add a class column: the event where p is P or more"},
              predictive_flag(),
              new_levels_flag(),
+             {"population", 0, "", "score every row as one of a new group; needs no grouping column"},
              {"draws", 0, "N", "add draw_1...: p under N draws of the weights, each shared by all rows"},
              {"seed", 0, "N", "for --draws (a fresh one, which a note gives)"},
              {"raw-text", 0, "", "do not put ' before text that a spreadsheet would run"}}},

@@ -71,7 +71,7 @@ void run_search(const Arguments& arguments, Console& console) {
   }
 
   Model model = load_model(path);
-  require_evidence(path, model);
+  require_searchable(path, model);
   const Study study = open_study(path, std::move(model), arguments, context);
   if (output) require_not_an_input(*output, study.data.table.files);
   const SearchOutcome outcome = search(study, request, console.notes, context);

@@ -55,7 +55,7 @@ TrainOptions train_options(const std::vector<std::string>& paths, const Argument
     options.prior_scale = arguments.number("prior-scale", {1e-6, 1e6, "a number from 1e-6 to 1e6, or learn"})
                               .value_or(default_prior_scale);
   }
-  options.method = static_cast<Method>(arguments.choice("method", method_choices).value_or(0));
+  if (const auto method = arguments.choice("method", method_choices)) options.method = static_cast<Method>(*method);
   options.checks = !arguments.has("no-checks");
   options.level = interval_level(arguments);
   options.seed = seed(arguments);
@@ -123,7 +123,7 @@ Command train_command() {
              {"weights", 0, "COLUMN", "how many times each row counts"},
              {"offset", 0, "COLUMN", "added to the log-odds"}}},
            {"Predictors (every other column unless you say)",
-            {{"formula", 'f', "TEXT", "'y ~ . - a + b*c + log(x + 1) + I(x/z) + x^2 + spline(x) + factor(g)'"},
+            {{"formula", 'f', "TEXT", "'y ~ . - a + b*c + log(x + 1) + I(x/z) + x^2 + spline(x) + factor(g) + (1|g)'"},
              {"ignore", 0, "LIST", "columns to leave out", true},
              {"categorical", 0, "LIST", "columns whose numbers are levels", true},
              {"numeric", 0, "LIST", "columns whose dates, leading zeros or limits such as <0.01 are numbers", true},
@@ -132,9 +132,12 @@ Command train_command() {
              {"missing", 0, "drop|error|impute", "what to do with a row that lacks a value (drop)"}}},
            {"Prior and method",
             {{"prior-scale", 0, "S", "prior sd of a log odds ratio, per 2 sd or between levels (1.5), or learn"},
-             {"prior", 0, "[TERM=]SPEC", "normal(m,sd), or(low,high), t(df), learn or flat; may repeat", true},
+             {"prior", 0, "[TERM=]SPEC",
+              "normal(m,sd), or(low,high), t(df), learn or flat; sd(g)=exponential(rate), halfnormal(sd) or fixed(sd); "
+              "may repeat",
+              true},
              {"method", 0, "laplace|ep|sample|auto",
-              "laplace (default) is quick, ep closer, sample exact; auto takes the first that is accurate"},
+              "laplace (default) is quick, ep closer, sample exact; auto (default with groups) takes an accurate one"},
              {"seed", 0, "N", "for sampling (1)"},
              {"no-checks", 0, "", "skip the accuracy check and leave-one-out"},
              memory_flag()}},
@@ -144,6 +147,7 @@ Command train_command() {
           "  bayeslogit train penguins.csv\n"
           "  bayeslogit train birthwt.csv -t low --ignore bwt --categorical race\n"
           "  bayeslogit train birthwt.csv -f 'low ~ age*log(lwt) + smoke' --prior 'smoke=or(1.2,3.5)'\n"
+          "  bayeslogit train cbpp.csv --trials size -f 'incidence ~ factor(period) + (1|herd)'\n"
           "  bayeslogit train pima.csv --method auto --json -o pima.json\n",
           run_train};
 }

@@ -20,7 +20,7 @@ file(GLOB api_sources CONFIGURE_DEPENDS ${root}/api/*.cpp)
 list(REMOVE_ITEM sources ${api_sources})
 add_library(bayeslogit_library STATIC ${sources})
 compile_in_units(bayeslogit_library ${root} "base parallel table" "math linalg optimize rows likelihood prior"
-                 "inference diagnostics hyper fit" design "model predict" "effects evidence search" services report)
+                 "inference diagnostics hyper" "multilevel fit" design "model predict" "effects evidence search" services report)
 set_target_properties(bayeslogit_library PROPERTIES OUTPUT_NAME bayeslogit POSITION_INDEPENDENT_CODE ON
                       CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_compile_features(bayeslogit_library PUBLIC cxx_std_20)

@@ -6,7 +6,7 @@ find_package(nlohmann_json REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(bayeslogit_tests ${sources})
 compile_in_units(bayeslogit_tests ${CMAKE_CURRENT_SOURCE_DIR} "base parallel math table" "linalg likelihood prior fit"
-                 inference "diagnostics effects search" "design model report" "services api reference" cli support)
+                 inference multilevel "diagnostics effects search" "design model report" "services api reference" cli support)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(bayeslogit_tests PRIVATE bayeslogit::bayeslogit)
 target_compile_definitions(bayeslogit_tests PRIVATE PROGRAM="$<TARGET_FILE:bayeslogit>")

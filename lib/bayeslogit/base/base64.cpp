@@ -10,7 +10,7 @@
 namespace bayeslogit {
 namespace {
 
-// Boost's public iterators for this take several times as long, which a model of many levels would notice.
+// Boost's public iterators take five times as long to decode, which a model of many levels would notice.
 constexpr std::string_view alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 constexpr std::array<std::int32_t, 256> sextets = [] {

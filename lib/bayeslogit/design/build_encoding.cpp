@@ -5,9 +5,11 @@
 #include "bayeslogit/base/fail.hpp"
 
 #include "bayeslogit/base/text.hpp"
+#include "bayeslogit/design/checks/group_checks.hpp"
 #include "bayeslogit/design/checks/requirements.hpp"
 #include "bayeslogit/design/dataset.hpp"
 #include "bayeslogit/design/fingerprint.hpp"
+#include "bayeslogit/design/groups/levels.hpp"
 #include "bayeslogit/design/levels.hpp"
 #include "bayeslogit/design/selection.hpp"
 
@@ -27,7 +29,7 @@ class EncodingBuilder {
     std::vector<std::size_t> texts;
     for (const auto& [position, is_auxiliary] : used) {
       const TableColumn& source = table_.columns[position];
-      wanted.insert(source.name);
+      if (!source.is_grouping) wanted.insert(source.name);
       sources_.insert(source.sources.begin(), source.sources.end());
       if (source.type == ColumnType::text) {
         texts.push_back(position);
@@ -49,10 +51,12 @@ class EncodingBuilder {
     for (const auto& [position, is_auxiliary] : used) {
       const TableColumn& source = table_.columns[position];
       const auto found = references.find(source.name);
-      const auto reference = found == references.end() ? std::nullopt : std::optional(found->second);
+      const auto reference =
+          found == references.end() || source.is_grouping ? std::nullopt : std::optional(found->second);
       InputColumn column{.name = source.name,
                          .is_percentage = source.type == ColumnType::number && source.profile.units.contains("%"),
                          .is_auxiliary = is_auxiliary};
+      column.is_grouping = source.is_grouping;
       if (source.is_computed()) column.derivation = selection.formula.derived.at(source.name);
       for (const std::size_t own : source.sources) column.sources.push_back(column_at_.at(own));
       Binding binding{position, may_have_missing(position, is_auxiliary)};
@@ -114,6 +118,22 @@ class EncodingBuilder {
     }
   }
 
+  void add_group(const GroupSpec& spec) {
+    GroupTerm term{.has_intercept = spec.has_intercept, .correlated = spec.correlated};
+    for (const std::string& name : spec.columns) {
+      const auto is_it = [&](const InputColumn& column) { return column.is_grouping && column.name == name; };
+      term.columns.push_back(std::ranges::find_if(encoding_.columns, is_it) - encoding_.columns.begin());
+    }
+    for (const Factor& slope : spec.slopes) {
+      const auto found = variable_for_.find(slope);
+      if (found == variable_for_.end()) continue;  // it is constant
+      const bool is_categorical = encoding_.is_categorical(found->second);
+      for (std::int32_t i = 0; i < encoding_.width(found->second); ++i)
+        term.slopes.push_back({found->second, is_categorical ? i + 1 : 0});
+    }
+    encoding_.groups.push_back(std::move(term));
+  }
+
  private:
   static bool is_transformed(const Variable& v) {
     return v.transform != Transform::none && v.transform != Transform::spline;
@@ -150,10 +170,10 @@ class EncodingBuilder {
   }
 
   void add_column(InputColumn column, Binding binding, std::vector<LevelCount> counts) {
-    const bool is_predictor =
-        !column.is_auxiliary && (column.is_categorical() ? column.varies() : varies(column.name, column.spread));
-    if (!column.is_auxiliary && column.levels.size() == 1) constants_.push_back(column.name);
-    if (!is_predictor && !column.derivation && !sources_.contains(binding.position)) {
+    const bool is_predictor = !column.is_auxiliary && !column.is_grouping &&
+                              (column.is_categorical() ? column.varies() : varies(column.name, column.spread));
+    if (!column.is_auxiliary && !column.is_grouping && column.levels.size() == 1) constants_.push_back(column.name);
+    if (!is_predictor && !column.is_grouping && !column.derivation && !sources_.contains(binding.position)) {
       return encoding_.constants.push_back(
           {column.name, column.is_categorical() ? column.levels.front() : number_text(column.spread.least)});
     }
@@ -250,9 +270,13 @@ class EncodingBuilder {
 void build_encoding(Dataset& data, const std::vector<Product>& terms, const Selection& selection, Notes& notes,
                     const Context& context) {
   EncodingBuilder builder(data, notes, context);
-  builder.add_columns(terms, selection);
-  builder.add_variables(terms);
+  const std::vector<Product> used = with_slopes(terms, selection.formula);
+  builder.add_columns(used, selection);
+  builder.add_variables(used);
   builder.add_terms(terms);
+  for (const GroupSpec& group : selection.formula.groups) builder.add_group(group);
+  count_group_levels(data);
+  require_sound_groups(data.encoding);
   require_memory(data.encoding);
   take_fingerprints(data, context);
 }

@@ -22,7 +22,7 @@ void resolve_response(const Table& table, const ModelSpec& spec, Selection& sele
   for (std::size_t i = 0; i < table.columns.size(); ++i) {
     const std::string& name = table.columns[i].name;
     if (name == selection.target) target = i;
-    if (!selection.has_role(name) && !table.columns[i].is_computed() &&
+    if (!selection.has_role(name) && !table.columns[i].is_computed() && !table.columns[i].is_grouping &&
         std::ranges::count(selection.formula.named, name) == 0)
       candidates.push_back(i);
   }
@@ -67,7 +67,8 @@ Dataset read_and_encode(const DataSource& source, const ModelSpec& spec, LayoutA
   if (selection->response.holds_proportions) count_events(table, outcomes, notes);
   const std::vector<Product> terms = choose_terms(table, outcomes, *selection, notes);
   ScreenedColumns screened;
-  for (const auto& [position, is_auxiliary] : columns_used(table, terms, selection->response)) {
+  for (const auto& [position, is_auxiliary] :
+       columns_used(table, with_slopes(terms, selection->formula), selection->response)) {
     if (!table.columns[position].is_computed())
       validate_predictor(table, position, selection->categorical.contains(table.columns[position].name), notes);
     if (!is_auxiliary) screened.predictors.push_back(position);

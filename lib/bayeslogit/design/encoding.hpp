@@ -44,6 +44,8 @@ struct InputColumn {
 
   bool is_percentage = false;  // its cells had the sign, so 45% was 0.45
   bool is_auxiliary = false;   // it only feeds derived columns or the offset, so its missing values drop no row
+  // It names the levels of group terms. If it is a predictor too, that is an earlier column of the same name.
+  bool is_grouping = false;
   // Of a derived column. Those come after all others.
   std::optional<Derivation> derivation;
   std::vector<std::size_t> sources;  // the columns of its expression
@@ -66,6 +68,24 @@ struct Term {
   std::vector<std::size_t> variables;
 };
 
+// A group effect that multiplies a variable, or the indicator of one of its levels.
+struct GroupSlope {
+  std::size_t variable = 0;
+  std::int32_t level = 0;
+};
+
+struct GroupTerm {
+  std::vector<std::size_t> columns;
+  bool has_intercept = true;
+  bool correlated = true;
+  std::vector<GroupSlope> slopes;
+  std::vector<std::uint64_t> rows;  // of each level
+  std::vector<std::int32_t> cells;  // with several columns: their levels, for each level of the term in turn
+
+  std::ptrdiff_t levels() const { return std::ssize(rows); }
+  std::ptrdiff_t effects() const { return (has_intercept ? 1 : 0) + std::ssize(slopes); }
+};
+
 // Left out, since training saw one value only.
 struct ConstantColumn {
   std::string name;
@@ -79,7 +99,9 @@ struct Encoding {
   bool imputes = false;
   double mean_offset = 0;
   std::vector<ConstantColumn> constants;
+  std::vector<GroupTerm> groups;
 
+  bool is_bare() const { return terms.size() == 1 && groups.empty(); }  // the intercept alone
   const InputColumn& column_of(std::size_t variable) const { return columns[variables[variable].column]; }
   bool is_categorical(std::size_t variable) const { return column_of(variable).is_categorical(); }
   bool is_spline(std::size_t variable) const { return variables[variable].transform == Transform::spline; }

@@ -104,6 +104,7 @@ std::vector<LevelCount> assign_bins(std::span<const LevelCount> by_code, const s
 LevelIndex::LevelIndex(const InputColumn& column) : levels_(column.levels), numeric_levels_(column.numeric_levels) {
   for (std::int32_t level = 0; level < std::ssize(levels_); ++level) {
     exact_.emplace(levels_[level], level);
+    if (column.is_grouping) continue;  // ids that differ in letter case are different ids
     const auto [entry, is_new] = loose_.emplace(loose_spelling(levels_[level]), level);
     if (!is_new) entry->second.reset();
   }
@@ -175,7 +176,8 @@ std::string describe_new_level(const std::string& level, const InputColumn& colu
     return letters.substr(std::min(letters.find_first_not_of('0'), letters.size()));
   };
   const auto alike = std::ranges::find(column.levels, bare(level), bare);
-  return quote(level) + (alike == column.levels.end() ? "" : ", where training had " + quote(*alike));
+  return quote(level) +
+         (alike == column.levels.end() || *alike == level ? "" : ", where training had " + quote(*alike));
 }
 
 void refuse_new_level(const std::string& place, const std::string& level, const InputColumn& column) {
@@ -186,7 +188,7 @@ void refuse_new_level(const std::string& place, const std::string& level, const 
 }
 
 std::optional<std::string> note_on_similar_levels(const InputColumn& column) {
-  if (column.numeric_levels) return std::nullopt;
+  if (column.numeric_levels || column.levels.size() > TableColumn::most_levels) return std::nullopt;
   std::map<std::string, const std::string*> seen;
   std::vector<std::string> pairs;
   for (const std::string& level : column.levels) {

@@ -5,11 +5,14 @@
 #include <utility>
 #include <vector>
 
+#include <functional>
 #include "bayeslogit/likelihood/links.hpp"
 
 namespace bayeslogit {
 
 enum class MissingPolicy { drop, error, impute };
+
+struct Formula;
 
 // What the user says about the columns. Names are as typed.
 struct ModelSpec {
@@ -26,6 +29,8 @@ struct ModelSpec {
   std::vector<std::string> mentioned;   // by other flags, and so not to be left out; need not be columns
   MissingPolicy missing = MissingPolicy::drop;
   const BinomialLikelihood* likelihood = &logit_likelihood();
+  // Called before any row is read, so that it can refuse early.
+  std::function<void(const Formula&)> vet_formula;
 };
 
 }  // namespace bayeslogit

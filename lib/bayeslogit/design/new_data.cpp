@@ -8,6 +8,7 @@
 #include "bayeslogit/design/checks/requirements.hpp"
 #include "bayeslogit/design/derived.hpp"
 #include "bayeslogit/design/fingerprint.hpp"
+#include "bayeslogit/design/groups/levels.hpp"
 #include "bayeslogit/design/levels.hpp"
 #include "bayeslogit/design/selection.hpp"
 #include "bayeslogit/table/csv/layout_advice.hpp"
@@ -22,7 +23,8 @@ std::vector<ColumnRequest> needed_columns(const Response& response, const Encodi
   for (const InputColumn& column : std::span(encoding.columns).first(encoding.read_columns())) {
     ColumnRequest& request = requests.emplace_back(
         ColumnRequest{column.name, column.is_categorical() ? ColumnType::text : ColumnType::number});
-    if (!rules.only_scores || !column.is_categorical()) continue;
+    request.is_grouping = column.is_grouping;
+    if (!rules.only_scores || !column.is_categorical() || column.is_grouping) continue;
     request.is_needed = [index = LevelIndex(column)](const std::string& text) {
       return index.find(text, '.') || index.find(text, ',');
     };
@@ -222,6 +224,7 @@ Dataset read_and_bind(const DataSource& source, const Response& response, const 
 
   Dataset data{std::move(table), response, outcomes, totals, trained};
   bind_columns(data, context);
+  count_group_levels(data);
   if (rules.refuses_new_levels) refuse_new_levels(data, trained);
   take_fingerprints(data, context);
   return data;

@@ -93,13 +93,14 @@ bool is_in_model(const Selection& selection, const std::string& column, const st
 void require_distinct_roles(const Selection& selection) {
   const Response& response = selection.response;
   std::set<std::string> seen;
+  const std::vector<std::string> grouping = selection.formula.grouping_columns();
   for (const auto& role : {selection.target, response.trials, response.weights, response.offset}) {
     if (!role) continue;
     if (!seen.insert(*role).second) {
       fail(Fault::usage, "{} can be only one of the outcome, {}, {} and {}.", quote(*role), option::trials,
            option::weights, option::offset);
     }
-    if (std::ranges::count(selection.formula.named, *role) > 0) {
+    if (std::ranges::count(selection.formula.named, *role) + std::ranges::count(grouping, *role) > 0) {
       fail(Fault::usage, "{}: {} is the outcome, a count or the offset, so it cannot be a predictor.", option::formula,
            quote(*role));
     }
@@ -113,6 +114,7 @@ Selection::Selection(const ModelSpec& spec, const FileLayout& layout, Notes& not
     return name ? std::optional(layout.names[require_column(layout, *name, option)]) : std::nullopt;
   };
   if (spec.formula) formula = parse_formula(*spec.formula, layout.names);
+  if (spec.vet_formula) spec.vet_formula(formula);
   target = spec.target ? resolve(spec.target, option::target) : formula.target;
   if (formula.target && target != formula.target) {
     fail(Fault::usage, "{} is {} but the formula's outcome is {}.", option::target, quote(*target),
@@ -149,10 +151,11 @@ Selection::Selection(const ModelSpec& spec, const FileLayout& layout, Notes& not
   for (const std::string& name : spec.mentioned) {
     if (const auto found = find_name(layout.names, name)) named.insert(layout.names[*found]);
   }
+  const std::vector<std::string> grouping = formula.grouping_columns();
   std::set<std::string> ignored;
   for (const std::string& name : spec.ignore) {
     const std::string& column = *ignored.insert(*resolve(name, option::ignore)).first;
-    if (has_role(column) || std::ranges::count(formula.named, column) > 0) {
+    if (has_role(column) || std::ranges::count(formula.named, column) + std::ranges::count(grouping, column) > 0) {
       fail(Fault::usage, "{} names {}, which the formula or another flag uses.", option::ignore, quote(column));
     }
   }
@@ -160,6 +163,7 @@ Selection::Selection(const ModelSpec& spec, const FileLayout& layout, Notes& not
   std::set<std::string> repeated;
   for (const std::size_t column : layout.repeats) repeated.insert(layout.names[column]);
   for (const std::string& name : layout.names) {
+    if (std::ranges::count(grouping, name) > std::ranges::count(formula.named, name)) continue;
     if (has_role(name)) {
       const bool is_count = name != target || response.trials;
       requests.push_back({name, is_count ? std::optional(ColumnType::number) : std::nullopt});
@@ -172,6 +176,8 @@ Selection::Selection(const ModelSpec& spec, const FileLayout& layout, Notes& not
       requests.push_back({name, categorical.contains(name) ? std::optional(ColumnType::text) : std::nullopt});
     }
   }
+  for (const std::string& name : grouping)
+    requests.push_back({.name = name, .type = ColumnType::text, .is_grouping = true});
 }
 
 std::vector<Product> choose_terms(const Table& table, const OutcomeReader& outcomes, const Selection& selection,
@@ -180,7 +186,7 @@ std::vector<Product> choose_terms(const Table& table, const OutcomeReader& outco
   std::vector<Message> left_out;
   for (std::size_t i = 0; selection.formula.has_dot && i < table.columns.size(); ++i) {
     const std::string& name = table.columns[i].name;
-    if (selection.has_role(name) || table.columns[i].is_computed()) continue;
+    if (selection.has_role(name) || table.columns[i].is_computed() || table.columns[i].is_grouping) continue;
     if (const auto reason = selection.named.contains(name) ? std::nullopt : reason_to_leave_out(table, outcomes, i)) {
       left_out.push_back(message("{} ({})", quote(name), *reason));
     } else {
@@ -196,6 +202,15 @@ std::vector<Product> choose_terms(const Table& table, const OutcomeReader& outco
   return expand_terms(selection.formula, dot);
 }
 
+std::vector<Product> with_slopes(std::vector<Product> terms, const Formula& formula) {
+  for (const GroupSpec& group : formula.groups) {
+    for (const Factor& slope : group.slopes) {
+      if (std::ranges::count(terms, Product{slope}) == 0) terms.push_back({slope});
+    }
+  }
+  return terms;
+}
+
 std::map<std::size_t, bool> columns_used(const Table& table, const std::vector<Product>& terms,
                                          const Response& response) {
   std::set<std::string> held;
@@ -203,7 +218,7 @@ std::map<std::size_t, bool> columns_used(const Table& table, const std::vector<P
   std::map<std::size_t, bool> used;
   for (std::size_t i = 0; i < table.columns.size(); ++i) {
     const TableColumn& column = table.columns[i];
-    const bool is_held = held.contains(column.name);
+    const bool is_held = column.is_grouping || held.contains(column.name);
     if (!is_held && !(column.is_computed() && column.name == response.offset)) continue;
     used[i] = !is_held;
     for (const std::size_t source : column.sources) used.emplace(source, true);
@@ -223,8 +238,14 @@ void validate_predictor(const Table& table, std::size_t index, bool type_is_give
     if (!table.mark_is_certain) require_unambiguous(profile, column.name);
     if (!profile.units.empty()) require_one_unit(profile, column.name, count_nonzero(table, index));
     if (profile.formatted()) notes.push_back(note_on_format(profile.formatted(), column.name, table.decimal_mark));
+  } else if (column.is_grouping) {
+    if (!column.has_all_levels())
+      fail(Fault::data, "{} has about {} levels, past the limit of 10,000,000 for a group. Pool the rare ones.",
+           quote(column.name), with_commas(std::round(column.distinct)));
   } else if (!column.has_all_levels()) {
-    fail(Fault::data, "{} has about {} levels, past the limit of 20,000 coefficients. Leave it out{}.",
+    fail(Fault::data,
+         "{} has about {} levels, past the limit of 20,000 coefficients. Make it a group term, as in (1|g), or leave "
+         "it out{}.",
          quote(column.name), with_commas(std::round(column.distinct)), with_ignore());
   } else if (const auto kind =
                  type_is_given || table.is_frame ? std::nullopt : hidden_numbers(column, table.decimal_mark)) {

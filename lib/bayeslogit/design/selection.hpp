@@ -34,6 +34,9 @@ struct Selection {
 std::vector<Product> choose_terms(const Table& table, const OutcomeReader& outcomes, const Selection& selection,
                                   Notes& notes);
 
+// Those terms, and after them the slopes of the group terms that are not among them.
+std::vector<Product> with_slopes(std::vector<Product> terms, const Formula& formula);
+
 // The positions of the columns that the model needs, each with whether it is auxiliary: no term holds it, but it feeds
 // a derived column or is a derived offset.
 std::map<std::size_t, bool> columns_used(const Table& table, const std::vector<Product>& terms,

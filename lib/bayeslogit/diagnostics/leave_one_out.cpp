@@ -75,9 +75,17 @@ CavityRule laplace_cavities(const BinomialLikelihood& likelihood) {
 ScoreSums left_out_from_cavities(const RowSource& rows, const BinomialLikelihood& likelihood,
                                  const RowMarginals& marginals, const CavityRule& cavities, const Context& context,
                                  ScoreSums::Keep keep) {
+  const auto rule = [&](const RowBlock& block, std::size_t index, Cavities& out) {
+    cavities(block, index, marginals.of_block(index), out);
+  };
+  return score_left_out(rows, likelihood, rule, context, keep);
+}
+
+ScoreSums score_left_out(const RowSource& rows, const BinomialLikelihood& likelihood, const LeftOutRule& rule,
+                         const Context& context, ScoreSums::Keep keep) {
   const auto add = [&](ScoreSums& score_sums, const RowBlock& block, std::size_t index) {
-    Cavities without;
-    cavities(block, index, marginals.of_block(index), without);
+    Cavities without{};
+    rule(block, index, without);
     Pending pending(likelihood, score_sums);
     for (std::size_t n = 0; n < block.rows; ++n) pending.add(without.without_event, n, block.events[n], true);
     for (std::size_t n = 0; n < block.rows; ++n)

@@ -13,6 +13,11 @@ namespace bayeslogit {
 
 CavityRule laplace_cavities(const BinomialLikelihood& likelihood);
 
+// For any rule that gives a block's linear predictors with each trial left out.
+using LeftOutRule = std::function<void(const RowBlock& block, std::size_t index, Cavities& out)>;
+ScoreSums score_left_out(const RowSource& rows, const BinomialLikelihood& likelihood, const LeftOutRule& rule,
+                         const Context& context, ScoreSums::Keep keep = ScoreSums::Keep::sums);
+
 ScoreSums left_out_from_cavities(const RowSource& rows, const BinomialLikelihood& likelihood,
                                  const RowMarginals& marginals, const CavityRule& cavities, const Context& context,
                                  ScoreSums::Keep keep = ScoreSums::Keep::sums);

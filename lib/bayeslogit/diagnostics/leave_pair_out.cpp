@@ -11,10 +11,14 @@ namespace {
 
 constexpr Index events_per_job = 64;
 
-// L⁻¹φ for each side. Their inner products are the covariances of the log-odds.
-Matrix whitened_features(const OutcomeSample& sample, const Gaussian& gaussian, const Context& context) {
-  LinearMap features(std::ssize(sample.sides), gaussian.size());
-  features.setFromTriplets(sample.features.begin(), sample.features.end());
+// L⁻¹φ for each event and then each non-event. Their inner products are the covariances of the log-odds.
+Matrix whitened_features(const OutcomeSample& events, const OutcomeSample& others, const Gaussian& gaussian,
+                         const Context& context) {
+  std::vector<Eigen::Triplet<double, Index>> entries = events.features;
+  for (const auto& entry : others.features)
+    entries.emplace_back(std::ssize(events.sides) + entry.row(), entry.col(), entry.value());
+  LinearMap features(std::ssize(events.sides) + std::ssize(others.sides), gaussian.size());
+  features.setFromTriplets(entries.begin(), entries.end());
   if (8 * features.nonZeros() < features.size()) return gaussian.covariance->root_of(features, context);
   return gaussian.covariance->whiten_each_gradient(Matrix(features.transpose()), context);
 }
@@ -49,8 +53,9 @@ struct ComparedPairs {
 
 ComparedPairs compare_pairs(const OutcomeSample& events, const OutcomeSample& others, const Gaussian& gaussian,
                             const Context& context) {
-  const Matrix event_features = whitened_features(events, gaussian, context);
-  const Matrix other_features = whitened_features(others, gaussian, context);
+  const Matrix features = whitened_features(events, others, gaussian, context);
+  const auto event_features = features.leftCols(std::ssize(events.sides));
+  const auto other_features = features.rightCols(std::ssize(others.sides));
   const Vector other_variances = other_features.colwise().squaredNorm();
   const Vector event_shares = trial_shares(events);
   const Vector other_shares = trial_shares(others);

@@ -51,7 +51,8 @@ class ScoreSums {
 
   // Keeping each prediction's score, at 16 bytes apiece and mostly on disk, allows elpd_gain_over.
   enum class Keep { sums, each };
-  explicit ScoreSums(Keep keep = Keep::sums) : keep_(keep) {}
+  ScoreSums() = default;
+  explicit ScoreSums(Keep keep) : keep_(keep) {}
 
   void add(const ScoredPrediction& prediction);
   void operator+=(const ScoreSums& other);
@@ -81,7 +82,7 @@ class ScoreSums {
   // The slope of a + b logit(p), or a with b fixed at 1.
   static std::optional<ValueWithError> recalibrate(const std::vector<Bin>& bins, bool slope);
 
-  Keep keep_;
+  Keep keep_ = Keep::sums;
   double trials_ = 0;
   double log_score_ = 0;
   double squared_log_score_ = 0;

@@ -6,6 +6,7 @@
 
 #include "bayeslogit/effects/column_editor.hpp"
 #include "bayeslogit/effects/row_sample.hpp"
+#include "bayeslogit/effects/weight_draws.hpp"
 #include "bayeslogit/likelihood/binomial.hpp"
 #include "bayeslogit/linalg/products.hpp"
 #include "bayeslogit/math/normal.hpp"
@@ -20,43 +21,30 @@ constexpr double greatest_sample = 16'384;
 constexpr std::size_t many_levels = 64;
 constexpr std::size_t centre_sample = 65'536;
 
-// The draws, and after them their mean.
-Matrix draw_weights(const Posterior& posterior, Index most, Stream stream, const Context& context) {
-  const Index size = posterior.gaussian.size();
-  const Index wanted = size > 256 ? std::min<Index>(most, 1'000) : most;
-  const Index count = posterior.has_draws() ? std::min(wanted, posterior.draws.cols()) : wanted;
-  Matrix weights(size, count + 1);
-  if (posterior.has_draws()) {
-    weights.leftCols(count) = posterior.draws.leftCols(count);
-    weights.col(count) = weights.leftCols(count).rowwise().mean();
-    return weights;
-  }
-  const Matrix departures =
-      posterior.gaussian.covariance->colour_each(Random(stream).normals(size, count / 2), context);
-  weights.colwise() = posterior.gaussian.mean;
-  weights.leftCols(count / 2) += departures;
-  weights.middleCols(count / 2, count / 2) -= departures;
-  return weights;
-}
-
 // R for some questions: a row for each of their values in turn, and a column for each w.
 class Averager {
  public:
-  Averager(const Dataset& data, const Encoder& encoder, std::vector<const RiskQuestion*> questions)
-      : data_(data), encoder_(encoder), questions_(std::move(questions)) {
+  Averager(const Dataset& data, const Encoder& encoder, const WeightDraws& draws, bool population,
+           std::vector<const RiskQuestion*> questions)
+      : data_(data),
+        encoder_(encoder),
+        group_encoder_(encoder.encoding(), population),
+        draws_(draws),
+        population_(population),
+        questions_(std::move(questions)) {
     for (const RiskQuestion* question : questions_) {
       editors_.emplace_back(encoder.encoding(), encoder.layout(), data.bindings, question->column);
       values_ += std::ssize(question->values);
     }
   }
 
-  // Over all rows if `sample` is null.
-  Matrix operator()(const RowSample* sample, const Matrix& weights, const Context& context) const {
+  // For `count` draws from `start` on, and over all rows if `sample` is null.
+  Matrix operator()(const RowSample* sample, Index start, Index count, const Context& context) const {
     const std::size_t blocks = sample ? sample->blocks().size() : data_.table.blocks.size();
-    const std::size_t batches = (weights.cols() + batch_draws - 1) / batch_draws;
+    const std::size_t batches = (count + batch_draws - 1) / batch_draws;
     const auto first_draw = [&](std::size_t job) { return static_cast<Index>(job % batches) * batch_draws; };
     std::vector<Scratch> scratch(context.workers());
-    Matrix sums = Matrix::Zero(values_, weights.cols());
+    Matrix sums = Matrix::Zero(values_, count);
     double trials = 0;
     for_each_in_order(
         context.workers(), blocks * batches,
@@ -67,7 +55,7 @@ class Averager {
           RowValues events;
           data_.outcomes.read(table, events.data(), own.trials.data());
           if (sample) std::fill_n(own.trials.begin(), table.rows, 1.0);
-          sum_block(table, weights, first_draw(job), own);
+          sum_block(table, start + first_draw(job), std::min(batch_draws, count - first_draw(job)), own);
           if (worker == 0) context.report("", static_cast<double>(job), static_cast<double>(blocks * batches));
         },
         [&](std::size_t job, int worker) {
@@ -81,13 +69,32 @@ class Averager {
   struct Scratch {
     BlockScratch whole;
     ColumnEditor::Scratch edited;
+    GroupBlock groups;
+    FeatureBlock group_features;
     RowValues trials;
     double total_trials = 0;
     Matrix sums;
   };
 
-  void sum_block(const TableBlock& table, const Matrix& weights, Index first, Scratch& scratch) const {
-    const Index draws = std::min(batch_draws, weights.cols() - first);
+  // Turns the fixed part of the linear predictors into probabilities.
+  void to_probabilities(Index draw, std::size_t rows, const Scratch& scratch, RowValues& a) const {
+    const BinomialLikelihood& likelihood = *data_.response.likelihood;
+    RowValues other;
+    if (population_) {
+      RowValues variances{};
+      scratch.groups.add_unseen_variances(draws_.covariances[draw], variances);
+      const RowValues means = a;
+      return likelihood.expected_probabilities(means.data(), variances.data(), rows, a.data(), other.data());
+    }
+    if (draws_.groups) {
+      multiply(scratch.group_features, draws_.weights.col(draw).data(), other);
+      for (std::size_t n = 0; n < rows; ++n) a[n] += other[n];
+    }
+    likelihood.probabilities(a.data(), rows, a.data(), other.data());
+  }
+
+  void sum_block(const TableBlock& table, Index first, Index draws, Scratch& scratch) const {
+    const auto weights = draws_.weights.bottomRows(draws_.weights.rows() - draws_.first_fixed);
     scratch.sums.setZero(values_, draws);
     scratch.total_trials = Vector::Map(scratch.trials.data(), static_cast<Index>(table.rows)).sum();
     encoder_.encode(table, data_.bindings, scratch.whole);
@@ -97,12 +104,12 @@ class Averager {
 
     std::vector<RowValues> rest(draws);  // the log-odds without the terms that hold the column
     RowValues a;
-    RowValues unused;
     const kernels::Column probabilities{a.data(), 0};
     Index row = 0;
     for (std::size_t q = 0; q < questions_.size(); ++q) {
       const ColumnEditor& editor = editors_[q];
       const Matrix own = weights(editor.weights(), Eigen::seqN(first, draws));
+      group_encoder_.encode(table, data_.bindings, scratch.groups);
       const RowBlock& as_it_is = editor.load(table, scratch.edited);
       for (Index d = 0; d < draws; ++d) {
         multiply(as_it_is, own.col(d).data(), a);
@@ -115,11 +122,14 @@ class Averager {
       for (const double value : questions_[q]->values) {
         const RowBlock& edited =
             are_steps ? editor.raised(encoded, value, scratch.edited) : editor.set(encoded, value, scratch.edited);
+        editor.move_slopes(scratch.edited, scratch.groups);
+        scratch.group_features = {table.rows};
+        if (draws_.groups) scratch.groups.append_features(draws_.groups->ranges, 0, scratch.group_features);
         for (Index d = 0; d < draws; ++d) {
           multiply(edited, own.col(d).data(), a);
           const double shift = a[0];
           for (std::size_t n = 0; n < padded(table.rows); ++n) a[n] = rest[d][n] + (one_row_serves ? shift : a[n]);
-          data_.response.likelihood->probabilities(a.data(), table.rows, a.data(), unused.data());
+          to_probabilities(first + d, table.rows, scratch, a);
           kernels::add_dots({&probabilities, 1}, scratch.trials.data(), table.rows, &scratch.sums(row, d));
         }
         ++row;
@@ -129,6 +139,9 @@ class Averager {
 
   const Dataset& data_;
   const Encoder& encoder_;
+  GroupEncoder group_encoder_;
+  const WeightDraws& draws_;
+  bool population_;
   std::vector<const RiskQuestion*> questions_;
   std::vector<ColumnEditor> editors_;
   Index values_ = 0;
@@ -154,13 +167,12 @@ struct DrawnRisks {
   Matrix noise;  // varies as the sample's error in `values` does; empty without a sample
 };
 
-DrawnRisks draw_risks(const Dataset& data, const Averager& average, const Matrix& weights, const Plan& plan,
-                      Stream stream, const Context& context) {
-  const Index draws = weights.cols() - 1;
-  if (plan.rows == 0) return {average(nullptr, weights.leftCols(draws), context)};
+DrawnRisks draw_risks(const Dataset& data, const Averager& average, Index draws, const Plan& plan, Stream stream,
+                      const Context& context) {
+  if (plan.rows == 0) return {average(nullptr, 0, draws, context)};
   const auto departures = [&](std::uint64_t half) -> Matrix {
     const RowSample sample(data, plan.rows / 2, (stream / half).key);
-    const Matrix risks = average(&sample, weights, context);
+    const Matrix risks = average(&sample, 0, draws + 1, context);
     return risks.leftCols(draws).colwise() - risks.col(draws);
   };
   const Matrix a = departures(0);
@@ -168,7 +180,7 @@ DrawnRisks draw_risks(const Dataset& data, const Averager& average, const Matrix
   std::optional<RowSample> sample;
   if (plan.centre_rows > 0) sample.emplace(data, plan.centre_rows, (stream / 2).key);
   DrawnRisks risks{(a + b) / 2, (a - b) / 2};
-  risks.values.colwise() += average(sample ? &*sample : nullptr, weights.col(draws), context).col(0);
+  risks.values.colwise() += average(sample ? &*sample : nullptr, draws, 1, context).col(0);
   return risks;
 }
 
@@ -229,10 +241,10 @@ RiskAnswers average_risks(const Dataset& data, const Encoding& encoding, const P
                           const Context& context) {
   if (questions.empty()) return {};
   const Stream stream{options.seed};
-  const Matrix weights = draw_weights(posterior, options.draws, stream / 0, context);
+  const WeightDraws draws(posterior, options.draws, stream / 0, context);
   RiskAnswers answers{std::vector<std::vector<Risk>>(questions.size())};
   RiskEffort& effort = answers.effort;
-  effort.draws = weights.cols() - 1;
+  effort.draws = draws.count();
   const double work_per_draw = options.work / static_cast<double>(columns * effort.draws);
   std::map<Plan, std::vector<const RiskQuestion*>> groups;
   for (const RiskQuestion& question : questions) {
@@ -243,7 +255,8 @@ RiskAnswers average_risks(const Dataset& data, const Encoding& encoding, const P
   const Encoder encoder(encoding);
   for (const auto& [plan, group] : groups) {
     effort += {0, plan.rows, plan.centre_rows};
-    const DrawnRisks risks = draw_risks(data, Averager(data, encoder, group), weights, plan, stream / 1, context);
+    const DrawnRisks risks = draw_risks(data, Averager(data, encoder, draws, options.population, group), draws.count(),
+                                        plan, stream / 1, context);
     Index first = 0;
     for (const RiskQuestion* question : group) {
       const auto baseline = question->against_first ? std::optional(first) : std::nullopt;

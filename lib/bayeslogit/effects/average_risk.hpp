@@ -31,8 +31,9 @@ struct Risk {
 struct RiskOptions {
   double level = 0.95;
   std::uint64_t seed = 1;
-  Index draws = 4'000;  // at most
-  double work = 5e8;    // logistic functions to spend on the draws of all the columns together
+  Index draws = 4'000;      // at most
+  double work = 5e8;        // logistic functions to spend on the draws of all the columns together
+  bool population = false;  // average over new levels of the group terms, where otherwise each row keeps its own
 };
 
 struct RiskEffort {

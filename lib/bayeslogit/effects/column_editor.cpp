@@ -54,6 +54,14 @@ ColumnEditor::ColumnEditor(const Encoding& encoding, const Layout& layout, std::
   for (const std::size_t t : terms) {
     for (std::size_t& v : part.terms.emplace_back(encoding.terms[t]).variables) v = place_in(variables, v);
   }
+  for (std::size_t t = 0; t < encoding.groups.size(); ++t) {
+    std::size_t effect = encoding.groups[t].has_intercept ? 1 : 0;
+    for (const auto [variable, level] : encoding.groups[t].slopes) {
+      if (uses_column(encoding, {"", {variable}}, column))
+        slopes_.push_back({t, effect, {place_in(variables, variable), level}});
+      ++effect;
+    }
+  }
   for (const std::size_t v : variables) {
     Variable& variable = part.variables.emplace_back(encoding.variables[v]);
     variable.column = place_in(columns, variable.column);
@@ -173,6 +181,12 @@ const RowBlock& ColumnEditor::set(const TableBlock& table, double value, Scratch
     derive_again(table, {moved.data()}, copy, scratch);
   }
   return encode(copy, scratch);
+}
+
+void ColumnEditor::move_slopes(Scratch& scratch, GroupBlock& groups) const {
+  for (const auto& [term, effect, slope] : slopes_)
+    slope_values(encoder_->encoding(), slope, bindings_, copy_in(scratch, groups.rows),
+                 groups.terms[term].values[effect]);
 }
 
 }  // namespace bayeslogit

@@ -2,6 +2,7 @@
 
 #include <map>
 #include "bayeslogit/design/encoder.hpp"
+#include "bayeslogit/design/groups/features.hpp"
 
 namespace bayeslogit {
 
@@ -21,13 +22,16 @@ class ColumnEditor {
   // Where the small model's weights stand in the whole model's.
   const std::vector<std::ptrdiff_t>& weights() const { return weights_; }
   // Whether other columns share a term with it. If none does, setting it gives every row the same features.
-  bool has_partners() const { return sources_.size() > 1; }
+  bool has_partners() const { return sources_.size() > 1 || !slopes_.empty(); }
 
   // Copies the columns that these terms use, and gives their features as the rows stand.
   const RowBlock& load(const TableBlock& table, Scratch& scratch) const;
   // After load(): the features with the column raised by `step`, or set to a number or to the index of a level.
   const RowBlock& raised(const TableBlock& table, double step, Scratch& scratch) const;
   const RowBlock& set(const TableBlock& table, double value, Scratch& scratch) const;
+
+  // After one of those two: moves the group terms' slopes that depend on the column in the same way.
+  void move_slopes(Scratch& scratch, GroupBlock& groups) const;
 
  private:
   void derive_again(const TableBlock& table, const Operand& edited, const TableBlock& copy, Scratch& scratch) const;
@@ -45,6 +49,12 @@ class ColumnEditor {
   std::vector<Binding> bindings_;                         // of its columns in the copy
   BlockLayout cell_layout_;
   std::vector<std::ptrdiff_t> weights_;
+  struct MovedSlope {
+    std::size_t term;
+    std::size_t effect;
+    GroupSlope slope;  // in the encoder's encoding
+  };
+  std::vector<MovedSlope> slopes_;
 };
 
 // Whether some column is derived from this one.

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "bayeslogit/design/coordinates.hpp"
+#include "bayeslogit/design/groups/levels.hpp"
 #include "bayeslogit/likelihood/binomial.hpp"
 
 namespace bayeslogit {
@@ -11,16 +12,23 @@ SubModel keep_terms(const Encoding& encoding, const PriorSettings& prior, const 
   SubModel sub{encoding, prior};
   sub.encoding.terms.clear();
   sub.prior.terms.clear();
-  for (std::size_t t = 0; t < kept.size(); ++t) {
+  for (std::size_t t = 0; t < encoding.terms.size(); ++t) {
     if (!kept[t]) continue;
     sub.encoding.terms.push_back(encoding.terms[t]);
     sub.prior.terms.push_back(prior.terms[t]);
+  }
+  sub.encoding.groups.clear();
+  sub.prior.groups.clear();
+  for (std::size_t g = 0; encoding.terms.size() + g < kept.size(); ++g) {
+    if (!kept[encoding.terms.size() + g]) continue;
+    sub.encoding.groups.push_back(encoding.groups[g]);
+    sub.prior.groups.push_back(prior.groups[g]);
   }
   const Layout whole(encoding);
   const Layout part(sub.encoding);
   sub.sources.resize(part.shape.size());
   auto slot = part.slots.begin();
-  for (std::size_t t = 0; t < kept.size(); ++t) {
+  for (std::size_t t = 0; t < encoding.terms.size(); ++t) {
     if (!kept[t]) continue;
     std::iota(sub.sources.begin() + slot->start, sub.sources.begin() + slot->start + slot->size, whole.slots[t].start);
     ++slot;
@@ -43,8 +51,10 @@ Fit refit(const Dataset& data, const Encoding& encoding, const PriorSettings& pr
   FitSettings settings{options.method, options.seed};
   if (options.checks)
     settings.checks = {checked_quantities(encoding, rows.layout()), ScoreSums::Keep::each, options.scores_only};
-  return fit_model({rows, *data.response.likelihood, make_prior(prior, encoding, rows.layout())}, std::move(start),
-                   settings, context);
+  const std::optional<GroupTerms> groups = group_terms_of(data, encoding, prior);
+  return fit_model(
+      {rows, *data.response.likelihood, make_prior(prior, encoding, rows.layout()), groups ? &*groups : nullptr},
+      std::move(start), settings, context);
 }
 
 }  // namespace bayeslogit

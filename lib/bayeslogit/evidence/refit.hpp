@@ -13,7 +13,8 @@ struct SubModel {
   std::vector<Index> sources;  // where each of its weights stands among the whole model's
 };
 
-// `kept` has an entry for each term. The intercept, and the margins of a kept interaction, must be kept.
+// `kept` has an entry for each term, and then for each group term; without those, no group term is kept.
+// The intercept, and the margins of a kept interaction, must be kept.
 SubModel keep_terms(const Encoding& encoding, const PriorSettings& prior, const std::vector<bool>& kept);
 
 // The base rate, and no effects.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "bayeslogit/design/groups/names.hpp"
 #include "bayeslogit/fit/cost.hpp"
 #include "bayeslogit/inference/quasi_newton.hpp"
 #include "bayeslogit/parallel/loops.hpp"
@@ -25,7 +26,7 @@ void for_each_fit(const RowSource& rows, std::size_t count, std::string_view sta
 
 Fit refit_without(std::size_t term, const Dataset& data, const PriorSettings& prior, const Vector& whole,
                   const RefitOptions& options, const Context& context) {
-  std::vector<bool> kept(prior.terms.size(), true);
+  std::vector<bool> kept(prior.terms.size() + prior.groups.size(), true);
   kept[term] = false;
   const SubModel sub = keep_terms(data.encoding, prior, kept);
   return refit(data, sub.encoding, sub.prior, Vector(whole(sub.sources)), options, context);
@@ -69,30 +70,34 @@ TermsEvidence test_terms(const Dataset& data, const PriorSettings& prior, const 
     result.terms.push_back({encoding.terms[t].name});
     if (!encoding.is_in_interaction(t)) free.push_back(t);
   }
-  result.refitted = options.refit.value_or(
-      3.0 * free.size() * refit_cycles(rows.shape(), rows.row_count(), options.method) < affordable_cycles);
+  const std::size_t free_fixed = free.size();
+  for (const std::string& text : group_term_texts(encoding)) {
+    free.push_back(result.terms.size() + 1);
+    result.terms.push_back({text});
+  }
+  // Integrating over the groups' sds takes many fits.
+  const double fits = 3.0 * static_cast<double>(free_fixed) * (encoding.groups.empty() ? 1 : 100);
+  result.refitted =
+      options.refit.value_or(fits * refit_cycles(rows.shape(), rows.row_count(), options.method) < affordable_cycles);
+  const std::size_t unfitted = result.refitted ? 0 : free_fixed;
 
   std::vector<std::array<double, 3>> log_bfs(free.size());
   for (std::size_t k = 0; k < widths.size(); ++k) {
     const PriorSettings widened = prior.widened(widths[k]);
     const RefitOptions fitting{options.method, options.seed, k == 0};
     Fit whole = refit(data, encoding, widened, start, fitting, context);
-    if (result.refitted) {
-      constexpr std::array stages{"refitting without each term", "the same at half the scale",
-                                  "the same at double the scale"};
-      for_each_fit(rows, free.size(), stages[k], context, [&](std::size_t i, const Context& inner) {
-        const Fit without = refit_without(free[i], data, widened, whole.laplace.gaussian.mean,
-                                          {options.method, options.seed, k == 0, true}, inner);
-        log_bfs[i][k] = whole.log_evidence - without.log_evidence;
-        if (k == 0)
-          result.terms[free[i] - 1].loo_gain = whole.checks->left_out.elpd_gain_over(without.checks->left_out);
-      });
-    } else {
-      const Prior density = make_prior(widened, encoding, rows.layout());
-
-      for (std::size_t i = 0; i < free.size(); ++i)
-        log_bfs[i][k] = savage_dickey(*density.terms()[free[i]], whole.posterior.gaussian, context);
-    }
+    constexpr std::array stages{"refitting without each term", "the same at half the scale",
+                                "the same at double the scale"};
+    for_each_fit(rows, free.size() - unfitted, stages[k], context, [&](std::size_t job, const Context& inner) {
+      const std::size_t i = unfitted + job;
+      const Fit without = refit_without(free[i], data, widened, whole.laplace.gaussian.mean,
+                                        {options.method, options.seed, k == 0, true}, inner);
+      log_bfs[i][k] = whole.log_evidence - without.log_evidence;
+      if (k == 0) result.terms[free[i] - 1].loo_gain = whole.checks->left_out.elpd_gain_over(without.checks->left_out);
+    });
+    const Prior density = make_prior(widened, encoding, rows.layout());
+    for (std::size_t i = 0; i < unfitted; ++i)
+      log_bfs[i][k] = savage_dickey(*density.terms()[free[i]], whole.posterior.gaussian, context);
     if (k == 0) result.whole = std::move(whole);
   }
   for (std::size_t i = 0; i < free.size(); ++i)

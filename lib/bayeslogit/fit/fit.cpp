@@ -5,6 +5,7 @@
 #include "bayeslogit/base/stopwatch.hpp"
 #include "bayeslogit/diagnostics/leave_one_out.hpp"
 #include "bayeslogit/fit/ladder.hpp"
+#include "bayeslogit/fit/multilevel_fit.hpp"
 #include "bayeslogit/inference/mode_search.hpp"
 #include "bayeslogit/likelihood/binomial.hpp"
 
@@ -96,6 +97,10 @@ Scores FitChecks::scores() const {
 
 Fit fit_model(const Problem& problem, Start start, const FitSettings& settings, const Context& context) {
   require_supported(traits_of(problem), settings.method);
+  if (problem.groups) {
+    const auto* laplace = std::get_if<Approximation>(&start);
+    return fit_multilevel(problem, laplace ? laplace->gaussian.mean : std::get<Vector>(start), settings, context);
+  }
   if (const auto* laplace = std::get_if<Approximation>(&start))
     return fit_from_mode(problem, *laplace, settings, context);
   auto& weights = std::get<Vector>(start);

@@ -38,6 +38,12 @@ struct FitSettings {
   MethodLimits limits;
 };
 
+// Cross-validation for a new level of one group term.
+struct NewLevelScores {
+  std::size_t term = 0;
+  Scores scores;
+};
+
 struct FitChecks {
   Vector mean_shift;           // of the posterior mean from the mode
   Accuracy laplace;            // whatever the method
@@ -46,6 +52,7 @@ struct FitChecks {
   // These two need a binomial likelihood.
   ScoreSums left_out;
   std::optional<PairRanking> pairs;
+  std::optional<NewLevelScores> new_levels;
 
   // Those of leave-one-out, with the leave-pair-out AUC.
   Scores scores() const;
@@ -55,13 +62,14 @@ struct FitChecks {
 struct Shortfall {
   Accuracy errors;  // of the method that was used
   Method next = Method::sample;
+  Accuracy promise = promised_accuracy;
 };
 
 struct Fit {
   Posterior posterior;
   double log_evidence = 0;
   int iterations = 0;
-  Approximation laplace;            // from which every method starts
+  Approximation laplace;            // from which every method starts; with groups, the fixed effects under any
   Method method = Method::laplace;  // the one that was used
   std::optional<Shortfall> shortfall;
   std::optional<SamplingSummary> sampling;
@@ -69,6 +77,8 @@ struct Fit {
   double check_seconds = 0;
   Vector learned_scales;
   bool scales_converged = true;
+  // With group terms only. Their effects are integrated out of it, except in an update.
+  std::optional<double> log_likelihood;
 };
 
 // Weights from which to seek the mode, or the problem's Laplace approximation if that is at hand.

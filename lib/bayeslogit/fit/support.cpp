@@ -18,16 +18,35 @@ std::optional<Message> why_no_update(const ProblemTraits& problem, Method method
   return std::nullopt;
 }
 
+std::optional<Message> why_no_groups(const ProblemTraits& problem) {
+  if (!problem.proper_prior)
+    return message(
+        "{} does not go with group terms, whose sds need a prior. Leave it out, or give a wide one such as {}.",
+        option::prior("flat"), option::prior("normal(0,10)"));
+  if (problem.learns_scales)
+    return message(
+        "a prior scale cannot be learned in a model with group terms. Give the scale as a number, or write a column of "
+        "many levels as (1|g).");
+  if (problem.on_several_ranks)
+    return message("group terms cannot be fitted under MPI. Run `bayeslogit train` on one machine.");
+  if (problem.is_search)
+    return message(
+        "{} does not work with group terms. `bayeslogit evidence` tests each term, and compares models that you name.",
+        option::search);
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Message> why_unsupported(const ProblemTraits& problem, Method method) {
+  if (auto reason = problem.has_groups ? why_no_groups(problem) : std::nullopt) return reason;
   if (!problem.proper_prior && method != Method::laplace && method != Method::automatic) {
     return message("{} is maximum likelihood, and goes with {} only.", option::prior("flat"),
                    option::method("laplace"));
   }
   if (method == Method::ep && !problem.binomial)
     return message("{} needs a binary outcome. Use {}.", option::method("ep"), option::method("sample"));
-  if (problem.is_update) return why_no_update(problem, method);
+  if (problem.is_update && (!problem.has_groups || method != Method::ep)) return why_no_update(problem, method);
   if (method == Method::ep && !problem.normal_prior) {
     return message("{} needs a normal prior. Under a Student-t, use {}.", option::method("ep"),
                    option::method("sample"));

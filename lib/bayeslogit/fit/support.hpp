@@ -13,6 +13,10 @@ struct ProblemTraits {
   bool learns_common_scale = false;
   bool is_update = false;  // so the prior above is that of the first batch, and the fit's own is a Gaussian
   double forget = 0;
+  bool has_groups = false;
+  bool learns_scales = false;
+  bool on_several_ranks = false;
+  bool is_search = false;
 };
 
 std::optional<Message> why_unsupported(const ProblemTraits& problem, Method method);

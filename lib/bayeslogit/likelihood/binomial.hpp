@@ -63,6 +63,8 @@ class BinomialLikelihood : public Likelihood {
                                       double* complement) const = 0;
   // The logarithm of one of those means, even if it is too small for a double.
   virtual double log_expected_probability(bool event, double mean, double variance) const = 0;
+  // The variance of the distribution F, against which a group term's variance is measured.
+  virtual double latent_variance() const = 0;
   // The λ² for which F(a) is nearest Φ(λa). Then the mean of F is about F(mean / √(1 + λ²·variance)).
   virtual double probit_variance_factor() const = 0;
 

@@ -14,6 +14,7 @@ class LogitLikelihood : public BinomialLikelihood {
   std::string_view link_name() const override { return "logit"; }
   double predictor_at_odds(double odds) const override { return std::log(odds); }
   double probit_variance_factor() const override { return std::numbers::pi / 8; }
+  double latent_variance() const override { return std::numbers::pi * std::numbers::pi / 3; }
   double greatest_weight() const override { return 0.25; }
 
   double log_likelihood(const double* a, const kernels::Outcomes& outcomes) const override {

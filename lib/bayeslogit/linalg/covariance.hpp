@@ -41,7 +41,7 @@ class Covariance {
 
   // Of each coordinate of map·x.
   virtual Vector sds(const LinearMap& map, const Context& context) const = 0;
-  // L⁻¹·mapᵀ, whose Gram matrix is the covariance of map·x.
+  // L⁻¹·mapᵀ, whose Gram matrix is the covariance of map·x. A sparse factor leaves out the rows that are all 0.
   virtual Matrix root_of(const LinearMap& map, const Context& context) const = 0;
   // A⁻¹ itself.
   virtual Matrix matrix(const Context& context) const = 0;

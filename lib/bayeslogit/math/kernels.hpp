@@ -54,6 +54,13 @@ double log_likelihood(const double* log_odds, const Outcomes& outcomes);
 // y = σ(a) and its complement, each to full relative precision.
 void sigmoids(const double* log_odds, std::size_t rows, double* y, double* complement);
 
+// E[σ], E[σ′] and E[σ″] over a ~ N(−|mean|, variance), by the trapezoid rule. Rows outside these limits get no result.
+inline constexpr double least_trapezoid_variance = 0.08;
+inline constexpr double greatest_trapezoid_variance = 36;
+inline constexpr double greatest_trapezoid_mean = 15;
+void sigmoid_expectations(const double* mean, const double* variance, std::size_t rows, double* value, double* first,
+                          double* second);
+
 // out = ln(values), for positive values.
 void logarithms(const double* values, std::size_t rows, double* out);
 

@@ -23,7 +23,27 @@ struct Expectations {
 };
 
 // Below this variance the series E[f] = f + (v/2) f″ + (v²/8) f⁗ + … is good to 2e-8 with five terms.
-constexpr double series_limit = 0.08;
+constexpr double series_limit = kernels::least_trapezoid_variance;
+
+// Farther out, a tiny second derivative would come as a difference of ones, and ln Z as the log of nearly 1.
+bool suits_kernels(double mean, double variance) {
+  return variance <= kernels::greatest_trapezoid_variance && std::abs(mean) <= kernels::greatest_trapezoid_mean;
+}
+
+// At −|mean|, for the rows that suit the kernels and not the series.
+struct TrapezoidSums {
+  TrapezoidSums(const double* mean, const double* variance, std::size_t rows) {
+    kernels::sigmoid_expectations(mean, variance, rows, value.data(), first.data(), second.data());
+  }
+  Expectations at(std::size_t n, double mean) const {
+    const double sign = std::copysign(1.0, mean);
+    return {(1 + sign) / 2 - sign * value[n], first[n], -sign * second[n]};
+  }
+
+  std::array<double, block_rows> value;
+  std::array<double, block_rows> first;
+  std::array<double, block_rows> second;
+};
 
 // The derivatives of σ are polynomials in q = y(1 − y), the even ones times 1 − 2y. This returns E[σ] − y.
 double series_correction(double y, double complement, double v) {
@@ -139,8 +159,11 @@ void logistic_normal(const double* mean, const double* variance, std::size_t row
   std::array<double, block_rows> mass;
   kernels::sigmoids(mean, rows, y.data(), complement.data());
   mass.fill(1);
+  const TrapezoidSums trapezoid(mean, variance, rows);
   for (std::size_t n = 0; n < rows; ++n) {
-    const Expectations sums = by_series(y[n], complement[n], std::min(variance[n], series_limit));
+    const Expectations sums = variance[n] > series_limit && suits_kernels(mean[n], variance[n])
+                                  ? trapezoid.at(n, mean[n])
+                                  : by_series(y[n], complement[n], std::min(variance[n], series_limit));
     const double inverse = 1 / sums.value;
     mass[n] = sums.value;
     out[n].gradient = sums.first * inverse;
@@ -148,11 +171,8 @@ void logistic_normal(const double* mean, const double* variance, std::size_t row
   }
   kernels::logarithms(mass.data(), rows, y.data());
   for (std::size_t n = 0; n < rows; ++n) {
-    // Far out, the series would give the tiny second derivative as a difference of ones, and ln Z as the log of
-    // nearly 1.
-    constexpr double far_out = 15;
     out[n].log_mass = y[n];
-    if (variance[n] > series_limit || std::abs(mean[n]) > far_out) out[n] = logistic_normal(mean[n], variance[n]);
+    if (!suits_kernels(mean[n], variance[n])) out[n] = logistic_normal(mean[n], variance[n]);
   }
 }
 
@@ -163,9 +183,12 @@ void expected_sigmoids(const double* mean, const double* variance, std::size_t r
     p[n] += correction;
     complement[n] -= correction;
   }
+  const TrapezoidSums trapezoid(mean, variance, rows);
   for (std::size_t n = 0; n < rows; ++n) {
     if (variance[n] <= series_limit) continue;
-    const double smaller = std::exp(logistic_normal(-std::abs(mean[n]), variance[n]).log_mass);
+    const double smaller = suits_kernels(mean[n], variance[n])
+                               ? trapezoid.value[n]
+                               : std::exp(logistic_normal(-std::abs(mean[n]), variance[n]).log_mass);
     p[n] = mean[n] < 0 ? smaller : 1 - smaller;
     complement[n] = mean[n] < 0 ? 1 - smaller : smaller;
   }

@@ -110,6 +110,53 @@ void sigmoids(const double* log_odds, std::size_t rows, double* y, double* compl
   }
 }
 
+// Each lane has its own nodes, so that a row's result does not depend on its neighbours. Successive exponentials and
+// Gaussian weights follow by multiplication.
+void sigmoid_expectations(const double* mean, const double* variance, std::size_t rows, double* value, double* first,
+                          double* second) {
+  const Vector one = hn::Set(d, 1.0);
+  const Vector reach = hn::Set(d, 6.5);
+  for (std::size_t n = 0; n < rows; n += lanes) {
+    const Vector v = hn::LoadU(d, variance + n);
+    const Vector size = hn::Abs(hn::LoadU(d, mean + n));
+    const auto wanted = hn::And(
+        hn::And(hn::Gt(v, hn::Set(d, least_trapezoid_variance)), hn::Le(v, hn::Set(d, greatest_trapezoid_variance))),
+        hn::Le(size, hn::Set(d, greatest_trapezoid_mean)));
+    if (hn::AllFalse(d, wanted)) continue;
+    const Vector sd = hn::Sqrt(hn::IfThenElse(wanted, v, one));
+    const Vector depth = hn::IfThenElseZero(wanted, size);
+    const Vector step = hn::Min(hn::Set(d, 0.85), hn::Div(hn::Set(d, 0.7), sd));
+    const Vector end =
+        hn::IfThenElseZero(wanted, hn::Add(reach, hn::Min(sd, hn::Div(depth, sd))));  // σ moves the mass up
+    const Vector odds_ratio = hn::Exp(d, hn::Mul(sd, step));
+    const Vector ratio_ratio = hn::Exp(d, hn::Neg(hn::Mul(step, step)));
+    Vector odds = hn::Exp(d, hn::NegMulSub(sd, reach, depth));
+    Vector weight = one;
+    Vector weight_ratio = hn::Exp(d, hn::Mul(step, hn::NegMulAdd(step, hn::Set(d, 0.5), reach)));
+    Vector total = hn::Zero(d);
+    Vector of_value = total;
+    Vector of_first = total;
+    Vector of_second = total;
+    for (Vector node = hn::Neg(reach); !hn::AllFalse(d, hn::Lt(node, end)); node = hn::Add(node, step)) {
+      const Vector complement = hn::Div(one, hn::Add(one, odds));
+      const Vector y = hn::Mul(odds, complement);
+      const Vector used = hn::IfThenElseZero(hn::Lt(node, end), weight);
+      const Vector slope = hn::Mul(hn::Mul(used, y), complement);
+      total = hn::Add(total, used);
+      of_value = hn::MulAdd(used, y, of_value);
+      of_first = hn::Add(of_first, slope);
+      of_second = hn::MulAdd(slope, hn::Sub(complement, y), of_second);
+      odds = hn::Mul(odds, odds_ratio);
+      weight = hn::Mul(weight, weight_ratio);
+      weight_ratio = hn::Mul(weight_ratio, ratio_ratio);
+    }
+    const Vector scale = hn::Div(one, total);
+    hn::StoreU(hn::Mul(of_value, scale), d, value + n);
+    hn::StoreU(hn::Mul(of_first, scale), d, first + n);
+    hn::StoreU(hn::Mul(of_second, scale), d, second + n);
+  }
+}
+
 void logarithms(const double* values, std::size_t rows, double* out) {
   for (std::size_t n = 0; n < rows; n += lanes) hn::StoreU(hn::Log(d, hn::LoadU(d, values + n)), d, out + n);
 }
@@ -124,6 +171,7 @@ HWY_EXPORT(logistic_terms);
 HWY_EXPORT(log_likelihood);
 HWY_EXPORT(sigmoids);
 HWY_EXPORT(logarithms);
+HWY_EXPORT(sigmoid_expectations);
 
 double logistic_terms(const double* log_odds, const Outcomes& outcomes, double* residual, double* weight) {
   return HWY_DYNAMIC_DISPATCH(logistic_terms)(log_odds, outcomes, residual, weight);
@@ -139,6 +187,11 @@ void sigmoids(const double* log_odds, std::size_t rows, double* y, double* compl
 
 void logarithms(const double* values, std::size_t rows, double* out) {
   HWY_DYNAMIC_DISPATCH(logarithms)(values, rows, out);
+}
+
+void sigmoid_expectations(const double* mean, const double* variance, std::size_t rows, double* value, double* first,
+                          double* second) {
+  HWY_DYNAMIC_DISPATCH(sigmoid_expectations)(mean, variance, rows, value, first, second);
 }
 
 }  // namespace bayeslogit::kernels

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include "bayeslogit/base/fail.hpp"
 
 namespace bayeslogit {
 
@@ -40,6 +41,11 @@ Batch batch_of(const std::vector<std::string>& paths) {
     }
   }
   return batch;
+}
+
+void require_groups(const Model& model, const Option& asker) {
+  if (model.encoding.groups.empty())
+    fail(Fault::usage, "{} is for a model with a group term such as (1|g), and this one has none.", asker);
 }
 
 }  // namespace bayeslogit

@@ -1,11 +1,13 @@
 #pragma once
 
+#include "bayeslogit/base/option.hpp"
 #include "bayeslogit/design/encoding.hpp"
 #include "bayeslogit/design/priors/settings.hpp"
 #include "bayeslogit/design/response.hpp"
 #include "bayeslogit/design/screening.hpp"
 #include "bayeslogit/fit/method.hpp"
 #include "bayeslogit/inference/posterior.hpp"
+#include "bayeslogit/model/fit_record.hpp"
 #include "bayeslogit/table/read_options.hpp"
 
 namespace bayeslogit {
@@ -49,10 +51,15 @@ struct Model {
   Provenance training;
   std::vector<double> inclusion;  // of a model average only: each term's probability, the intercept's 1 first
 
+  std::optional<FitRecord> record;  // of the last batch; older files and model averages have none
+
   bool is_average() const { return !inclusion.empty(); }
   // A later batch's method cannot undo an earlier one's.
   bool relies_on_laplace() const;
 };
+
+// Fails, as bad usage of that option, if the model has no group terms.
+void require_groups(const Model& model, const Option& asker);
 
 // With its files and folder filled in.
 Batch batch_of(const std::vector<std::string>& paths);

@@ -5,20 +5,18 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "bayeslogit/base/base64.hpp"
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/file.hpp"
 #include "bayeslogit/base/hash.hpp"
 #include "bayeslogit/base/output_file.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/model/model_json.hpp"
+#include "bayeslogit/model/posterior_arrays.hpp"
 
 namespace bayeslogit {
 namespace {
 
 using Json = nlohmann::json;
-
-static_assert(std::endian::native == std::endian::little, "arrays are stored as little-endian doubles");
 
 constexpr std::string_view format_name = "bayeslogit-model";
 constexpr int most_nesting = 64;
@@ -49,33 +47,6 @@ std::string checksum(const Json& description, std::span<const std::string_view> 
   std::uint64_t state = hash_json(0, description);
   for (const std::string_view array : arrays) state = hash_text(state, array);
   return fmt::format("{:016x}", state);
-}
-
-std::string encode(const double* values, Index count) { return to_base64(std::as_bytes(std::span(values, count))); }
-
-Vector decode(std::string_view text) {
-  Vector values(text.size() * 3 / 4 / sizeof(double) + 1);
-  values.conservativeResize(from_base64(text, reinterpret_cast<std::byte*>(values.data())) / sizeof(double));
-  if (!values.allFinite()) throw std::invalid_argument("a number is not finite");
-  return values;
-}
-
-std::string encode_triangle(const Matrix& lower) {
-  const Vector packed = pack_lower(lower);
-  return encode(packed.data(), packed.size());
-}
-
-Posterior decode_posterior(std::span<const std::string_view> arrays, Index size) {
-  const Vector mean = decode(arrays[0]);
-  const Vector packed = decode(arrays[1]);
-  const Vector draws = decode(arrays[2]);
-  if (mean.size() != size || packed.size() != size * (size + 1) / 2 || draws.size() % (8 * size) != 0) {
-    throw std::invalid_argument("the posterior does not fit the terms");
-  }
-  Matrix lower = zero_matrix(size, size);
-  unpack_lower(packed, lower);
-  if (lower.diagonal().minCoeff() <= 0) throw std::invalid_argument("the factor is singular");
-  return {{mean, dense_covariance(Cholesky(std::move(lower)))}, draws.reshaped(size, draws.size() / size)};
 }
 
 void read_more(const File& file, std::string& text, std::size_t bytes) {
@@ -117,31 +88,34 @@ Model interpret(const Json& json, const std::string& name) {
     fail(Fault::data, "{} has model format {}, and this bayeslogit reads up to {}. Upgrade bayeslogit.", name,
          printable(json.at("version").dump()), model_format_version);
   }
-  const auto array = [&](const char* key) -> std::string_view { return json.at(key).get_ref<const std::string&>(); };
-  const std::array arrays{array("mean"), array("factor"), array("draws")};
+
+  std::vector<std::string_view> arrays;
+  for (const std::string_view key : array_names(json.at("model").contains("groups")))
+    arrays.emplace_back(json.at(std::string(key)).get_ref<const std::string&>());
   if (json.at("format") != format_name || !json.at("version").is_number_integer() || json.at("version") < 1 ||
       (json.at("checksum") != checksum(json.at("model"), arrays) && checksum_must_match)) {
     throw std::invalid_argument("its checksum does not match");
   }
   Model model = model_from_description(json.at("model"));
-  model.posterior = decode_posterior(arrays, Layout(model.encoding).shape.size());
+  model.posterior = decode_posterior(arrays, model.encoding);
   return model;
 }
 
 template <class Sink>
 void write_pieces(const Model& model, const Sink& sink) {
-  const Posterior& posterior = model.posterior;
   const Json description = describe_model(model);
-  const std::string mean = encode(posterior.gaussian.mean.data(), posterior.gaussian.size());
-  const std::string factor = encode_triangle(posterior.gaussian.covariance->dense().lower());
-  const std::string draws = encode(posterior.draws.data(), posterior.draws.size());
+  const std::vector<std::string> arrays = encode_posterior(model.posterior);
+  const std::string head = fmt::format(
+      "{{\"format\": \"{}\",\n\"version\": {},\n\"checksum\": \"{}\",\n\"model\": {}", format_name,
+      least_format_version(model), checksum(description, std::vector<std::string_view>(arrays.begin(), arrays.end())),
+      description.dump(1));
   // Base64 needs no escaping, so the megabytes go straight to the file.
-  const std::string head =
-      fmt::format("{{\"format\": \"{}\",\n\"version\": {},\n\"checksum\": \"{}\",\n\"model\": {},\n\"mean\": \"",
-                  format_name, least_format_version(model),
-                  checksum(description, std::array<std::string_view, 3>{mean, factor, draws}), description.dump(1));
-  sink(
-      std::array<std::string_view, 7>{head, mean, "\",\n\"factor\": \"", factor, "\",\n\"draws\": \"", draws, "\"}\n"});
+  std::vector<std::string_view> pieces{head};
+  auto array = arrays.begin();
+  for (const std::string_view name : array_names(model.posterior.groups != nullptr))
+    pieces.insert(pieces.end(), {",\n\"", name, "\": \"", *array++, "\""});
+  pieces.emplace_back("}\n");
+  sink(pieces);
 }
 
 }  // namespace

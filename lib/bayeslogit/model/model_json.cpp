@@ -9,6 +9,7 @@
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/error.hpp"
 #include "bayeslogit/likelihood/binomial.hpp"
+#include "bayeslogit/model/record_json.hpp"
 
 template <class T>
 struct nlohmann::adl_serializer<std::optional<T>> {
@@ -105,6 +106,11 @@ Expression expression_from(const Json& json) {
 
 Json describe(const InputColumn& column) {
   Json json{{"name", column.name}};
+  if (column.is_grouping)
+    return {{"name", column.name},
+            {"levels", column.levels},
+            {"numeric_levels", column.numeric_levels},
+            {"grouping", true}};
   if (column.is_categorical()) {
     json.update({{"levels", column.levels}, {"shares", column.frequencies}, {"numeric_levels", column.numeric_levels}});
   } else {
@@ -118,6 +124,15 @@ Json describe(const InputColumn& column) {
 }
 
 InputColumn column_from(const Json& json, const std::vector<InputColumn>& earlier) {
+  if (json.value("grouping", false)) {
+    InputColumn column{
+        .name = json.at("name"), .levels = json.at("levels"), .numeric_levels = json.at("numeric_levels")};
+    require(column.is_categorical() && (earlier.empty() || !earlier.back().derivation),
+            "a grouping column is empty or out of place");
+    column.frequencies.resize(column.levels.size());
+    column.is_grouping = true;
+    return column;
+  }
   InputColumn column =
       json.contains("levels")
           ? InputColumn{json.at("name"), {}, json.at("levels"), json.at("shares"), json.at("numeric_levels")}
@@ -135,7 +150,8 @@ InputColumn column_from(const Json& json, const std::vector<InputColumn>& earlie
   require(cuts.empty() != column.is_categorical() && std::ranges::is_sorted(cuts), "cuts and levels disagree");
   for (const std::string& name : column.derivation->expression.columns) {
     const auto source = std::ranges::find(earlier, name, &InputColumn::name);
-    require(source != earlier.end() && !source->derivation, "an expression without its columns");
+    require(source != earlier.end() && !source->derivation && !source->is_grouping,
+            "an expression without its columns");
     column.sources.push_back(source - earlier.begin());
   }
   return column;
@@ -157,6 +173,7 @@ Variable variable_from(const Json& json, const std::vector<InputColumn>& columns
                     json.value("spread", column.spread), json.value("spline", Spline())};
   require(variable.transform == Transform::none || !column.is_categorical(), "a function of levels");
   require(column.levels.size() != 1, "a variable with one level");
+  require(!column.is_grouping, "a variable of a grouping column");
   const std::size_t knots = variable.spline.knots.size();
   require(variable.transform != Transform::spline ||
               (knots >= fewest_knots && knots <= most_knots && variable.spline.mixing.size() == knots * (knots - 2)),
@@ -176,6 +193,57 @@ void require_hierarchy(const Encoding& encoding) {
       require(variable < encoding.variables.size() && seen.contains(margin), "a term without its margins");
     }
   }
+}
+
+Json describe(const GroupTerm& term, const CovariancePrior& prior) {
+  Json json{{"columns", term.columns},
+            {"intercept", term.has_intercept},
+            {"correlated", term.correlated},
+            {"slopes", Json::array()},
+            {"rows", term.rows},
+            {"cells", term.cells},
+            {"priors", Json::array()}};
+  for (const GroupSlope& slope : term.slopes)
+    json["slopes"].push_back({{"variable", slope.variable}, {"level", slope.level}});
+  for (const SdPrior& sd : prior.sds)
+    json["priors"].push_back({{"kind", SdPrior::kind_names[static_cast<std::size_t>(sd.kind)]}, {"scale", sd.scale}});
+  return json;
+}
+
+GroupTerm group_from(const Json& json, const Encoding& encoding) {
+  const auto index_below = [](const Json& value, std::size_t count) {
+    return whole_from(value, static_cast<double>(count) - 1);
+  };
+  GroupTerm term{.has_intercept = json.at("intercept"), .correlated = json.at("correlated")};
+  for (const Json& column : json.at("columns"))
+    require(encoding.columns[term.columns.emplace_back(index_below(column, encoding.columns.size()))].is_grouping,
+            "a group without its column");
+  for (const Json& slope : json.at("slopes")) {
+    const std::size_t variable = index_below(slope.at("variable"), encoding.variables.size());
+    term.slopes.push_back(
+        {variable, static_cast<std::int32_t>(index_below(
+                       slope.at("level"), std::max<std::size_t>(encoding.column_of(variable).levels.size(), 1)))});
+  }
+  require(!term.columns.empty() && term.effects() > 0 && std::cmp_less_equal(term.effects(), most_group_effects),
+          "a group's effects are out of range");
+  for (const Json& count : json.at("rows")) term.rows.push_back(whole_from(count));
+  const auto levels_of = [&](std::size_t i) {
+    return encoding.columns[term.columns[i % term.columns.size()]].levels.size();
+  };
+  for (const Json& level : json.at("cells"))
+    term.cells.push_back(static_cast<std::int32_t>(index_below(level, levels_of(term.cells.size()))));
+  require(term.columns.size() == 1 ? term.cells.empty() && term.rows.size() == levels_of(0)
+                                   : !term.rows.empty() && term.cells.size() == term.rows.size() * term.columns.size(),
+          "a group's levels and counts disagree");
+  return term;
+}
+
+CovariancePrior group_prior_from(const Json& json, const GroupTerm& term) {
+  CovariancePrior prior{{}, term.correlated};
+  for (const Json& sd : json.at("priors"))
+    prior.sds.push_back({enum_from<SdPrior::Kind>(sd.at("kind"), SdPrior::kind_names, "prior"), sd.at("scale")});
+  require(std::ssize(prior.sds) == term.effects(), "a group's priors and effects disagree");
+  return prior;
 }
 
 Json describe(const Encoding& encoding) {
@@ -318,13 +386,17 @@ Provenance provenance_from(const Json& json) {
 }  // namespace
 
 Json describe_model(const Model& model) {
-  return {{"response", describe(model.response)},
-          {"encoding", describe(model.encoding)},
-          {"prior", model.prior},
-          {"method", name_of(model.method)},
-          {"log_evidence", model.log_evidence},
-          {"training", describe(model.training)},
-          {"inclusion", model.inclusion}};
+  Json json{{"response", describe(model.response)},
+            {"encoding", describe(model.encoding)},
+            {"prior", model.prior},
+            {"method", name_of(model.method)},
+            {"log_evidence", model.log_evidence},
+            {"training", describe(model.training)},
+            {"inclusion", model.inclusion}};
+  if (model.record) json["record"] = describe_record(*model.record);
+  for (std::size_t t = 0; t < model.encoding.groups.size(); ++t)
+    json["groups"].push_back(describe(model.encoding.groups[t], model.prior.groups[t]));
+  return json;
 }
 
 int least_format_version(const Model& model) {
@@ -335,8 +407,8 @@ int least_format_version(const Model& model) {
   };
   const bool has_new_outcome =
       response.trials_are_non_events || response.holds_proportions || !response.positives.empty();
-  const bool has_new_terms =
-      encoding.read_columns() < encoding.columns.size() || std::ranges::any_of(encoding.variables, has_other_knots);
+  const bool has_new_terms = !encoding.groups.empty() || encoding.read_columns() < encoding.columns.size() ||
+                             std::ranges::any_of(encoding.variables, has_other_knots);
   const ReadOptions& reading = model.training.reading;
   const bool has_new_reading =
       model.training.subset || reading.skip_rows > 0 || !reading.column_tokens.empty() || !reading.numeric.empty();
@@ -352,6 +424,14 @@ Model model_from_description(const Json& json) {
   json.at("log_evidence").get_to(model.log_evidence);
   model.training = provenance_from(json.at("training"));
   json.at("inclusion").get_to(model.inclusion);
+  static const Json no_groups = Json::array();
+  for (const Json& group : json.contains("groups") ? json.at("groups") : no_groups) {
+    model.encoding.groups.push_back(group_from(group, model.encoding));
+    model.prior.groups.push_back(group_prior_from(group, model.encoding.groups.back()));
+  }
+  if (json.contains("record")) model.record = record_from(json.at("record"));
+  require(!model.record || !model.record->new_levels || model.record->new_levels->term < model.encoding.groups.size(),
+          "scores of a group that is not there");
   require(!model.is_average() || model.inclusion.size() == model.encoding.terms.size(),
           "inclusions and terms disagree");
   require(model.prior.terms.size() == model.encoding.terms.size(), "priors and terms disagree");

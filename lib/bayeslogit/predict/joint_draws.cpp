@@ -2,14 +2,35 @@
 
 #include <numeric>
 
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/memory.hpp"
+#include "bayeslogit/base/option.hpp"
+#include "bayeslogit/base/text.hpp"
 #include "bayeslogit/linalg/products.hpp"
 #include "bayeslogit/math/normal.hpp"
 #include "bayeslogit/math/random.hpp"
+#include "bayeslogit/math/symmetric.hpp"
+#include "bayeslogit/multilevel/group_posterior.hpp"
 
 namespace bayeslogit {
 
 JointDraws::JointDraws(const Posterior& posterior, const LinearMap& map, Index count, std::uint64_t seed)
-    : weights_(map.rows(), count), seed_(seed) {
+    : seed_(seed) {
+  const double bytes = 2.0 * sizeof(double) * static_cast<double>(map.rows()) * static_cast<double>(count);
+  if (bytes > 1e9 && bytes > static_cast<double>(available_memory()))
+    fail(Fault::usage, "{} draws of this model need {:.0f} GB, more memory than is free. Give {} a smaller number.",
+         with_commas(count), bytes / 1e9, option::draws);
+  if (posterior.groups) {
+    const GroupPosterior::Draws draws = posterior.groups->draw(count, seed, Context::serial());
+    weights_ = map * draws.weights;
+    for (Index s = 0; s < count; ++s) {
+      for (Matrix& root :
+           group_roots_.emplace_back(covariances_of(draws.spreads.col(s), posterior.groups->covariances)))
+        root = map_eigenvalues(root, [](double value) { return std::sqrt(std::max(value, 0.0)); });
+    }
+    return;
+  }
+  weights_.resize(map.rows(), count);
   Random random(Stream{seed} / 0);
   const Gaussian& gaussian = posterior.gaussian;
   std::vector<Index> order(posterior.draws.cols());
@@ -42,6 +63,15 @@ void JointDraws::add_noise(std::uint64_t key, double sd, Eigen::Ref<Vector> log_
   for (Index s = 0; s < log_odds.size(); ++s) {
     const std::uint64_t bits = (stream / s / 0).key;
     log_odds[s] += sd * normal_quantile((static_cast<double>(bits >> 12) + 0.5) * 0x1p-52);
+  }
+}
+
+void JointDraws::add_new_level(std::size_t term, std::uint64_t key, const Vector& values,
+                               Eigen::Ref<Vector> log_odds) const {
+  for (Index e = 0; e < values.size(); ++e) {
+    Vector normals = Vector::Zero(log_odds.size());
+    add_noise(mix(mix(key, term), e), 1, normals);
+    for (Index s = 0; s < normals.size(); ++s) log_odds[s] += normals[s] * group_roots_[s][term].col(e).dot(values);
   }
 }
 

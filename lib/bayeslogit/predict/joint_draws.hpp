@@ -11,17 +11,22 @@ namespace bayeslogit {
 
 class JointDraws {
  public:
-  // For rows whose weights are `map` times the posterior's.
+  // For rows whose weights are `map` times the posterior's, which with group terms are all the weights.
   JointDraws(const Posterior& posterior, const LinearMap& map, Index count, std::uint64_t seed);
+
+  const Matrix& weights() const { return weights_; }
 
   // A column for each row.
   void log_odds(const RowBlock& block, Matrix& out) const;
   // Adds sd·z to each draw of one row. z is standard normal, and the same wherever the key and the draw are.
   void add_noise(std::uint64_t key, double sd, Eigen::Ref<Vector> log_odds) const;
+  // The same for a new level of a group term, whose effects multiply `values`. They follow each draw's own covariance.
+  void add_new_level(std::size_t term, std::uint64_t key, const Vector& values, Eigen::Ref<Vector> log_odds) const;
 
  private:
   Matrix weights_;  // a column for each draw
   std::uint64_t seed_;
+  std::vector<std::vector<Matrix>> group_roots_;  // by draw and term
 };
 
 }  // namespace bayeslogit

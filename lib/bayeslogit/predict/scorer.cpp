@@ -12,12 +12,16 @@
 
 namespace bayeslogit {
 
-ScoringModel::ScoringModel(const Model& trained, const Context& context)
+ScoringModel::ScoringModel(const Model& trained, const Context& context, bool population)
     : model(trained),
       new_levels(model.encoding, model.prior, model.inclusion),
       encoder(new_levels.wider()),
-      predictor(model.posterior, *model.response.likelihood, Layout(model.encoding).shape, context,
-                encoder.layout().shape.coded_size > 0 ? &new_levels.extension() : nullptr) {
+      for_population(population),
+      groups(model.posterior.groups
+                 ? std::make_optional<GroupScoring>(model, new_levels.extension(), encoder.layout().shape, population)
+                 : std::nullopt),
+      predictor(groups ? groups->joint() : model.posterior, *model.response.likelihood, Layout(model.encoding).shape,
+                context, groups || encoder.layout().shape.coded_size > 0 ? &extension() : nullptr) {
   for (const InputColumn& column : model.encoding.columns) {
     inputs.push_back(column.name);
     block_layout.add(column.is_categorical() ? ColumnType::text : ColumnType::number);
@@ -33,7 +37,7 @@ ScoringModel::ScoringModel(const Model& trained, const Context& context)
 std::vector<std::string> ScoringModel::read_inputs() const {
   std::vector<std::string> names;
   for (std::size_t input = 0; input < inputs.size(); ++input) {
-    if (!is_derived(input)) names.push_back(inputs[input]);
+    if (is_read(input)) names.push_back(inputs[input]);
   }
   return names;
 }
@@ -66,7 +70,7 @@ void Scorer::begin_block(std::size_t rows) {
 void Scorer::score(const Cells& cells, std::size_t first_row, std::size_t rows) {
   begin_block(rows);
   for (std::size_t input = 0, read = 0; input < shared_.inputs.size(); ++input) {
-    if (shared_.is_derived(input)) continue;
+    if (!shared_.is_read(input)) continue;
     if (shared_.is_categorical(input)) {
       read_levels(cells, first_row, input);
     } else {
@@ -82,7 +86,7 @@ void Scorer::score(const Table& table, std::size_t block) {
   begin_block(loaded.rows);
   const auto place_of = [&](std::size_t n) { return table.place_of(block, n); };
   for (std::size_t input = 0, read = 0; input < shared_.inputs.size(); ++input) {
-    if (shared_.is_derived(input)) continue;
+    if (!shared_.is_read(input)) continue;
     if (shared_.is_categorical(input)) {
       std::copy_n(loaded.codes(read), block_.stride, block_.codes(input));
       bind_levels(table.columns[read], input);
@@ -130,10 +134,27 @@ void Scorer::derive_column(std::size_t input, const PlaceOf& place_of) {
   }
 }
 
+// Levels that training saw can still make a combination that it did not see.
+void Scorer::encode_groups() {
+  shared_.groups->encoder().encode(block_, bindings_, groups_);
+  const Encoding& encoding = shared_.model.encoding;
+  for (std::size_t t = 0; t < encoding.groups.size() && !shared_.for_population; ++t) {
+    const std::vector<std::size_t>& columns = encoding.groups[t].columns;
+    for (std::size_t n = 0; n < block_.rows; ++n) {
+      const auto level = [&](std::size_t c) -> std::size_t { return bindings_[c].level(block_.codes(c)[n]); };
+      if (groups_.terms[t].level[n] == GroupBlock::unseen &&
+          std::ranges::all_of(columns, [&](std::size_t c) { return level(c) < encoding.columns[c].levels.size(); }))
+        remarks_.push_back(
+            {n, Remark::new_level, columns.back(), encoding.columns[columns.back()].levels[level(columns.back())]});
+    }
+  }
+}
+
 void Scorer::finish_block(const PlaceOf& place_of) {
   for (std::size_t input = 0; input < bindings_.size(); ++input) {
     if (shared_.is_derived(input)) derive_column(input, place_of);
   }
+  if (shared_.groups) encode_groups();
   // An imputed value is remarked on before the new level that it may be.
   const auto key = [](const RowRemark& remark) {
     return std::tuple(remark.row, remark.input, remark.kind == Remark::new_level, remark.kind);
@@ -222,7 +243,7 @@ void Scorer::add_code(std::size_t input, const std::string& text, bool is_missin
 void Scorer::read_levels(const Cells& cells, std::size_t first_row, std::size_t input) {
   Levels& levels = levels_[input];
   Binding& binding = bindings_[input];
-  if (levels.dictionary.is_bloated()) {
+  if (levels.dictionary.is_bloated(shared_.model.encoding.columns[input].is_grouping)) {
     levels = {};
     binding.level_of_code.resize(1);
   }
@@ -269,21 +290,51 @@ void Scorer::predict() {
       continue;
     noise[remark.row] = shared_.add_unseen(block_, bindings_, remark.row, offset[remark.row]);
   }
+  if (shared_.groups) shared_.groups->join(groups_, scratch_.block, noise);
   scratch_.block.offset = offset.data();
   shared_.predictor.predict(scratch_.block, noise.data(), method_, level_, predictions_);
   if (shared_.draws) draw();
 }
 
+std::uint64_t Scorer::key_of_new_level(const RowRemark& remark) const {
+  const std::string text(remark.level);
+  const bool is_missing = !shared_.is_derived(remark.input) && file_.readers[remark.input].is_missing(text);
+  return hash_name(0,
+                   is_missing ? missing_level : shared_.level_index[remark.input]->name_of(text, file_.decimal_mark));
+}
+
+// Rows of the same new level share its draws. In a population, all rows share one.
+void Scorer::draw_new_groups() {
+  const Encoding& encoding = shared_.model.encoding;
+  for (std::size_t t = 0; t < groups_.terms.size(); ++t) {
+    const auto& [level, values] = groups_.terms[t];
+    for (std::size_t n = 0; n < block_.rows; ++n) {
+      if (level[n] != GroupBlock::unseen) continue;
+      std::uint64_t key = 2;
+      for (const std::size_t c : shared_.for_population ? std::span<const std::size_t>() : encoding.groups[t].columns) {
+        const std::int32_t known = bindings_[c].level(block_.codes(c)[n]);
+        const auto own = std::ranges::equal_range(remarks_, n, {}, &RowRemark::row);
+        const auto remark = std::ranges::find_if(
+            own, [&](const RowRemark& each) { return each.input == c && each.kind == Remark::new_level; });
+        key =
+            mix(key, known < std::ssize(encoding.columns[c].levels) || remark == own.end() ? known
+                                                                                           : key_of_new_level(*remark));
+      }
+      Vector own(std::ssize(values));
+      for (Index e = 0; e < own.size(); ++e) own[e] = values[e][n];
+      shared_.draws->add_new_level(t, key, own, drawn_.col(static_cast<Index>(n)));
+    }
+  }
+}
+
 void Scorer::draw() {
   shared_.draws->log_odds(scratch_.block, drawn_);
+  draw_new_groups();
   std::vector<std::uint64_t> level_keys(bindings_.size());
   bool has_unseen = false;
   for (auto remark = remarks_.begin(); remark != remarks_.end(); ++remark) {
     if (remark->kind == Remark::new_level) {
-      const std::string text(remark->level);
-      const bool is_missing = !shared_.is_derived(remark->input) && file_.readers[remark->input].is_missing(text);
-      level_keys[remark->input] = hash_name(
-          0, is_missing ? missing_level : shared_.level_index[remark->input]->name_of(text, file_.decimal_mark));
+      level_keys[remark->input] = key_of_new_level(*remark);
       has_unseen = true;
     }
     const bool ends_row = remark + 1 == remarks_.end() || (remark + 1)->row != remark->row;

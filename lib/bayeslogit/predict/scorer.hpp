@@ -6,6 +6,7 @@
 #include "bayeslogit/design/levels.hpp"
 #include "bayeslogit/design/priors/new_levels.hpp"
 #include "bayeslogit/model/model.hpp"
+#include "bayeslogit/predict/group_scoring.hpp"
 #include "bayeslogit/predict/joint_draws.hpp"
 #include "bayeslogit/predict/predictive.hpp"
 #include "bayeslogit/table/dictionary.hpp"
@@ -24,12 +25,19 @@ struct RowRemark {
 
 // What all threads share.
 struct ScoringModel {
-  ScoringModel(const Model& trained, const Context& context);
+  // With `population`, every row has new levels of the group terms, and the grouping columns are not read.
+  ScoringModel(const Model& trained, const Context& context, bool population = false);
 
   bool is_categorical(std::size_t input) const { return input < level_index.size() && level_index[input]; }
   bool is_derived(std::size_t input) const {
     return input < model.encoding.columns.size() && model.encoding.columns[input].derivation;
   }
+  bool is_read(std::size_t input) const {
+    return !is_derived(input) &&
+           !(for_population && input < level_index.size() && model.encoding.columns[input].is_grouping);
+  }
+  // From the posterior's weights to a row's coefficients.
+  const LinearMap& extension() const { return groups ? groups->extension() : new_levels.extension(); }
   // The inputs that a file must have.
   std::vector<std::string> read_inputs() const;
 
@@ -40,6 +48,8 @@ struct ScoringModel {
   const Model& model;
   NewLevels new_levels;
   Encoder encoder;
+  bool for_population;
+  std::optional<GroupScoring> groups;
   Predictor predictor;
   std::vector<std::string> inputs;    // the encoding's columns, then the offset unless it is one of them
   std::optional<std::size_t> offset;  // among the inputs
@@ -94,8 +104,11 @@ class Scorer {
   std::int32_t level_of(std::size_t input, const std::string& text, bool is_missing) const;
   void derive_column(std::size_t input, const PlaceOf& place_of);
   void finish_block(const PlaceOf& place_of);
+  std::uint64_t key_of_new_level(const RowRemark& remark) const;
+  void encode_groups();
   void predict();
   void draw();
+  void draw_new_groups();
 
   const ScoringModel& shared_;
   const File& file_;
@@ -107,6 +120,7 @@ class Scorer {
   std::vector<Binding> bindings_;
   std::vector<Levels> levels_;
   BlockScratch scratch_;
+  GroupBlock groups_;
   BlockPredictions predictions_{};
   Matrix drawn_;
   std::vector<RowRemark> remarks_;

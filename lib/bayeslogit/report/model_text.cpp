@@ -7,6 +7,7 @@
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/hyper/learn_scales.hpp"
 #include "bayeslogit/math/normal.hpp"
+#include "bayeslogit/report/group_report.hpp"
 #include "bayeslogit/report/text_table.hpp"
 
 namespace bayeslogit {
@@ -86,6 +87,7 @@ std::string prior_line(const Model& model) {
   std::vector<std::string> lines = learned_scales(model);
   if (!own.empty()) lines.insert(lines.begin(), listed(own, 3));
   lines.insert(lines.begin(), general_text(general, prior));
+  if (!prior.groups.empty()) lines.push_back(sd_priors_text(model));
   return "Prior: " + joined(lines, ";\n       ") + ".\n";
 }
 

@@ -1,6 +1,8 @@
 #include <algorithm>
 
+#include "bayeslogit/design/groups/names.hpp"
 #include "bayeslogit/diagnostics/accuracy.hpp"
+#include "bayeslogit/report/group_report.hpp"
 #include "bayeslogit/report/json.hpp"
 #include "bayeslogit/report/training_report.hpp"
 #include "bayeslogit/services/evaluate.hpp"
@@ -16,6 +18,7 @@ Json prior_json(const Model& model) {
     terms.push_back({{"term", model.encoding.terms[t].name}, {"prior", prior.text()}});
     if (prior.is_learned()) terms.back()["scale"] = prior.sd;
   }
+  for (const Json& sd : sd_priors_json(model)) terms.push_back(sd);
   const auto effects = std::span(model.prior.terms).subspan(1);
 
   const bool uses_scale =
@@ -60,6 +63,12 @@ Json check_json(const Training& training) {
 }
 
 Json sampling_json(const SamplingSummary& sampling) {
+  if (sampling.chains) {
+    return {{"ess", sampling.ess},
+            {"r_hat", sampling.chains->r_hat},
+            {"divergences", sampling.chains->divergences},
+            {"log_evidence_se", sampling.log_evidence_se}};
+  }
   return {{"ess", sampling.ess},
           {"pareto_k", sampling.pareto_k},
           {"log_evidence_se", sampling.log_evidence_se},
@@ -88,6 +97,13 @@ std::string training_json(const Training& training, const Notes& notes, const Ev
             {"check", training.check ? check_json(training) : Json()},
             {"sampling", training.sampling ? sampling_json(*training.sampling) : Json()},
             {"notes", notes_json(notes)}};
+  if (!model.record) json["iterations"] = json["log_likelihood"] = nullptr;
+  if (!model.encoding.groups.empty()) {
+    json["groups"] = groups_json(model, training.spreads);
+    json["loo_groups"] = training.new_levels ? left_out_json(training.new_levels->scores) : Json();
+    if (training.new_levels)
+      json["loo_groups"]["group"] = group_name(model.encoding, model.encoding.groups[training.new_levels->term]);
+  }
   if (batch) {
     json["batch"] = {{"number", model.training.batches.size()},
                      {"rows", batch->totals.rows_used},

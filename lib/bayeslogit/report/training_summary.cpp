@@ -5,7 +5,10 @@
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/diagnostics/accuracy.hpp"
 
+#include "bayeslogit/design/groups/names.hpp"
+#include "bayeslogit/multilevel/sampling/chains.hpp"
 #include "bayeslogit/report/coefficient_table.hpp"
+#include "bayeslogit/report/group_report.hpp"
 #include "bayeslogit/report/model_text.hpp"
 #include "bayeslogit/report/text_table.hpp"
 
@@ -14,12 +17,14 @@ namespace {
 
 std::string evidence_line(const Training& training) {
   const std::optional<double>& evidence = training.model.log_evidence;
+  if (!evidence && !training.model.record) return "";
   if (!evidence)
     return labelled("Likelihood",
                     fmt::format("log p(data | weights) {:.2f}; a flat prior has no evidence", training.log_likelihood));
   std::string text = fmt::format("log p(data) {:.2f}", *evidence);
-  if (training.log_bayes_factor && training.model.encoding.terms.size() > 1) {
-    text += fmt::format("; Bayes factor {} over no predictors", factor_text(*training.log_bayes_factor));
+  if (training.log_bayes_factor && !training.model.encoding.is_bare()) {
+    text += fmt::format("; Bayes factor {} over no predictors{}", factor_text(*training.log_bayes_factor),
+                        training.spreads.empty() ? "" : " or groups");
   }
   return labelled("Evidence", text) + evidence_caveats(training.model);
 }
@@ -35,6 +40,12 @@ std::string check_text(const Accuracy& check, Method method, bool colour) {
                                      : check.faults(good_limits));
 }
 
+std::string scores_text(const Scores& scores) {
+  return fmt::format("{}Brier {:#.3g}, elpd {:.1f} (se {:.1f})",
+                     scores.auc ? fmt::format("AUC {:.3f}, ", *scores.auc) : "", scores.brier, scores.elpd,
+                     scores.elpd_se);
+}
+
 std::string ep_check_text(const Accuracy& check) {
   if (check.relative_to(ep_limits) >= 1) return check.faults(ep_limits);
   return fmt::format("sds within about {:.0f}%, log evidence within about {:.2f}", std::max(100 * check.sd_error, 1.0),
@@ -47,23 +58,31 @@ std::string training_summary(const Training& training, const SummaryStyle& style
   const Model& model = training.model;
   return outcome_line(model) + prior_line(model) + "\n" +
          coefficient_table(model, training.coefficients, training.level, style) + "\n" +
-         assessment_lines(training, style.colour);
+         group_table(model, training.spreads, training.level) + assessment_lines(training, style.colour);
 }
 
 std::string assessment_lines(const Training& training, bool colour) {
   const Model& model = training.model;
   const std::string scope = model.training.is_updated() ? ", for the new rows" : "";
   std::string text = evidence_line(training);
-  if (const auto& loo = training.left_out) {
-    text += labelled("Leave-one-out", fmt::format("{}Brier {:#.3g}, elpd {:.1f} (se {:.1f})",
-                                                  loo->auc ? fmt::format("AUC {:.3f}, ", *loo->auc) : "", loo->brier,
-                                                  loo->elpd, loo->elpd_se) +
-                                          scope);
+  if (training.left_out)
+    text += labelled("Leave-one-out",
+                     scores_text(*training.left_out) + (training.new_levels ? ", in a known group" : scope));
+  if (training.new_levels) {
+    const std::string group = group_name(model.encoding, model.encoding.groups[training.new_levels->term]);
+    text += labelled("", scores_text(training.new_levels->scores) + ", for a new " + shortened(group, 24));
   }
   if (model.method == Method::ep)
     text += labelled("Method", "expectation propagation" + (model.relies_on_laplace() ? scope : ""));
   if (training.ep_check) text += labelled("EP check", ep_check_text(*training.ep_check) + scope);
-  if (const auto& sampling = training.sampling) {
+  if (const auto& sampling = training.sampling; sampling && sampling->chains) {
+    text +=
+        labelled("Method", fmt::format("4 chains: ESS {}, R-hat {:.3f}, {}{}", with_commas(std::round(sampling->ess)),
+                                       sampling->chains->r_hat, counted(sampling->chains->divergences, "divergence"),
+                                       sampling->log_evidence_se < largest_useful_se
+                                           ? fmt::format(", evidence se {:.3f}", sampling->log_evidence_se)
+                                           : ""));
+  } else if (sampling) {
     text += labelled(
         "Method", fmt::format("{}: ESS {}, Pareto k {:.2f}, evidence se {:.3f}",
                               sampling->tempered ? "tempered SMC" : "importance sampling",

@@ -10,6 +10,8 @@ namespace bayeslogit {
 class RowSum {
  public:
   RowSum(const Shape& shape, Derivatives derivatives);
+  // With a zero A of any kind, or with none.
+  RowSum(Index size, std::unique_ptr<Precision> zero) : sum_{0, Vector::Zero(size), std::move(zero)} {}
 
   // With scores fn′ and weights −fn″, the gradient gains Σ score·φ and the negative Hessian Σ weight·φφᵀ.
   void add(const FeatureBlock& block, double value, const RowValues& scores, const RowValues& weights);

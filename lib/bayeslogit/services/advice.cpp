@@ -60,7 +60,7 @@ std::optional<std::string> accuracy_fault(Method method, const FitChecks& checks
 Message shortfall_note(Method used, const Shortfall& shortfall, const CommandWords& command) {
   return message("{} stopped at {} ({}), because {} would take over a minute. To go on, use {}.",
                  option::method("auto"), used == Method::ep ? "expectation propagation" : "the Laplace approximation",
-                 shortfall.errors.faults(promised_accuracy),
+                 shortfall.errors.faults(shortfall.promise),
                  shortfall.next == Method::ep ? "expectation propagation" : "sampling",
                  with_method(command, shortfall.next));
 }

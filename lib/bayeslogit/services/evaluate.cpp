@@ -60,6 +60,11 @@ class BlockScorer {
       };
       if (std::ranges::any_of(grown_, is_unseen)) noise[n] = shared_.add_unseen(block, bindings_, n, offset[n]);
     }
+    thread_local GroupBlock groups;
+    if (shared_.groups) {
+      shared_.groups->encoder().encode(block, bindings_, groups);
+      shared_.groups->join(groups, scratch.block, noise);
+    }
     scratch.block.offset = offset.data();
     BlockPredictions predictions;
     shared_.predictor.predict(scratch.block, noise.data(), method_, 0.95, predictions);
@@ -112,10 +117,11 @@ std::vector<std::string> describe_new_levels(const Encoding& trained, const Enco
     const std::vector<std::string>& known = trained.columns[c].levels;
     const auto added = std::span(wider.columns[c].levels).subspan(known.size());
     if (added.empty()) continue;
-    items.push_back(
-        fmt::format("{}{} in {} ({}{})", wider.columns[c].levels.size() >= TableColumn::most_levels ? "at least " : "",
-                    with_commas(added.size()), quote(trained.columns[c].name), added.size() > 1 ? "such as " : "",
-                    describe_new_level(added.front(), trained.columns[c])));
+    items.push_back(fmt::format(
+        "{}{} in {} ({}{})",
+        !wider.columns[c].is_grouping && wider.columns[c].levels.size() >= TableColumn::most_levels ? "at least " : "",
+        with_commas(added.size()), quote(trained.columns[c].name), added.size() > 1 ? "such as " : "",
+        describe_new_level(added.front(), trained.columns[c])));
   }
   return items;
 }

@@ -27,7 +27,7 @@ RefitSummary summary_of(const Study& study, Method method, Fit& fit, Notes& note
   }
   return {study.name,
           method,
-          fit.posterior.gaussian.size(),
+          fit.posterior.gaussian.size() + Hyperprior(model.prior.groups).size(),
           study.data.totals,
           matches_saved ? *model.log_evidence : fit.log_evidence,
           model.prior.is_learned(),
@@ -70,6 +70,8 @@ Method refit_method(const Study& study, std::optional<Method> asked, double cycl
   const Method method = asked.value_or(own);
   require_supported(traits_of(model.prior), method);
   if (method != Method::automatic) return method;
+  if (!model.encoding.groups.empty())
+    return model.method == Method::sample || !model.prior.is_normal() ? Method::sample : Method::ep;
 
   const EncodedRows rows(study.data, model.encoding);
   const Prior prior = make_prior(model.prior, model.encoding, rows.layout());
@@ -102,10 +104,12 @@ ModelEvidence model_evidence(const Study& study, const EvidenceOptions& options,
   const Method method = *with_method_chosen(study, options, notes, context).method;
   const TermTestOptions testing{method, options.seed, options.always_refit ? std::optional(true) : std::nullopt};
   TermsEvidence found = test_terms(study.data, model.prior, model.posterior.gaussian.mean, testing, context);
-  const double fit = model.response.likelihood
-                         ->at(EncodedRows(study.data, model.encoding), found.whole.posterior.gaussian.mean,
-                              Derivatives::first, context)
-                         .value;
+  const double fit = found.whole.log_likelihood
+                         ? *found.whole.log_likelihood
+                         : model.response.likelihood
+                               ->at(EncodedRows(study.data, model.encoding), found.whole.posterior.gaussian.mean,
+                                    Derivatives::first, context)
+                               .value;
   ModelEvidence evidence;
   evidence.summary = summary_of(study, method, found.whole, notes);
   evidence.log_likelihood = fit;

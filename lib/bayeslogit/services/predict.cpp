@@ -161,11 +161,12 @@ void score_file(Input& input, TableFile& file, const Scorer::File& description, 
 
 void predict(const Model& model, const PredictOptions& options, const TextSink& sink, Notes& notes,
              const Context& context) {
-  ScoringModel shared(model, context);
+  if (options.population) require_groups(model, option::population);
+  ScoringModel shared(model, context, options.population);
   shared.refuses_new_levels = options.refuses_new_levels;
   ReadOptions reading = options.reading;
   if (options.draws > 0) {
-    shared.draws.emplace(model.posterior, shared.new_levels.extension(), options.draws, options.seed);
+    shared.draws.emplace(model.posterior, shared.extension(), options.draws, options.seed);
     reading.chunk_bytes = std::max<std::size_t>((1 << 19) / (options.draws + 1), 256);  // a chunk's output stays small
   }
   std::optional<std::vector<std::string>> kept;

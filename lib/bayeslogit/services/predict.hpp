@@ -18,6 +18,7 @@ struct PredictOptions {
   double level = 0.95;
   std::optional<double> threshold;
   bool refuses_new_levels = false;
+  bool population = false;  // every row has new levels of the group terms
   TextGuards guards;
   Index draws = 0;  // of the weights, shared by all rows
   std::uint64_t seed = 1;

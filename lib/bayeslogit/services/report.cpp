@@ -23,7 +23,8 @@ constexpr std::size_t most_risk_curves = 18;
 ScaleCurve scale_curve(const Study& study, const EvidenceOptions& options, const Context& context) {
   const Model& model = study.model;
   if (model.encoding.terms.size() == 1) return {};
-  const bool is_costly = options.method == Method::sample || is_large(EncodedRows(study.data, model.encoding));
+  const bool is_costly =
+      options.method == Method::sample || model.posterior.groups || is_large(EncodedRows(study.data, model.encoding));
   ScaleCurve curve;
   for (int thirds = -12; thirds <= 9; thirds += is_costly ? 3 : 1) curve.factors.push_back(std::exp2(thirds / 3.0));
   curve.log_evidence = evidence_curve(study.data, model.prior, model.posterior.gaussian.mean, curve.factors,
@@ -94,6 +95,9 @@ std::vector<std::size_t> clearest_columns(const Encoding& encoding, std::span<co
 void estimate(Findings& findings, const RiskOptions& options, const Context& context) {
   const auto& [name, model, data] = findings.study;
   findings.coefficients = estimate_coefficients(model.encoding, model.posterior, options.level, context);
+  findings.spreads = estimate_spreads(model, options.level);
+  for (std::size_t t = 0; t < model.encoding.groups.size(); ++t)
+    findings.levels.push_back(estimate_levels(model, t, options.level, context));
   findings.effects =
       average_effects(data, model.encoding, model.posterior, parse_moves(model.encoding, {}), options, context);
   findings.risks = risk_curves(data, model.encoding, model.posterior,
@@ -102,7 +106,7 @@ void estimate(Findings& findings, const RiskOptions& options, const Context& con
 
 void add_checks(Findings& findings, const Context& context) {
   const auto& [name, model, data] = findings.study;
-  if (model.training.has_forgotten()) return;
+  if (model.training.has_forgotten() || model.posterior.groups) return;  // the latter gets its checks with its evidence
   context.report("checking", 0);
   const EncodedRows rows(data, model.encoding);
   if (model.is_average()) {
@@ -130,7 +134,7 @@ void add_checks(Findings& findings, const Context& context) {
 // Of the saved estimates, whatever method the evidence uses.
 void warn_of_accuracy(Findings& findings) {
   const auto& [name, model, data] = findings.study;
-  if (!findings.slice) return;
+  if (!findings.slice && !(model.posterior.groups && findings.checks)) return;
   const auto fault = accuracy_fault(model.relies_on_laplace() ? Method::laplace : model.method, *findings.checks);
   if (!fault) return;
   findings.warnings.push_back(message("{}. For accurate estimates and intervals, train on all the rows{} with {}.",
@@ -143,7 +147,7 @@ void add_evidence(Findings& findings, const EvidenceOptions& options, const Cont
   if (why_no_evidence(name, model)) return;
   findings.evidence = model_evidence(findings.study, options, findings.warnings, context);
   findings.checks = findings.evidence->summary.checks;
-  if (model.encoding.terms.size() == 1) return;
+  if (model.encoding.is_bare()) return;
   std::vector<bool> kept(model.encoding.terms.size());
   kept.front() = true;
   const SubModel bare = keep_terms(model.encoding, model.prior, kept);

@@ -5,6 +5,7 @@
 #include "bayeslogit/effects/effects.hpp"
 #include "bayeslogit/effects/risk_curves.hpp"
 #include "bayeslogit/model/coefficients.hpp"
+#include "bayeslogit/model/group_estimates.hpp"
 #include "bayeslogit/model/posterior_slice.hpp"
 #include "bayeslogit/services/evidence.hpp"
 
@@ -37,6 +38,8 @@ struct Findings {
   std::vector<ReportedModel> models;  // best first
   std::optional<Comparison> comparison;
   std::vector<Estimate> coefficients;
+  std::vector<SpreadEstimate> spreads;
+  std::vector<std::vector<Interval>> levels;  // for each group term
   Effects effects;
   RiskCurves risks;
   std::optional<ModelEvidence> evidence;

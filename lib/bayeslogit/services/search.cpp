@@ -75,8 +75,13 @@ void note_limits(const Search& found, const SearchOptions& options, Notes& notes
 
 }  // namespace
 
+void require_searchable(const std::string& name, const Model& model) {
+  require_evidence(name, model);
+  require_supported({.has_groups = !model.encoding.groups.empty(), .is_search = true}, Method::laplace);
+}
+
 SearchOutcome search(const Study& study, const SearchRequest& request, Notes& notes, const Context& context) {
-  require_evidence(study.name, study.model);
+  require_searchable(study.name, study.model);
   SearchOutcome outcome;
   const SearchOptions& options = outcome.options = resolve(study, request, notes, context);
   note_model(study.model, notes);
@@ -99,6 +104,7 @@ SearchOutcome search(const Study& study, const SearchRequest& request, Notes& no
   model.posterior = std::move(average.posterior);
   model.log_evidence = found.log_evidence;
   model.inclusion = found.inclusion;
+  model.record.reset();
   return outcome;
 }
 

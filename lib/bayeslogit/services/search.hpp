@@ -24,6 +24,9 @@ struct SearchOutcome {
 };
 
 // Adds to `notes` as it goes.
+// Fails unless the model's terms can be searched. This needs no data.
+void require_searchable(const std::string& name, const Model& model);
+
 SearchOutcome search(const Study& study, const SearchRequest& request, Notes& notes, const Context& context);
 
 }  // namespace bayeslogit

@@ -5,7 +5,9 @@
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/stopwatch.hpp"
 #include "bayeslogit/design/checks/diagnosis.hpp"
+#include "bayeslogit/design/checks/group_checks.hpp"
 #include "bayeslogit/design/checks/requirements.hpp"
+#include "bayeslogit/design/groups/levels.hpp"
 #include "bayeslogit/evidence/prior_conflict.hpp"
 #include "bayeslogit/evidence/refit.hpp"
 #include "bayeslogit/fit/cost.hpp"
@@ -17,7 +19,8 @@ namespace {
 std::vector<PriorClause> parse_priors(const TrainOptions& options) {
   std::vector<PriorClause> clauses;
   for (const std::string& text : options.priors) {
-    require_supported(traits_of({.terms = {clauses.emplace_back(parse_prior(text)).prior}}), options.method);
+    require_supported(traits_of({.terms = {clauses.emplace_back(parse_prior(text)).prior}}),
+                      options.method.value_or(Method::laplace));
   }
   return clauses;
 }
@@ -47,7 +50,7 @@ PriorSettings resolve_prior_settings(std::span<const PriorClause> clauses, const
                             option::prior_scale, option::prior));
   }
   settings.scale_is_learned = options.learn_prior_scale && is_used;
-  require_supported(traits_of(settings), options.method);
+  require_supported(traits_of(settings), options.method.value_or(Method::laplace));
   return settings;
 }
 
@@ -82,6 +85,28 @@ void note_prior_conflict(const Dataset& data, const PriorSettings& settings, con
                             scaled > 0 ? "widen" : "use", option::prior_scale("learn"))));
 }
 
+ProblemTraits traits_with_groups(std::span<const PriorClause> clauses, const TrainOptions& options) {
+  return {.proper_prior = std::ranges::none_of(clauses, &TermPrior::is_flat, &PriorClause::prior),
+          .has_groups = true,
+          .learns_scales =
+              options.learn_prior_scale || std::ranges::any_of(clauses, &TermPrior::is_learned, &PriorClause::prior),
+          .on_several_ranks = !options.data.communicator->is_single()};
+}
+
+void note_learned_levels(const Model& model, Notes& notes) {
+  const Encoding& encoding = model.encoding;
+  for (std::size_t t = 1; t < encoding.terms.size(); ++t) {
+    const Term& term = encoding.terms[t];
+    if (!model.prior.terms[t].is_learned() || term.variables.size() > 1 ||
+        !encoding.is_categorical(term.variables.front()) || encoding.width(term.variables.front()) < 4)
+      continue;
+    return notes.push_back(
+        message("if the levels of {} are a sample of groups, write (1|{}) in {}. That gives their sd with its "
+                "uncertainty, and scores new groups honestly.",
+                quote(term.name), printable(term.name), option::formula));
+  }
+}
+
 // Sets any learned scales.
 Approximation first_fit(const Dataset& data, PriorSettings& settings, Notes& notes, const Context& context) {
   const EncodedRows rows(data, data.encoding);
@@ -106,14 +131,20 @@ Training train(const TrainOptions& options, Notes& notes, const Context& context
     if (clause.term) spec.mentioned.push_back(*clause.term);
   }
   for (const NumericColumn& column : options.data.options.numeric) spec.mentioned.push_back(column.name);
+  spec.vet_formula = [&](const Formula& formula) {
+    if (!formula.groups.empty()) require_supported(traits_with_groups(clauses, options), Method::automatic);
+  };
   const Dataset data = read_training_data(options.data, spec, notes, context);
-  require_memory(data.encoding, matrix_copies(options.method));
-  Training training{.level = options.level};
+  const Method method = options.method.value_or(data.encoding.groups.empty() ? Method::laplace : Method::automatic);
+  require_memory(data.encoding, matrix_copies(method));
+  require_memory_for_groups(data, options.data.memory);
+  Training training;
+  training.level = options.level;
   Model& model = training.model;
   model.response = data.response;
   model.encoding = data.encoding;
   model.prior = resolve_prior_settings(clauses, options, data.encoding, notes);
-  model.method = options.method;
+  model.method = method;
   model.training = {{describe_batch(options.data, data)},
                     data.table.reading,
                     data.table.has_header,
@@ -125,10 +156,14 @@ Training train(const TrainOptions& options, Notes& notes, const Context& context
   context.report("fitting", 0);
   Approximation laplace = first_fit(data, model.prior, notes, context);
   training.seconds.fit = stopwatch.lap();
-  if (options.checks) note_prior_conflict(data, model.prior, laplace, notes, context);
+  const std::optional<GroupTerms> groups = group_terms_of(data, model.encoding, model.prior);
+  if (groups) note_awkward_groups(data, groups->columns, notes);
+  note_learned_levels(model, notes);
+  if (options.checks && !groups) note_prior_conflict(data, model.prior, laplace, notes, context);
   const double conflict_seconds = stopwatch.lap();
 
-  FinishOptions finish{options.checks, options.seed, options.stay_gaussian, options.command};
+  FinishOptions finish{options.checks, options.seed, options.stay_gaussian, options.command,
+                       groups ? &*groups : nullptr};
   finish.retraining.insert(finish.retraining.end(), options.output_flags.begin(), options.output_flags.end());
   finish_training(data, make_prior(model.prior, model.encoding, Layout(model.encoding)), std::move(laplace), finish,
                   training, notes, context);

@@ -11,7 +11,7 @@ struct TrainOptions {
   std::vector<std::string> priors;  // [TERM=]SPEC
   double prior_scale = default_prior_scale;
   bool learn_prior_scale = false;
-  Method method = Method::laplace;
+  std::optional<Method> method;  // empty: Laplace, or with group terms the automatic choice
   bool checks = true;
   double level = 0.95;
   std::uint64_t seed = 1;

@@ -7,6 +7,7 @@
 #include "bayeslogit/diagnostics/accuracy.hpp"
 #include "bayeslogit/evidence/refit.hpp"
 #include "bayeslogit/likelihood/binomial.hpp"
+#include "bayeslogit/multilevel/sampling/chains.hpp"
 #include "bayeslogit/rows/matrix_rows.hpp"
 
 namespace bayeslogit {
@@ -17,7 +18,7 @@ namespace {
 std::optional<double> log_evidence_without_predictors(const Dataset& data, const Model& model, std::uint64_t seed,
                                                       const Context& context) {
   if (model.training.has_forgotten() || (model.training.is_updated() && model.response.offset)) return std::nullopt;
-  if (model.encoding.terms.size() == 1) return model.log_evidence;
+  if (model.encoding.is_bare()) return model.log_evidence;
   const Encoding bare{.terms = {model.encoding.terms.front()}, .mean_offset = model.encoding.mean_offset};
   const EncodedRows each_row(data, bare);
   Prior prior = make_prior(model.prior, bare, each_row.layout());
@@ -36,11 +37,41 @@ std::optional<double> log_evidence_without_predictors(const Dataset& data, const
 }
 
 double log_likelihood_at_mean(const Problem& problem, const Fit& fit, const Context& context) {
+  if (fit.log_likelihood) return *fit.log_likelihood;
   const Gaussian& posterior = fit.posterior.gaussian;
   if (posterior.mean != fit.laplace.gaussian.mean)
     return problem.likelihood.at(problem.rows, posterior.mean, Derivatives::first, context).value;
   // Laplace's evidence holds the log posterior at the mode, which spares a pass.
   return fit.laplace.log_normaliser + fit.laplace.gaussian.log_peak() - problem.prior.log_density(posterior.mean);
+}
+
+void note_chains(const SamplingSummary& sampling, Notes& notes) {
+  if (!sampling.reached_target) {
+    notes.push_back(
+        message("sampling fell short of its target: the effective sample size is {:.0f} (target 1,000) and R-hat "
+                "{:.3f} (target below 1.01). Compare another {}, or narrow the priors of the sds.",
+                sampling.ess, sampling.chains->r_hat, option::seed));
+  }
+  if (sampling.chains->divergences > 0)
+    notes.push_back(
+        message("the sampler had {}, so it may have missed part of the posterior. Narrow the priors of the sds.",
+                counted(sampling.chains->divergences, "divergence")));
+  if (!(sampling.log_evidence_se < largest_useful_se))
+    notes.emplace_back(
+        "the evidence is that of expectation propagation, since sampling it would take too long for so many levels.");
+}
+
+void note_vanishing_sds(std::span<const SpreadEstimate> spreads, Notes& notes) {
+  std::vector<std::string> names;
+  for (const SpreadEstimate& spread : spreads) {
+    const Interval& sd = spread.value;
+    if (spread.is_sd && sd.mean < 1.7 * sd.sd && sd.mean * spread.unit < 0.3) names.push_back(printable(spread.name));
+  }
+  if (!names.empty())
+    notes.push_back(
+        message("{} may be 0: the groups differ little more than chance would make them. The fit is sound, and allows "
+                "for that.",
+                listed(names)));
 }
 
 void note_inaccuracy(const Model& model, const Fit& fit, const FinishOptions& options, Notes& notes) {
@@ -49,7 +80,7 @@ void note_inaccuracy(const Model& model, const Fit& fit, const FinishOptions& op
     notes.push_back(message(
         "{} stopped short ({}), because a model that is updated must stay Gaussian. For the exact posterior, train on "
         "all the rows with {}.",
-        option::method("auto"), fit.shortfall->errors.faults(promised_accuracy), with_method(options.retraining)));
+        option::method("auto"), fit.shortfall->errors.faults(fit.shortfall->promise), with_method(options.retraining)));
   } else if (fit.shortfall) {
     notes.push_back(shortfall_note(fit.method, *fit.shortfall, options.retraining));
   } else if (const auto fault = options.checks ? accuracy_fault(fit.method, *fit.checks) : std::nullopt) {
@@ -60,7 +91,9 @@ void note_inaccuracy(const Model& model, const Fit& fit, const FinishOptions& op
                             model.prior.is_flat() ? " under the default prior with" : " with",
                             with_method(options.retraining, is_unseen ? Method::sample : Method::automatic)));
   }
-  if (const auto& sampling = fit.sampling; sampling && !sampling->reached_target) {
+  if (fit.sampling && fit.sampling->chains) {
+    note_chains(*fit.sampling, notes);
+  } else if (const auto& sampling = fit.sampling; sampling && !sampling->reached_target) {
     notes.push_back(
         message("sampling fell short of its target: the effective sample size is {:.0f} (target 4,000) and the log "
                 "evidence's standard error {:.2g} (target 0.01). Compare another {}, or narrow the prior.",
@@ -75,7 +108,7 @@ void finish_training(const Dataset& data, const Prior& prior, Approximation lapl
   Stopwatch stopwatch;
   Model& model = training.model;
   const EncodedRows rows(data, model.encoding);
-  const Problem problem{rows, *model.response.likelihood, prior};
+  const Problem problem{rows, *model.response.likelihood, prior, options.groups};
   FitSettings settings{model.method, options.seed};
   if (options.stay_gaussian) settings.limits.furthest = Method::ep;
   if (options.checks || model.method == Method::automatic)
@@ -86,14 +119,17 @@ void finish_training(const Dataset& data, const Prior& prior, Approximation lapl
   if (options.checks) {
     training.check = fit.checks->laplace;
     training.ep_check = fit.checks->ep;
+    training.new_levels = fit.checks->new_levels;
     training.left_out = fit.checks->scores();
-    if (model.encoding.terms.size() == 1) training.left_out->auc = training.left_out->calibration_slope = std::nullopt;
+    if (model.encoding.is_bare()) training.left_out->auc = training.left_out->calibration_slope = std::nullopt;
   }
   training.log_likelihood = log_likelihood_at_mean(problem, fit, context);
   training.sampling = fit.sampling;
   training.iterations = fit.iterations;
   model.posterior = std::move(fit.posterior);
   training.coefficients = estimate_coefficients(model.encoding, model.posterior, training.level, context);
+  training.spreads = estimate_spreads(model, training.level);
+  if (!model.training.is_updated()) note_vanishing_sds(training.spreads, notes);
   if (!model.prior.is_flat()) {
     model.log_evidence = model.log_evidence.value_or(0) + fit.log_evidence;
     if (const auto bare = log_evidence_without_predictors(data, model, options.seed, context))
@@ -101,8 +137,18 @@ void finish_training(const Dataset& data, const Prior& prior, Approximation lapl
   }
   model.training.batches.back().by_laplace = model.method == Method::laplace;
   if (training.check) model.training.batches.back().shift = training.check->shift;
+  model.record = static_cast<const FitRecord&>(training);
   training.seconds.checks = fit.check_seconds;
   training.seconds.fit += stopwatch.lap() - fit.check_seconds;
+}
+
+Training recall_training(Model model, double level, const Context& context) {
+  Training training{model.record.value_or(FitRecord())};
+  training.level = level;
+  training.coefficients = estimate_coefficients(model.encoding, model.posterior, level, context);
+  training.spreads = estimate_spreads(model, level);
+  training.model = std::move(model);
+  return training;
 }
 
 Batch describe_batch(const DataSource& source, const Dataset& data) {

@@ -7,22 +7,18 @@
 #include "bayeslogit/inference/laplace.hpp"
 #include "bayeslogit/inference/sampling/sampling.hpp"
 #include "bayeslogit/model/coefficients.hpp"
+#include "bayeslogit/model/group_estimates.hpp"
 #include "bayeslogit/model/model.hpp"
+#include "bayeslogit/multilevel/group_terms.hpp"
 #include "bayeslogit/services/advice.hpp"
 
 namespace bayeslogit {
 
-struct Training {
+struct Training : FitRecord {
   Model model;
-  int iterations = 0;
   double level = 0.95;
   std::vector<Estimate> coefficients;
-  double log_likelihood = 0;
-  std::optional<double> log_bayes_factor;  // over the intercept alone
-  std::optional<Accuracy> check;           // of the Laplace approximation, whatever the method
-  std::optional<Accuracy> ep_check;        // if that is the method
-  std::optional<Scores> left_out;
-  std::optional<SamplingSummary> sampling;
+  std::vector<SpreadEstimate> spreads;
 
   struct Seconds {
     double read = 0;
@@ -36,6 +32,7 @@ struct FinishOptions {
   std::uint64_t seed = 1;
   bool stay_gaussian = false;  // so that the model can be updated
   CommandWords retraining;     // for notes to quote
+  const GroupTerms* groups = nullptr;
 };
 
 // Carries a Laplace fit of the newest batch on to the model's method, which it chooses if that is automatic, checks it,
@@ -43,6 +40,9 @@ struct FinishOptions {
 // any that the model has.
 void finish_training(const Dataset& data, const Prior& prior, Approximation laplace, const FinishOptions& options,
                      Training& training, Notes& notes, const Context& context);
+
+// What training showed, as far as the model keeps it.
+Training recall_training(Model model, double level, const Context& context);
 
 Batch describe_batch(const DataSource& source, const Dataset& data);
 

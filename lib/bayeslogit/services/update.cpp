@@ -7,8 +7,11 @@
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/stopwatch.hpp"
 #include "bayeslogit/base/text.hpp"
+#include "bayeslogit/design/checks/group_checks.hpp"
 #include "bayeslogit/design/checks/requirements.hpp"
+#include "bayeslogit/design/coordinates.hpp"
 #include "bayeslogit/design/fingerprint.hpp"
+#include "bayeslogit/design/groups/levels.hpp"
 #include "bayeslogit/design/priors/carried_prior.hpp"
 #include "bayeslogit/diagnostics/accuracy.hpp"
 #include "bayeslogit/fit/fit.hpp"
@@ -17,8 +20,14 @@
 namespace bayeslogit {
 namespace {
 
+// A multilevel model keeps a Gaussian beside its draws.
+Method method_of_update(const Model& model, const UpdateOptions& options) {
+  return options.method.value_or(model.posterior.groups && model.method == Method::sample ? Method::automatic
+                                                                                          : model.method);
+}
+
 void require_updatable(const Model& model, const UpdateOptions& options) {
-  if (model.posterior.has_draws()) {
+  if (model.posterior.has_draws() && !model.posterior.groups) {
     fail(Fault::data, "the model is {}, held as draws, and only a Gaussian posterior can be the next batch's prior. {}",
          model.is_average() ? "an average of many" : message("from {}", option::method("sample")),
          model.is_average() ? "Update the model that was searched."
@@ -27,7 +36,7 @@ void require_updatable(const Model& model, const UpdateOptions& options) {
   ProblemTraits traits = traits_of(model.prior);
   traits.is_update = true;
   traits.forget = options.forget;
-  require_supported(traits, options.method.value_or(model.method));
+  require_supported(traits, method_of_update(model, options));
 }
 
 // A log that has grown since it was read starts with the rows of that batch.
@@ -107,6 +116,7 @@ void note_inherited_error(const Provenance& training, const CommandWords& retrai
 Update update(Model model, const UpdateOptions& options, Notes& notes, const Context& context) {
   Stopwatch stopwatch;
   require_updatable(model, options);
+  const Method method = method_of_update(model, options);
   const Dataset data = read_new_data(options.data, model.response, model.encoding, options.rules, notes, context);
   if (!options.allow_repeat) refuse_repeats(data, model.training, context);
   admit_levels(model, data.encoding, notes);
@@ -118,18 +128,34 @@ Update update(Model model, const UpdateOptions& options, Notes& notes, const Con
   result.before = score_predictions(model, data, Predictive::exact, context);
 
   context.report("fitting", 0);
-  const Gaussian carried =
-      carry_forward(model.posterior.gaussian, model.encoding, data.encoding, model.prior, options.forget, context);
-  model.posterior = {};
-
-  const Prior prior(carried);
-  Approximation laplace =
-      fit_model({EncodedRows(data, data.encoding), *model.response.likelihood, prior}, carried.mean, {}, context)
-          .laplace;
+  const Posterior old = std::exchange(model.posterior, {});
+  const Prior first_prior = old.groups ? make_prior(model.prior, model.encoding, Layout(model.encoding)) : Prior();
+  std::optional<GroupTerms> groups = group_terms_of(data, data.encoding, model.prior);
+  Prior prior;
+  Approximation laplace;
+  if (groups) {
+    require_memory_for_groups(data, options.data.memory);
+    groups->earlier.emplace(
+        EarlierBatches{*old.groups, first_prior,
+                       level_extension(model.encoding, data.encoding, std::vector<bool>(model.encoding.terms.size())),
+                       1 - options.forget});
+    prior = make_prior(model.prior, data.encoding, Layout(data.encoding));
+    laplace.gaussian.mean = groups->earlier->fixed_places * old.gaussian.mean;
+    notes.emplace_back(
+        "the groups' sds are held at their posterior means from training, and their intervals are not updated. To "
+        "estimate them again, train on all the rows.");
+  } else {
+    const Gaussian carried =
+        carry_forward(old.gaussian, model.encoding, data.encoding, model.prior, options.forget, context);
+    prior = Prior(carried);
+    laplace =
+        fit_model({EncodedRows(data, data.encoding), *model.response.likelihood, prior}, carried.mean, {}, context)
+            .laplace;
+  }
   training.seconds.fit = stopwatch.lap();
 
   model.encoding = data.encoding;
-  model.method = options.method.value_or(model.method);
+  model.method = method;
   model.training.batches.push_back(describe_batch(options.data, data));
   model.training.batches.back().forgotten = options.forget;
   model.training.batches.back().flags = options.flags;
@@ -138,8 +164,11 @@ Update update(Model model, const UpdateOptions& options, Notes& notes, const Con
   training.model = std::move(model);
   training.level = options.level;
   finish_training(data, prior, std::move(laplace),
-                  {.checks = options.checks, .stay_gaussian = true, .retraining = retraining}, training, notes,
-                  context);
+                  {.checks = options.checks,
+                   .stay_gaussian = true,
+                   .retraining = retraining,
+                   .groups = groups ? &*groups : nullptr},
+                  training, notes, context);
   return result;
 }
 

@@ -28,7 +28,10 @@ class Dictionary {
   }
   const std::vector<Entry>& entries() const { return entries_; }
   // Of identifiers or free text, which would grow without bound.
-  bool is_bloated() const { return entries_.size() > 30'000 || bytes_ > (std::size_t{4} << 20); }
+  bool is_bloated(bool is_grouping = false) const {
+    const std::size_t allowance = is_grouping ? 16 : 1;
+    return entries_.size() > allowance * 30'000 || bytes_ > (allowance << 22);
+  }
 
  private:
   struct Slot {

@@ -83,6 +83,7 @@ class FrameLoader {
       fail(Fault::data, "{}, column {}: it holds text, where numbers are needed.", frame_.name, quote(request.name));
     table_.layout.add(type);
     table_.columns.push_back({request.name, type, {.cells = table_.rows_read}});
+    table_.columns.back().is_grouping = request.is_grouping;
     new_codes_.push_back(source.codes ? collect_levels(source, table_.columns.back()) : std::vector<std::int32_t>());
   }
 

@@ -24,6 +24,7 @@ class LevelCollector {
       : column_(column), reader_(std::move(reader)), is_needed_(std::move(is_needed)) {}
 
   void merge(LocalLevels& local, std::size_t file);
+  bool is_grouping() const { return column_.is_grouping; }
   // Makes the levels those of all ranks, numbered as one process would have. Returns the new code of each old one.
   std::vector<std::int32_t> join(const Communicator& communicator);
   // Completes the column's profile, as if each level had been tried as a number.

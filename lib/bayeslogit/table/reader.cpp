@@ -208,6 +208,7 @@ class TableReader {
   void lay_out(Table& table) const {
     for (std::size_t i = 0; i < types_.size(); ++i) {
       table.columns.push_back({requests_[i].name, types_[i], {.doubtful = doubts_[i]}});
+      table.columns.back().is_grouping = requests_[i].is_grouping;
       table.columns.back().is_numeric_on_request = rules_[i].numeric.has_value();
       table.layout.add(types_[i]);
     }

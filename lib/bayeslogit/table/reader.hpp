@@ -15,6 +15,7 @@ struct ColumnRequest {
   bool may_be_absent = false;      // of a text column: a file without it has missing values there
   // Of a text column with too many levels to keep: those that must still be told apart from all others.
   std::function<bool(const std::string&)> is_needed;
+  bool is_grouping = false;   // a text column that names the levels of a group term, of which there may be millions
   bool holds_counts = false;  // which a row of totals must sum
 };
 

@@ -50,9 +50,12 @@ struct TableColumn {
   std::vector<std::size_t> sources;
   bool is_numeric_on_request = false;
 
+  bool is_grouping = false;  // as in its ColumnRequest
+
   bool is_computed() const { return !sources.empty(); }
   static constexpr std::size_t most_levels = 40'000;
-  bool has_all_levels() const { return levels.size() < most_levels; }
+  static constexpr std::size_t most_group_levels = 10'000'000;
+  bool has_all_levels() const { return levels.size() < (is_grouping ? most_group_levels + 1 : most_levels); }
 };
 
 // Where several ranks share the rows, the blocks are this rank's and all else is the same on every rank.

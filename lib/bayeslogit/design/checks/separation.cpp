@@ -84,7 +84,7 @@ void add_separating_numbers(const Dataset& data, std::vector<std::string>& claus
 void add_separating_levels(const Dataset& data, std::vector<std::string>& clauses) {
   for (std::size_t c = 0; c < data.encoding.columns.size(); ++c) {
     const InputColumn& column = data.encoding.columns[c];
-    if (column.is_auxiliary || !column.varies()) continue;
+    if (column.is_auxiliary || column.is_grouping || !column.varies()) continue;
     std::vector<std::string> levels;
     for (std::size_t k = 0; k < column.levels.size(); ++k) {
       const LevelCount& count = data.level_counts[c][k];

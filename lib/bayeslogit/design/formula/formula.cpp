@@ -3,8 +3,9 @@
 // cross       = interaction {"*" interaction}
 // interaction = atom {":" atom}
 // atom        = "1" | ("." | "(" sum ")" | name) ["^" digit] | "factor(" name ")" | "offset(" expression ")"
-//             | "spline(" expression ["," digit] ")" | "bins(" expression {"," number} ")" | function "(" expression
-//             ")"
+//             | "spline(" expression ["," digit] ")" | "bins(" expression {"," number} ")"
+//             | function "(" expression ")" | group
+// group       = "(" effect {("+" | "-") effect} ("|" | "||") name {(":" | "/") name} ")"
 #include "bayeslogit/design/formula/formula.hpp"
 
 #include <algorithm>
@@ -61,6 +62,9 @@ class FormulaParser {
     for (const auto& [name, derivation] : formula_.derived)
       std::ranges::copy(derivation.expression.columns, std::back_inserter(formula_.named));
     share_derived(formula_.right);
+    for (GroupSpec& group : formula_.groups) {
+      for (Factor& slope : group.slopes) share_derived(slope);
+    }
     return std::move(formula_);
   }
 
@@ -68,9 +72,7 @@ class FormulaParser {
   [[noreturn]] void refuse_unexpected() {
     const char found = scanner_.peek();
     const std::size_t at = scanner_.position();
-    if (found == '|')
-      scanner_.refuse(message("random effects such as (1|g) are written factor(g), with {}.", option::prior("g=learn")),
-                      at);
+    if (found == '|') scanner_.refuse("put a group term in parentheses, as in y ~ x + (1|g).", at);
     if (found == '/' || found == '%')
       scanner_.refuse("nesting is not supported; write the interaction with ':' or '*'. For a ratio write I(a/b).", at);
     if (std::string_view("<>=!&").find(found) != std::string_view::npos)
@@ -148,10 +150,13 @@ class FormulaParser {
   }
 
   // In log(x) + spline(log(x)), the spline's linear part is that same variable.
+  void share_derived(Factor& factor) const {
+    if ((factor.transform == Transform::log || factor.transform == Transform::sqrt) &&
+        formula_.derived.contains(factor.name()))
+      factor = {factor.name()};
+  }
   void share_derived(TermTree& tree) const {
-    const Transform transform = tree.factor.transform;
-    if ((transform == Transform::log || transform == Transform::sqrt) && formula_.derived.contains(tree.factor.name()))
-      tree.factor = {tree.factor.name()};
+    share_derived(tree.factor);
     for (TermTree& operand : tree.operands) share_derived(operand);
   }
 
@@ -271,10 +276,77 @@ class FormulaParser {
     return result;
   }
 
+  // Whether the parenthesis that was just opened holds a bar of its own.
+  bool is_in_group_term() {
+    int depth = 0;
+    char closing = '\0';
+    for (const char byte : scanner_.text().substr(scanner_.position())) {
+      if (closing != '\0' || byte == '`' || byte == '"' || byte == '\'') {
+        closing = closing == '\0' ? byte : byte == closing ? '\0' : closing;
+        continue;
+      }
+      depth += byte == '(' ? 1 : byte == ')' ? -1 : 0;
+      if (depth < 0 || (depth == 0 && byte == '|')) return depth == 0;
+    }
+    return false;
+  }
+
+  void group_effect(GroupSpec& group, bool minus) {
+    const std::size_t at = scanner_.position();
+    const Word word = scanner_.is_at_word() ? scanner_.word() : Word{};
+    if (word.quote == '\0' && (word.text == "1" || (word.text == "0" && !minus))) {
+      group.has_intercept = word.text == "1" && !minus;
+      return;
+    }
+    scanner_.move_to(at);
+    const TermTree slope = atom(1, false);
+    if (minus || slope.kind != Kind::factor || slope.factor.transform == Transform::spline || scanner_.peek() == ':' ||
+        scanner_.peek() == '*')
+      scanner_.refuse("a group's slope is one column or a function of columns, as in (1 + x + I(x*z)|g).", at);
+    if (std::ranges::count(group.slopes, slope.factor) == 0) group.slopes.push_back(slope.factor);
+  }
+
+  // a/b gives one term for a, and one for a:b.
+  void group_term(std::size_t start, bool stands_alone) {
+    GroupSpec group;
+    bool minus = scanner_.accept("-");
+    do {
+      group_effect(group, minus);
+      minus = scanner_.accept("-");
+    } while (minus || scanner_.accept("+"));
+    group.correlated = !scanner_.accept("||");
+    if (group.correlated) scanner_.expect("|");
+    if (!group.has_intercept && group.slopes.empty())
+      scanner_.refuse("this group term has no effect. Write (1|g) or (0 + x|g).", start);
+    group.correlated = group.correlated || group.slopes.empty();
+    do {
+      do {
+        const Word first = scanner_.word();
+        const bool is_call = first.text == "factor" && scanner_.accept("(");
+        const std::string name = scanner_.resolve(is_call ? scanner_.word() : first);
+        if (is_call) close();
+        require_predictor(name, first.at);
+        if (std::ranges::count(group.columns, name) == 0) group.columns.push_back(name);
+      } while (scanner_.accept(":"));
+      if (std::ranges::count(formula_.groups, group) == 0) formula_.groups.push_back(group);
+    } while (scanner_.accept("/"));
+    if (scanner_.peek() != ')' && scanner_.peek() != '\0')
+      scanner_.refuse("after the bar comes a column, a:b or a/b. For crossed groups write (1|a) + (1|b).",
+                      scanner_.position());
+    close();
+    if (!stands_alone || std::string_view("*:^").find(scanner_.peek()) != std::string_view::npos)
+      scanner_.refuse("a group term is added on its own, as in y ~ x + (1|g).", start);
+  }
+
   TermTree atom(int depth, bool removed) {
     const std::size_t start = scanner_.position();
     if (scanner_.accept("(")) {
       if (depth >= most_formula_nesting) scanner_.refuse("parentheses are nested past the limit of 64.", start);
+      if (is_in_group_term()) {
+        if (depth > 0) scanner_.refuse("a group term is added on its own, as in y ~ x + (1|g).", start);
+        group_term(start, !removed && start == cross_start_);
+        return {};
+      }
       TermTree inner = sum(depth + 1, removed);
       close();
       return up_to_order(std::move(inner));
@@ -338,6 +410,14 @@ std::string Factor::name() const {
       break;
   }
   return column;
+}
+
+std::vector<std::string> Formula::grouping_columns() const {
+  std::vector<std::string> names;
+  for (const GroupSpec& group : groups)
+    std::ranges::copy_if(group.columns, std::back_inserter(names),
+                         [&](const std::string& name) { return std::ranges::count(names, name) == 0; });
+  return names;
 }
 
 Formula parse_formula(const std::string& text, const std::vector<std::string>& columns) {

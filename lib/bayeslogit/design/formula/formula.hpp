@@ -47,6 +47,18 @@ struct TermTree {
   int order = 1;
 };
 
+inline constexpr std::size_t most_group_effects = 4;
+
+// A term such as (1 + x|a:b).
+struct GroupSpec {
+  std::vector<std::string> columns;
+  std::vector<Factor> slopes;
+  bool has_intercept = true;
+  bool correlated = true;
+
+  bool operator==(const GroupSpec&) const = default;
+};
+
 struct Formula {
   std::optional<std::string> target;
   // From cbind(events, non_events), or cbind(events, trials - events).
@@ -54,10 +66,14 @@ struct Formula {
   std::optional<std::string> trials;
   std::optional<std::string> offset;
   TermTree right{TermTree::Kind::all_columns};
+  std::vector<GroupSpec> groups;
   Derivations derived;
-  std::vector<std::string> named;        // columns that it names, other than to remove them
+  std::vector<std::string> named;        // columns that it names, other than to remove them or to group by them
   std::vector<std::string> categorical;  // those inside factor()
   bool has_dot = true;
+
+  // Each once.
+  std::vector<std::string> grouping_columns() const;
 };
 
 // `columns` are the names that the table has. An error shows the formula and points at the place.

@@ -48,7 +48,24 @@ std::optional<std::vector<double>> arguments(std::string_view spec, std::string_
   return values;
 }
 
+SdPrior parse_sd_prior(std::string_view spec, const std::string& text) {
+  for (std::size_t k = 0; k < SdPrior::kind_names.size(); ++k) {
+    const auto values = arguments(spec, SdPrior::kind_names[k], text);
+    if (!values) continue;
+    if (values->size() != 1 || !(values->front() >= 1e-6 && values->front() <= 1e6))
+      refuse(text, "it takes one number, from 1e-6 to 1e6.");
+    const auto kind = static_cast<SdPrior::Kind>(k);
+    return {kind, kind == SdPrior::Kind::exponential ? 1 / values->front() : values->front()};
+  }
+  refuse(text, "a group's sd takes exponential(rate), halfnormal(sd) or fixed(value).");
+}
+
 }  // namespace
+
+std::string sd_prior_text(const SdPrior& prior) {
+  return fmt::format("{}({:g})", SdPrior::kind_names[static_cast<std::size_t>(prior.kind)],
+                     prior.kind == SdPrior::Kind::exponential ? 1 / prior.scale : prior.scale);
+}
 
 const PriorFamily* find_prior_family(std::string_view name) {
   const auto* const found = std::ranges::find(prior_families, name, &PriorFamily::name);
@@ -62,7 +79,10 @@ PriorClause parse_prior(const std::string& text) {
   const std::size_t equals = text.rfind('=');
   if (equals != std::string::npos) clause.term = trimmed(std::string_view(text).substr(0, equals));
   const std::string spec = case_folded(trimmed(std::string_view(text).substr(equals + 1)));
-  if (spec == "flat") {
+  const auto is_kind = [&](std::string_view name) { return spec.starts_with(name); };
+  if (clause.term && clause.term->starts_with("sd(") && std::ranges::any_of(SdPrior::kind_names, is_kind)) {
+    clause.sd_prior = parse_sd_prior(spec, text);
+  } else if (spec == "flat") {
     if (clause.term) refuse(text, "flat is for the whole model; for one term use a wide normal(0,sd).");
     clause.prior = {find_prior_family("flat")};
   } else if (spec == "learn") {
@@ -83,7 +103,9 @@ PriorClause parse_prior(const std::string& text) {
     }
     clause.prior = {.family = find_prior_family("student"), .degrees_of_freedom = student->front()};
   } else {
-    refuse(text, "expected [TERM=]normal(mean,sd), TERM=or(low,high), [TERM=]t(df), [TERM=]learn or flat.");
+    refuse(text,
+           "expected [TERM=]normal(mean,sd), TERM=or(low,high), [TERM=]t(df), [TERM=]learn or flat. For a group, write "
+           "sd(g)=exponential(rate), halfnormal(sd) or fixed(value).");
   }
   return clause;
 }

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include "bayeslogit/prior/sd_prior.hpp"
 
 namespace bayeslogit {
 
@@ -53,7 +54,11 @@ struct TermPrior {
 struct PriorClause {
   std::optional<std::string> term;
   TermPrior prior;
+  std::optional<SdPrior> sd_prior;  // if the term is a group's sd
 };
 PriorClause parse_prior(const std::string& text);
+
+// As a SPEC.
+std::string sd_prior_text(const SdPrior& prior);
 
 }  // namespace bayeslogit

@@ -5,6 +5,7 @@
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/design/coordinates.hpp"
+#include "bayeslogit/design/groups/names.hpp"
 #include "bayeslogit/hyper/learn_scales.hpp"
 
 namespace bayeslogit {
@@ -49,6 +50,37 @@ std::vector<std::vector<std::size_t>> terms_by_learned_scale(const PriorSettings
   return sets;
 }
 
+// A slope's sd is given per original unit, as it is reported.
+std::vector<CovariancePrior> resolve_sd_priors(std::span<const PriorClause> clauses, const Encoding& encoding) {
+  std::vector<CovariancePrior> priors;
+  std::vector<std::string> names;
+  std::vector<std::pair<SdPrior*, double>> targets;
+  for (const GroupTerm& term : encoding.groups) {
+    CovariancePrior& prior =
+        priors.emplace_back(CovariancePrior{std::vector<SdPrior>(term.effects()), term.correlated});
+    for (const GroupEffect& effect : group_effects(encoding, term)) targets.emplace_back(nullptr, effect.unit);
+    for (std::size_t e = 0; e < prior.sds.size(); ++e) {
+      targets[names.size()].first = &prior.sds[e];
+      names.push_back(spread_names(encoding, term)[e]);
+    }
+  }
+  for (const PriorClause& clause : clauses) {
+    const auto found = clause.term ? find_name(names, *clause.term) : std::nullopt;
+    if (!clause.sd_prior && !found) continue;
+    if (!clause.sd_prior)
+      fail(Fault::usage, "{}: {} takes exponential(rate), halfnormal(sd) or fixed(value).", option::prior,
+           printable(*clause.term));
+    if (!found) {
+      fail(Fault::usage, "{}: the model has no {}. {}", option::prior, quote(*clause.term),
+           names.empty() ? "It has no group term such as (1|g)." : "Its sds are " + quoted_list(names, 12) + ".");
+    }
+    auto& [prior, unit] = targets[*found];
+    if (!prior) fail(Fault::usage, "{} is given twice for {}.", option::prior, quote(names[*found]));
+    *std::exchange(prior, nullptr) = {clause.sd_prior->kind, clause.sd_prior->scale * unit};
+  }
+  return priors;
+}
+
 }  // namespace
 
 bool PriorSettings::is_learned() const {
@@ -67,6 +99,9 @@ PriorSettings PriorSettings::widened(double factor) const {
   PriorSettings wider = *this;
   wider.scale *= factor;
   for (TermPrior& prior : std::span(wider.terms).subspan(1)) prior.sd *= factor;
+  for (CovariancePrior& group : wider.groups) {
+    for (SdPrior& sd : group.sds) sd.scale *= sd.is_fixed() ? 1 : factor;
+  }
   return wider;
 }
 
@@ -91,9 +126,10 @@ PriorSettings resolve_priors(std::span<const PriorClause> clauses, double scale,
   }
   if (settings.is_flat() && clauses.size() > 1)
     fail(Fault::usage, "{} cannot be combined with other priors.", option::prior("flat"));
+  settings.groups = resolve_sd_priors(clauses, encoding);
   std::vector<bool> given(encoding.terms.size());
   for (const PriorClause& clause : clauses) {
-    if (!clause.term) continue;
+    if (!clause.term || clause.sd_prior) continue;
     const std::size_t term = find_term(encoding, *clause.term, option::prior);
     if (given[term]) fail(Fault::usage, "{} is given twice for {}.", option::prior, quote(encoding.terms[term].name));
     if (term == 0 && clause.prior.is_scaled())
@@ -129,7 +165,9 @@ Prior make_prior(const PriorSettings& settings, const Encoding& encoding, const 
 ProblemTraits traits_of(const PriorSettings& settings) {
   return {.proper_prior = !settings.is_flat(),
           .normal_prior = settings.is_normal(),
-          .learns_common_scale = settings.scale_is_learned};
+          .learns_common_scale = settings.scale_is_learned,
+          .has_groups = !settings.groups.empty(),
+          .learns_scales = settings.is_learned()};
 }
 
 Hyperparameters hyperparameters(const PriorSettings& settings, const Encoding& encoding, const Layout& layout) {

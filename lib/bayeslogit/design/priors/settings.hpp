@@ -10,6 +10,7 @@
 #include "bayeslogit/design/encoding.hpp"
 #include "bayeslogit/design/priors/families.hpp"
 #include "bayeslogit/fit/support.hpp"
+#include "bayeslogit/multilevel/hyperprior.hpp"
 
 namespace bayeslogit {
 
@@ -22,6 +23,7 @@ struct PriorSettings {
   double scale = default_prior_scale;
   std::vector<TermPrior> terms;  // the intercept's first
   bool scale_is_learned = false;
+  std::vector<CovariancePrior> groups;  // for each group term, on the scale of its centred and scaled effects
 
   bool is_flat() const { return terms.front().is_flat(); }
   bool is_normal() const;
@@ -29,7 +31,7 @@ struct PriorSettings {
   bool is_learned() const;
   // s, or the sd of a normal prior.
   double width(std::size_t term) const;
-  // With every term's width multiplied, but the intercept's.
+  // With every term's width multiplied, but the intercept's. That includes the priors of the groups' sds.
   PriorSettings widened(double factor) const;
 };
 

@@ -2,60 +2,10 @@
 
 #include <algorithm>
 #include <span>
+#include "bayeslogit/inference/ep/site.hpp"
 
 namespace bayeslogit {
 namespace {
-
-// A share of the precision that is below this is rounding error.
-constexpr double least_share = 1e-14;
-
-// Valid until the thread's next call.
-std::span<const OutcomeSide> sides_of(const RowBlock& block) {
-  thread_local std::vector<OutcomeSide> sides(2 * block_rows);
-  OutcomeSide* const first = sides.data();
-  OutcomeSide* next = first;
-  for (std::size_t n = 0; n < block.rows; ++n) {  // outcomes are unpredictable, so no branch is taken on them
-    *next = {n, 1, block.events[n]};
-    next += next->weight > 0;
-    *next = {n, -1, block.trials[n] - block.events[n]};
-    next += next->weight > 0;
-  }
-  return {first, next};
-}
-
-// exp(νb − ½τb²)
-struct Site {
-  double nu;
-  double tau;
-
-  static Site at(const double* stored, std::size_t i) { return {stored[2 * i], stored[2 * i + 1]}; }
-  void put(double* stored, std::size_t i) const {
-    stored[2 * i] = nu;
-    stored[2 * i + 1] = tau;
-  }
-  double score(double b) const { return nu - tau * b; }
-};
-
-struct Normal {
-  double mean;
-  double variance;
-};
-
-Normal marginal(const Marginals& whole, const OutcomeSide& side) {
-  return {side.sign * whole.mean[side.row], whole.variance[side.row]};
-}
-
-Normal cavity(const Normal& whole, const Site& site) {
-  const double variance = whole.variance / std::max(1 - site.tau * whole.variance, least_share);
-  return {whole.mean - variance * site.score(whole.mean), variance};
-}
-
-// The site that gives the cavity the tilted mean and variance. Its precision lies between the least and the greatest
-// negative Hessian of the log likelihood, and is kept there against rounding.
-Site matching_site(const Normal& cavity, const TiltedMoments& tilted, double greatest) {
-  const double tau = std::clamp(tilted.negative_hessian / tilted.shrinkage, 0.0, greatest);
-  return {tilted.gradient + tau * (cavity.mean + cavity.variance * tilted.gradient), tau};
-}
 
 // ln of the factor that makes a site, scaled to 1 at the marginal mean, give the cavity the tilted mass.
 double log_site_scale(const Normal& whole, const Normal& cavity, const Site& site, double log_mass) {
@@ -65,19 +15,12 @@ double log_site_scale(const Normal& whole, const Normal& cavity, const Site& sit
   return log_mass + (log_widening + cavity.variance * score * score) / 2;
 }
 
-// The second-order expansion of each side's log likelihood about the mode.
 void set_laplace_sites(const BinomialLikelihood& likelihood, const RowBlock& block, std::span<const OutcomeSide> sides,
                        const Marginals& whole, double* sites) {
   TrialDerivatives event;
   TrialDerivatives non_event;
   likelihood.trial_derivatives(whole.mean.data(), block.rows, event, non_event);
-  for (std::size_t i = 0; i < sides.size(); ++i) {
-    const OutcomeSide& side = sides[i];
-    const TrialDerivatives& trial = side.sign > 0 ? event : non_event;
-    const double tau = side.power() * trial.weight[side.row];
-    const double score = side.power() * side.sign * trial.score[side.row];
-    Site{score + tau * marginal(whole, side).mean, tau}.put(sites, i);
-  }
+  for (std::size_t i = 0; i < sides.size(); ++i) laplace_site(sides[i], whole, event, non_event).put(sites, i);
 }
 
 // For at most block_rows sides.

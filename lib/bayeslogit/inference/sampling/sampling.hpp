@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include <optional>
 #include "bayeslogit/inference/problem.hpp"
 
 namespace bayeslogit {
@@ -12,12 +13,18 @@ inline constexpr double target_ess = 4000;
 inline constexpr double target_log_evidence_se = 0.01;
 inline constexpr Index kept_draws = 4000;
 
+struct ChainDiagnostics {
+  double r_hat = 0;
+  int divergences = 0;
+};
+
 struct SamplingSummary {
   double ess = 0;       // effective sample size
   double pareto_k = 0;  // the shape of the weights' tail: above 0.7 their averages are not to be trusted
   double log_evidence_se = 0;
   bool tempered = false;
   bool reached_target = false;
+  std::optional<ChainDiagnostics> chains;  // of Markov chains, which have no Pareto k
 };
 
 struct SampledPosterior {

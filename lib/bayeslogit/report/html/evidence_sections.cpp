@@ -215,7 +215,7 @@ View prediction_view(const Findings& findings) {
             {"base_brier", fmt::format("{:#.3g}", rate * (1 - rate))},
             {"elpd", fixed(scores.elpd, 1)},
             {"elpd_se", fixed(scores.elpd_se, 1)}};
-  if (findings.study.model.encoding.terms.size() == 1) return view;
+  if (findings.study.model.encoding.is_bare()) return view;
   view.set("calibration", calibration_chart(findings.checks->left_out, totals.trials, z));
   if (const auto slope = scores.calibration_slope) {
     const double half = z * scores.calibration_slope_se;

@@ -157,7 +157,9 @@ View equation_view(const Findings& findings) {
           {"rest", shown < count ? with_commas(count - shown) + " more" : ""},
           {"all", all},
           {"offset", model.response.offset.value_or("")},
-          {"indicators", std::ranges::any_of(encoding.columns, &InputColumn::is_categorical)},
+          {"indicators",
+           std::ranges::any_of(encoding.variables,
+                               [&](const Variable& v) { return encoding.columns[v.column].is_categorical(); })},
           {"missing_indicators", uses(Transform::missing)},
           {"logs", uses(Transform::log)},
           {"splines", splines}};
@@ -247,6 +249,7 @@ std::string report_page(const Findings& findings, const std::string& version, co
       .set("prior", prior_view(findings))
       .set("odds", odds_view(findings))
       .set("risk", risk_view(findings))
+      .set("groups", groups_view(findings))
       .set("evidence", evidence_view(findings))
       .set("inclusion", inclusion_view(model))
       .set("prediction", prediction_view(findings))

@@ -16,6 +16,7 @@ View prior_view(const Findings& findings);
 View odds_view(const Findings& findings);
 View side_by_side_view(const Findings& findings);
 View risk_view(const Findings& findings);
+View groups_view(const Findings& findings);
 View comparison_view(const Findings& findings);
 View evidence_view(const Findings& findings);
 View inclusion_view(const Model& model);

@@ -118,7 +118,7 @@ void FileLoader::commit(Worker& worker, std::size_t file_index) {
       std::int32_t* codes = block.codes(text_columns_[t]);
       for (std::size_t n = 0, rows = block.rows; n < rows; ++n) codes[n] = table_codes[codes[n]];
     }
-    if (local.dictionary.is_bloated()) local = {};
+    if (local.dictionary.is_bloated(collectors_[t].is_grouping())) local = {};
   }
   for (std::size_t i = 0; i < worker.blocks.size(); ++i) {
     Table::Block& block = worker.blocks[i];

@@ -1,0 +1,62 @@
+#include "bayeslogit/services/summary.hpp"
+
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/model/model_file.hpp"
+#include "bayeslogit/report/coefficient_csv.hpp"
+#include "bayeslogit/report/group_report.hpp"
+#include "bayeslogit/report/training_report.hpp"
+#include "common_flags.hpp"
+
+namespace bayeslogit::app {
+namespace {
+
+std::string summary_text(Model model, const Arguments& arguments, const Context& context) {
+  const double level = interval_level(arguments);
+  const TextGuards guards{.spreadsheet = !arguments.has("raw-text"), .terminal = Console::output_is_terminal()};
+  if (const auto group = arguments.text("levels")) {
+    const std::size_t term = find_group(model, *group);
+    return levels_csv(model, term, estimate_levels(model, term, level, context), guards);
+  }
+  if (const auto count = arguments.whole("draws", 1, 100'000)) {
+    const NamedDraws drawn = draw_coefficients(model, static_cast<Index>(*count), seed(arguments));
+    return draws_csv(drawn.names, drawn.draws, guards);
+  }
+  const Training training = recall_training(std::move(model), level, context);
+  if (arguments.has("csv")) return coefficients_csv(training.coefficients, guards);
+  if (arguments.has("json")) return training_json(training, {});
+  return training_summary(training, {arguments.has("log-odds"), arguments.has("all"), Console::output_has_colour()});
+}
+
+void run_summary(const Arguments& arguments, Console& console) {
+  const std::vector<std::string> paths = model_paths(arguments);
+  if (paths.size() > 1) fail(Fault::usage, "summary takes one model. To compare several, use `bayeslogit evidence`.");
+  const std::array forms{"json", "csv", "levels", "draws"};
+  if (std::ranges::count_if(forms, [&](const char* flag) { return arguments.has(flag); }) > 1)
+    fail(Fault::usage, "give only one of --json, --csv, --levels and --draws. The last three all write CSV.");
+  Console::print(summary_text(load_model(paths.front()), arguments, make_context(arguments, console)));
+}
+
+}  // namespace
+
+Command summary_command() {
+  return {"summary",
+          "[MODEL]",
+          "Show again what train printed, or write a model's estimates as CSV. It needs no data.",
+          {{"Summary",
+            {{"model", 'm', "FILE", "the model (bayeslogit-model.json)"},
+             {"log-odds", 0, "", "show the weights, not odds ratios"},
+             {"all", 0, "", "show every coefficient of a long table"},
+             {"json", 0, "", "print the results as JSON"},
+             {"csv", 0, "", "write a row for each coefficient"},
+             {"levels", 0, "GROUP", "write a row for each level of a group term, with its effects"},
+             {"draws", 0, "N", "write N draws of the coefficients"},
+             {"seed", 0, "N", "for --draws (1)"},
+             {"raw-text", 0, "", "do not put ' before text that a spreadsheet would run"}}},
+           general_flags()},
+          "  bayeslogit summary\n"
+          "  bayeslogit summary pima.json --csv > coefficients.csv\n"
+          "  bayeslogit summary --levels herd > herds.csv\n",
+          run_summary};
+}
+
+}  // namespace bayeslogit::app

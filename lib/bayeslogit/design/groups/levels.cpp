@@ -1,0 +1,73 @@
+#include "bayeslogit/design/groups/levels.hpp"
+
+#include <algorithm>
+#include "bayeslogit/design/groups/features.hpp"
+
+namespace bayeslogit {
+
+namespace {
+
+void count_cells(const Dataset& data, GroupTerm& term) {
+  std::unordered_map<GroupCell, std::uint64_t> counts;
+  std::vector<double> scratch;
+  for (std::size_t b = 0; b < data.table.blocks.size(); ++b) {
+    const TableBlock block = data.table.load(b, scratch);
+    for (std::size_t n = 0; n < block.rows; ++n) ++counts[group_cell(term, data.bindings, block, n)];
+  }
+  const std::ptrdiff_t width = std::ssize(term.columns);
+  for (std::ptrdiff_t level = 0; level < term.levels(); ++level) {
+    const auto first = term.cells.begin() + level * width;
+    if (const auto known = counts.extract(GroupCell(first, first + width))) term.rows[level] += known.mapped();
+  }
+  std::vector<std::pair<GroupCell, std::uint64_t>> added(counts.begin(), counts.end());
+  std::ranges::sort(added);
+  for (const auto& [cell, count] : added) {
+    term.cells.insert(term.cells.end(), cell.begin(), cell.end());
+    term.rows.push_back(count);
+  }
+}
+
+void count_codes(const Dataset& data, GroupTerm& term) {
+  term.rows.resize(data.encoding.columns[term.columns.front()].levels.size());
+  const Binding& binding = data.bindings[term.columns.front()];
+  std::vector<double> scratch;
+  for (std::size_t b = 0; b < data.table.blocks.size(); ++b) {
+    const TableBlock block = data.table.load(b, {&binding.position, 1}, scratch);
+    for (const std::int32_t code : std::span(block.codes(binding.position), block.rows))
+      ++term.rows[binding.level(code)];
+  }
+}
+
+}  // namespace
+
+void count_group_levels(Dataset& data) {
+  for (GroupTerm& term : data.encoding.groups) (term.columns.size() == 1 ? count_codes : count_cells)(data, term);
+}
+
+std::optional<GroupTerms> group_terms_of(const Dataset& data, const Encoding& encoding, const PriorSettings& prior) {
+  if (encoding.groups.empty()) return std::nullopt;
+  std::optional<GroupTerms> terms(GroupTerms{{}, prior.groups});
+  for (const GroupTerm& term : encoding.groups) {
+    terms->columns.push_back(
+        {term.levels(), {}, term.has_intercept, std::vector<std::vector<double>>(term.slopes.size())});
+    terms->columns.back().level.reserve(data.totals.rows_used);
+  }
+  const GroupEncoder encoder(encoding);
+  GroupBlock block;
+  std::vector<double> scratch;
+  for (std::size_t b = 0; b < data.table.blocks.size(); ++b) {
+    encoder.encode(data.table.load(b, scratch), data.bindings, block);
+    const auto append = [&](auto& all, const auto& part) {
+      all.insert(all.end(), part.begin(), part.begin() + block.rows);
+    };
+    for (std::size_t t = 0; t < block.terms.size(); ++t) {
+      GroupColumn& column = terms->columns[t];
+      append(column.level, block.terms[t].level);
+      for (std::size_t s = 0; s < column.slopes.size(); ++s)
+        append(column.slopes[s], block.terms[t].values[s + (column.has_intercept ? 1 : 0)]);
+    }
+  }
+  return terms;
+}
+
+}  // namespace bayeslogit

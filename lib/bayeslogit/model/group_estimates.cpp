@@ -1,0 +1,68 @@
+#include "bayeslogit/model/group_estimates.hpp"
+
+#include "bayeslogit/design/groups/names.hpp"
+#include "bayeslogit/likelihood/binomial.hpp"
+#include "bayeslogit/linalg/blocked/selected_inverse.hpp"
+#include "bayeslogit/math/normal.hpp"
+#include "bayeslogit/multilevel/group_posterior.hpp"
+
+namespace bayeslogit {
+
+namespace {
+
+Interval interval_of_draws(Vector draws, double level) {
+  const double mean = draws.mean();
+  const double sd = draws.minCoeff() == draws.maxCoeff() ? 0 : std::sqrt((draws.array() - mean).square().mean());
+  const std::span<double> values(draws.data(), draws.size());
+  return {sd == 0 ? draws[0] : mean, sd, quantile(values, (1 - level) / 2), quantile(values, (1 + level) / 2)};
+}
+
+}  // namespace
+
+std::vector<SpreadEstimate> estimate_spreads(const Model& model, double level) {
+  std::vector<SpreadEstimate> estimates;
+  if (!model.posterior.groups) return estimates;
+  const Matrix& spreads = model.posterior.groups->spreads;
+  Eigen::ArrayXd total = Eigen::ArrayXd::Constant(spreads.cols(), model.response.likelihood->latent_variance());
+  std::vector<std::pair<std::size_t, Index>> intercepts;
+  Index row = 0;
+  for (std::size_t t = 0; t < model.encoding.groups.size(); ++t) {
+    const GroupTerm& term = model.encoding.groups[t];
+    const std::vector<GroupEffect> effects = group_effects(model.encoding, term);
+    const std::vector<std::string> names = spread_names(model.encoding, term);
+    if (term.has_intercept) {
+      intercepts.emplace_back(estimates.size(), row);
+      total += spreads.row(row).transpose().array().square();
+    }
+    for (std::size_t i = 0; i < names.size(); ++i, ++row) {
+      const bool is_sd = i < effects.size();
+      const double unit = is_sd ? effects[i].unit : 1;
+      if (is_sd || term.correlated)
+        estimates.push_back({names[i], t, interval_of_draws(spreads.row(row) / unit, level), is_sd, unit});
+    }
+  }
+  for (const auto& [place, own] : intercepts)
+    estimates[place].icc = (spreads.row(own).transpose().array().square() / total).mean();
+  return estimates;
+}
+
+std::vector<Interval> estimate_levels(const Model& model, std::size_t term, double level, const Context& context) {
+  const GroupPosterior& posterior = *model.posterior.groups;
+  const LevelRange& range = posterior.ranges[term];
+  const std::vector<GroupEffect> effects = group_effects(model.encoding, model.encoding.groups[term]);
+  const SelectedInverse inverse(posterior.covariance, context);
+  const Matrix root = posterior.root_of_spread_uncertainty();
+  const double z = central_z(level);
+  std::vector<Interval> estimates;
+  for (Index i = range.start; i < range.end(); ++i) {
+    const double unit = effects[(i - range.start) % range.effects].unit;
+    const double mean = posterior.mean[i] / unit;
+    const double sd = std::sqrt(inverse.at(i, i) + root.row(i).squaredNorm()) / unit;
+    estimates.push_back(posterior.draws.cols() > 0 ? interval_of_draws(posterior.draws.row(i) / unit, level)
+                                                   : Interval{mean, sd, mean - z * sd, mean + z * sd});
+    estimates.back().mean = mean;
+  }
+  return estimates;
+}
+
+}  // namespace bayeslogit

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include "bayeslogit/design/encoding.hpp"
+#include "bayeslogit/inference/posterior.hpp"
+
+namespace bayeslogit {
+
+// A posterior as the base64 arrays of the model file.
+
+std::span<const std::string_view> array_names(bool has_groups);
+
+// Both are in the order of those names. The second throws std::invalid_argument unless the arrays fit the encoding.
+std::vector<std::string> encode_posterior(const Posterior& posterior);
+Posterior decode_posterior(std::span<const std::string_view> arrays, const Encoding& encoding);
+
+}  // namespace bayeslogit

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include "bayeslogit/model/fit_record.hpp"
+
+namespace bayeslogit {
+
+nlohmann::json describe_record(FitRecord record);
+FitRecord record_from(const nlohmann::json& json);
+
+}  // namespace bayeslogit

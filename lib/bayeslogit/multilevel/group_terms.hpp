@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include "bayeslogit/multilevel/carry.hpp"
+#include "bayeslogit/multilevel/grouped_rows.hpp"
+#include "bayeslogit/multilevel/hyperprior.hpp"
+
+namespace bayeslogit {
+
+// What a multilevel Problem has beyond its fixed effects.
+struct GroupTerms {
+  std::vector<GroupColumn> columns;
+  std::vector<CovariancePrior> priors;
+  std::optional<EarlierBatches> earlier;  // in an update, which holds the sds where they are
+};
+
+}  // namespace bayeslogit

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "bayeslogit/model/coefficients.hpp"
+#include "bayeslogit/model/model.hpp"
+#include "bayeslogit/table/csv/writer.hpp"
+
+namespace bayeslogit {
+
+// A row for each coefficient.
+std::string coefficients_csv(std::span<const Estimate> coefficients, const TextGuards& guards);
+
+// A row for each column of `draws`, under a header of the `names`.
+std::string draws_csv(std::span<const std::string> names, const Matrix& draws, const TextGuards& guards);
+
+}  // namespace bayeslogit
