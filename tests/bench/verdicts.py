@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 Fit = dict[str, Any]
-Rows = list[dict[str, object]]
+Rows = list[dict[str, Any]]
 
 
 class Errors(NamedTuple):

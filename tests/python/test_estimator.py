@@ -116,7 +116,8 @@ def test_the_automatic_method_samples_unless_updates_may_follow():
     stepwise = Model(method="auto", prior_scale=20).partial_fit(X, y)
     assert_array_equal(stepwise.coef_, Model(method="ep", prior_scale=20).fit(X, y).coef_)
     before = stepwise.log_evidence_
-    assert stepwise.partial_fit(X, y).log_evidence_ < before
+    after = stepwise.partial_fit(X, y).log_evidence_
+    assert before is not None and after is not None and after < before
 
 
 def test_sampling_follows_the_seed_and_not_the_threads(births):
