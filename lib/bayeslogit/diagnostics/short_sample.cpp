@@ -51,10 +51,10 @@ double log_total(const Vector& log_weights) {
 }  // namespace
 
 ShortSample::ShortSample(const Problem& problem, const Gaussian& gaussian, const LinearMap& quantities,
-                         const Vector& sds, double cycles, const Context& machine) {
+                         const Vector& sds, double cycles, const Context& context) {
   // Each batch of draws is a sum over the ranks, so they must take the batches in one order.
-  const Context context{problem.rows.communicator().is_single() ? machine.threads : 1, machine.on_progress};
-  const WhitenedPosterior posterior(problem, gaussian, context);
+  const Context ordered{problem.rows.communicator().is_single() ? context.threads : 1, context.on_progress};
+  const WhitenedPosterior posterior(problem, gaussian, ordered);
   const double most = std::min(
       {cycles / posterior.cost(), most_short_draws, most_stored_numbers / static_cast<double>(gaussian.size())});
   TwiceWeighted draws;
@@ -62,7 +62,7 @@ ShortSample::ShortSample(const Problem& problem, const Gaussian& gaussian, const
   Vector control;
   // Rare draws in a tail can carry much of the error, so a quiet start ends the sample only if it is not tiny.
   for (Index count = most < 2048 ? fewest_draws : 2048;; count *= 2) {
-    draws.extend_to(count, posterior, context);
+    draws.extend_to(count, posterior, ordered);
     exact = shares_of(draws.by_posterior);
     control = shares_of(draws.by_gaussian);
     noise_ = (exact - control).norm();

@@ -61,7 +61,7 @@ std::vector<Message> conclude(const std::vector<RankedModel>& models, const Mess
     if (model.summary.prior_is_learned) learned.push_back(name_of(model));
   }
   if (!learned.empty())
-    sentences.push_back(
+    sentences.emplace_back(
         fmt::format("The evidence of {} was maximised over prior scales, which flatters it.", listed(learned)));
   return sentences;
 }

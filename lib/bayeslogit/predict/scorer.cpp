@@ -313,12 +313,12 @@ void Scorer::draw_new_groups() {
       std::uint64_t key = 2;
       for (const std::size_t c : shared_.for_population ? std::span<const std::size_t>() : encoding.groups[t].columns) {
         const std::int32_t known = bindings_[c].level(block_.codes(c)[n]);
-        const auto own = std::ranges::equal_range(remarks_, n, {}, &RowRemark::row);
-        const auto remark = std::ranges::find_if(
-            own, [&](const RowRemark& each) { return each.input == c && each.kind == Remark::new_level; });
-        key =
-            mix(key, known < std::ssize(encoding.columns[c].levels) || remark == own.end() ? known
-                                                                                           : key_of_new_level(*remark));
+        const auto first = std::ranges::lower_bound(remarks_, n, {}, &RowRemark::row);
+        const auto last = std::ranges::upper_bound(remarks_, n, {}, &RowRemark::row);
+        const auto remark = std::find_if(
+            first, last, [&](const RowRemark& each) { return each.input == c && each.kind == Remark::new_level; });
+        const bool is_new = known >= std::ssize(encoding.columns[c].levels) && remark != last;
+        key = mix(key, is_new ? key_of_new_level(*remark) : known);
       }
       Vector own(std::ssize(values));
       for (Index e = 0; e < own.size(); ++e) own[e] = values[e][n];
