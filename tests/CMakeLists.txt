@@ -15,7 +15,8 @@ add_dependencies(bayeslogit_tests bayeslogit)
 # The tests of the numbers start no other program, so they can run under an emulator.
 file(GLOB_RECURSE numerical CONFIGURE_DEPENDS math/*_test.cpp table/*_test.cpp linalg/*_test.cpp inference/*_test.cpp)
 add_executable(numerical_tests EXCLUDE_FROM_ALL ${numerical} support/main.cpp support/simulated_data.cpp)
-set_target_properties(numerical_tests PROPERTIES UNITY_BUILD ${BAYESLOGIT_UNITY} UNITY_BUILD_MODE GROUP)
+set_target_properties(numerical_tests PROPERTIES UNITY_BUILD ${BAYESLOGIT_UNITY} UNITY_BUILD_MODE GROUP
+                      EXPORT_COMPILE_COMMANDS OFF)  # or clang-tidy would read these files twice
 
 foreach(target bayeslogit_tests numerical_tests)
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -271,7 +271,7 @@ void define(py::module_& module) {
   // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature.
   py::register_local_exception_translator([](std::exception_ptr thrown) {
     try {
-      std::rethrow_exception(thrown);
+      std::rethrow_exception(std::move(thrown));
     } catch (const Failure& failure) {
       PyErr_SetString(error_type.ptr(), failure.message().render(as_keyword).c_str());
     }

@@ -29,8 +29,9 @@ TEST_CASE("a name that a later release may add is refused, and never read as ano
       nlohmann::json::parse(shell.run("cat $TESTS/model/version-1/gaussian.json").out).at("model");
   const nlohmann::json flat = sound.flatten();
   int names = 0;
-  for (const auto& [place, value] : flat.items()) {
-    if (!value.is_string() ||
+  for (const auto& item : flat.items()) {
+    const std::string& place = item.key();
+    if (!item.value().is_string() ||
         !(place.ends_with("/kind") || place.ends_with("/transform") || place.ends_with("/method")))
       continue;
     nlohmann::json later = sound;
