@@ -15,7 +15,11 @@ void try_input(std::string_view bytes) {
   options.checks = false;
   std::istringstream lines(std::string(bytes.substr(0, bytes.find('\0'))));
   for (std::string line; std::getline(lines, line);) {
-    if (!accepts([&] { expect_plain_text(prior_text(parse_prior(line).prior)); })) return;
+    const auto parse = [&] {
+      const PriorClause clause = parse_prior(line);
+      expect_plain_text(clause.sd_prior ? sd_prior_text(*clause.sd_prior) : clause.prior.text());
+    };
+    if (!accepts(parse)) return;
     options.priors.push_back(line);
   }
   if (options.priors.empty()) return;

@@ -69,6 +69,12 @@ class TableReader {
         notes.push_back(message("{}: skipped the last row, {}, which holds the totals of the rows above.",
                                 place(names_of_files_[file], row.line), quote(row.label)));
       }
+      for (const auto& [file, row] : doubtful_totals_) {
+        notes.push_back(
+            message("{}: the last row, {}, looks like totals, but its counts are not the sums of those above, so it is "
+                    "read as data. If it holds totals, delete it, or the data counts twice.",
+                    place(names_of_files_[file], row.line), quote(row.label)));
+      }
       note_unmatched_items(reading_, *first_layout_, profiles_of(table), table.decimal_mark, notes);
       if (filter_) filter_tally_.conclude(*filter_, table.rows_read, notes);
       return table;
@@ -148,7 +154,8 @@ class TableReader {
       }
       if (const std::optional<TotalsRow> row = find_totals_row(file, columns)) found.emplace_back(index, *row);
     }
-    for (const auto& entry : communicator().concatenate(std::move(found))) totals_rows_.insert(entry);
+    for (const auto& entry : communicator().concatenate(std::move(found)))
+      (entry.second.adds_up ? totals_rows_ : doubtful_totals_).insert(entry);
     return !totals_rows_.empty();
   }
 
@@ -297,6 +304,7 @@ class TableReader {
   std::vector<CellRules> rules_;
   std::vector<std::size_t> labelled_files_;       // whose last row on this rank is labelled as a total
   std::map<std::size_t, TotalsRow> totals_rows_;  // by file
+  std::map<std::size_t, TotalsRow> doubtful_totals_;
   std::vector<ColumnType> types_;
   std::vector<Occurrences> doubts_;
   std::optional<char> mark_;

@@ -27,6 +27,10 @@ TEST_CASE("a code for missing is noted if it repeats, is extreme and lies far ou
   check_phrases(notes_on_numbers({"98", "99", "99"}, 1, 5), {"--na x=98,x=99"});
   check_phrases(notes_on_numbers({"999.9", "999.9"}, 40, 70), {"--na x=999.9"});
   check_phrases(notes_on_numbers({"9", "9"}, 0, 2), {"--na x=9"});
+  check_phrases(notes_on_numbers({"7", "8", "9", "9"}, 1, 5), {"--na x=8,x=9"});
+  CHECK(notes_on_numbers({}, 0, 10).empty());
+  CHECK(notes_on_numbers({}, 1, 9).empty());
+  CHECK(notes_on_numbers({}, -9, 9).empty());
   CHECK(notes_on_numbers({"99"}, 0, 12).empty());
   CHECK(notes_on_numbers({"99", "99"}, 18, 70).empty());
   CHECK(notes_on_numbers({"99", "99", "150"}, 0, 12).empty());
@@ -55,6 +59,16 @@ TEST_CASE("the note on dropped rows counts their events, and warns if those are 
   const std::string even = without([](int n) { return n % 4 == 0; });
   check_phrases(even, {"10 of the 40 events"});
   CHECK(even.find("Warning") == std::string::npos);
+}
+
+TEST_CASE("a row of totals that does not add up is kept, with a note") {
+  const auto ending = [](const std::string& rows) {
+    return notes_on("site,k,n\na,2,10\nb,3,10\n" + rows, {.target = "k", .trials = "n"});
+  };
+  check_phrases(ending("c,NA,12\nTotal,12,32\n"), {"line 5", "'Total'", "counts twice"});
+  check_phrases(ending("Total,12,32\n"), {"line 4", "counts twice"});
+  CHECK(ending("c,7,12\nTotal,12,32\n").find("counts twice") == std::string::npos);
+  CHECK(ending("c,7,12\nAll Saints,4,9\n").empty());
 }
 
 TEST_CASE("survey weights are noted, and counts are not") {

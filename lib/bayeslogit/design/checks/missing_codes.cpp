@@ -98,7 +98,9 @@ void note_missing_codes(const Table& table, std::size_t position, const ColumnSt
   for (const double extreme : {std::min(spread.least, 0.0), std::max(spread.greatest, 0.0)}) {
     if (!looks_like_code(extreme) || spread.two_valued) continue;
     if (extreme > 0 && extreme < 10 && (extreme != 9 || !ends_short_scale(table, position))) continue;
-    const CodedEnd end = scan_end(table, position, extreme);
+    CodedEnd end = scan_end(table, position, extreme);
+    // In 1 to 9, the last three only carry the scale on.
+    while (end.codes.erase(end.greatest + 1) > 0) ++end.greatest;
     std::map<double, std::uint64_t> far = end.codes;
     std::erase_if(far, [&](const auto& entry) { return !is_far(entry.first, end, std::abs(extreme)); });
     if (far.size() == 1 && far.begin()->second == 1) continue;

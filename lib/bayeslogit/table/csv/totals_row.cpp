@@ -75,12 +75,16 @@ std::optional<TotalsRow> find_totals_row(TableFile& file, std::span<const Summed
     const std::optional<std::string> label = totals_label(cells, file.layout().names.size());
     row = label ? std::optional(TotalsRow{cells.line(cells.rows() - 1), *label}) : std::nullopt;
   }
+  if (!row) return row;
+  bool has_large_count = false;
   for (std::size_t c = 0; c < columns.size(); ++c) {
-    if (columns[c].holds_counts && !std::isnan(sums[c].last) && !sums[c].is_share() && !sums[c].adds_up())
-      return std::nullopt;
+    const ColumnSum& sum = sums[c];
+    if (!columns[c].holds_counts || std::isnan(sum.last) || sum.is_share() || sum.adds_up()) continue;
+    row->adds_up = false;
+    has_large_count = has_large_count || (sum.parts > 1 && sum.last > 0.8 * sum.above);
   }
   const auto is_telling = [](const ColumnSum& sum) { return sum.parts > 1 && sum.last != 0 && sum.adds_up(); };
-  return std::ranges::any_of(sums, is_telling) ? row : std::nullopt;
+  return has_large_count || std::ranges::any_of(sums, is_telling) ? row : std::nullopt;
 }
 
 }  // namespace bayeslogit

@@ -9,8 +9,9 @@ namespace bayeslogit {
 struct TotalsRow {
   std::uint64_t line = 0;
   std::string label;
+  bool adds_up = true;  // if not, the row only resembles one, and is read as data
 
-  auto parts() { return std::tie(line, label); }
+  auto parts() { return std::tie(line, label, adds_up); }
 };
 
 // The cell, such as "Total" or "All sites", that labels the last row as a total, unless the row above has it too.
@@ -23,7 +24,8 @@ struct SummedColumn {
 };
 
 // Reads the rest of the file. Its last row is one if it has that label, its counts are the sums of those above, and
-// so is some number of which at least two rows have a part.
+// so is some number of which at least two rows have a part. With the label, it resembles one if such a number adds up
+// although a count does not, or if a count is about as large as the sum, as when a row was edited afterwards.
 std::optional<TotalsRow> find_totals_row(TableFile& file, std::span<const SummedColumn> columns);
 
 }  // namespace bayeslogit
