@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs bayeslogit-mpi on 1, 2 and 3 ranks of this machine, and compares it with the single process.
 
-usage: compare.py BUILD_FOLDER
+usage: compare.py BUILD_FOLDER [UNITTEST_OPTION...]
 """
 
 import gzip
@@ -72,8 +72,10 @@ class Ranks(unittest.TestCase):
         files = sorted(map(str, Path().glob(pattern)))
         single = train(None, *files, *flags, "--json", "-o", "single.json")
         shared = train(ranks, pattern, *flags, "--json", "-o", "shared.json")
-        self.assertEqual((single.returncode, shared.returncode, shared.stderr), (0, 0, single.stderr))
-        found, wanted = json.loads(shared.stdout), json.loads(single.stdout)
+        # A note may repeat the command.
+        output, notes = (text.replace("shared.json", "single.json") for text in (shared.stdout, shared.stderr))
+        self.assertEqual((single.returncode, shared.returncode, notes), (0, 0, single.stderr))
+        found, wanted = json.loads(output), json.loads(single.stdout)
         self.assert_close(found, wanted, "output")
         for one, other in zip(found["coefficients"], wanted["coefficients"], strict=True):
             for figure in ("mean", "sd"):
@@ -144,4 +146,4 @@ class Ranks(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main(argv=sys.argv[:1])
+    unittest.main(argv=sys.argv[:1] + sys.argv[2:])
