@@ -20,7 +20,7 @@ void run_evaluate(const Arguments& arguments, Console& console) {
   const Evaluation evaluation =
       evaluate(model, new_data_source(arguments, model), rules, method, console.notes, context);
   console.show_notes();
-  Console::print(arguments.has("json") ? evaluation_json(evaluation, console.notes)
+  Console::print(arguments.has("json") ? evaluation_json(model.response, evaluation, console.notes)
                                        : evaluation_summary(model, evaluation, level));
 }
 

@@ -19,6 +19,9 @@ namespace {
 ModelSpec model_spec(const Arguments& arguments) {
   constexpr std::array<std::string_view, 3> policies{"drop", "error", "impute"};
   const auto missing = static_cast<MissingPolicy>(arguments.choice("missing", policies).value_or(0));
+  constexpr std::array<std::string_view, 3> link_names{"logit", "probit", "cloglog"};  // as in all_links()
+  const auto family = static_cast<Family>(arguments.choice("family", std::span(family_names).first(3)).value_or(0));
+  const BinomialLikelihood* const link = all_links()[arguments.choice("link", link_names).value_or(0)];
   return {.target = arguments.text("target"),
           .positive = arguments.text("positive"),
           .formula = arguments.text("formula"),
@@ -29,7 +32,11 @@ ModelSpec model_spec(const Arguments& arguments) {
           .ignore = arguments.list("ignore"),
           .categorical = arguments.list("categorical"),
           .references = arguments.list("ref"),
-          .missing = missing};
+          .missing = missing,
+          .family = family,
+          .link = link,
+          .order = arguments.list("order"),
+          .strata = arguments.text("strata")};
 }
 
 std::vector<std::string> reproducing_command(const std::vector<std::string>& paths, const Arguments& arguments) {
@@ -113,43 +120,50 @@ void train_on_ranks(const Communicator& communicator, const std::vector<std::str
 Command train_command() {
   FlagGroup output = model_output_flags("where to save the model (bayeslogit-model.json)");
   output.flags.push_back({"timings", 0, "", "show the time of each stage on standard error"});
-  return {"train",
-          "DATA...",
-          "Fit a model to a table, print a summary and save the model.",
-          {{"Outcome",
-            {{"target", 't', "COLUMN", "the outcome (found by its name, or by having two values)"},
-             {"positive", 0, "VALUE", "the value that is the event, or a list of such values"},
-             {"trials", 0, "COLUMN", "trials in each row; the target then counts events, or gives their share"},
-             {"weights", 0, "COLUMN", "how many times each row counts"},
-             {"offset", 0, "COLUMN", "added to the log-odds"}}},
-           {"Predictors (every other column unless you say)",
-            {{"formula", 'f', "TEXT", "'y ~ . - a + b*c + log(x + 1) + I(x/z) + x^2 + spline(x) + factor(g) + (1|g)'"},
-             {"ignore", 0, "LIST", "columns to leave out", true},
-             {"categorical", 0, "LIST", "columns whose numbers are levels", true},
-             {"numeric", 0, "LIST", "columns whose dates, leading zeros or limits such as <0.01 are numbers", true},
-             {"subset", 0, "CONDITION", "use only the rows where it is true, as in 'age >= 18'"},
-             {"ref", 0, "COLUMN=LEVEL", "the reference level (the first)", true},
-             {"missing", 0, "drop|error|impute", "what to do with a row that lacks a value (drop)"}}},
-           {"Prior and method",
-            {{"prior-scale", 0, "S", "prior sd of a log odds ratio, per 2 sd or between levels (1.5), or learn"},
-             {"prior", 0, "[TERM=]SPEC",
-              "normal(m,sd), or(low,high), t(df), learn or flat; sd(g)=exponential(rate), halfnormal(sd) or fixed(sd); "
-              "may repeat",
-              true},
-             {"method", 0, "laplace|ep|sample|auto",
-              "laplace (default) is quick, ep closer, sample exact; auto (default with groups) takes an accurate one"},
-             {"seed", 0, "N", "for sampling (1)"},
-             {"no-checks", 0, "", "skip the accuracy check and leave-one-out"},
-             memory_flag()}},
-           output,
-           reading_flags(),
-           general_flags()},
-          "  bayeslogit train penguins.csv\n"
-          "  bayeslogit train birthwt.csv -t low --ignore bwt --categorical race\n"
-          "  bayeslogit train birthwt.csv -f 'low ~ age*log(lwt) + smoke' --prior 'smoke=or(1.2,3.5)'\n"
-          "  bayeslogit train cbpp.csv --trials size -f 'incidence ~ factor(period) + (1|herd)'\n"
-          "  bayeslogit train pima.csv --method auto --json -o pima.json\n",
-          run_train};
+  return {
+      "train",
+      "DATA...",
+      "Fit a model to a table, print a summary and save the model.",
+      {{"Outcome",
+        {{"target", 't', "COLUMN", "the outcome (found by its name, or by having two values)"},
+         {"positive", 0, "VALUE", "the value that is the event, or a list of such values"},
+         {"trials", 0, "COLUMN", "trials in each row; the target then counts events, or gives their share"},
+         {"weights", 0, "COLUMN", "how many times each row counts"},
+         {"offset", 0, "COLUMN", "added to the log-odds"},
+         {"family", 0, "binomial|ordinal|multinomial", "two values (default), ordered grades, or unordered classes"},
+         {"order", 0, "LIST", "the grades from the lowest to the highest; words need it", true},
+         {"link", 0, "logit|probit|cloglog", "from the linear predictor to a probability (logit)"},
+         {"strata", 0, "COLUMN", "the matched set of each row, for conditional logistic regression"}}},
+       {"Predictors (every other column unless you say)",
+        {{"formula", 'f', "TEXT", "'y ~ . - a + b*c + log(x + 1) + I(x/z) + x^2 + spline(x) + factor(g) + (1|g)'"},
+         {"ignore", 0, "LIST", "columns to leave out", true},
+         {"categorical", 0, "LIST", "columns whose numbers are levels", true},
+         {"numeric", 0, "LIST", "columns whose dates, leading zeros or limits such as <0.01 are numbers", true},
+         {"subset", 0, "CONDITION", "use only the rows where it is true, as in 'age >= 18'"},
+         {"ref", 0, "COLUMN=LEVEL", "the reference level, or a multinomial target's reference class (the first)", true},
+         {"missing", 0, "drop|error|impute", "what to do with a row that lacks a value (drop)"}}},
+       {"Prior and method",
+        {{"prior-scale", 0, "S", "prior sd of a log odds ratio, per 2 sd or between levels (1.5), or learn"},
+         {"prior", 0, "[TERM=]SPEC",
+          "normal(m,sd), or(low,high), t(df), learn or flat; sd(g)=exponential(rate), halfnormal(sd) or fixed(sd); "
+          "may repeat",
+          true},
+         {"method", 0, "laplace|ep|sample|auto",
+          "laplace (default) is quick, ep closer, sample exact; auto (default with groups) takes an accurate one"},
+         {"seed", 0, "N", "for sampling (1)"},
+         {"no-checks", 0, "", "skip the accuracy check and leave-one-out"},
+         memory_flag()}},
+       output,
+       reading_flags(),
+       general_flags()},
+      "  bayeslogit train penguins.csv\n"
+      "  bayeslogit train birthwt.csv -t low --ignore bwt --categorical race\n"
+      "  bayeslogit train birthwt.csv -f 'low ~ age*log(lwt) + smoke' --prior 'smoke=or(1.2,3.5)'\n"
+      "  bayeslogit train cbpp.csv --trials size -f 'incidence ~ factor(period) + (1|herd)'\n"
+      "  bayeslogit train housing.csv -t Sat --weights Freq --family ordinal --order Low,Medium,High\n"
+      "  bayeslogit train infert.csv -f 'case ~ spontaneous + induced' --strata stratum\n"
+      "  bayeslogit train pima.csv --method auto --json -o pima.json\n",
+      run_train};
 }
 
 }  // namespace bayeslogit::app

@@ -113,6 +113,11 @@ class LentFrame {
   std::vector<py::buffer_info> lent_;
 };
 
+Model of_binary_outcome(Model model) {
+  require_binary(model, "the Python class");
+  return model;
+}
+
 bool is_from_program(const Model& model) { return !model.training.command.empty(); }
 
 // What the program read as missing in training is missing in a frame too. Otherwise text means what it says.
@@ -295,8 +300,10 @@ void define(py::module_& module) {
           },
           Released());
   module.def("train", train_on);
-  module.def("load", load_model, Released());
-  module.def("from_bytes", [](std::string_view bytes) { return model_from_bytes(bytes, "the pickled model"); });
+  module.def(
+      "load", [](const std::string& path) { return of_binary_outcome(load_model(path)); }, Released());
+  module.def("from_bytes",
+             [](std::string_view bytes) { return of_binary_outcome(model_from_bytes(bytes, "the pickled model")); });
   module.def("as_cell", as_cell);
   module.def("as_number", [](std::string_view text) -> std::optional<double> {
     for (const char mark : {'.', ','}) {

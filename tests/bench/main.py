@@ -1,8 +1,9 @@
 """Times bayeslogit beside its peers, and checks that their answers agree.
 
-rows (by default all but the last three, which need 13 GB of memory or R):
+rows (by default all before out-of-core; the rest need 13 GB of memory or R):
   tall wide clicks   train --no-checks against polars with scikit-learn or glum
   predict            predict on tall against polars with numpy
+  classes            --family multinomial --no-checks against polars with scikit-learn
   digits crlf quoted sorted rare
                      tall with 17-digit numbers, CRLF, quoted cells, sorted by outcome, 1% events
   threads            one thread against two
@@ -12,6 +13,7 @@ rows (by default all but the last three, which need 13 GB of memory or R):
   derived            tall with three derived variables, against tall as it is
   ep                 --method ep against laplace on tall
   out-of-core        10M x 50 under --memory 256M, against the same in memory
+  graded             --family ordinal, with its checks, against the clm of R's package ordinal
   search             evidence --search against a loop over R's glm.fit, by the model
   stan               --method sample and auto against rstanarm's stan_glm, bridge_sampler and loo
 
@@ -32,7 +34,7 @@ from rows import PIMA, ROWS, Bench
 from tables import Tables
 from workloads import CACHE
 
-ON_REQUEST = "out-of-core", "search", "stan"
+ON_REQUEST = "out-of-core", "graded", "search", "stan"
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import agreement
+import outcomes
 import peers
 import search
 from agreement import Agreement
@@ -125,6 +126,8 @@ ROWS: dict[str, Callable[[Bench], None]] = {
     "wide": partial(train, WIDE),
     "clicks": partial(train, CLICKS),
     "predict": predict,
+    "classes": lambda bench: bench.against_peer("train classes", *outcomes.classes(bench.ours)),
+    "graded": lambda bench: bench.against_peer("train graded, with checks", *outcomes.graded(bench.ours)),
     **{work.name: partial(train, work) for work in TALL_VARIANTS},
     "threads": threads,
     "scaling": scaling,

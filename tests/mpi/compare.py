@@ -99,6 +99,10 @@ class Ranks(unittest.TestCase):
     def test_ep_with_a_spline_from_disk(self) -> None:
         self.assert_same_model(3, "part-*.csv", "--method", "ep", "-f", "y ~ spline(x) + z*site", "--memory", "8K")
 
+    def test_grades_and_classes_of_which_one_is_on_one_rank_only(self) -> None:
+        self.assert_same_model(3, "part-*.csv", "-t", "site", "--family", "multinomial")
+        self.assert_same_model(3, "part-*.csv", "-t", "site", "--family", "ordinal", "--order", "a,bb,only here,ccc")
+
     def test_sampling(self) -> None:
         self.assert_same_model(2, "part-2.csv", "--method", "sample")
 

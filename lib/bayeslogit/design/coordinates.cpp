@@ -15,6 +15,18 @@ LinearMap assemble(Index rows, Index columns, const Entries& entries) {
   return map;
 }
 
+// A map of the features' weights as one of all the weights. It treats all classes alike, and leaves thresholds alone.
+LinearMap over_weights(const Shape& to, const Shape& from, const Entries& of_features) {
+  Entries entries;
+  entries.reserve(of_features.size() * to.predictors + to.thresholds);
+  for (const auto& entry : of_features) {
+    for (Index c = 0; c < to.predictors; ++c)
+      entries.emplace_back(entry.row() * to.predictors + c, entry.col() * to.predictors + c, entry.value());
+  }
+  for (Index k = 0; k < to.thresholds; ++k) entries.emplace_back(to.features() + k, from.features() + k, 1);
+  return assemble(to.size(), from.size(), entries);
+}
+
 // The working feature less the feature about the new centre.
 double shift(const Encoding& encoding, std::size_t variable, Index position, Centre centre) {
   if (encoding.is_categorical(variable))
@@ -59,20 +71,37 @@ LinearMap recentring(const Encoding& encoding, const Layout& layout, const std::
         if ((subset >> i & 1) != 0) kept.push_back(keys[t][i]);
       }
       const std::size_t margin = term_with.at(kept);
+      if (encoding.terms[margin].is_absorbed) continue;
       add_to_margin(encoding, layout.slots[t], layout.slots[margin], centres[margin], entries);
     }
+  }
+  return over_weights(layout.shape, layout.shape, entries);
+}
+
+LinearMap recentring(const Encoding& encoding, const Layout& layout, Centre centre) {
+  const LinearMap map = recentring(encoding, layout, std::vector(encoding.terms.size(), centre));
+  return encoding.outcome.family == Family::ordinal ? LinearMap(to_thresholds(layout) * map) : map;
+}
+
+LinearMap to_thresholds(const Layout& layout) {
+  Entries entries;
+  for (Index i = 0; i < layout.shape.size(); ++i) {
+    if (i != layout.intercept()) entries.emplace_back(i, i, 1);
+    if (i == layout.intercept() || i >= layout.shape.features()) entries.emplace_back(i, layout.intercept(), -1);
   }
   return assemble(layout.shape.size(), layout.shape.size(), entries);
 }
 
-LinearMap recentring(const Encoding& encoding, const Layout& layout, Centre centre) {
-  return recentring(encoding, layout, std::vector(encoding.terms.size(), centre));
-}
-
 LinearMap checked_quantities(const Encoding& encoding, const Layout& layout) {
   LinearMap map = recentring(encoding, layout, Centre::zero);
-  map.conservativeResize(map.rows() + 1, map.cols());
-  map.bottomRows(1) = recentring(encoding, layout, Centre::mean).middleRows(layout.intercept(), 1);
+  const LinearMap at_means = recentring(encoding, layout, Centre::mean);
+  const auto append = [&](Index first, Index count) {
+    if (count == 0) return;
+    map.conservativeResize(map.rows() + count, map.cols());
+    map.bottomRows(count) = at_means.middleRows(first, count);
+  };
+  append(layout.shape.features(), layout.shape.thresholds);
+  append(layout.intercept() * layout.shape.predictors, layout.slots.front().size * layout.shape.predictors);
   return map;
 }
 
@@ -113,7 +142,7 @@ LinearMap level_extension(const Encoding& encoding, const Encoding& wider, const
       for (const auto& [index, weight] : sources) entries.emplace_back(to.slots[t].start + i, index, weight);
     }
   }
-  return assemble(to.shape.size(), from.shape.size(), entries);
+  return over_weights(to.shape, from.shape, entries);
 }
 
 }  // namespace bayeslogit

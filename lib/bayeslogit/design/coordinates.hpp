@@ -9,9 +9,14 @@ namespace bayeslogit {
 // From the working weights to the coefficients about another centre, given for each term. Moving a centre adds
 // multiples of an interaction's coefficients to its margins', so the map has determinant 1.
 LinearMap recentring(const Encoding& encoding, const Layout& layout, const std::vector<Centre>& centres);
+// The same about one centre, and with an ordinal outcome's thresholds themselves.
 LinearMap recentring(const Encoding& encoding, const Layout& layout, Centre centre);
 
-// What the accuracy check looks at: the reported coefficients and, in a last row, the log-odds at the variables' means.
+// From an ordinal model's intercept and distances (likelihood/ordinal.cpp) to its thresholds, each in its own place.
+LinearMap to_thresholds(const Layout& layout);
+
+// What the accuracy check looks at: the reported coefficients and, in its last rows, the intercepts or thresholds at
+// the variables' means.
 LinearMap checked_quantities(const Encoding& encoding, const Layout& layout);
 
 LinearMap inverse_of_recentring(const LinearMap& map);

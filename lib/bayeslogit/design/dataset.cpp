@@ -9,7 +9,10 @@
 #include "bayeslogit/design/checks/proportions.hpp"
 #include "bayeslogit/design/checks/survey_weights.hpp"
 #include "bayeslogit/design/derived.hpp"
+#include "bayeslogit/design/outcomes/classes.hpp"
+#include "bayeslogit/design/outcomes/strata.hpp"
 #include "bayeslogit/design/selection.hpp"
+#include "bayeslogit/rows/stratified_rows.hpp"
 #include "bayeslogit/table/csv/layout_advice.hpp"
 #include "bayeslogit/table/frame.hpp"
 
@@ -26,8 +29,11 @@ void resolve_response(const Table& table, const ModelSpec& spec, Selection& sele
         std::ranges::count(selection.formula.named, name) == 0)
       candidates.push_back(i);
   }
+  if (!target && selection.response.has_classes()) target = guess_class_target(table, candidates, notes);
   if (!target) target = guess_target(table, candidates, selection.response.trials.has_value(), notes);
   selection.target = selection.response.target = table.columns[*target].name;
+  if (selection.response.has_classes())
+    return choose_classes(table, *target, spec.order, selection.references, selection.response);
   if (selection.response.trials && spec.positive)
     fail(Fault::usage, "{} has no use with {}, where the target counts the events.", option::positive, option::trials);
   choose_event(table, *target, spec.positive, selection.response, notes);
@@ -61,11 +67,13 @@ Dataset read_and_encode(const DataSource& source, const ModelSpec& spec, LayoutA
   derived.compute(context);
 
   resolve_response(table, spec, *selection, notes);
-  const OutcomeReader outcomes(table, selection->response);
+  OutcomeReader outcomes(table, selection->response);
 
   selection->response.holds_proportions = has_proportions(table, outcomes);
   if (selection->response.holds_proportions) count_events(table, outcomes, notes);
-  const std::vector<Product> terms = choose_terms(table, outcomes, *selection, notes);
+  std::vector<Product> terms = choose_terms(table, outcomes, *selection, notes);
+  const std::vector<std::string> matched_on =
+      outcomes.strata() ? drop_constant_terms(table, outcomes, terms) : std::vector<std::string>();
   ScreenedColumns screened;
   for (const auto& [position, is_auxiliary] :
        columns_used(table, with_slopes(terms, selection->formula), selection->response)) {
@@ -73,9 +81,16 @@ Dataset read_and_encode(const DataSource& source, const ModelSpec& spec, LayoutA
       validate_predictor(table, position, selection->categorical.contains(table.columns[position].name), notes);
     if (!is_auxiliary) screened.predictors.push_back(position);
   }
-  const Totals totals = screen_rows(table, outcomes, screened, spec.missing, notes, context);
+  Totals totals = screen_rows(table, outcomes, screened, spec.missing, notes, context);
+  std::vector<std::int32_t> strata;
+  if (outcomes.strata()) strata = keep_informative_strata(table, outcomes, totals, notes, context);
   derived.require_defined();
-  if (totals.events == 0 || totals.events == totals.trials) {
+  std::vector<double> class_trials;
+  if (selection->response.has_classes()) {
+    class_trials = count_classes(table, selection->response, outcomes, true);
+    drop_empty_classes(!spec.order.empty(), selection->response, class_trials, notes);
+    outcomes = OutcomeReader(table, selection->response);
+  } else if (totals.events == 0 || totals.events == totals.trials) {
     notes.push_back(message("{} row used has the event {} = {}, so the data cannot show what affects it.",
                             totals.events == 0 ? "no" : "every", quote(selection->response.target),
                             quote(selection->response.positive)));
@@ -83,7 +98,11 @@ Dataset read_and_encode(const DataSource& source, const ModelSpec& spec, LayoutA
   Dataset data{std::move(table), selection->response, outcomes, totals};
   data.encoding.imputes = spec.missing == MissingPolicy::impute;
   data.subset = selection->subset;
+  data.class_trials = std::move(class_trials);
+  data.strata = std::move(strata);
+  data.encoding.outcome = data.response;
   build_encoding(data, terms, *selection, notes, context);
+  if (data.response.strata) absorb_constant_terms(data, matched_on, notes);
   note_on_values(data, notes);
   if (const auto file = data.repeated_file()) {
     notes.push_back(message(
@@ -118,8 +137,15 @@ Dataset read_training_data(const DataSource& source, const ModelSpec& spec, Note
   return std::move(*data);
 }
 
+EncodedRows::EncodedRows(const Dataset& data, Encoding encoding) : data_(data), encoder_(std::move(encoding)) {
+  if (data.response.strata) matched_ = std::make_shared<StratifiedRows>(*this, data.strata);
+}
+
 double EncodedRows::largest_product(const double* x) const {
+  if (matched_) return RowSource::largest_product(x);
+  const Shape& shape = layout().shape;
   double bound = 0;
+  for (std::ptrdiff_t k = 0; k < shape.thresholds; ++k) bound += std::abs(x[shape.features() + k]);
   for (const Layout::Slot& slot : layout().slots) {
     double reach = 1;
     for (const Layout::Axis& axis : std::span(slot.axes).subspan(slot.categoricals)) {
@@ -127,13 +153,15 @@ double EncodedRows::largest_product(const double* x) const {
       const ColumnStats& spread = encoding().variables[axis.variable].spread;
       reach *= std::max(spread.greatest - spread.origin, spread.origin - spread.least);
     }
-    bound += reach *
-             std::abs(std::ranges::max(std::span(x + slot.start, slot.size), {}, [](double v) { return std::abs(v); }));
+    bound +=
+        reach * std::abs(std::ranges::max(std::span(x + slot.start * shape.predictors, slot.size * shape.predictors),
+                                          {}, [](double v) { return std::abs(v); }));
   }
   return bound;
 }
 
 const RowBlock& EncodedRows::block(std::size_t index, BlockScratch& scratch) const {
+  if (matched_) return matched_->block(index, scratch);
   const TableBlock table = data_.table.load(index, scratch.stored);
   double* events = encoder_.encode(table, data_.bindings, scratch);
   double* trials = events + padded(table.rows);
@@ -141,6 +169,8 @@ const RowBlock& EncodedRows::block(std::size_t index, BlockScratch& scratch) con
   RowBlock& block = scratch.block;
   block.events = events;
   block.trials = trials;
+  block.classes = data_.response.has_classes() ? trials + padded(table.rows) : nullptr;
+  if (block.classes) data_.outcomes.read_classes(table, trials + padded(table.rows));
   block.offset = data_.outcomes.offset() ? table.numbers(*data_.outcomes.offset()) : nullptr;
   return block;
 }

@@ -20,6 +20,8 @@ struct Dataset {
   std::vector<std::vector<LevelCount>> level_counts;  // likewise
   std::vector<std::uint64_t> file_fingerprints;
   std::optional<Expression> subset;  // that chose the rows in training
+  std::vector<double> class_trials;  // of an outcome with classes
+  std::vector<std::int32_t> strata;  // of matched rows: each one's, numbered from 0
 
   // The first file whose rows are those of an earlier one.
   std::optional<std::string> repeated_file() const;
@@ -50,23 +52,26 @@ void build_encoding(Dataset& data, const std::vector<Product>& terms, const Sele
 // A dataset as a source of rows, under its own encoding or one with fewer terms.
 class EncodedRows : public RowSource {
  public:
-  EncodedRows(const Dataset& data, Encoding encoding) : data_(data), encoder_(std::move(encoding)) {}
+  EncodedRows(const Dataset& data, Encoding encoding);
 
   const Encoding& encoding() const { return encoder_.encoding(); }
   const Layout& layout() const { return encoder_.layout(); }
 
-  Shape shape() const override { return layout().shape; }
-  std::size_t row_count() const override { return data_.totals.rows_used; }
-  std::size_t block_count() const override { return data_.table.blocks.size(); }
+  Shape shape() const override { return matched_ ? matched_->shape() : layout().shape; }
+  std::size_t row_count() const override { return matched_ ? matched_->row_count() : data_.totals.rows_used; }
+  std::size_t block_count() const override { return matched_ ? matched_->block_count() : data_.table.blocks.size(); }
   const RowBlock& block(std::size_t index, BlockScratch& scratch) const override;
   double largest_product(const double* x) const override;
   const Communicator& communicator() const override { return *data_.table.communicator; }
-  Communicator::Position global_blocks() const override { return data_.table.global_blocks; }
+  Communicator::Position global_blocks() const override {
+    return matched_ ? matched_->global_blocks() : data_.table.global_blocks;
+  }
   std::shared_ptr<MemoryBudget> budget() const override { return data_.table.store->budget(); }
 
  private:
   const Dataset& data_;
   Encoder encoder_;
+  std::shared_ptr<const RowSource> matched_;  // if there are strata, a copy of the rows in their order
 };
 
 }  // namespace bayeslogit

@@ -53,7 +53,7 @@ class Encoder::Builder {
   Builder(const Encoder& encoder, const TableBlock& table, std::span<const Binding> bindings, BlockScratch& scratch)
       : encoding_(encoder.encoding_), table_(table), bindings_(bindings), stride_(padded(table.rows)) {
     const Shape& shape = encoder.layout_.shape;
-    std::size_t columns = 2 + 2 * shape.coded_features;
+    std::size_t columns = 3 + 2 * shape.coded_features;
     for (const Layout::Slot& slot : encoder.layout_.slots) columns += slot.axes.size() > 1 ? slot.size / slot.cells : 0;
     for (const std::size_t v : encoder.used_variables_) {
       const Variable& variable = encoding_.variables[v];

@@ -32,7 +32,7 @@ class Encoder {
   const Encoding& encoding() const { return encoding_; }
   const Layout& layout() const { return layout_; }
 
-  // Sets the features of scratch.block. Returns room for two more padded columns, for its outcomes.
+  // Sets the features of scratch.block. Returns room for three more padded columns, for its outcomes.
   double* encode(const TableBlock& table, std::span<const Binding> bindings, BlockScratch& scratch) const;
 
  private:

@@ -63,6 +63,7 @@ Layout::Layout(const Encoding& encoding) : slots(encoding.terms.size()) {
       if (categorical) slot.cells = slot.size;
       if (categorical) slot.categoricals = slot.axes.size();
     }
+    if (encoding.terms[t].is_absorbed) slot.size = 0;
     if (slot.categoricals == 0) continue;
     slot.start = shape.coded_size;
     shape.coded_size += slot.size;
@@ -73,9 +74,16 @@ Layout::Layout(const Encoding& encoding) : slots(encoding.terms.size()) {
     slot.start = shape.size();
     shape.dense_size += slot.size;
   }
+  const auto classes = std::ssize(encoding.outcome.classes);
+  if (encoding.outcome.family == Family::ordinal) shape.thresholds = classes - 2;
+  if (encoding.outcome.family == Family::multinomial) shape.predictors = classes - 1;
+  if (encoding.outcome.family == Family::ordinal)
+    shape.outcome_cycles = encoding.outcome.link == &logit_likelihood() ? 30 : 200;
 }
 
-std::vector<Coefficient> list_coefficients(const Encoding& encoding, const Layout& layout) {
+namespace {
+
+std::vector<Coefficient> list_features(const Encoding& encoding, const Layout& layout) {
   std::vector<Coefficient> coefficients;
   for (std::size_t t = 0; t < encoding.terms.size(); ++t) {
     const Layout::Slot& slot = layout.slots[t];
@@ -95,6 +103,27 @@ std::vector<Coefficient> list_coefficients(const Encoding& encoding, const Layou
     }
   }
   return coefficients;
+}
+
+}  // namespace
+
+std::vector<Coefficient> list_coefficients(const Encoding& encoding, const Layout& layout) {
+  std::vector<Coefficient> features = list_features(encoding, layout);
+  const std::vector<std::string>& classes = encoding.outcome.classes;
+  if (!encoding.outcome.has_classes()) return features;
+  std::vector<Coefficient> all;
+  for (std::ptrdiff_t k = 1; k < std::ssize(classes); ++k) {
+    if (encoding.outcome.family == Family::ordinal) {
+      all.push_back(
+          {classes[k - 1] + "|" + classes[k], 0, k == 1 ? layout.intercept() : layout.shape.features() + k - 2});
+      continue;
+    }
+    for (const Coefficient& feature : features)
+      all.push_back({classes[k] + "~" + feature.name, feature.term, feature.index * layout.shape.predictors + k - 1,
+                     static_cast<std::size_t>(k)});
+  }
+  if (encoding.outcome.family == Family::ordinal) all.insert(all.end(), features.begin() + 1, features.end());
+  return all;
 }
 
 }  // namespace bayeslogit

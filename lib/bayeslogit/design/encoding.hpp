@@ -10,6 +10,7 @@
 
 #include "bayeslogit/design/formula/formula.hpp"
 #include "bayeslogit/design/formula/spline.hpp"
+#include "bayeslogit/design/outcomes/kind.hpp"
 #include "bayeslogit/rows/row_block.hpp"
 
 namespace bayeslogit {
@@ -66,6 +67,7 @@ struct Variable {
 struct Term {
   std::string name;
   std::vector<std::size_t> variables;
+  bool is_absorbed = false;  // by the strata of a matched model, in which it is constant. It then has no weights
 };
 
 // A group effect that multiplies a variable, or the indicator of one of its levels.
@@ -100,6 +102,7 @@ struct Encoding {
   double mean_offset = 0;
   std::vector<ConstantColumn> constants;
   std::vector<GroupTerm> groups;
+  OutcomeKind outcome;
 
   bool is_bare() const { return terms.size() == 1 && groups.empty(); }  // the intercept alone
   const InputColumn& column_of(std::size_t variable) const { return columns[variables[variable].column]; }
@@ -120,7 +123,7 @@ struct Encoding {
   bool is_in_interaction(std::size_t term) const;
 };
 
-// Where each term's coefficients stand in the weight vector.
+// Where each term's features stand. Unless the outcome has classes, that is where its weights stand too.
 struct Layout {
   struct Axis {
     std::size_t variable;
@@ -146,7 +149,8 @@ struct Layout {
 struct Coefficient {
   std::string name;
   std::size_t term = 0;
-  std::ptrdiff_t index = 0;  // in the weight vector
+  std::ptrdiff_t index = 0;     // in the weight vector
+  std::size_t class_index = 0;  // of a multinomial outcome: the class that it sets against the first
 };
 
 // In the order in which they are reported.

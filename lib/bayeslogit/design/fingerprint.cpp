@@ -50,8 +50,11 @@ std::uint64_t hash_block(const Dataset& data, const TableBlock& block,
   RowValues events;
   RowValues trials;
   data.outcomes.read(block, events.data(), trials.data());
+  RowHashes outcomes;
+  data.outcomes.read_keys(block, outcomes.data());
   std::uint64_t sum = 0;
-  for (std::size_t n = 0; n < rows; ++n) sum += mix(mix(mix(3, hashes[n]), bits_of(events[n])), bits_of(trials[n]));
+  for (std::size_t n = 0; n < rows; ++n)
+    sum += mix(mix(mix(3, hashes[n]), bits_of(events[n]) ^ outcomes[n]), bits_of(trials[n]));
   return sum;
 }
 

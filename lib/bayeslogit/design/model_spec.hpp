@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <functional>
-#include "bayeslogit/likelihood/links.hpp"
+#include "bayeslogit/design/outcomes/kind.hpp"
 
 namespace bayeslogit {
 
@@ -28,9 +28,14 @@ struct ModelSpec {
   std::vector<std::string> references;  // COLUMN=LEVEL
   std::vector<std::string> mentioned;   // by other flags, and so not to be left out; need not be columns
   MissingPolicy missing = MissingPolicy::drop;
-  const BinomialLikelihood* likelihood = &logit_likelihood();
+  Family family = Family::binomial;
+  const BinomialLikelihood* link = &logit_likelihood();
+  std::vector<std::string> order;  // of the grades
+  std::optional<std::string> strata;
   // Called before any row is read, so that it can refuse early.
   std::function<void(const Formula&)> vet_formula;
+
+  Family whole_family() const { return strata && family == Family::binomial ? Family::matched : family; }
 };
 
 }  // namespace bayeslogit

@@ -10,6 +10,8 @@
 #include "bayeslogit/design/fingerprint.hpp"
 #include "bayeslogit/design/groups/levels.hpp"
 #include "bayeslogit/design/levels.hpp"
+#include "bayeslogit/design/outcomes/classes.hpp"
+#include "bayeslogit/design/outcomes/strata.hpp"
 #include "bayeslogit/design/selection.hpp"
 #include "bayeslogit/table/csv/layout_advice.hpp"
 
@@ -38,6 +40,7 @@ std::vector<ColumnRequest> needed_columns(const Response& response, const Encodi
     if (role && !is_derived(*role))
       requests.push_back({.name = *role, .type = ColumnType::number, .holds_counts = role != response.offset});
   }
+  if (response.strata) requests.push_back({.name = *response.strata, .type = ColumnType::text, .is_grouping = true});
   return requests;
 }
 
@@ -219,11 +222,16 @@ Dataset read_and_bind(const DataSource& source, const Response& response, const 
   }
   if (drops_early) screened = {screened.predictors, constants, *rules.first_batch_rows};
   note_varying_constants(table, constants, trained, notes);
-  const Totals totals = screen_rows(table, outcomes, screened, rules.missing, notes, context);
+  Totals totals = screen_rows(table, outcomes, screened, rules.missing, notes, context);
+  std::vector<std::int32_t> strata;
+  if (outcomes.strata()) strata = keep_informative_strata(table, outcomes, totals, notes, context);
   derived.require_defined();
 
   Dataset data{std::move(table), response, outcomes, totals, trained};
+  data.strata = std::move(strata);
+  if (response.has_classes()) data.class_trials = count_classes(data.table, response, outcomes, false);
   bind_columns(data, context);
+  if (response.strata) note_varying_absorbed_terms(data, notes);
   count_group_levels(data);
   if (rules.refuses_new_levels) refuse_new_levels(data, trained);
   take_fingerprints(data, context);

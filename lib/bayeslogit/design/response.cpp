@@ -6,87 +6,22 @@
 
 #include <set>
 #include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/hash.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/design/checks/missing_codes.hpp"
+#include "bayeslogit/design/outcomes/values.hpp"
 
 namespace bayeslogit {
 namespace {
 
-struct Value {
-  std::string key;    // the same for all spellings
-  std::string label;  // the commonest spelling
-  std::uint64_t count = 0;
-};
-
-constexpr std::size_t most_listed = 50;
 constexpr std::array<std::array<std::string_view, 2>, 5> yes_and_no{
     {{"1", "0"}, {"true", "false"}, {"yes", "no"}, {"t", "f"}, {"y", "n"}}};
 
-std::string key_of(std::string_view label, char mark = '.') {
-  Number number = read_number(trimmed(label), mark);
-  if (!number) number = read_number(trimmed(label), other_mark(mark));  // a label may be typed with either
-  return number ? number_text(number.value) : case_folded(trimmed(label));
-}
-
-bool is_word(const Value& value, std::size_t side) {
+bool is_word(const TargetValue& value, std::size_t side) {
   return std::ranges::any_of(yes_and_no, [&](const auto& pair) { return pair[side] == value.key; });
 }
 
-// In ascending order. It may stop once it has more than `enough`.
-std::vector<Value> values_of(const Table& table, std::size_t index, std::size_t enough) {
-  const TableColumn& column = table.columns[index];
-  std::vector<Value> values;
-  if (column.type == ColumnType::number) {
-    const std::map<double, std::uint64_t> counts = table.count_numbers(index, enough);
-    for (const auto& [value, count] : counts) values.push_back({number_text(value), number_text(value), count});
-    if (const Occurrences& text = column.profile.text) values.push_back({key_of(text.cell), text.cell, text.count});
-    return values;
-  }
-  std::map<std::string, std::pair<Value, std::size_t>> by_key;
-  for (std::size_t code = 0; code < column.levels.size() && by_key.size() <= enough; ++code) {
-    const std::string key = key_of(column.levels[code], table.decimal_mark);
-    auto& [value, commonest] = by_key.try_emplace(key, Value{key}, code).first->second;
-    value.count += column.counts[code];
-    if (std::tie(column.counts[code], column.levels[code]) >
-        std::tie(column.counts[commonest], column.levels[commonest])) {
-      commonest = code;
-    }
-    value.label = column.levels[commonest];
-  }
-  for (const auto& [key, entry] : by_key) values.push_back(entry.first);
-  return values;
-}
-
-std::string with_counts(std::span<const Value> values) {
-  std::vector<std::string> items;
-  const bool complete = values.size() < most_listed;
-  for (const Value& value : values.first(complete ? values.size() : 4)) {
-    items.push_back(quote(value.label) + (complete ? " (" + with_commas(value.count) + ")" : ""));
-  }
-  return complete ? listed(items, 8) : joined(items, ", ") + " and many more";
-}
-
-std::string first_place_of(const Table& table, std::size_t index, const Value& value) {
-  const TableColumn& column = table.columns[index];
-  if (const Occurrences& text = column.profile.text;
-      column.type == ColumnType::number && text && text.cell == value.label)
-    return place(text.file, text.line);
-  const auto code = std::ranges::find(column.levels, value.label) - column.levels.begin();
-  const double number = read_number(value.label, '.').value;
-  std::vector<double> scratch;
-  std::string found;
-  for (std::size_t b = 0; b < table.blocks.size() && found.empty(); ++b) {
-    const TableBlock block = table.load(b, {&index, 1}, scratch);
-    for (std::size_t n = 0; n < block.rows && found.empty(); ++n) {
-      if (column.type == ColumnType::number ? block.numbers(index)[n] == number : block.codes(index)[n] == code)
-        found = table.place_of(b, n);
-    }
-  }
-  found = table.communicator->first(found);
-  return found.empty() ? printable(table.files.front()) : found;
-}
-
-void label_single_value(const Value& value, Response& response) {
+void label_single_value(const TargetValue& value, Response& response) {
   for (const auto& [yes, no] : yes_and_no) {
     if (value.key != yes && value.key != no) continue;
     response.positive = value.key == yes ? value.label : std::string(yes);
@@ -100,25 +35,25 @@ void label_single_value(const Value& value, Response& response) {
 }
 
 // Values that seem to stand for an unknown outcome, if exactly two others are left.
-std::vector<std::string> likely_unknowns(std::vector<Value> values) {
+std::vector<std::string> likely_unknowns(std::vector<TargetValue> values) {
   static const std::set<std::string> words{"unknown",      "unk",      "missing",       "refused",  "dontknow",
                                            "dk",           "notknown", "notapplicable", "noanswer", "notrecorded",
                                            "undetermined", "pending",  "lost",          ""};
   if (values.size() > 5) return {};
   double total = 0;
-  for (const Value& value : values) total += static_cast<double>(value.count);
+  for (const TargetValue& value : values) total += static_cast<double>(value.count);
   std::vector<std::string> unknowns;
-  std::ranges::stable_sort(values, {}, &Value::count);
+  std::ranges::stable_sort(values, {}, &TargetValue::count);
   const auto take = [&](const auto& is_unknown) {
     for (auto value = values.begin();
          values.size() > 2 && (value = std::ranges::find_if(values, is_unknown)) != values.end(); values.erase(value))
       unknowns.push_back(value->label);
   };
-  take([](const Value& value) {
+  take([](const TargetValue& value) {
     const Number number = read_number(value.key, '.');
     return number ? looks_like_code(number.value) : words.contains(skeleton(value.label));
   });
-  take([&](const Value& value) { return static_cast<double>(value.count) <= 0.05 * total; });
+  take([&](const TargetValue& value) { return static_cast<double>(value.count) <= 0.05 * total; });
   return values.size() == 2 ? unknowns : std::vector<std::string>();
 }
 
@@ -127,6 +62,14 @@ Message advice_on_unknowns(const std::string& column, std::span<const std::strin
   if (unknowns.empty()) return {};
   return if_offered(option::na, message(" If {} {} that the outcome is not known, use {}.", quoted_list(unknowns),
                                         unknowns.size() > 1 ? "mean" : "means", missing_in_column(column, unknowns)));
+}
+
+// Likewise.
+Message advice_on_families(Family family) {
+  if (family != Family::binomial) return {};
+  return if_offered(option::family,
+                    message(" To model more than two values, use {} if they have an order, and else {}.",
+                            option::family("ordinal"), option::family("multinomial")));
 }
 
 // The values that count as the event, as keys.
@@ -139,7 +82,7 @@ std::set<std::string> event_keys(const Response& response) {
 // The items of a list, unless the whole of it is one of the values.
 std::vector<std::string> listed_events(const Table& table, std::size_t target, const std::string& positive) {
   if (positive.find(',') == std::string::npos || table.is_frame ||
-      std::ranges::count(values_of(table, target, TableColumn::most_levels), key_of(positive), &Value::key) > 0)
+      std::ranges::count(values_of(table, target, TableColumn::most_levels), key_of(positive), &TargetValue::key) > 0)
     return {positive};
   std::vector<std::string> items;
   std::set<std::string> keys;
@@ -151,12 +94,13 @@ std::vector<std::string> listed_events(const Table& table, std::size_t target, c
   return items.empty() ? std::vector{positive} : items;
 }
 
-void label_chosen_event(std::vector<Value> values, std::vector<std::string> events, Response& response, Notes& notes) {
+void label_chosen_event(std::vector<TargetValue> values, std::vector<std::string> events, Response& response,
+                        Notes& notes) {
   for (std::string& positive : events) {
-    const auto event = std::ranges::find(values, key_of(positive), &Value::key);
+    const auto event = std::ranges::find(values, key_of(positive), &TargetValue::key);
     if (event == values.end() && values.size() > 1 && values.size() <= most_listed) {
       std::vector<std::string> labels(values.size());
-      std::ranges::transform(values, labels.begin(), &Value::label);
+      std::ranges::transform(values, labels.begin(), &TargetValue::label);
       fail(Fault::usage, "{}: {} is not among the values of {}, which are {}.{}", option::positive, quote(positive),
            quote(response.target), with_counts(values), suggestion(labels, positive));
     }
@@ -165,7 +109,7 @@ void label_chosen_event(std::vector<Value> values, std::vector<std::string> even
   response.positive = joined(events, " or ");
   if (events.size() > 1) response.positives = events;
   const std::set<std::string> keys = event_keys(response);
-  std::erase_if(values, [&](const Value& value) { return keys.contains(value.key); });
+  std::erase_if(values, [&](const TargetValue& value) { return keys.contains(value.key); });
   response.pooled = values.size() > 1;
   response.negative = response.pooled ? "not " + joined(events, " nor ") : values.empty() ? "" : values.front().label;
   if (!response.pooled) return;
@@ -187,13 +131,17 @@ std::optional<std::size_t> numeric_role(const Table& table, const std::optional<
 
 }  // namespace
 
-std::size_t guess_target(const Table& table, std::span<const std::size_t> candidates, bool counts, Notes& notes) {
+bool has_usual_target_name(const std::string& name) {
   constexpr std::array<std::string_view, 6> usual_names{"y", "target", "label", "outcome", "class", "response"};
+  return std::ranges::count(usual_names, case_folded(name)) > 0;
+}
+
+std::size_t guess_target(const Table& table, std::span<const std::size_t> candidates, bool counts, Notes& notes) {
   std::vector<std::size_t> named;
   std::optional<Message> misfit;
   for (const std::size_t i : candidates) {
-    if (std::ranges::count(usual_names, case_folded(table.columns[i].name)) == 0) continue;
-    const std::vector<Value> values = values_of(table, i, most_listed);
+    if (!has_usual_target_name(table.columns[i].name)) continue;
+    const std::vector<TargetValue> values = values_of(table, i, most_listed);
     if (!values.empty() && (counts || values.size() <= 2)) {
       named.push_back(i);
     } else if (!values.empty()) {
@@ -222,13 +170,15 @@ std::size_t guess_target(const Table& table, std::span<const std::size_t> candid
     for (const std::size_t i : candidates) names.push_back(table.columns[i].name);
     fail(Fault::usage,
          "which column is the outcome? None of {} has exactly two values. Choose with {}, and name the event with {}. "
-         "If those are not the columns, see {} and {}.",
-         quoted_list(names, 8), option::target("COLUMN"), option::positive("VALUE"), option::delimiter, option::skip);
+         "If those are not the columns, see {} and {}.{}",
+         quoted_list(names, 8), option::target("COLUMN"), option::positive("VALUE"), option::delimiter, option::skip,
+         advice_on_families(Family::binomial));
   }
-  fail(Fault::usage, "which column is the outcome? {}{} Choose with {}{}.",
+  fail(Fault::usage, "which column is the outcome? {}{} Choose with {}{}.{}",
        names.empty() ? "None has exactly two values." : quoted_list(names, 12) + " each have two values.",
        misfit.value_or(Message()), option::target("COLUMN"),
-       names.empty() ? message(", and name the event with {}", option::positive("VALUE")) : Message());
+       names.empty() ? message(", and name the event with {}", option::positive("VALUE")) : Message(),
+       misfit ? advice_on_families(Family::binomial) : Message());
 }
 
 void choose_event(const Table& table, std::size_t target, const std::optional<std::string>& positive,
@@ -240,20 +190,20 @@ void choose_event(const Table& table, std::size_t target, const std::optional<st
   }
   const TableColumn& column = table.columns[target];
   if (column.type == ColumnType::number) require_numbers(column.profile, column.name, "");
-  std::vector<Value> values = values_of(table, target, most_listed);
+  std::vector<TargetValue> values = values_of(table, target, most_listed);
   if (values.empty())
     fail(Fault::data, "the outcome {} is missing in every row. See {} and {}.", quote(column.name), option::target,
          option::na);
   if (positive) return label_chosen_event(values, listed_events(table, target, *positive), response, notes);
   if (values.size() == 1) return label_single_value(values.front(), response);
   if (values.size() > 2) {
-    const Value& rarest = *std::ranges::min_element(values, {}, &Value::count);
+    const TargetValue& rarest = *std::ranges::min_element(values, {}, &TargetValue::count);
     fail(Fault::data,
          "the outcome {} has more than two values: {}.{} Correct the stray ones, such as {} at {}, or set some against "
-         "the rest with {}. If it counts events, use {}.",
+         "the rest with {}. If it counts events, use {}.{}",
          quote(column.name), with_counts(values), advice_on_unknowns(column.name, likely_unknowns(values)),
          quote(rarest.label), first_place_of(table, target, rarest), option::positive("VALUE"),
-         option::trials("COLUMN"));
+         option::trials("COLUMN"), advice_on_families(response.family));
   }
   const Number first = read_number(values[0].key, '.');
   const Number second = read_number(values[1].key, '.');
@@ -268,19 +218,20 @@ void choose_event(const Table& table, std::size_t target, const std::optional<st
 }
 
 void validate_outcomes(const Table& table, const Response& response, Notes& notes) {
-  if (response.trials) return;
+  if (response.trials || response.has_classes()) return;
   const std::size_t target = position_of(table, response.target);
-  std::vector<Value> values = values_of(table, target, most_listed);
+  std::vector<TargetValue> values = values_of(table, target, most_listed);
   const std::set<std::string> events = event_keys(response);
   if (response.pooled) {
-    const bool has_event = std::erase_if(values, [&](const Value& value) { return events.contains(value.key); }) > 0;
+    const bool has_event =
+        std::erase_if(values, [&](const TargetValue& value) { return events.contains(value.key); }) > 0;
     if (values.empty()) return;
     return notes.push_back(
         message("the event is {} = {}{}, against {} pooled.", quote(response.target), quote(response.positive),
                 has_event || values.size() > most_listed ? "" : ", which no row has", with_counts(values)));
   }
   std::string negative = response.negative;
-  for (const Value& value : values) {
+  for (const TargetValue& value : values) {
     if (events.contains(value.key)) continue;
     if (negative.empty()) negative = value.label;
     if (value.key == key_of(negative)) continue;
@@ -295,6 +246,7 @@ OutcomeReader::OutcomeReader(const Table& table, const Response& response)
       trials_(numeric_role(table, response.trials)),
       weights_(numeric_role(table, response.weights)),
       offset_(numeric_role(table, response.offset)),
+      strata_(response.strata ? std::optional(position_of(table, *response.strata)) : std::nullopt),
       trials_are_non_events_(response.trials_are_non_events) {
   const TableColumn& column = table.columns[target_];
   if (column.type == ColumnType::number) numeric_role(table, response.target);
@@ -305,10 +257,57 @@ OutcomeReader::OutcomeReader(const Table& table, const Response& response)
   }
   for (const std::string& level : column.levels)
     event_of_code_.push_back(events.contains(key_of(level, table.decimal_mark)) ? 1 : 0);
+
+  if (strata_) {
+    keys_.push_back(0);
+    for (const std::string& level : table.columns[*strata_].levels) keys_.push_back(hash_name(5, level));
+  }
+  if (!response.has_classes()) return;
+  std::vector<std::string> class_keys;
+  for (const std::string& label : response.classes) {
+    const Number number = read_number(class_keys.emplace_back(key_of(label)), '.');
+    number_of_class_.push_back(number ? number.value : NAN);
+  }
+  if (column.type == ColumnType::text) class_of_code_.push_back(-1);
+  for (const std::string& level : column.levels) {
+    const auto found = std::ranges::find(class_keys, key_of(level, table.decimal_mark));
+    class_of_code_.push_back(found == class_keys.end() ? -1 : static_cast<double>(found - class_keys.begin()));
+  }
+  if (!response.positive.empty()) return;
+  keys_.push_back(0);
+  for (const std::string& key : class_keys) keys_.push_back(hash_name(4, key));
+}
+
+void OutcomeReader::read_classes(const TableBlock& block, double* classes) const {
+  if (class_of_code_.empty()) {
+    const double* numbers = block.numbers(target_);
+    std::fill_n(classes, block.rows, -1.0);
+    for (std::size_t k = 0; k < number_of_class_.size(); ++k) {
+      const double number = number_of_class_[k];
+      const auto gain = static_cast<double>(k + 1);
+      for (std::size_t n = 0; n < block.rows; ++n) classes[n] += numbers[n] == number ? gain : 0;
+    }
+  } else {
+    const std::int32_t* codes = block.codes(target_);
+    for (std::size_t n = 0; n < block.rows; ++n) classes[n] = class_of_code_[codes[n] + 1];
+  }
+  std::fill(classes + block.rows, classes + padded(block.rows), 0.0);
+}
+
+void OutcomeReader::read_keys(const TableBlock& block, std::uint64_t* keys) const {
+  if (keys_.empty()) {
+    std::fill_n(keys, block.rows, 0);
+  } else if (strata_) {
+    for (std::size_t n = 0; n < block.rows; ++n) keys[n] = keys_[block.codes(*strata_)[n] + 1];
+  } else {
+    std::array<double, block_rows> classes;
+    read_classes(block, classes.data());
+    for (std::size_t n = 0; n < block.rows; ++n) keys[n] = keys_[static_cast<std::int32_t>(classes[n]) + 1];
+  }
 }
 
 std::vector<std::size_t> OutcomeReader::columns_with(std::vector<std::size_t> others) const {
-  for (const auto& role : {std::optional(target_), trials_, weights_}) {
+  for (const auto& role : {std::optional(target_), trials_, weights_, strata_}) {
     if (role) others.push_back(*role);
   }
   return others;

@@ -65,6 +65,8 @@ class Screen {
     RowValues events;
     RowValues trials;
     outcomes_.read(block, events.data(), trials.data());
+    std::array<std::uint64_t, block_rows> keys;
+    outcomes_.read_keys(block, keys.data());
     for (std::size_t n = 0; n < block.rows; ++n) {
       if (keep[n] == 0) {
         if (!is_missing_at(table_, block, outcomes_.target(), n) && trials[n] > 0 && events[n] >= 0 &&
@@ -80,7 +82,7 @@ class Screen {
       tally.totals.events += events[n];
       tally.totals.trials += trials[n];
       tally.totals.outcome_hash +=
-          mix(mix(mix(1, table_.blocks[index].first_row + n), bits_of(events[n])), bits_of(trials[n]));
+          mix(mix(mix(1, table_.blocks[index].first_row + n), bits_of(events[n]) ^ keys[n]), bits_of(trials[n]));
     }
     if (tally.totals.rows_used < block.rows) {
       block = table_.load(index, scratch);
@@ -170,8 +172,8 @@ Totals screen_rows(Table& table, const OutcomeReader& outcomes, const ScreenedCo
   std::vector<std::size_t> required;
   std::vector<std::size_t> imputed;
   const auto has_missing = [&](std::size_t column) { return !table.columns[column].profile.missing_counts.empty(); };
-  for (const auto& role :
-       {std::optional(outcomes.target()), outcomes.trials(), outcomes.weights(), outcomes.offset()}) {
+  for (const auto& role : {std::optional(outcomes.target()), outcomes.trials(), outcomes.weights(), outcomes.offset(),
+                           outcomes.strata()}) {
     if (role && has_missing(*role)) required.push_back(*role);
   }
   std::ranges::copy_if(columns.predictors, std::back_inserter(policy == MissingPolicy::impute ? imputed : required),

@@ -19,6 +19,7 @@ struct Totals {
   std::uint64_t rows_with_missing = 0;  // dropped for them; a model file does not keep this
   std::uint64_t rows_excluded = 0;      // of those read, by the subset
   std::uint64_t totals_rows = 0;        // skipped, and not among those read
+  std::uint64_t strata = 0;             // of matched rows
 
   void operator+=(const Totals& other) {
     rows_read += other.rows_read;
@@ -30,6 +31,7 @@ struct Totals {
     rows_with_missing += other.rows_with_missing;
     rows_excluded += other.rows_excluded;
     totals_rows += other.totals_rows;
+    strata += other.strata;
   }
 };
 

@@ -9,6 +9,7 @@
 #include "bayeslogit/design/checks/hidden_numbers.hpp"
 #include "bayeslogit/design/checks/restated_counts.hpp"
 #include "bayeslogit/design/formula/scanner.hpp"
+#include "bayeslogit/design/outcomes/classes.hpp"
 #include "bayeslogit/table/sequences.hpp"
 
 namespace bayeslogit {
@@ -94,6 +95,12 @@ void require_distinct_roles(const Selection& selection) {
   const Response& response = selection.response;
   std::set<std::string> seen;
   const std::vector<std::string> grouping = selection.formula.grouping_columns();
+  if (const auto& strata = response.strata;
+      strata && (std::ranges::count(selection.formula.named, *strata) > 0 || strata == selection.target ||
+                 strata == response.weights || strata == response.offset)) {
+    fail(Fault::usage, "{} is named in {}, so it cannot also be the outcome, a predictor, the weight or the offset.",
+         quote(*strata), option::strata);
+  }
   for (const auto& role : {selection.target, response.trials, response.weights, response.offset}) {
     if (!role) continue;
     if (!seen.insert(*role).second) {
@@ -120,7 +127,9 @@ Selection::Selection(const ModelSpec& spec, const FileLayout& layout, Notes& not
     fail(Fault::usage, "{} is {} but the formula's outcome is {}.", option::target, quote(*target),
          quote(*formula.target));
   }
-  response.likelihood = spec.likelihood;
+  response.family = spec.whole_family();
+  response.link = spec.link;
+  response.strata = resolve(spec.strata, option::strata);
   response.trials = resolve(spec.trials, option::trials);
   response.weights = resolve(spec.weights, option::weights);
   response.offset = resolve(spec.offset, option::offset);
@@ -132,6 +141,7 @@ Selection::Selection(const ModelSpec& spec, const FileLayout& layout, Notes& not
   if (!response.offset) response.offset = formula.offset;
   response.trials_are_non_events = formula.non_events.has_value();
   if (spec.subset) subset = parse_condition(*spec.subset, layout.names, option::subset);
+  require_flags_of_family(spec, response);
   require_distinct_roles(*this);
 
   categorical.insert(formula.categorical.begin(), formula.categorical.end());
@@ -164,7 +174,9 @@ Selection::Selection(const ModelSpec& spec, const FileLayout& layout, Notes& not
   for (const std::size_t column : layout.repeats) repeated.insert(layout.names[column]);
   for (const std::string& name : layout.names) {
     if (std::ranges::count(grouping, name) > std::ranges::count(formula.named, name)) continue;
-    if (has_role(name)) {
+    if (name == response.strata) {
+      requests.push_back({.name = name, .type = ColumnType::text, .is_grouping = true});
+    } else if (has_role(name)) {
       const bool is_count = name != target || response.trials;
       requests.push_back({name, is_count ? std::optional(ColumnType::number) : std::nullopt});
       requests.back().holds_counts = is_count && name != response.offset;
@@ -218,7 +230,7 @@ std::map<std::size_t, bool> columns_used(const Table& table, const std::vector<P
   std::map<std::size_t, bool> used;
   for (std::size_t i = 0; i < table.columns.size(); ++i) {
     const TableColumn& column = table.columns[i];
-    const bool is_held = column.is_grouping || held.contains(column.name);
+    const bool is_held = (column.is_grouping && column.name != response.strata) || held.contains(column.name);
     if (!is_held && !(column.is_computed() && column.name == response.offset)) continue;
     used[i] = !is_held;
     for (const std::size_t source : column.sources) used.emplace(source, true);

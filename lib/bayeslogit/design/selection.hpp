@@ -26,7 +26,8 @@ struct Selection {
   std::vector<ColumnRequest> requests;
 
   bool has_role(const std::string& column) const {
-    return column == target || column == response.trials || column == response.weights || column == response.offset;
+    return column == target || column == response.trials || column == response.weights || column == response.offset ||
+           column == response.strata;
   }
 };
 

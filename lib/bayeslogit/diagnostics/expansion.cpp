@@ -11,9 +11,6 @@
 namespace bayeslogit {
 namespace {
 
-// The factor on an sd whose variance gains this share, to first order. It stays positive however large the share is.
-double sd_factor(double gain) { return gain > 0 ? std::sqrt(1 + gain) : 1 / std::sqrt(1 - gain); }
-
 // W̄ is the fall of the score across a ± √(3h), over that width. To second order this is the mean of W, and unlike a
 // Taylor series it sees a steep likelihood that begins an sd from the mode.
 RowTerms laplace_terms(const BinomialLikelihood& likelihood, const RowBlock& block, const Marginals& at,

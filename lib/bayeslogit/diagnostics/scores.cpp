@@ -23,16 +23,20 @@ double standard_error(double sum, double squares, double count) {
 
 }  // namespace
 
-void ScoreSums::add(const ScoredPrediction& prediction) {
-  const double score = prediction.event ? prediction.log_p : prediction.log_complement;
-  trials_ += prediction.weight;
-  log_score_ += prediction.weight * score;
-  squared_log_score_ += prediction.weight * score * score;
-  squared_miss_ += prediction.weight * prediction.miss * prediction.miss;
-  fourth_miss_ += prediction.weight * (prediction.miss * prediction.miss) * (prediction.miss * prediction.miss);
+void ScoreSums::add_outcome(double log_p, double squared_miss, double weight, bool is_event) {
+  trials_ += weight;
+  log_score_ += weight * log_p;
+  squared_log_score_ += weight * log_p * log_p;
+  squared_miss_ += weight * squared_miss;
+  fourth_miss_ += weight * squared_miss * squared_miss;
   if (keep_ == Keep::each) {
-    for (const double value : {score, prediction.weight}) each_[prediction.event ? 1 : 0].push_back(value);
+    for (const double value : {log_p, weight}) each_[is_event ? 1 : 0].push_back(value);
   }
+}
+
+void ScoreSums::add(const ScoredPrediction& prediction) {
+  add_outcome(prediction.event ? prediction.log_p : prediction.log_complement, prediction.miss * prediction.miss,
+              prediction.weight, prediction.event);
   exact_.push_back(
       {prediction.log_p - prediction.log_complement, prediction.event ? prediction.weight : 0, prediction.weight});
 }

@@ -13,7 +13,7 @@ namespace bayeslogit {
 struct Scores {
   double elpd = 0;  // Σ ln p of what happened
   double elpd_se = 0;
-  double brier = 0;
+  double brier = 0;  // summed over the classes, if there are any; not finite for strata
   double brier_se = 0;
   std::optional<double> auc;  // needs both outcomes
   double auc_se = 0;
@@ -55,6 +55,9 @@ class ScoreSums {
   explicit ScoreSums(Keep keep) : keep_(keep) {}
 
   void add(const ScoredPrediction& prediction);
+  // Of an outcome that is no single event or non-event, and so has no AUC and no calibration. With two classes,
+  // `is_event` says which the binary model would call it, so that the two models' scores can be paired.
+  void add_outcome(double log_p, double squared_miss, double weight, bool is_event = false);
   void operator+=(const ScoreSums& other);
   // For sums across ranks, which keep sums only.
   auto parts() {

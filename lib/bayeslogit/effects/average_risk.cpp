@@ -78,7 +78,7 @@ class Averager {
 
   // Turns the fixed part of the linear predictors into probabilities.
   void to_probabilities(Index draw, std::size_t rows, const Scratch& scratch, RowValues& a) const {
-    const BinomialLikelihood& likelihood = *data_.response.likelihood;
+    const BinomialLikelihood& likelihood = *data_.response.link;
     RowValues other;
     if (population_) {
       RowValues variances{};

@@ -68,11 +68,19 @@ std::vector<Message> conclude(const std::vector<RankedModel>& models, const Mess
 
 [[noreturn]] void refuse(const std::string& name, const Totals& totals, const std::string& other_name,
                          const Totals& other) {
+  if (totals.strata != other.strata) {
+    fail(Fault::data,
+         "{} and {} do not have the same strata. A matched model's evidence is conditional on each stratum's number of "
+         "events, so it compares only with models of the same {} and rows.",
+         printable(name), printable(other_name), option::strata);
+  }
+  const auto rows_of = [](const Totals& own) {
+    return counted(own.rows_used, "row") + (own.events > 0 ? " with " + counted(own.events, "event") : "");
+  };
   fail(Fault::data,
-       "{} was fitted on {} with {}, and {} on {} with {}{}. Evidence compares models only on the same rows and "
+       "{} was fitted on {}, and {} on {}{}. Evidence compares models only on the same rows and "
        "outcomes. {}",
-       printable(name), counted(totals.rows_used, "row"), counted(totals.events, "event"), printable(other_name),
-       counted(other.rows_used, "row"), counted(other.events, "event"),
+       printable(name), rows_of(totals), printable(other_name), rows_of(other),
        totals.rows_used == other.rows_used ? ", but not the same ones in the same order" : "",
        totals.rows_excluded != other.rows_excluded ? message("Train both with the same {}.", option::subset)
        : totals.rows_read == other.rows_read && std::min(totals.rows_used, other.rows_used) < totals.rows_read

@@ -27,10 +27,13 @@ SubModel keep_terms(const Encoding& encoding, const PriorSettings& prior, const 
   const Layout whole(encoding);
   const Layout part(sub.encoding);
   sub.sources.resize(part.shape.size());
+  const Index each = whole.shape.predictors;
+  std::iota(sub.sources.end() - whole.shape.thresholds, sub.sources.end(), whole.shape.features());
   auto slot = part.slots.begin();
   for (std::size_t t = 0; t < encoding.terms.size(); ++t) {
     if (!kept[t]) continue;
-    std::iota(sub.sources.begin() + slot->start, sub.sources.begin() + slot->start + slot->size, whole.slots[t].start);
+    std::iota(sub.sources.begin() + slot->start * each, sub.sources.begin() + (slot->start + slot->size) * each,
+              whole.slots[t].start * each);
     ++slot;
   }
   return sub;
@@ -38,10 +41,29 @@ SubModel keep_terms(const Encoding& encoding, const PriorSettings& prior, const 
 
 Vector starting_point(const Dataset& data, const Layout& layout) {
   Vector start = Vector::Zero(layout.shape.size());
-  const double events = data.totals.events;
-  start[layout.intercept()] =
-      data.response.likelihood->predictor_at_odds((events + 0.5) / (data.totals.trials - events + 0.5)) -
-      data.encoding.mean_offset;
+  const Response& response = data.response;
+  const auto predictor_at = [&](double events, double others) {
+    return response.link->predictor_at_odds((events + 0.5) / (others + 0.5));
+  };
+  const std::vector<double>& counts = data.class_trials;
+  if (response.family == Family::binomial) {
+    start[layout.intercept()] =
+        predictor_at(data.totals.events, data.totals.trials - data.totals.events) - data.encoding.mean_offset;
+  } else if (response.family == Family::multinomial) {
+    for (Index c = 0; c < layout.shape.predictors; ++c)
+      start[layout.intercept() * layout.shape.predictors + c] = predictor_at(counts[c + 1], counts[0]);
+  } else if (response.family == Family::ordinal) {
+    // Half a row is added to every grade, which keeps the thresholds apart.
+    Vector thresholds(std::ssize(counts) - 1);
+    double below = 0;
+    for (Index k = 0; k < thresholds.size(); ++k) {
+      below += counts[k];
+      thresholds[k] = predictor_at(below + 0.5 * static_cast<double>(k),
+                                   data.totals.trials - below + 0.5 * static_cast<double>(thresholds.size() - 1 - k));
+    }
+    start[layout.intercept()] = -thresholds[0] - data.encoding.mean_offset;
+    start.tail(layout.shape.thresholds) = thresholds.tail(layout.shape.thresholds).array() - thresholds[0];
+  }
   return start;
 }
 
@@ -53,7 +75,7 @@ Fit refit(const Dataset& data, const Encoding& encoding, const PriorSettings& pr
     settings.checks = {checked_quantities(encoding, rows.layout()), ScoreSums::Keep::each, options.scores_only};
   const std::optional<GroupTerms> groups = group_terms_of(data, encoding, prior);
   return fit_model(
-      {rows, *data.response.likelihood, make_prior(prior, encoding, rows.layout()), groups ? &*groups : nullptr},
+      {rows, data.response.likelihood(), make_prior(prior, encoding, rows.layout()), groups ? &*groups : nullptr},
       std::move(start), settings, context);
 }
 

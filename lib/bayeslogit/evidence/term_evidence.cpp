@@ -33,13 +33,14 @@ Fit refit_without(std::size_t term, const Dataset& data, const PriorSettings& pr
 }
 
 // No interaction holds the term, so the prior's coordinates for it are the working weights.
-double savage_dickey(const PriorTerm& prior, const Gaussian& posterior, const Context& context) {
+double savage_dickey(const PriorTerm& prior, const LinearMap& coordinates, const Gaussian& posterior,
+                     const Context& context) {
   const TermScale& term = prior.scale();
-  const LinearMap own = identity_map(posterior.size()).middleRows(term.start, term.size);
+  const LinearMap own = coordinates.middleRows(term.start, term.size);
   Matrix upper = Matrix::Zero(term.size, term.size);
   absorb_rows(upper, posterior.covariance->root_of(own, context));
   const Cholesky covariance = Cholesky::from_root(upper).value();
-  const double log_posterior = -(covariance.solve_lower(posterior.mean.segment(term.start, term.size)).squaredNorm() +
+  const double log_posterior = -(covariance.solve_lower(own * posterior.mean).squaredNorm() +
                                  covariance.log_determinant() + static_cast<double>(term.size) * log_two_pi) /
                                2;
   return prior.log_density_at(0) - log_posterior;
@@ -68,7 +69,7 @@ TermsEvidence test_terms(const Dataset& data, const PriorSettings& prior, const 
   std::vector<std::size_t> free;
   for (std::size_t t = 1; t < encoding.terms.size(); ++t) {
     result.terms.push_back({encoding.terms[t].name});
-    if (!encoding.is_in_interaction(t)) free.push_back(t);
+    if (!encoding.is_in_interaction(t) && !encoding.terms[t].is_absorbed) free.push_back(t);
   }
   const std::size_t free_fixed = free.size();
   for (const std::string& text : group_term_texts(encoding)) {
@@ -97,11 +98,15 @@ TermsEvidence test_terms(const Dataset& data, const PriorSettings& prior, const 
     });
     const Prior density = make_prior(widened, encoding, rows.layout());
     for (std::size_t i = 0; i < unfitted; ++i)
-      log_bfs[i][k] = savage_dickey(*density.terms()[free[i]], whole.posterior.gaussian, context);
+      log_bfs[i][k] =
+          savage_dickey(*density.terms()[free[i]], density.coordinates(), whole.posterior.gaussian, context);
     if (k == 0) result.whole = std::move(whole);
   }
   for (std::size_t i = 0; i < free.size(); ++i)
     result.terms[free[i] - 1].factors = {log_bfs[i][0], log_bfs[i][1], log_bfs[i][2]};
+  for (std::size_t t = encoding.terms.size(); t-- > 1;) {
+    if (encoding.terms[t].is_absorbed) result.terms.erase(result.terms.begin() + static_cast<std::ptrdiff_t>(t) - 1);
+  }
   return result;
 }
 

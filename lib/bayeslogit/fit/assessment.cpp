@@ -1,6 +1,7 @@
 #include "bayeslogit/fit/assessment.hpp"
 
 #include "bayeslogit/diagnostics/expansion.hpp"
+#include "bayeslogit/diagnostics/gradient_probes.hpp"
 #include "bayeslogit/diagnostics/short_sample.hpp"
 #include "bayeslogit/fit/cost.hpp"
 
@@ -24,19 +25,27 @@ Assessment::Assessment(const Problem& problem, const Approximation& laplace, con
       laplace_moments_(PosteriorMoments::of(laplace, quantities, context)),
       exact_(laplace_moments_),
       mean_shift_(Vector::Zero(laplace.gaussian.size())) {
-  if (!problem.likelihood.binomial()) return;
   const Gaussian& q = laplace.gaussian;
+  if (!problem.likelihood.binomial()) {
+    std::optional<ProbedExpansion> probed =
+        expand_by_gradients(probed_posterior(problem, context), q, quantities, laplace_moments_, context);
+    is_expanded_ = probed.has_value();
+    if (!probed) return;
+    mean_shift_ = std::move(probed->mean_shift);
+    exact_ = std::move(probed->moments);
+    return;
+  }
   laplace_marginals_ = std::make_unique<RowMarginals>(problem.rows, q, context);
   mean_shift_ = bayeslogit::mean_shift(problem, q, *laplace_marginals_, context);
   exact_ = expand_about_mode(problem, q, *laplace_marginals_, mean_shift_, quantities, laplace_moments_, context);
 }
 
 bool Assessment::expansions_apply() const {
-  return is_expanded() && (problem_.prior.is_normal() || !problem_.prior.is_proper());
+  return is_expanded_ && (problem_.prior.is_normal() || !problem_.prior.is_proper());
 }
 
 bool Assessment::expansion_is_sure() const {
-  return expansions_apply() && laplace_marginals_->largest_variance() <= small_variance;
+  return expansions_apply() && laplace_marginals_ && laplace_marginals_->largest_variance() <= small_variance;
 }
 
 bool Assessment::is_complete() const { return expansions_apply() || has_precise_sample_; }
@@ -60,13 +69,14 @@ void Assessment::sample_if_in_doubt(Care care) {
   if (expansion_is_sure() || (expansions_apply() && is_harmless)) return;
 
   const double least = ShortSample::fewest_draws * draw_cycles(problem_.rows.shape(), problem_.rows.row_count());
-  const double cycles = care == Care::choice ? 3e8 : expansions_apply() ? 3e7 : 1e8;
+  // Without a binomial likelihood there is no EP to settle a doubt.
+  const double cycles = care == Care::choice || !laplace_marginals_ ? 3e8 : expansions_apply() ? 3e7 : 1e8;
   // Where the expansions miss something, the least sample is worth a second; where there are none, it is the check.
-  if (is_expanded() && least > (expansions_apply() ? cycles : 5e9)) return;
+  if (is_expanded_ && least > (expansions_apply() ? cycles : 5e9)) return;
 
   const ShortSample sample(problem_, best_gaussian_, quantities_, own.sds, cycles, context_);
   has_precise_sample_ = sample.is_precise();
-  if (is_expanded()) return sample.correct(exact_);
+  if (is_expanded_) return sample.correct(exact_);
   exact_ = sample.moments();
   mean_shift_ = sample.mean_shift();
 }
@@ -79,6 +89,7 @@ Accuracy Assessment::errors_of(const PosteriorMoments& moments) const {
 
 Accuracy Assessment::laplace_check() const {
   Accuracy errors = laplace_errors();
+  if (!laplace_marginals_) return errors;
   errors.shift = (quantities_ * mean_shift_).cwiseQuotient(laplace_moments_.sds).cwiseAbs().maxCoeff();
   return errors;
 }

@@ -1,8 +1,8 @@
 // The accuracy check. It keeps the best estimate of the exact posterior that it can afford, and measures Laplace and EP
 // against that. The estimate comes from up to three sources, each used only if the one before leaves a doubt:
 //
-//   1. the next terms of the expansion about the mode, for a binomial likelihood;
-//   2. EP, with the next terms of its own expansion;
+//   1. the next terms of the expansion about the mode;
+//   2. EP, with the next terms of its own expansion, for a binomial likelihood;
 //   3. a short importance sample, for any likelihood and any prior.
 #pragma once
 
@@ -45,7 +45,7 @@ class Assessment {
 
  private:
   Accuracy errors_of(const PosteriorMoments& moments) const;
-  bool is_expanded() const { return laplace_marginals_ != nullptr; }
+
   bool expansions_apply() const;
   bool expansion_is_sure() const;
 
@@ -59,6 +59,7 @@ class Assessment {
   Vector mean_shift_;
   std::unique_ptr<RowMarginals> laplace_marginals_;
   std::unique_ptr<RowMarginals> ep_marginals_;
+  bool is_expanded_ = true;
   bool has_precise_sample_ = false;
 };
 

@@ -4,10 +4,12 @@
 
 #include "bayeslogit/base/stopwatch.hpp"
 #include "bayeslogit/diagnostics/leave_one_out.hpp"
+#include "bayeslogit/diagnostics/outcomes_left_out.hpp"
 #include "bayeslogit/fit/ladder.hpp"
 #include "bayeslogit/fit/multilevel_fit.hpp"
 #include "bayeslogit/inference/mode_search.hpp"
 #include "bayeslogit/likelihood/binomial.hpp"
+#include "bayeslogit/linalg/cholesky.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -54,8 +56,24 @@ FitChecks check(const Problem& problem, const Fit& fit, MethodLadder& ladder, co
     checks.is_complete = assessment.is_complete();
     marginals = ep ? assessment.ep_marginals() : assessment.laplace_marginals();
   }
-  if (problem.likelihood.binomial()) leave_out(problem, fit, ep, marginals, settings, checks, context);
+  if (problem.likelihood.binomial()) {
+    leave_out(problem, fit, ep, marginals, settings, checks, context);
+  } else if (const ClassLikelihood* classes = problem.likelihood.classes()) {
+    checks.left_out = classes_left_out(problem.rows, *classes, fit.posterior, context, settings.keep);
+  } else if (problem.likelihood.is_matched()) {
+    checks.left_out = strata_left_out(problem.rows, fit.posterior, context, settings.keep);
+  }
   return checks;
+}
+
+// Matched sets without predictors have no weights at all. The evidence is the likelihood, and every method is exact.
+Fit fit_without_weights(const Problem& problem, const FitSettings& settings, const Context& context) {
+  const Approximation exact{{Vector(), dense_covariance(Cholesky())},
+                            problem.likelihood.at(problem.rows, Vector(), Derivatives::first, context).value};
+  Fit fit{{exact.gaussian}, exact.log_normaliser, 0, exact};
+  if (settings.checks)
+    fit.checks.emplace().left_out = strata_left_out(problem.rows, fit.posterior, context, settings.checks->keep);
+  return fit;
 }
 
 Fit fit_from_mode(const Problem& problem, const Approximation& laplace, const FitSettings& settings,
@@ -97,6 +115,7 @@ Scores FitChecks::scores() const {
 
 Fit fit_model(const Problem& problem, Start start, const FitSettings& settings, const Context& context) {
   require_supported(traits_of(problem), settings.method);
+  if (problem.rows.shape().size() == 0) return fit_without_weights(problem, settings, context);
   if (problem.groups) {
     const auto* laplace = std::get_if<Approximation>(&start);
     return fit_multilevel(problem, laplace ? laplace->gaussian.mean : std::get<Vector>(start), settings, context);

@@ -49,9 +49,8 @@ struct FitChecks {
   Accuracy laplace;            // whatever the method
   std::optional<Accuracy> ep;  // if that is the method
   bool is_complete = true;     // else the check has not seen the tails of a Student-t prior
-  // These two need a binomial likelihood.
   ScoreSums left_out;
-  std::optional<PairRanking> pairs;
+  std::optional<PairRanking> pairs;  // under a binomial likelihood
   std::optional<NewLevelScores> new_levels;
 
   // Those of leave-one-out, with the leave-pair-out AUC.

@@ -8,6 +8,7 @@
 #include "bayeslogit/multilevel/group_terms.hpp"
 #include "bayeslogit/multilevel/leave_group_out.hpp"
 #include "bayeslogit/multilevel/sampling/chains.hpp"
+#include "bayeslogit/multilevel/without_ep.hpp"
 
 namespace bayeslogit {
 
@@ -57,6 +58,7 @@ class MultilevelFit {
                  problem.prior, carried_ ? &carried_->likelihood : nullptr} {}
 
   Fit run() {
+    if (!source_.likelihood.binomial()) return run_without_ep();
     Fit fit{.method = settings_.method};
     // EP needs a normal prior. Under another, it serves as a start for sampling and as a check.
     const bool is_normal = source_.prior.is_normal();
@@ -91,6 +93,41 @@ class MultilevelFit {
   }
 
  private:
+  // For an ordinal outcome. The automatic choice is between nested Laplace and sampling.
+  Fit run_without_ep() const {
+    Fit fit{.method = settings_.method};
+    const bool is_normal = source_.prior.is_normal();
+    const NestedApproximation own =
+        approximate(ConditionalMethod::laplace, fit.method == Method::sample ? normal_prior_ : source_.prior);
+    const Stopwatch stopwatch;
+    FitChecks checks{.mean_shift = Vector::Zero(start_.size()), .is_complete = is_normal};
+    if (fit.method == Method::automatic || (settings_.checks && !settings_.checks->scores_only)) {
+      const MultilevelProblem fitted{rows_, problem_.pattern, problem_.likelihood,
+                                     fit.method == Method::sample ? normal_prior_ : source_.prior, problem_.carried};
+      checks.laplace = errors_of_nested_laplace(fitted, hyperprior_, own, quantities_, context_);
+    }
+    if (settings_.checks) {
+      checks.left_out = leave_class_row_out(source_.rows, problem_, own.typical, settings_.checks->keep, context_);
+      fit.checks = checks;
+    }
+    fit.check_seconds = stopwatch.seconds();
+
+    const bool is_automatic = fit.method == Method::automatic;
+    if (is_automatic) fit.method = Method::laplace;
+    take(own, fit);
+    const double share = checks.laplace.relative_to(promised_with_groups);
+    if (is_automatic && (share >= 0.8 || own.is_rough || !is_normal)) {
+      if (!carried_ && settings_.limits.furthest == Method::sample &&
+          group_sampling_cycles(problem_) <= settings_.limits.cycles) {
+        fit.method = Method::sample;
+      } else if (share >= 1) {
+        fit.shortfall = {checks.laplace, Method::sample, promised_with_groups};
+      }
+    }
+    if (fit.method == Method::sample) sample(own, fit);
+    return fit;
+  }
+
   NestedApproximation approximate(ConditionalMethod method, const Prior& prior) const {
     const MultilevelProblem problem{rows_, problem_.pattern, problem_.likelihood, prior, problem_.carried};
     if (!carried_) return approximate_nested(problem, &layout_, hyperprior_, method, start_, context_);

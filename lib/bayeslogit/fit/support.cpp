@@ -36,16 +36,43 @@ std::optional<Message> why_no_groups(const ProblemTraits& problem) {
   return std::nullopt;
 }
 
+std::optional<Message> why_not_for_outcome(const ProblemTraits& problem) {
+  if (problem.has_groups && problem.is_multinomial)
+    return message(
+        "group terms do not go with {}. Write the column as an ordinary term, or if the classes have an order use {}.",
+        option::family("multinomial"), option::family("ordinal"));
+  if (problem.has_groups && problem.is_matched)
+    return message(
+        "group terms do not go with {}, whose likelihood already removes each stratum's own effect. Use one of the "
+        "two.",
+        option::strata);
+
+  if (problem.is_matched && problem.on_several_ranks)
+    return message("{} cannot be fitted under MPI. Run `bayeslogit train` on one machine.", option::strata);
+  if (problem.is_matched && problem.limits_memory)
+    return message("{} holds all rows in memory, stratum by stratum, so it does not go with {}. Leave that out.",
+                   option::strata, option::memory);
+  if (problem.is_search && !problem.binomial)
+    return message(
+        "{} needs a binary outcome without strata. `bayeslogit evidence` tests each term, and compares models that you "
+        "name.",
+        option::search);
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Message> why_unsupported(const ProblemTraits& problem, Method method) {
+  if (auto reason = why_not_for_outcome(problem)) return reason;
   if (auto reason = problem.has_groups ? why_no_groups(problem) : std::nullopt) return reason;
   if (!problem.proper_prior && method != Method::laplace && method != Method::automatic) {
     return message("{} is maximum likelihood, and goes with {} only.", option::prior("flat"),
                    option::method("laplace"));
   }
   if (method == Method::ep && !problem.binomial)
-    return message("{} needs a binary outcome. Use {}.", option::method("ep"), option::method("sample"));
+    return message("{} needs a binary outcome{}. Use {} or {}.", option::method("ep"),
+                   problem.is_matched ? message(" without {}", option::strata) : Message(), option::method("auto"),
+                   option::method(problem.is_update ? "laplace" : "sample"));
   if (problem.is_update && (!problem.has_groups || method != Method::ep)) return why_no_update(problem, method);
   if (method == Method::ep && !problem.normal_prior) {
     return message("{} needs a normal prior. Under a Student-t, use {}.", option::method("ep"),

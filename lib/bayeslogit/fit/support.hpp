@@ -17,6 +17,9 @@ struct ProblemTraits {
   bool learns_scales = false;
   bool on_several_ranks = false;
   bool is_search = false;
+  bool is_multinomial = false;
+  bool is_matched = false;
+  bool limits_memory = false;
 };
 
 std::optional<Message> why_unsupported(const ProblemTraits& problem, Method method);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bayeslogit/diagnostics/expansion.hpp"
+#include "bayeslogit/diagnostics/gradient_probes.hpp"
 #include "bayeslogit/inference/mode_search.hpp"
 
 namespace bayeslogit {
@@ -24,7 +25,9 @@ EvidenceModel evidence_model_at(const Problem& problem, const Gaussian& fit,
   const Matrix half = prior.standardise(fit.covariance->matrix(context));
   const Matrix determined = Matrix::Identity(fit.size(), fit.size()) - prior.standardise(half.transpose());
   const Vector u = prior.standardise(fit.mean);
-  const Vector shift = prior.standardise(mean_shift(problem, fit, RowMarginals(problem.rows, fit, context), context));
+  const Vector shift = prior.standardise(
+      problem.likelihood.binomial() ? mean_shift(problem, fit, RowMarginals(problem.rows, fit, context), context)
+                                    : mean_shift_by_gradients(problem, fit, context));
 
   const auto count = std::ssize(pools);
   std::vector<Index> pool_of(fit.size(), count);  // the last row and column gather the weights with fixed priors

@@ -7,6 +7,8 @@
 
 #include <string_view>
 
+#include <cmath>
+#include <numbers>
 #include "bayeslogit/likelihood/likelihood.hpp"
 
 namespace bayeslogit {
@@ -36,6 +38,36 @@ struct OutcomeSide {
   // A side of weight m ≥ 1 is m copies of one trial, and a lighter one is one trial to the power m.
   double copies() const { return std::max(weight, 1.0); }
   double power() const { return std::min(weight, 1.0); }
+};
+
+// A concave logarithm l at one point.
+struct LogTerm {
+  double value = 0;
+  double score = 0;   // l′
+  double weight = 0;  // −l″
+  double third = 0;   // −l‴
+};
+
+// Rows of an ordinal outcome, whose probability is F(upper) − F(lower).
+struct GradeIntervals {
+  static constexpr double open = 1e150;  // the last grade's upper end, and minus the first grade's lower end
+
+  RowValues upper;
+  RowValues lower;
+  std::array<std::int32_t, block_rows> grades;
+  std::span<const double> widths;  // upper − lower, by grade
+  const double* trials = nullptr;
+  std::size_t rows = 0;
+};
+
+// The derivatives of each row's log likelihood. Its negative Hessian is the quadratic form
+// upper_weight·(Δupper)² + lower_weight·(Δlower)² + width_weight·(Δupper − Δlower)², and none of the three is negative.
+struct IntervalTerms {
+  RowValues upper_score;
+  RowValues lower_score;
+  RowValues upper_weight;
+  RowValues lower_weight;
+  RowValues width_weight;
 };
 
 class BinomialLikelihood : public Likelihood {
@@ -73,6 +105,13 @@ class BinomialLikelihood : public Likelihood {
                     TiltedMoments* out) const = 0;
   // The greatest −l″ of one trial, which bounds the precision of its EP site.
   virtual double greatest_weight() const = 0;
+
+  // What the default prior's sds are multiplied by, so that they say about the same under every link.
+  double prior_factor() const { return std::sqrt(latent_variance() / (std::numbers::pi * std::numbers::pi / 3)); }
+
+  // For ordinal outcomes: ln F′(a), and the rows' log likelihood, with its derivatives unless `terms` is null.
+  virtual LogTerm log_density(double a) const = 0;
+  virtual double interval_log_likelihood(const GradeIntervals& intervals, IntervalTerms* terms) const = 0;
 };
 
 }  // namespace bayeslogit

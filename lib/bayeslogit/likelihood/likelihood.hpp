@@ -7,6 +7,7 @@
 namespace bayeslogit {
 
 class BinomialLikelihood;
+class ClassLikelihood;
 
 class Likelihood {
  public:
@@ -19,6 +20,10 @@ class Likelihood {
 
   // Null unless each row counts events in trials, as EP and the checks suppose.
   virtual const BinomialLikelihood* binomial() const { return nullptr; }
+  // Null unless each row has one of several classes.
+  virtual const ClassLikelihood* classes() const { return nullptr; }
+  // Whether its factors are strata, and not rows.
+  virtual bool is_matched() const { return false; }
 
   // Over all rows.
   Quadratic at(const RowSource& rows, const Vector& w, Derivatives derivatives, const Context& context) const {

@@ -1,4 +1,5 @@
-// The link functions. This header is light, since every dataset and model names one.
+// The link functions, and the likelihoods of the other outcomes. This header is light, since every dataset and model
+// names one.
 #pragma once
 
 #include <array>
@@ -6,9 +7,18 @@
 namespace bayeslogit {
 
 class BinomialLikelihood;
+class Likelihood;
 
 const BinomialLikelihood& logit_likelihood();
 
-inline auto all_links() { return std::array{&logit_likelihood()}; }
+const BinomialLikelihood& probit_likelihood();
+const BinomialLikelihood& cloglog_likelihood();
+
+inline auto all_links() { return std::array{&logit_likelihood(), &probit_likelihood(), &cloglog_likelihood()}; }
+
+// These learn the number of classes from the number of weights, so one of each serves all models.
+const Likelihood& ordinal_likelihood(const BinomialLikelihood& link);
+const Likelihood& multinomial_likelihood();
+const Likelihood& matched_likelihood();
 
 }  // namespace bayeslogit

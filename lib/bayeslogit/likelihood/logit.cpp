@@ -17,6 +17,41 @@ class LogitLikelihood : public BinomialLikelihood {
   double latent_variance() const override { return std::numbers::pi * std::numbers::pi / 3; }
   double greatest_weight() const override { return 0.25; }
 
+  LogTerm log_density(double a) const override {
+    const double slope = sigmoid(a) * sigmoid(-a);
+    return {log_sigmoid(a) + log_sigmoid(-a), -std::tanh(a / 2), 2 * slope, -2 * slope * std::tanh(a / 2)};
+  }
+
+  // σ(u) − σ(l) = σ(u)·σ(−l)·(1 − exp(l − u)): an event, a non-event, and a factor that depends on the grade alone.
+  double interval_log_likelihood(const GradeIntervals& intervals, IntervalTerms* terms) const override {
+    static const RowValues none{};
+    const kernels::Outcomes events{intervals.trials, intervals.trials, intervals.rows};
+    const kernels::Outcomes non_events{none.data(), intervals.trials, intervals.rows};
+    thread_local std::vector<LogTerm> by_grade;
+    by_grade.clear();
+    for (const double width : intervals.widths) {
+      const double score = 1 / std::expm1(width);
+      by_grade.push_back({-std::log1p(score), score, score * (1 + score)});
+    }
+    double sum = 0;
+    for (std::size_t n = 0; n < intervals.rows; ++n) sum += intervals.trials[n] * by_grade[intervals.grades[n]].value;
+    if (!terms)
+      return sum + kernels::log_likelihood(intervals.upper.data(), events) +
+             kernels::log_likelihood(intervals.lower.data(), non_events);
+
+    sum +=
+        kernels::logistic_terms(intervals.upper.data(), events, terms->upper_score.data(), terms->upper_weight.data());
+    sum += kernels::logistic_terms(intervals.lower.data(), non_events, terms->lower_score.data(),
+                                   terms->lower_weight.data());
+    for (std::size_t n = 0; n < intervals.rows; ++n) {
+      const LogTerm& width = by_grade[intervals.grades[n]];
+      terms->upper_score[n] += intervals.trials[n] * width.score;
+      terms->lower_score[n] -= intervals.trials[n] * width.score;
+      terms->width_weight[n] = intervals.trials[n] * width.weight;
+    }
+    return sum;
+  }
+
   double log_likelihood(const double* a, const kernels::Outcomes& outcomes) const override {
     return kernels::log_likelihood(a, outcomes);
   }

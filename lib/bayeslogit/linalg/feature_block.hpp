@@ -26,7 +26,14 @@ struct Shape {
   std::ptrdiff_t dense_size = 0;
   std::size_t coded_features = 0;
 
-  std::ptrdiff_t size() const { return coded_size + dense_size; }
+  // An outcome with classes has more weights than features. Either each feature has one weight for each of several
+  // linear predictors, side by side, or some thresholds follow the features' weights.
+  std::ptrdiff_t predictors = 1;
+  std::ptrdiff_t thresholds = 0;
+  double outcome_cycles = 0;  // what a row's likelihood costs beyond that of a binary outcome
+
+  std::ptrdiff_t features() const { return coded_size + dense_size; }
+  std::ptrdiff_t size() const { return features() * predictors + thresholds; }
 };
 
 // Every array is padded.

@@ -46,11 +46,11 @@ enum class Factorisation {
 inline constexpr double ill_conditioned = 1e-8;
 
 std::unique_ptr<Precision> dense_precision(Matrix lower_triangle);
-std::unique_ptr<Precision> qr_precision(Index size);
+std::unique_ptr<Precision> qr_precision(Matrix upper_root);
 
 // A = 0, in the form that suits features of this shape.
 inline std::unique_ptr<Precision> zero_precision(const Shape& shape, Factorisation kind = Factorisation::cholesky) {
-  return kind == Factorisation::qr ? qr_precision(shape.size())
+  return kind == Factorisation::qr ? qr_precision(Matrix::Zero(shape.size(), shape.size()))
                                    : dense_precision(zero_matrix(shape.size(), shape.size()));
 }
 

@@ -128,13 +128,17 @@ Matrix design_matrix(const FeatureBlock& block) {
   return matrix;
 }
 
-double gradient_cost(const Shape& shape) { return 20.0 + 2.0 * shape.dense_size + 6.0 * shape.coded_features; }
+double gradient_cost(const Shape& shape) {
+  return (20.0 + 2.0 * shape.dense_size + 6.0 * shape.coded_features) * shape.predictors + shape.outcome_cycles;
+}
 
 double hessian_cost(const Shape& shape) {
   const bool as_dense = is_cheaper_dense(shape);
-  const auto dense = static_cast<double>(as_dense ? shape.size() : shape.dense_size);
+  const auto dense = static_cast<double>((as_dense ? shape.features() : shape.dense_size) + shape.thresholds);
   const auto coded = static_cast<double>(as_dense ? 0 : shape.coded_features);
-  return gradient_cost(shape) + dense * (1 + dense / 14) + coded * (2 * coded + dense);
+  const double class_pairs = static_cast<double>(shape.predictors * (shape.predictors + 1)) / 2;
+  return gradient_cost(shape) + class_pairs * (dense * (1 + dense / 14) + coded * (2 * coded + dense)) +
+         shape.outcome_cycles * dense / 8;
 }
 
 }  // namespace bayeslogit

@@ -7,7 +7,7 @@ namespace {
 // A = RᵀR − Σ ddᵀ, where R is the triangle of a QR factorisation of all the rows added.
 class QrPrecision : public Precision {
  public:
-  explicit QrPrecision(Index size) : root_(Matrix::Zero(size, size)) {}
+  explicit QrPrecision(Matrix root) : root_(std::move(root)) {}
 
   void add(const FeatureBlock& block, const RowValues& weights) override {
     const auto rows = static_cast<Index>(block.rows);
@@ -71,6 +71,8 @@ class QrPrecision : public Precision {
 
 }  // namespace
 
-std::unique_ptr<Precision> qr_precision(Index size) { return std::make_unique<QrPrecision>(size); }
+std::unique_ptr<Precision> qr_precision(Matrix upper_root) {
+  return std::make_unique<QrPrecision>(std::move(upper_root));
+}
 
 }  // namespace bayeslogit

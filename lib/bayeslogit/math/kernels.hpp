@@ -61,6 +61,14 @@ inline constexpr double greatest_trapezoid_mean = 15;
 void sigmoid_expectations(const double* mean, const double* variance, std::size_t rows, double* value, double* first,
                           double* second);
 
+// `log_odds` has a column for each class but the first, against that one. `p` gets a column for every class. Columns
+// are padded(rows) apart.
+void softmax(const double* log_odds, std::size_t predictors, std::size_t rows, double* p);
+
+// The same, and returns Σ weight·ln p(the row's class). Each log-odds is replaced by the derivative of that in it.
+double softmax_terms(double* log_odds, std::size_t predictors, const double* classes, const double* weights,
+                     std::size_t rows, double* p);
+
 // out = ln(values), for positive values.
 void logarithms(const double* values, std::size_t rows, double* out);
 

@@ -157,6 +157,59 @@ void sigmoid_expectations(const double* mean, const double* variance, std::size_
   }
 }
 
+// Writes exp(a − the greatest a) for each class, and returns that greatest a.
+HWY_INLINE Vector relative_odds(const double* log_odds, std::size_t predictors, std::size_t stride, double* odds) {
+  Vector greatest = hn::Zero(d);
+  for (std::size_t c = 0; c < predictors; ++c) greatest = hn::Max(greatest, hn::LoadU(d, log_odds + c * stride));
+  hn::StoreU(decay(greatest), d, odds);
+  for (std::size_t c = 0; c < predictors; ++c)
+    hn::StoreU(decay(hn::Sub(greatest, hn::LoadU(d, log_odds + c * stride))), d, odds + (c + 1) * stride);
+  return greatest;
+}
+
+void softmax(const double* log_odds, std::size_t predictors, std::size_t rows, double* p) {
+  const std::size_t stride = (rows + 7) / 8 * 8;
+  for (std::size_t n = 0; n < stride; n += lanes) {
+    relative_odds(log_odds + n, predictors, stride, p + n);
+    Vector total = hn::Zero(d);
+    for (std::size_t c = 0; c <= predictors; ++c) total = hn::Add(total, hn::LoadU(d, p + c * stride + n));
+    const Vector scale = hn::Div(hn::Set(d, 1.0), total);
+    for (std::size_t c = 0; c <= predictors; ++c)
+      hn::StoreU(hn::Mul(hn::LoadU(d, p + c * stride + n), scale), d, p + c * stride + n);
+  }
+}
+
+double softmax_terms(double* log_odds, std::size_t predictors, const double* classes, const double* weights,
+                     std::size_t rows, double* p) {
+  const std::size_t stride = (rows + 7) / 8 * 8;
+  Vector sum = hn::Zero(d);
+  for (std::size_t n = 0; n < stride; n += lanes) {
+    const Vector greatest = relative_odds(log_odds + n, predictors, stride, p + n);
+    const Vector own = hn::LoadU(d, classes + n);
+    const Vector weight = hn::LoadU(d, weights + n);
+    Vector total = hn::Zero(d);
+    Vector others = total;  // 1 − p of the row's class would lose its digits
+    for (std::size_t c = 0; c <= predictors; ++c) {
+      const Vector odds = hn::LoadU(d, p + c * stride + n);
+      total = hn::Add(total, odds);
+      others = hn::Add(others, hn::IfThenZeroElse(hn::Eq(own, hn::Set(d, static_cast<double>(c))), odds));
+    }
+    const Vector scale = hn::Div(hn::Set(d, 1.0), total);
+    hn::StoreU(hn::Mul(hn::LoadU(d, p + n), scale), d, p + n);
+    Vector own_log_odds = hn::Zero(d);
+    for (std::size_t c = 1; c <= predictors; ++c) {
+      const auto is_own = hn::Eq(own, hn::Set(d, static_cast<double>(c)));
+      const Vector y = hn::Mul(hn::LoadU(d, p + c * stride + n), scale);
+      double* const a = log_odds + (c - 1) * stride + n;
+      own_log_odds = hn::IfThenElse(is_own, hn::LoadU(d, a), own_log_odds);
+      hn::StoreU(y, d, p + c * stride + n);
+      hn::StoreU(hn::Mul(weight, hn::IfThenElse(is_own, hn::Mul(others, scale), hn::Neg(y))), d, a);
+    }
+    sum = hn::MulAdd(weight, hn::Sub(hn::Sub(own_log_odds, greatest), hn::Log(d, total)), sum);
+  }
+  return hn::GetLane(hn::SumOfLanes(d, sum));
+}
+
 void logarithms(const double* values, std::size_t rows, double* out) {
   for (std::size_t n = 0; n < rows; n += lanes) hn::StoreU(hn::Log(d, hn::LoadU(d, values + n)), d, out + n);
 }
@@ -171,6 +224,8 @@ HWY_EXPORT(logistic_terms);
 HWY_EXPORT(log_likelihood);
 HWY_EXPORT(sigmoids);
 HWY_EXPORT(logarithms);
+HWY_EXPORT(softmax);
+HWY_EXPORT(softmax_terms);
 HWY_EXPORT(sigmoid_expectations);
 
 double logistic_terms(const double* log_odds, const Outcomes& outcomes, double* residual, double* weight) {
@@ -187,6 +242,15 @@ void sigmoids(const double* log_odds, std::size_t rows, double* y, double* compl
 
 void logarithms(const double* values, std::size_t rows, double* out) {
   HWY_DYNAMIC_DISPATCH(logarithms)(values, rows, out);
+}
+
+void softmax(const double* log_odds, std::size_t predictors, std::size_t rows, double* p) {
+  HWY_DYNAMIC_DISPATCH(softmax)(log_odds, predictors, rows, p);
+}
+
+double softmax_terms(double* log_odds, std::size_t predictors, const double* classes, const double* weights,
+                     std::size_t rows, double* p) {
+  return HWY_DYNAMIC_DISPATCH(softmax_terms)(log_odds, predictors, classes, weights, rows, p);
 }
 
 void sigmoid_expectations(const double* mean, const double* variance, std::size_t rows, double* value, double* first,

@@ -15,11 +15,11 @@ std::vector<Estimate> estimate_coefficients(const Encoding& encoding, const Post
   const double z = central_z(level);
 
   std::vector<Estimate> estimates;
-  for (const auto& [name, term, index] : list_coefficients(encoding, layout)) {
+  for (const auto& [name, term, index, class_index] : list_coefficients(encoding, layout)) {
     const double mean = means[index];
     const double sd = sds[index];
-    Estimate& estimate =
-        estimates.emplace_back(Estimate{name, term, mean, sd, mean - z * sd, mean + z * sd, normal_cdf(mean / sd)});
+    Estimate& estimate = estimates.emplace_back(
+        Estimate{name, term, mean, sd, mean - z * sd, mean + z * sd, normal_cdf(mean / sd), class_index});
     if (!posterior.has_draws()) continue;
     const std::span<double> values(draws.col(index).data(), draws.rows());
     estimate.lower = quantile(values, (1 - level) / 2);

@@ -14,6 +14,7 @@ struct Estimate {
   double lower = 0;
   double upper = 0;
   double p_positive = 0;
+  std::size_t class_index = 0;  // as in a Coefficient
 };
 
 std::vector<Estimate> estimate_coefficients(const Encoding& encoding, const Posterior& posterior, double level,

@@ -23,7 +23,7 @@ std::vector<SpreadEstimate> estimate_spreads(const Model& model, double level) {
   std::vector<SpreadEstimate> estimates;
   if (!model.posterior.groups) return estimates;
   const Matrix& spreads = model.posterior.groups->spreads;
-  Eigen::ArrayXd total = Eigen::ArrayXd::Constant(spreads.cols(), model.response.likelihood->latent_variance());
+  Eigen::ArrayXd total = Eigen::ArrayXd::Constant(spreads.cols(), model.response.link->latent_variance());
   std::vector<std::pair<std::size_t, Index>> intercepts;
   Index row = 0;
   for (std::size_t t = 0; t < model.encoding.groups.size(); ++t) {

@@ -12,6 +12,12 @@ Totals Provenance::totals() const {
   return sum;
 }
 
+std::vector<double> Provenance::class_trials() const {
+  std::vector<double> sum(batches.front().class_trials.size());
+  for (const Batch& batch : batches) std::ranges::transform(sum, batch.class_trials, sum.begin(), std::plus());
+  return sum;
+}
+
 bool Provenance::has_forgotten() const {
   return std::ranges::any_of(batches, [](const Batch& batch) { return batch.forgotten > 0; });
 }
@@ -46,6 +52,12 @@ Batch batch_of(const std::vector<std::string>& paths) {
 void require_groups(const Model& model, const Option& asker) {
   if (model.encoding.groups.empty())
     fail(Fault::usage, "{} is for a model with a group term such as (1|g), and this one has none.", asker);
+}
+
+void require_binary(const Model& model, const Message& work) {
+  if (model.response.family == Family::binomial) return;
+  fail(Fault::usage, "{} needs a binary outcome without strata, and this model is {}.", work,
+       name_of(model.response.family));
 }
 
 }  // namespace bayeslogit

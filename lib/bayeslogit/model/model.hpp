@@ -22,6 +22,7 @@ struct Batch {
   bool by_laplace = false;
   std::optional<double> shift;     // by the Laplace check, if it ran
   std::vector<std::string> flags;  // of an update, unquoted
+  std::vector<double> class_trials;
 };
 
 // Where the model came from. New rows are read as the first batch was.
@@ -34,6 +35,7 @@ struct Provenance {
   std::optional<Expression> subset;  // chooses the rows of every batch
 
   Totals totals() const;
+  std::vector<double> class_trials() const;
   bool is_updated() const { return batches.size() > 1; }
   bool has_forgotten() const;
   // Whether that is the fingerprint of a file, of a batch, or of all batches together.
@@ -60,6 +62,9 @@ struct Model {
 
 // Fails, as bad usage of that option, if the model has no group terms.
 void require_groups(const Model& model, const Option& asker);
+
+// Fails, as bad usage, unless the outcome is binary and has no strata. `work` is what needs that.
+void require_binary(const Model& model, const Message& work);
 
 // With its files and folder filled in.
 Batch batch_of(const std::vector<std::string>& paths);

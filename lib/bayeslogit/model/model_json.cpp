@@ -48,9 +48,18 @@ static void from_json(const nlohmann::json& in, TermPrior& prior) {
   if (!prior.family) reject("prior", in.at("kind"));
 }
 
+static void to_json(nlohmann::json& out, const Term& term) {
+  out = {{"name", term.name}, {"variables", term.variables}};
+  if (term.is_absorbed) out["absorbed"] = true;
+}
+
+static void from_json(const nlohmann::json& in, Term& term) {
+  term = {in.at("name"), in.at("variables"), in.value("absorbed", false)};
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnStats, origin, mean, sd, least, greatest, two_valued)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spline, knots, mixing)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Term, name, variables)
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Response, target, positive, negative, pooled, trials, weights, offset)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PriorSettings, scale, terms, scale_is_learned)
@@ -74,7 +83,10 @@ std::size_t whole_from(const Json& json, double greatest = 0x1p53) {
 // Format 1 means the logit link by naming none.
 Json describe(const Response& response) {
   Json json = response;
-  if (response.likelihood != &logit_likelihood()) json["link"] = response.likelihood->link_name();
+  if (response.link != &logit_likelihood()) json["link"] = response.link->link_name();
+  if (response.family != Family::binomial) json["family"] = name_of(response.family);
+  if (response.has_classes()) json.update({{"classes", response.classes}, {"shown_classes", response.shown_classes}});
+  if (response.strata) json["strata"] = *response.strata;
   if (response.trials_are_non_events) json["trials_are_non_events"] = true;
   if (response.holds_proportions) json["holds_proportions"] = true;
   if (!response.positives.empty()) json["positives"] = response.positives;
@@ -86,11 +98,24 @@ Response response_from(const Json& json) {
   response.trials_are_non_events = json.value("trials_are_non_events", false);
   response.holds_proportions = json.value("holds_proportions", false);
   response.positives = json.value("positives", response.positives);
+  if (json.contains("family")) response.family = enum_from<Family>(json.at("family"), family_names, "family");
+  if (response.family == Family::matched) response.strata = json.at("strata").get<std::string>();
+  if (response.has_classes()) {
+    json.at("classes").get_to(response.classes);
+    json.at("shown_classes").get_to(response.shown_classes);
+    const auto is_shown = [&](const std::string& label) {
+      return std::ranges::count(response.shown_classes, label) == 1;
+    };
+    require(response.classes.size() >= 2 && response.classes.size() <= most_classes &&
+                std::ranges::all_of(response.classes, is_shown),
+            "the classes are out of range");
+  }
+  require(response.family == Family::binomial || !response.trials, "trials without a binomial outcome");
   if (!json.contains("link")) return response;
   const auto links = all_links();
   const auto* const link = std::ranges::find(links, json.at("link").get<std::string>(), &BinomialLikelihood::link_name);
   if (link == links.end()) reject("link", json.at("link"));
-  response.likelihood = *link;
+  response.link = *link;
   return response;
 }
 
@@ -298,6 +323,8 @@ Json describe(const Batch& batch) {
             {"flags", as_texts(batch.flags)}};
   if (totals.rows_excluded > 0) json["rows_excluded"] = totals.rows_excluded;
   if (totals.totals_rows > 0) json["totals_rows"] = totals.totals_rows;
+  if (totals.strata > 0) json["strata"] = totals.strata;
+  if (!batch.class_trials.empty()) json["class_trials"] = batch.class_trials;
   return json;
 }
 
@@ -311,6 +338,8 @@ Batch batch_from(const Json& json) {
   batch.totals.rows_excluded =
       whole_from(json.value("rows_excluded", Json(0)), static_cast<double>(batch.totals.rows_read));
   batch.totals.totals_rows = whole_from(json.value("totals_rows", Json(0)));
+  batch.totals.strata = whole_from(json.value("strata", Json(0)));
+  batch.class_trials = json.value("class_trials", batch.class_trials);
   for (const Json& text : json.at("fingerprints"))
     batch.totals.fingerprint += batch.file_fingerprints.emplace_back(hash(text));
   require(batch.files.size() == batch.file_fingerprints.size(), "files and fingerprints disagree");
@@ -405,8 +434,9 @@ int least_format_version(const Model& model) {
   const auto has_other_knots = [](const Variable& v) {
     return v.transform == Transform::spline && v.spline.knots.size() != usual_knots;
   };
-  const bool has_new_outcome =
-      response.trials_are_non_events || response.holds_proportions || !response.positives.empty();
+  const bool has_new_outcome = response.family != Family::binomial || response.link != &logit_likelihood() ||
+                               response.trials_are_non_events || response.holds_proportions ||
+                               !response.positives.empty();
   const bool has_new_terms = !encoding.groups.empty() || encoding.read_columns() < encoding.columns.size() ||
                              std::ranges::any_of(encoding.variables, has_other_knots);
   const ReadOptions& reading = model.training.reading;
@@ -419,6 +449,7 @@ Model model_from_description(const Json& json) {
   Model model;
   model.response = response_from(json.at("response"));
   model.encoding = encoding_from(json.at("encoding"));
+  model.encoding.outcome = model.response;
   json.at("prior").get_to(model.prior);
   model.method = enum_from<Method>(json.at("method"), method_names, "method");
   json.at("log_evidence").get_to(model.log_evidence);
@@ -435,6 +466,15 @@ Model model_from_description(const Json& json) {
   require(!model.is_average() || model.inclusion.size() == model.encoding.terms.size(),
           "inclusions and terms disagree");
   require(model.prior.terms.size() == model.encoding.terms.size(), "priors and terms disagree");
+  const Family family = model.response.family;
+  const std::vector<Term>& terms = model.encoding.terms;
+  require(family == Family::matched ? terms.front().is_absorbed && !std::ranges::all_of(terms, &Term::is_absorbed)
+                                    : std::ranges::none_of(terms, &Term::is_absorbed),
+          "the terms do not fit the outcome");
+  require(model.encoding.groups.empty() || family == Family::binomial || family == Family::ordinal,
+          "the groups do not fit the outcome");
+  for (const Batch& batch : model.training.batches)
+    require(batch.class_trials.size() == model.response.classes.size(), "classes and counts disagree");
   return model;
 }
 

@@ -84,7 +84,7 @@ void encode_groups(const GroupPosterior& groups, std::vector<std::string>& out) 
 }
 
 SharedBlockedCovariance decode_blocked_factor(ArrayReader& in, Index size, const Shape& fixed) {
-  auto pattern = std::make_shared<BlockedPattern>(BlockedPattern{size, fixed.dense_size});
+  auto pattern = std::make_shared<BlockedPattern>(BlockedPattern{size, fixed.dense_size + fixed.thresholds});
   for (const std::int32_t length : in.integers()) pattern->starts.push_back(pattern->starts.back() + length);
   pattern->rows = in.integers();
   require_fit(pattern->core_size() >= fixed.size() && pattern->is_sound());

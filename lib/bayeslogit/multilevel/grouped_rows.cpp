@@ -11,6 +11,7 @@ RowBlock slice(RowBlock block, std::size_t first) {
   for (kernels::Column& column : block.dense) column.values += first;
   block.events += first;
   block.trials += first;
+  if (block.classes) block.classes += first;
   if (block.offset) block.offset += first;
   return block;
 }
@@ -61,6 +62,8 @@ GroupedRows::GroupedRows(const RowSource& fixed, std::span<const GroupColumn> co
   copy_groups(columns);
   copy_fixed(fixed);
   shape_ = all_.shape();
+  shape_.thresholds = fixed.shape().thresholds;
+  shape_.outcome_cycles = fixed.shape().outcome_cycles;
 
   for (std::size_t first = 0; first < all_.rows; first += block_rows) blocks_.push_back(slice(all_, first));
 }
@@ -90,9 +93,10 @@ void GroupedRows::copy_groups(std::span<const GroupColumn> columns) {
 void GroupedRows::copy_fixed(const RowSource& fixed) {
   const Shape shape = fixed.shape();
   const auto shift = static_cast<std::int32_t>(ranges_[order_.back()].end());
-  // The coded features' values, the dense features, the events, the trials and perhaps the offset.
+  // The coded features' values, the dense features, the events, the trials, and perhaps classes and an offset.
   std::vector<std::vector<double>> values;
   std::vector<std::vector<std::int32_t>> indices(shape.coded_features, std::vector<std::int32_t>(ones_.size()));
+  bool has_classes = false;
   BlockScratch scratch;
   for (std::size_t b = 0; b < fixed.block_count(); ++b) {
     const RowBlock& block = fixed.block(b, scratch);
@@ -101,6 +105,8 @@ void GroupedRows::copy_fixed(const RowSource& fixed) {
     for (const CodedFeature& feature : block.coded) sources.push_back({feature.value});
     sources.insert(sources.end(), block.dense.begin(), block.dense.end());
     sources.insert(sources.end(), {{block.events}, {block.trials}});
+    has_classes = block.classes != nullptr;
+    if (has_classes) sources.push_back({block.classes});
     if (block.offset) sources.push_back({block.offset});
     while (values.size() < sources.size()) values.emplace_back(ones_.size());
     for (std::size_t c = 0; c < sources.size(); ++c) {
@@ -120,6 +126,7 @@ void GroupedRows::copy_fixed(const RowSource& fixed) {
   all_.first_dense = shift + shape.coded_size;
   all_.events = keep(std::move(*next++));
   all_.trials = keep(std::move(*next++));
+  if (has_classes) all_.classes = keep(std::move(*next++));
   if (next != values.end()) all_.offset = keep(std::move(*next));
 }
 

@@ -40,7 +40,8 @@ double MultilevelProblem::sweep_cycles() const {
 SharedPattern pattern_for(const GroupedRows& rows, std::span<const MatrixPlace> places) {
   std::vector<Index> term_ends;
   for (const std::size_t t : rows.order()) term_ends.push_back(rows.ranges()[t].end());
-  SharedPattern pattern = analyse_pattern(places, term_ends, rows.shape().size(), rows.shape().dense_size);
+  SharedPattern pattern =
+      analyse_pattern(places, term_ends, rows.shape().size(), rows.shape().dense_size + rows.shape().thresholds);
   const Index crossed = pattern->core_size() - rows.fixed_size();
   const double bytes = 6 * sizeof(double) * std::pow(static_cast<double>(pattern->core_size()), 2);
   if (crossed > greatest_core || (bytes > 1e8 && bytes > static_cast<double>(available_memory()))) {

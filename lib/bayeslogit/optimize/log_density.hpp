@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tuple>
 #include "bayeslogit/linalg/precision.hpp"
 
 namespace bayeslogit {
@@ -29,6 +30,7 @@ struct LogDensities {
   Vector values;
   Matrix gradients;  // empty unless asked for
 
+  auto parts() { return std::tie(values, gradients); }
   void operator+=(const LogDensities& other) {
     values += other.values;
     gradients += other.gradients;

@@ -8,7 +8,8 @@ GroupScoring::GroupScoring(const Model& model, const LinearMap& fixed, const Sha
     : posterior_(*model.posterior.groups),
       encoder_(model.encoding, population),
       first_effect_(shape.coded_size),
-      joint_{{posterior_.mean, posterior_.covariance}, posterior_.draws} {
+      joint_{{posterior_.mean, posterior_.covariance}, posterior_.draws},
+      has_thresholds_(model.response.has_classes()) {
   const Index effects = posterior_.group_size();
   std::vector<Eigen::Triplet<double, Index>> entries;
   entries.reserve(effects + fixed.nonZeros());
@@ -26,7 +27,7 @@ void GroupScoring::join(GroupBlock& groups, FeatureBlock& block, RowValues& nois
   groups.append_features(posterior_.ranges, first_effect_, block);
   block.first_dense += posterior_.group_size();
   groups.add_unseen_variances(posterior_.covariances, noise);
-  for (Index j = 0; j < spread_root_.cols(); ++j) {
+  for (Index j = 0; j < spread_root_.cols() && !has_thresholds_; ++j) {
     RowValues change;
     multiply(block, spread_root_.col(j).data(), change);
     for (std::size_t n = 0; n < block.rows; ++n) noise[n] += change[n] * change[n];

@@ -20,6 +20,8 @@ class GroupScoring {
 
   // Adds the groups' features to a block of the fixed ones, and to `noise` the variance that `joint` leaves out.
   void join(GroupBlock& groups, FeatureBlock& block, RowValues& noise) const;
+  // For an outcome with thresholds, which move with the sds too, that leaves out the variance along these directions.
+  const Matrix& spread_root() const { return spread_root_; }
 
  private:
   const GroupPosterior& posterior_;
@@ -28,6 +30,7 @@ class GroupScoring {
   Posterior joint_;
   LinearMap extension_;
   Matrix spread_root_;
+  bool has_thresholds_;
 };
 
 }  // namespace bayeslogit

@@ -62,22 +62,9 @@ void Predictor::predict_from_draws(const RowBlock& block, const double* noise, P
   Vector log_odds(count);
   Vector probabilities(count);
   Vector complements(count);
-  std::vector<kernels::Column> columns;
-  std::vector<double> features;
-  const auto add = [&](const double* column, double feature) {
-    columns.push_back({column, 0});
-    features.push_back(feature);
-  };
   for (std::size_t n = 0; n < block.rows; ++n) {
-    columns.clear();
-    features.clear();
-    for (const CodedFeature& coded : block.coded) add(draws_.col(coded.index[n]).data(), coded.value[n]);
-    for (std::size_t j = 0; j < block.dense.size(); ++j) {
-      add(draws_.col(block.first_dense + j).data(), block.dense[j].values[n] - block.dense[j].centre);
-    }
-    if (noise) add(normal_scores_.data(), std::sqrt(noise[n]));
-    log_odds.setConstant(block.offset ? block.offset[n] : 0);
-    kernels::add_linear(columns, features.data(), count, log_odds.data());
+    drawn_predictor(block, n, draws_.data(), count, count, log_odds.data());
+    if (noise) log_odds += std::sqrt(noise[n]) * normal_scores_;
     if (!log_odds.allFinite()) continue;
     likelihood_.probabilities(log_odds.data(), count, probabilities.data(), complements.data());
     if (method == Predictive::exact) {

@@ -19,9 +19,15 @@ ScoringModel::ScoringModel(const Model& trained, const Context& context, bool po
       for_population(population),
       groups(model.posterior.groups
                  ? std::make_optional<GroupScoring>(model, new_levels.extension(), encoder.layout().shape, population)
-                 : std::nullopt),
-      predictor(groups ? groups->joint() : model.posterior, *model.response.likelihood, Layout(model.encoding).shape,
-                context, groups || encoder.layout().shape.coded_size > 0 ? &extension() : nullptr) {
+                 : std::nullopt) {
+  const Posterior& posterior = groups ? groups->joint() : model.posterior;
+  const LinearMap* const map = groups || encoder.layout().shape.coded_size > 0 ? &extension() : nullptr;
+  const Shape shape = Layout(model.encoding).shape;
+  if (model.response.family == Family::binomial)
+    predictor.emplace(posterior, *model.response.link, shape, context, map);
+  if (model.response.has_classes())
+    class_predictor.emplace(posterior, *model.response.likelihood().classes(), shape, context, map,
+                            groups ? groups->spread_root() : Matrix());
   for (const InputColumn& column : model.encoding.columns) {
     inputs.push_back(column.name);
     block_layout.add(column.is_categorical() ? ColumnType::text : ColumnType::number);
@@ -42,11 +48,18 @@ std::vector<std::string> ScoringModel::read_inputs() const {
   return names;
 }
 
-double ScoringModel::add_unseen(const TableBlock& block, std::span<const Binding> bindings, std::size_t row,
-                                double& row_offset) const {
-  const NewLevels::Noise noise = new_levels.noise(block, bindings, row);
-  row_offset += model.prior.is_flat() ? NAN : noise.mean;
-  return noise.variance;
+void ScoringModel::add_unseen(const TableBlock& block, std::span<const Binding> bindings, std::size_t row,
+                              double& row_offset, RowNoise& noise) const {
+  const NewLevels::Noise unseen = new_levels.noise(block, bindings, row);
+  row_offset += model.prior.is_flat() ? NAN : unseen.mean;
+  noise.variance[row] = unseen.variance;
+  noise.scaled_variance[row] = unseen.scaled_variance;
+}
+
+void require_predictive(const Model& model, Predictive method) {
+  if (method != Predictive::probit || model.response.family == Family::binomial) return;
+  fail(Fault::usage, "{} needs a binary outcome without strata. Use {} or {}.", option::predictive("probit"),
+       option::predictive("exact"), option::predictive("map"));
 }
 
 Scorer::Scorer(const ScoringModel& shared, const File& file, Predictive method, double level)
@@ -279,21 +292,45 @@ inline void Scorer::remark_on_level(std::size_t input, std::size_t n, bool is_mi
 
 void Scorer::predict() {
   shared_.encoder.encode(block_, bindings_, scratch_);
-  RowValues offset{};
-  RowValues noise{};
-  if (shared_.offset) std::copy_n(block_.numbers(*shared_.offset), block_.rows, offset.begin());
+  offset_.fill(0);
+  RowNoise noise;
+  if (shared_.offset) std::copy_n(block_.numbers(*shared_.offset), block_.rows, offset_.begin());
   std::size_t last_new = block_rows;
   for (const RowRemark& remark : remarks_) {
-    if (remark.kind == Remark::missing) offset[remark.row] = NAN;
+    if (remark.kind == Remark::missing) offset_[remark.row] = NAN;
     if (remark.kind != Remark::new_level || shared_.model.encoding.columns[remark.input].is_auxiliary ||
         std::exchange(last_new, remark.row) == remark.row)
       continue;
-    noise[remark.row] = shared_.add_unseen(block_, bindings_, remark.row, offset[remark.row]);
+    shared_.add_unseen(block_, bindings_, remark.row, offset_[remark.row], noise);
   }
-  if (shared_.groups) shared_.groups->join(groups_, scratch_.block, noise);
-  scratch_.block.offset = offset.data();
-  shared_.predictor.predict(scratch_.block, noise.data(), method_, level_, predictions_);
+  if (shared_.groups) shared_.groups->join(groups_, scratch_.block, noise.variance);
+  scratch_.block.offset = offset_.data();
+  if (shared_.predictor)
+    shared_.predictor->predict(scratch_.block, noise.variance.data(), method_, level_, predictions_);
+  if (shared_.class_predictor)
+    shared_.class_predictor->predict(scratch_.block, noise, method_, level_, class_predictions_);
   if (shared_.draws) draw();
+}
+
+StratumRow Scorer::stratum_row(std::size_t row) const {
+  const RowBlock& block = scratch_.block;
+  Vector features = Vector::Zero(block.shape().size());
+  for (const CodedFeature& feature : block.coded) features[feature.index[row]] += feature.value[row];
+  for (Index j = 0; j < std::ssize(block.dense); ++j)
+    features[block.first_dense + j] = block.dense[j].values[row] - block.dense[j].centre;
+  return {features.allFinite() ? offset_[row] : NAN, shared_.extension().transpose() * features, noise_sources(row)};
+}
+
+std::vector<NewLevels::Source> Scorer::noise_sources(std::size_t row) const {
+  std::vector<std::uint64_t> level_keys;
+  for (auto remark = std::ranges::lower_bound(remarks_, row, {}, &RowRemark::row);
+       remark != remarks_.end() && remark->row == row; ++remark) {
+    if (remark->kind != Remark::new_level) continue;
+    level_keys.resize(bindings_.size());
+    level_keys[remark->input] = key_of_new_level(*remark);
+  }
+  return level_keys.empty() ? std::vector<NewLevels::Source>()
+                            : shared_.new_levels.noise_sources(block_, bindings_, row, level_keys);
 }
 
 std::uint64_t Scorer::key_of_new_level(const RowRemark& remark) const {
@@ -330,24 +367,14 @@ void Scorer::draw_new_groups() {
 void Scorer::draw() {
   shared_.draws->log_odds(scratch_.block, drawn_);
   draw_new_groups();
-  std::vector<std::uint64_t> level_keys(bindings_.size());
-  bool has_unseen = false;
-  for (auto remark = remarks_.begin(); remark != remarks_.end(); ++remark) {
-    if (remark->kind == Remark::new_level) {
-      level_keys[remark->input] = key_of_new_level(*remark);
-      has_unseen = true;
-    }
-    const bool ends_row = remark + 1 == remarks_.end() || (remark + 1)->row != remark->row;
-    if (!ends_row || !std::exchange(has_unseen, false)) continue;
-    for (const auto [key, sd] : shared_.new_levels.noise_sources(block_, bindings_, remark->row, level_keys)) {
-      shared_.draws->add_noise(key, sd, drawn_.col(static_cast<Index>(remark->row)));
-    }
+  for (std::size_t n = 0; n < block_.rows; ++n) {
+    for (const auto [key, sd] : noise_sources(n)) shared_.draws->add_noise(key, sd, drawn_.col(static_cast<Index>(n)));
   }
   RowValues a{};
   RowValues complement;
   for (auto draw : drawn_.rowwise()) {
     Vector::Map(a.data(), draw.size()) = draw;
-    shared_.model.response.likelihood->probabilities(a.data(), block_.rows, a.data(), complement.data());
+    shared_.model.response.link->probabilities(a.data(), block_.rows, a.data(), complement.data());
     draw = Vector::Map(a.data(), draw.size());
   }
 }

@@ -6,9 +6,11 @@
 #include "bayeslogit/design/levels.hpp"
 #include "bayeslogit/design/priors/new_levels.hpp"
 #include "bayeslogit/model/model.hpp"
+#include "bayeslogit/predict/class_predictor.hpp"
 #include "bayeslogit/predict/group_scoring.hpp"
 #include "bayeslogit/predict/joint_draws.hpp"
 #include "bayeslogit/predict/predictive.hpp"
+#include "bayeslogit/predict/stratum_predictor.hpp"
 #include "bayeslogit/table/dictionary.hpp"
 
 namespace bayeslogit {
@@ -41,16 +43,18 @@ struct ScoringModel {
   // The inputs that a file must have.
   std::vector<std::string> read_inputs() const;
 
-  // Adds to a row's offset the mean of what its unseen levels bring, and returns the variance of that.
-  double add_unseen(const TableBlock& block, std::span<const Binding> bindings, std::size_t row,
-                    double& row_offset) const;
+  // Adds to a row's offset the mean of what its unseen levels bring, and sets the variance of that.
+  void add_unseen(const TableBlock& block, std::span<const Binding> bindings, std::size_t row, double& row_offset,
+                  RowNoise& noise) const;
 
   const Model& model;
   NewLevels new_levels;
   Encoder encoder;
   bool for_population;
   std::optional<GroupScoring> groups;
-  Predictor predictor;
+  // One of the two, unless the model is matched.
+  std::optional<Predictor> predictor;
+  std::optional<ClassPredictor> class_predictor;
   std::vector<std::string> inputs;    // the encoding's columns, then the offset unless it is one of them
   std::optional<std::size_t> offset;  // among the inputs
   BlockLayout block_layout;
@@ -58,6 +62,9 @@ struct ScoringModel {
   std::optional<JointDraws> draws;
   bool refuses_new_levels = false;
 };
+
+// Fails, as bad usage, if that way to average does not serve the model's outcome.
+void require_predictive(const Model& model, Predictive method);
 
 // One thread's work on one file.
 class Scorer {
@@ -78,6 +85,9 @@ class Scorer {
   // The same for a block of a table whose columns are the inputs that are read. A scorer serves one table.
   void score(const Table& table, std::size_t block);
   const BlockPredictions& predictions() const { return predictions_; }
+  const ClassPredictions& class_predictions() const { return class_predictions_; }
+  // Of a matched model, whose predictions wait for the rest of the stratum. The offset is NaN where there can be none.
+  StratumRow stratum_row(std::size_t row) const;
   const Matrix& drawn() const { return drawn_; }  // a row's probability under each joint draw, in a column
   const std::vector<RowRemark>& remarks() const { return remarks_; }  // by row
   const std::optional<std::string>& format_note() const { return format_note_; }
@@ -109,6 +119,7 @@ class Scorer {
   void predict();
   void draw();
   void draw_new_groups();
+  std::vector<NewLevels::Source> noise_sources(std::size_t row) const;
 
   const ScoringModel& shared_;
   const File& file_;
@@ -121,7 +132,9 @@ class Scorer {
   std::vector<Levels> levels_;
   BlockScratch scratch_;
   GroupBlock groups_;
+  RowValues offset_{};
   BlockPredictions predictions_{};
+  ClassPredictions class_predictions_;
   Matrix drawn_;
   std::vector<RowRemark> remarks_;
   std::optional<std::string> format_note_;

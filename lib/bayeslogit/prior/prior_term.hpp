@@ -1,3 +1,5 @@
+class BinomialLikelihood;
+
 // The prior of one term's coefficients γ, stated as a standard density of u = U(γ − mean).
 #pragma once
 
@@ -34,6 +36,7 @@ class PriorTerm {
   // `coordinates` gives all terms' γ from the weights, in which the Hessian is wanted.
   virtual void add_negative_hessian(const Vector& u, const LinearMap& coordinates, Precision& sum) const = 0;
 
+  // Or as tame as a normal: log-concave, so that it adds no mode and no heavy tail to the posterior.
   virtual bool is_normal() const { return false; }
   // Of the Student-t whose tails are as heavy.
   virtual double degrees_of_freedom() const { return std::numeric_limits<double>::infinity(); }
@@ -51,6 +54,10 @@ using SharedPriorTerm = std::shared_ptr<const PriorTerm>;
 
 SharedPriorTerm normal_term(TermScale scale);
 SharedPriorTerm student_term(TermScale scale, double degrees_of_freedom);
+// On the `count` thresholds of an ordinal outcome, under which the grades' probabilities are uniform (Dirichlet). The
+// thresholds are γ − mean.
+SharedPriorTerm threshold_term(Index start, Index count, double mean, const BinomialLikelihood& link);
+
 // Any Gaussian over all the weights, such as an earlier posterior.
 SharedPriorTerm gaussian_term(Gaussian gaussian);
 

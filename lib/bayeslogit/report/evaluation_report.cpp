@@ -66,15 +66,86 @@ std::string calibration_table(const Evaluation& evaluation) {
   return lay_out(cells, "lrrrrr");
 }
 
+// Of a confusion table.
+std::vector<std::string> class_labels(const Response& response) {
+  return response.strata ? std::vector{response.negative, response.positive} : response.classes;
+}
+
+std::string class_score_table(const Model& model, const Evaluation& evaluation, double level) {
+  const Scores scores = evaluation.score_sums.scores();
+  TextRows cells{{"", "model", fmt::format("{:g}% interval", 100 * level)}};
+  const auto add = [&](const char* name, double value, double se, double most) {
+    const double reach = central_z(level) * se;
+    cells.push_back({name, rate_text(value),
+                     reach > 1e-9
+                         ? rate_text(std::max(value - reach, 0.0)) + " to " + rate_text(std::min(value + reach, most))
+                         : " "});
+  };
+  const double units = evaluation.scored_units();
+  const double accuracy = evaluation.accuracy();
+  add("log loss", evaluation.log_loss(), scores.elpd_se / units, HUGE_VAL);
+  add("Brier score", scores.brier, scores.brier_se, HUGE_VAL);
+  add("accuracy", accuracy, model.response.strata ? 0 : std::sqrt(accuracy * (1 - accuracy) / units), 1);
+  align_intervals(cells, 2);
+  if (model.response.strata)
+    return lay_out(cells, "lrl") +
+           "  The first two are per set. A set's likeliest rows are predicted to be its events.\n";
+
+  const std::vector<double> trained = model.training.class_trials();
+  const Vector base = Vector::Map(trained.data(), std::ssize(trained)) / model.training.totals().trials;
+  const Vector shares = evaluation.confusion.rowwise().sum() / units;
+  Index commonest = 0;
+  base.maxCoeff(&commonest);
+  cells[0].emplace_back("base rates");
+  cells[1].push_back(rate_text(-shares.dot(base.array().log().matrix())));
+  cells[2].push_back(rate_text(1 - 2 * shares.dot(base) + base.squaredNorm()));
+  cells[3].push_back(rate_text(shares[commonest]));
+  return lay_out(cells, "lrlr") + "  The base rates predict the training data's shares for every row.\n";
+}
+
+std::string confusion_table(const Response& response, const Matrix& confusion) {
+  const std::vector<std::string> labels = class_labels(response);
+  TextRows cells{{"observed \\ predicted"}};
+  for (Index k = 0; k < confusion.rows(); ++k) {
+    cells.front().push_back(shortened(labels[k], 12));
+    std::vector<std::string>& row = cells.emplace_back(1, shortened(labels[k], 24));
+    for (const double count : confusion.row(k)) row.push_back(with_commas(std::round(10 * count) / 10));
+  }
+  return lay_out(cells, "l" + std::string(labels.size(), 'r'));
+}
+
+std::string class_evaluation_json(const Response& response, const Evaluation& evaluation, const Notes& notes) {
+  Json confusion = Json::array();
+  for (Index k = 0; k < evaluation.confusion.rows(); ++k) {
+    Json& row = confusion.emplace_back();
+    for (const double count : evaluation.confusion.row(k)) row.push_back(count_json(count));
+  }
+  Json json{{"rows", evaluation.totals.rows_used}, {"trials", count_json(evaluation.totals.trials)}};
+  if (response.strata) json["strata"] = evaluation.totals.strata;
+  json.update({{"log_loss", evaluation.log_loss()},
+               {"brier", evaluation.score_sums.scores().brier},
+               {"accuracy", evaluation.accuracy()},
+               {"classes", class_labels(response)},
+               {"confusion", confusion},
+               {"notes", notes_json(notes)}});
+  return json_text(json);
+}
+
 }  // namespace
 
 std::string evaluation_summary(const Model& model, const Evaluation& evaluation, double level) {
+  if (model.response.family != Family::binomial) {
+    return fmt::format("Scored {}.\n\n{}\n{}", events_text(model.response, evaluation.totals),
+                       class_score_table(model, evaluation, level),
+                       confusion_table(model.response, evaluation.confusion));
+  }
   return fmt::format("Scored {}; the model expected {}.\n\n{}\n{}", events_text(model.response, evaluation.totals),
                      expected_text(evaluation.expected_events), score_table(model, evaluation, level),
                      calibration_table(evaluation));
 }
 
-std::string evaluation_json(const Evaluation& evaluation, const Notes& notes) {
+std::string evaluation_json(const Response& response, const Evaluation& evaluation, const Notes& notes) {
+  if (response.family != Family::binomial) return class_evaluation_json(response, evaluation, notes);
   const Totals& totals = evaluation.totals;
   const Scores scores = evaluation.score_sums.scores();
   const std::optional<ValueWithError> intercept = evaluation.score_sums.calibration_intercept();
@@ -91,6 +162,11 @@ std::string evaluation_json(const Evaluation& evaluation, const Notes& notes) {
 }
 
 std::string batch_score_line(const Response& response, const Evaluation& evaluation) {
+  if (response.family != Family::binomial) {
+    return fmt::format("New batch: {}. Before learning, the model had log loss {} and accuracy {}.\n",
+                       events_text(response, evaluation.totals), rate_text(evaluation.log_loss()),
+                       rate_text(evaluation.accuracy()));
+  }
   return fmt::format("New batch: {}. Before learning, the model expected {}; log loss {}.\n",
                      events_text(response, evaluation.totals), expected_text(evaluation.expected_events),
                      rate_text(evaluation.log_loss()));

@@ -41,8 +41,10 @@ std::string group_table(const Model& model, std::span<const SpreadEstimate> spre
                      spread.icc ? fmt::format("{:.2f}", *spread.icc) : ""});
   }
   return lay_out(cells, "lrrrr") +
-         "\n  Odds ratios are within a group, and the sds are on the log-odds scale.\n  The ICC is the groups' share "
-         "of the variance on the latent scale.\n\n";
+         (model.response.link == &logit_likelihood()
+              ? "\n  Odds ratios are within a group, and the sds are on the log-odds scale."
+              : "\n  Effects are within a group, and the sds are on the scale of the coefficients.") +
+         "\n  The ICC is the groups' share of the variance on the latent scale.\n\n";
 }
 
 std::string sd_priors_text(const Model& model) {

@@ -6,6 +6,7 @@
 
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/hyper/learn_scales.hpp"
+#include "bayeslogit/likelihood/binomial.hpp"
 #include "bayeslogit/math/normal.hpp"
 #include "bayeslogit/report/group_report.hpp"
 #include "bayeslogit/report/text_table.hpp"
@@ -22,15 +23,33 @@ TermPrior general_prior(const PriorSettings& prior) {
   return other == effects.end() || std::ranges::count(effects, TermPrior()) > 0 ? TermPrior() : *other;
 }
 
-std::string general_text(const TermPrior& general, const PriorSettings& prior) {
-  if (general.is_raw()) return general.text() + " on each coefficient, the intercept included";
+std::string general_text(const TermPrior& general, const PriorSettings& prior, const OutcomeKind& outcome) {
+  const bool has_intercept = outcome.family == Family::binomial || outcome.family == Family::multinomial;
+  if (general.is_raw())
+    return general.text() + " on each coefficient" + (has_intercept ? ", the intercept included" : "");
   if (general.is_learned()) return "each term has its own scale, per 2 sd or between levels";
+  const std::string_view ratio = outcome.ratio_name();
+  const double scale = prior.scale * outcome.link->prior_factor();
   if (!general.is_normal()) {
-    return fmt::format("{} of scale {:g} on log odds ratios, per 2 sd or between levels", general.text(), prior.scale);
+    return fmt::format("{} of scale {:.3g} on {}s, per 2 sd or between levels", general.text(), scale,
+                       ratio.empty() ? "coefficient" : fmt::format("log {}", ratio));
   }
-  const double bound = central_z(0.95) * prior.scale;
-  return fmt::format("odds ratios between 1/{0} and {0} (95%), per 2 sd or between levels",
-                     bound < 0.5 ? ratio_text(bound) : factor_text(bound));
+  const double bound = central_z(0.95) * scale;
+  if (ratio.empty())
+    return fmt::format("coefficients between -{0:.3g} and {0:.3g} (95%), per 2 sd or between levels", bound);
+  return fmt::format("{1}s between 1/{0} and {0} (95%), per 2 sd or between levels",
+                     bound < 0.5 ? ratio_text(bound) : factor_text(bound), ratio);
+}
+
+// "Low (567) < Medium (446) < High (668)"
+std::string classes_text(const Model& model) {
+  const std::vector<double> trials = model.training.class_trials();
+  const bool is_ordinal = model.response.family == Family::ordinal;
+  std::vector<std::string> items;
+  for (std::size_t k = 0; k < trials.size(); ++k)
+    items.push_back(fmt::format("{} ({}{})", shortened(model.response.classes[k], 24), with_commas(trials[k]),
+                                k == 0 && !is_ordinal ? ", the reference" : ""));
+  return wrapped((is_ordinal ? "Grades: " + joined(items, " < ") : "Classes: " + joined(items, ", ")) + ".");
 }
 
 std::vector<std::string> learned_scales(const Model& model) {
@@ -62,17 +81,29 @@ std::vector<std::string> learned_scales(const Model& model) {
 
 std::string events_text(const Response& response, const Totals& totals) {
   const std::string rows = counted(totals.rows_used, "row");
-  return fmt::format(
-      "{} in {}", counted(totals.events, "event"),
-      response.trials || response.weights ? fmt::format("{} ({})", counted(totals.trials, "trial"), rows) : rows);
+  const std::string trials =
+      response.trials || response.weights
+          ? fmt::format("{} ({})", counted(totals.trials, response.has_classes() ? "case" : "trial"), rows)
+          : rows;
+  if (response.has_classes()) return trials;
+  return fmt::format("{} in {}{}", counted(totals.events, "event"), trials,
+                     response.strata ? ", in " + counted(static_cast<double>(totals.strata), "matched set") : "");
 }
 
 std::string outcome_line(const Model& model) {
   const Response& response = model.response;
-  return fmt::format(
-      "Modelling P({}{}): {}{}.\n", shortened(response.target, 40),
-      response.trials ? "" : " = " + shortened(response.positive, 40), events_text(response, model.training.totals()),
-      model.training.is_updated() ? fmt::format(", from {} batches", model.training.batches.size()) : "");
+  const std::string rows =
+      events_text(response, model.training.totals()) +
+      (model.training.is_updated() ? fmt::format(", from {} batches", model.training.batches.size()) : "");
+  const std::string link =
+      response.link == &logit_likelihood() ? "" : fmt::format(", by the {} link", response.link->link_name());
+  const std::string target = shortened(response.target, 40);
+  if (response.has_classes())
+    return fmt::format("Modelling {} as {}{}: {}.\n{}", target, name_of(response.family), link, rows,
+                       classes_text(model));
+  return fmt::format("Modelling P({}{}){}{}: {}.\n", target,
+                     response.trials ? "" : " = " + shortened(response.positive, 40),
+                     response.strata ? " within " + shortened(*response.strata, 24) : "", link, rows);
 }
 
 std::string prior_line(const Model& model) {
@@ -86,7 +117,9 @@ std::string prior_line(const Model& model) {
   }
   std::vector<std::string> lines = learned_scales(model);
   if (!own.empty()) lines.insert(lines.begin(), listed(own, 3));
-  lines.insert(lines.begin(), general_text(general, prior));
+  lines.insert(lines.begin(), general_text(general, prior, model.response));
+  if (model.response.family == Family::ordinal)
+    lines.emplace_back("uniform on the grades' shares, with every variable at its mean");
   if (!prior.groups.empty()) lines.push_back(sd_priors_text(model));
   return "Prior: " + joined(lines, ";\n       ") + ".\n";
 }

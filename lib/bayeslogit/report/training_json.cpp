@@ -2,6 +2,7 @@
 
 #include "bayeslogit/design/groups/names.hpp"
 #include "bayeslogit/diagnostics/accuracy.hpp"
+#include "bayeslogit/likelihood/binomial.hpp"
 #include "bayeslogit/report/group_report.hpp"
 #include "bayeslogit/report/json.hpp"
 #include "bayeslogit/report/training_report.hpp"
@@ -97,6 +98,15 @@ std::string training_json(const Training& training, const Notes& notes, const Ev
             {"check", training.check ? check_json(training) : Json()},
             {"sampling", training.sampling ? sampling_json(*training.sampling) : Json()},
             {"notes", notes_json(notes)}};
+  json["family"] = name_of(model.response.family);
+  json["link"] = model.response.link->link_name();
+  if (model.response.strata) json["strata"] = {{"column", *model.response.strata}, {"used", totals.strata}};
+  if (model.response.has_classes()) {
+    json["positive"] = json["events"] = nullptr;
+    const std::vector<double> trials = model.training.class_trials();
+    for (std::size_t k = 0; k < trials.size(); ++k)
+      json["classes"].push_back({{"name", model.response.classes[k]}, {"trials", count_json(trials[k])}});
+  }
   if (!model.record) json["iterations"] = json["log_likelihood"] = nullptr;
   if (!model.encoding.groups.empty()) {
     json["groups"] = groups_json(model, training.spreads);
@@ -110,6 +120,7 @@ std::string training_json(const Training& training, const Notes& notes, const Ev
                      {"events", count_json(batch->totals.events)},
                      {"expected_events", batch->expected_events},
                      {"log_loss", batch->log_loss()}};
+    if (model.response.has_classes()) json["batch"]["events"] = json["batch"]["expected_events"] = nullptr;
     json["forgotten"] = model.training.has_forgotten();
   }
   return json_text(json);

@@ -41,8 +41,8 @@ std::string check_text(const Accuracy& check, Method method, bool colour) {
 }
 
 std::string scores_text(const Scores& scores) {
-  return fmt::format("{}Brier {:#.3g}, elpd {:.1f} (se {:.1f})",
-                     scores.auc ? fmt::format("AUC {:.3f}, ", *scores.auc) : "", scores.brier, scores.elpd,
+  return fmt::format("{}{}elpd {:.1f} (se {:.1f})", scores.auc ? fmt::format("AUC {:.3f}, ", *scores.auc) : "",
+                     std::isfinite(scores.brier) ? fmt::format("Brier {:#.3g}, ", scores.brier) : "", scores.elpd,
                      scores.elpd_se);
 }
 
@@ -66,8 +66,9 @@ std::string assessment_lines(const Training& training, bool colour) {
   const std::string scope = model.training.is_updated() ? ", for the new rows" : "";
   std::string text = evidence_line(training);
   if (training.left_out)
-    text += labelled("Leave-one-out",
-                     scores_text(*training.left_out) + (training.new_levels ? ", in a known group" : scope));
+    text +=
+        labelled("Leave-one-out", scores_text(*training.left_out) + (model.response.strata ? ", a set at a time" : "") +
+                                      (training.new_levels ? ", in a known group" : scope));
   if (training.new_levels) {
     const std::string group = group_name(model.encoding, model.encoding.groups[training.new_levels->term]);
     text += labelled("", scores_text(training.new_levels->scores) + ", for a new " + shortened(group, 24));

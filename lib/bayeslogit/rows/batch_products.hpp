@@ -16,7 +16,7 @@ class BatchProducts {
   }
 
   // out = Φ·weights + offset, padded.
-  void linear_predictors(const Matrix& weights, Eigen::Ref<Matrix> out) const {
+  void linear_predictors(const Eigen::Ref<const Matrix>& weights, Eigen::Ref<Matrix> out) const {
     out.setZero();
     if (block_.offset) out.topRows(rows_).colwise() = Vector::Map(block_.offset, rows_);
     add_product(out, 1, dense_, weights.bottomRows(dense_.cols()));
@@ -28,7 +28,7 @@ class BatchProducts {
   }
 
   // sums += Φᵀ·values
-  void add_transposed(const Eigen::Ref<const Matrix>& values, Matrix& sums) const {
+  void add_transposed(const Eigen::Ref<const Matrix>& values, Eigen::Ref<Matrix> sums) const {
     add_product(sums.bottomRows(dense_.cols()), 1, dense_.transpose(), values.topRows(rows_));
     for (Index j = 0; j < sums.cols(); ++j) {
       for (const CodedFeature& feature : block_.coded) {

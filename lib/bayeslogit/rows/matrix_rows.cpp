@@ -9,7 +9,7 @@ const RowBlock& MatrixRows::block(std::size_t index, BlockScratch& scratch) cons
   RowBlock& block = scratch.block;
   block.rows = std::min(block_rows, features_.rows - first);
   const std::size_t stride = padded(block.rows);
-  scratch.values.resize((features_.columns + 3) * stride);
+  scratch.values.resize((features_.columns + 4) * stride);
   double* next = scratch.values.data();
   const auto column = [&](const auto& value_of_row) {
     for (std::size_t n = 0; n < block.rows; ++n) next[n] = value_of_row(first + n);
@@ -27,6 +27,7 @@ const RowBlock& MatrixRows::block(std::size_t index, BlockScratch& scratch) cons
   block.events = column([&](std::size_t n) { return events_.empty() ? 0 : events_[n]; });
   block.trials = column([&](std::size_t n) { return trials_.empty() ? 1 : trials_[n]; });
   block.offset = offset_.empty() ? nullptr : column([&](std::size_t n) { return offset_[n]; });
+  block.classes = classes_.empty() ? nullptr : column([&](std::size_t n) { return classes_[n]; });
   return block;
 }
 

@@ -14,7 +14,13 @@ class MatrixRows : public RowSource {
              std::span<const double> offset = {})
       : features_(features), events_(events), trials_(trials), offset_(offset) {}
 
-  Shape shape() const override { return {0, static_cast<std::ptrdiff_t>(features_.columns), 0}; }
+  // For an outcome with classes. `shape` is that of the weights.
+  void set_classes(std::span<const double> classes, const Shape& shape) {
+    classes_ = classes;
+    shape_ = shape;
+  }
+
+  Shape shape() const override { return shape_; }
   std::size_t row_count() const override { return features_.rows; }
   std::size_t block_count() const override { return (features_.rows + block_rows - 1) / block_rows; }
   const RowBlock& block(std::size_t index, BlockScratch& scratch) const override;
@@ -24,6 +30,8 @@ class MatrixRows : public RowSource {
   std::span<const double> events_;
   std::span<const double> trials_;
   std::span<const double> offset_;
+  std::span<const double> classes_;
+  Shape shape_{0, static_cast<std::ptrdiff_t>(features_.columns), 0};
 };
 
 }  // namespace bayeslogit

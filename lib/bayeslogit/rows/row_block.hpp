@@ -11,17 +11,26 @@
 
 namespace bayeslogit {
 
+struct Strata;
+
 // Features with their outcomes. The padding has no trials.
 struct RowBlock : FeatureBlock {
   const double* events = nullptr;
   const double* trials = nullptr;
-  const double* offset = nullptr;  // null if there is none
+  const double* offset = nullptr;   // null if there is none
+  const double* classes = nullptr;  // of an outcome with classes: each row's, from 0. `trials` is then its weight
+  const Strata* strata = nullptr;   // of matched rows: the whole strata that begin in this block, if any do
 
   kernels::Outcomes outcomes() const { return {events, trials, rows}; }
 };
 
 // out = Φw + offset
 void linear_predictors(const RowBlock& block, const double* w, RowValues& out);
+
+// One row's linear predictor under each of `count` draws, which is a multiple of 8. The draws of feature j's weight
+// start at draws[j·step].
+void drawn_predictor(const RowBlock& block, std::size_t row, const double* draws, std::size_t step, std::size_t count,
+                     double* out);
 
 // One thread's room for a block that has to be read or computed.
 struct BlockScratch {

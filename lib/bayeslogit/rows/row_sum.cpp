@@ -25,22 +25,46 @@ int workers_that_fit(const Context& context, Index size) {
 RowSum::RowSum(const Shape& shape, Derivatives derivatives) : sum_{0, Vector::Zero(shape.size())} {
   if (derivatives == Derivatives::first) return;
   const bool by_qr = derivatives == Derivatives::second_by_qr;
-  sum_.negative_hessian = zero_precision(shape, by_qr ? Factorisation::qr : Factorisation::cholesky);
+  const Factorisation kind = by_qr ? Factorisation::qr : Factorisation::cholesky;
+  if (shape.predictors > 1) {
+    class_pairs_.emplace(shape, kind);
+  } else {
+    sum_.negative_hessian = zero_precision(shape, kind);
+  }
   if (by_qr) precise_gradient_.setZero(shape.size());
 }
 
 void RowSum::add(const FeatureBlock& block, double value, const RowValues& scores, const RowValues& weights) {
-  sum_.value += value;
-  if (precise_gradient_.size() == 0) {
-    add_transposed(block, scores, sum_.gradient.data());
-  } else {
+  add_value(value);
+  add_scores(block, scores);
+  add_curvature(block, weights);
+}
+
+void RowSum::add_scores(const FeatureBlock& block, const RowValues& scores, Index first, Index stride) {
+  if (precise_gradient_.size() > 0) {
     const Matrix features = design_matrix(block);
     for (Index j = 0; j < features.cols(); ++j) {
       long double dot = 0;
       for (Index n = 0; n < features.rows(); ++n) dot += static_cast<long double>(features(n, j)) * scores[n];
-      precise_gradient_[j] += dot;
+      precise_gradient_[first + j * stride] += dot;
     }
+  } else if (stride == 1) {
+    add_transposed(block, scores, sum_.gradient.data() + first);
+  } else {
+    thread_local Vector part;
+    part.setZero(block.shape().size());
+    add_transposed(block, scores, part.data());
+    sum_.gradient(Eigen::seqN(first, part.size(), stride)) += part;
   }
+}
+
+void RowSum::add_gradient(Index first, const Vector& part) {
+  sum_.gradient.segment(first, part.size()) += part;
+  if (precise_gradient_.size() > 0) precise_gradient_.segment(first, part.size()) += part.cast<long double>();
+}
+
+void RowSum::add_curvature(const FeatureBlock& block, const RowValues& weights, Index c, Index d) {
+  if (class_pairs_) class_pairs_->add(block, weights, c, d);
   if (sum_.negative_hessian) sum_.negative_hessian->add(block, weights);
 }
 
@@ -49,6 +73,7 @@ void RowSum::merge(const RowSum& other) {
   sum_.gradient += other.sum_.gradient;
   precise_gradient_ += other.precise_gradient_;
   if (sum_.negative_hessian) sum_.negative_hessian->merge(*other.sum_.negative_hessian);
+  if (class_pairs_) class_pairs_->merge(*other.class_pairs_);
 }
 
 void RowSum::sum_over(const Communicator& ranks) {
@@ -59,6 +84,7 @@ void RowSum::sum_over(const Communicator& ranks) {
   sum_.value = both[sum_.gradient.size()];
   if (precise_gradient_.size() > 0) precise_gradient_ = ranks.total(precise_gradient_);
   if (sum_.negative_hessian) sum_.negative_hessian->sum_over(ranks);
+  if (class_pairs_) class_pairs_->sum_over(ranks);
 }
 
 void RowSum::clear() {
@@ -66,10 +92,12 @@ void RowSum::clear() {
   sum_.gradient.setZero();
   precise_gradient_.setZero();
   if (sum_.negative_hessian) sum_.negative_hessian->clear();
+  if (class_pairs_) class_pairs_->clear();
 }
 
 Quadratic RowSum::result() && {
   if (precise_gradient_.size() > 0) sum_.gradient = precise_gradient_.cast<double>();
+  if (class_pairs_) sum_.negative_hessian = std::move(*class_pairs_).assemble();
   return std::move(sum_);
 }
 
@@ -107,17 +135,26 @@ Quadratic sum_over_rows(const RowSource& rows, Derivatives derivatives, const Co
 }
 
 double largest_predictor_change(const RowSource& rows, const Vector& w, const Vector& step, const Context& context) {
+  const Shape shape = rows.shape();
+  const Matrix from = by_predictor(w, shape.features(), shape.predictors);
+  const Matrix by = by_predictor(step, shape.features(), shape.predictors);
   const auto add = [&](Largest& largest, const RowBlock& block, std::size_t) {
     RowValues a;
     RowValues change;
-    linear_predictors(block, w.data(), a);
-    multiply(block, step.data(), change);
-    for (std::size_t n = 0; n < block.rows; ++n) {
-      const double size = 1 + std::abs(a[n]);
-      if (std::abs(change[n]) > largest.value * size && block.trials[n] > 0) largest.value = std::abs(change[n]) / size;
+    for (Index c = 0; c < shape.predictors; ++c) {
+      linear_predictors(block, from.col(c).data(), a);
+      multiply(block, by.col(c).data(), change);
+      for (std::size_t n = 0; n < block.rows; ++n) {
+        const double size = 1 + std::abs(a[n]);
+        if (std::abs(change[n]) > largest.value * size && block.trials[n] > 0)
+          largest.value = std::abs(change[n]) / size;
+      }
     }
   };
-  return fold(rows, context, gradient_cost(rows.shape()), Largest{}, add).value;
+  Largest largest = fold(rows, context, gradient_cost(shape), Largest{}, add);
+  for (Index k = shape.size() - shape.thresholds; k < shape.size(); ++k)
+    largest += {std::abs(step[k]) / (1 + std::abs(w[k]))};
+  return largest.value;
 }
 
 }  // namespace bayeslogit

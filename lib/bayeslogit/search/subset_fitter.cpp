@@ -17,7 +17,7 @@ SubsetFitter::SubsetFitter(const Dataset& data, const PriorSettings& settings, c
       settings_(settings),
       rows_(data, data.encoding),
       prior_(make_prior(settings, data.encoding, rows_.layout())),
-      problem_{rows_, *data.response.likelihood, prior_},
+      problem_{rows_, data.response.likelihood(), prior_},
       term_of_weight_(rows_.shape().size()) {
   const std::vector<Layout::Slot>& slots = rows_.layout().slots;
   for (std::size_t t = 0; t < slots.size(); ++t) std::fill_n(&term_of_weight_[slots[t].start], slots[t].size, t);

@@ -97,6 +97,7 @@ std::vector<Move> parse_moves(const Encoding& encoding, std::span<const std::str
 Effects effects(const Study& study, std::span<const Move> moves, const RiskOptions& options, Notes& notes,
                 const Context& context) {
   const Encoding& encoding = study.model.encoding;
+  require_binary(study.model, "effects");
   if (options.population) require_groups(study.model, option::population);
   Effects result = average_effects(study.data, encoding, study.model.posterior, moves, options, context);
   std::vector<std::string> imputed;

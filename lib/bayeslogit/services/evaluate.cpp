@@ -6,8 +6,10 @@
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/design/advice.hpp"
 #include "bayeslogit/design/levels.hpp"
+#include "bayeslogit/diagnostics/outcomes_left_out.hpp"
 #include "bayeslogit/parallel/loops.hpp"
 #include "bayeslogit/predict/scorer.hpp"
+#include "bayeslogit/services/evaluate_strata.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -26,10 +28,17 @@ class BlockScorer {
 
   Evaluation score(std::size_t index, BlockScratch& scratch) const {
     const TableBlock block = data_.table.load(index, scratch.stored);
-    const BlockPredictions predictions = predict(block, scratch);
+    RowValues offset{};
+    RowNoise noise;
+    encode(block, offset, noise, scratch);
     RowValues events;
     RowValues trials;
     data_.outcomes.read(block, events.data(), trials.data());
+    scratch.block.events = events.data();
+    scratch.block.trials = trials.data();
+    if (shared_.class_predictor) return score_class_block(block, scratch.block, noise);
+    BlockPredictions predictions;
+    shared_.predictor->predict(scratch.block, noise.variance.data(), method_, 0.95, predictions);
     Evaluation part;
     for (std::size_t n = 0; n < block.rows; ++n) {
       if (std::isnan(predictions.p[n])) continue;
@@ -47,10 +56,27 @@ class BlockScorer {
   }
 
  private:
-  BlockPredictions predict(const TableBlock& block, BlockScratch& scratch) const {
+  Evaluation score_class_block(const TableBlock& table, RowBlock& block, const RowNoise& noise) const {
+    RowValues classes;
+    data_.outcomes.read_classes(table, classes.data());
+    block.classes = classes.data();
+    ClassPredictions predictions;
+    shared_.class_predictor->predict(block, noise, method_, std::nullopt, predictions);
+    Evaluation part{.confusion = Matrix::Zero(predictions.p.cols(), predictions.p.cols())};
+    score_classes(*data_.response.likelihood().classes(), block, predictions.p, predictions.moments.mean,
+                  part.score_sums);
+    for (Index n = 0; n < static_cast<Index>(block.rows); ++n) {
+      if (std::isnan(predictions.p(n, 0))) continue;
+      part.totals += {.rows_used = 1, .trials = block.trials[n]};
+      Index likeliest = 0;
+      predictions.p.row(n).maxCoeff(&likeliest);
+      part.confusion(static_cast<Index>(classes[n]), likeliest) += block.trials[n];
+    }
+    return part;
+  }
+
+  void encode(const TableBlock& block, RowValues& offset, RowNoise& noise, BlockScratch& scratch) const {
     shared_.encoder.encode(block, bindings_, scratch);
-    RowValues offset{};
-    RowValues noise{};
     if (const auto& position = data_.outcomes.offset())
       std::copy_n(block.numbers(*position), block.rows, offset.begin());
     for (std::size_t n = 0; !grown_.empty() && n < block.rows; ++n) {
@@ -58,23 +84,20 @@ class BlockScorer {
         const Binding& binding = bindings_[grown.first];
         return binding.level(block.codes(binding.position)[n]) == grown.second;
       };
-      if (std::ranges::any_of(grown_, is_unseen)) noise[n] = shared_.add_unseen(block, bindings_, n, offset[n]);
+      if (std::ranges::any_of(grown_, is_unseen)) shared_.add_unseen(block, bindings_, n, offset[n], noise);
     }
     thread_local GroupBlock groups;
     if (shared_.groups) {
       shared_.groups->encoder().encode(block, bindings_, groups);
-      shared_.groups->join(groups, scratch.block, noise);
+      shared_.groups->join(groups, scratch.block, noise.variance);
     }
     scratch.block.offset = offset.data();
-    BlockPredictions predictions;
-    shared_.predictor.predict(scratch.block, noise.data(), method_, 0.95, predictions);
-    return predictions;
   }
 
   // A probability too small for a double still has a logarithm.
   double logarithm(bool event, double p, double mean, double variance) const {
     if (p > 1e-290) return std::log(p);
-    const BinomialLikelihood& likelihood = *data_.response.likelihood;
+    const BinomialLikelihood& likelihood = *data_.response.link;
     if (method_ == Predictive::probit) mean /= std::sqrt(1 + likelihood.probit_variance_factor() * variance);
     return likelihood.log_expected_probability(event, mean, method_ == Predictive::exact ? variance : 0);
   }
@@ -92,9 +115,12 @@ void Evaluation::operator+=(const Evaluation& other) {
   totals += other.totals;
   expected_events += other.expected_events;
   score_sums += other.score_sums;
+  if (other.confusion.size() > 0)
+    confusion = confusion.size() > 0 ? (confusion + other.confusion).eval() : other.confusion;
 }
 
 Evaluation score_predictions(const Model& model, const Dataset& data, Predictive method, const Context& context) {
+  if (model.response.strata) return score_strata(model, data, method, context);
   const BlockScorer scorer(model, data, method, context);
   std::vector<BlockScratch> scratch(context.workers());
   std::vector<Evaluation> parts(context.workers());
@@ -147,6 +173,7 @@ void note_far_values(const Encoding& trained, const Encoding& wider, Notes& note
 
 Evaluation evaluate(const Model& model, const DataSource& source, NewDataRules rules, Predictive method, Notes& notes,
                     const Context& context) {
+  require_predictive(model, method);
   rules.only_scores = true;
   if (model.training.subset && !rules.subset) {
     notes.push_back(

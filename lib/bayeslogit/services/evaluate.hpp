@@ -12,8 +12,13 @@ struct Evaluation {
   Totals totals;               // of the rows that were scored
   double expected_events = 0;  // Σ p
   ScoreSums score_sums;
+  // With classes: the trials of each class (rows) by their most probable class (columns). Of matched rows the two
+  // classes are the non-events and the events, and a stratum's likeliest rows are taken for its events.
+  Matrix confusion;
 
-  double log_loss() const { return -score_sums.log_score() / totals.trials; }
+  double log_loss() const { return -score_sums.log_score() / scored_units(); }
+  double scored_units() const { return totals.strata > 0 ? static_cast<double>(totals.strata) : totals.trials; }
+  double accuracy() const { return confusion.trace() / confusion.sum(); }
   void operator+=(const Evaluation& other);
 };
 

@@ -66,16 +66,19 @@ Method refit_method(const Study& study, std::optional<Method> asked, double cycl
   const Model& model = study.model;
   require_evidence(study.name, model);
   // An update's prior is a Gaussian, so its method may not suit the first prior, from which refits start.
-  const Method own = why_unsupported(traits_of(model.prior), model.method) ? Method::automatic : model.method;
+  const Method own =
+      why_unsupported(traits_of(model.prior, model.response.family), model.method) ? Method::automatic : model.method;
   const Method method = asked.value_or(own);
-  require_supported(traits_of(model.prior), method);
+  require_supported(traits_of(model.prior, model.response.family), method);
   if (method != Method::automatic) return method;
-  if (!model.encoding.groups.empty())
-    return model.method == Method::sample || !model.prior.is_normal() ? Method::sample : Method::ep;
+  if (!model.encoding.groups.empty()) {
+    if (model.method == Method::sample || !model.prior.is_normal()) return Method::sample;
+    return model.response.has_classes() ? Method::laplace : Method::ep;
+  }
 
   const EncodedRows rows(study.data, model.encoding);
   const Prior prior = make_prior(model.prior, model.encoding, rows.layout());
-  const Problem problem{rows, *model.response.likelihood, prior};
+  const Problem problem{rows, model.response.likelihood(), prior};
   const MethodChoice choice =
       choose_method(problem, fit_model(problem, model.posterior.gaussian.mean, {}, context).laplace,
                     checked_quantities(model.encoding, rows.layout()), {cycles}, context);
@@ -106,9 +109,9 @@ ModelEvidence model_evidence(const Study& study, const EvidenceOptions& options,
   TermsEvidence found = test_terms(study.data, model.prior, model.posterior.gaussian.mean, testing, context);
   const double fit = found.whole.log_likelihood
                          ? *found.whole.log_likelihood
-                         : model.response.likelihood
-                               ->at(EncodedRows(study.data, model.encoding), found.whole.posterior.gaussian.mean,
-                                    Derivatives::first, context)
+                         : model.response.likelihood()
+                               .at(EncodedRows(study.data, model.encoding), found.whole.posterior.gaussian.mean,
+                                   Derivatives::first, context)
                                .value;
   ModelEvidence evidence;
   evidence.summary = summary_of(study, method, found.whole, notes);

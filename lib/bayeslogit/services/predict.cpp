@@ -9,6 +9,7 @@
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/parallel/loops.hpp"
 #include "bayeslogit/predict/prediction_writer.hpp"
+#include "bayeslogit/predict/stratum_writer.hpp"
 #include "bayeslogit/table/csv/layout_advice.hpp"
 #include "bayeslogit/table/reader.hpp"
 #include "bayeslogit/table/unmatched_items.hpp"
@@ -28,6 +29,61 @@ struct Worker {
   std::uint64_t trailing_blanks = 0;
   std::string blank_text;
   RemarkCounts blank_counts;
+  std::vector<WaitingRow> waiting;  // of a matched model
+};
+
+// Scores rows of the worker's cells, and calls visit(row of the cells, row of the block, its remarks) for each.
+template <class Visit>
+void score_rows(Worker& worker, std::size_t begin, std::size_t end, RemarkCounts& counts, const Visit& visit) {
+  if (begin == end) return;
+  const std::size_t blocks = (end - begin + block_rows - 1) / block_rows;
+  const std::size_t step = padded((end - begin + blocks - 1) / blocks);
+  for (std::size_t first = begin; first < end; first += step) {
+    const std::size_t rows = std::min(step, end - first);
+    worker.scorer.score(worker.cells, first, rows);
+    if (!counts.format_note) counts.format_note = worker.scorer.format_note();
+    std::span<const RowRemark> remarks = worker.scorer.remarks();
+    for (std::size_t n = 0; n < rows; ++n) {
+      std::size_t own = 0;
+      while (own < remarks.size() && remarks[own].row == n) ++own;
+      visit(first + n, n, remarks.first(own));
+      remarks = remarks.subspan(own);
+    }
+  }
+}
+
+// FileScoring for a matched model. The rows are encoded in parallel, and the strata are scored in order.
+struct StratumScoring {
+  const PredictionWriter& writer;
+  const TextSink& sink;
+  RemarkCounts& counts;
+  StratumWriter& strata;
+  std::string file;
+  std::size_t position;
+  NumberReader reader;  // which knows what is missing there
+
+  void work(Worker& worker, const FileLayout& layout) const {
+    worker.cells.split(worker.chunk, layout, {.keep_blank_rows = true});
+    worker.counts = {};
+    worker.waiting.clear();
+    const Cells& cells = worker.cells;
+    score_rows(worker, 0, cells.rows(), worker.counts,
+               [&](std::size_t row, std::size_t n, std::span<const RowRemark> remarks) {
+                 WaitingRow& own = worker.waiting.emplace_back(
+                     WaitingRow{nfc(cells.cell(row, position)), cells.line(row), cells.is_blank(row)});
+                 if (reader.is_missing(own.stratum)) own.stratum.clear();
+                 writer.append_kept(cells, row, own.kept, worker.counts);
+                 if (!own.is_blank) own.note = writer.note_of(remarks, worker.counts);
+                 own.scored = worker.scorer.stratum_row(n);
+               });
+  }
+
+  void commit(Worker& worker) const {
+    worker.text.clear();
+    for (WaitingRow& row : worker.waiting) strata.add(std::move(row), file, writer, worker.text, counts);
+    counts += worker.counts;
+    if (!worker.text.empty()) sink(worker.text);
+  }
 };
 
 class FileScoring {
@@ -65,21 +121,9 @@ class FileScoring {
 
  private:
   void score(Worker& worker, std::size_t begin, std::size_t end, std::string& out, RemarkCounts& counts) const {
-    if (begin == end) return;
-    const std::size_t blocks = (end - begin + block_rows - 1) / block_rows;
-    const std::size_t step = padded((end - begin + blocks - 1) / blocks);
-    for (std::size_t first = begin; first < end; first += step) {
-      const std::size_t rows = std::min(step, end - first);
-      worker.scorer.score(worker.cells, first, rows);
-      if (!counts.format_note) counts.format_note = worker.scorer.format_note();
-      std::span<const RowRemark> remarks = worker.scorer.remarks();
-      for (std::size_t n = 0; n < rows; ++n) {
-        std::size_t own = 0;
-        while (own < remarks.size() && remarks[own].row == n) ++own;
-        writer_.append_row(worker.cells, first + n, worker.scorer, n, remarks.first(own), out, counts);
-        remarks = remarks.subspan(own);
-      }
-    }
+    score_rows(worker, begin, end, counts, [&](std::size_t row, std::size_t n, std::span<const RowRemark> remarks) {
+      writer_.append_row(worker.cells, row, worker.scorer, n, remarks, out, counts);
+    });
   }
 
   const PredictionWriter& writer_;
@@ -129,7 +173,8 @@ Scorer::File describe_file(const TableFile& file, const ScoringModel& shared, co
   return description;
 }
 
-void score_file(Input& input, TableFile& file, const Scorer::File& description, FileScoring scoring,
+template <class Scoring>
+void score_file(Input& input, TableFile& file, const Scorer::File& description, Scoring scoring,
                 const ScoringModel& shared, const PredictOptions& options, const Context& context) {
   // Each worker holds a few chunks' worth, which bounds the memory however many cores there are.
   constexpr int most_workers = 16;
@@ -162,6 +207,9 @@ void score_file(Input& input, TableFile& file, const Scorer::File& description, 
 void predict(const Model& model, const PredictOptions& options, const TextSink& sink, Notes& notes,
              const Context& context) {
   if (options.population) require_groups(model, option::population);
+  require_predictive(model, options.predictive);
+  if (options.draws > 0) require_binary(model, message("{}", option::draws));
+  if (options.threshold) require_binary(model, message("{}", option::threshold));
   ScoringModel shared(model, context, options.population);
   shared.refuses_new_levels = options.refuses_new_levels;
   ReadOptions reading = options.reading;
@@ -171,9 +219,12 @@ void predict(const Model& model, const PredictOptions& options, const TextSink& 
   }
   std::optional<std::vector<std::string>> kept;
   RemarkCounts counts;
+  StratumWriter strata(model, options.predictive, options.level);
+  std::vector<std::string> expected = shared.read_inputs();
+  if (model.response.strata) expected.push_back(*model.response.strata);
   for (const std::string& path : options.paths) {
     Input input(path, Input::Passes::one);
-    TableFile file(input, reading, {shared.read_inputs(), !model.training.has_header, input.is_pipe()});
+    TableFile file(input, reading, {expected, !model.training.has_header, input.is_pipe()});
     notes.insert(notes.end(), file.notes().begin(), file.notes().end());
     if (file.is_empty()) fail(Fault::data, "{} is empty.", printable(input.name()));
     LayoutAdvice advice;
@@ -187,10 +238,21 @@ void predict(const Model& model, const PredictOptions& options, const TextSink& 
                               options.draws};
       writer.guards.decimal_mark = description.decimal_mark;
       if (first) sink(writer.header(*kept, notes));
-      score_file(input, file, description, {writer, sink, counts}, shared, options, context);
+      if (!model.response.strata)
+        return score_file(input, file, description, FileScoring(writer, sink, counts), shared, options, context);
+      const std::size_t position = locate_columns(file.layout(), expected).back();
+      const NumberReader reader(description.decimal_mark,
+                                ColumnRules(options.reading, file.layout().names).at(position));
+      score_file(input, file, description,
+                 StratumScoring{writer, sink, counts, strata, description.name, position, reader}, shared, options,
+                 context);
+      std::string rest;
+      strata.end_file(writer, rest, counts);
+      sink(rest);
     });
   }
   counts.describe(shared, notes);
+  if (model.response.strata) strata.describe(notes);
 }
 
 }  // namespace bayeslogit

@@ -31,6 +31,7 @@ Table read_inputs(const ScoringModel& shared, const Frame& frame, const FramePre
 
 FramePredictions predict_frame(const Model& model, const Frame& frame, const FramePredictOptions& options, Notes& notes,
                                const Context& context) {
+  require_binary(model, "predicting from columns in memory");
   ScoringModel shared(model, context);
   shared.refuses_new_levels = options.refuses_new_levels;
   const Table table = read_inputs(shared, frame, options, notes, context);

@@ -110,7 +110,7 @@ void add_checks(Findings& findings, const Context& context) {
   context.report("checking", 0);
   const EncodedRows rows(data, model.encoding);
   if (model.is_average()) {
-    const BinomialLikelihood& likelihood = *model.response.likelihood;
+    const BinomialLikelihood& likelihood = *model.response.link;
     const Gaussian& moments = model.posterior.gaussian;
     FitChecks& checks = findings.checks.emplace();
     checks.left_out = left_out_from_draws(rows, likelihood, model.posterior.draws, context);
@@ -119,7 +119,7 @@ void add_checks(Findings& findings, const Context& context) {
     return;
   }
   const Prior prior = make_prior(model.prior, model.encoding, rows.layout());
-  const Problem problem{rows, *model.response.likelihood, prior};
+  const Problem problem{rows, model.response.likelihood(), prior};
   const LinearMap quantities = checked_quantities(model.encoding, rows.layout());
   Fit fit = fit_model(problem, model.posterior.gaussian.mean, {.checks = CheckSettings{quantities}}, context);
   const Gaussian& laplace = fit.laplace.gaussian;
@@ -229,6 +229,7 @@ double ScaleCurve::at(double factor) const {
 
 Findings gather_findings(std::vector<ReportedModel> models, const StudyOpener& open, const ReportOptions& options,
                          const Context& context) {
+  for (const ReportedModel& each : models) require_binary(each.model, "the report");
   EvidenceOptions evidence = options.evidence;
   Findings findings = models.size() == 1 ? alone(std::move(models.front()), open, evidence, context)
                                          : compare(std::move(models), open, evidence, context);

@@ -19,8 +19,9 @@ namespace {
 std::vector<PriorClause> parse_priors(const TrainOptions& options) {
   std::vector<PriorClause> clauses;
   for (const std::string& text : options.priors) {
-    require_supported(traits_of({.terms = {clauses.emplace_back(parse_prior(text)).prior}}),
-                      options.method.value_or(Method::laplace));
+    require_supported(
+        traits_of({.terms = {clauses.emplace_back(parse_prior(text)).prior}}, options.spec.whole_family()),
+        options.method.value_or(Method::laplace));
   }
   return clauses;
 }
@@ -30,7 +31,7 @@ Approximation maximum_likelihood(const Dataset& data, const EncodedRows& rows, c
   require_maximum_likelihood(data, rows, context);
   Approximation fit;
   try {
-    fit = fit_model({rows, *data.response.likelihood, Prior()}, start, {}, context).laplace;
+    fit = fit_model({rows, data.response.likelihood(), Prior()}, start, {}, context).laplace;
   } catch (const Failure& error) {
     if (error.fault() == Fault::fit) refuse_joint_separation(rows, start, context);
     throw;
@@ -50,7 +51,7 @@ PriorSettings resolve_prior_settings(std::span<const PriorClause> clauses, const
                             option::prior_scale, option::prior));
   }
   settings.scale_is_learned = options.learn_prior_scale && is_used;
-  require_supported(traits_of(settings), options.method.value_or(Method::laplace));
+  require_supported(traits_of(settings, encoding.outcome.family), options.method.value_or(Method::laplace));
   return settings;
 }
 
@@ -85,16 +86,23 @@ void note_prior_conflict(const Dataset& data, const PriorSettings& settings, con
                             scaled > 0 ? "widen" : "use", option::prior_scale("learn"))));
 }
 
-ProblemTraits traits_with_groups(std::span<const PriorClause> clauses, const TrainOptions& options) {
-  return {.proper_prior = std::ranges::none_of(clauses, &TermPrior::is_flat, &PriorClause::prior),
-          .has_groups = true,
+// What is known before any row is read.
+ProblemTraits early_traits(std::span<const PriorClause> clauses, const TrainOptions& options, const Formula& formula) {
+  const Family family = options.spec.whole_family();
+  return {.binomial = family == Family::binomial,
+          .proper_prior = std::ranges::none_of(clauses, &TermPrior::is_flat, &PriorClause::prior),
+          .has_groups = !formula.groups.empty(),
           .learns_scales =
               options.learn_prior_scale || std::ranges::any_of(clauses, &TermPrior::is_learned, &PriorClause::prior),
-          .on_several_ranks = !options.data.communicator->is_single()};
+          .on_several_ranks = !options.data.communicator->is_single(),
+          .is_multinomial = family == Family::multinomial,
+          .is_matched = family == Family::matched,
+          .limits_memory = options.data.memory != BlockStore::unlimited};
 }
 
 void note_learned_levels(const Model& model, Notes& notes) {
   const Encoding& encoding = model.encoding;
+  if (model.response.family == Family::multinomial || model.response.strata) return;
   for (std::size_t t = 1; t < encoding.terms.size(); ++t) {
     const Term& term = encoding.terms[t];
     if (!model.prior.terms[t].is_learned() || term.variables.size() > 1 ||
@@ -113,7 +121,7 @@ Approximation first_fit(const Dataset& data, PriorSettings& settings, Notes& not
   if (settings.is_flat()) return maximum_likelihood(data, rows, context);
   FitSettings fitting;
   if (settings.is_learned()) fitting.learn = hyperparameters(settings, data.encoding, rows.layout());
-  const Fit fit = fit_model({rows, *data.response.likelihood, make_prior(settings, data.encoding, rows.layout())},
+  const Fit fit = fit_model({rows, data.response.likelihood(), make_prior(settings, data.encoding, rows.layout())},
                             starting_point(data, rows.layout()), fitting, context);
   settings = with_scales(settings, std::span(fit.learned_scales.data(), fit.learned_scales.size()));
   note_learned_scales(fit, notes);
@@ -132,7 +140,7 @@ Training train(const TrainOptions& options, Notes& notes, const Context& context
   }
   for (const NumericColumn& column : options.data.options.numeric) spec.mentioned.push_back(column.name);
   spec.vet_formula = [&](const Formula& formula) {
-    if (!formula.groups.empty()) require_supported(traits_with_groups(clauses, options), Method::automatic);
+    require_supported(early_traits(clauses, options, formula), options.method.value_or(Method::automatic));
   };
   const Dataset data = read_training_data(options.data, spec, notes, context);
   const Method method = options.method.value_or(data.encoding.groups.empty() ? Method::laplace : Method::automatic);

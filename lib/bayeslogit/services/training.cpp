@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <numeric>
 #include "bayeslogit/base/stopwatch.hpp"
 #include "bayeslogit/design/coordinates.hpp"
 #include "bayeslogit/diagnostics/accuracy.hpp"
@@ -13,22 +14,30 @@
 namespace bayeslogit {
 namespace {
 
-// Without an offset each batch's totals are all that this needs. With one it needs every row, which an update does not
-// have.
+// Mostly each batch's totals are all that this needs. With an offset or strata it needs every row, which an update does
+// not have.
 std::optional<double> log_evidence_without_predictors(const Dataset& data, const Model& model, std::uint64_t seed,
                                                       const Context& context) {
-  if (model.training.has_forgotten() || (model.training.is_updated() && model.response.offset)) return std::nullopt;
+  const bool needs_rows = model.response.offset || model.response.strata;
+  if (model.training.has_forgotten() || (model.training.is_updated() && needs_rows)) return std::nullopt;
   if (model.encoding.is_bare()) return model.log_evidence;
-  const Encoding bare{.terms = {model.encoding.terms.front()}, .mean_offset = model.encoding.mean_offset};
+  const Encoding bare{
+      .terms = {model.encoding.terms.front()}, .mean_offset = model.encoding.mean_offset, .outcome = model.response};
   const EncodedRows each_row(data, bare);
   Prior prior = make_prior(model.prior, bare, each_row.layout());
   double sum = 0;
   // Batch by batch, as the model went, so that what the Gaussians lose on the way cancels in the Bayes factor.
   for (const Batch& batch : model.training.batches) {
     const double one = 1;
-    const MatrixRows all_in_one({&one, 1, 1}, {&batch.totals.events, 1}, {&batch.totals.trials, 1});
-    const RowSource& rows = model.response.offset ? static_cast<const RowSource&>(each_row) : all_in_one;
-    const Fit fit = fit_model({rows, *model.response.likelihood, prior}, starting_point(data, each_row.layout()),
+    MatrixRows all_in_one({&one, 1, 1}, {&batch.totals.events, 1}, {&batch.totals.trials, 1});
+    std::vector<double> classes(batch.class_trials.size());
+    std::iota(classes.begin(), classes.end(), 0);
+    if (!classes.empty()) {
+      all_in_one = MatrixRows({&one, classes.size(), 1, 0}, {}, batch.class_trials);
+      all_in_one.set_classes(classes, each_row.shape());
+    }
+    const RowSource& rows = needs_rows ? static_cast<const RowSource&>(each_row) : all_in_one;
+    const Fit fit = fit_model({rows, model.response.likelihood(), prior}, starting_point(data, each_row.layout()),
                               {model.method, seed}, context);
     sum += fit.log_evidence;
     prior = Prior(fit.posterior.gaussian);
@@ -58,7 +67,7 @@ void note_chains(const SamplingSummary& sampling, Notes& notes) {
                 counted(sampling.chains->divergences, "divergence")));
   if (!(sampling.log_evidence_se < largest_useful_se))
     notes.emplace_back(
-        "the evidence is that of expectation propagation, since sampling it would take too long for so many levels.");
+        "the evidence is that of the approximation, since sampling it would take too long for so many levels.");
 }
 
 void note_vanishing_sds(std::span<const SpreadEstimate> spreads, Notes& notes) {
@@ -108,7 +117,7 @@ void finish_training(const Dataset& data, const Prior& prior, Approximation lapl
   Stopwatch stopwatch;
   Model& model = training.model;
   const EncodedRows rows(data, model.encoding);
-  const Problem problem{rows, *model.response.likelihood, prior, options.groups};
+  const Problem problem{rows, model.response.likelihood(), prior, options.groups};
   FitSettings settings{model.method, options.seed};
   if (options.stay_gaussian) settings.limits.furthest = Method::ep;
   if (options.checks || model.method == Method::automatic)
@@ -155,6 +164,7 @@ Batch describe_batch(const DataSource& source, const Dataset& data) {
   Batch batch = batch_of(source.paths);
   batch.totals = data.totals;
   batch.file_fingerprints = data.file_fingerprints;
+  batch.class_trials = data.class_trials;
   return batch;
 }
 

@@ -33,7 +33,8 @@ void require_updatable(const Model& model, const UpdateOptions& options) {
          model.is_average() ? "Update the model that was searched."
                             : message("Train it with {}, or train again on all the rows.", option::method("ep")));
   }
-  ProblemTraits traits = traits_of(model.prior);
+  ProblemTraits traits = traits_of(model.prior, model.response.family);
+  traits.limits_memory = options.data.memory != BlockStore::unlimited;
   traits.is_update = true;
   traits.forget = options.forget;
   require_supported(traits, method_of_update(model, options));
@@ -149,7 +150,7 @@ Update update(Model model, const UpdateOptions& options, Notes& notes, const Con
         carry_forward(old.gaussian, model.encoding, data.encoding, model.prior, options.forget, context);
     prior = Prior(carried);
     laplace =
-        fit_model({EncodedRows(data, data.encoding), *model.response.likelihood, prior}, carried.mean, {}, context)
+        fit_model({EncodedRows(data, data.encoding), model.response.likelihood(), prior}, carried.mean, {}, context)
             .laplace;
   }
   training.seconds.fit = stopwatch.lap();

@@ -30,7 +30,7 @@ std::optional<std::string> collinear_terms(const EncodedRows& rows, double toler
 
   std::vector<std::size_t> term_of(size);
   for (std::size_t t = 0; t < layout.slots.size(); ++t)
-    std::fill_n(&term_of[layout.slots[t].start], layout.slots[t].size, t);
+    std::fill_n(term_of.begin() + layout.slots[t].start, layout.slots[t].size, t);
   std::vector<std::string> groups;
   constexpr int most_examined = 40;
   int examined = 0;

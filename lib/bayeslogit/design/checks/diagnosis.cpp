@@ -7,7 +7,10 @@
 #include "bayeslogit/design/advice.hpp"
 #include "bayeslogit/design/checks/collinearity.hpp"
 #include "bayeslogit/design/checks/separation.hpp"
+#include "bayeslogit/design/priors/settings.hpp"
 #include "bayeslogit/inference/quasi_newton.hpp"
+#include "bayeslogit/linalg/products.hpp"
+#include "bayeslogit/prior/prior.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -42,8 +45,36 @@ std::optional<std::string> dominant_cell(const Dataset& data, std::size_t c) {
   return std::nullopt;
 }
 
+bool is_binomial(const Dataset& data) { return data.response.family == Family::binomial; }
+
 bool has_one_outcome(const Dataset& data) {
-  return data.totals.events == 0 || data.totals.events == data.totals.trials;
+  return is_binomial(data) && (data.totals.events == 0 || data.totals.events == data.totals.trials);
+}
+
+// The other families have no quick test for separation. The full one runs if it is cheap, or if it is affordable and
+// some weight is far out in the default prior or has kept much of that prior's width.
+bool may_be_separated(const EncodedRows& rows, const Gaussian& posterior, const Context& context) {
+  const double cycles = static_cast<double>(rows.row_count()) * hessian_cost(rows.shape()) +
+                        std::pow(static_cast<double>(posterior.size()), 3) / 10;
+  if (cycles < 1e7 || cycles > 1e9) return cycles < 1e7;
+  const Prior prior =
+      make_prior({.terms = std::vector<TermPrior>(rows.encoding().terms.size())}, rows.encoding(), rows.layout());
+  const Vector sds = posterior.covariance->sds(prior.coordinates(), context);
+  const Vector means = prior.coordinates() * posterior.mean;
+  return std::ranges::any_of(std::span(prior.terms()).subspan(1), [&](const SharedPriorTerm& term) {
+    const TermScale& scale = term->scale();
+    return (sds.segment(scale.start, scale.size).array() > 0.2 * scale.sd).any() ||
+           (means.segment(scale.start, scale.size).array().abs() > 3 * scale.sd).any();
+  });
+}
+
+// Collinearity is a matter of the features alone.
+std::optional<std::string> collinear_features(const Dataset& data, const EncodedRows& rows, double tolerance,
+                                              const Context& context) {
+  if (!data.response.has_classes()) return collinear_terms(rows, tolerance, context);
+  Encoding binary = rows.encoding();
+  binary.outcome = {};
+  return collinear_terms(EncodedRows(data, std::move(binary)), tolerance, context);
 }
 
 bool has_too_few_rows(const RowSource& rows) { return rows.shape().size() > static_cast<Index>(rows.row_count()); }
@@ -77,9 +108,10 @@ void diagnose(const Dataset& data, const EncodedRows& rows, const Gaussian& post
   }
   const bool large = is_large(rows);
   if (!has_one_outcome(data)) {
-    std::optional<std::string> separators = separation_by_one_column(data);
-    if (!separators) separators = separation_along(rows, posterior.mean);
-    if (!separators && !large && cells.empty()) separators = joint_separation(rows, posterior.mean, context);
+    std::optional<std::string> separators = is_binomial(data) ? separation_by_one_column(data) : std::nullopt;
+    if (!separators && is_binomial(data)) separators = separation_along(rows, posterior.mean);
+    if (!separators && cells.empty() && (is_binomial(data) ? !large : may_be_separated(rows, posterior, context)))
+      separators = joint_separation(rows, posterior.mean, context);
     if (separators) {
       notes.push_back(
           message("the outcome is separated by {}. Only the prior bounds such effects. If a column leaks the "
@@ -88,7 +120,7 @@ void diagnose(const Dataset& data, const EncodedRows& rows, const Gaussian& post
     }
   }
   if (!cells.empty() || (large && !hints_at_collinearity(posterior.covariance->dense()))) return;
-  if (const auto terms = collinear_terms(rows, 1e-5, context)) {
+  if (const auto terms = collinear_features(data, rows, 1e-5, context)) {
     notes.push_back(
         message("collinear: {}. Predictions hold, but only the prior divides the effect among them.", *terms));
   }
@@ -98,8 +130,9 @@ void require_maximum_likelihood(const Dataset& data, const EncodedRows& rows, co
   if (has_one_outcome(data))
     fail(Fault::fit, "all rows have the same outcome, so the likelihood has no maximum. Drop {}.",
          option::prior("flat"));
-  if (const auto separators = separation_by_one_column(data)) fail_as_separated(*separators);
-  if (const auto terms = collinear_terms(rows, 1e-11, context)) {
+  if (const auto separators = is_binomial(data) ? separation_by_one_column(data) : std::nullopt)
+    fail_as_separated(*separators);
+  if (const auto terms = collinear_features(data, rows, 1e-11, context)) {
     fail(Fault::fit, "collinear: {}, so the likelihood has no single maximum. Leave one out{}, or drop {}.", *terms,
          with_ignore(), option::prior("flat"));
   }

@@ -29,6 +29,12 @@ std::vector<LevelCount> outcomes_by_level(const Dataset& data, const GroupColumn
     RowValues events;
     RowValues trials;
     data.outcomes.read(block, events.data(), trials.data());
+    if (data.response.has_classes()) {
+      // The lowest grade counts as a non-event and the highest as an event, since only those let a level run off.
+      data.outcomes.read_classes(block, events.data());
+      for (std::size_t n = 0; n < block.rows; ++n)
+        events[n] = trials[n] * (events[n] / static_cast<double>(data.response.classes.size() - 1));
+    }
     for (std::size_t n = 0; n < block.rows; ++n, ++level)
       counts[*level] = {counts[*level].trials + trials[n], counts[*level].events + events[n]};
   }

@@ -18,7 +18,7 @@ bool is_overrepresented(double lost, double all, double row_share, double rows_p
 }  // namespace
 
 std::string describe_lost_outcomes(const LostOutcomes& lost, const Totals& kept) {
-  if (lost.trials == 0) return "";
+  if (lost.trials == 0 || lost.events + kept.events == 0) return "";  // an outcome of many classes has no events
   const double trials = lost.trials + kept.trials;
   const double events = lost.events + kept.events;
   const double row_share = lost.trials / trials;

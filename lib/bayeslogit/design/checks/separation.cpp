@@ -101,7 +101,9 @@ std::string name_terms(const EncodedRows& rows, const Vector& direction) {
   std::vector<std::pair<double, std::string>> sizes;
   for (std::size_t t = 1; t < encoding.terms.size(); ++t) {
     const Layout::Slot& slot = rows.layout().slots[t];
-    double size = direction.segment(slot.start, slot.size).cwiseAbs().maxCoeff();
+    if (slot.size == 0) continue;
+    const Index each = rows.layout().shape.predictors;
+    double size = direction.segment(slot.start * each, slot.size * each).cwiseAbs().maxCoeff();
     for (const std::size_t v : encoding.terms[t].variables)
       size *= encoding.is_categorical(v) ? 1 : encoding.variables[v].spread.scale();
     sizes.emplace_back(size, encoding.terms[t].name);
@@ -135,12 +137,14 @@ std::optional<Vector> mode_under_wide_prior(const EncodedRows& rows, double scal
   std::vector<SharedPriorTerm> terms = stated.terms();
   TermScale intercept = terms.front()->scale();
   intercept.sd = scale;
+  intercept.contrasts.clear();
   terms.front() = normal_term(intercept);
   const Prior prior(stated.coordinates(), terms);
   const NewtonOptions options{
       .tolerance = 1e-3 / scale, .rounding_tolerance = 1e-7, .most_iterations = 60, .rough = true};
   // Separation does not depend on the link.
-  NewtonSummary fit = irls(LogPosterior({rows, logit_likelihood(), prior}, context), start, options, context);
+  const Likelihood& likelihood = OutcomeKind{rows.encoding().outcome.family}.likelihood();
+  NewtonSummary fit = irls(LogPosterior({rows, likelihood, prior}, context), start, options, context);
   return fit.termination == Termination::converged ? std::optional(std::move(fit.point)) : std::nullopt;
 }
 
@@ -157,9 +161,14 @@ std::optional<std::string> joint_separation(const EncodedRows& rows, const Vecto
   const std::optional<Vector> wide = mode_under_wide_prior(rows, 1e3, start, context);
   const std::optional<Vector> wider = wide ? mode_under_wide_prior(rows, 1e4, *wide, context) : std::nullopt;
   if (!wider) return std::nullopt;
-  if (auto complete = separation_along(rows, *wider)) return complete;
+  const bool is_binomial = rows.encoding().outcome.family == Family::binomial;
+  if (auto complete = is_binomial ? separation_along(rows, *wider) : std::nullopt) return complete;
   // A hundredth of the prior's pull moves separated rows out by about ln 100, and the others hardly at all.
   const Vector drift = *wider - *wide;
+  if (!is_binomial)
+    return largest_predictor_change(rows, Vector::Zero(drift.size()), drift, context) > 2
+               ? std::optional(name_terms(rows, drift))
+               : std::nullopt;
   const auto loses = [](const Ranges& r) { return r.least_event < -0.05 || r.greatest_other > 0.05; };
   const Ranges ranges = score_ranges(rows, drift, loses);
   if (loses(ranges) || std::max(ranges.greatest_event, -ranges.least_other) < 2) return std::nullopt;

@@ -9,7 +9,7 @@ namespace bayeslogit {
 
 // Each returns a clause that names the columns, or nothing.
 
-// By one numeric column, or by one level.
+// By one numeric column, or by one level. This and the last are for a binomial outcome.
 std::optional<std::string> separation_by_one_column(const Dataset& data);
 
 // By several columns together. Fits twice under very wide priors, and sees whether the weights run off.

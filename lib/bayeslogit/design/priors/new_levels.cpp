@@ -6,6 +6,7 @@
 
 #include "bayeslogit/base/hash.hpp"
 #include "bayeslogit/design/coordinates.hpp"
+#include "bayeslogit/likelihood/binomial.hpp"
 
 namespace bayeslogit {
 
@@ -65,7 +66,7 @@ std::vector<NewLevels::Features> NewLevels::features(std::size_t term, const Tab
     return wider_.is_categorical(v) && level_of(v) + 1 == wider_.column_of(v).levels.size();
   };
   std::vector<Features> all;
-  if (std::ranges::none_of(wider_.terms[term].variables, is_unseen)) return all;
+  if (wider_.terms[term].is_absorbed || std::ranges::none_of(wider_.terms[term].variables, is_unseen)) return all;
   const TermPrior& prior = prior_.terms[term];
   for (const std::size_t v : wider_.terms[term].variables) {
     all.push_back(
@@ -74,6 +75,10 @@ std::vector<NewLevels::Features> NewLevels::features(std::size_t term, const Tab
             : Features::of_number(wider_, v, block.numbers(bindings[wider_.variables[v].column].position)[row], prior));
   }
   return all;
+}
+
+double NewLevels::prior_sd(std::size_t term) const {
+  return prior_.width(term) * (prior_.terms[term].is_scaled() ? wider_.outcome.link->prior_factor() : 1);
 }
 
 NewLevels::Noise NewLevels::noise(const TableBlock& block, std::span<const Binding> bindings, std::size_t row) const {
@@ -89,7 +94,9 @@ NewLevels::Noise NewLevels::noise(const TableBlock& block, std::span<const Bindi
              all.variance * (old.variance + one.own * one.own + one.shared * one.shared)};
     }
     noise.mean += share(t) * prior_.terms[t].mean * (all.mean - known.mean);
-    noise.variance += share(t) * std::pow(prior_.width(t), 2) * (all.variance - known.variance);
+    const double variance = share(t) * std::pow(prior_sd(t), 2) * (all.variance - known.variance);
+    noise.variance += variance;
+    if (prior_.terms[t].is_scaled()) noise.scaled_variance += variance;
   }
   return noise;
 }
@@ -100,7 +107,7 @@ std::vector<NewLevels::Source> NewLevels::noise_sources(const TableBlock& block,
   std::vector<Source> sources;
   for (std::size_t t = 1; t < wider_.terms.size(); ++t) {
     const std::vector<Features> factors = features(t, block, bindings, row);
-    std::vector<Source> known{{mix(1, t), std::sqrt(share(t)) * prior_.width(t)}};
+    std::vector<Source> known{{mix(1, t), std::sqrt(share(t)) * prior_sd(t)}};
     std::vector<Source> novel;
     for (std::size_t i = 0; i < factors.size(); ++i) {
       const auto multiply = [](const std::vector<Source>& from, std::uint64_t key, double feature,

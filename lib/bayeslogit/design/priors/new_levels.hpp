@@ -21,6 +21,7 @@ class NewLevels {
   struct Noise {
     double mean = 0;
     double variance = 0;
+    double scaled_variance = 0;  // the part of it from terms under the default prior or its kin
   };
   // The rest of a row's log-odds.
   Noise noise(const TableBlock& block, std::span<const Binding> bindings, std::size_t row) const;
@@ -39,6 +40,7 @@ class NewLevels {
   // Of each of the term's variables. Empty unless the row has an unseen level in the term.
   std::vector<Features> features(std::size_t term, const TableBlock& block, std::span<const Binding> bindings,
                                  std::size_t row) const;
+  double prior_sd(std::size_t term) const;
   double share(std::size_t term) const { return inclusion_.empty() ? 1 : inclusion_[term]; }
 
   Encoding wider_;

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include <numeric>
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/design/coordinates.hpp"
 #include "bayeslogit/design/groups/names.hpp"
 #include "bayeslogit/hyper/learn_scales.hpp"
+#include "bayeslogit/likelihood/binomial.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -30,13 +32,29 @@ std::vector<std::string> parts_of(std::string_view term) {
 }
 
 TermScale standardised_scale(const Encoding& encoding, const Layout::Slot& slot, double scale) {
-  TermScale term_scale{.start = slot.start, .size = slot.size, .sd = scale};
+  TermScale term_scale{.sd = scale * encoding.outcome.link->prior_factor()};
+  if (encoding.outcome.family == Family::multinomial) {
+    // The classes are one more categorical variable, in every term.
+    term_scale.contrasts.push_back(std::ssize(encoding.outcome.classes) - 1);
+    term_scale.sd /= std::numbers::sqrt2;
+  }
   for (const Layout::Axis& axis : slot.axes) {
     const bool categorical = encoding.is_categorical(axis.variable);
     if (categorical) term_scale.contrasts.push_back(axis.width);
     term_scale.sd /= categorical ? std::numbers::sqrt2 : encoding.prior_unit(axis.variable);
   }
   return term_scale;
+}
+
+// Brings an ordinal outcome's last thresholds next to its first, so that one term covers them.
+LinearMap gathered_thresholds(const Layout& layout) {
+  std::vector<Index> order(layout.shape.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::rotate(order.begin() + layout.intercept() + 1, order.begin() + layout.shape.features(), order.end());
+  LinearMap map(layout.shape.size(), layout.shape.size());
+  map.reserve(Eigen::VectorXi::Ones(map.rows()));
+  for (Index i = 0; i < map.rows(); ++i) map.insert(i, order[i]) = 1;
+  return map * to_thresholds(layout);
 }
 
 std::vector<std::vector<std::size_t>> terms_by_learned_scale(const PriorSettings& settings) {
@@ -120,9 +138,12 @@ PriorSettings resolve_priors(std::span<const PriorClause> clauses, double scale,
     fail(Fault::usage, "{} is given twice without a term. Give one for the model, and TERM=SPEC for single terms.",
          option::prior);
   }
+  const Family family = encoding.outcome.family;
+  const bool has_intercept = family != Family::ordinal && family != Family::matched;
   for (const PriorClause& clause : clauses) {
+    const bool covers_intercept = clause.prior.is_flat() || (has_intercept && !clause.prior.is_scaled());
     if (!clause.term)
-      std::fill(settings.terms.begin() + (clause.prior.is_scaled() ? 1 : 0), settings.terms.end(), clause.prior);
+      std::fill(settings.terms.begin() + (covers_intercept ? 0 : 1), settings.terms.end(), clause.prior);
   }
   if (settings.is_flat() && clauses.size() > 1)
     fail(Fault::usage, "{} cannot be combined with other priors.", option::prior("flat"));
@@ -132,6 +153,9 @@ PriorSettings resolve_priors(std::span<const PriorClause> clauses, double scale,
     if (!clause.term || clause.sd_prior) continue;
     const std::size_t term = find_term(encoding, *clause.term, option::prior);
     if (given[term]) fail(Fault::usage, "{} is given twice for {}.", option::prior, quote(encoding.terms[term].name));
+    if (term == 0 && !has_intercept)
+      fail(Fault::usage, "{}: {} model has no intercept.", option::prior,
+           family == Family::ordinal ? "an ordinal" : "a matched");
     if (term == 0 && clause.prior.is_scaled())
       fail(Fault::usage, "{}: the intercept takes normal(mean,sd) only.", option::prior);
     given[term] = true;
@@ -150,24 +174,35 @@ Prior make_prior(const PriorSettings& settings, const Encoding& encoding, const 
   if (settings.is_flat()) return {};
   std::vector<SharedPriorTerm> terms;
   const std::vector<Centre> centres = prior_centres(settings);
+  const Shape& shape = layout.shape;
+  const bool is_ordinal = encoding.outcome.family == Family::ordinal;
   for (std::size_t t = 0; t < encoding.terms.size(); ++t) {
     const TermPrior& prior = settings.terms[t];
     const Layout::Slot& slot = layout.slots[t];
-    TermScale term_scale{slot.start, slot.size, prior.mean, prior.sd};
+    if (t == 0 && is_ordinal) {
+      terms.push_back(threshold_term(slot.start, shape.thresholds + 1, encoding.mean_offset, *encoding.outcome.link));
+      continue;
+    }
+    TermScale term_scale{.mean = prior.mean, .sd = prior.sd};
     if (prior.is_scaled()) term_scale = standardised_scale(encoding, slot, settings.width(t));
-
+    term_scale.start = slot.start * shape.predictors + (slot.start > layout.intercept() ? shape.thresholds : 0);
+    term_scale.size = slot.size * shape.predictors;
     if (t == 0 && centres.front() == Centre::mean) term_scale.mean -= encoding.mean_offset;
-    terms.push_back(prior.family->density(std::move(term_scale), prior));
+    terms.push_back(slot.size > 0 ? prior.family->density(std::move(term_scale), prior) : normal_term({.size = 0}));
   }
-  return {recentring(encoding, layout, centres), std::move(terms)};
+  const LinearMap centred = recentring(encoding, layout, centres);
+  return {is_ordinal ? LinearMap(gathered_thresholds(layout) * centred) : centred, std::move(terms)};
 }
 
-ProblemTraits traits_of(const PriorSettings& settings) {
-  return {.proper_prior = !settings.is_flat(),
+ProblemTraits traits_of(const PriorSettings& settings, Family family) {
+  return {.binomial = family == Family::binomial,
+          .proper_prior = !settings.is_flat(),
           .normal_prior = settings.is_normal(),
           .learns_common_scale = settings.scale_is_learned,
           .has_groups = !settings.groups.empty(),
-          .learns_scales = settings.is_learned()};
+          .learns_scales = settings.is_learned(),
+          .is_multinomial = family == Family::multinomial,
+          .is_matched = family == Family::matched};
 }
 
 Hyperparameters hyperparameters(const PriorSettings& settings, const Encoding& encoding, const Layout& layout) {

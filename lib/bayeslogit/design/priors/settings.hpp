@@ -45,7 +45,7 @@ std::vector<Centre> prior_centres(const PriorSettings& settings);
 
 Prior make_prior(const PriorSettings& settings, const Encoding& encoding, const Layout& layout);
 
-ProblemTraits traits_of(const PriorSettings& settings);
+ProblemTraits traits_of(const PriorSettings& settings, Family family);
 
 // The scales that the settings leave to the evidence. The encoding and the layout must outlive the result.
 Hyperparameters hyperparameters(const PriorSettings& settings, const Encoding& encoding, const Layout& layout);

@@ -90,7 +90,8 @@ std::optional<Gaussian> WhitenedPosterior::unwhitened(const Vector& mean, const 
 }
 
 double WhitenedPosterior::cost(const Shape& shape, std::size_t rows) {
-  const double per_row = 8 + 0.2 * shape.dense_size + 3.0 * shape.coded_features;
+  const double per_row =
+      (8 + 0.2 * shape.dense_size + 3.0 * shape.coded_features) * shape.predictors + shape.outcome_cycles / 2;
   const auto dimension = static_cast<double>(shape.size());
   return static_cast<double>(rows) * per_row + dimension * (60 + dimension / 4) + 300;
 }

@@ -17,6 +17,7 @@ double variance_of_excess(const Transport& transport, const Vector& theta, Rando
   const std::optional<Transport::Frame> frame = transport.frame(theta);
   Vector values = Vector::Zero(32);
   for (double& value : values) value = frame ? Transport::point(*frame, random.normals(transport.size(), 1)).excess : 0;
+  values = values.array().isFinite().select(values, values.maxCoeff());  // outside the support, a draw weighs nothing
   return (values.array() - values.mean()).square().mean();
 }
 

@@ -29,6 +29,9 @@ class Chain {
     if (!frame) fail(Fault::fit, "the sampler has no point to start from. Give the sds a narrower prior.");
     frame_ = std::move(*frame);
     point_ = Transport::point(frame_, random_.normals(transport.size(), 1));
+    // An ordinal outcome's thresholds may have crossed there.
+    for (int halvings = 0; halvings < 20 && !std::isfinite(point_.excess); ++halvings)
+      point_ = Transport::point(frame_, point_.z / 2);
   }
 
   // A `learning_rate` above 0 tunes the sizes of the steps.

@@ -52,6 +52,7 @@ Move hamiltonian_move(const Transport::Frame& frame, double beta, double step, i
     next = Transport::point(frame, std::move(z));
     momentum += beta * step / 2 * next.gradient;
   }
+  if (next.excess == -HUGE_VAL) return {0};  // outside the support, which is no divergence
   const double error = energy(next) - before;
   if (!(error < 1000)) return {0, true};  // Stan's rule
   const double acceptance = std::min(std::exp(-error), 1.0);

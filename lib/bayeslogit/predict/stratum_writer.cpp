@@ -1,0 +1,77 @@
+#include "bayeslogit/predict/stratum_writer.hpp"
+
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/text.hpp"
+
+namespace bayeslogit {
+
+void StratumWriter::add(WaitingRow row, const std::string& file, const PredictionWriter& writer, std::string& out,
+                        RemarkCounts& counts) {
+  if (!row.stratum.empty() && row.stratum != current_) {
+    if (!seen_.insert(row.stratum).second) {
+      fail(Fault::data,
+           "{}: the stratum {} of {} comes again after other rows. To predict, a stratum's rows must be adjacent, so "
+           "sort the file by that column.",
+           place(file, row.line), quote(row.stratum), quote(*model_.response.strata));
+    }
+    flush(writer, out, counts);
+    current_ = row.stratum;
+  }
+  waiting_.push_back(std::move(row));
+}
+
+void StratumWriter::end_file(const PredictionWriter& writer, std::string& out, RemarkCounts& counts) {
+  while (!waiting_.empty() && waiting_.back().is_blank) waiting_.pop_back();
+  flush(writer, out, counts);
+  current_.clear();
+}
+
+void StratumWriter::flush(const PredictionWriter& writer, std::string& out, RemarkCounts& counts) {
+  std::vector<StratumRow> members;
+  for (WaitingRow& row : waiting_) {
+    if (!row.stratum.empty()) members.push_back(std::move(row.scored));
+  }
+  const bool is_complete = std::ranges::none_of(members, [](const StratumRow& row) { return std::isnan(row.offset); });
+  const Matrix p =
+      is_complete && !members.empty() ? predict_stratum(model_.posterior, members, method_, level_) : Matrix();
+  incomplete_ += is_complete ? 0 : 1;
+  single_ += members.size() == 1 ? 1 : 0;
+  Index next = 0;
+  for (WaitingRow& row : waiting_) {
+    const bool is_scored = is_complete && !row.stratum.empty();
+    out += row.kept;
+    for (Index part = 0; part < 3; ++part) {
+      if (is_scored) append_probability(out, p(part, next));
+      out += ',';
+    }
+    next += is_scored ? 1 : 0;
+    homeless_ += row.stratum.empty() ? 1 : 0;
+    if (!is_scored)
+      row.note += fmt::format("{}{}:{}", row.note.empty() ? "" : ";", row.stratum.empty() ? "missing" : "incomplete",
+                              *model_.response.strata);
+    if (!row.note.empty()) writer.append_text(row.note, out, counts);
+    out += '\n';
+  }
+  waiting_.clear();
+}
+
+void StratumWriter::describe(Notes& notes) const {
+  const std::string name = quote(*model_.response.strata);
+  const auto strata = [](std::uint64_t count) {
+    return with_commas(static_cast<double>(count)) + (count > 1 ? " strata" : " stratum");
+  };
+  if (homeless_ > 0)
+    notes.push_back(
+        message("no prediction for {} without a value of {}.", counted(static_cast<double>(homeless_), "row"), name));
+  if (incomplete_ > 0)
+    notes.push_back(
+        message("no prediction for {} of {} with a row that cannot be scored, since each probability depends on all of "
+                "a stratum's rows.",
+                strata(incomplete_), name));
+  if (single_ > 0)
+    notes.push_back(
+        message("p is 1 in {} of {} with a single row, since it is the probability of being the stratum's one event.",
+                strata(single_), name));
+}
+
+}  // namespace bayeslogit
