@@ -12,10 +12,14 @@ rows (by default all before out-of-core; the rest need 13 GB of memory or R):
   checks             train against train --no-checks
   derived            tall with three derived variables, against tall as it is
   ep                 --method ep against laplace on tall
+  ids                group terms with 200,000 levels, against the same model without them
   out-of-core        10M x 50 under --memory 256M, against the same in memory
   graded             --family ordinal, with its checks, against the clm of R's package ordinal
   search             evidence --search against a loop over R's glm.fit, by the model
   stan               --method sample and auto against rstanarm's stan_glm, bridge_sampler and loo
+  verbagg nested crossed
+                     group terms against glmmTMB
+  toenail            group terms under --method sample, against rstanarm's stan_glmer
 
 Our time is a whole process, the best of three, or of seven where we are compared with ourselves. A peer's leaves
 out its start-up, and in Python adds up each stage's best of two. The data files take 4 GB of the cache folder.
@@ -34,7 +38,7 @@ from rows import PIMA, ROWS, Bench
 from tables import Tables
 from workloads import CACHE
 
-ON_REQUEST = "out-of-core", "graded", "search", "stan"
+ON_REQUEST = "out-of-core", "graded", "search", "stan", "verbagg", "nested", "crossed", "toenail"
 
 
 def parse_arguments() -> argparse.Namespace:

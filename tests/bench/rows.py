@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import agreement
+import groups
 import outcomes
 import peers
 import search
@@ -138,4 +139,9 @@ ROWS: dict[str, Callable[[Bench], None]] = {
     "out-of-core": lambda bench: out_of_core(bench.ours, bench.tables),
     "search": lambda bench: search.measure(bench.ours, bench.tables),
     "stan": stan,
+    "ids": lambda bench: groups.ids(bench.ours, bench.tables),
+    "verbagg": lambda bench: groups.verbagg(bench.ours, bench.tables),
+    "toenail": lambda bench: groups.toenail(bench.ours, bench.tables),
+    "nested": lambda bench: groups.nested(bench.ours, bench.tables),
+    "crossed": lambda bench: groups.crossed(bench.ours, bench.tables),
 }
