@@ -9,7 +9,7 @@
 #include "bayeslogit/math/normal.hpp"
 #include "support/simulated_groups.hpp"
 
-namespace bayeslogit::testing {
+namespace bayeslogit::simulated {
 namespace {
 
 constexpr double fixed_prior_sd = 1.5;
@@ -37,7 +37,7 @@ Exact random_intercept_by_quadrature(const SimulatedGroups& study, int size) {
     for (int j = 0; j < 100; ++j) {
       const Eigen::Vector2d at(0.08 * i, 0.08 * (j + 0.5));
       double log_density = -std::pow(at[0] / fixed_prior_sd, 2) / 2 - std::log(fixed_prior_sd) - log_two_pi / 2 - at[1];
-      for (const auto [count, levels] : levels_with) {
+      for (const auto& [count, levels] : levels_with) {
         double likelihood = 0;
         for (int k = -30; k <= 30; ++k) {
           const double y = sigmoid(at[0] + at[1] * 0.17 * k);
@@ -137,4 +137,4 @@ TEST_CASE("the effective size of an autoregressive chain is known, and R-hat see
   CHECK(convergence_of(chains).r_hat > 1.1);
 }
 
-}  // namespace bayeslogit::testing
+}  // namespace bayeslogit::simulated

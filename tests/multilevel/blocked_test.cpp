@@ -8,7 +8,9 @@
 #include "support/random_matrix.hpp"
 #include "support/simulated_groups.hpp"
 
-namespace bayeslogit::testing {
+namespace bayeslogit::simulated {
+
+using namespace testing;
 
 TEST_CASE("the blocked posterior is the dense one, for nested and crossed terms with slopes") {
   Random random({11});
@@ -92,4 +94,4 @@ TEST_CASE("the hyperprior is a density, with exponential sds and the LKJ(2) law 
   }
 }
 
-}  // namespace bayeslogit::testing
+}  // namespace bayeslogit::simulated

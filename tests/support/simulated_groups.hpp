@@ -4,7 +4,7 @@
 #include "bayeslogit/multilevel/group_terms.hpp"
 #include "support/simulated_data.hpp"
 
-namespace bayeslogit::testing {
+namespace bayeslogit::simulated {
 
 // Rows with an intercept, perhaps more fixed effects, and group terms. Their outcomes are drawn last.
 struct SimulatedGroups {
@@ -39,4 +39,4 @@ struct SimulatedGroups {
   GroupTerms terms;
 };
 
-}  // namespace bayeslogit::testing
+}  // namespace bayeslogit::simulated

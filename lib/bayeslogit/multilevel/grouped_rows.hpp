@@ -4,6 +4,7 @@
 
 #include <deque>
 
+#include <utility>
 #include "bayeslogit/linalg/blocked/pattern.hpp"
 #include "bayeslogit/multilevel/level_range.hpp"
 #include "bayeslogit/rows/row_block.hpp"
