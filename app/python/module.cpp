@@ -8,8 +8,10 @@
 
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/stopwatch.hpp"
+#include "bayeslogit/model/group_estimates.hpp"
 #include "bayeslogit/model/model_file.hpp"
 #include "bayeslogit/report/coefficient_table.hpp"
+#include "bayeslogit/report/group_report.hpp"
 #include "bayeslogit/report/model_text.hpp"
 #include "bayeslogit/services/predict_frame.hpp"
 #include "bayeslogit/services/study.hpp"
@@ -222,7 +224,8 @@ py::tuple describe(const Model& model, double level, bool log_odds, int threads)
   const std::string text = interruptibly(threads, [&](const Context& context) {
     coefficients = estimate_coefficients(model.encoding, model.posterior, level, context);
     return outcome_line(model) + prior_line(model) + "\n" +
-           coefficient_table(model, coefficients, level, {log_odds, true});
+           coefficient_table(model, coefficients, level, {log_odds, true}) +
+           (model.posterior.groups ? "\n" + group_table(model, estimate_spreads(model, level), level) : "");
   });
   py::list rows;
   for (const Estimate& c : coefficients) {

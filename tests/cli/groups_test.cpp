@@ -166,8 +166,7 @@ TEST_CASE("an effect moves the slopes too, and is the change in the mean predict
 TEST_CASE("with known sds, updates with new levels come near one fit to all the rows") {
   const Schools shell;
   shell.run(
-      "awk -F, 'NR == 1 || ($4 < 10 && NR % 4 && $3 != \"c\")' s.csv >a.csv; (head -1 s.csv; grep -vxFf a.csv s.csv) "
-      ">b.csv");
+      R"(awk -F, 'NR == 1 { print >"a.csv" } { print >($4 < 10 && NR > 1 && NR % 4 && $3 != "c" ? "a.csv" : "b.csv") }' s.csv)");
   const std::string model =
       "-f 'y ~ x + arm + (1|school/room) + (1|rater)' --prior 'normal(0,2)' --prior 'sd(school)=fixed(1)' --prior "
       "'sd(school:room)=fixed(0.5)' --prior 'sd(rater)=fixed(0.2)' ";

@@ -72,11 +72,12 @@ TEST_CASE("each method is as near to quadrature as it says, from an sd of 0 to o
     double sd;
   };
   for (const auto [levels, size, sd] : {Design{12, 10, 0}, {4, 20, 1}, {40, 6, 1}, {80, 4, 3}, {120, 2, 1.5}}) {
-    INFO(levels, " levels");
+    const Index count = levels;
+    INFO(count, " levels");
     Random random({static_cast<std::uint64_t>(levels)});
     SimulatedGroups study(levels * size, Vector::Constant(1, -0.7), random);
     study.add_term(
-        levels, [count = levels](Index n) { return n % count; }, Vector::Constant(1, sd), random);
+        levels, [count](Index n) { return n % count; }, Vector::Constant(1, sd), random);
     study.draw_outcomes(random);
     const Exact exact = random_intercept_by_quadrature(study, size);
 
@@ -87,7 +88,46 @@ TEST_CASE("each method is as near to quadrature as it says, from an sd of 0 to o
     const Fit laplace = fit_groups(study, Method::laplace, true);
     const Accuracy truth = errors_against(exact, laplace);
     CHECK(std::abs(laplace.checks->laplace.shift - truth.shift) < 0.05 + 0.25 * truth.shift);
-    if (sd > 1) CHECK(laplace.checks->laplace.verdict() == Verdict::poor);
+    CHECK(laplace.checks->laplace.verdict() == truth.verdict());
+  }
+}
+
+// With so many levels, the posterior is narrow, and plain EP's slope is off by most of an sd.
+TEST_CASE("with thousands of levels of three rows, the corrected means are at the peak of the exact posterior") {
+  constexpr Index levels = 6000;
+  Random random({16});
+  SimulatedGroups study(3 * levels, Eigen::Vector2d(-1, 0), random);
+  for (Index n = 0; n < 3 * levels; ++n)
+    study.log_odds[n] += study.data.features(n, 1) = static_cast<double>(n % 3 - 1);
+  study.add_term(
+      levels, [](Index n) { return n / 3; }, Vector::Constant(1, 2.5), random);
+  study.draw_outcomes(random);
+  std::map<std::array<double, 3>, double> levels_with;
+  for (Index n = 0; n < 3 * levels; n += 3)
+    ++levels_with[{study.data.events[n], study.data.events[n + 1], study.data.events[n + 2]}];
+  const auto log_posterior = [&](const Eigen::Vector3d& at) {
+    double sum = -at.head(2).squaredNorm() / (2 * fixed_prior_sd * fixed_prior_sd) - at[2];
+    for (const auto& [events, count] : levels_with) {
+      double likelihood = 0;
+      for (int k = -60; k <= 60; ++k) {
+        double product = std::exp(-std::pow(0.1 * k, 2) / 2);
+        for (int j = 0; j < 3; ++j)
+          product *= sigmoid((2 * events.at(j) - 1) * (at[0] + at[1] * (j - 1) + at[2] * 0.1 * k));
+        likelihood += product;
+      }
+      sum += count * std::log(likelihood);
+    }
+    return sum;
+  };
+
+  const Posterior posterior = fit_groups(study, Method::ep).posterior;
+  const Matrix& spreads = posterior.groups->spreads;
+  const Eigen::Vector3d mean(posterior.gaussian.mean[0], posterior.gaussian.mean[1], spreads.mean());
+  for (Index j = 0; j < 3; ++j) {
+    const Eigen::Vector3d step = 0.01 * Eigen::Vector3d::Unit(j);
+    const double above = log_posterior(mean + step);
+    const double below = log_posterior(mean - step);
+    CHECK(std::abs(above - below) / 2 < 0.1 * std::sqrt(2 * log_posterior(mean) - above - below));
   }
 }
 

@@ -35,10 +35,13 @@ PosteriorMoments moments_of(const NestedApproximation& fit, const LinearMap& qua
   return moments;
 }
 
-// What is left after the correction is a share of the correction, which grows with the spread of a level's effects.
+// The correction is all but exact where a level's rows are uncertain only through what they share. Against sampling and
+// quadrature, the share of it that is missed follows the share of their variance that they do not have in common.
 Accuracy errors_of_ep(const NestedApproximation& ep) {
-  const double share = std::min(0.05 + 0.07 * ep.level_sd, 0.5);
-  return {share * ep.correction_pull, std::min(share * ep.correction_pull / 4, 0.1), share * std::abs(ep.correction)};
+  const double shift = (0.01 + ep.unshared) * ep.correction_pull;
+const double size = std::abs(ep.correction);
+  return {shift, ep.is_rough ? promised_with_groups.sd_error : std::min(shift / 4, 0.1),
+          0.01 * size + ep.unshared * (1 + size) / 2};
 }
 
 class MultilevelFit {
@@ -141,8 +144,7 @@ class MultilevelFit {
 
   void choose(const NestedApproximation& ep, Fit& fit) const {
     const bool is_normal = source_.prior.is_normal();
-    Accuracy errors = errors_of_ep(ep);
-    if (ep.is_rough) errors.sd_error = std::max(errors.sd_error, promised_with_groups.sd_error);
+    const Accuracy errors = errors_of_ep(ep);
     fit.method = is_normal ? Method::ep : Method::laplace;
     if (is_normal && errors.relative_to(promised_with_groups) < 0.8) return;
     if (!carried_ && settings_.limits.furthest == Method::sample &&

@@ -5,12 +5,24 @@
 namespace bayeslogit {
 namespace {
 
-// Features take turns within a row, so that a common level does not wait for its own last addition.
-template <class Visit>
-void in_fours(const std::vector<CodedFeature>& coded, const Visit& visit) {
-  std::size_t f = 0;
-  for (; f + 4 <= coded.size(); f += 4) visit(std::array{coded[f], coded[f + 1], coded[f + 2], coded[f + 3]});
-  for (; f < coded.size(); ++f) visit(std::array{coded[f]});
+// A feature with one coefficient, as of a factor with two levels, goes to `whole` as a plain column. The others take
+// turns within a row, four at a time, so that a common level does not wait for its own last addition.
+template <class Whole, class Visit>
+void for_coded_features(const FeatureBlock& block, const Whole& whole, const Visit& visit) {
+  std::array<CodedFeature, 4> held{};
+  std::size_t count = 0;
+  for (const CodedFeature& feature : block.coded) {
+    if (block.rows > 0 && std::equal(feature.index + 1, feature.index + block.rows, feature.index)) {
+      whole(feature.index[0], Vector::Map(feature.value, static_cast<Index>(block.rows)));
+      continue;
+    }
+    held.at(count) = feature;
+    count = (count + 1) % held.size();
+    if (count == 0) visit(held);
+  }
+  if (count == 3) visit(std::array{held[0], held[1], held[2]});
+  if (count == 2) visit(std::array{held[0], held[1]});
+  if (count == 1) visit(std::array{held[0]});
 }
 
 // For each row, the column of the sum that belongs to its level.
@@ -49,7 +61,8 @@ Index add_dense_entries(const LevelColumns& columns, const RowValues& weighted, 
 
 void multiply(const FeatureBlock& block, const double* w, RowValues& out) {
   std::fill_n(out.begin(), padded(block.rows), 0.0);
-  in_fours(block.coded, [&](const auto features) {
+  const auto whole = [&](Index j, const auto& values) { Vector::Map(out.data(), values.size()) += w[j] * values; };
+  for_coded_features(block, whole, [&](const auto features) {
     for (std::size_t n = 0; n < block.rows; ++n) {
       double sum = out[n];
       for (const CodedFeature& feature : features) sum += feature.value[n] * w[feature.index[n]];
@@ -60,7 +73,8 @@ void multiply(const FeatureBlock& block, const double* w, RowValues& out) {
 }
 
 void add_transposed(const FeatureBlock& block, const RowValues& v, double* sum) {
-  in_fours(block.coded, [&](const auto features) {
+  const auto whole = [&](Index j, const auto& values) { sum[j] += values.dot(Vector::Map(v.data(), values.size())); };
+  for_coded_features(block, whole, [&](const auto features) {
     for (std::size_t n = 0; n < block.rows; ++n) {
       const double factor = v[n];
       for (const CodedFeature& feature : features) sum[feature.index[n]] += feature.value[n] * factor;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "bayeslogit/linalg/products.hpp"
 #include "bayeslogit/math/gauss_hermite.hpp"
 #include "bayeslogit/parallel/loops.hpp"
 
@@ -44,33 +45,47 @@ Matrix shared_features(const GroupedRows& rows, std::size_t term) {
 
 }  // namespace
 
-// ln Σ weight·exp(sum), over the nodes, for each of a series of levels.
+// Sums sign·ln Σ weight·exp(sum), over the nodes, for a series of levels. Adds the derivatives to `row_scores`.
 class LevelSums {
  public:
-  explicit LevelSums(const Vector& weights) : weights_(weights), sums_(Vector::Zero(weights.size())) {}
+  LevelSums(const Vector& weights, double sign, Vector& row_scores)
+      : weights_(weights), sign_(sign), row_scores_(row_scores), sums_(Vector::Zero(weights.size())) {}
 
-  void add(Index level, double copies, const double* log_ratios) {
+  void add(Index level, const OutcomeSide& side, const double* log_ratios, const double* slopes) {
     if (std::exchange(level_, level) != level) close();
-    for (Index q = 0; q < sums_.size(); ++q) sums_[q] += copies * log_ratios[q];
-    sites_ += copies;
+    for (Index q = 0; q < sums_.size(); ++q) sums_[q] += side.copies() * log_ratios[q];
+    sites_ += side.copies();
+    sides_.push_back(side);
+    slopes_.insert(slopes_.end(), slopes, slopes + sums_.size());
   }
-
   // A single site needs no correction.
   double close() {
     if (sites_ > 1) {
       const double greatest = sums_.maxCoeff();
-      double mass = 0;
-      for (Index q = 0; q < sums_.size(); ++q) mass += weights_[q] * std::exp(sums_[q] - greatest);
-      total_ += greatest + std::log(mass);
+      sums_ = weights_.array() * (sums_.array() - greatest).exp();
+      const double mass = sums_.sum();
+      total_ += sign_ * (greatest + std::log(mass));
+      const double* slopes = slopes_.data();
+      for (const OutcomeSide& side : sides_) {
+        row_scores_[static_cast<Index>(side.row)] +=
+            sign_ * side.sign * side.copies() * sums_.dot(Vector::Map(slopes, sums_.size())) / mass;
+        slopes += sums_.size();
+      }
     }
     sums_.setZero();
     sites_ = 0;
+    sides_.clear();
+    slopes_.clear();
     return total_;
   }
 
  private:
   const Vector& weights_;
+  double sign_;
+  Vector& row_scores_;
   Vector sums_;
+  std::vector<OutcomeSide> sides_;
+  std::vector<double> slopes_;
   Index level_ = -1;
   double sites_ = 0;
   double total_ = 0;
@@ -79,8 +94,16 @@ class LevelSums {
 // Takes rows level by level, and integrates a block of their sites at a time.
 class LevelCorrection::Integrator {
  public:
-  Integrator(const LevelCorrection& owner, const Plan& plan, const ConditionalFit& fit, const Vector& loadings)
-      : owner_(owner), plan_(plan), fit_(fit), loadings_(loadings), log_ratios_(plan.nodes.size(), block_rows) {}
+  Integrator(const LevelCorrection& owner, const Plan& plan, const ConditionalFit& fit, const Vector& loadings,
+             Vector& row_scores)
+      : owner_(owner),
+        plan_(plan),
+        fit_(fit),
+        loadings_(loadings),
+        log_ratios_(plan.nodes.size(), block_rows),
+        slopes_(plan.nodes.size(), block_rows),
+        levels_(plan.weights, 1, row_scores),
+        finer_levels_(plan.weights, -1, row_scores) {}
 
   double over(std::span<const std::int32_t> rows) {
     const RowBlock& all = owner_.problem_.rows.all();
@@ -95,11 +118,12 @@ class LevelCorrection::Integrator {
       }
     }
     flush();
-    return levels_.close() - finer_levels_.close();
+    return levels_.close() + finer_levels_.close();
   }
 
  private:
-  // ln E[likelihood / site] for each side, where b is N(its mean + node·loading, its variance − explained·loading²).
+  // ln E[likelihood / site] and its slope in the mean, for each side, where b is N(its mean + node·loading, its
+  // variance − explained·loading²).
   template <class Visit>
   void log_means(double explained, const Vector& nodes, const Visit& visit) {
     const std::size_t count = sides_.size();
@@ -119,29 +143,41 @@ class LevelCorrection::Integrator {
     kernels::logarithms(widening.data(), count, widening.data());
     for (Index q = 0; q < nodes.size(); ++q) {
       RowValues rest;
+      RowValues scores;
       for (std::size_t i = 0; i < count; ++i) {
         const double b = centre[i] + nodes[q] * loading[i];
-        const double score = sites_[i].score(b);
+        const double score = scores[i] = sites_[i].score(b);
         cavities.mean[i] = b - cavities.variance[i] * score;
         rest[i] = (widening[i] + cavities.variance[i] * score * score - b * (sites_[i].nu + score)) / 2;
       }
       owner_.problem_.likelihood.binomial()->tilt(sides_, cavities.mean.data(), cavities.variance.data(),
                                                   tilted_.data());
-      for (std::size_t i = 0; i < count; ++i) visit(q, static_cast<Index>(i), tilted_[i].log_mass + rest[i]);
+      for (std::size_t i = 0; i < count; ++i) {
+        visit(q, static_cast<Index>(i), tilted_[i].log_mass + rest[i],
+              (1 + sites_[i].tau * cavities.variance[i]) * (tilted_[i].gradient - scores[i]));
+      }
     }
   }
 
   void flush() {
     RowValues whole;
-    log_means(0, Vector::Zero(1), [&](Index, Index i, double value) { whole[i] = value; });
-    log_means(1, plan_.nodes, [&](Index q, Index i, double value) { log_ratios_(q, i) = value - whole[i]; });
+    RowValues whole_slopes;  // 0 once EP has converged
+    log_means(0, Vector::Zero(1), [&](Index, Index i, double value, double slope) {
+      whole[i] = value;
+      whole_slopes[i] = slope;
+    });
+    log_means(1, plan_.nodes, [&](Index q, Index i, double value, double slope) {
+      log_ratios_(q, i) = value - whole[i];
+      slopes_(q, i) = slope - whole_slopes[i];
+    });
     const GroupedRows& rows = owner_.problem_.rows;
     for (Index i = 0; i < std::ssize(sides_); ++i) {
       const OutcomeSide& side = sides_[i];
       const Index level = rows.level(plan_.term, side.row);
-      levels_.add(level, side.copies(), log_ratios_.col(i).data());
+      levels_.add(level, side, log_ratios_.col(i).data(), slopes_.col(i).data());
       if (plan_.finer)
-        finer_levels_.add(level << 32 | rows.level(*plan_.finer, side.row), side.copies(), log_ratios_.col(i).data());
+        finer_levels_.add(level << 32 | rows.level(*plan_.finer, side.row), side, log_ratios_.col(i).data(),
+                          slopes_.col(i).data());
     }
     sides_.clear();
   }
@@ -154,8 +190,9 @@ class LevelCorrection::Integrator {
   std::array<Site, block_rows> sites_{};
   std::array<TiltedMoments, block_rows> tilted_;
   Matrix log_ratios_;
-  LevelSums levels_{plan_.weights};
-  LevelSums finer_levels_{plan_.weights};
+  Matrix slopes_;
+  LevelSums levels_;
+  LevelSums finer_levels_;
 };
 
 LevelCorrection::LevelCorrection(const MultilevelProblem& problem, const SiteLayout& layout,
@@ -223,17 +260,27 @@ Vector LevelCorrection::loadings(const Plan& plan, const ConditionalFit& fit, co
   return loadings;
 }
 
-double LevelCorrection::operator()(const ConditionalFit& fit, const Context& context) const {
-  double total = 0;
+Correction LevelCorrection::operator()(const ConditionalFit& fit, const Context& context) const {
+  Correction total{0, Vector::Zero(fit.mean.size())};
+  if (plans_.empty()) return total;
+  Vector row_scores = Vector::Zero(fit.row_means.size());
   for (const Plan& plan : plans_) {
     const Vector row_loadings = loadings(plan, fit, context);
+    if (&plan == &plans_.front()) total.unshared = 1 - row_loadings.squaredNorm() / fit.row_variances.sum();
     std::vector<double> parts(plan.cuts.size() - 1);
     for_each_index(context.workers(), parts.size(), [&](std::size_t i, int) {
-      parts[i] = Integrator(*this, plan, fit, row_loadings)
+      parts[i] = Integrator(*this, plan, fit, row_loadings, row_scores)
                      .over(std::span(plan.rows).subspan(plan.cuts[i], plan.cuts[i + 1] - plan.cuts[i]));
     });
-    total = std::accumulate(parts.begin(), parts.end(), total);
+    total.log_evidence = std::accumulate(parts.begin(), parts.end(), total.log_evidence);
   }
+  const double* next = row_scores.data();
+  for (const RowBlock& block : problem_.rows.blocks()) {
+    RowValues scores{};
+    std::copy_n(std::exchange(next, next + block.rows), block.rows, scores.begin());
+    add_transposed(block, scores, total.mean_shift.data());
+  }
+  total.mean_shift = fit.covariance->solve(total.mean_shift);
   return total;
 }
 

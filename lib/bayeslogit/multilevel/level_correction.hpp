@@ -6,11 +6,20 @@
 //
 // Both expectations are under EP's Gaussian q. They condition on s, the part of the linear predictor that the level's
 // rows share: its own effects, those of the levels around it, and the fixed effects at the level's means.
+//
+// The same product of ratios moves the mean of the weights. By Stein's lemma it moves by A⁻¹ Σ rn·φn, where rn is the
+// derivative of the correction in the mean of an.
 #pragma once
 
 #include "bayeslogit/multilevel/conditional.hpp"
 
 namespace bayeslogit {
+
+struct Correction {
+  double log_evidence = 0;
+  Vector mean_shift;
+  double unshared = 0;  // the share of the rows' variance that s leaves out, in the finest term
+};
 
 class LevelCorrection {
  public:
@@ -18,7 +27,7 @@ class LevelCorrection {
   LevelCorrection(const MultilevelProblem& problem, const SiteLayout& layout, const ConditionalFit& typical,
                   const Context& context);
 
-  double operator()(const ConditionalFit& fit, const Context& context) const;
+  Correction operator()(const ConditionalFit& fit, const Context& context) const;
 
  private:
   struct Plan {

@@ -52,8 +52,8 @@ class ConditionalFits {
     iterations_ += found.iterations;
     return found;
   }
-  double correction(const ConditionalFit& fit, const Context& context) const {
-    return correction_ ? (*correction_)(fit, context) : 0;
+  Correction correction(const ConditionalFit& fit, const Context& context) const {
+    return correction_ ? (*correction_)(fit, context) : Correction{0, Vector::Zero(fit.mean.size())};
   }
 
   void prepare_correction(const Context& context) {
@@ -160,13 +160,13 @@ class MarginalPosterior : public HyperDensity {
   }
 
   HyperNode node_of(const Vector& theta, const ConditionalFit& fit, const Context& context) const {
-    const double correction = fits_.correction(fit, context);
+    const Correction correction = fits_.correction(fit, context);
     const Index size = problem_.rows.fixed_size();
     return {theta,
-            fit.log_evidence + correction + hyperprior_.log_density(theta),
+            fit.log_evidence + correction.log_evidence + hyperprior_.log_density(theta),
             gradient(theta, fit),
-            correction,
-            fit.mean,
+            correction.log_evidence,
+            fit.mean + correction.mean_shift,
             size <= most_fixed_in_mixture ? fixed_covariance(fit, size, context) : Matrix()};
   }
 
@@ -277,14 +277,16 @@ NestedApproximation approximate_given(const MultilevelProblem& problem, const Si
   fits.prepare_correction(context);
   const ConditionalFit& fit = fits.last();
   const Index size = problem.rows.fixed_size();
+  const Correction correction = fits.correction(fit, context);
   NestedApproximation result;
-  result.posterior = {problem.rows.ranges(),     covariances, fit.mean, fit.covariance, spreads_of(covariances),
-                      Matrix(fit.mean.size(), 0)};
-  result.fixed = {fit.mean.tail(size), dense_covariance(fit.covariance->marginal_of_last(size))};
-  result.correction = fits.correction(fit, context);
+  result.posterior = {
+      problem.rows.ranges(),     covariances, fit.mean + correction.mean_shift, fit.covariance, spreads_of(covariances),
+      Matrix(fit.mean.size(), 0)};
+  result.fixed = {result.posterior.mean.tail(size), dense_covariance(fit.covariance->marginal_of_last(size))};
+  result.correction = correction.log_evidence;
   result.log_evidence = fit.log_evidence + result.correction;
   result.iterations = fits.iterations();
-  if (method == ConditionalMethod::ep) result.level_sd = std::sqrt(fits.last().row_variances.mean());
+  result.unshared = correction.unshared;
   result.typical = std::move(fits.last());
   return result;
 }
@@ -313,6 +315,7 @@ NestedApproximation approximate_nested(const MultilevelProblem& problem, const S
   GroupPosterior& posterior = result.posterior;
   describe_spreads(hyperprior, integral.draws, posterior);
   fits.move_to(posterior.covariances, fits.tolerances().last, context);
+  const Correction correction = fits.correction(fits.last(), context);
   const Mixture mixture(lattice, hyperprior);
   posterior.ranges = problem.rows.ranges();
   posterior.covariance = fits.last().covariance;
@@ -322,16 +325,16 @@ NestedApproximation approximate_nested(const MultilevelProblem& problem, const S
     result.fixed =
         gaussian_with(posterior.mean.tail(size), mixture.fixed_covariance(posterior.mean.tail(size)), context);
   } else {
-    posterior.mean =
-        fits.last().mean + posterior.sensitivity.lazyProduct(
-                               (posterior.spreads.rowwise().mean() - spreads_of(posterior.covariances)).eval());
+    posterior.mean = fits.last().mean + correction.mean_shift +
+                     posterior.sensitivity.lazyProduct(
+                         (posterior.spreads.rowwise().mean() - spreads_of(posterior.covariances)).eval());
     const Matrix root = posterior.root_of_spread_uncertainty().bottomRows(size);
     result.fixed =
         gaussian_with(posterior.mean.tail(size),
                       fixed_covariance(fits.last(), size, context) + product(root, root.transpose()), context);
   }
   result.iterations = fits.iterations();
-  if (method == ConditionalMethod::ep) result.level_sd = std::sqrt(fits.last().row_variances.mean());
+  result.unshared = correction.unshared;
   result.typical = std::move(fits.last());
   result.theta_draws = std::move(integral.draws);
   return result;

@@ -19,7 +19,7 @@ struct NestedApproximation {
   bool is_rough = false;       // as in HyperIntegral
   double correction = 0;       // to EP's log evidence, at the mode
   double correction_pull = 0;  // how far that moves θ, in its sds
-  double level_sd = 0;         // the root mean square posterior sd of a row's linear predictor
+  double unshared = 0;         // as in Correction
 };
 
 // `layout` is null unless the likelihood is binomial. `start` has the fixed effects.

@@ -28,8 +28,9 @@ std::vector<const TermEvidence*> terms_to_show(const std::vector<TermEvidence>& 
 }
 
 std::string bayes_factor_table(const ModelEvidence& evidence, bool all_terms) {
-  TextRows cells{
-      {"term", "Bayes factor", "evidence", "at half scale", "at double", evidence.refitted ? "elpd gain (se)" : ""}};
+  const bool has_gains =
+      std::ranges::any_of(evidence.terms, [](const TermEvidence& term) { return term.loo_gain.has_value(); });
+  TextRows cells{{"term", "Bayes factor", "evidence", "at half scale", "at double", has_gains ? "elpd gain (se)" : ""}};
   bool any_changes = false;
   const std::vector<const TermEvidence*> shown = terms_to_show(evidence.terms, all_terms);
   for (const TermEvidence* term : shown) {

@@ -23,6 +23,9 @@ CommandWords retraining_command(const Model& model, const std::string& path, std
 // What the checks found wrong with a fit by this method, as a clause, if they found anything.
 std::optional<std::string> accuracy_fault(Method method, const FitChecks& checks);
 
+// The method that mends such a fault.
+Method remedy_for(const Model& model, Method method, const FitChecks& checks);
+
 // For a fit by Method::automatic that stopped short at `used`.
 Message shortfall_note(Method used, const Shortfall& shortfall, const CommandWords& command);
 

@@ -139,7 +139,8 @@ void warn_of_accuracy(Findings& findings) {
   if (!fault) return;
   findings.warnings.push_back(message("{}. For accurate estimates and intervals, train on all the rows{} with {}.",
                                       *fault, model.prior.is_flat() ? " under the default prior" : "",
-                                      with_method(retraining_command(model, name, data.table.files))));
+                                      with_method(retraining_command(model, name, data.table.files),
+                                                  remedy_for(model, model.method, *findings.checks))));
 }
 
 void add_evidence(Findings& findings, const EvidenceOptions& options, const Context& context) {

@@ -93,12 +93,9 @@ void note_inaccuracy(const Model& model, const Fit& fit, const FinishOptions& op
   } else if (fit.shortfall) {
     notes.push_back(shortfall_note(fit.method, *fit.shortfall, options.retraining));
   } else if (const auto fault = options.checks ? accuracy_fault(fit.method, *fit.checks) : std::nullopt) {
-    // The automatic choice has already tried to rule out a heavy tail, so only sampling can say more.
-    const bool is_unseen =
-        fit.method == Method::laplace && fit.checks->laplace.is_good() && model.method == Method::automatic;
     notes.push_back(message("{}. For an accurate fit, {}{} {}.", *fault, is_update ? "train on all the rows" : "train",
                             model.prior.is_flat() ? " under the default prior with" : " with",
-                            with_method(options.retraining, is_unseen ? Method::sample : Method::automatic)));
+                            with_method(options.retraining, remedy_for(model, fit.method, *fit.checks))));
   }
   if (fit.sampling && fit.sampling->chains) {
     note_chains(*fit.sampling, notes);

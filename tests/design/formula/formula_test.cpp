@@ -88,7 +88,7 @@ TEST_CASE("an error points at its place in the formula") {
 TEST_CASE("R's syntax that is lacking is refused with the way to say it here") {
   check_pointed("y ~ a - 1", "1", "intercept");
   check_pointed("y ~ 0 + a", "0 + a", "intercept");
-  check_pointed("y ~ (1|a)", "|a)", "factor(g)");
+
   check_pointed("y ~ a/b", "/b", "':'");
   check_pointed("y ~ poly(x, 2)", "poly(x, 2)", "x^2");
   check_refusal(Fault::usage, {"'a' cannot be removed"}, [] { terms_of("y ~ a*b - a"); });

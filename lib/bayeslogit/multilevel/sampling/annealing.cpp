@@ -9,7 +9,10 @@ namespace bayeslogit {
 
 namespace {
 
-constexpr double wanted_se = 0.04;
+// The standard error of the log evidence that is sought while gradients are few, and after that.
+constexpr double first_se = 0.04;
+constexpr double later_se = 0.1;
+constexpr double few_gradients = 4e4;
 constexpr Index particles_per_round = 64;
 
 // The variance of the excess under N(0, I). A ladder of that many rungs leaves log weights with a variance near 1.
@@ -56,7 +59,8 @@ AnnealedEvidence anneal(const Transport& transport, const ThetaProposal& proposa
     const auto count = static_cast<double>(weights.size());
     const double se = std::sqrt(std::max(1 / effective_size(weights) - 1 / count, 0.0));
     // A small sample has not yet seen its largest weights.
-    const bool is_enough = se < wanted_se && (count * rungs >= 2000 && first > 0);
+    const bool is_enough =
+        se < (count * rungs * steps < few_gradients ? first_se : later_se) && (count * rungs >= 2000 && first > 0);
     if (is_enough || (count + particles_per_round) * rungs * steps > most_gradients)
       return {log_weights.maxCoeff() + std::log(weights.mean()), se};
   }

@@ -46,6 +46,7 @@ class Chain {
       const double acceptance = move_theta();
       boldness_ = std::clamp(boldness_ * std::exp(learning_rate * (acceptance - 0.35)), 0.01, 1.0);
     }
+    if (frame_.theta.size() > 0) move_theta_given_weights();
   }
 
   const Vector& theta() const { return frame_.theta; }
@@ -67,6 +68,14 @@ class Chain {
       point_ = std::move(point);
     }
     return acceptance;
+  }
+
+  void move_theta_given_weights() {
+    std::optional<Transport::Frame> frame =
+        transport_.frame(transport_.step_given_weights(frame_.theta, point_.weights, random_));
+    if (!frame) return;
+    frame_ = std::move(*frame);
+    point_ = Transport::point(frame_, frame_.covariance->whiten(point_.weights) - frame_.shift);
   }
 
   const Transport& transport_;

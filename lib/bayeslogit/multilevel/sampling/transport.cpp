@@ -37,6 +37,37 @@ Transport::Point Transport::point(const Frame& frame, Vector z) {
   return {std::move(z), std::move(weights), excess, std::move(gradient)};
 }
 
+Vector Transport::step_given_weights(Vector theta, const Vector& weights, Random& random) const {
+  const std::vector<LevelRange>& ranges = problem_.rows.ranges();
+  std::vector<Matrix> scatters;
+  for (const LevelRange& range : ranges) {
+    const auto effects = Matrix::Map(&weights[range.start], range.effects, range.levels);
+    scatters.emplace_back(effects.lazyProduct(effects.transpose()));
+  }
+  const auto log_density = [&](const Vector& at) {
+    double sum = hyperprior_.log_density(at);
+    const Covariances covariances = hyperprior_.covariances(at);
+    for (std::size_t t = 0; t < ranges.size(); ++t) {
+      const std::optional<Cholesky> root = Cholesky::of(covariances[t]);
+      if (!root) return -HUGE_VAL;
+      sum -= static_cast<double>(ranges[t].levels) * root->log_determinant() / 2;
+      for (Index j = 0; j < ranges[t].effects; ++j) sum -= root->solve(scatters[t].col(j))[j] / 2;
+    }
+    return sum;
+  };
+  double now = log_density(theta);
+  for (Index i = 0; i < 3 * theta.size(); ++i) {
+    const Index c = i % theta.size();
+    const auto levels = static_cast<double>(ranges[hyperprior_.coordinates()[c].term].levels);
+    const Vector next = theta + 1.8 / std::sqrt(levels) * random.normals(1, 1)(0, 0) * Vector::Unit(theta.size(), c);
+    if (const double then = log_density(next); random.uniform() < std::exp(then - now)) {
+      theta = next;
+      now = then;
+    }
+  }
+  return theta;
+}
+
 Move hamiltonian_move(const Transport::Frame& frame, double beta, double step, int steps, Transport::Point& point,
                       Random& random) {
   Vector momentum = random.normals(point.z.size(), 1);

@@ -36,6 +36,10 @@ class Transport {
   };
   static Point point(const Frame& frame, Vector z);
 
+  // Metropolis steps of θ that hold the weights still, and so need no likelihood. They help most where holding z still
+  // helps least: when the levels' posteriors are far from Gaussian (Yu and Meng 2011).
+  Vector step_given_weights(Vector theta, const Vector& weights, Random& random) const;
+
   Index size() const { return linear_.size(); }
 
  private:
