@@ -7,6 +7,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -27,18 +28,40 @@ struct Laplace {
   double log_density(const Eigen::VectorXd& z) const;  // ln q(z)
 
   Eigen::MatrixXd factor;  // lower triangular L, with A = LLᵀ; it keeps digits that the two matrices above lose
+
+  DerivativeCheck derivatives{};  // unless derivatives.agrees(), the figures above are wrong
 };
 
-// ln f at a point, with its first and second derivatives. Outside the support, give a value of −∞.
+// ln f at a point, with its first and second derivatives. Outside the support, give a value of −∞. If the Hessian, or
+// both derivatives, are left empty, finite differences supply them.
 struct LogDensityAt {
   double value = 0;
-  Eigen::VectorXd gradient;
-  Eigen::MatrixXd hessian;
+  Eigen::VectorXd gradient{};
+  Eigen::MatrixXd hessian{};
 };
 
 // Climbs from `start`. Throws an Error of Fault::fit if that leads to no maximum.
 inline Laplace laplace(const std::function<LogDensityAt(const Eigen::VectorXd&)>& log_density,
                        const Eigen::VectorXd& start);
+
+inline Laplace laplace(const std::function<double(const Eigen::VectorXd&)>& log_density, const Eigen::VectorXd& start);
+
+// What importance sampling finds for the density itself, to compare with its Laplace approximation.
+struct LaplaceCheck {
+  double log_normaliser = 0;
+  double log_normaliser_se = 0;
+  Eigen::VectorXd mean;
+  Eigen::VectorXd sd;
+  double effective_draws = 0;
+  double pareto_k = 0;  // how heavy the tail of the weights is
+
+  // If not, the approximation is too far off for these figures to correct it.
+  bool is_reliable() const { return pareto_k < 0.7 && effective_draws >= 100; }
+};
+
+// `log_density` is a function of either kind that laplace() takes.
+template <class Function>
+LaplaceCheck check_laplace(Function&& log_density, const Laplace& q, int draws = 10'000, std::uint64_t seed = 1);
 
 // N(mean, covariance) on the weights, the intercept's first if there is one.
 struct NormalPrior {
@@ -118,6 +141,15 @@ inline Eigen::MatrixXd square_of(Values values, std::size_t size) {
   return ByColumns::Map(values.data(), static_cast<Eigen::Index>(size), static_cast<Eigen::Index>(size));
 }
 
+// A function of the caller's as the library sees it.
+template <class Function>
+auto viewed(Function& log_density) {
+  return [&log_density, last = LogDensityAt()](Values z) mutable -> DensityView {
+    last = LogDensityAt{log_density(vector_of(z))};
+    return {last.value, values_of(last.gradient), view_of(last.hessian)};
+  };
+}
+
 }  // namespace detail
 
 inline double Laplace::log_density(const Eigen::VectorXd& z) const {
@@ -126,15 +158,28 @@ inline double Laplace::log_density(const Eigen::VectorXd& z) const {
 
 inline Laplace laplace(const std::function<LogDensityAt(const Eigen::VectorXd&)>& log_density,
                        const Eigen::VectorXd& start) {
-  LogDensityAt last;
-  const auto at = [&](detail::Values z) -> detail::DensityView {
-    last = log_density(detail::vector_of(z));
-    return {last.value, detail::values_of(last.gradient), detail::view_of(last.hessian)};
-  };
+  const std::function<detail::DensityView(detail::Values)> at = detail::viewed(log_density);
   const detail::LaplaceResult q = detail::laplace(at, detail::values_of(start));
   const std::size_t size = q.mode.size();
-  return {detail::vector_of(q.mode), detail::square_of(q.precision, size), detail::square_of(q.covariance, size),
-          q.log_normaliser, detail::square_of(q.factor, size)};
+  const Eigen::MatrixXd factor = detail::square_of(q.factor, size);
+  return {detail::vector_of(q.mode),
+          detail::square_of(q.precision, size),
+          detail::square_of(q.covariance, size),
+          q.log_normaliser,
+          factor,
+          detail::check_derivatives(at, q.mode, detail::view_of(factor))};
+}
+
+inline Laplace laplace(const std::function<double(const Eigen::VectorXd&)>& log_density, const Eigen::VectorXd& start) {
+  return laplace([&](const Eigen::VectorXd& z) { return LogDensityAt{log_density(z)}; }, start);
+}
+
+template <class Function>
+LaplaceCheck check_laplace(Function&& log_density, const Laplace& q, int draws, std::uint64_t seed) {
+  const detail::ImportanceResult found = detail::check_laplace(detail::viewed(log_density), detail::values_of(q.mode),
+                                                               detail::view_of(q.factor), draws, seed);
+  return {found.log_normaliser,        found.log_normaliser_se, detail::vector_of(found.mean),
+          detail::vector_of(found.sd), found.effective_draws,   found.pareto_k};
 }
 
 inline Regression fit(const Eigen::Ref<const Eigen::MatrixXd>& features,

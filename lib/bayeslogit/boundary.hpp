@@ -6,12 +6,25 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "bayeslogit/predictive_method.hpp"
+
+namespace bayeslogit {
+
+// How far a density's derivatives at its mode are from finite differences of its values.
+struct DerivativeCheck {
+  double gradient_error = 0;  // the slope that remains, which is the distance to the true mode in sds
+  double hessian_error = 0;   // the relative error of the curvature: 3 if the Hessian is four times too large
+
+  bool agrees() const { return gradient_error < 0.01 && hessian_error < 0.01; }
+};
+
+}  // namespace bayeslogit
 
 namespace bayeslogit::detail {
 
@@ -25,6 +38,7 @@ struct MatrixView {
   std::ptrdiff_t column_step = 0;
 };
 
+// The Hessian, or both derivatives, may be empty.
 struct DensityView {
   double value;
   Values gradient;
@@ -44,6 +58,22 @@ struct LaplaceResult {
 [[gnu::visibility("default")]] LaplaceResult laplace(const std::function<DensityView(Values)>& log_density,
                                                      Values start);
 [[gnu::visibility("default")]] double gaussian_log_density(Values mean, const MatrixView& factor, Values z);
+
+[[gnu::visibility("default")]] DerivativeCheck check_derivatives(const std::function<DensityView(Values)>& log_density,
+                                                                 Values mode, const MatrixView& factor);
+
+struct ImportanceResult {
+  double log_normaliser;
+  double log_normaliser_se;
+  double effective_draws;
+  double pareto_k;
+  std::vector<double> mean;
+  std::vector<double> sd;
+};
+
+[[gnu::visibility("default")]] ImportanceResult check_laplace(const std::function<DensityView(Values)>& log_density,
+                                                              Values mode, const MatrixView& factor, int draws,
+                                                              std::uint64_t seed);
 
 struct FitRequest {
   MatrixView features;
