@@ -5,8 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import peers
 import polars as pl
+
+import peers
 from ours import Ours
 from tables import Tables, duration
 from workloads import CACHE, OUTCOME, Workload, draw_outcomes

@@ -143,7 +143,9 @@ class Ranks(unittest.TestCase):
     def test_an_error_on_all_ranks(self) -> None:
         self.assert_refused(train(3, "part-*.csv", "--target", "yy"), 2, "'yy'")
         self.assert_refused(train(2, "-"), 2, "standard input is a pipe")
-        self.assert_refused(train(2, "part-*.csv", "--formula", "y ~ (1|site)"), 2, "group terms cannot be fitted under MPI")
+        self.assert_refused(
+            train(2, "part-*.csv", "--formula", "y ~ (1|site)"), 2, "group terms cannot be fitted under MPI"
+        )
 
     def test_the_ordinary_program_does_not_link_mpi(self) -> None:
         self.assertIn(b"libmpi", (BUILD / "bayeslogit-mpi").read_bytes())
