@@ -19,7 +19,7 @@ Matrix admit(const std::vector<Index>& added, const Matrix& precision, const Vec
   for (Index j = 0; j < rows.cols(); ++j) {
     for (Index i = 0; i < count; ++i) rows(i, j) = precision(std::max(added[i], j), std::min(added[i], j));
   }
-  const Cholesky among_new = Cholesky::of(rows(Eigen::all, added), context).value();
+  const Cholesky among_new = Cholesky::of(rows(Eigen::indexing::all, added), context).value();
   mean(added) += among_new.solve(gradient(added));
   return product(among_new.inverse_lower(context), rows);
 }
