@@ -237,7 +237,7 @@ class OrdinalLikelihood : public ClassLikelihood {
     link_.interval_log_likelihood(intervals, &terms);
 
     out.roots.resize(2);
-    for (Matrix* part : {&out.score, &out.roots[0], &out.roots[1]})
+    for (Matrix* part : {&out.score, &out.roots.front(), &out.roots.back()})
       part->setZero(static_cast<Index>(padded(block.rows)), thresholds);
     for (Index n = 0; n < static_cast<Index>(block.rows); ++n) {
       const double weight = terms.upper_weight[n] + terms.lower_weight[n];

@@ -81,7 +81,7 @@ std::vector<std::string> learned_scales(const Model& model) {
 
 std::string events_text(const Response& response, const Totals& totals) {
   const std::string rows = counted(totals.rows_used, "row");
-  const std::string trials =
+  std::string trials =
       response.trials || response.weights
           ? fmt::format("{} ({})", counted(totals.trials, response.has_classes() ? "case" : "trial"), rows)
           : rows;
