@@ -1,6 +1,6 @@
 #include "bayeslogit/report/odds_ratios.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "bayeslogit/report/search_report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "bayeslogit/services/search.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "bayeslogit/design/checks/separation.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
