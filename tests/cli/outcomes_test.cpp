@@ -1,6 +1,6 @@
 // Links, and ordinal, multinomial and matched outcomes, through the program.
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <cmath>
 #include <numeric>

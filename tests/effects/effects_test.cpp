@@ -1,6 +1,6 @@
 #include "bayeslogit/effects/effects.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <numeric>
 #include <random>

@@ -1,6 +1,6 @@
 #include "bayeslogit/search/search.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "bayeslogit/predict/prediction_writer.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "bayeslogit/report/coefficient_table.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 

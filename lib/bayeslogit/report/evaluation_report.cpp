@@ -1,6 +1,6 @@
 #include "bayeslogit/report/evaluation_report.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 

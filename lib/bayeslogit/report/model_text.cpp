@@ -1,6 +1,6 @@
 #include "bayeslogit/report/model_text.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "bayeslogit/report/odds_ratios.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "bayeslogit/report/text_table.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>

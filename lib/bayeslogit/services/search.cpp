@@ -1,6 +1,6 @@
 #include "bayeslogit/services/search.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "bayeslogit/services/training.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <numeric>
 #include "bayeslogit/base/stopwatch.hpp"

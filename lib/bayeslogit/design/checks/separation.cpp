@@ -1,6 +1,6 @@
 #include "bayeslogit/design/checks/separation.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <numeric>

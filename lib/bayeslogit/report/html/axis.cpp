@@ -1,6 +1,6 @@
 #include "bayeslogit/report/html/axis.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>

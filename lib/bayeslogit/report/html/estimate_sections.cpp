@@ -1,5 +1,5 @@
 // The data, the prior, the odds ratios and the risks.
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/math/normal.hpp"

@@ -1,5 +1,5 @@
 // The comparison of models, the evidence for terms, and the checks.
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/diagnostics/accuracy.hpp"

@@ -1,6 +1,6 @@
 #include "bayeslogit/report/html/figures.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>

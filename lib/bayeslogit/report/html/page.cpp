@@ -1,7 +1,7 @@
 // The summary, the methods, and the page as a whole.
 #include "bayeslogit/report/html/page.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <filesystem>
 
