@@ -64,6 +64,20 @@ TEST_CASE("toenail: the default agrees with sampling, Laplace says that it is po
   CHECK(text.out.starts_with(shell.run("bayeslogit summary").out));
 }
 
+// The exact figures are from quadrature over each pair's effect, and a grid over the three parameters.
+TEST_CASE("pairs that nearly always agree have a huge sd, and the default still finds the effect within a pair") {
+  const Shell shell;
+  std::string csv = "y,x,g\n";
+  for (int g = 0; g < 200; ++g)
+    csv += fmt::format("{1:d},0,{0}\n{2:d},1,{0}\n", g, g >= 102, (g >= 92 && g < 102) || g >= 104);
+  shell.write("pairs.csv", csv);
+  const std::string train = "bayeslogit train pairs.csv -f 'y ~ x + (1|g)' --json ";
+  const Outcome fit = shell.run(train);
+  CHECK(std::abs(fit.number("/coefficients/1/mean") - 0.95) < 0.25 * 0.51);
+  CHECK(std::abs(fit.number("/coefficients/1/sd") / 0.51 - 1) < 0.2);
+  check_phrases(shell.run(train + "--method ep").err, {"not accurate", "--method sample"});
+}
+
 TEST_CASE("ways of writing the same groups give the same fit, on any number of threads") {
   const Schools shell;
   check_same_fit(shell.train("y ~ x + (1|school/room)"), shell.train("y ~ x + (1|school) + (1|unique_room)"), 1e-4);
@@ -202,6 +216,9 @@ TEST_CASE("awkward groups get a fit and a plain note") {
   shell.run("awk -F, -v OFS=, '{ print $0, NR == 1 ? \"id,half\" : NR \",\" $4 % 2 }' s.csv >t.csv; mv t.csv s.csv");
   const auto notes = [&](const std::string& formula) { return shell.train(formula).err; };
   check_phrases(notes("y ~ x + (1|rater)"), {"sd(rater) may be 0"});
+  CHECK(shell.train("y ~ x + (1|school)", "--prior 'sd(school)=halfnormal(0.01)'").err.find("may be 0") ==
+        std::string::npos);
+  check_phrases(notes("y ~ (x|school)"), {"0 on average"});
   check_phrases(notes("y ~ x + (1|id)"), {"has one row"});
   check_phrases(notes("half ~ x + (1|school)"), {"only one outcome"});
   check_phrases(notes("y ~ factor(school) + (1|school)"), {"both a fixed effect and a group"});
@@ -229,6 +246,8 @@ TEST_CASE("what cannot be done with groups is refused by name") {
   refuses(2, "'y ~ (1|school + room)'", {"(1|a) + (1|b)"});
   refuses(2, "'y ~ (0|school)'", {"no effect"});
   refuses(2, "'y ~ (1|y)'", {"outcome"});
+  shell.refuses(1, "(cat s.csv; echo 1,50,a,,1,r11,0) | bayeslogit train - -f 'y ~ (1|school)' --missing impute",
+                {"'school'", "cannot be imputed"});
   shell.train("y ~ x + (1|school)");
   shell.refuses(2, "mv s.csv t.csv; bayeslogit evidence --search", {"--search", "group terms"});
   shell.refuses(2, "bayeslogit summary --levels scool", {"'school'"});

@@ -181,10 +181,13 @@ std::string describe_new_level(const std::string& level, const InputColumn& colu
 }
 
 void refuse_new_level(const std::string& place, const std::string& level, const InputColumn& column) {
+  const bool is_new_pair = std::ranges::count(column.levels, level) > 0;  // as in a group term (1|a:b)
   fail(Fault::data,
-       "{}, column {}: {} is a level that training did not see.{} Correct it, or drop {} to score such a level from "
-       "the prior.",
-       place, quote(column.name), quote(level), suggestion(column.levels, level), option::new_levels("error"));
+       "{}, column {}: {} is a level that training did not see{} Correct it, or drop {} to score such a level from the "
+       "prior.",
+       place, quote(column.name), quote(level),
+       is_new_pair ? " within this row's other groups." : "." + suggestion(column.levels, level),
+       option::new_levels("error"));
 }
 
 std::optional<std::string> note_on_similar_levels(const InputColumn& column) {

@@ -37,11 +37,14 @@ PosteriorMoments moments_of(const NestedApproximation& fit, const LinearMap& qua
 
 // The correction is all but exact where a level's rows are uncertain only through what they share. Against sampling and
 // quadrature, the share of it that is missed follows the share of their variance that they do not have in common.
+// The sds get no correction, and their error grows with the variance of the rows' linear predictors.
 Accuracy errors_of_ep(const NestedApproximation& ep) {
+  const double from_variance = 0.012 * ep.typical.row_variances.mean();
   const double shift = (0.01 + ep.unshared) * ep.correction_pull;
-const double size = std::abs(ep.correction);
-  return {shift, ep.is_rough ? promised_with_groups.sd_error : std::min(shift / 4, 0.1),
-          0.01 * size + ep.unshared * (1 + size) / 2};
+  const double size = std::abs(ep.correction);
+  return {std::max(shift, 1.7 * from_variance),
+          std::max({from_variance, std::min(shift / 4, 0.1), ep.is_rough ? promised_with_groups.sd_error : 0}),
+          0.01 * size + ep.unshared * (1 + size) / 2 + from_variance};
 }
 
 class MultilevelFit {
@@ -80,6 +83,7 @@ class MultilevelFit {
         fit.checks.emplace(FitChecks{.mean_shift = Vector::Zero(start_.size()), .is_complete = is_normal});
     if (fit.method == Method::laplace) add_laplace_sites(problem_, layout_, own.typical);
     leave_out(own.typical, checks);
+    if (fit.method == Method::ep && !settings_.checks->scores_only) checks.ep = errors_of_ep(own);
     own.typical = {};
     if (!settings_.checks->scores_only) {
       const auto moments_by = [&](ConditionalMethod method) {
@@ -89,7 +93,6 @@ class MultilevelFit {
                           : moments_of(approximate(method, normal_prior_), quantities_, context_);
       };
       checks.laplace = moments_by(ConditionalMethod::laplace).errors_against(moments_by(ConditionalMethod::ep));
-      if (fit.method == Method::ep) checks.ep = errors_of_ep(own);
     }
     fit.check_seconds = stopwatch.seconds();
     return fit;

@@ -18,6 +18,16 @@ bool is_worth_correcting(const GroupedRows& rows, std::size_t term) {
   return (1 + counts.colwise().minCoeff()).inverse().sum() / 12 > 0.03;
 }
 
+// Nodes and weights for N(0, 1), where one sd moves a linear predictor by up to `widest`. When that is large, a level
+// with one outcome has a cliff on one side and its prior's long tail on the other, which needs an even grid.
+std::pair<Vector, Vector> quadrature_for(double widest) {
+  if (widest < 2.5) return gauss_hermite(widest < 0.9 ? 5 : widest < 1.6 ? 9 : 19);
+  constexpr double reach = 9;
+  const Vector nodes = Vector::LinSpaced(static_cast<Index>(std::min(14 * widest, 300.0)), -reach, reach);
+  const Vector weights = (-nodes.array().square() / 2).exp();
+  return {nodes, weights / weights.sum()};
+}
+
 // The mean over each level's trials of every feature that has the same coefficient in all of them, and 0 for the rest.
 Matrix shared_features(const GroupedRows& rows, std::size_t term) {
   const RowBlock& all = rows.all();
@@ -204,7 +214,7 @@ LevelCorrection::LevelCorrection(const MultilevelProblem& problem, const SiteLay
     // With few levels, other values of the sds may be far from the typical one.
     const double margin = 1 + 3 / std::sqrt(static_cast<double>(plan.shared.cols()));
     const double widest = margin * loadings(plan, typical, context).cwiseAbs().maxCoeff();
-    std::tie(plan.nodes, plan.weights) = gauss_hermite(widest < 0.9 ? 5 : widest < 1.6 ? 9 : 19);
+    std::tie(plan.nodes, plan.weights) = quadrature_for(widest);
   }
 }
 

@@ -120,7 +120,7 @@ class MarginalPosterior : public HyperDensity {
         if (error.fault() != Fault::fit) throw;
         nodes[i] = centre_;
         nodes[i].theta = thetas[i];
-        nodes[i].log_density -= 50;
+        nodes[i].log_density -= 50;  // a node that cannot be fitted weighs nothing
         has_failed_ = true;
       }
     });
@@ -139,9 +139,9 @@ class MarginalPosterior : public HyperDensity {
     Vector information(hyperprior_.size());
     for (Index c = 0; c < information.size(); ++c) {
       const auto [term, i, j] = hyperprior_.coordinates()[c];
-      const double told =
+      const double effective_levels =
           static_cast<double>(problem_.rows.ranges()[term].levels) * reliabilities[term][i] * reliabilities[term][j];
-      information[c] = i == j ? 1 + 2 * told : 4 + told;
+      information[c] = i == j ? 1 + 2 * effective_levels : 4 + effective_levels;  // the prior's share, and the levels'
     }
     return information;
   }

@@ -70,9 +70,13 @@ void note_chains(const SamplingSummary& sampling, Notes& notes) {
         "the evidence is that of the approximation, since sampling it would take too long for so many levels.");
 }
 
-void note_vanishing_sds(std::span<const SpreadEstimate> spreads, Notes& notes) {
+void note_vanishing_sds(const Model& model, std::span<const SpreadEstimate> spreads, Notes& notes) {
   std::vector<std::string> names;
   for (const SpreadEstimate& spread : spreads) {
+    // Under a narrow prior, a small sd says nothing about the data.
+    if (std::ranges::any_of(model.prior.groups[spread.term].sds,
+                            [](const SdPrior& prior) { return !prior.is_fixed() && prior.scale < 0.5; }))
+      continue;
     const Interval& sd = spread.value;
     if (spread.is_sd && sd.mean < 1.7 * sd.sd && sd.mean * spread.unit < 0.3) names.push_back(printable(spread.name));
   }
@@ -135,7 +139,7 @@ void finish_training(const Dataset& data, const Prior& prior, Approximation lapl
   model.posterior = std::move(fit.posterior);
   training.coefficients = estimate_coefficients(model.encoding, model.posterior, training.level, context);
   training.spreads = estimate_spreads(model, training.level);
-  if (!model.training.is_updated()) note_vanishing_sds(training.spreads, notes);
+  if (!model.training.is_updated()) note_vanishing_sds(model, training.spreads, notes);
   if (!model.prior.is_flat()) {
     model.log_evidence = model.log_evidence.value_or(0) + fit.log_evidence;
     if (const auto bare = log_evidence_without_predictors(data, model, options.seed, context))

@@ -83,8 +83,8 @@ void require_sound_groups(const Encoding& encoding) {
            quote(group_name(encoding, term)));
     if (std::cmp_greater(term.effects(), most_group_effects)) {
       fail(Fault::usage,
-           "{}: {} has {} effects for each level, past the limit of {}. Split it, as in (1 + a|g) + (0 + b|g), or pool "
-           "a slope's levels.",
+           "{}: {} has {} effects for each level, past the limit of {}. Split its slopes between terms, as in (1 + "
+           "a|g) + (0 + b|g). For a categorical slope h, pool its levels or write (1|g) + (1|g:h).",
            option::formula, text, term.effects(), most_group_effects);
     }
     for (const std::string& name : spread_names(encoding, term)) {
@@ -131,6 +131,15 @@ void note_awkward_groups(const Dataset& data, std::span<const GroupColumn> colum
           message("{} is both a fixed effect and a group, so only the priors divide its effect between the two. Keep "
                   "one of them.",
                   quote(name)));
+    for (const GroupSlope& slope : term.slopes) {
+      const auto is_alone = [&](const Term& fixed) { return fixed.variables == std::vector{slope.variable}; };
+      if (std::ranges::any_of(encoding.terms, is_alone)) continue;
+      notes.push_back(
+          message("{} has a slope that is not a fixed effect too, so that slope is taken to be 0 on average over the "
+                  "groups. Unless you mean that, add its variable to the formula, as in x + (x|g).",
+                  printable(group_term_text(encoding, term))));
+      break;
+    }
     if (!twin.empty()) continue;
     if (term.levels() < few_levels)
       notes.push_back(message(

@@ -1,6 +1,8 @@
 #include "bayeslogit/design/groups/levels.hpp"
 
 #include <algorithm>
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/text.hpp"
 #include "bayeslogit/design/groups/features.hpp"
 
 namespace bayeslogit {
@@ -38,6 +40,18 @@ void count_codes(const Dataset& data, GroupTerm& term) {
   }
 }
 
+// As one more level, the rows without an id would be taken for one group.
+void require_ids(const Encoding& encoding, const GroupTerm& term) {
+  for (const std::size_t c : term.columns) {
+    const InputColumn& column = encoding.columns[c];
+    if (!encoding.imputes || std::ranges::count(column.levels, missing_level) == 0) continue;
+    fail(Fault::data,
+         "some rows have no {}, and a group cannot be imputed. Give each of those rows an id of its own, or leave them "
+         "out with {}.",
+         quote(column.name), option::subset);
+  }
+}
+
 }  // namespace
 
 void count_group_levels(Dataset& data) {
@@ -48,6 +62,7 @@ std::optional<GroupTerms> group_terms_of(const Dataset& data, const Encoding& en
   if (encoding.groups.empty()) return std::nullopt;
   std::optional<GroupTerms> terms(GroupTerms{{}, prior.groups});
   for (const GroupTerm& term : encoding.groups) {
+    require_ids(encoding, term);
     terms->columns.push_back(
         {term.levels(), {}, term.has_intercept, std::vector<std::vector<double>>(term.slopes.size())});
     terms->columns.back().level.reserve(data.totals.rows_used);
