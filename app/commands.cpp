@@ -9,6 +9,7 @@ Command predict_command();
 Command evidence_command();
 Command evaluate_command();
 Command effects_command();
+Command risks_command();
 Command update_command();
 Command report_command();
 
@@ -20,6 +21,7 @@ std::vector<Command> all_commands() {
   commands.push_back(evidence_command());
   commands.push_back(evaluate_command());
   commands.push_back(effects_command());
+  commands.push_back(risks_command());
   commands.push_back(update_command());
   commands.push_back(report_command());
   return commands;

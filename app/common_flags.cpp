@@ -131,12 +131,17 @@ std::uint64_t seed(const Arguments& arguments) {
   return arguments.whole("seed", 0, std::numeric_limits<std::uint64_t>::max()).value_or(1);
 }
 
-Study open_study(const std::string& path, Model model, const Arguments& arguments, const Context& context) {
+StudySource study_source(const Arguments& arguments, const Model& model) {
   StudySource source;
   source.paths = arguments.each("data");
   require_usable_input(source.paths);
   source.reading = read_options(arguments, model.training.reading);
   source.memory = memory_budget(arguments);
+  return source;
+}
+
+Study open_study(const std::string& path, Model model, const Arguments& arguments, const Context& context) {
+  const StudySource source = study_source(arguments, model);
   return bayeslogit::open_study(path, std::move(model), source, context);
 }
 

@@ -28,6 +28,7 @@ Predictive predictive_method(const Arguments& arguments);
 DataSource new_data_source(const Arguments& arguments, const Model& model);
 NewDataRules new_data_rules(const Arguments& arguments, const Model& model);
 std::uint64_t seed(const Arguments& arguments);
+StudySource study_source(const Arguments& arguments, const Model& model);
 Study open_study(const std::string& path, Model model, const Arguments& arguments, const Context& context);
 double interval_level(const Arguments& arguments);
 Context make_context(const Arguments& arguments, Console& console, bool allow_progress = true);

@@ -1,19 +1,16 @@
-#include "bayeslogit/services/effects.hpp"
+
 
 #include <filesystem>
 
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/model/model_file.hpp"
-#include "bayeslogit/report/effects_report.hpp"
-#include "common_flags.hpp"
+#include "question_flags.hpp"
 
 namespace bayeslogit::app {
 namespace {
 
 void run_effects(const Arguments& arguments, Console& console) {
-  const RiskOptions options{
-      .level = interval_level(arguments), .seed = seed(arguments), .population = arguments.has("population")};
   const Context context = make_context(arguments, console);
   const std::string path = arguments.text("model").value_or(default_model_path);
   for (const std::string& operand : arguments.operands()) {
@@ -21,33 +18,35 @@ void run_effects(const Arguments& arguments, Console& console) {
     if (operand.ends_with(".json") && std::filesystem::exists(operand, ignored))
       fail(Fault::usage, "effects takes columns. Name the model with -m {}.", printable(operand));
   }
-  Model model = load_model(path);
-  const std::vector<Move> moves = parse_moves(model.encoding, arguments.operands());
-  const Study study = open_study(path, std::move(model), arguments, context);
-  const Effects result = effects(study, moves, options, console.notes, context);
+  const Model model = load_model(path);
+  TypedQuestion question = typed_question(arguments, model);
+  constexpr std::array<std::string_view, 3> scales{"difference", "ratio", "odds-ratio"};
+  question.scale = static_cast<Scale>(arguments.choice("scale", scales).value_or(0));
+  const AnswerStyle style = answer_style(arguments, question);
+  const Effects result = effects(path, model, question, console.notes, context);
   console.show_notes();
-  Console::print(arguments.has("json") ? effects_json(study.model, result, options.level, console.notes)
-                                       : effects_summary(study.model, result, options.level, arguments.has("all")));
+  Console::print(arguments.has("json")  ? effects_json(model, result, style, console.notes)
+                 : arguments.has("csv") ? effects_csv(model, result, style)
+                                        : effects_summary(model, result, style));
 }
 
 }  // namespace
 
 Command effects_command() {
+  FlagGroup question = question_flags();
+  question.flags.push_back(
+      {"scale", 0, "difference|ratio|odds-ratio", "how to compare the two average risks (difference)"});
+  FlagGroup answer = answer_flags();
+  answer.flags.push_back({"all", 0, "", "show every row of a long table"});
   return {"effects",
-          "[COLUMN[=STEP]...]",
+          "[COLUMN[=STEP|=FROM..TO]...]",
           "Show the average change in probability when a column moves. It moves in every term that holds it: by STEP "
-          "(a round number near its sd), or from its reference level to each other or to COLUMN=LEVEL.",
-          {{"Effects",
-            {{"model", 'm', "FILE", "the model (bayeslogit-model.json)"},
-             {"population", 0, "", "average over new groups, where otherwise each row keeps its own"},
-             {"seed", 0, "N", "for the draws from the posterior (1)"},
-             {"all", 0, "", "show every row of a long table"},
-             {"json", 0, "", "print JSON, as probabilities and at full precision"}}},
-           study_flags(),
-           reading_flags(),
-           general_flags()},
+          "(a round number near its sd), from its reference level to each other or to COLUMN=LEVEL, or FROM one value "
+          "TO another.",
+          {question, answer, study_flags(), reading_flags(), general_flags()},
           "  bayeslogit effects\n"
           "  bayeslogit effects age=10 smoke race=3\n"
+          "  bayeslogit effects drug=placebo..active --by sex --scale ratio\n"
           "  bayeslogit effects dist=100 -m wells.json --json\n",
           run_effects};
 }

@@ -12,13 +12,15 @@ void run_evaluate(const Arguments& arguments, Console& console) {
          "evaluate needs rows with their outcomes: bayeslogit evaluate test.csv, or - for standard input.");
   const Predictive method = predictive_method(arguments);
   const double level = interval_level(arguments);
+  const std::optional<double> threshold =
+      arguments.number("threshold", {1e-300, 1 - 1e-12, "a probability between 0 and 1, such as 0.3"});
   const Context context = make_context(arguments, console);
   const Model model = load_model(arguments.text("model").value_or(default_model_path));
   NewDataRules rules = new_data_rules(arguments, model);
   rules.subset = arguments.text("subset");
   rules.subset_columns.clear();
   const Evaluation evaluation =
-      evaluate(model, new_data_source(arguments, model), rules, method, console.notes, context);
+      evaluate(model, new_data_source(arguments, model), rules, method, console.notes, context, threshold);
   console.show_notes();
   Console::print(arguments.has("json") ? evaluation_json(model.response, evaluation, console.notes)
                                        : evaluation_summary(model, evaluation, level));
@@ -33,6 +35,7 @@ Command evaluate_command() {
           {{"Evaluation",
             {{"model", 'm', "FILE", "the model (bayeslogit-model.json)"},
              predictive_flag(),
+             {"threshold", 0, "P", "also judge the rule that calls a row an event where p >= P"},
              {"subset", 0, "CONDITION", "score only the rows where it is true, as in 'age >= 18'"},
              new_levels_flag(),
              {"missing", 0, "drop|error|impute", "error stops at a missing value (as in training)"},

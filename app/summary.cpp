@@ -22,7 +22,7 @@ std::string summary_text(Model model, const Arguments& arguments, const Context&
     return draws_csv(drawn.names, drawn.draws, guards);
   }
   const Training training = recall_training(std::move(model), level, context);
-  if (arguments.has("csv")) return coefficients_csv(training.coefficients, guards);
+  if (arguments.has("csv")) return coefficients_csv(training.model.response, training.coefficients, guards);
   if (arguments.has("json")) return training_json(training, {});
   return training_summary(training, {arguments.has("log-odds"), arguments.has("all"), Console::output_has_colour()});
 }

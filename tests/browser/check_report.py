@@ -1,20 +1,24 @@
 #!/usr/bin/env python3
-"""Opens reports in headless Chromium, at a desk's width and a phone's, and checks what a reader would see.
+"""Opens reports in headless browsers, at a desk's width and a phone's, and checks what a reader would see.
 
-usage: check_report.py PATH/TO/bayeslogit
+It also prints each report on A4, copies a table, and opens each saved figure on its own.
+
+usage: check_report.py PATH/TO/bayeslogit [chromium] [firefox]
 """
 
-import base64
 import csv
 import re
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any, Protocol
 
-from chromium import Page, chromium
+from chromium import chromium
+from firefox import firefox
 
 HERE = Path(__file__).resolve().parent
 BIRTHWT = HERE.parents[1] / "data" / "birthwt.csv"
@@ -24,7 +28,19 @@ AWKWARD = {
     "smoke": "smoked_" + "at_any_time_during_pregnancy_" * 4,
     "ht": '"><img src=x.png> & {{version}}',
 }
-SECTIONS = ["summary", "data", "prior", "odds", "risk", "evidence", "prediction", "laplace", "methods"]
+SECTIONS = ["summary", "risk", "odds", "data", "prior", "evidence", "prediction", "laplace", "methods"]
+DESK, PHONE = 1100, 360
+
+
+class Page(Protocol):
+    def open(self, path: Path, width: int) -> None: ...
+    def evaluate(self, expression: str) -> Any: ...
+    def complaints(self) -> list[str]: ...
+    def print_a4(self) -> bytes: ...
+    def press_with_control(self, letter: str) -> None: ...
+
+
+BROWSERS: dict[str, Callable[[], AbstractContextManager[Page]]] = {"chromium": chromium, "firefox": firefox}
 
 
 def write_reports(program: Path, folder: Path) -> None:
@@ -34,48 +50,98 @@ def write_reports(program: Path, folder: Path) -> None:
     for words in (
         ["train", "awkward.csv", "-t", "low", "--ignore", "bwt", "--categorical", "race", "-o", "awkward.json"],
         ["train", str(BIRTHWT), "-f", "low ~ spline(lwt) + smoke*factor(race)", "-o", "small.json"],
-        ["report", "awkward.json", "-o", "single.html"],
+        ["report", "awkward.json", "-o", "single.html", "--figures", "single"],
         ["report", "small.json", "awkward.json", "-o", "comparison.html"],
+        ["report", "small.json", "-o", "curved.html", "--figures", "curved"],
     ):
         done = subprocess.run([program, *words], cwd=folder, capture_output=True, text=True)
         if done.returncode != 0:
             raise SystemExit(done.stderr)
 
 
-def faults(page: Page, report: Path, width: int) -> Iterator[str]:
+def screen_faults(page: Page, report: Path, width: int) -> Iterator[str]:
     page.open(report, width)
     yield from page.evaluate((HERE / "layout_faults.js").read_text())
-    for request in page.seen("Network.requestWillBeSent"):
-        if not request["request"]["url"].startswith((report.as_uri(), "data:")):
-            yield f"it asks for {request['request']['url']}"
-    for log in page.seen("Log.entryAdded"):
-        yield f"the browser says: {log['entry']['text']}"
+    yield from page.complaints()
     sections = page.evaluate("[...document.querySelectorAll('section')].map(section => section.id)")
-    if sections != (SECTIONS if report.stem == "single" else [SECTIONS[0], "comparison", *SECTIONS[1:]]):
+    if sections != ([SECTIONS[0], "comparison", *SECTIONS[1:]] if report.stem == "comparison" else SECTIONS):
         yield f"its sections are {sections}"
     text = page.evaluate("document.body.innerText")
-    yield from (f"{name} is not shown as text" for name in AWKWARD.values() if name not in text)
+    if report.stem != "curved":
+        yield from (f"{name} is not shown as text" for name in AWKWARD.values() if name not in text)
+    if str(BIRTHWT.parent) in text:
+        yield "it shows a full path"
     if (figures := page.evaluate("document.querySelectorAll('figure').length")) < 9:
         yield f"it has only {figures} figures"
-    pages = len(re.findall(rb"/Type /Page\b", base64.b64decode(page.call("Page.printToPDF")["data"])))
-    if not 4 <= pages <= 12:
-        yield f"it prints on {pages} pages"
+    bottom = page.evaluate("document.querySelector('.lead figure > div').getBoundingClientRect().bottom")
+    if width == DESK and report.stem == "curved" and bottom > 800:
+        yield f"its main figure ends {bottom:.0f} pixels down"
+    if page.evaluate("(scrollTo(0, 3000), document.querySelector('nav').getBoundingClientRect().top)") != 0:
+        yield "its contents scroll away"
+
+
+def print_faults(page: Page, report: Path) -> Iterator[str]:
+    page.open(report, DESK)
+    boxes = subprocess.run(["pdftotext", "-bbox", "-", "-"], input=page.print_a4(), capture_output=True, check=True)
+    sheets = boxes.stdout.decode().split("<page ")[1:]
+    if not 4 <= len(sheets) <= 12:
+        yield f"it prints on {len(sheets)} pages"
+    for number, sheet in enumerate(sheets[:-1], 1):
+        # The page's number stands below 800 points.
+        end = max(y for y in [0.0, *map(float, re.findall(r'yMax="([\d.]+)"', sheet))] if y < 800)
+        if end < 500:
+            yield f"printed page {number} ends {end:.0f} points down, of 842"
+    if any(">Download<" in sheet for sheet in sheets):
+        yield "it prints its download links"
+
+
+def copy_faults(page: Page, report: Path) -> Iterator[str]:
+    """The table of odds ratios, pasted as text, has the cells of its CSV file with tabs between them."""
+    page.open(report, DESK)
+    page.evaluate("getSelection().selectAllChildren(document.querySelector('#odds .scroll'))")
+    page.press_with_control("c")
+    page.evaluate("document.body.appendChild(document.createElement('textarea')).focus()")
+    page.press_with_control("v")
+    pasted = page.evaluate("document.querySelector('textarea').value").strip("\n").splitlines()
+    with (report.with_suffix("") / "table-odds-ratios.csv").open(encoding="utf-8") as file:
+        saved = list(csv.reader(file))
+    if len(pasted) != len(saved):
+        yield f"its table pastes as {len(pasted)} rows, not {len(saved)}"
+    for line, row in zip(pasted[1:], saved[1:], strict=False):
+        cells = [cell.strip() for cell in line.split("\t")]
+        if cells[1:5] != row[1:5]:
+            yield f"a row pastes as {cells}, not {row}"
+
+
+def figure_faults(page: Page, figure: Path) -> Iterator[str]:
+    page.open(figure, DESK)
+    yield from page.evaluate((HERE / "figure_faults.js").read_text())
+
+
+def all_faults(page: Page, folder: Path) -> Iterator[str]:
+    for report in sorted(folder.glob("*.html")):
+        for width in (DESK, PHONE):
+            yield from (f"{report.name} at {width} px: {fault}" for fault in screen_faults(page, report, width))
+        yield from (f"{report.name}: {fault}" for fault in print_faults(page, report))
+    yield from (f"curved.html: {fault}" for fault in copy_faults(page, folder / "curved.html"))
+    if len(figures := sorted(folder.glob("*/*.svg"))) < 18:
+        yield f"only {len(figures)} figures were saved"
+    for figure in figures:
+        yield from (f"{figure.relative_to(folder)}: {fault}" for fault in figure_faults(page, figure))
 
 
 def main() -> int:
-    if len(sys.argv) != 2:
+    names = sys.argv[2:] or list(BROWSERS)
+    if len(sys.argv) < 2 or not set(names) <= BROWSERS.keys():
         raise SystemExit(__doc__)
-    signal.alarm(300)
-    with TemporaryDirectory() as name, chromium() as page:
-        folder = Path(name).resolve()
-        write_reports(Path(sys.argv[1]).resolve(), folder)
-        found = [
-            f"{report} at {width} px: {fault}"
-            for report in ("single.html", "comparison.html")
-            for width in (1100, 360)
-            for fault in faults(page, folder / report, width)
-        ]
-    print("\n".join(found) or "The reports are sound in Chromium.")
+    signal.alarm(600)
+    found: list[str] = []
+    with TemporaryDirectory() as folder:
+        write_reports(Path(sys.argv[1]).resolve(), Path(folder))
+        for name in names:
+            with BROWSERS[name]() as page:
+                found += [f"{name}: {fault}" for fault in all_faults(page, Path(folder).resolve())]
+    print("\n".join(found) or f"The reports are sound in {' and '.join(names)}.")
     return 1 if found else 0
 
 

@@ -1,5 +1,6 @@
 """Headless Chromium, driven over the DevTools protocol on a pair of pipes, so no port is opened."""
 
+import base64
 import json
 import os
 import shutil
@@ -75,6 +76,21 @@ class Page:
         if "exceptionDetails" in answer:
             raise RuntimeError(answer["exceptionDetails"])
         return answer["result"].get("value")
+
+    def complaints(self) -> list[str]:
+        """Requests for anything but the page itself, and what the browser has logged."""
+        asked = [event["request"]["url"] for event in self.seen("Network.requestWillBeSent")][1:]
+        return [f"it asks for {url}" for url in asked if not url.startswith("data:")] + [
+            f"the browser says: {log['entry']['text']}" for log in self.seen("Log.entryAdded")
+        ]
+
+    def print_a4(self) -> bytes:
+        return base64.b64decode(self.call("Page.printToPDF", paperWidth=8.27, paperHeight=11.69)["data"])
+
+    def press_with_control(self, letter: str) -> None:
+        commands = [{"c": "copy", "v": "paste"}[letter]]
+        self.call("Input.dispatchKeyEvent", type="keyDown", key=letter, modifiers=2, commands=commands)
+        self.call("Input.dispatchKeyEvent", type="keyUp", key=letter, modifiers=2)
 
 
 @contextmanager

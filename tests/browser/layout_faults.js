@@ -8,19 +8,20 @@
 
   if (document.documentElement.scrollWidth > width) faults.push("the page scrolls sideways");
   for (const element of all("script, img, iframe")) faults.push(`it holds a <${element.localName}>`);
-  for (const link of all("nav a")) {
+  for (const link of all("a[href^='#']")) {
     if (!document.querySelector(link.hash)) faults.push(`${link.hash} leads nowhere`);
   }
   for (const figure of all("figure")) {
     const name = figure.querySelector("figcaption").textContent.slice(0, 30);
-    const labels = all("svg text, .title, .label, .value", figure).filter((label) => label.textContent);
+    const labels = all("svg text, .title, .label, .value", figure).filter((label) => box(label).width > 0);
     labels.forEach((label, i) => {
       if (box(label).left < 0 || box(label).right > width) faults.push(`${name}: ${label.textContent} is cut off`);
       for (const other of labels.slice(0, i)) {
         if (overlap(box(label), box(other))) faults.push(`${name}: ${label.textContent} covers ${other.textContent}`);
       }
     });
-    const plots = all(".plot, .marks", figure);
+    if (!figure.querySelector("a[download$='.svg']")) faults.push(`${name}: it cannot be downloaded`);
+    const plots = all(".plot, .marks", figure).filter((plot) => box(plot).height > 0);
     if (plots.some((plot) => box(plot).width < 150)) faults.push(`${name}: the plot is squeezed`);
     if (!all("polyline, .interval", figure).some((mark) => box(mark).width > 5)) faults.push(`${name}: it is empty`);
   }

@@ -29,15 +29,15 @@ TEST_CASE("a report's figures are those of train, effects and evidence") {
   const std::string page = shell.run("bayeslogit report -o -").out;
   const auto per_20 = [&](const std::string& field) { return std::exp(20 * fit.number("/coefficients/1/" + field)); };
   check_phrases(between(section(page, "odds"), "<th scope=\"row\">lwt", "</tr>"),
-                {"per 20", fmt::format("{:.3f}", per_20("mean")),
-                 fmt::format("{:.3f} to {:.3f}", per_20("lower"), per_20("upper"))});
+                {"per 20", fmt::format("{:.2f}", per_20("mean")),
+                 fmt::format("{:.2f} to {:.2f}", per_20("lower"), per_20("upper"))});
   // exp(±1.96 × 1.5), and the same for 20 lb where two sds are 61 lb.
   check_phrases(section(page, "prior"), {"0.0529 to 18.9", "0.381 to 2.62"});
   const double effect = shell.run("bayeslogit effects ht --json").number("/effects/0/mean");
   check_phrases(section(page, "summary"), {fmt::format("{:.1f} percentage points higher", 100 * effect)});
   const double factor = std::exp(shell.run("bayeslogit evidence --json").number("/terms/1/log_bf"));
   check_near({std::stod(between(section(page, "evidence"), "ht</th><td class=\"n\">", "<"))}, {factor}, 0.5);
-  check_phrases(section(page, "prediction"), {fmt::format("The AUC is {:.3f}", fit.number("/loo/auc"))});
+  check_phrases(section(page, "prediction"), {fmt::format("(AUC) is {:.3f}", fit.number("/loo/auc"))});
   check_phrases(section(page, "laplace"), {fmt::format("{:.2f} sd", fit.number("/check/shift"))});
 }
 
@@ -63,7 +63,7 @@ TEST_CASE("a report leaves out what does not apply to a model, and says why") {
   const std::string flat = report("-f 'low ~ smoke' --prior flat");
   check_phrases(flat, {"A flat prior has no evidence", "95% confidence interval", "ROC curve"});
   CHECK(flat.find("credible") == std::string::npos);
-  check_phrases(report("-f 'low ~ 1'"), {"has no odds ratios", "The log evidence"});
+  check_phrases(report("-f 'low ~ 1'"), {"has no odds ratios", "the log evidence, is"});
   check_phrases(report("-f 'low ~ smoke' --method ep"), {"expectation propagation and do not rely on it"});
   check_phrases(report("-f 'low ~ factor(lwt)*smoke'"), {"All 35 odds ratios", "held by an interaction"});
   check_phrases(report("-f 'low ~ smoke' --prior-scale learn"), {"maximised over prior scales"});
@@ -73,7 +73,8 @@ TEST_CASE("a report leaves out what does not apply to a model, and says why") {
   const std::string update =
       "-f 'low ~ smoke' && awk 'NR == 1 || NR % 8 == 2' $DATA/birthwt.csv > e.csv && bayeslogit update e.csv -q";
   check_phrases(report(update), {"47 rows", "one fit to the rows of all batches", "bayeslogit update e.csv"});
-  check_phrases(report(update + " --forget 0.5"), {"has forgotten part", "--forget 0.5", "Adjusted odds ratios"});
+  check_phrases(report(update + " --forget 0.5"),
+                {"has forgotten part", "--forget 0.5", "adjusted for the other terms"});
 }
 
 TEST_CASE("a report warns where the prior decides") {
@@ -99,6 +100,77 @@ TEST_CASE("a report replaces only a report, and is not written for models that c
   CHECK(shell.read("mine.html") == "<p>mine");
   shell.run("bayeslogit report -o mine.html --force");
   CHECK(shell.read("mine.html") == page);
+}
+
+TEST_CASE("a report tells an interaction and a U shape in words") {
+  const Shell shell;
+  shell.write("d.csv", "drug,sex,k,n\na,F,390,1000\nb,F,180,1000\na,M,370,1000\nb,M,610,1000\n");
+  const std::string trial =
+      shell.run("bayeslogit train d.csv -q -f 'k ~ drug*sex' --trials n && bayeslogit report -o -").out;
+  check_phrases(section(trial, "summary"), {"The effect of drug differs by sex", "18% against 39%", "61% against 37%"});
+  check_phrases(section(trial, "odds"), {"b, at sex = F", "reference", ">2,000</td><td class=\"n\">760<"});
+  shell.run(
+      "awk 'BEGIN { print \"x,k,n\"; for (x = 0; x <= 24; ++x) print x \",\" 20 + (x - 12)^2 \",200\" }' > d.csv");
+  const std::string curve = section(
+      shell.run("bayeslogit train d.csv -q -f 'k ~ spline(x)' --trials n && bayeslogit report -o -").out, "summary");
+  check_phrases(curve, {"U-shaped: it is lowest near 12 ", "Strong evidence", "href=\"#curve-0\""});
+  CHECK(curve.find("greater by") == std::string::npos);
+}
+
+TEST_CASE("a verdict weighs the interval with the Bayes factor") {
+  const Shell shell;
+  const std::string page =
+      shell
+          .run("bayeslogit train $DATA/birthwt.csv -q -t low --ignore bwt --categorical race && bayeslogit report -o -")
+          .out;
+  const std::string verdicts = between(page, "<tbody>", "</tbody>");
+  check_phrases(between(verdicts, ">race<", "</tr>"),
+                {"Suggestive", "An interval excludes zero, but the data are only 2.7 times"});
+  check_phrases(between(verdicts, ">ht<", "</tr>"), {"Moderate evidence"});
+  check_phrases(between(verdicts, ">ftv<", "</tr>"), {"Probably little or no effect"});
+  check_phrases(section(page, "methods"), {"Kass RE, Raftery AE (1995)", " birthwt.csv "});
+}
+
+TEST_CASE("labels reach the page and the saved files as text, and never name a file") {
+  const Shell shell;
+  shell.write("l.csv", "column,level,label,unit,step\nlwt,,../<Weight>,lb,25\nsmoke,1,=SUM(A1),,\nsmok,,Smoking,,\n");
+  const Outcome made = shell.run(
+      "bayeslogit train $DATA/birthwt.csv -q -f 'low ~ lwt + smoke' && bayeslogit report --labels l.csv --title 'A & "
+      "<B>' --figures out/f -o -");
+  check_phrases(made.err, {"no column 'smok'", "Did you mean 'smoke'"});
+  check_phrases(made.out, {"<h1>A &amp; &lt;B&gt;</h1>", "per 25 lb", "greater by 25 lb"});
+  check_phrases(shell.read("out/f/figure-risk-curve.svg"), {">../&lt;Weight&gt; (lb)<"});
+  check_phrases(shell.read("out/f/table-odds-ratios.csv"), {"smoke,0,115,29,1.00,reference", "smoke,'=SUM(A1),74,30,"});
+  CHECK(shell.run("ls out; ls out/f | grep -vE '^(figure|table)-[a-z0-9-]+[.](svg|csv)$' || true").out == "f\n");
+  shell.write("link", between(made.out, "download=\"figure-roc.svg\" href=\"data:image/svg+xml;base64,", "\""));
+  CHECK(shell.run("base64 -d link").out == shell.read("out/f/figure-roc.svg"));
+  shell.refuses(2, "bayeslogit report -o figure.PDF", {"--figures"});
+  shell.refuses(1, "printf 'column,level,label,step\\nlwt,,W,-1\\n' > l.csv; bayeslogit report --labels l.csv",
+                {"line 2", "above 0"});
+}
+
+TEST_CASE("a poor fit's report opens with a command that mends it") {
+  const Shell shell;
+  shell.write("d.csv", "x,y\n1,0\n2,0\n3,0\n4,1\n5,1\n6,1\n");
+  const std::string page = shell.run("bayeslogit train d.csv -q --prior-scale 10 && bayeslogit report -o -").out;
+  shell.write("mend", between(between(page, "class=\"warnings grave\"", "</div>"), "<pre>", "</pre>"));
+  CHECK(shell.run("bash mend > /dev/null && bayeslogit report -o -").out.find("warnings grave\"") == std::string::npos);
+}
+
+TEST_CASE("a report speaks of each kind of outcome in its own terms") {
+  const Shell shell;
+  const auto report = [&](const std::string& flags) {
+    return shell.run("bayeslogit train $DATA/birthwt.csv -q " + flags + " && bayeslogit report -o -").out;
+  };
+  check_phrases(report("-f 'race ~ smoke' --family ordinal"),
+                {"chance of race = 3", "ordinal logistic regression", "uniform Dirichlet"});
+  check_phrases(report("-f 'race ~ smoke' --family multinomial"), {"3 vs 1: smoke", "1 (96), 2 (26) and 3 (67)"});
+  check_phrases(report("-f 'low ~ smoke' --strata race"),
+                {"conditional logistic regression", "cannot say how high a risk is"});
+  // The default scale of 1.5, times √3/π.
+  check_phrases(report("-f 'low ~ smoke' --link probit"), {"<h2>Coefficients</h2>", "mean 0 and sd 0.827"});
+  check_phrases(section(report("-f 'low ~ spline(lwt)'"), "methods"),
+                {"knots at ", "of spline(lwt) had normal priors with mean 0 and sd 1.06"});
 }
 
 TEST_CASE("an axis has a few different labels inside its range, at any size") {

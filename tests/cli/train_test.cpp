@@ -35,7 +35,7 @@ TEST_CASE("the summary can be read at any units and any length") {
                                  .out;
   check_phrases(scaled, {"per 0.01 ", "per 1,000 "});
   const std::string many = "bayeslogit train $DATA/birthwt.csv -f 'low ~ factor(lwt)'";
-  check_phrases(shell.run(many).out, {"16 clearest of 74", "--all"});
+  check_phrases(shell.run(many).out, {"16 of 74 rows", "--all"});
   check_phrases(shell.run(many + " --all --log-odds").out, {"(Intercept)", "lwt[250]"});
   const Outcome quiet = shell.run(many + " -q");
   CHECK(quiet.out.empty());

@@ -28,7 +28,7 @@ struct Fitted : TrainingData {
                       .laplace.gaussian} {}
 
   Risk effect(const Move& move, const RiskOptions& options = {}) const {
-    return average_effects(data, data.encoding, posterior, {&move, 1}, options, {}).effects.front().change;
+    return average_effects(data, Subgroups(data), posterior, {&move, 1}, {}, options, {}).effects.front().change;
   }
 
   PriorSettings prior;
@@ -114,7 +114,8 @@ TEST_CASE("a sample of the rows leaves the mean and the width of an interval as 
   check_near({widths / 6 / width}, {1}, 0.06);
 
   const Move move{0, 1};
-  const Effects threaded = average_effects(fit.data, fit.data.encoding, fit.posterior, {&move, 1}, {.work = 0}, {3});
+  const Effects threaded =
+      average_effects(fit.data, Subgroups(fit.data), fit.posterior, {&move, 1}, {}, {.work = 0}, {3});
   CHECK(threaded.effects[0].change.lower == sampled.lower);
   CHECK(threaded.effort.rows_sampled == 512);
 }
@@ -122,14 +123,15 @@ TEST_CASE("a sample of the rows leaves the mean and the width of an interval as 
 TEST_CASE("with one predictor, a risk curve is the row's own predictive distribution") {
   const Fitted fit("x,k,n\n1,1,10\n2,4,10\n3,5,10\n4,9,10\n", {.target = "k", .trials = "n"});
   const std::size_t column = 0;
-  const RiskCurve curve = risk_curves(fit.data, fit.data.encoding, fit.posterior, {&column, 1}, {}, {}).curves[0];
-  check_near({curve.values.front(), curve.values.back(), curve.histogram.front()}, {1, 4, 0.25}, 1e-3);
+  const RiskCurve curve = risk_curves(fit.data, fit.posterior, {&column, 1}, {}, {}, {}).curves[0];
+  check_near({curve.values.front(), curve.values.back(), curve.histogram.first_edge}, {1, 4, 0.5}, 1e-12);
+  check_near(curve.histogram.shares, {0.25, 0.25, 0.25, 0.25}, 1e-12);
   for (std::size_t i = 0; i < curve.values.size(); ++i) {
     const Vector row = Eigen::Vector2d(1, curve.values[i] - fit.data.encoding.variables[0].spread.origin);
     const double mean = row.dot(fit.posterior.gaussian.mean);
     const double sd = fit.posterior.gaussian.covariance->whiten_gradient(row).norm();
-    check_near({curve.risks[i].mean}, {std::exp(logistic_normal(mean, sd * sd).log_mass)}, 4e-3);
-    check_near({(logit(curve.risks[i].upper) - mean) / sd}, {1.96}, 0.25);
+    check_near({curve.series().risks[i].mean}, {std::exp(logistic_normal(mean, sd * sd).log_mass)}, 4e-3);
+    check_near({(logit(curve.series().risks[i].upper) - mean) / sd}, {1.96}, 0.25);
   }
 }
 
@@ -161,7 +163,7 @@ TEST_CASE("the manual shows what effects prints") {
   const Outcome shown = Shell().run(
       "bayeslogit train $DATA/birthwt.csv -q -f 'low ~ log(lwt) + age*smoke + factor(race)' && "
       "bayeslogit effects lwt=10 smoke race");
-  check_phrases(source_file("docs/report.md"), {shown.out});
+  check_phrases(source_file("docs/questions.md"), {shown.out});
 }
 
 TEST_CASE("effects picks round steps, and says what is wrong with a request") {

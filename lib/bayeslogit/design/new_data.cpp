@@ -31,11 +31,14 @@ std::vector<ColumnRequest> needed_columns(const Response& response, const Encodi
       return index.find(text, '.') || index.find(text, ',');
     };
   }
-  requests.push_back({response.target, response.trials ? std::optional(ColumnType::number) : std::nullopt});
-  requests.back().holds_counts = response.trials.has_value();
+
   const auto is_derived = [&](const std::string& name) {
     return std::ranges::count(encoding.columns, name, &InputColumn::name) > 0;
   };
+  if (!is_derived(response.target)) {
+    requests.push_back({response.target, response.trials ? std::optional(ColumnType::number) : std::nullopt});
+    requests.back().holds_counts = response.trials.has_value();
+  }
   for (const auto& role : {response.trials, response.weights, response.offset}) {
     if (role && !is_derived(*role))
       requests.push_back({.name = *role, .type = ColumnType::number, .holds_counts = role != response.offset});
@@ -191,6 +194,10 @@ Dataset read_and_bind(const DataSource& source, const Response& response, const 
         continue;
       constants.push_back(requests.size());
       requests.push_back({constant.name, ColumnType::text, true});
+    }
+    for (ColumnRequest column : rules.dividing_columns) {
+      column.name = layout.names[require_column(layout, column.name, Option{"by"})];
+      requests.push_back(std::move(column));
     }
     return requests;
   };

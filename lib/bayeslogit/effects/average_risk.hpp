@@ -1,32 +1,23 @@
-// The posterior of the probability of the event, averaged over the training rows, had one column been otherwise:
+// The posterior of the probability of the event, averaged over some rows, had some columns been otherwise:
 //
-//   R(w) = Σ mn σ(wᵀφn′ + on) / Σ mn,    where φn′ is row n encoded with the column edited.
+//   R(w) = Σ mn F(wᵀφn′ + on) / Σ mn,    where φn′ is row n encoded under a scenario.
 //
 // R is evaluated at draws of w: the posterior's own, or mirrored pairs from its Gaussian.
 //
 // Where rows × draws is too much work, R is taken over all rows only at the mean w̄, and a sample of the rows gives
-// each draw's departure from that: R(w) ≈ R(w̄) + Rs(w) − Rs(w̄). The sample adds noise, which would widen the
-// interval. So it is drawn as two independent halves, whose difference measures that noise, and it is taken out.
+// each draw's departure from that: logit R(w) ≈ logit R(w̄) + logit Rs(w) − logit Rs(w̄). The sample adds noise, which
+// would widen the interval. So it is drawn as two independent halves, whose difference measures that noise.
 #pragma once
 
-#include "bayeslogit/design/dataset.hpp"
+#include "bayeslogit/effects/risk_draws.hpp"
+#include "bayeslogit/effects/scenario.hpp"
+#include "bayeslogit/effects/subgroups.hpp"
 #include "bayeslogit/inference/posterior.hpp"
 
 namespace bayeslogit {
 
-struct RiskQuestion {
-  std::size_t column = 0;      // of the encoding
-  std::vector<double> values;  // numbers, or indices of levels
-  bool are_steps = false;      // added to each row's own number
-  bool against_first = false;  // the answers are then R less R at the first value, which has none of its own
-};
-
-struct Risk {
-  double mean = 0;
-  double lower = 0;
-  double upper = 0;
-  double p_positive = 0;
-};
+// Scenarios that differ only in their values.
+using RiskQuestion = std::vector<Scenario>;
 
 struct RiskOptions {
   double level = 0.95;
@@ -38,24 +29,36 @@ struct RiskOptions {
 
 struct RiskEffort {
   std::size_t draws = 0;
-  std::size_t rows_sampled = 0;    // the fewest that any column's draws saw; 0 if all saw every row
-  std::size_t rows_at_centre = 0;  // likewise for R(w̄), which is sampled only for a column with many levels
+  std::size_t rows_sampled = 0;    // the fewest that any subgroup's draws saw; 0 if all saw every row
+  std::size_t rows_at_centre = 0;  // likewise for R(w̄), which is sampled only for a question of many scenarios
 
   // Keeps the lesser effort of each kind.
   void operator+=(const RiskEffort& other);
 };
 
+// R for each scenario of a question, in each subgroup, for each of the outcome's classes. An event is one class.
+struct RiskAnswer {
+  RiskDraws operator()(std::size_t scenario, std::size_t subgroup = 0, std::size_t outcome = 0) const;
+
+  std::size_t subgroups = 1;
+  std::size_t outcomes = 1;
+  Matrix values;
+  Matrix by_other_half;  // empty without a sample
+};
+
 struct RiskAnswers {
-  std::vector<std::vector<Risk>> risks;  // by question and value
+  std::vector<RiskAnswer> answers;
   RiskEffort effort;
 };
 
+// The names of the classes that get a risk each. A binary outcome has one, whose name is empty.
+std::vector<std::string> risk_classes(const Response& response);
+
 // Says where an edit that the question asks for leaves a derived column without a value, if one does.
-std::optional<std::string> why_unanswerable(const Dataset& data, const Encoding& encoding,
-                                            const RiskQuestion& question);
+std::optional<std::string> why_unanswerable(const Dataset& data, const RiskQuestion& question);
 
 // The work is divided among `columns`, however few are asked about, so that no answer depends on the other questions.
-RiskAnswers average_risks(const Dataset& data, const Encoding& encoding, const Posterior& posterior,
+RiskAnswers average_risks(const Dataset& data, const Subgroups& subgroups, const Posterior& posterior,
                           std::span<const RiskQuestion> questions, std::size_t columns, const RiskOptions& options,
                           const Context& context);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bayeslogit/design/encoding.hpp"
 #include "bayeslogit/inference/posterior.hpp"
 #include "bayeslogit/math/random.hpp"
 #include "bayeslogit/multilevel/group_posterior.hpp"
@@ -8,13 +9,14 @@ namespace bayeslogit {
 
 // Draws from a posterior, one a column, and after them their mean.
 struct WeightDraws {
-  WeightDraws(const Posterior& posterior, Index most, Stream stream, const Context& context);
+  // The encoding's group terms may have levels that the posterior lacks. Each draws its effects from their prior.
+  WeightDraws(const Encoding& encoding, const Posterior& posterior, Index most, Stream stream, const Context& context);
 
   Index count() const { return weights.cols() - 1; }
 
   Matrix weights;  // any group effects come first
   Index first_fixed = 0;
-  const GroupPosterior* groups = nullptr;
+  std::vector<LevelRange> ranges;        // of the group terms
   std::vector<Covariances> covariances;  // of the group terms, for each column
 };
 

@@ -17,6 +17,10 @@ struct Estimate {
   std::size_t class_index = 0;  // as in a Coefficient
 };
 
+// Of each row of `map` times the weights. They have no names.
+std::vector<Estimate> estimate_contrasts(const LinearMap& map, const Posterior& posterior, double level,
+                                         const Context& context);
+
 std::vector<Estimate> estimate_coefficients(const Encoding& encoding, const Posterior& posterior, double level,
                                             const Context& context);
 

@@ -1,7 +1,6 @@
 #include "bayeslogit/report/coefficient_table.hpp"
 
 #include <fmt/core.h>
-
 #include <algorithm>
 
 #include <utility>
@@ -10,23 +9,19 @@
 #include "bayeslogit/report/text_table.hpp"
 
 namespace bayeslogit {
+
 namespace {
 
 constexpr std::size_t most_rows = 24;
-constexpr std::size_t rows_of_long_table = 16;
 
-std::vector<OddsRatio> list_rows(const Encoding& encoding, const std::vector<Estimate>& coefficients, bool log_odds) {
-  if (!log_odds) return readable_odds_ratios(encoding, coefficients);
-  std::vector<OddsRatio> rows(coefficients.size());
-  for (std::size_t i = 0; i < rows.size(); ++i) rows[i].estimate = &coefficients[i];
-  return rows;
+std::vector<std::size_t> rows_to_show(const Encoding& encoding, std::span<const Estimate> estimates, bool all) {
+  return rows_of_long_table(encoding, estimates, all ? estimates.size() : most_rows);
 }
 
-void keep_clearest(std::vector<OddsRatio>& rows) {
-  std::ranges::stable_sort(rows, std::greater(),
-                           [](const OddsRatio& row) { return std::abs(row.estimate->mean) / row.estimate->sd; });
-  rows.resize(rows_of_long_table);
-  std::ranges::sort(rows, {}, &OddsRatio::estimate);
+std::string cut_line(std::size_t shown, std::size_t count) {
+  if (shown == count) return "";
+  return fmt::format("  These are {} of {} rows, with the clearest of many levels; --all shows every one.\n",
+                     with_commas(shown), with_commas(count));
 }
 
 std::vector<std::string> weight_cells(const Estimate& c) {
@@ -43,56 +38,74 @@ std::string threshold_table(const std::vector<Estimate>& coefficients, const std
   return lay_out(cells, "lrrl") + "\n";
 }
 
+std::string log_odds_table(const Encoding& encoding, std::span<const Estimate> coefficients,
+                           const std::string& interval, bool all) {
+  TextRows cells{{"coefficient", "mean", "sd", interval, "P(> 0)"}};
+  for (const std::size_t row : rows_to_show(encoding, coefficients, all))
+    cells.push_back(weight_cells(coefficients[row]));
+  align_intervals(cells, 3);
+  std::string text = lay_out(cells, "lrrlr") + cut_line(cells.size() - 1, coefficients.size());
+  if (encoding.terms.back().variables.size() > 1)
+    text += "  A term that an interaction holds is shown with its partners at 0 or at their reference.\n";
+  return text;
+}
+
+std::string ratio_table(const Model& model, std::span<const Contrast> contrasts, const std::string& interval,
+                        bool all) {
+  const Encoding& encoding = model.encoding;
+  const Response& response = model.response;
+  const std::string ratio(response.ratio_name());
+  const std::vector<OddsRatio> ratios = readable_odds_ratios(encoding, contrasts);
+  std::vector<Estimate> estimates(contrasts.size());
+  std::ranges::transform(contrasts, estimates.begin(), &Contrast::estimate);
+  TextRows cells{{"term", "", ratio, interval, response.link == &logit_likelihood() ? "P(OR > 1)" : "P(HR > 1)"}};
+  std::size_t last_class = 0;
+  std::size_t last_term = 0;
+  for (const std::size_t row : rows_to_show(encoding, estimates, all)) {
+    const Estimate& c = estimates[row];
+    const double step = ratios[row].step;
+    if (std::exchange(last_class, c.class_index) != c.class_index) {
+      cells.push_back({shortened(response.classes[last_class], 20) + " vs " + shortened(response.classes.front(), 20),
+                       "", "", " ", ""});
+      last_term = 0;
+    }
+    cells.push_back({c.term == last_term ? "" : (last_class > 0 ? "  " : "") + shortened(ratios[row].name, 28),
+                     ratios[row].change_and_where(), ratio_text(c.mean * step),
+                     ratio_text(c.lower * step) + " to " + ratio_text(c.upper * step), probability_text(c.p_positive)});
+    last_term = c.term;
+  }
+  align_intervals(cells, 3);
+  std::string text = lay_out(cells, "llrlr") + cut_line(cells.size() - 1, contrasts.size());
+  if (std::ranges::any_of(contrasts, [](const Contrast& contrast) { return !contrast.held.empty(); }))
+    text += "  A row with \"at\" holds only there. An interaction's row is a ratio of " + ratio + "s.\n";
+  return text;
+}
+
 }  // namespace
 
 std::string coefficient_table(const Model& model, const std::vector<Estimate>& coefficients, double level,
                               const SummaryStyle& style) {
-  const Response& response = model.response;
-  const std::string ratio(response.ratio_name());
-  const bool as_weights =
-      style.log_odds || ratio.empty() ||
-      (model.encoding.terms.size() == 1 && (response.has_classes() || response.link != &logit_likelihood()));
-  std::vector<OddsRatio> rows = list_rows(model.encoding, coefficients, as_weights);
-  if (rows.empty()) return fmt::format("  No predictors: the odds are {}.\n", ratio_text(coefficients.front().mean));
-  const std::size_t count = rows.size();
-  if (count > most_rows && !style.all_terms) keep_clearest(rows);
-
   const std::string interval = fmt::format("{:g}% {}", 100 * level, model.prior.is_flat() ? "confidence" : "credible");
-  TextRows cells{{"term", "", ratio, interval, response.link == &logit_likelihood() ? "P(OR > 1)" : "P(HR > 1)"}};
-  if (as_weights) cells = {{"coefficient", "mean", "sd", interval, "P(> 0)"}};
-  std::size_t last_term = 0;
-  std::size_t last_class = 0;
-  for (const auto& [c, change, step] : rows) {
-    if (as_weights) {
-      cells.push_back(weight_cells(*c));
-    } else {
-      if (std::exchange(last_class, c->class_index) != c->class_index) {
-        cells.push_back({shortened(response.classes[last_class], 20) + " vs " + shortened(response.classes.front(), 20),
-                         "", "", " ", ""});
-        last_term = 0;
-      }
-      cells.push_back(
-          {c->term == last_term ? "" : (last_class > 0 ? "  " : "") + shortened(model.encoding.terms[c->term].name, 28),
-           change, ratio_text(c->mean * step), ratio_text(c->lower * step) + " to " + ratio_text(c->upper * step),
-           probability_text(c->p_positive)});
-    }
-    last_term = c->term;
-  }
-  align_intervals(cells, 3);
-  const bool is_ordinal = response.family == Family::ordinal;
-  std::string text = (is_ordinal && !as_weights ? threshold_table(coefficients, interval) : "") +
-                     lay_out(cells, as_weights ? "lrrlr" : "llrlr");
-  if (is_ordinal && model.encoding.terms.size() > 1) {
-    text += fmt::format("  {} moves {} to higher grades, towards {}.\n",
-                        as_weights ? "A positive weight" : "An odds ratio above 1", shortened(response.target, 24),
-                        shortened(response.classes.back(), 24));
-  }
-  if (rows.size() < count)
-    text += fmt::format("  These are the {} clearest of {}; --all shows every one.\n", rows.size(), with_commas(count));
-  if (model.encoding.terms.back().variables.size() > 1) {
-    text += "  A term that an interaction holds is shown with its partners at 0 or at their reference.\n";
-  }
-  return text;
+  const Response& response = model.response;
+  const bool is_bare = model.encoding.terms.size() == 1;
+  const bool as_weights = style.log_odds || response.ratio_name().empty() ||
+                          (is_bare && (response.has_classes() || response.link != &logit_likelihood()));
+  if (is_bare && !as_weights)
+    return coefficients.empty()
+               ? "  No predictors.\n"
+               : fmt::format("  No predictors: the odds are {}.\n", ratio_text(coefficients.front().mean));
+  std::string text =
+      as_weights
+          ? log_odds_table(model.encoding, coefficients, interval, style.all_terms)
+          : ratio_table(model, estimate_term_contrasts(model.encoding, model.posterior, level, Context::serial()),
+                        interval, style.all_terms);
+  if (response.family != Family::ordinal || is_bare) return text;
+  return (as_weights ? "" : threshold_table(coefficients, interval)) + text +
+         fmt::format("  {} moves {} to higher grades, towards {}.\n",
+                     as_weights                             ? "A positive weight"
+                     : response.link == &logit_likelihood() ? "An odds ratio above 1"
+                                                            : "A ratio above 1",
+                     shortened(response.target, 24), shortened(response.classes.back(), 24));
 }
 
 }  // namespace bayeslogit

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "bayeslogit/base/text.hpp"
-#include "bayeslogit/report/json.hpp"
+
 #include "bayeslogit/report/model_text.hpp"
 #include "bayeslogit/report/text_table.hpp"
 
@@ -29,52 +29,129 @@ std::array<std::string, 3> points_text(const Risk& change) {
   return {text(change.mean), text(change.lower), text(change.upper)};
 }
 
-std::string effects_summary(const Model& model, const Effects& effects, double level, bool all) {
+namespace {
+
+void add_headings(const Circumstances& where, const Model& model, std::vector<std::string>& row) {
+  for (const auto* settings : {&where.at, &where.by}) {
+    for (const Setting& setting : *settings) row.push_back(shortened(setting.column, 20));
+  }
+  if (!where.outcome.empty()) row.push_back(shortened(model.response.target, 20));
+}
+
+void add_settings(const Circumstances& where, std::vector<std::string>& row) {
+  for (const auto* settings : {&where.at, &where.by}) {
+    for (const Setting& setting : *settings) row.push_back(shortened(setting.value, 20));
+  }
+  if (!where.outcome.empty()) row.push_back(shortened(where.outcome, 20));
+}
+
+std::string effects_table(const Model& model, std::span<const Effect* const> effects, const AnswerStyle& style) {
+  constexpr std::array scales{"points", "risk ratio", "odds ratio"};
+  const bool is_ratio = style.scale != Scale::difference;
+  TextRows cells{{"column", "change"}};
+  add_headings(effects.front()->where, model, cells.front());
+  const std::size_t labels = cells.front().size();
+  cells.front().insert(cells.front().end(),
+                       {scales[static_cast<std::size_t>(style.scale)], fmt::format("{:g}% credible", 100 * style.level),
+                        is_ratio ? "P(> 1)" : "P(> 0)"});
+  if (style.above) cells.front().push_back(fmt::format("P(> {:g})", is_ratio ? *style.above : 100 * *style.above));
+  const Effect* last = nullptr;
+  for (const Effect* effect : effects) {
+    const Risk& change = effect->change;
+    const auto [mean, lower, upper] =
+        is_ratio ? std::array{ratio_text(std::log(change.mean)), ratio_text(std::log(change.lower)),
+                              ratio_text(std::log(change.upper))}
+                 : points_text(change);
+    const bool same_column = last != nullptr && last->column == effect->column;
+    const bool same_move = same_column && labels > 2 && move_text(*last, 1'000) == move_text(*effect, 1'000);
+    std::vector<std::string>& row = cells.emplace_back();
+    row = {same_column ? "" : shortened(model.encoding.columns[effect->column].name, 28),
+           same_move ? "" : move_text(*effect, 16)};
+    add_settings(effect->where, row);
+    row.insert(row.end(), {mean, fmt::format("{} to {}", lower, upper), probability_text(change.p_positive)});
+    if (change.p_above) row.push_back(probability_text(*change.p_above));
+    last = effect;
+  }
+  align_intervals(cells, labels + 1);
+  return lay_out(cells, std::string(labels, 'l') + (style.above ? "rlrr" : "rlr"));
+}
+
+std::vector<const Effect*> pointers_to(const std::vector<Effect>& effects) {
+  std::vector<const Effect*> pointers(effects.size());
+  std::ranges::transform(effects, pointers.begin(), [](const Effect& effect) { return &effect; });
+  return pointers;
+}
+
+// "averaged over the training rows of its subgroup, with ..."
+std::string averaging_text(const Model& model, const Circumstances& where, const AnswerStyle& style, bool moves) {
+  std::string text =
+      style.over ? "averaged over the rows of " + printable(*style.over) : "averaged over the training rows";
+  if (!where.by.empty()) text += " in its subgroup";
+  if (style.weights) text += ", weighted by " + printable(*style.weights) + ",";
+  std::vector<std::string> set;
+  set.reserve(where.at.size());
+  for (const Setting& setting : where.at) set.push_back(printable(setting.column));
+  if (!set.empty()) text += " with " + listed(set) + " set as shown and their other columns as they are";
+  if (set.empty() && moves) text += " with their other columns as they are";
+  if (text.back() == ',') text.pop_back();
+  if (model.encoding.groups.empty()) return text + ".";
+  return text + (style.population ? ". Each row is taken to be in a new group." : ". Each row keeps its own group.");
+}
+
+}  // namespace
+
+std::string effects_summary(const Model& model, const Effects& effects, const AnswerStyle& style) {
   std::string text = outcome_line(model) + prior_line(model) + "\n";
   if (effects.effects.empty()) return text + "  No predictors, so no effects.\n";
-  std::vector<const Effect*> shown;
-  for (const Effect& effect : effects.effects) shown.push_back(&effect);
-  if (shown.size() > most_effects && !all) {
+  const Circumstances& where = effects.effects.front().where;
+  std::vector<const Effect*> shown = pointers_to(effects.effects);
+  const bool is_plain =
+      where.at.empty() && where.by.empty() && where.outcome.empty() && style.scale == Scale::difference;
+  if (shown.size() > most_effects && is_plain && !style.all) {
     std::ranges::stable_sort(shown, std::greater(), [](const Effect* effect) { return std::abs(effect->change.mean); });
     shown.resize(effects_of_long_table);
     std::ranges::sort(shown);
   }
-  TextRows cells{{"column", "change", "points", fmt::format("{:g}% credible", 100 * level), "P(> 0)"}};
-  const Effect* last = nullptr;
-  for (const Effect* effect : shown) {
-    const auto [mean, lower, upper] = points_text(effect->change);
-    const std::string& name = model.encoding.columns[effect->column].name;
-    cells.push_back({last && last->column == effect->column ? "" : shortened(name, 28), move_text(*effect, 16), mean,
-                     fmt::format("{} to {}", lower, upper), probability_text(effect->change.p_positive)});
-    last = effect;
-  }
-  align_intervals(cells, 3);
-  text += lay_out(cells, "llrlr");
+  text += effects_table(model, shown, style);
   if (shown.size() < effects.effects.size()) {
     text += fmt::format("  These are the {} largest of {}; --all shows every one.\n", shown.size(),
                         with_commas(effects.effects.size()));
   }
+  constexpr std::array meanings{"Each is the change in probability, in percentage points, ",
+                                "Each is the ratio of two probabilities, after the change and before it, ",
+                                "Each is the odds ratio of two probabilities, after the change and before it, "};
+  text += "\n" + wrapped(meanings[static_cast<std::size_t>(style.scale)] + averaging_text(model, where, style, true));
+  if (effects.differences.empty()) return text;
+  std::vector<std::string> first;
+  for (const auto& [column, value] : effects.first_subgroup)
+    first.push_back(printable(column) + " = " + printable(value));
   return text + "\n" +
-         wrapped(
-             "Each is the change in probability, in percentage points, averaged over the training rows with their "
-             "other columns as they are.");
+         wrapped(fmt::format("Each subgroup's effect, {} the effect where {}:",
+                             style.scale == Scale::difference ? "less" : "divided by", listed(first))) +
+         "\n" + effects_table(model, pointers_to(effects.differences), style);
 }
 
-std::string effects_json(const Model& model, const Effects& effects, double level, const Notes& notes) {
-  Json list = Json::array();
-  for (const Effect& effect : effects.effects) {
-    const bool is_rise = effect.from.empty() && effect.step;
-    list.push_back({{"name", effect.name},
-                    {"column", model.encoding.columns[effect.column].name},
-                    {"step", or_null(effect.step)},
-                    {"from", is_rise ? Json() : Json(effect.from)},
-                    {"to", is_rise ? Json() : Json(effect.to)},
-                    {"mean", effect.change.mean},
-                    {"lower", effect.change.lower},
-                    {"upper", effect.change.upper},
-                    {"p_positive", effect.change.p_positive}});
+std::string risks_summary(const Model& model, const AverageRisks& risks, const AnswerStyle& style) {
+  const Circumstances& where = risks.risks.front().where;
+  TextRows cells(1);
+  add_headings(where, model, cells.front());
+  const std::size_t labels = cells.front().size();
+  cells.front().insert(cells.front().end(), {"rows", "risk", fmt::format("{:g}% credible", 100 * style.level)});
+  if (style.above) cells.front().push_back(fmt::format("P(> {:g}%)", 100 * *style.above));
+  for (const auto& [own, rows, risk] : risks.risks) {
+    std::array<std::string, 3> texts = points_text(risk);
+    for (std::string& text : texts) text = text.substr(text.starts_with('+') ? 1 : 0) + "%";
+    std::vector<std::string>& row = cells.emplace_back();
+    add_settings(own, row);
+    row.insert(row.end(), {with_commas(static_cast<double>(rows)), texts[0], texts[1] + " to " + texts[2]});
+    if (risk.p_above) row.push_back(probability_text(*risk.p_above));
   }
-  return json_text({{"level", level}, {"effects", list}, {"notes", notes_json(notes)}});
+  align_intervals(cells, labels + 2);
+  return outcome_line(model) + prior_line(model) + "\n" +
+         lay_out(cells, std::string(labels, 'l') + (style.above ? "rrlr" : "rrl")) + "\n" +
+         wrapped(fmt::format("Each risk is the probability of {}, {}",
+                             where.outcome.empty() ? "the event" : "that outcome",
+                             averaging_text(model, where, style, false)));
 }
 
 }  // namespace bayeslogit

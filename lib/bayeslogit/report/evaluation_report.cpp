@@ -131,6 +131,38 @@ std::string class_evaluation_json(const Response& response, const Evaluation& ev
   return json_text(json);
 }
 
+std::string threshold_table(const ThresholdCounts& counts, double level) {
+  const double z = central_z(level);
+  const ThresholdRates rates(counts);
+  TextRows cells{{fmt::format("event if p >= {:g}", counts.threshold), "model",
+                  fmt::format("{:g}% interval", 100 * level), "from"}};
+  for (const auto& [name, rate] :
+       {std::pair{"sensitivity", rates.sensitivity}, std::pair{"specificity", rates.specificity},
+        std::pair{"positive predictive value", rates.ppv}, std::pair{"negative predictive value", rates.npv}}) {
+    const auto [lower, upper] = rate.interval(z);
+    cells.push_back({name, rate.value() ? rate_text(*rate.value()) : "none",
+                     rate.value() ? rate_text(lower) + " to " + rate_text(upper) : " ",
+                     with_commas(rate.count) + " of " + with_commas(rate.total)});
+  }
+  const auto [benefit, se] = counts.net_benefit();
+  cells.push_back({"net benefit", rate_text(benefit),
+                   se > 0 ? rate_text(benefit - z * se) + " to " + rate_text(benefit + z * se) : " ", ""});
+  align_intervals(cells, 2);
+  return lay_out(cells, "lrlr") +
+         fmt::format("  The net benefit of calling every row an event is {}, and of calling none 0.\n",
+                     rate_text(counts.net_benefit_of_all()));
+}
+
+Json threshold_json(const ThresholdCounts& counts) {
+  const ThresholdRates rates(counts);
+  return {{"value", counts.threshold},
+          {"sensitivity", or_null(rates.sensitivity.value())},
+          {"specificity", or_null(rates.specificity.value())},
+          {"ppv", or_null(rates.ppv.value())},
+          {"npv", or_null(rates.npv.value())},
+          {"net_benefit", counts.net_benefit().value}};
+}
+
 }  // namespace
 
 std::string evaluation_summary(const Model& model, const Evaluation& evaluation, double level) {
@@ -141,7 +173,8 @@ std::string evaluation_summary(const Model& model, const Evaluation& evaluation,
   }
   return fmt::format("Scored {}; the model expected {}.\n\n{}\n{}", events_text(model.response, evaluation.totals),
                      expected_text(evaluation.expected_events), score_table(model, evaluation, level),
-                     calibration_table(evaluation));
+                     calibration_table(evaluation)) +
+         (evaluation.at_threshold ? "\n" + threshold_table(*evaluation.at_threshold, level) : "");
 }
 
 std::string evaluation_json(const Response& response, const Evaluation& evaluation, const Notes& notes) {
@@ -149,16 +182,18 @@ std::string evaluation_json(const Response& response, const Evaluation& evaluati
   const Totals& totals = evaluation.totals;
   const Scores scores = evaluation.score_sums.scores();
   const std::optional<ValueWithError> intercept = evaluation.score_sums.calibration_intercept();
-  return json_text({{"rows", totals.rows_used},
-                    {"trials", count_json(totals.trials)},
-                    {"events", count_json(totals.events)},
-                    {"expected_events", evaluation.expected_events},
-                    {"log_loss", evaluation.log_loss()},
-                    {"auc", or_null(scores.auc)},
-                    {"brier", scores.brier},
-                    {"calibration_slope", or_null(scores.calibration_slope)},
-                    {"calibration_intercept", intercept ? Json(intercept->value) : Json()},
-                    {"notes", notes_json(notes)}});
+  Json json{{"rows", totals.rows_used},
+            {"trials", count_json(totals.trials)},
+            {"events", count_json(totals.events)},
+            {"expected_events", evaluation.expected_events},
+            {"log_loss", evaluation.log_loss()},
+            {"auc", or_null(scores.auc)},
+            {"brier", scores.brier},
+            {"calibration_slope", or_null(scores.calibration_slope)},
+            {"calibration_intercept", intercept ? Json(intercept->value) : Json()}};
+  if (evaluation.at_threshold) json["threshold"] = threshold_json(*evaluation.at_threshold);
+  json["notes"] = notes_json(notes);
+  return json_text(json);
 }
 
 std::string batch_score_line(const Response& response, const Evaluation& evaluation) {

@@ -1,42 +1,60 @@
 #include "bayeslogit/report/odds_ratios.hpp"
 
 #include <fmt/core.h>
-
 #include <algorithm>
-
+#include <map>
+#include <numbers>
 #include "bayeslogit/base/text.hpp"
+#include "bayeslogit/design/encoder.hpp"
 #include "bayeslogit/effects/effects.hpp"
 
 namespace bayeslogit {
+
 namespace {
 
-// One variable of a coefficient's term, and which of its levels or curves the coefficient is for, from 1.
-struct Part {
-  std::size_t variable;
-  std::ptrdiff_t position;
-};
+std::string value_label(const InputColumn& column, double value, const Labels& labels) {
+  return labels.value(column.name, column.is_categorical() ? value_text(column, value) : fmt::format("{:.10g}", value));
+}
 
-using Describe = OddsRatio (*)(const Encoding&, const Estimate&, std::span<const Part>);
-
-std::vector<OddsRatio> describe_each(const Encoding& encoding, std::span<const Estimate> estimates, Describe describe) {
-  const Layout layout(encoding);
-  std::vector<OddsRatio> ratios;
-  std::ptrdiff_t i = 0;
-  for (const Estimate& estimate : estimates) {
-    if (estimate.term == 0) continue;
-    i = !ratios.empty() && ratios.back().estimate->term == estimate.term ? i + 1 : 0;
-    std::vector<Part> parts;
-    for (const std::size_t v : encoding.terms[estimate.term].variables) {
-      const Layout::Axis& axis = *std::ranges::find(layout.slots[estimate.term].axes, v, &Layout::Axis::variable);
-      parts.push_back({v, i / axis.stride % axis.width + 1});
-    }
-    ratios.push_back(describe(encoding, estimate, parts));
-  }
-  return ratios;
+std::string versus(const InputColumn& column, double from, double to, const Labels& labels) {
+  const std::string text = value_label(column, to, labels) + " vs " + value_label(column, from, labels);
+  return column.is_categorical() || column.spread.two_valued ? text : labels.amount(column.name, text);
 }
 
 std::string two_values(const ColumnStats& spread) {
   return fmt::format("{:.10g} vs {:.10g}", spread.greatest, spread.least);
+}
+
+// A spline's terms go by the spline's name, and a polynomial's by its column's.
+std::string contrast_name(const Encoding& encoding, const Contrast& contrast, const Labels& labels,
+                          bool is_for_reader) {
+  std::vector<std::string> parts;
+  for (const Change& change : contrast.changes) {
+    const bool by_column =
+        change.kind == Change::Kind::interval && (is_for_reader || !encoding.is_spline(change.variable));
+    parts.push_back(by_column ? labels.column(encoding.column_of(change.variable).name)
+                              : labels.variable(encoding, change.variable));
+  }
+  return joined(parts, is_for_reader ? " × " : ":");
+}
+
+std::string where_text(const Encoding& encoding, const Contrast& contrast, const Labels& labels, std::size_t most,
+                       std::size_t width) {
+  std::vector<std::string> parts;
+  for (const auto& [variable, value] : contrast.held) {
+    const InputColumn& column = encoding.column_of(variable);
+    const bool is_amount = !column.is_categorical() && !column.spread.two_valued;
+    const std::string text = is_amount
+                                 ? labels.amount(column.name, fmt::format("{:.10g}", round_value(column.spread, value)))
+                                 : value_label(column, value, labels);
+    parts.push_back(shortened(labels.column(column.name), width) + " = " + shortened(text, width));
+  }
+  if (parts.size() > most) {
+    const std::size_t others = parts.size() - most + 1;
+    parts.resize(most);
+    parts.back() = fmt::format("{} more", others);
+  }
+  return parts.empty() ? "" : "at " + joined(parts, ", ");
 }
 
 // A power of ten at which the odds ratio is neither 1.00 nor astronomical.
@@ -50,71 +68,112 @@ double readable_step(const Estimate& estimate, const ColumnStats& spread) {
   return step();
 }
 
-OddsRatio readable_interaction(const Encoding& encoding, const Estimate& estimate, std::span<const Part> parts) {
-  std::vector<std::string> labels;
+void describe_interaction(const Encoding& encoding, OddsRatio& row) {
+  std::vector<std::string> parts;
   bool numeric = false;
-  for (const auto& [v, position] : parts) {
-    numeric = numeric || !encoding.is_categorical(v);
-    if (encoding.is_categorical(v)) {
-      labels.push_back(encoding.column_of(v).levels[position]);
-    } else if (encoding.is_spline(v)) {
-      labels.push_back(fmt::format("curve {}", position));
-    }
+  for (const auto& [v, kind, from, to] : row.contrast->changes) {
+    numeric = numeric || kind == Change::Kind::unit;
+    if (kind == Change::Kind::level) parts.push_back(value_text(encoding.column_of(v), to));
+    if (kind == Change::Kind::interval) parts.push_back(versus(encoding.column_of(v), from, to, {}));
   }
-  OddsRatio row{&estimate, shortened(joined(labels, ", "), 30)};
-  const double size = std::max(std::abs(estimate.mean), estimate.sd);
+  row.change = shortened(joined(parts, ", "), 30);
+  const double size = std::max(std::abs(row.contrast->estimate.mean), row.contrast->estimate.sd);
   while (numeric && size > 0 && size * row.step < 0.01) row.step *= 10;
   while (numeric && size * row.step > 5) row.step /= 10;
-  if (numeric) row.change += fmt::format("{}per {}", labels.empty() ? "" : ", ", with_commas(row.step));
-  return row;
+  if (numeric) row.change += fmt::format("{}per {}", parts.empty() ? "" : ", ", with_commas(row.step));
 }
 
-OddsRatio readable(const Encoding& encoding, const Estimate& estimate, std::span<const Part> parts) {
-  if (parts.size() > 1) return readable_interaction(encoding, estimate, parts);
-  const auto [v, position] = parts.front();
-  if (encoding.is_categorical(v)) {
-    const std::vector<std::string>& levels = encoding.column_of(v).levels;
-    return {&estimate, shortened(levels[position], 18) + " vs " + shortened(levels.front(), 12)};
-  }
+void describe_main_effect(const Encoding& encoding, OddsRatio& row) {
+  const auto [v, kind, from, to] = row.contrast->changes.front();
+  const InputColumn& column = encoding.column_of(v);
   const ColumnStats& spread = encoding.variables[v].spread;
-  if (encoding.is_spline(v)) return {&estimate, fmt::format("curve {}", position)};
-  if (spread.two_valued) return {&estimate, two_values(spread), spread.scale()};
-  const double step = readable_step(estimate, spread);
-  return {&estimate, "per " + with_commas(step), step};
-}
-
-std::pair<std::string, double> typical_change(const Encoding& encoding, const Part& part) {
-  const Variable& variable = encoding.variables[part.variable];
-  const ColumnStats& spread = variable.spread;
-  const std::vector<std::string>& levels = encoding.column_of(part.variable).levels;
-  if (!levels.empty()) return {levels[part.position] + " vs " + levels.front(), 1};
-  if (variable.transform == Transform::spline) return {fmt::format("curve {}", part.position), 1};
-  if (variable.transform == Transform::missing) return {"missing vs not", 1};
-  if (spread.two_valued) return {two_values(spread), spread.scale()};
-  if (variable.transform == Transform::log && spread.sd > 0.4) return {"per doubling", std::numbers::ln2};
-  if (variable.transform == Transform::log && spread.sd > 0.05) return {"per 10% rise", std::log(1.1)};
-  const double step = round_step(spread);
-  return {"per " + with_commas(step), step};
-}
-
-OddsRatio typical(const Encoding& encoding, const Estimate& estimate, std::span<const Part> parts) {
-  OddsRatio row{&estimate};
-  for (const Part& part : parts) {
-    const auto [change, step] = typical_change(encoding, part);
-    row.change += (row.change.empty() ? "" : " × ") + change;
-    row.step *= step;
+  if (kind == Change::Kind::level) {
+    row.change = shortened(value_text(column, to), 18) + " vs " + shortened(column.levels.front(), 12);
+  } else if (kind == Change::Kind::interval) {
+    row.change = versus(column, from, to, {});
+  } else {
+    row.step = spread.two_valued ? spread.scale() : readable_step(row.contrast->estimate, spread);
+    row.change = spread.two_valued ? two_values(spread) : "per " + with_commas(row.step);
   }
-  return row;
 }
 
 }  // namespace
 
-std::vector<OddsRatio> readable_odds_ratios(const Encoding& encoding, std::span<const Estimate> estimates) {
-  return describe_each(encoding, estimates, readable);
+std::pair<std::string, double> typical_step(const Encoding& encoding, std::size_t variable, const Labels& labels) {
+  const Transform transform = encoding.variables[variable].transform;
+  const ColumnStats& spread = encoding.variables[variable].spread;
+  const InputColumn& column = encoding.column_of(variable);
+  if (transform == Transform::missing) return {"missing vs not", 1};
+  if (column.spread.two_valued && spread.two_valued) {
+    const bool rises = variable_value(encoding, encoding.variables[variable], column.spread.greatest) >
+                       variable_value(encoding, encoding.variables[variable], column.spread.least);
+    return {rises ? versus(column, column.spread.least, column.spread.greatest, labels)
+                  : versus(column, column.spread.greatest, column.spread.least, labels),
+            spread.scale()};
+  }
+  if (spread.two_valued) return {two_values(spread), spread.scale()};
+  if (transform == Transform::log && spread.sd > 0.4) return {"per doubling", std::numbers::ln2};
+  if (transform == Transform::log && spread.sd > 0.05) return {"per 10% rise", std::log(1.1)};
+  if (transform != Transform::none) return {"per " + with_commas(round_step(spread)), round_step(spread)};
+  const double step = labels.step(column.name).value_or(round_step(spread));
+  return {"per " + labels.amount(column.name, with_commas(step)), step};
 }
 
-std::vector<OddsRatio> typical_odds_ratios(const Encoding& encoding, std::span<const Estimate> estimates) {
-  return describe_each(encoding, estimates, typical);
+std::vector<OddsRatio> readable_odds_ratios(const Encoding& encoding, std::span<const Contrast> contrasts) {
+  std::vector<OddsRatio> rows;
+  for (const Contrast& contrast : contrasts) {
+    OddsRatio& row = rows.emplace_back(OddsRatio{&contrast, contrast_name(encoding, contrast, {}, false)});
+    (contrast.changes.size() > 1 ? describe_interaction : describe_main_effect)(encoding, row);
+    row.where = where_text(encoding, contrast, {}, 3, 16);
+  }
+  return rows;
+}
+
+std::vector<OddsRatio> typical_odds_ratios(const Model& model, std::span<const Contrast> contrasts,
+                                           const Labels& labels) {
+  const Encoding& encoding = model.encoding;
+  const std::string& target = model.response.target;
+  std::vector<OddsRatio> rows;
+  for (const Contrast& contrast : contrasts) {
+    OddsRatio& row = rows.emplace_back(OddsRatio{&contrast, contrast_name(encoding, contrast, labels, true)});
+    for (const auto& [v, kind, from, to] : contrast.changes) {
+      const auto [text, step] = kind == Change::Kind::unit
+                                    ? typical_step(encoding, v, labels)
+                                    : std::pair{versus(encoding.column_of(v), from, to, labels), 1.0};
+      row.change += (row.change.empty() ? "" : " × ") + text;
+      row.step *= step;
+    }
+    row.where = where_text(encoding, contrast, labels, 8, 120);
+    if (const std::size_t k = contrast.estimate.class_index; k > 0)
+      row.name = fmt::format("{} vs {}: {}", labels.value(target, encoding.outcome.classes[k]),
+                             labels.value(target, encoding.outcome.classes.front()), row.name);
+  }
+  return rows;
+}
+
+std::vector<std::size_t> rows_of_long_table(const Encoding& encoding, std::span<const Estimate> estimates,
+                                            std::size_t most) {
+  constexpr std::ptrdiff_t few_rows = 6;  // a term with no more than these is never cut, and no term is cut to nothing
+  const auto has_many_levels = [&](std::size_t term) {
+    std::ptrdiff_t cells = 1;
+    for (const std::size_t v : encoding.terms[term].variables)
+      cells *= encoding.is_categorical(v) ? encoding.width(v) : 1;
+    return cells > few_rows;
+  };
+  std::vector<std::size_t> shown;
+  std::vector<std::size_t> spare;
+  for (std::size_t row = 0; row < estimates.size(); ++row)
+    (estimates.size() > most && has_many_levels(estimates[row].term) ? spare : shown).push_back(row);
+  std::ranges::stable_sort(spare, std::greater(), [&](std::size_t row) {
+    return std::fmax(std::abs(estimates[row].mean) / estimates[row].sd, 0);
+  });
+  const std::size_t wanted = std::max<std::size_t>(2 * most / 3, shown.size() + few_rows);
+  std::map<std::size_t, int> rows_of_term;
+  for (const std::size_t row : spare) {
+    if (rows_of_term[estimates[row].term]++ == 0 || shown.size() < wanted) shown.push_back(row);
+  }
+  std::ranges::sort(shown);
+  return shown;
 }
 
 }  // namespace bayeslogit

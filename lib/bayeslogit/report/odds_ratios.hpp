@@ -1,22 +1,36 @@
-// Each coefficient but the intercept, as the odds ratio for a stated change.
 #pragma once
 
 #include <span>
-
-#include "bayeslogit/model/coefficients.hpp"
+#include "bayeslogit/effects/contrasts.hpp"
+#include "bayeslogit/model/labels.hpp"
+#include "bayeslogit/model/model.hpp"
 
 namespace bayeslogit {
 
+// A contrast as the odds ratio for a stated change.
 struct OddsRatio {
-  const Estimate* estimate = nullptr;
+  const Contrast* contrast = nullptr;
+  std::string name;    // of the term
   std::string change;  // "per 10", "b vs a"
-  double step = 1;     // times the coefficient, the log odds ratio
+  double step = 1;     // times the contrast, the log odds ratio
+  std::string where;   // "at sex = F", if an interaction holds the term
+
+  std::string change_and_where() const { return where.empty() ? change : change + ", " + where; }
 };
 
 // For a narrow table: per unit, or per another power of ten if that could not be read. Long levels are cut.
-std::vector<OddsRatio> readable_odds_ratios(const Encoding& encoding, std::span<const Estimate> estimates);
+std::vector<OddsRatio> readable_odds_ratios(const Encoding& encoding, std::span<const Contrast> contrasts);
 
 // For a plot, where all share an axis: per a round number near each variable's sd, as average effects are.
-std::vector<OddsRatio> typical_odds_ratios(const Encoding& encoding, std::span<const Estimate> estimates);
+std::vector<OddsRatio> typical_odds_ratios(const Model& model, std::span<const Contrast> contrasts,
+                                           const Labels& labels);
+
+// That change of a numeric variable, in words and in its units.
+std::pair<std::string, double> typical_step(const Encoding& encoding, std::size_t variable, const Labels& labels);
+
+// The rows that a table shows if it has more than `most`. Only terms with many levels are cut, to their clearest rows.
+
+std::vector<std::size_t> rows_of_long_table(const Encoding& encoding, std::span<const Estimate> estimates,
+                                            std::size_t most);
 
 }  // namespace bayeslogit

@@ -1,62 +1,17 @@
 #include "bayeslogit/services/effects.hpp"
 
 #include <algorithm>
-
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
-#include "bayeslogit/table/number.hpp"
+#include "bayeslogit/design/groups/names.hpp"
+#include "bayeslogit/effects/column_editor.hpp"
+#include "bayeslogit/effects/options.hpp"
+#include "bayeslogit/effects/other_rows.hpp"
+#include "bayeslogit/effects/question.hpp"
 
 namespace bayeslogit {
+
 namespace {
-
-std::size_t find_level(const InputColumn& column, const std::string& typed) {
-  const std::optional<std::size_t> level = find_name(column.levels, typed);
-  if (!level) {
-    fail(Fault::usage, "{} is categorical, so it takes a level and no step, and {} is not one of {}.{}",
-         quote(column.name), quote(typed), quoted_list(column.levels), suggestion(column.levels, typed));
-  }
-  if (*level == 0) {
-    fail(Fault::usage, "{} is the reference level of {}. Name another level, or train with {}.", quote(typed),
-         quote(column.name), option::ref);
-  }
-  return *level;
-}
-
-double read_step(const InputColumn& column, const std::string& typed) {
-  const Number number = read_number(trimmed(typed), '.');
-  if (number && std::isfinite(number.value) && number.value != 0) return number.value;
-  fail(Fault::usage, "the step of {} must be a number other than 0, such as 10 or -0.5; not {}.", quote(column.name),
-       quote(typed));
-}
-
-[[noreturn]] void refuse_column(const Encoding& encoding, std::span<const std::string> names, const std::string& name) {
-  if (const auto term = find_name(encoding.term_names(), name); term && *term > 0) {
-    fail(Fault::usage, "{} is a term. Name a column, such as {}: it moves in every term that holds it.", quote(name),
-         quote(encoding.columns[encoding.inputs_of(encoding.terms[*term].variables.front()).front()].name));
-  }
-  if (names.empty()) fail(Fault::usage, "the model has no predictors, so {} has no effect in it.", quote(name));
-  const std::string near = suggestion(names, name);
-  fail(Fault::usage, "the model does not use a column {}.{}", quote(name),
-       near.empty() ? " It uses " + quoted_list(names, 12) + "." : near);
-}
-
-Move parse_move(const Encoding& encoding, std::span<const std::size_t> movable, const std::string& typed) {
-  std::vector<std::string> names;
-  for (const std::size_t c : movable) names.push_back(encoding.columns[c].name);
-  // Names and levels may hold '=' themselves, so the longest name that fits is taken.
-  for (std::size_t end = typed.size(); end != std::string::npos && end > 0; end = typed.rfind('=', end - 1)) {
-    std::string name = typed.substr(0, end);
-    if (name.size() > 2 && name.front() == '`' && name.back() == '`') name = name.substr(1, name.size() - 2);
-    const std::optional<std::size_t> found = find_name(names, name);
-    if (!found) continue;
-    const std::size_t c = movable[*found];
-    if (end == typed.size()) return {c};
-    const InputColumn& column = encoding.columns[c];
-    if (column.is_categorical()) return {.column = c, .level = find_level(column, typed.substr(end + 1))};
-    return {c, read_step(column, typed.substr(end + 1))};
-  }
-  refuse_column(encoding, names, typed.substr(0, typed.find('=')));
-}
 
 void note_extrapolation(const InputColumn& column, double step, Notes& notes) {
   const ColumnStats& spread = column.spread;
@@ -74,7 +29,7 @@ void note_extrapolation(const InputColumn& column, double step, Notes& notes) {
 void note_sampling(const RiskEffort& effort, Notes& notes) {
   if (effort.rows_sampled == 0) return;
   notes.push_back(message(
-      "to save time, an effect is averaged over all rows at the posterior mean only{}; its spread about that comes "
+      "to save time, each result is averaged over all rows at the posterior mean only{}; its spread about that comes "
       "from a random sample of {} rows or more.",
       effort.rows_at_centre > 0
           ? fmt::format(" (over {} of them for a column with many levels)", with_commas(effort.rows_at_centre))
@@ -82,29 +37,153 @@ void note_sampling(const RiskEffort& effort, Notes& notes) {
       with_commas(effort.rows_sampled)));
 }
 
-}  // namespace
-
-std::vector<Move> parse_moves(const Encoding& encoding, std::span<const std::string> typed) {
-  std::vector<Move> moves;
-  const std::vector<std::size_t> movable = movable_columns(encoding);
-  if (typed.empty()) {
-    for (const std::size_t column : movable) moves.push_back({column});
+void note_unseen_values(const InputColumn& column, std::span<const double> values, Notes& notes) {
+  if (column.is_categorical()) return;
+  const ColumnStats& spread = column.spread;
+  std::vector<std::string> unseen;
+  for (const double x : values) {
+    if (x < spread.least || x > spread.greatest || (spread.two_valued && x != spread.least && x != spread.greatest))
+      unseen.push_back(value_text(column, x));
   }
-  for (const std::string& each : typed) moves.push_back(parse_move(encoding, movable, each));
+  if (unseen.empty()) return;
+  notes.push_back(
+      message("{} is set to {}, outside the {} in training, {:g} {} {:g}. The result there rests on the model's form "
+              "and not on data.",
+              quote(column.name), listed(unseen), spread.two_valued ? "two values seen" : "range seen", spread.least,
+              spread.two_valued ? "and" : "to", spread.greatest));
+}
+
+struct ParsedQuestion {
+  Conditions conditions;
+  std::vector<Division> divisions;
+
+  bool sets(std::size_t column) const { return std::ranges::count(conditions.at, column, &Assignment::column) > 0; }
+  bool divides_by(const InputColumn& column) const {
+    return std::ranges::count(divisions, column.name, &Division::column) > 0;
+  }
+};
+
+ParsedQuestion parse_question(const Model& model, const TypedQuestion& typed, Notes& notes) {
+  const Encoding& encoding = model.encoding;
+  if (model.response.family == Family::matched)
+    fail(Fault::usage,
+         "effects and risks cannot be had from matched sets ({}), since the design fixed how many events each set has. "
+         "`bayeslogit summary` gives the odds ratios.",
+         option::strata);
+  if (typed.options.population) require_groups(model, option::population);
+  if (typed.weights && !typed.over)
+    fail(Fault::usage, "{} names a column of the file of {}. To weight the training rows anew, give their file to {}.",
+         option::weights, option::over, option::over);
+  if (typed.over && !typed.training.paths.empty())
+    fail(Fault::usage, "{} takes the place of the training data, so {} has no use beside it.", option::over,
+         option::data);
+  ParsedQuestion question{{parse_assignments(encoding, typed.at), typed.scale, typed.above},
+                          parse_divisions(encoding, typed.by)};
+  for (const auto& [c, values] : question.conditions.at) {
+    const InputColumn& column = encoding.columns[c];
+    if (question.divides_by(column)) {
+      fail(Fault::usage,
+           "{0} is in both {1} and {2}. {1} keeps each row's own value, and {2} gives every row the same one, so "
+           "choose one of them.",
+           quote(column.name), option::by, option::at);
+    }
+    note_unseen_values(column, values, notes);
+  }
+  return question;
+}
+
+// Those that every scenario sets, and that nothing else needs.
+std::vector<std::size_t> needless_columns(const Encoding& encoding, const ParsedQuestion& question,
+                                          std::span<const Move> moves, bool population) {
+  std::vector<std::size_t> columns;
+  for (std::size_t c = 0; c < encoding.columns.size(); ++c) {
+    const InputColumn& column = encoding.columns[c];
+    const auto replaces = [&](const Move& move) {
+      return move.column == c && (move.ends || column.is_categorical() || (column.spread.two_valued && !move.step));
+    };
+    const bool is_set = question.sets(c) || (!moves.empty() && std::ranges::all_of(moves, replaces));
+    const bool is_needed = question.divides_by(column) || (column.is_categorical() && feeds_derived(encoding, c));
+    if ((is_set || (population && column.is_grouping)) && !is_needed) columns.push_back(c);
+  }
+  return columns;
+}
+
+Dataset rows_to_average(const std::string& name, const Model& model, const TypedQuestion& typed,
+                        const ParsedQuestion& question, std::span<const Move> moves, Notes& notes,
+                        const Context& context) {
+  const Encoding& encoding = model.encoding;
+  std::vector<ColumnRequest> dividing;
+  for (const Division& division : question.divisions) {
+    if (std::ranges::count(encoding.columns, division.column, &InputColumn::name) > 0) continue;
+    ColumnRequest& request = dividing.emplace_back(ColumnRequest{division.column});
+    if (division.is_categorical || !division.cuts.empty())
+      request.type = division.is_categorical ? ColumnType::text : ColumnType::number;
+  }
+  if (!typed.over) {
+    StudySource source = typed.training;
+    source.dividing_columns = std::move(dividing);
+    return open_study(name, model, source, context).data;
+  }
+  NewDataRules rules = rules_for(model);
+  rules.dividing_columns = std::move(dividing);
+  const OtherRows other{*typed.over, typed.weights,
+                        needless_columns(encoding, question, moves, typed.options.population)};
+  Dataset data = read_other_rows(other, model.response, encoding, rules, notes, context);
+  for (std::size_t t = 0; t < encoding.groups.size() && !typed.options.population; ++t) {
+    if (const auto added = data.encoding.groups[t].levels() - encoding.groups[t].levels(); added > 0) {
+      notes.push_back(
+          message("training did not see {} of {}. The effects of each are drawn from the spread between levels.",
+                  counted(static_cast<double>(added), "level"), quote(group_name(encoding, encoding.groups[t]))));
+    }
+  }
+  return data;
+}
+
+void require_margin(std::optional<double> above, double least, double greatest, std::string_view form) {
+  if (above && !(*above >= least && *above <= greatest))
+    fail(Fault::usage, "{} takes {}; not {:g}.", option::above, form, *above);
+}
+
+std::vector<Move> choose_moves(const Encoding& encoding, const TypedQuestion& typed, const ParsedQuestion& question) {
+  std::vector<Move> moves = parse_moves(encoding, typed.moves);
+  for (const Move& move : moves) {
+    if (!question.sets(move.column)) continue;
+    const std::string& name = encoding.columns[move.column].name;
+    fail(Fault::usage, "{} cannot both move and be set by {}. To compare two of its values, write {}.", quote(name),
+         option::at, quote(name + "=FROM..TO"));
+  }
+  if (!moves.empty()) return moves;
+  const std::vector<std::size_t> movable = movable_columns(encoding);
+  for (const std::size_t c : movable) {
+    if (!question.sets(c) && !question.divides_by(encoding.columns[c])) moves.push_back({c});
+  }
+  if (moves.empty() && !movable.empty())
+    fail(Fault::usage,
+         "every column of the model is in {} or {}, so none is left to move. Name one, or use `bayeslogit risks`.",
+         option::at, option::by);
   return moves;
 }
 
-Effects effects(const Study& study, std::span<const Move> moves, const RiskOptions& options, Notes& notes,
+}  // namespace
+
+Effects effects(const std::string& name, const Model& model, const TypedQuestion& question, Notes& notes,
                 const Context& context) {
-  const Encoding& encoding = study.model.encoding;
-  require_binary(study.model, "effects");
-  if (options.population) require_groups(study.model, option::population);
-  Effects result = average_effects(study.data, encoding, study.model.posterior, moves, options, context);
+  if (question.scale == Scale::difference) {
+    require_margin(question.above, -1, 1, "a difference of probabilities, such as 0.05 for 5 percentage points");
+  } else {
+    require_margin(question.above, 0, HUGE_VAL, "a ratio on this scale, such as 1.2");
+  }
+  const ParsedQuestion parsed = parse_question(model, question, notes);
+  const std::vector<Move> moves = choose_moves(model.encoding, question, parsed);
+  const Dataset data = rows_to_average(name, model, question, parsed, moves, notes, context);
+  Effects result = average_effects(data, Subgroups(data, parsed.divisions), model.posterior, moves, parsed.conditions,
+                                   question.options, context);
   std::vector<std::string> imputed;
   for (const Move& move : moves) {
-    const InputColumn& column = encoding.columns[move.column];
+    const InputColumn& column = data.encoding.columns[move.column];
     if (move.step) note_extrapolation(column, *move.step, notes);
-    if (!column.is_categorical() && !column.is_auxiliary && study.data.bindings[move.column].has_missing &&
+    if (move.ends) note_unseen_values(column, *move.ends, notes);
+    if (!move.ends && !column.is_categorical() && !column.is_auxiliary && data.bindings[move.column].has_missing &&
         std::ranges::count(imputed, column.name) == 0)
       imputed.push_back(column.name);
   }
@@ -115,6 +194,17 @@ Effects effects(const Study& study, std::span<const Move> moves, const RiskOptio
   }
   for (const std::string& omitted : result.omitted)
     notes.push_back(message("there is no effect for the usual move of {}. Give a step, as in COLUMN=-1.", omitted));
+  note_sampling(result.effort, notes);
+  return result;
+}
+
+AverageRisks risks(const std::string& name, const Model& model, const TypedQuestion& question, Notes& notes,
+                   const Context& context) {
+  require_margin(question.above, 0, 1, "a probability, such as 0.2 for 20%");
+  const ParsedQuestion parsed = parse_question(model, question, notes);
+  const Dataset data = rows_to_average(name, model, question, parsed, {}, notes, context);
+  AverageRisks result = risks_under(data, Subgroups(data, parsed.divisions), model.posterior, parsed.conditions,
+                                    question.options, context);
   note_sampling(result.effort, notes);
   return result;
 }

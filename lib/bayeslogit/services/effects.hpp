@@ -6,10 +6,24 @@
 
 namespace bayeslogit {
 
-// Each of `typed` is COLUMN, COLUMN=STEP or COLUMN=LEVEL. With none, every column has its default move.
-std::vector<Move> parse_moves(const Encoding& encoding, std::span<const std::string> typed);
+// A question for effects or risks, in the user's words. effects/question.hpp has their forms.
+struct TypedQuestion {
+  std::vector<std::string> moves;  // none: every column that the question does not hold fixed
+  std::vector<std::string> at;
+  std::vector<std::string> by;
+  Scale scale = Scale::difference;
+  std::optional<double> above;
+  RiskOptions options;
 
-Effects effects(const Study& study, std::span<const Move> moves, const RiskOptions& options, Notes& notes,
+  StudySource training;
+  std::optional<DataSource> over;  // averaged over in place of the training rows
+  std::optional<std::string> weights;
+};
+
+// `name` is the model's path, as typed.
+Effects effects(const std::string& name, const Model& model, const TypedQuestion& question, Notes& notes,
                 const Context& context);
+AverageRisks risks(const std::string& name, const Model& model, const TypedQuestion& question, Notes& notes,
+                   const Context& context);
 
 }  // namespace bayeslogit

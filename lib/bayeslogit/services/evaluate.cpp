@@ -26,7 +26,7 @@ class BlockScorer {
     }
   }
 
-  Evaluation score(std::size_t index, BlockScratch& scratch) const {
+  Evaluation score(std::size_t index, std::optional<double> threshold, BlockScratch& scratch) const {
     const TableBlock block = data_.table.load(index, scratch.stored);
     RowValues offset{};
     RowNoise noise;
@@ -40,10 +40,12 @@ class BlockScorer {
     BlockPredictions predictions;
     shared_.predictor->predict(scratch.block, noise.variance.data(), method_, 0.95, predictions);
     Evaluation part;
+    if (threshold) part.at_threshold = {*threshold};
     for (std::size_t n = 0; n < block.rows; ++n) {
       if (std::isnan(predictions.p[n])) continue;
       part.totals += {.rows_used = 1, .events = events[n], .trials = trials[n]};
       part.expected_events += trials[n] * predictions.p[n];
+      if (threshold) part.at_threshold->add(predictions.p[n], events[n], trials[n]);
       const double log_p =
           logarithm(true, predictions.p[n], predictions.log_odds.mean[n], predictions.log_odds.variance[n]);
       const double log_complement =
@@ -115,23 +117,26 @@ void Evaluation::operator+=(const Evaluation& other) {
   totals += other.totals;
   expected_events += other.expected_events;
   score_sums += other.score_sums;
+  if (at_threshold && other.at_threshold) *at_threshold += *other.at_threshold;
   if (other.confusion.size() > 0)
     confusion = confusion.size() > 0 ? (confusion + other.confusion).eval() : other.confusion;
 }
 
-Evaluation score_predictions(const Model& model, const Dataset& data, Predictive method, const Context& context) {
+Evaluation score_predictions(const Model& model, const Dataset& data, Predictive method, const Context& context,
+                             std::optional<double> threshold) {
   if (model.response.strata) return score_strata(model, data, method, context);
   const BlockScorer scorer(model, data, method, context);
   std::vector<BlockScratch> scratch(context.workers());
   std::vector<Evaluation> parts(context.workers());
   Evaluation total;
+  if (threshold) total.at_threshold = {*threshold};
   total.totals.rows_read = data.totals.rows_read;
   const std::size_t blocks = data.table.blocks.size();
   for_each_in_order(
       context.workers(), blocks,
       [&](std::size_t index, int worker) {
         if (worker == 0) context.report("scoring", static_cast<double>(index), static_cast<double>(blocks));
-        parts[worker] = scorer.score(index, scratch[worker]);
+        parts[worker] = scorer.score(index, threshold, scratch[worker]);
       },
       [&](std::size_t, int worker) { total += parts[worker]; });
   return total;
@@ -172,16 +177,17 @@ void note_far_values(const Encoding& trained, const Encoding& wider, Notes& note
 }
 
 Evaluation evaluate(const Model& model, const DataSource& source, NewDataRules rules, Predictive method, Notes& notes,
-                    const Context& context) {
+                    const Context& context, std::optional<double> threshold) {
   require_predictive(model, method);
   rules.only_scores = true;
+  if (threshold) require_binary(model, message("{}", option::threshold));
   if (model.training.subset && !rules.subset) {
     notes.push_back(
         message("the model was trained on the rows where {}, and every row is scored here. {} chooses among them.",
                 quote(model.training.subset->text), option::subset));
   }
   const Dataset data = read_new_data(source, model.response, model.encoding, rules, notes, context);
-  Evaluation evaluation = score_predictions(model, data, method, context);
+  Evaluation evaluation = score_predictions(model, data, method, context, threshold);
   if (const auto unseen = describe_new_levels(model.encoding, data.encoding); !unseen.empty()) {
     notes.push_back(message("levels that training did not see {}: {}.",
                             model.prior.is_flat() ? "have no prediction under a flat prior, so their rows are left out"

@@ -9,15 +9,17 @@
 #include "bayeslogit/design/coordinates.hpp"
 #include "bayeslogit/diagnostics/accuracy.hpp"
 #include "bayeslogit/diagnostics/leave_one_out.hpp"
+#include "bayeslogit/effects/column_editor.hpp"
 #include "bayeslogit/inference/quasi_newton.hpp"
 #include "bayeslogit/likelihood/binomial.hpp"
 #include "bayeslogit/math/normal.hpp"
-#include "bayeslogit/services/effects.hpp"
 
 namespace bayeslogit {
 namespace {
 
 constexpr std::size_t most_risk_curves = 18;
+constexpr std::size_t most_interaction_curves = 6;
+constexpr std::size_t most_column_refits = 12;
 
 // Here and below, the options have their method chosen.
 ScaleCurve scale_curve(const Study& study, const EvidenceOptions& options, const Context& context) {
@@ -80,10 +82,12 @@ std::vector<std::size_t> clearest_columns(const Encoding& encoding, std::span<co
   std::vector<double> clarity(encoding.columns.size());
   for (const Estimate& estimate : coefficients) {
     for (const std::size_t v : encoding.terms[estimate.term].variables) {
-      double& greatest = clarity[encoding.variables[v].column];
-      greatest = std::fmax(greatest, std::abs(estimate.mean) / estimate.sd);
+      for (const std::size_t c : encoding.inputs_of(v))
+        clarity[c] = std::fmax(clarity[c], std::abs(estimate.mean) / estimate.sd);
     }
   }
+  // A curve is all that can be said of a column whose risk may turn.
+  for (std::size_t c = 0; c < clarity.size(); ++c) clarity[c] += may_turn(encoding, c) ? 1e6 : 0;
   std::vector<std::size_t> columns = movable_columns(encoding);
   std::vector<std::size_t> chosen = columns;
   std::ranges::stable_sort(chosen, std::greater(), [&](std::size_t c) { return clarity[c]; });
@@ -92,16 +96,76 @@ std::vector<std::size_t> clearest_columns(const Encoding& encoding, std::span<co
   return columns;
 }
 
-void estimate(Findings& findings, const RiskOptions& options, const Context& context) {
+std::vector<std::array<std::size_t, 2>> clearest_pairs(const Encoding& encoding,
+                                                       std::span<const Estimate> coefficients) {
+  std::map<std::array<std::size_t, 2>, double> clarity;
+  for (const Estimate& estimate : coefficients) {
+    const std::vector<std::size_t>& variables = encoding.terms[estimate.term].variables;
+    if (variables.size() != 2) continue;
+    for (const std::size_t a : encoding.inputs_of(variables[0])) {
+      for (const std::size_t b : encoding.inputs_of(variables[1]))
+        clarity[{a, b}] = clarity[{b, a}] = std::fmax(clarity[{a, b}], std::abs(estimate.mean) / estimate.sd);
+    }
+  }
+  std::vector<std::array<std::size_t, 2>> pairs = interacting_columns(encoding);
+  std::ranges::stable_sort(pairs, std::greater(), [&](const auto& pair) { return clarity[pair]; });
+  pairs.resize(std::min(pairs.size(), most_interaction_curves));
+  return pairs;
+}
+
+std::vector<std::vector<LevelCount>> count_values(const Dataset& data) {
+  std::vector<std::vector<LevelCount>> counts = data.level_counts;
+  std::vector<std::size_t> two_valued;
+  for (std::size_t c = 0; c < counts.size(); ++c) {
+    if (data.encoding.columns[c].is_categorical() || !data.encoding.columns[c].spread.two_valued) continue;
+    two_valued.push_back(c);
+    counts[c].resize(2);
+  }
+  std::vector<double> scratch;
+  for (std::size_t b = 0; b < data.table.blocks.size() && !two_valued.empty(); ++b) {
+    const TableBlock block = data.table.load(b, scratch);
+    RowValues events;
+    RowValues trials;
+    data.outcomes.read(block, events.data(), trials.data());
+    for (const std::size_t c : two_valued) {
+      const double* numbers = block.numbers(data.bindings[c].position);
+      for (std::size_t n = 0; n < block.rows; ++n) {
+        if (std::isnan(numbers[n])) continue;
+        LevelCount& count = counts[c][numbers[n] == data.encoding.columns[c].spread.least ? 0 : 1];
+        count = {count.trials + trials[n], count.events + events[n]};
+      }
+    }
+  }
+  return counts;
+}
+
+void note_unused_labels(const Findings& findings, const Labels& labels, Notes& notes) {
+  std::vector<InputColumn> columns = findings.study.model.encoding.columns;
+  for (const ReportedModel& other : findings.models)
+    std::ranges::copy(other.model.encoding.columns, std::back_inserter(columns));
+  const Response& response = findings.study.model.response;
+  columns.push_back({.name = response.target, .levels = risk_classes(response)});
+  columns.back().levels.insert(columns.back().levels.end(), {response.positive, response.negative});
+  labels.note_unused(columns, notes);
+}
+
+void estimate(Findings& findings, const Labels& labels, const RiskOptions& options, const Context& context) {
   const auto& [name, model, data] = findings.study;
   findings.coefficients = estimate_coefficients(model.encoding, model.posterior, options.level, context);
   findings.spreads = estimate_spreads(model, options.level);
   for (std::size_t t = 0; t < model.encoding.groups.size(); ++t)
     findings.levels.push_back(estimate_levels(model, t, options.level, context));
-  findings.effects =
-      average_effects(data, model.encoding, model.posterior, parse_moves(model.encoding, {}), options, context);
-  findings.risks = risk_curves(data, model.encoding, model.posterior,
-                               clearest_columns(model.encoding, findings.coefficients), options, context);
+  findings.contrasts = estimate_term_contrasts(model.encoding, model.posterior, options.level, context);
+  findings.counts = count_values(data);
+  if (model.response.family == Family::matched) return;  // it has no risks
+  std::vector<Move> moves;
+  for (const std::size_t c : movable_columns(model.encoding)) {
+    const InputColumn& column = model.encoding.columns[c];
+    moves.push_back({c, column.is_categorical() || column.spread.two_valued ? std::nullopt : labels.step(column.name)});
+  }
+  findings.effects = average_effects(data, Subgroups(data), model.posterior, moves, {}, options, context);
+  findings.risks = risk_curves(data, model.posterior, clearest_columns(model.encoding, findings.coefficients),
+                               clearest_pairs(model.encoding, findings.coefficients), options, context);
 }
 
 void add_checks(Findings& findings, const Context& context) {
@@ -137,10 +201,44 @@ void warn_of_accuracy(Findings& findings) {
   if (!findings.slice && !(model.posterior.groups && findings.checks)) return;
   const auto fault = accuracy_fault(model.relies_on_laplace() ? Method::laplace : model.method, *findings.checks);
   if (!fault) return;
-  findings.warnings.push_back(message("{}. For accurate estimates and intervals, train on all the rows{} with {}.",
-                                      *fault, model.prior.is_flat() ? " under the default prior" : "",
-                                      with_method(retraining_command(model, name, data.table.files),
-                                                  remedy_for(model, model.method, *findings.checks))));
+  const Message remedy =
+      with_method(retraining_command(model, name, data.table.files), remedy_for(model, model.method, *findings.checks));
+  // The new fit also mends the Bayes factors, whose own warning has the same opening.
+  std::erase_if(findings.warnings, [&](const Message& warning) { return warning.text().starts_with(*fault); });
+  findings.inaccuracy = {*fault, remedy,
+                         message("{}. For accurate estimates and intervals, train on all the rows{} with {}.", *fault,
+                                 model.prior.is_flat() ? " under the default prior" : "", remedy)};
+}
+
+// A column with one term has that term's Bayes factor. One with several needs a refit without them all.
+void weigh_columns(Findings& findings, const EvidenceOptions& options, const Context& context) {
+  const auto& [name, model, data] = findings.study;
+  const Encoding& encoding = model.encoding;
+  std::size_t refits = findings.evidence->refitted ? most_column_refits : 0;
+  for (const std::size_t c : movable_columns(encoding)) {
+    const auto has_slope = [&](const GroupTerm& group) {
+      return std::ranges::any_of(group.slopes, [&](const GroupSlope& slope) {
+        return uses_column(encoding, {"", {slope.variable}}, c);
+      });
+    };
+    if (std::ranges::any_of(encoding.groups, has_slope)) continue;
+    std::vector<bool> kept(encoding.terms.size() + encoding.groups.size(), true);
+    std::vector<std::string> dropped;
+    for (std::size_t t = 1; t < encoding.terms.size(); ++t) {
+      kept[t] = !uses_column(encoding, encoding.terms[t], c);
+      if (!kept[t]) dropped.push_back(encoding.terms[t].name);
+    }
+    const auto tested = std::ranges::find(findings.evidence->terms, dropped.front(), &TermEvidence::term);
+    if (dropped.size() == 1 && tested != findings.evidence->terms.end() && tested->factors) {
+      findings.column_log_bfs[c] = tested->factors->log_bf;
+    } else if (refits > 0) {
+      --refits;
+      const SubModel without = keep_terms(encoding, model.prior, kept);
+      const Fit fit = refit(data, without.encoding, without.prior, starting_point(data, Layout(without.encoding)),
+                            {*options.method, options.seed}, context);
+      findings.column_log_bfs[c] = findings.evidence->summary.log_evidence - fit.log_evidence;
+    }
+  }
 }
 
 void add_evidence(Findings& findings, const EvidenceOptions& options, const Context& context) {
@@ -149,6 +247,7 @@ void add_evidence(Findings& findings, const EvidenceOptions& options, const Cont
   findings.evidence = model_evidence(findings.study, options, findings.warnings, context);
   findings.checks = findings.evidence->summary.checks;
   if (model.encoding.is_bare()) return;
+  weigh_columns(findings, options, context);
   std::vector<bool> kept(model.encoding.terms.size());
   kept.front() = true;
   const SubModel bare = keep_terms(model.encoding, model.prior, kept);
@@ -164,10 +263,14 @@ void warn_of_data(const Model& model, const Totals& totals, Notes& warnings) {
         message("{:.0f}% of the rows were dropped ({}). If they differ from the rest, the results may be biased.",
                 100 * share, with_commas(dropped)));
   }
-  const double rarer = std::min(totals.events, totals.trials - totals.events);
-  if (const auto size = static_cast<double>(model.posterior.gaussian.size() - 1); rarer < 10 * size) {
+  const bool has_classes = model.response.has_classes();
+  const double rarer = has_classes ? std::ranges::min(model.training.class_trials())
+                                   : std::min(totals.events, totals.trials - totals.events);
+  if (const auto size = static_cast<double>(Layout(model.encoding).shape.features() - (model.response.strata ? 0 : 1));
+      rarer < 10 * size) {
     warnings.push_back(message("with {} for {}, fewer than 10 each, {}.",
-                               counted(rarer, rarer == totals.events ? "event" : "non-event"),
+                               has_classes ? counted(rarer, "case") + " of the rarest outcome"
+                                           : counted(rarer, rarer == totals.events ? "event" : "non-event"),
                                counted(size, "coefficient"),
                                model.prior.is_flat() ? "maximum likelihood tends to overstate effects"
                                                      : "the prior has a say in the results"));
@@ -182,12 +285,12 @@ void warn_of_fit(Findings& findings) {
 
   std::vector<std::string> sensitive;
   for (const TermEvidence& term : findings.evidence ? findings.evidence->terms : std::span<TermEvidence>()) {
-    if (term.factors && term.factors->label_changes()) sensitive.push_back(term.term);
+    if (term.factors && term.factors->label_changes() && !is_straight_part(model.encoding, term.term))
+      sensitive.push_back(term.term);
   }
   if (!sensitive.empty()) {
     warnings.push_back(
-        message("the strength of the evidence on {} changes its label if the prior scale is halved "
-                "or doubled.",
+        message("the strength of the evidence on {} changes its label if the prior scale is halved or doubled.",
                 quoted_list(sensitive)));
   }
   if (!findings.checks || model.encoding.terms.size() == 1) return;
@@ -229,14 +332,14 @@ double ScaleCurve::at(double factor) const {
 }
 
 Findings gather_findings(std::vector<ReportedModel> models, const StudyOpener& open, const ReportOptions& options,
-                         const Context& context) {
-  for (const ReportedModel& each : models) require_binary(each.model, "the report");
+                         Notes& notes, const Context& context) {
   EvidenceOptions evidence = options.evidence;
   Findings findings = models.size() == 1 ? alone(std::move(models.front()), open, evidence, context)
                                          : compare(std::move(models), open, evidence, context);
   findings.level = options.level;
   warn_of_data(findings.study.model, findings.study.data.totals, findings.warnings);
-  estimate(findings, {options.level, options.evidence.seed}, context);
+  note_unused_labels(findings, options.labels, notes);
+  estimate(findings, options.labels, {options.level, options.evidence.seed}, context);
   add_checks(findings, context);
   add_evidence(findings, evidence, context);
   warn_of_accuracy(findings);
@@ -244,6 +347,8 @@ Findings gather_findings(std::vector<ReportedModel> models, const StudyOpener& o
   warn_of_prior(findings);
   std::set<std::string> seen;
   std::erase_if(findings.warnings, [&](const Message& warning) { return !seen.insert(warning.text()).second; });
+  if (findings.inaccuracy) notes.push_back(findings.inaccuracy->warning);
+  notes.insert(notes.end(), findings.warnings.begin(), findings.warnings.end());
   return findings;
 }
 

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "bayeslogit/base/message.hpp"
+#include "bayeslogit/effects/contrasts.hpp"
 #include "bayeslogit/effects/effects.hpp"
 #include "bayeslogit/effects/risk_curves.hpp"
 #include "bayeslogit/model/coefficients.hpp"
 #include "bayeslogit/model/group_estimates.hpp"
+#include "bayeslogit/model/labels.hpp"
 #include "bayeslogit/model/posterior_slice.hpp"
 #include "bayeslogit/services/evidence.hpp"
 
@@ -14,6 +16,7 @@ namespace bayeslogit {
 struct ReportOptions {
   double level = 0.95;
   EvidenceOptions evidence;
+  Labels labels;
 };
 
 // The log evidence with the width of every term's prior multiplied by each factor.
@@ -31,6 +34,13 @@ struct ReportedModel {
   ScaleCurve curve;  // empty without an evidence, or without terms
 };
 
+// Why the saved estimates may be inaccurate, and the command that mends them.
+struct Inaccuracy {
+  std::string fault;
+  Message remedy;
+  Message warning;  // the two as one note
+};
+
 // What does not apply to the model is left empty.
 struct Findings {
   Study study;  // of the best model
@@ -38,22 +48,26 @@ struct Findings {
   std::vector<ReportedModel> models;  // best first
   std::optional<Comparison> comparison;
   std::vector<Estimate> coefficients;
+  std::vector<Contrast> contrasts;
   std::vector<SpreadEstimate> spreads;
-  std::vector<std::vector<Interval>> levels;  // for each group term
+  std::vector<std::vector<LevelCount>> counts;  // for each column: of its levels, or of its only two numbers
+  std::vector<std::vector<Interval>> levels;    // for each group term
   Effects effects;
   RiskCurves risks;
   std::optional<ModelEvidence> evidence;
-  std::optional<double> log_bayes_factor;  // over the intercept alone
-  std::optional<FitChecks> checks;         // by the method of the evidence, where there is one
+  std::optional<double> log_bayes_factor;        // over the intercept alone
+  std::map<std::size_t, double> column_log_bfs;  // over the model without any term that holds the column
+  std::optional<FitChecks> checks;               // by the method of the evidence, where there is one
   std::optional<PosteriorSlice> slice;
   double drift = 0;  // of an updated model's means from those of one fit to all rows, in sds
-  Notes warnings;
+  std::optional<Inaccuracy> inaccuracy;
+  Notes warnings;  // the others
 };
 
 using StudyOpener = std::function<Study(const std::string& name, Model model)>;
 
-// Fails, saying why, if several models cannot be compared.
+// Fails, saying why, if several models cannot be compared. The notes get every warning, and remarks on the labels.
 Findings gather_findings(std::vector<ReportedModel> models, const StudyOpener& open, const ReportOptions& options,
-                         const Context& context);
+                         Notes& notes, const Context& context);
 
 }  // namespace bayeslogit

@@ -89,6 +89,7 @@ Study open_study(const std::string& name, Model model, const StudySource& source
   }
   data.options.keeps_totals_rows = model.training.totals().totals_rows == 0;
   NewDataRules rules = rules_for(model);
+  rules.dividing_columns = source.dividing_columns;
   const Totals& first = model.training.batches.front().totals;
   const std::uint64_t chosen = first.rows_read - first.rows_excluded;
   rules.first_batch_rows = first.rows_used == chosen ? 0 : model.training.is_updated() ? chosen : UINT64_MAX;

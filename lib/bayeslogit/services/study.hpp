@@ -17,6 +17,7 @@ struct StudySource {
   std::vector<std::string> paths;
   std::optional<ReadOptions> reading;
   std::size_t memory = BlockStore::unlimited;
+  std::vector<ColumnRequest> dividing_columns;  // as in NewDataRules
 };
 
 // Fails, saying what to do, if the data is missing or has changed.

@@ -4,38 +4,40 @@
 
 #include <span>
 
+#include <array>
 #include "bayeslogit/report/html/axis.hpp"
 #include "bayeslogit/report/html/view.hpp"
 
 namespace bayeslogit::html {
 
-// For chart.mustache. What lies outside the axes is cut off.
-class Chart {
- public:
-  Chart(Axis x, std::string x_title, Axis y, std::string y_title);
+// What lies outside the axes is cut off.
+struct Chart {
+  using Point = std::array<double, 2>;  // from the top left
+  struct Mark {
+    std::vector<Point> points;
+    std::string style;
+    std::string name;  // lines that have one are listed in a legend
+  };
 
-  // Lines that have a name are listed in a legend.
-  void line(std::span<const double> x, std::span<const double> y, const std::string& style,
+  Axis x;
+  std::string x_title;
+  Axis y;
+  std::string y_title;
+  std::vector<Mark> areas;
+  std::vector<Mark> lines;
+  std::vector<Mark> dots;
+
+  void line(std::span<const double> xs, std::span<const double> ys, const std::string& style,
             const std::string& name = "");
-  void band(std::span<const double> x, std::span<const double> lower, std::span<const double> upper);
-  void dot(double x, double y, const std::string& style);
-  void whisker(double x, double lower, double upper);
-  // Equal bins across the whole axis, drawn low along it.
-  void histogram(std::span<const double> frequencies);
+  void band(std::span<const double> xs, std::span<const double> lower, std::span<const double> upper,
+            const std::string& style = "s0");
+  void dot(double at_x, double at_y, const std::string& style);
+  void whisker(double at_x, double lower, double upper);
+  // Drawn low along the axis.
+  void histogram(double first_edge, double width, std::span<const double> frequencies);
 
-  View view() const;
-
- private:
-  std::string point(double x, double y) const;
-
-  Axis x_;
-  Axis y_;
-  std::string x_title_;
-  std::string y_title_;
-  std::vector<View> lines_;
-  std::vector<View> areas_;
-  std::vector<View> dots_;
-  std::vector<View> legend_;
+  Point point(double at_x, double at_y) const;
+  View view() const;  // for chart.mustache
 };
 
 struct ForestRow {
@@ -51,7 +53,18 @@ struct ForestRow {
 // The least and the greatest of the rows' intervals and `reference`.
 std::pair<double, double> extent(std::span<const ForestRow> rows, double reference);
 
-// For forest.mustache: a line at `reference`, and an arrow where an interval leaves the axis.
-View forest(std::span<const ForestRow> rows, const Axis& axis, double reference, const std::string& title);
+// It has a line at `reference`, and an arrow where an interval leaves the axis.
+struct Forest {
+  std::vector<ForestRow> rows;
+  Axis axis;
+  double reference = 0;
+  std::string title;
+
+  View view() const;  // for forest.mustache
+};
+
+// A complete file with its own axes, text and styles. It is plain enough for a word processor.
+std::string svg_file(const Chart& chart, const std::string& title);
+std::string svg_file(const Forest& forest, const std::string& title);
 
 }  // namespace bayeslogit::html

@@ -3,25 +3,55 @@
 
 #include <algorithm>
 
-#include "bayeslogit/report/html/figures.hpp"
-#include "bayeslogit/services/report.hpp"
+#include "bayeslogit/report/html/draft.hpp"
 
 namespace bayeslogit::html {
 
 // A figure has at most this many rows, which fit a printed page.
 inline constexpr std::size_t most_rows = 30;
 
-View data_view(const Findings& findings);
-View prior_view(const Findings& findings);
-View odds_view(const Findings& findings);
-View side_by_side_view(const Findings& findings);
-View risk_view(const Findings& findings);
-View groups_view(const Findings& findings);
-View comparison_view(const Findings& findings);
-View evidence_view(const Findings& findings);
-View inclusion_view(const Model& model);
-View prediction_view(const Findings& findings);
-View laplace_view(const Findings& findings);
+inline constexpr std::size_t label_width = 120;  // of a name in a figure
+
+View summary_view(Draft& draft);
+View data_view(Draft& draft);
+View prior_view(Draft& draft);
+View odds_view(Draft& draft);
+View side_by_side_view(Draft& draft);
+View risk_view(Draft& draft);
+View groups_view(Draft& draft);
+View comparison_view(Draft& draft);
+View evidence_view(Draft& draft);
+View inclusion_view(Draft& draft);
+View prediction_view(Draft& draft);
+View laplace_view(Draft& draft);
+View equation_view(Draft& draft);
+View methods_view(Draft& draft, const std::vector<std::string>& command);
+
+// Figures of the section on risks, which the summary also draws. A curve's is of one class of the outcome.
+View curve_figure(Draft& draft, const std::string& name, const RiskCurve& curve, std::size_t outcome);
+View effects_figure(Draft& draft, const std::string& name, std::span<const Effect> effects);
+View odds_figure(Draft& draft, const std::string& name, std::size_t most);
+// The id of a curve's figure in that section.
+std::string curve_anchor(const RiskCurve& curve);
+
+// Whether the leading model of a comparison leads under narrower and wider priors too, as a sentence.
+std::string ranking_sentence(const Draft& draft);
+
+// How the kind of outcome and the link are spoken of.
+struct OutcomeWords {
+  std::string model;      // "logistic regression"
+  std::string ratio;      // "odds ratio"; empty if a coefficient is the logarithm of no ratio
+  std::string predictor;  // "log-odds"
+  std::string link;       // as the equation has it
+  bool has_classes = false;
+  bool is_ordinal = false;
+  bool is_matched = false;
+};
+OutcomeWords outcome_words(const Response& response);
+
+std::string capitalised(std::string text);
+// For names.mustache: "a, b and c", or "a, b, c and 4 more".
+View names_view(const std::vector<std::string>& names);
 
 // The prior in one sentence.
 std::string prior_sentence(const Model& model);

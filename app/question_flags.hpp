@@ -1,0 +1,16 @@
+// What effects and risks share.
+#pragma once
+
+#include "bayeslogit/report/effects_report.hpp"
+#include "bayeslogit/services/effects.hpp"
+#include "common_flags.hpp"
+
+namespace bayeslogit::app {
+
+FlagGroup question_flags();
+FlagGroup answer_flags();
+
+TypedQuestion typed_question(const Arguments& arguments, const Model& model);
+AnswerStyle answer_style(const Arguments& arguments, const TypedQuestion& question);
+
+}  // namespace bayeslogit::app
