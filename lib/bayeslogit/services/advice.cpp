@@ -60,7 +60,7 @@ std::optional<std::string> accuracy_fault(Method method, const FitChecks& checks
 Method remedy_for(const Model& model, Method method, const FitChecks& checks) {
   // The automatic choice has already tried to rule out a heavy tail, and with groups it asks less than EP's check does.
   const bool is_unseen = method == Method::laplace && checks.laplace.is_good() && model.method == Method::automatic;
-  return is_unseen || (model.posterior.groups && method == Method::ep) ? Method::sample : Method::automatic;
+  return is_unseen || (!model.encoding.groups.empty() && method == Method::ep) ? Method::sample : Method::automatic;
 }
 
 Message shortfall_note(Method used, const Shortfall& shortfall, const CommandWords& command) {
