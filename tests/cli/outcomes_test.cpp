@@ -241,9 +241,22 @@ TEST_CASE_FIXTURE(Shell, "summaries speak of grades, classes, sets and hazards")
   check_phrases(run(on_housing + as_grades).out,
                 {"Low (567) < Medium (446) < High (668)", "Low|Medium", "higher grades"});
   check_phrases(run(on_housing + "--family multinomial").out, {"High (668, the reference)", "Medium vs High"});
+  CHECK(run("bayeslogit summary").out.find("--all") == std::string::npos);  // no row is cut
   check_phrases(run(on_infert + "-f 'case ~ induced'").out, {"83 matched sets", "a set at a time"});
   check_phrases(run("bayeslogit train $DATA/pima.csv --link cloglog").out, {"hazard ratio"});
   CHECK(run("bayeslogit train $DATA/pima.csv --link probit").out.find("ratio") == std::string::npos);
+}
+
+TEST_CASE_FIXTURE(Shell, "matched sets of two batches are not merged because their names recur") {
+  write("a.csv", graded_table(200));
+  run("awk -F, -v OFS=, 'NR > 1 { $3 *= 2 } 1' a.csv >b.csv");
+  run("bayeslogit train a.csv -f 'chosen ~ x' --strata set -q && bayeslogit update b.csv");
+  refuses(2, "bayeslogit evidence", {"100 matched sets", "have 50", "'set'"});
+}
+
+TEST_CASE_FIXTURE(Shell, "subgroups by a column that the model lacks get a warning") {
+  run("bayeslogit train $DATA/birthwt.csv -f 'low ~ smoke + lwt' -q");
+  check_phrases(run("bayeslogit effects smoke --by race").err, {"does not use 'race'"});
 }
 
 TEST_CASE_FIXTURE(Shell, "rare, empty and separated classes fit with a note") {

@@ -61,7 +61,8 @@ std::string ratio_table(const Model& model, std::span<const Contrast> contrasts,
   TextRows cells{{"term", "", ratio, interval, response.link == &logit_likelihood() ? "P(OR > 1)" : "P(HR > 1)"}};
   std::size_t last_class = 0;
   std::size_t last_term = 0;
-  for (const std::size_t row : rows_to_show(encoding, estimates, all)) {
+  const std::vector<std::size_t> shown = rows_to_show(encoding, estimates, all);
+  for (const std::size_t row : shown) {
     const Estimate& c = estimates[row];
     const double step = ratios[row].step;
     if (std::exchange(last_class, c.class_index) != c.class_index) {
@@ -75,7 +76,7 @@ std::string ratio_table(const Model& model, std::span<const Contrast> contrasts,
     last_term = c.term;
   }
   align_intervals(cells, 3);
-  std::string text = lay_out(cells, "llrlr") + cut_line(cells.size() - 1, contrasts.size());
+  std::string text = lay_out(cells, "llrlr") + cut_line(shown.size(), contrasts.size());
   if (std::ranges::any_of(contrasts, [](const Contrast& contrast) { return !contrast.held.empty(); }))
     text += "  A row with \"at\" holds only there. An interaction's row is a ratio of " + ratio + "s.\n";
   return text;

@@ -125,6 +125,15 @@ std::vector<OddsRatio> readable_odds_ratios(const Encoding& encoding, std::span<
     OddsRatio& row = rows.emplace_back(OddsRatio{&contrast, contrast_name(encoding, contrast, {}, false)});
     (contrast.changes.size() > 1 ? describe_interaction : describe_main_effect)(encoding, row);
     row.where = where_text(encoding, contrast, {}, 3, 16);
+    if (contrast.estimate.class_index == 0 || contrast.changes.size() > 1 ||
+        contrast.changes.front().kind != Change::Kind::unit)
+      continue;
+    // The classes of a multinomial model can be compared only if a term has the same step in each.
+    const OddsRatio& first =
+        *std::ranges::find(rows, contrast.term, [](const OddsRatio& other) { return other.contrast->term; });
+    if (first.contrast->changes.front().kind != Change::Kind::unit) continue;
+    row.step = first.step;
+    row.change = first.change;
   }
   return rows;
 }

@@ -178,6 +178,13 @@ Effects effects(const std::string& name, const Model& model, const TypedQuestion
   const Dataset data = rows_to_average(name, model, question, parsed, moves, notes, context);
   Effects result = average_effects(data, Subgroups(data, parsed.divisions), model.posterior, moves, parsed.conditions,
                                    question.options, context);
+  for (const Division& division : parsed.divisions) {
+    if (std::ranges::count(model.encoding.columns, division.column, &InputColumn::name) > 0) continue;
+    notes.push_back(
+        message("the model does not use {0}, so its subgroups differ only through their other columns. That is no "
+                "evidence that {0} changes an effect. To test that, train with an interaction.",
+                quote(division.column)));
+  }
   std::vector<std::string> imputed;
   for (const Move& move : moves) {
     const InputColumn& column = data.encoding.columns[move.column];

@@ -70,6 +70,18 @@ void put_first_batch_first(DataSource& data, const Model& model, NewDataRules ru
   });
 }
 
+// Each batch had its own matched sets. Read together, those of one name would merge.
+void require_same_strata(const std::string& name, const Model& model, const Totals& found) {
+  if (!model.response.strata || !model.training.is_updated()) return;
+  auto learned = model.training.batches.front().totals.strata;
+  for (const Batch& batch : std::span(model.training.batches).subspan(1)) learned += batch.totals.strata;
+  if (found.strata == learned) return;
+  fail(Fault::usage,
+       "{} learned from {} matched sets, but its files have {} when they are read together. If names in {} recur "
+       "between the batches, give each set a name of its own and train on all the rows.",
+       printable(name), learned, found.strata, quote(*model.response.strata));
+}
+
 }  // namespace
 
 NewDataRules rules_for(const Model& model) {
@@ -98,6 +110,7 @@ Study open_study(const std::string& name, Model model, const StudySource& source
     if (!source.paths.empty()) put_first_batch_first(data, model, rules, context);
     Notes told_in_training;
     Dataset rows = read_new_data(data, model.response, model.encoding, rules, told_in_training, context);
+    require_same_strata(name, model, rows.totals);
     const Totals trained = model.training.totals();
     if (rows.totals.fingerprint == trained.fingerprint &&
         Layout(rows.encoding).shape.size() == model.posterior.gaussian.size()) {

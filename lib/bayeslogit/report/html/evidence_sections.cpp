@@ -5,6 +5,7 @@
 #include "bayeslogit/design/groups/names.hpp"
 #include "bayeslogit/diagnostics/accuracy.hpp"
 #include "bayeslogit/diagnostics/threshold.hpp"
+#include "bayeslogit/likelihood/binomial.hpp"
 #include "bayeslogit/math/normal.hpp"
 #include "bayeslogit/report/flags.hpp"
 #include "bayeslogit/report/html/sections.hpp"
@@ -349,8 +350,11 @@ View laplace_view(Draft& draft) {
     gaussian.push_back(-z * z / 2);
   }
   const std::string density = model.prior.is_flat() ? "likelihood" : "posterior";
+  const bool is_logit = model.response.link->link_name() == "logit";
+  const std::string scale = is_logit ? "Log-odds" : "Linear predictor";
   Chart chart{linear_axis(x.front(), x.back()),
-              slice.name.empty() ? "Log-odds at the means" : shortened(slice.name, label_width) + " (log-odds)",
+              slice.name.empty() ? scale + " at the means"
+                                 : shortened(slice.name, label_width) + (is_logit ? " (log-odds)" : ""),
               rounded_axis(-8, std::ranges::max(slice.log_density)), "Log " + density + ", less its peak"};
   chart.line(x, slice.log_density, "s0", "true log " + density);
   chart.line(x, gaussian, "s1", "Gaussian");

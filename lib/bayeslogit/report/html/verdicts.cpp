@@ -57,9 +57,10 @@ std::string effect_sentence(const Draft& draft, const Effect& effect, std::size_
     if (value_text(column, curve->values[i]) == effect.to)
       text += fmt::format(": {} against {}", percent_text(risks[i].mean), percent_text(risks.front().mean));
   }
-  return text + (column.levels.size() > 2 ? fmt::format(". That is the clearest contrast among its {} levels.",
-                                                        with_commas(column.levels.size()))
-                                          : ".");
+  return text + (column.levels.size() > 2
+                     ? fmt::format(". Of its {} levels, that one differs most clearly from the reference.",
+                                   with_commas(column.levels.size()))
+                     : ".");
 }
 
 // "is U-shaped: it is lowest near 25 (12%), ..."
