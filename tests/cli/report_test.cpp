@@ -166,7 +166,7 @@ TEST_CASE("a report speaks of each kind of outcome in its own terms") {
                 {"chance of race = 3", "ordinal logistic regression", "uniform Dirichlet"});
   check_phrases(report("-f 'race ~ smoke' --family multinomial"), {"3 vs 1: smoke", "1 (96), 2 (26) and 3 (67)"});
   check_phrases(report("-f 'low ~ smoke' --strata race"),
-                {"conditional logistic regression", "cannot say how high a risk is"});
+                {"conditional logistic regression", "cannot say how high a risk is", "which form 3 matched sets"});
   // The default scale of 1.5, times √3/π.
   check_phrases(report("-f 'low ~ smoke' --link probit"), {"<h2>Coefficients</h2>", "mean 0 and sd 0.827"});
   check_phrases(section(report("-f 'low ~ spline(lwt)'"), "methods"),

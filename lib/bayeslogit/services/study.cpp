@@ -73,8 +73,7 @@ void put_first_batch_first(DataSource& data, const Model& model, NewDataRules ru
 // Each batch had its own matched sets. Read together, those of one name would merge.
 void require_same_strata(const std::string& name, const Model& model, const Totals& found) {
   if (!model.response.strata || !model.training.is_updated()) return;
-  auto learned = model.training.batches.front().totals.strata;
-  for (const Batch& batch : std::span(model.training.batches).subspan(1)) learned += batch.totals.strata;
+  const auto learned = model.training.totals().strata;
   if (found.strata == learned) return;
   fail(Fault::usage,
        "{} learned from {} matched sets, but its files have {} when they are read together. If names in {} recur "

@@ -21,7 +21,9 @@ Page report_page(const Findings& findings, const Labels& labels, const PageOptio
   const OutcomeWords words = outcome_words(model.response);
   const std::string target = labels.column(model.response.target);
   const std::string question = words.has_classes ? "What does " + target + " depend on?"
-                                                 : "What does the risk of " + draft.event_name() + " depend on?";
+                               : words.is_matched
+                                   ? "Within a matched set, what does " + draft.event_name() + " go with?"
+                                   : "What does the risk of " + draft.event_name() + " depend on?";
 
   View page{{"version", options.version},
             {"page_title", options.title.empty() ? question : options.title},
@@ -40,6 +42,8 @@ Page report_page(const Findings& findings, const Labels& labels, const PageOptio
             {"ordinal", words.is_ordinal},
             {"multinomial", words.has_classes && !words.is_ordinal},
             {"matched", words.is_matched},
+            {"sets", counted(static_cast<double>(model.training.totals().strata), "matched set")},
+            {"strata", model.response.strata.value_or("")},
             {"files", listed(files)},
             {"model_file", draft.without_folders(findings.study.name)},
             {"model_files", draft.without_folders(listed(names, 20))},
