@@ -33,6 +33,7 @@ struct Provenance {
   char decimal_mark = '.';
   std::vector<std::string> command;  // the words that trained it, unquoted; empty if it came from another front end
   std::optional<Expression> subset;  // chooses the rows of every batch
+  std::string python_record;         // JSON in which the Python class keeps its parameters; the library only carries it
 
   Totals totals() const;
   std::vector<double> class_trials() const;

@@ -397,6 +397,7 @@ Json describe(const Provenance& training) {
             {"command", as_texts(training.command)}};
   for (const Batch& batch : training.batches) json["batches"].push_back(describe(batch));
   if (training.subset) json["subset"] = describe(*training.subset);
+  if (!training.python_record.empty()) json["python"] = Json::parse(training.python_record);
   return json;
 }
 
@@ -409,6 +410,7 @@ Provenance provenance_from(const Json& json) {
   training.decimal_mark = json.at("decimal_comma").get<bool>() ? ',' : '.';
   json.at("command").get_to(training.command);
   if (json.contains("subset")) training.subset = expression_from(json.at("subset"));
+  if (json.contains("python")) training.python_record = json.at("python").dump();
   return training;
 }
 
