@@ -18,6 +18,7 @@ void run_predict(const Arguments& arguments, Console& console) {
 
   options.keep = arguments.list("keep");
   options.refuses_new_levels = refuses_new_levels(arguments);
+  options.notes_bad_rows = arguments.choice("bad-rows", std::array<std::string_view, 2>{"error", "note"}) == 1U;
   options.population = arguments.has("population");
   options.predictive = predictive_method(arguments);
   options.draws = static_cast<Index>(arguments.whole("draws", 1, 10'000).value_or(0));
@@ -56,6 +57,8 @@ Command predict_command() {
              {"threshold", 0, "P", "add a class column: the event where p is P or more"},
              predictive_flag(),
              new_levels_flag(),
+             {"bad-rows", 0, "error|note",
+              "a row that cannot be read is an error (default), or gets a note and no prediction"},
              {"population", 0, "", "score every row as one of a new group; needs no grouping column"},
              {"draws", 0, "N", "add draw_1...: p under N draws of the weights, each shared by all rows"},
              {"seed", 0, "N", "for --draws (a fresh one, which a note gives)"},

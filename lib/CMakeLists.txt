@@ -46,7 +46,7 @@ set_source_files_properties(${hot_loops} PROPERTIES SKIP_UNITY_BUILD_INCLUSION O
 set_source_files_properties(${vector_kernels} PROPERTIES
   COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 
-# What other projects link. It exports boundary.hpp alone, so the linker cannot mix its copies of templates with
+# What other projects link. It exports only boundary.hpp and v1/, so the linker cannot mix its copies of templates with
 # theirs, and they need none of its dependencies but Eigen.
 add_library(bayeslogit_shared SHARED ${api_sources})
 compile_in_units(bayeslogit_shared ${root} api)
@@ -70,6 +70,10 @@ if(PROJECT_IS_TOP_LEVEL)
   write_basic_package_version_file(bayeslogit-config-version.cmake COMPATIBILITY SameMajorVersion)
   install(FILES bayeslogit/bayeslogit.hpp bayeslogit/boundary.hpp bayeslogit/error.hpp bayeslogit/predictive_method.hpp
           DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bayeslogit COMPONENT library)
+  install(DIRECTORY bayeslogit/v1 DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bayeslogit COMPONENT library)
+  file(RELATIVE_PATH includes_from_pc ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+  configure_file(bayeslogit.pc.in bayeslogit.pc @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/bayeslogit.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT library)
   install(FILES bayeslogit-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/bayeslogit-config-version.cmake
           DESTINATION ${package_folder} COMPONENT library)
   install(EXPORT bayeslogit FILE bayeslogit-targets.cmake NAMESPACE bayeslogit:: DESTINATION ${package_folder}

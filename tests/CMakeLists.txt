@@ -6,7 +6,7 @@ find_package(nlohmann_json REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(bayeslogit_tests ${sources})
 compile_in_units(bayeslogit_tests ${CMAKE_CURRENT_SOURCE_DIR} "base parallel math table" "linalg likelihood prior fit"
-                 inference multilevel "diagnostics effects search" "design model report" "services api reference" cli support)
+                 inference multilevel "diagnostics effects search" "design model report" "services reference" api cli support)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(bayeslogit_tests PRIVATE bayeslogit::bayeslogit)
 target_compile_definitions(bayeslogit_tests PRIVATE PROGRAM="$<TARGET_FILE:bayeslogit>")
@@ -36,8 +36,12 @@ endforeach()
 
 add_executable(library_example reference/library_example.cpp)
 target_link_libraries(library_example PRIVATE bayeslogit::bayeslogit)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/data ${CMAKE_CURRENT_BINARY_DIR}/data SYMBOLIC)
 add_test(NAME library_example COMMAND library_example)
 set_tests_properties(library_example PROPERTIES PASS_REGULAR_EXPRESSION "p = 0\\.[0-9]+, from 0\\.[0-9]+ to 0\\.[0-9]+")
 
 add_executable(bench_linear_algebra EXCLUDE_FROM_ALL bench/linear_algebra.cpp)
 target_link_libraries(bench_linear_algebra PRIVATE bayeslogit_library fmt::fmt ${CMAKE_DL_LIBS})
+
+add_executable(bench_scoring EXCLUDE_FROM_ALL bench/scoring.cpp)
+target_link_libraries(bench_scoring PRIVATE bayeslogit::bayeslogit)

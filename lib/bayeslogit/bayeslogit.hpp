@@ -1,9 +1,10 @@
 // Bayesian logistic regression, and the Laplace approximation of any smooth density.
 //
-//   const bayeslogit::Regression model = bayeslogit::fit(features, outcomes);
-//   const bayeslogit::Predictions prediction = model.predict(new_features);
+//   const bayeslogit::Model model = bayeslogit::train(bayeslogit::Table::read_csv("births.csv"), {.formula = "low ~
+//   age"}); const double p = model.predict({{"age", 19.0}}).p;
 //
-// The public interface is what this header declares outside `detail`. Failures are thrown as bayeslogit::Error.
+// The headers in v1/ declare those calls. This one adds fit() and laplace(), which work on Eigen's matrices. The public
+// interface is what they all declare outside `detail` and `api`. Failures are thrown as bayeslogit::Error.
 #pragma once
 
 #include <Eigen/Core>
@@ -15,8 +16,11 @@
 #include "bayeslogit/boundary.hpp"
 #include "bayeslogit/error.hpp"
 #include "bayeslogit/predictive_method.hpp"
+#include "bayeslogit/v1/model.hpp"
 
 namespace bayeslogit {
+
+using namespace v1;
 
 // q(z) = N(z | mode, precision⁻¹) for a density f, and ln Z, where Z ≈ ∫ f.
 struct Laplace {

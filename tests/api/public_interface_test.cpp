@@ -87,5 +87,30 @@ TEST_CASE("bad arguments are refused by name") {
   });
 }
 
+TEST_CASE("leave-one-out agrees with 189 real refits") {
+  const Shell shell;
+  const Outcome table = shell.run("tr -d '\"' <$DATA/birthwt.csv");
+  const Strings names{"age", "lwt", "smoke", "ht", "ui"};
+  Eigen::MatrixXd births(189, 5);
+  for (int j = 0; j < 5; ++j) births.col(j) = Eigen::VectorXd::Map(table.numbers(names[j]).data(), 189);
+  const Eigen::VectorXd low = Eigen::VectorXd::Map(table.numbers("low").data(), 189);
+
+  double elpd = 0;
+  double brier = 0;
+  for (int n = 0; n < 189; ++n) {
+    FitOptions options{.prior = NormalPrior{Eigen::VectorXd::Zero(6), 4 * Eigen::MatrixXd::Identity(6, 6)},
+                       .trials = Eigen::VectorXd::Ones(189)};
+    options.trials[n] = 0;
+    const double p = fit(births, low.cwiseProduct(options.trials), options).predict(births.row(n)).p[0];
+    elpd += std::log(low[n] == 1 ? p : 1 - p);
+    brier += std::pow(low[n] - p, 2) / 189;
+  }
+  const Outcome one_fit = shell.run(
+      "bayeslogit train $DATA/birthwt.csv -f 'low ~ age + lwt + smoke + ht + ui' --prior 'normal(0,2)' --json");
+  check_near({one_fit.number("/loo/elpd")}, {elpd}, 0.1);
+  check_near({one_fit.number("/loo/brier")}, {brier}, 3e-4);
+  CHECK(one_fit.number("/log_likelihood") > elpd + 3);  // so the test can tell the two apart
+}
+
 }  // namespace
 }  // namespace bayeslogit::testing

@@ -113,6 +113,28 @@ TEST_CASE("a row on a slow pipe is answered before the next is sent, and so is a
   check_phrases(talk.err, {"line 4", "heavy"});
 }
 
+TEST_CASE("--bad-rows note gives each bad row a remark, and scores the others as if it were not there") {
+  const Shell shell;
+  shell.run(
+      "bayeslogit train $DATA/birthwt.csv -q --missing impute -f 'low ~ age + log(lwt) + factor(race) + I(1/age)'");
+  shell.write("good.csv", "id,age,lwt,race\n1,19,120,2\n9,30,150,3\n");
+  shell.write("mixed.csv",
+              "id,age,lwt,race\n1,19,120,2\n2,abc,120,2\n3,20,-4,1\n4,inf,120,1\n5,20\n6,22,140,1,7\n7,20,130,9\n8,0,"
+              "120,1\n9,30,150,3\n");
+  const Strings good = shell.run("bayeslogit predict good.csv").column("p");
+  for (const std::string source : {"mixed.csv", "- <mixed.csv"}) {
+    const Outcome noted = shell.run("bayeslogit predict --keep id --bad-rows note --new-levels error " + source);
+    CHECK(noted.column("p") == Strings{good[0], "", "", "", "", "", "", "", good[1]});
+    CHECK(noted.column("note") == Strings{"", "unreadable:age", "unreadable:lwt", "unreadable:age", "unreadable:(row)",
+                                          "unreadable:(row)", "unreadable:race", "out_of_range:age;unreadable:I(1/age)",
+                                          ""});
+    CHECK(noted.column("id")[4] == "5");
+    check_phrases(noted.err, {"'age' (2 rows)", "line 3, column 'age': 'abc' is not a number"});
+  }
+  shell.refuses(1, "sed 6,7d mixed.csv | bayeslogit predict", {"line 3", "'abc'"});
+  shell.refuses(1, "cut -d, -f1,2 good.csv | bayeslogit predict --bad-rows note", {"'lwt'"});
+}
+
 TEST_CASE("a closed pipe ends the program quietly") {
   const Shell shell;
   shell.run(train_penguins + "; (echo species,body_mass_g; yes Adelie,4000 | sed 50000q) >many.csv; true");

@@ -28,8 +28,8 @@ def faults_in(source: Path, order: list[str]) -> Iterator[str]:
     if source.parent != LIBRARY and folder not in order:
         yield f"{source}: docs/architecture.md does not list the folder {folder}"
         return
-    # The public headers at the top include no folder at all.
-    allowed = order[: order.index(folder) + 1] if folder in order else []
+    # The public headers at the top include only those of the first folder, which is public too.
+    allowed = order[: order.index(folder) + 1] if folder in order else order[:1]
     for number, line in enumerate(source.read_text(encoding="utf-8").splitlines(), 1):
         included = INCLUDE.match(line)
         if included and included[1] not in allowed:

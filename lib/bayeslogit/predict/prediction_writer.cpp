@@ -9,38 +9,6 @@
 
 namespace bayeslogit {
 
-void RemarkCounts::operator+=(const RemarkCounts& other) {
-  for (const auto& [key, count] : other.rows) rows[key] += count;
-  first_new_level.insert(other.first_new_level.begin(), other.first_new_level.end());
-  if (!format_note) format_note = other.format_note;
-  guarded_cells += other.guarded_cells;
-}
-
-void RemarkCounts::describe(const ScoringModel& shared, Notes& notes) const {
-  if (format_note) notes.push_back(*format_note);
-  const std::array<Message, 4> meanings{
-      message("missing values, so no prediction (a model trained with {} gives one)", option::missing("impute")),
-      shared.model.prior.is_flat() ? "new levels, so no prediction under a flat prior"
-                                   : "new levels, scored from their prior",
-      "values out of the training range", "imputed values"};
-  for (std::size_t kind = 0; kind < meanings.size(); ++kind) {
-    std::vector<std::string> items;
-    for (const auto& [key, count] : rows) {
-      const auto [remark, input] = key;
-      if (remark != static_cast<Remark>(kind)) continue;
-      const std::string example =
-          remark == Remark::new_level
-              ? ", such as " + describe_new_level(first_new_level.at(input), shared.model.encoding.columns[input])
-              : "";
-      items.push_back(fmt::format("{} ({}{})", quote(shared.inputs[input]), counted(count, "row"), example));
-    }
-    if (!items.empty()) notes.push_back(message("{}: {}.", meanings[kind], listed(items, 8)));
-  }
-  if (guarded_cells == 0) return;
-  notes.push_back(message("put ' before {} that a spreadsheet would run as a formula; {} leaves text as it is.",
-                          counted(guarded_cells, "cell"), option::raw_text));
-}
-
 std::vector<Index> places_of_shown_classes(const Response& response) {
   std::vector<Index> places;
   for (const std::string& label : response.shown_classes) {
@@ -94,9 +62,8 @@ std::string PredictionWriter::note_of(std::span<const RowRemark> remarks, Remark
   std::string note;
   for (const RowRemark& remark : remarks) {
     note += fmt::format("{}{}:{}", note.empty() ? "" : ";", remark_names[static_cast<std::size_t>(remark.kind)],
-                        shared.inputs[remark.input]);
-    ++counts.rows[{remark.kind, remark.input}];
-    if (remark.kind == Remark::new_level) counts.first_new_level.try_emplace(remark.input, remark.level);
+                        shared.name_of(remark.input));
+    counts.add(remark);
   }
   return note;
 }

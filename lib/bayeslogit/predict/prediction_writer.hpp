@@ -2,23 +2,12 @@
 // With classes it has p[CLASS] for each, then each p_lower[CLASS] and each p_upper[CLASS], and then class,note.
 #pragma once
 
-#include <map>
-
 #include "bayeslogit/base/message.hpp"
+#include "bayeslogit/predict/remark_counts.hpp"
 #include "bayeslogit/predict/scorer.hpp"
 #include "bayeslogit/table/csv/writer.hpp"
 
 namespace bayeslogit {
-
-struct RemarkCounts {
-  std::map<std::pair<Remark, std::size_t>, std::uint64_t> rows;  // by kind and input
-  std::map<std::size_t, std::string> first_new_level;            // by input
-  std::optional<std::string> format_note;
-  std::uint64_t guarded_cells = 0;
-
-  void operator+=(const RemarkCounts& other);
-  void describe(const ScoringModel& shared, Notes& notes) const;
-};
 
 std::vector<Index> places_of_shown_classes(const Response& response);
 

@@ -12,65 +12,35 @@
 
 namespace bayeslogit {
 
-ScoringModel::ScoringModel(const Model& trained, const Context& context, bool population)
-    : model(trained),
-      new_levels(model.encoding, model.prior, model.inclusion),
-      encoder(new_levels.wider()),
-      for_population(population),
-      groups(model.posterior.groups
-                 ? std::make_optional<GroupScoring>(model, new_levels.extension(), encoder.layout().shape, population)
-                 : std::nullopt) {
-  const Posterior& posterior = groups ? groups->joint() : model.posterior;
-  const LinearMap* const map = groups || encoder.layout().shape.coded_size > 0 ? &extension() : nullptr;
-  const Shape shape = Layout(model.encoding).shape;
-  if (model.response.family == Family::binomial)
-    predictor.emplace(posterior, *model.response.link, shape, context, map);
-  if (model.response.has_classes())
-    class_predictor.emplace(posterior, *model.response.likelihood().classes(), shape, context, map,
-                            groups ? groups->spread_root() : Matrix());
-  for (const InputColumn& column : model.encoding.columns) {
-    inputs.push_back(column.name);
-    block_layout.add(column.is_categorical() ? ColumnType::text : ColumnType::number);
-    level_index.push_back(column.is_categorical() ? std::optional(LevelIndex(column)) : std::nullopt);
-  }
-  if (!model.response.offset) return;
-  offset = std::ranges::find(inputs, *model.response.offset) - inputs.begin();
-  if (*offset < inputs.size()) return;
-  inputs.push_back(*model.response.offset);
-  block_layout.add(ColumnType::number);
+Message not_a_finite_number(const std::string& place, const std::string& column, const std::string* text) {
+  return message("{}, column {}: {} is not a finite number. Correct it, or give NaN if it is missing.", place,
+                 quote(column), text ? quote(*text) : "the value");
 }
 
-std::vector<std::string> ScoringModel::read_inputs() const {
-  std::vector<std::string> names;
-  for (std::size_t input = 0; input < inputs.size(); ++input) {
-    if (is_read(input)) names.push_back(inputs[input]);
-  }
-  return names;
-}
-
-void ScoringModel::add_unseen(const TableBlock& block, std::span<const Binding> bindings, std::size_t row,
-                              double& row_offset, RowNoise& noise) const {
-  const NewLevels::Noise unseen = new_levels.noise(block, bindings, row);
-  row_offset += model.prior.is_flat() ? NAN : unseen.mean;
-  noise.variance[row] = unseen.variance;
-  noise.scaled_variance[row] = unseen.scaled_variance;
-}
-
-void require_predictive(const Model& model, Predictive method) {
-  if (method != Predictive::probit || model.response.family == Family::binomial) return;
-  fail(Fault::usage, "{} needs a binary outcome without strata. Use {} or {}.", option::predictive("probit"),
-       option::predictive("exact"), option::predictive("map"));
-}
-
-Scorer::Scorer(const ScoringModel& shared, const File& file, Predictive method, double level)
-    : shared_(shared), file_(file), method_(method), level_(level), levels_(shared.level_index.size()) {
+Scorer::Scorer(const ScoringJob& job, const File& file)
+    : job_(job), shared_(job.shared), file_(file), levels_(shared_.level_index.size()) {
   for (std::size_t i = 0; i < levels_.size(); ++i) {
-    const InputColumn& column = shared.model.encoding.columns[i];
+    const InputColumn& column = shared_.model.encoding.columns[i];
     bindings_.push_back({i, false, {column.is_categorical() ? level_of(i, "", true) : 0}});
     if (!column.derivation || !column.is_categorical()) continue;
     for (const std::string& label : bin_labels(column.derivation->cuts))
       bindings_[i].level_of_code.push_back(level_of(i, label, false));
   }
+}
+
+template <class Check>
+void Scorer::vet(std::size_t row, std::size_t input, const Check& check) {
+  try {
+    check();
+  } catch (const Failure& failure) {
+    if (!job_.notes_bad_rows) throw;
+    remarks_.push_back({row, Remark::unreadable, input, {}, std::make_shared<Message>(failure.message())});
+  }
+}
+
+std::span<const RowRemark> Scorer::remarks_on(std::size_t row) const {
+  const auto first = std::ranges::lower_bound(remarks_, row, {}, &RowRemark::row);
+  return {first, std::ranges::upper_bound(first, remarks_.end(), row, {}, &RowRemark::row)};
 }
 
 void Scorer::begin_block(std::size_t rows) {
@@ -82,6 +52,11 @@ void Scorer::begin_block(std::size_t rows) {
 
 void Scorer::score(const Cells& cells, std::size_t first_row, std::size_t rows) {
   begin_block(rows);
+  for (const auto& [row, fault] : cells.ragged_rows()) {
+    if (row >= first_row && row < first_row + rows)
+      remarks_.push_back(
+          {row - first_row, Remark::unreadable, RowRemark::whole_row, {}, std::make_shared<Message>(fault)});
+  }
   for (std::size_t input = 0, read = 0; input < shared_.inputs.size(); ++input) {
     if (!shared_.is_read(input)) continue;
     if (shared_.is_categorical(input)) {
@@ -94,9 +69,13 @@ void Scorer::score(const Cells& cells, std::size_t first_row, std::size_t rows) 
   finish_block([&](std::size_t n) { return place(file_.name, cells.line(first_row + n)); });
 }
 
-void Scorer::score(const Table& table, std::size_t block) {
+void Scorer::score(const Table& table, std::size_t block, std::span<const RowRemark> unreadable) {
   const TableBlock loaded = table.load(block, loaded_);
   begin_block(loaded.rows);
+  const std::size_t first_row = table.blocks[block].first_row;
+  for (auto remark = std::ranges::lower_bound(unreadable, first_row, {}, &RowRemark::row);
+       remark != unreadable.end() && remark->row < first_row + loaded.rows; ++remark)
+    remarks_.emplace_back(*remark).row -= first_row;
   const auto place_of = [&](std::size_t n) { return table.place_of(block, n); };
   for (std::size_t input = 0, read = 0; input < shared_.inputs.size(); ++input) {
     if (!shared_.is_read(input)) continue;
@@ -115,6 +94,47 @@ void Scorer::score(const Table& table, std::size_t block) {
   finish_block(place_of);
 }
 
+void Scorer::score(std::span<const InputCell> row) {
+  begin_block(1);
+  const PlaceOf place_of = [&](std::size_t) { return file_.name; };
+  for (std::size_t input = 0, read = 0; input < shared_.inputs.size(); ++input) {
+    if (!shared_.is_read(input)) continue;
+    const InputCell& cell = row[read];
+    if (shared_.is_categorical(input)) {
+      Levels& levels = levels_[input];
+      levels.text = cell.text                 ? level_text(trimmed(*cell.text))
+                    : std::isnan(cell.number) ? ""
+                                              : number_text(cell.number);
+      const bool is_missing = levels.text.empty() || file_.readers[read].is_missing(levels.text);
+      bindings_[input].level_of_code.resize(1);
+      levels.values.resize(1);
+      add_code(input, levels.text, is_missing);
+      remark_on_level(input, 0, is_missing, levels.text);
+    } else {
+      take_number(cell, input, read, place_of);
+    }
+    ++read;
+  }
+  finish_block(place_of);
+}
+
+void Scorer::take_number(const InputCell& cell, std::size_t input, std::size_t read, const PlaceOf& place_of) {
+  const NumberReader& reader = file_.readers[read];
+  Profile profile;
+  double& x = *block_.numbers(input);
+  x = cell.text                        ? reader.read(trimmed(*cell.text), file_.name, 0, profile)
+      : reader.is_missing(cell.number) ? NAN
+                                       : cell.number;
+  if (profile.has_unread() || std::isinf(x)) {
+    x = NAN;
+    vet(0, input,
+        [&] { throw Failure(Fault::data, not_a_finite_number(file_.name, shared_.inputs[input], cell.text)); });
+  }
+  require_percent_signs(
+      input, [&](std::size_t) { return profile.units.contains("%"); }, place_of);
+  remark_on_numbers(input, std::isnan(x), place_of);
+}
+
 // Remarks name the columns of the file, so those on a missing result go to the sources that lack a value.
 void Scorer::derive_column(std::size_t input, const PlaceOf& place_of) {
   const Encoding& encoding = shared_.model.encoding;
@@ -124,9 +144,11 @@ void Scorer::derive_column(std::size_t input, const PlaceOf& place_of) {
     return shared_.is_categorical(c) ? Operand{nullptr, block_.codes(c), levels_[c].values.data()}
                                      : Operand{block_.numbers(c)};
   });
-  if (const auto undefined = derive(*column.derivation, operands, block_, input); !undefined.empty()) {
-    fail(Fault::data, "{}: {}. Correct the row, or leave a cell empty.", place_of(undefined.front()),
-         describe_undefined(column.name, *column.derivation, operands, undefined.front()));
+  for (const std::size_t n : derive(*column.derivation, operands, block_, input)) {
+    vet(n, input, [&] {
+      fail(Fault::data, "{}: {}. Correct the row, or leave a cell empty.", place_of(n),
+           describe_undefined(column.name, *column.derivation, operands, n));
+    });
   }
   const Remark kind = encoding.imputes && input != shared_.offset ? Remark::imputed : Remark::missing;
   bindings_[input].has_missing = false;
@@ -163,21 +185,40 @@ void Scorer::encode_groups() {
   }
 }
 
+// A cell that is unreadable needs no other remark, and nor does a row. An imputed value is remarked on before the new
+// level that it may be.
+void Scorer::order_remarks() {
+  const auto key = [](const RowRemark& remark) {
+    return std::tuple(remark.row, remark.input != RowRemark::whole_row, remark.input, remark.kind != Remark::unreadable,
+                      remark.kind == Remark::new_level, remark.kind);
+  };
+  std::ranges::stable_sort(remarks_, {}, key);
+  std::size_t kept = 0;
+  for (const RowRemark& remark : remarks_) {
+    const RowRemark& last = remarks_[kept == 0 ? 0 : kept - 1];
+    const bool is_covered =
+        last.input == RowRemark::whole_row ||
+        (last.input == remark.input && (last.kind == remark.kind || last.kind == Remark::unreadable));
+    if (kept == 0 || last.row != remark.row || !is_covered) remarks_[kept++] = remark;
+  }
+  remarks_.resize(kept);
+}
+
 void Scorer::finish_block(const PlaceOf& place_of) {
   for (std::size_t input = 0; input < bindings_.size(); ++input) {
     if (shared_.is_derived(input)) derive_column(input, place_of);
   }
   if (shared_.groups) encode_groups();
-  // An imputed value is remarked on before the new level that it may be.
-  const auto key = [](const RowRemark& remark) {
-    return std::tuple(remark.row, remark.input, remark.kind == Remark::new_level, remark.kind);
-  };
-  std::ranges::sort(remarks_, {}, key);
-  const auto same = [&](const RowRemark& a, const RowRemark& b) { return key(a) == key(b); };
-  remarks_.erase(std::unique(remarks_.begin(), remarks_.end(), same), remarks_.end());
-  const auto unseen = std::ranges::find(remarks_, Remark::new_level, &RowRemark::kind);
-  if (shared_.refuses_new_levels && unseen != remarks_.end())
-    refuse_new_level(place_of(unseen->row), std::string(unseen->level), shared_.model.encoding.columns[unseen->input]);
+  order_remarks();
+  if (job_.refuses_new_levels) {
+    for (const RowRemark& remark : std::vector(remarks_)) {
+      if (remark.kind != Remark::new_level) continue;
+      vet(remark.row, remark.input, [&] {
+        refuse_new_level(place_of(remark.row), std::string(remark.level), shared_.model.encoding.columns[remark.input]);
+      });
+    }
+    order_remarks();
+  }
   predict();
 }
 
@@ -185,8 +226,20 @@ void Scorer::read_numbers(const Cells& cells, std::size_t first_row, std::size_t
   double* values = block_.numbers(input);
   Profile profile;
   file_.readers[read].read(cells, {file_.positions[read], first_row, block_.rows}, file_.name, profile, values);
-  require_numbers(profile, shared_.inputs[input], "");
-  if (!file_.mark_is_certain) require_unambiguous(profile, shared_.inputs[input]);
+  const auto require_readable = [&](const Profile& seen) {
+    require_numbers(seen, shared_.inputs[input], "");
+    if (!file_.mark_is_certain) require_unambiguous(seen, shared_.inputs[input]);
+  };
+  if (!job_.notes_bad_rows) {
+    require_readable(profile);
+  } else if (profile.has_unread() || profile.grouped) {
+    for (std::size_t n = 0; n < block_.rows; ++n) {
+      Profile own;
+      file_.readers[read].read(cells.cell(first_row + n, file_.positions[read]), file_.name, cells.line(first_row + n),
+                               own);
+      vet(n, input, [&] { require_readable(own); });
+    }
+  }
 
   if (profile.formatted() && !format_note_)
     format_note_ = note_on_format(profile.formatted(), shared_.inputs[input], file_.decimal_mark);
@@ -195,15 +248,16 @@ void Scorer::read_numbers(const Cells& cells, std::size_t first_row, std::size_t
     return nfkc(cells.cell(first_row + n, file_.positions[read])).find('%') != std::string::npos;
   };
   require_percent_signs(input, has_sign, place_of);
-  remark_on_numbers(input, !profile.missing_counts.empty(), place_of);
+  remark_on_numbers(input, !profile.missing_counts.empty() || profile.has_unread(), place_of);
 }
 
 void Scorer::require_percent_signs(std::size_t input, const std::function<bool(std::size_t row)>& has_sign,
-                                   const PlaceOf& place_of) const {
+                                   const PlaceOf& place_of) {
   const std::vector<InputColumn>& columns = shared_.model.encoding.columns;
   for (std::size_t n = 0; input < columns.size() && columns[input].is_percentage && n < block_.rows; ++n) {
     const double x = block_.numbers(input)[n];
-    if (lacks_percent_sign(columns[input], x) && !has_sign(n)) refuse_bare_percentage(place_of(n), columns[input], x);
+    if (lacks_percent_sign(columns[input], x) && !has_sign(n))
+      vet(n, input, [&] { refuse_bare_percentage(place_of(n), columns[input], x); });
   }
 }
 
@@ -224,7 +278,7 @@ void Scorer::remark_on_numbers(std::size_t input, bool has_missing, const PlaceO
   for (std::size_t n = 0; n < block_.rows; ++n) {
     if (!(values[n] < trained.least || values[n] > trained.greatest)) continue;
     remarks_.push_back({n, Remark::out_of_range, input});
-    if (values[n] <= 0) require_domains(input, n, place_of);
+    if (values[n] <= 0) vet(n, input, [&] { require_domains(input, n, place_of); });
   }
 }
 
@@ -297,7 +351,7 @@ void Scorer::predict() {
   if (shared_.offset) std::copy_n(block_.numbers(*shared_.offset), block_.rows, offset_.begin());
   std::size_t last_new = block_rows;
   for (const RowRemark& remark : remarks_) {
-    if (remark.kind == Remark::missing) offset_[remark.row] = NAN;
+    if (remark.kind == Remark::missing || remark.kind == Remark::unreadable) offset_[remark.row] = NAN;
     if (remark.kind != Remark::new_level || shared_.model.encoding.columns[remark.input].is_auxiliary ||
         std::exchange(last_new, remark.row) == remark.row)
       continue;
@@ -306,10 +360,10 @@ void Scorer::predict() {
   if (shared_.groups) shared_.groups->join(groups_, scratch_.block, noise.variance);
   scratch_.block.offset = offset_.data();
   if (shared_.predictor)
-    shared_.predictor->predict(scratch_.block, noise.variance.data(), method_, level_, predictions_);
+    shared_.predictor->predict(scratch_.block, noise.variance.data(), job_.predictive, job_.level, predictions_);
   if (shared_.class_predictor)
-    shared_.class_predictor->predict(scratch_.block, noise, method_, level_, class_predictions_);
-  if (shared_.draws) draw();
+    shared_.class_predictor->predict(scratch_.block, noise, job_.predictive, job_.level, class_predictions_);
+  if (job_.joint_draws) draw();
 }
 
 StratumRow Scorer::stratum_row(std::size_t row) const {
@@ -323,11 +377,10 @@ StratumRow Scorer::stratum_row(std::size_t row) const {
 
 std::vector<NewLevels::Source> Scorer::noise_sources(std::size_t row) const {
   std::vector<std::uint64_t> level_keys;
-  for (auto remark = std::ranges::lower_bound(remarks_, row, {}, &RowRemark::row);
-       remark != remarks_.end() && remark->row == row; ++remark) {
-    if (remark->kind != Remark::new_level) continue;
+  for (const RowRemark& remark : remarks_on(row)) {
+    if (remark.kind != Remark::new_level) continue;
     level_keys.resize(bindings_.size());
-    level_keys[remark->input] = key_of_new_level(*remark);
+    level_keys[remark.input] = key_of_new_level(remark);
   }
   return level_keys.empty() ? std::vector<NewLevels::Source>()
                             : shared_.new_levels.noise_sources(block_, bindings_, row, level_keys);
@@ -335,7 +388,8 @@ std::vector<NewLevels::Source> Scorer::noise_sources(std::size_t row) const {
 
 std::uint64_t Scorer::key_of_new_level(const RowRemark& remark) const {
   const std::string text(remark.level);
-  const bool is_missing = !shared_.is_derived(remark.input) && file_.readers[remark.input].is_missing(text);
+  const bool is_missing = remark.input < file_.readers.size() && !shared_.is_derived(remark.input) &&
+                          file_.readers[remark.input].is_missing(text);
   return hash_name(0,
                    is_missing ? missing_level : shared_.level_index[remark.input]->name_of(text, file_.decimal_mark));
 }
@@ -350,25 +404,25 @@ void Scorer::draw_new_groups() {
       std::uint64_t key = 2;
       for (const std::size_t c : shared_.for_population ? std::span<const std::size_t>() : encoding.groups[t].columns) {
         const std::int32_t known = bindings_[c].level(block_.codes(c)[n]);
-        const auto first = std::ranges::lower_bound(remarks_, n, {}, &RowRemark::row);
-        const auto last = std::ranges::upper_bound(remarks_, n, {}, &RowRemark::row);
-        const auto remark = std::find_if(
-            first, last, [&](const RowRemark& each) { return each.input == c && each.kind == Remark::new_level; });
-        const bool is_new = known >= std::ssize(encoding.columns[c].levels) && remark != last;
+        const std::span<const RowRemark> own = remarks_on(n);
+        const auto remark = std::ranges::find_if(
+            own, [&](const RowRemark& each) { return each.input == c && each.kind == Remark::new_level; });
+        const bool is_new = known >= std::ssize(encoding.columns[c].levels) && remark != own.end();
         key = mix(key, is_new ? key_of_new_level(*remark) : known);
       }
       Vector own(std::ssize(values));
       for (Index e = 0; e < own.size(); ++e) own[e] = values[e][n];
-      shared_.draws->add_new_level(t, key, own, drawn_.col(static_cast<Index>(n)));
+      job_.joint_draws->add_new_level(t, key, own, drawn_.col(static_cast<Index>(n)));
     }
   }
 }
 
 void Scorer::draw() {
-  shared_.draws->log_odds(scratch_.block, drawn_);
+  job_.joint_draws->log_odds(scratch_.block, drawn_);
   draw_new_groups();
   for (std::size_t n = 0; n < block_.rows; ++n) {
-    for (const auto [key, sd] : noise_sources(n)) shared_.draws->add_noise(key, sd, drawn_.col(static_cast<Index>(n)));
+    for (const auto [key, sd] : noise_sources(n))
+      job_.joint_draws->add_noise(key, sd, drawn_.col(static_cast<Index>(n)));
   }
   RowValues a{};
   RowValues complement;

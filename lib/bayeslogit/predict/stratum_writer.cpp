@@ -31,21 +31,17 @@ void StratumWriter::flush(const PredictionWriter& writer, std::string& out, Rema
   for (WaitingRow& row : waiting_) {
     if (!row.stratum.empty()) members.push_back(std::move(row.scored));
   }
-  const bool is_complete = std::ranges::none_of(members, [](const StratumRow& row) { return std::isnan(row.offset); });
-  const Matrix p =
-      is_complete && !members.empty() ? predict_stratum(model_.posterior, members, method_, level_) : Matrix();
-  incomplete_ += is_complete ? 0 : 1;
-  single_ += members.size() == 1 ? 1 : 0;
+  const Matrix p = counts_.predict(model_.posterior, members, method_, level_);
   Index next = 0;
   for (WaitingRow& row : waiting_) {
-    const bool is_scored = is_complete && !row.stratum.empty();
+    const bool is_scored = p.size() > 0 && !row.stratum.empty();
     out += row.kept;
     for (Index part = 0; part < 3; ++part) {
       if (is_scored) append_probability(out, p(part, next));
       out += ',';
     }
     next += is_scored ? 1 : 0;
-    homeless_ += row.stratum.empty() ? 1 : 0;
+    counts_.homeless += row.stratum.empty() ? 1 : 0;
     if (!is_scored)
       row.note += fmt::format("{}{}:{}", row.note.empty() ? "" : ";", row.stratum.empty() ? "missing" : "incomplete",
                               *model_.response.strata);
@@ -53,25 +49,6 @@ void StratumWriter::flush(const PredictionWriter& writer, std::string& out, Rema
     out += '\n';
   }
   waiting_.clear();
-}
-
-void StratumWriter::describe(Notes& notes) const {
-  const std::string name = quote(*model_.response.strata);
-  const auto strata = [](std::uint64_t count) {
-    return with_commas(static_cast<double>(count)) + (count > 1 ? " strata" : " stratum");
-  };
-  if (homeless_ > 0)
-    notes.push_back(
-        message("no prediction for {} without a value of {}.", counted(static_cast<double>(homeless_), "row"), name));
-  if (incomplete_ > 0)
-    notes.push_back(
-        message("no prediction for {} of {} with a row that cannot be scored, since each probability depends on all of "
-                "a stratum's rows.",
-                strata(incomplete_), name));
-  if (single_ > 0)
-    notes.push_back(
-        message("p is 1 in {} of {} with a single row, since it is the probability of being the stratum's one event.",
-                strata(single_), name));
 }
 
 }  // namespace bayeslogit

@@ -26,7 +26,7 @@ class StratumWriter {
            RemarkCounts& counts);
   // Appends what is left, but for blank rows at the end.
   void end_file(const PredictionWriter& writer, std::string& out, RemarkCounts& counts);
-  void describe(Notes& notes) const;
+  void describe(Notes& notes) const { counts_.describe(*model_.response.strata, notes); }
 
  private:
   void flush(const PredictionWriter& writer, std::string& out, RemarkCounts& counts);
@@ -37,9 +37,7 @@ class StratumWriter {
   std::string current_;
   std::vector<WaitingRow> waiting_;
   std::unordered_set<std::string> seen_;
-  std::uint64_t incomplete_ = 0;
-  std::uint64_t single_ = 0;
-  std::uint64_t homeless_ = 0;
+  StratumCounts counts_;
 };
 
 }  // namespace bayeslogit

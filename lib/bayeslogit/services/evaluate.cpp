@@ -8,7 +8,7 @@
 #include "bayeslogit/design/levels.hpp"
 #include "bayeslogit/diagnostics/outcomes_left_out.hpp"
 #include "bayeslogit/parallel/loops.hpp"
-#include "bayeslogit/predict/scorer.hpp"
+#include "bayeslogit/predict/scoring_model.hpp"
 #include "bayeslogit/services/evaluate_strata.hpp"
 
 namespace bayeslogit {

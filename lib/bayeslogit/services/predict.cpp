@@ -30,6 +30,8 @@ struct Worker {
   std::string blank_text;
   RemarkCounts blank_counts;
   std::vector<WaitingRow> waiting;  // of a matched model
+  std::optional<ValueCollector> values;
+  std::optional<ValueCollector> blank_values;
 };
 
 // Scores rows of the worker's cells, and calls visit(row of the cells, row of the block, its remarks) for each.
@@ -42,15 +44,26 @@ void score_rows(Worker& worker, std::size_t begin, std::size_t end, RemarkCounts
     const std::size_t rows = std::min(step, end - first);
     worker.scorer.score(worker.cells, first, rows);
     if (!counts.format_note) counts.format_note = worker.scorer.format_note();
-    std::span<const RowRemark> remarks = worker.scorer.remarks();
-    for (std::size_t n = 0; n < rows; ++n) {
-      std::size_t own = 0;
-      while (own < remarks.size() && remarks[own].row == n) ++own;
-      visit(first + n, n, remarks.first(own));
-      remarks = remarks.subspan(own);
-    }
+    for (std::size_t n = 0; n < rows; ++n) visit(first + n, n, worker.scorer.remarks_on(n));
   }
 }
+
+std::size_t rows_before_blanks(const Cells& cells) {
+  std::size_t filled = cells.rows();
+  while (filled > 0 && cells.is_blank(filled - 1)) --filled;
+  return filled;
+}
+
+// Where a file names the matched sets.
+struct StratumColumn {
+  std::size_t position;
+  NumberReader reader;  // which knows what is missing there
+
+  std::string at(const Cells& cells, std::size_t row) const {
+    const std::string name = nfc(cells.cell(row, position));
+    return reader.is_missing(name) ? "" : name;
+  }
+};
 
 // FileScoring for a matched model. The rows are encoded in parallel, and the strata are scored in order.
 struct StratumScoring {
@@ -59,8 +72,7 @@ struct StratumScoring {
   RemarkCounts& counts;
   StratumWriter& strata;
   std::string file;
-  std::size_t position;
-  NumberReader reader;  // which knows what is missing there
+  const StratumColumn& column;
 
   void work(Worker& worker, const FileLayout& layout) const {
     worker.cells.split(worker.chunk, layout, {.keep_blank_rows = true});
@@ -70,8 +82,8 @@ struct StratumScoring {
     score_rows(worker, 0, cells.rows(), worker.counts,
                [&](std::size_t row, std::size_t n, std::span<const RowRemark> remarks) {
                  WaitingRow& own = worker.waiting.emplace_back(
-                     WaitingRow{nfc(cells.cell(row, position)), cells.line(row), cells.is_blank(row)});
-                 if (reader.is_missing(own.stratum)) own.stratum.clear();
+                     WaitingRow{column.at(cells, row), cells.line(row), cells.is_blank(row)});
+
                  writer.append_kept(cells, row, own.kept, worker.counts);
                  if (!own.is_blank) own.note = writer.note_of(remarks, worker.counts);
                  own.scored = worker.scorer.stratum_row(n);
@@ -94,8 +106,7 @@ class FileScoring {
   void work(Worker& worker, const FileLayout& layout) const {
     const Cells& cells = worker.cells;
     worker.cells.split(worker.chunk, layout, {.keep_blank_rows = true});
-    std::size_t filled = cells.rows();
-    while (filled > 0 && cells.is_blank(filled - 1)) --filled;
+    const std::size_t filled = rows_before_blanks(cells);
     worker.text.clear();
     worker.counts = {};
     score(worker, 0, filled, worker.text, worker.counts);
@@ -132,6 +143,33 @@ class FileScoring {
   std::uint64_t held_blanks_ = 0;
   std::string blank_text_;
   RemarkCounts blank_counts_;
+};
+
+// FileScoring for numbers in place of text.
+struct ValueScoring {
+  const ScoringJob& job;
+  const std::optional<StratumColumn>& strata;
+  ValueCollector& all;
+  ValueCollector held_blanks{job};
+
+  void work(Worker& worker, const FileLayout& layout) const {
+    worker.cells.split(worker.chunk, layout, {.keep_blank_rows = true});
+    const std::size_t filled = rows_before_blanks(worker.cells);
+    worker.trailing_blanks = worker.cells.rows() - filled;
+    worker.values.emplace(job);
+    worker.blank_values.emplace(job);
+    score_rows(worker, 0, worker.cells.rows(), worker.counts,
+               [&](std::size_t row, std::size_t n, std::span<const RowRemark>) {
+                 (row < filled ? worker.values : worker.blank_values)
+                     ->add_row(worker.scorer, n, strata ? strata->at(worker.cells, row) : "");
+               });
+  }
+
+  void commit(Worker& worker) {
+    if (worker.trailing_blanks < worker.cells.rows()) all.append(std::exchange(held_blanks, ValueCollector(job)));
+    all.append(std::move(*worker.values));
+    held_blanks.append(std::move(*worker.blank_values));
+  }
 };
 
 std::vector<std::string> kept_names(const FileLayout& layout, const std::vector<std::string>& keep) {
@@ -173,15 +211,49 @@ Scorer::File describe_file(const TableFile& file, const ScoringModel& shared, co
   return description;
 }
 
+// A file whose columns have been found.
+struct ScoredFile {
+  Input& input;
+  TableFile& file;
+  Scorer::File description;
+  std::optional<StratumColumn> strata;
+};
+
+void with_file(const ScoringJob& job, const std::string& path, ReadOptions reading, Notes& notes,
+               const std::function<void(const ScoredFile&)>& use) {
+  const Model& model = job.shared.model;
+  reading.keeps_ragged_rows = job.notes_bad_rows;
+  if (job.draws > 0)
+    reading.chunk_bytes = std::max<std::size_t>((1 << 19) / (job.draws + 1), 256);  // a chunk's output stays small
+  std::vector<std::string> expected = job.shared.read_inputs();
+  if (model.response.strata) expected.push_back(*model.response.strata);
+  Input input(path, Input::Passes::one);
+  TableFile file(input, reading, {expected, !model.training.has_header, input.is_pipe()});
+  notes.insert(notes.end(), file.notes().begin(), file.notes().end());
+  if (file.is_empty()) fail(Fault::data, "{} is empty.", printable(input.name()));
+  LayoutAdvice advice;
+  advice.consider(file.layout());
+  advice.around(notes, [&] {
+    ScoredFile scored{input, file, describe_file(file, job.shared, reading)};
+    if (model.response.strata) {
+      const std::size_t position = locate_columns(file.layout(), expected).back();
+      scored.strata = {position, NumberReader(scored.description.decimal_mark,
+                                              ColumnRules(reading, file.layout().names).at(position))};
+    }
+    use(scored);
+  });
+}
+
 template <class Scoring>
-void score_file(Input& input, TableFile& file, const Scorer::File& description, Scoring scoring,
-                const ScoringModel& shared, const PredictOptions& options, const Context& context) {
+void score_file(const ScoredFile& scored, Scoring scoring, const ScoringJob& job, const Context& context) {
+  Input& input = scored.input;
+  TableFile& file = scored.file;
   // Each worker holds a few chunks' worth, which bounds the memory however many cores there are.
   constexpr int most_workers = 16;
   const bool small = !input.is_pipe() && input.size() < (1 << 16);
   std::deque<Worker> workers;
   for (int w = 0; w < (small ? 1 : std::min(context.workers(), most_workers)); ++w) {
-    workers.emplace_back(Scorer(shared, description, options.predictive, options.level));
+    workers.emplace_back(Scorer(job, scored.description));
   }
   // Another worker may be waiting on a silent pipe, and would keep a failure from being told.
   const auto or_abandon = [&](const auto& step) {
@@ -206,46 +278,23 @@ void score_file(Input& input, TableFile& file, const Scorer::File& description, 
 
 void predict(const Model& model, const PredictOptions& options, const TextSink& sink, Notes& notes,
              const Context& context) {
-  if (options.population) require_groups(model, option::population);
-  require_predictive(model, options.predictive);
-  if (options.draws > 0) require_binary(model, message("{}", option::draws));
   if (options.threshold) require_binary(model, message("{}", option::threshold));
-  ScoringModel shared(model, context, options.population);
-  shared.refuses_new_levels = options.refuses_new_levels;
-  ReadOptions reading = options.reading;
-  if (options.draws > 0) {
-    shared.draws.emplace(model.posterior, shared.extension(), options.draws, options.seed);
-    reading.chunk_bytes = std::max<std::size_t>((1 << 19) / (options.draws + 1), 256);  // a chunk's output stays small
-  }
+  const ScoringModel shared(model, context, options.population);
+  const ScoringJob job(shared, options);
   std::optional<std::vector<std::string>> kept;
   RemarkCounts counts;
   StratumWriter strata(model, options.predictive, options.level);
-  std::vector<std::string> expected = shared.read_inputs();
-  if (model.response.strata) expected.push_back(*model.response.strata);
   for (const std::string& path : options.paths) {
-    Input input(path, Input::Passes::one);
-    TableFile file(input, reading, {expected, !model.training.has_header, input.is_pipe()});
-    notes.insert(notes.end(), file.notes().begin(), file.notes().end());
-    if (file.is_empty()) fail(Fault::data, "{} is empty.", printable(input.name()));
-    LayoutAdvice advice;
-    advice.consider(file.layout());
-    advice.around(notes, [&] {
-      const Scorer::File description = describe_file(file, shared, options.reading);
+    with_file(job, path, options.reading, notes, [&](const ScoredFile& scored) {
+      const FileLayout& layout = scored.file.layout();
       const bool first = !kept;
-      if (first) kept = kept_names(file.layout(), options.keep);
-      if (first) note_unplaced_items(reading, file.layout(), notes);
-      PredictionWriter writer{shared, kept_positions(file.layout(), *kept), options.threshold, options.guards,
-                              options.draws};
-      writer.guards.decimal_mark = description.decimal_mark;
+      if (first) kept = kept_names(layout, options.keep);
+      if (first) note_unplaced_items(options.reading, layout, notes);
+      PredictionWriter writer{shared, kept_positions(layout, *kept), options.threshold, options.guards, options.draws};
+      writer.guards.decimal_mark = scored.description.decimal_mark;
       if (first) sink(writer.header(*kept, notes));
-      if (!model.response.strata)
-        return score_file(input, file, description, FileScoring(writer, sink, counts), shared, options, context);
-      const std::size_t position = locate_columns(file.layout(), expected).back();
-      const NumberReader reader(description.decimal_mark,
-                                ColumnRules(options.reading, file.layout().names).at(position));
-      score_file(input, file, description,
-                 StratumScoring{writer, sink, counts, strata, description.name, position, reader}, shared, options,
-                 context);
+      if (!scored.strata) return score_file(scored, FileScoring(writer, sink, counts), job, context);
+      score_file(scored, StratumScoring{writer, sink, counts, strata, layout.file, *scored.strata}, job, context);
       std::string rest;
       strata.end_file(writer, rest, counts);
       sink(rest);
@@ -253,6 +302,15 @@ void predict(const Model& model, const PredictOptions& options, const TextSink& 
   }
   counts.describe(shared, notes);
   if (model.response.strata) strata.describe(notes);
+}
+
+PredictionValues predict_file(const ScoringJob& job, const std::string& path, const ReadOptions& reading, Notes& notes,
+                              const Context& context) {
+  ValueCollector all(job);
+  with_file(job, path, reading, notes, [&](const ScoredFile& scored) {
+    score_file(scored, ValueScoring{job, scored.strata, all}, job, context);
+  });
+  return std::move(all).finish(notes);
 }
 
 }  // namespace bayeslogit

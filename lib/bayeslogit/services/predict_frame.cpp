@@ -3,74 +3,117 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
-
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/parallel/loops.hpp"
-#include "bayeslogit/predict/prediction_writer.hpp"
 
 namespace bayeslogit {
+
 namespace {
 
-Table read_inputs(const ScoringModel& shared, const Frame& frame, const FramePredictOptions& options, Notes& notes,
+// A frame whose columns for numeric inputs hold only finite numbers and NaN. Each cell that was anything else gets a
+// remark.
+class ReadableFrame {
+ public:
+  ReadableFrame(const ScoringModel& shared, const Frame& source, const ReadOptions& reading)
+      : shared_(shared), source_(source), rules_(reading, source.column_names) {}
+
+  Frame frame() {
+    Frame readable = source_;
+    readable.column = [this](std::size_t position, std::optional<ColumnType> type) {
+      const FrameColumn column = source_.column(position, type);
+      return type == ColumnType::number ? FrameColumn{read(column, position)} : column;
+    };
+    return readable;
+  }
+
+  std::vector<RowRemark> unreadable;
+
+ private:
+  const double* read(const FrameColumn& column, std::size_t position) {
+    const std::string name = as_cell(source_.column_names[position]);
+    const std::size_t input = std::ranges::find(shared_.inputs, name) - shared_.inputs.begin();
+    const NumberReader reader('.', rules_.at(position));
+    std::vector<double>& numbers = numbers_.emplace_back(source_.rows, NAN);
+    for (std::size_t row = 0; row < source_.rows; ++row) {
+      if (column.codes && column.codes[row] == missing_code) continue;
+      Profile profile;
+      numbers[row] = column.codes ? reader.read(trimmed(column.levels[column.codes[row]]), source_.name, row, profile)
+                                  : column.numbers[static_cast<std::ptrdiff_t>(row) * column.stride];
+      if (!std::isinf(numbers[row]) && !profile.has_unread()) continue;
+      numbers[row] = NAN;
+      const std::string* const text = column.codes ? &column.levels[column.codes[row]] : nullptr;
+      unreadable.push_back(
+          {row,
+           Remark::unreadable,
+           input,
+           {},
+           std::make_shared<Message>(not_a_finite_number(place(source_.name, row, "row"), name, text))});
+    }
+    return numbers.data();
+  }
+
+  const ScoringModel& shared_;
+  const Frame& source_;
+  ColumnRules rules_;
+  std::vector<std::vector<double>> numbers_;
+};
+
+// The inputs that are read, and then the strata if there are any.
+Table read_inputs(const ScoringModel& shared, const Frame& frame, const ReadOptions& reading, Notes& notes,
                   const Context& context) {
   TableRequest request;
-  request.options = options.reading;
+  request.options = reading;
   request.choose = [&](const FileLayout&) {
     std::vector<ColumnRequest> columns;
     for (std::size_t i = 0; i < shared.inputs.size(); ++i) {
-      if (!shared.is_derived(i))
+      if (shared.is_read(i))
         columns.push_back({shared.inputs[i], shared.is_categorical(i) ? ColumnType::text : ColumnType::number});
     }
+    if (const auto& strata = shared.model.response.strata) columns.push_back({*strata, ColumnType::text});
     return columns;
   };
   return read_frame(frame, request, notes, context);
 }
 
+void require_no_missing(const ScoringModel& shared, const Scorer& scorer, const Table& table, std::size_t block) {
+  for (std::size_t n = 0; n < scorer.rows(); ++n) {
+    for (const RowRemark& remark : scorer.remarks_on(n)) {
+      if (remark.kind != Remark::missing) continue;
+      fail(Fault::data, "{}, column {}: the value is missing (NaN). Fill it in, or train with {}.",
+           table.place_of(block, n), quote(shared.inputs[remark.input]), option::missing("impute"));
+    }
+  }
+}
+
 }  // namespace
 
-FramePredictions predict_frame(const Model& model, const Frame& frame, const FramePredictOptions& options, Notes& notes,
-                               const Context& context) {
-  require_binary(model, "predicting from columns in memory");
-  ScoringModel shared(model, context);
-  shared.refuses_new_levels = options.refuses_new_levels;
-  const Table table = read_inputs(shared, frame, options, notes, context);
+PredictionValues predict_frame(const ScoringJob& job, const Frame& frame, const ReadOptions& reading, Notes& notes,
+                               const Context& context, bool refuse_missing) {
+  ReadableFrame readable(job.shared, frame, reading);
+  const Table table = read_inputs(job.shared, job.notes_bad_rows ? readable.frame() : frame, reading, notes, context);
+  std::ranges::stable_sort(readable.unreadable, {}, &RowRemark::row);
   const Scorer::File source{frame.name};
   const std::size_t blocks = table.blocks.size();
   std::deque<Scorer> scorers;
-  while (scorers.size() < std::min<std::size_t>(context.workers(), blocks))
-    scorers.emplace_back(shared, source, Predictive::exact, options.level);
+  while (scorers.size() < std::min<std::size_t>(context.workers(), blocks)) scorers.emplace_back(job, source);
 
-  FramePredictions all;
-  for (auto* values : {&all.complement, &all.p, &all.lower, &all.upper}) values->assign(frame.rows, NAN);
+  ValueCollector all(job);
+  std::vector<double> scratch;
   const auto score = [&](std::size_t b, int worker) {
     if (worker == 0) context.report("predicting", static_cast<double>(b), static_cast<double>(blocks));
-    scorers[worker].score(table, b);
-    const BlockPredictions& part = scorers[worker].predictions();
-    const Table::Block& block = table.blocks[b];
-    for (std::size_t n = 0, row = block.first_row; n < block.rows; ++n, ++row) {
-      if (std::isnan(part.p[n])) continue;
-      all.complement[row] = part.complement[n];
-      all.p[row] = part.p[n];
-      all.lower[row] = part.lower[n];
-      all.upper[row] = part.upper[n];
-    }
+    scorers[worker].score(table, b, readable.unreadable);
   };
-  RemarkCounts counts;
-  const auto count_remarks = [&](std::size_t b, int worker) {
-    for (const RowRemark& remark : scorers[worker].remarks()) {
-      if (remark.kind == Remark::missing && options.refuse_missing) {
-        fail(Fault::data, "{}, column {}: the value is missing (NaN). Fill it in, or train with {}.",
-             table.place_of(b, remark.row), quote(shared.inputs[remark.input]), option::missing("impute"));
-      }
-      const bool is_scored = !std::isnan(scorers[worker].predictions().p[remark.row]);
-      if (remark.kind == Remark::new_level || !is_scored) ++counts.rows[{remark.kind, remark.input}];
-      if (remark.kind == Remark::new_level) counts.first_new_level.try_emplace(remark.input, remark.level);
-    }
+  const auto collect = [&](std::size_t b, int worker) {
+    if (refuse_missing) require_no_missing(job.shared, scorers[worker], table, b);
+    const std::int32_t* const strata =
+        job.shared.model.response.strata ? table.load(b, scratch).codes(table.columns.size() - 1) : nullptr;
+    for (std::size_t n = 0; n < scorers[worker].rows(); ++n)
+      all.add_row(scorers[worker], n,
+                  strata && strata[n] != missing_code ? table.columns.back().levels[strata[n]] : "");
   };
-  for_each_in_order(static_cast<int>(scorers.size()), blocks, score, count_remarks);
-  counts.describe(shared, notes);
-  return all;
+  for_each_in_order(static_cast<int>(scorers.size()), blocks, score, collect);
+  return std::move(all).finish(notes);
 }
 
 }  // namespace bayeslogit

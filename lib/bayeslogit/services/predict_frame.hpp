@@ -1,28 +1,14 @@
 #pragma once
 
 #include "bayeslogit/base/message.hpp"
-#include "bayeslogit/model/model.hpp"
+#include "bayeslogit/predict/prediction_values.hpp"
 #include "bayeslogit/table/frame.hpp"
 
 namespace bayeslogit {
 
-struct FramePredictOptions {
-  ReadOptions reading;
-  bool refuse_missing = false;
-  double level = 0.95;
-  bool refuses_new_levels = false;
-};
-
-// Each has an entry for every row, which is NaN where there is no prediction.
-struct FramePredictions {
-  std::vector<double> complement;  // 1 − p, with all its digits
-  std::vector<double> p;
-  std::vector<double> lower;
-  std::vector<double> upper;
-};
-
-// The notes count new levels, and say why rows have no prediction.
-FramePredictions predict_frame(const Model& model, const Frame& frame, const FramePredictOptions& options, Notes& notes,
-                               const Context& context);
+// Predictions for columns in memory. The notes count the remarks. With `refuse_missing`, a row that has no prediction
+// for want of a value is an error.
+PredictionValues predict_frame(const ScoringJob& job, const Frame& frame, const ReadOptions& reading, Notes& notes,
+                               const Context& context, bool refuse_missing = false);
 
 }  // namespace bayeslogit

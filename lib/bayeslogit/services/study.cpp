@@ -5,6 +5,7 @@
 
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
+#include "bayeslogit/table/frame.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -95,7 +96,9 @@ NewDataRules rules_for(const Model& model) {
 
 Study open_study(const std::string& name, Model model, const StudySource& source, const Context& context) {
   DataSource data{source.paths, source.reading.value_or(model.training.reading), source.memory};
-  for (const Batch& batch : source.paths.empty() ? std::span(model.training.batches) : std::span<Batch>()) {
+  data.frame = source.frame;
+  if (data.frame) data.paths = {"-"};
+  for (const Batch& batch : data.paths.empty() ? std::span(model.training.batches) : std::span<Batch>()) {
     for (const std::string& file : batch.files) data.paths.push_back(locate(file, batch, name, model));
   }
   data.options.keeps_totals_rows = model.training.totals().totals_rows == 0;
@@ -119,9 +122,12 @@ Study open_study(const std::string& name, Model model, const StudySource& source
     }
     why = difference(rows.totals, trained) + ".";
   } catch (const Failure& error) {
-    if (error.fault() != Fault::data) throw;
+    if (error.fault() != Fault::data || data.frame) throw;
     fail(Fault::data, "cannot reread the training data of {}: {} {}", printable(name), error.message(), remedy(model));
   }
+  if (data.frame)
+    fail(Fault::data, "{} is not the data that {} was trained on: {} Give the rows of all its batches, in their order.",
+         data.frame->name, printable(name), why);
   fail(Fault::data, "{} {} not the data that {} was trained on: {} {}", printable(listed(data.paths)),
        data.paths.size() > 1 ? "are" : "is", printable(name), why, remedy(model));
 }

@@ -18,6 +18,7 @@ struct StudySource {
   std::optional<ReadOptions> reading;
   std::size_t memory = BlockStore::unlimited;
   std::vector<ColumnRequest> dividing_columns;  // as in NewDataRules
+  const Frame* frame = nullptr;                 // all the training rows, in place of the paths
 };
 
 // Fails, saying what to do, if the data is missing or has changed.

@@ -81,6 +81,8 @@ class NumberReader {
   char mark() const { return mark_; }
   // As a level.
   bool is_missing(std::string_view cell) const;
+  bool has_missing_numbers() const { return missing_.include_numbers(); }
+  bool is_missing(double number) const { return missing_.include_numbers() && missing_.match(number); }
   bool is_lettered(std::string_view cell) const { return missing_.match_lettered(cell); }
 
   // NaN for anything but a finite number. Records in `profile` all that is not plain, as `count` such cells.

@@ -14,6 +14,9 @@ enable_testing()
 add_executable(example library_example.cpp)
 target_link_libraries(example PRIVATE bayeslogit::bayeslogit)
 
+add_executable(analyses analyses.cpp)
+target_link_libraries(analyses PRIVATE bayeslogit::bayeslogit)
+
 # Unoptimised, Eigen's inline functions are left for the linker to merge.
 add_executable(native own_eigen.cpp)
 target_compile_options(native PRIVATE -O0 -march=native)

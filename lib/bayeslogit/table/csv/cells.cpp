@@ -23,17 +23,17 @@ bool is_empty(std::string_view cell) { return cell.empty(); }
                                                       : "has text after its closing quote");
 }
 
-[[noreturn]] void fail_on_length(std::size_t cells, const FileLayout& layout, std::uint64_t line) {
-  fail(Fault::data,
-       "{} has {}, but {} (line {}) has {}. Correct the row, quoting any cell that holds the delimiter; or use {} if "
-       "the "
-       "table starts lower down, or {} if that is not {}.{}",
-       place(layout.file, line), counted(cells, "cell"), layout.has_header ? "the header" : "the first row",
-       layout.header_line, with_commas(layout.names.size()), option::skip("N"), option::delimiter,
-       quote({&layout.delimiter, 1}),
-       cells == layout.names.size() + 1 && line == layout.header_line + 1
-           ? " If each row starts with its name, as R's write.table has it, put a delimiter before the header."
-           : "");
+Message length_fault(std::size_t cells, const FileLayout& layout, std::uint64_t line) {
+  return message(
+      "{} has {}, but {} (line {}) has {}. Correct the row, quoting any cell that holds the delimiter; or use {} if "
+      "the "
+      "table starts lower down, or {} if that is not {}.{}",
+      place(layout.file, line), counted(cells, "cell"), layout.has_header ? "the header" : "the first row",
+      layout.header_line, with_commas(layout.names.size()), option::skip("N"), option::delimiter,
+      quote({&layout.delimiter, 1}),
+      cells == layout.names.size() + 1 && line == layout.header_line + 1
+          ? " If each row starts with its name, as R's write.table has it, put a delimiter before the header."
+          : "");
 }
 
 }  // namespace
@@ -95,6 +95,7 @@ void Cells::split(const Chunk& chunk, const FileLayout& layout, const Options& o
   first_line_ = chunk.first_line;
   in_place_ = true;
   line_offsets_.clear();
+  ragged_rows_.clear();
   if (!options.allow_fast_path || !is_regular_grid(found, options)) split_each_record(text, layout, options);
 }
 
@@ -141,7 +142,9 @@ void Cells::split_each_record(std::string_view text, const FileLayout& layout, c
     if (std::ranges::all_of(cells, is_empty)) {
       if (!options.keep_blank_rows || (cells.size() == 1 && width_ > 1)) continue;
     } else if (cells.size() < width_ || !std::all_of(cells.begin() + width_, cells.end(), is_empty)) {
-      fail_on_length(cells.size(), layout, line);
+      if (!layout.keeps_ragged_rows) throw Failure(Fault::data, length_fault(cells.size(), layout, line));
+      if (!options.keep_blank_rows) continue;
+      ragged_rows_.emplace_back(line_offsets_.size(), length_fault(cells.size(), layout, line));
     }
     char* out = rewritten_.room(record->text.size() + width_).data();
     for (std::size_t column = 0; column < width_; ++column) {

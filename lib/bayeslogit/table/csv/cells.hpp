@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "bayeslogit/base/message.hpp"
 #include "bayeslogit/table/csv/chunk.hpp"
 
 namespace bayeslogit {
@@ -16,6 +17,7 @@ struct FileLayout {
   std::uint64_t header_line = 1;
   std::size_t description_rows = 0;  // how many rows below the header seem to hold no data; see layout_advice.hpp
   std::vector<std::size_t> repeats;  // the columns whose name an earlier one has
+  bool keeps_ragged_rows = false;    // as in ReadOptions. They stay among the cells only if blank rows do
 };
 
 // "data.csv, line 7"
@@ -42,6 +44,8 @@ class Cells {
   std::size_t rows() const { return rows_; }
   std::uint64_t line(std::size_t row) const { return first_line_ + (line_offsets_.empty() ? row : line_offsets_[row]); }
   bool is_blank(std::size_t row) const;
+  // The rows that had too many or too few cells, each with the error that it would have been.
+  const std::vector<std::pair<std::size_t, Message>>& ragged_rows() const { return ragged_rows_; }
 
   // As it lies, perhaps with spaces and quotes around it.
   std::string_view raw(std::size_t row, std::size_t column) const {
@@ -65,6 +69,7 @@ class Cells {
   std::uint64_t first_line_ = 1;
   bool in_place_ = true;
   PaddedText rewritten_;
+  std::vector<std::pair<std::size_t, Message>> ragged_rows_;
   std::vector<std::uint32_t> line_offsets_;  // empty if the rows stand on consecutive lines
 };
 

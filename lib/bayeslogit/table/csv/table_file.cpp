@@ -121,6 +121,7 @@ void TableFile::find_table(const ReadOptions& options, const ExpectedColumns& ex
     if (lone_column) opening = read_opening(text, ';');
   } while (!has_seen_enough(opening, chunks_.ahead().size(), expected) && chunks_.look_further());
   layout_.delimiter = opening.delimiter;
+  layout_.keeps_ragged_rows = options.keeps_ragged_rows;
   if (!options.header.value_or(!expected.headerless)) keep_sparse_rows(opening);
   if (opening.rows.empty()) {
     if (chunks_.ahead().find('"') == std::string_view::npos) return;

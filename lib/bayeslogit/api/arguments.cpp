@@ -1,0 +1,52 @@
+#include "bayeslogit/api/arguments.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace bayeslogit::api {
+
+std::optional<std::string> as_field(const Option& option) {
+  static const std::set<std::string_view> fields{
+      "above",      "allow-repeat", "at",          "by",      "categorical", "decimal", "delimiter",  "draws",
+      "encoding",   "family",       "forget",      "formula", "header",      "ignore",  "link",       "method",
+      "missing",    "na",           "numeric",     "offset",  "order",       "over",    "population", "positive",
+      "predictive", "prior",        "prior-scale", "ref",     "refit",       "seed",    "skip",       "skip-rows",
+      "strata",     "subset",       "target",      "trials",  "weights"};
+  static const std::map<std::string_view, std::string_view> enumerations{{"family", "Family"},
+                                                                         {"link", "Link"},
+                                                                         {"method", "Method"},
+                                                                         {"missing", "Missing"},
+                                                                         {"predictive", "Predictive"}};
+  if (option.name == option::force.name) return "save(path, true)";
+  if (option.name == option::levels.name) return "levels()";
+  if (!fields.contains(option.name)) return std::nullopt;
+  std::string field = fmt::format(".{}", option.name);
+  std::ranges::replace(field, '-', '_');
+  const std::string_view value = option.value;
+  if (std::ranges::all_of(value, [](char c) { return c >= 'A' && c <= 'Z'; })) return field;  // a placeholder, or none
+  if (const auto type = enumerations.find(option.name); type != enumerations.end())
+    return fmt::format("{} = {}::{}", field, type->second, value == "auto" ? "automatic" : value);
+  if (option.name == option::header.name) return fmt::format("{} = {}", field, value == "yes");
+  if (option.name == option::prior_scale.name)
+    return fmt::format("{} = {}", field, value == "learn" ? "std::nullopt" : value);
+  return fmt::format("{0} = {1}{2}{1}", field, value.size() == 1 ? '\'' : '"', value);
+}
+
+void require_version(int version) {
+  if (version != 1)
+    fail(Fault::usage,
+         "the options have version {}, and this library knows only version 1. Leave that field alone, and run with a "
+         "library that is at least as new as the headers.",
+         version);
+}
+
+double within(double value, double least, double greatest, std::string_view name) {
+  if (!(value >= least && value <= greatest))
+    fail(Fault::usage, "{} must be from {:g} to {:g}, and is {:g}.", name, least, greatest, value);
+  return value;
+}
+
+Context context_with(int threads) { return {static_cast<int>(within(threads, 0, 1024, "threads"))}; }
+
+}  // namespace bayeslogit::api

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/fit/method.hpp"
+#include "bayeslogit/parallel/context.hpp"
+#include "bayeslogit/v1/options.hpp"
+
+namespace bayeslogit::api {
+
+// What every public call does with its arguments, its notes and its errors.
+
+// The wording of this interface: an option is a field, as in .missing = Missing::impute.
+std::optional<std::string> as_field(const Option& option);
+
+// Runs work, and throws any Failure again as the public Error, in that wording.
+template <class Work>
+decltype(auto) reworded(const Work& work) {
+  try {
+    return work();
+  } catch (const Failure& failure) {
+    throw Error(failure.fault(), failure.message().render(as_field));
+  }
+}
+
+// Fails if the caller's options may hold fields that this release does not know.
+void require_version(int version);
+
+// Each returns its argument, and fails if that is out of range.
+double within(double value, double least, double greatest, std::string_view name);
+inline double valid_level(double level) { return within(level, 1e-6, 1 - 1e-9, "level"); }
+
+Context context_with(int threads);
+
+inline std::optional<std::string> if_given(const std::string& text) {
+  return text.empty() ? std::nullopt : std::optional(text);
+}
+
+inline std::optional<Method> method_from(std::optional<v1::Method> method) {
+  return method ? std::optional(static_cast<Method>(*method)) : std::nullopt;
+}
+
+}  // namespace bayeslogit::api

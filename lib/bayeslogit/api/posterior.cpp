@@ -1,0 +1,146 @@
+#include <algorithm>
+#include "bayeslogit/api/arguments.hpp"
+#include "bayeslogit/api/handles.hpp"
+#include "bayeslogit/design/groups/names.hpp"
+#include "bayeslogit/report/training_report.hpp"
+#include "bayeslogit/services/summary.hpp"
+
+namespace bayeslogit::api {
+
+namespace {
+
+std::vector<std::vector<double>> columns_of(const Matrix& matrix) {
+  std::vector<std::vector<double>> columns;
+  for (const auto column : matrix.colwise()) columns.emplace_back(column.begin(), column.end());
+  return columns;
+}
+
+v1::Estimate estimate_of(std::string name, const Interval& value) {
+  return {std::move(name), value.mean, value.sd, value.lower, value.upper};
+}
+
+FitRecord record_of(const ModelState& state) { return state.model.record.value_or(FitRecord()); }
+
+std::optional<v1::Check> check_of(const std::optional<Accuracy>& errors) {
+  if (!errors) return std::nullopt;
+  return v1::Check{static_cast<v1::Verdict>(errors->verdict()), errors->shift, errors->sd_error,
+                   errors->evidence_error};
+}
+
+v1::Loo loo_of(const Scores& scores) {
+  return {scores.elpd, scores.elpd_se, std::isfinite(scores.brier) ? std::optional(scores.brier) : std::nullopt,
+          scores.auc, scores.calibration_slope};
+}
+
+}  // namespace
+
+}  // namespace bayeslogit::api
+
+namespace bayeslogit::v1 {
+
+Family Model::family() const {
+  const Response& response = state_->model.response;
+  return response.has_classes() ? static_cast<Family>(response.family) : Family::binomial;
+}
+
+Link Model::link() const {
+  const auto links = all_links();
+  return static_cast<Link>(std::ranges::find(links, state_->model.response.link) - links.begin());
+}
+
+Method Model::method() const { return static_cast<Method>(state_->model.method); }
+
+std::vector<std::string> Model::columns() const {
+  const bayeslogit::Model& model = state_->model;
+  std::vector<std::string> names;
+  const auto add = [&](const std::string& name) {
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
+  };
+  for (const InputColumn& column : std::span(model.encoding.columns).first(model.encoding.read_columns()))
+    add(column.name);
+  if (const auto& offset = model.response.offset;
+      offset && std::ranges::count(model.encoding.columns, *offset, &InputColumn::name) == 0)
+    add(*offset);
+  if (model.response.strata) add(*model.response.strata);
+  return names;
+}
+
+std::vector<std::string> Model::classes() const {
+  const Response& response = state_->model.response;
+  return response.has_classes() ? response.shown_classes : std::vector{response.negative, response.positive};
+}
+
+std::string Model::summary() const {
+  return api::reworded([&] { return training_summary(recall_training(state_->model, 0.95, {}), {.all_terms = true}); });
+}
+
+std::vector<std::string> Model::notes() const { return state_->notes; }
+
+std::vector<Coefficient> Model::coefficients(double level) const {
+  return api::reworded([&] {
+    std::vector<Coefficient> all;
+    for (const auto& c :
+         estimate_coefficients(state_->model.encoding, state_->model.posterior, api::valid_level(level), {}))
+      all.push_back({{c.name, c.mean, c.sd, c.lower, c.upper}, c.p_positive});
+    return all;
+  });
+}
+
+std::vector<std::vector<double>> Model::covariance() const {
+  return api::columns_of(coefficient_covariance(state_->model.encoding, state_->model.posterior.gaussian, {}));
+}
+
+std::vector<std::vector<double>> Model::draws(std::size_t count, std::uint64_t seed) const {
+  return api::reworded([&] {
+    api::within(static_cast<double>(count), 1, 100'000, "the count of draws");
+    return api::columns_of(draw_coefficients(state_->model, static_cast<Index>(count), seed).draws);
+  });
+}
+
+std::vector<Estimate> Model::groups(double level) const {
+  return api::reworded([&] {
+    std::vector<Estimate> all;
+    for (const SpreadEstimate& spread : estimate_spreads(state_->model, api::valid_level(level)))
+      all.push_back(api::estimate_of(spread.name, spread.value));
+    return all;
+  });
+}
+
+std::vector<Estimate> Model::levels(const std::string& group, double level) const {
+  return api::reworded([&] {
+    const Encoding& encoding = state_->model.encoding;
+    const std::size_t term = find_group(state_->model, group);
+    const std::vector<GroupEffect> effects = group_effects(encoding, encoding.groups[term]);
+    std::vector<Estimate> all;
+    for (const Interval& value : estimate_levels(state_->model, term, api::valid_level(level), {})) {
+      const std::string name = group_level_name(encoding, encoding.groups[term], std::ssize(all) / std::ssize(effects));
+      const std::string& slope = effects[all.size() % effects.size()].name;
+      all.push_back(api::estimate_of(slope.empty() ? name : fmt::format("{}|{}", slope, name), value));
+    }
+    return all;
+  });
+}
+
+std::optional<double> Model::log_evidence() const { return state_->model.log_evidence; }
+std::optional<double> Model::log_bayes_factor() const { return api::record_of(*state_).log_bayes_factor; }
+std::optional<Check> Model::check() const { return api::check_of(api::record_of(*state_).check); }
+std::optional<Check> Model::ep_check() const { return api::check_of(api::record_of(*state_).ep_check); }
+
+std::optional<Sampling> Model::sampling() const {
+  const std::optional<SamplingSummary> found = api::record_of(*state_).sampling;
+  if (!found) return std::nullopt;
+  if (found->chains) return Sampling{found->ess, found->log_evidence_se, std::nullopt, found->chains->r_hat};
+  return Sampling{found->ess, found->log_evidence_se, found->pareto_k};
+}
+
+std::optional<Loo> Model::loo() const {
+  const std::optional<Scores> found = api::record_of(*state_).left_out;
+  return found ? std::optional(api::loo_of(*found)) : std::nullopt;
+}
+
+std::optional<Loo> Model::loo_groups() const {
+  const std::optional<NewLevelScores> found = api::record_of(*state_).new_levels;
+  return found ? std::optional(api::loo_of(found->scores)) : std::nullopt;
+}
+
+}  // namespace bayeslogit::v1

@@ -1,0 +1,109 @@
+#include <filesystem>
+#include <unordered_map>
+#include "bayeslogit/api/arguments.hpp"
+#include "bayeslogit/api/handles.hpp"
+#include "bayeslogit/base/text.hpp"
+#include "bayeslogit/table/csv/table_file.hpp"
+
+namespace bayeslogit::api {
+
+namespace {
+
+constexpr const char* name_in_memory = "the table";
+
+ReadOptions with_options(ReadOptions reading, const v1::CsvOptions& csv) {
+  if (csv.delimiter) reading.delimiter = csv.delimiter;
+  if (csv.decimal) reading.decimal = csv.decimal;
+  if (csv.header) reading.header = csv.header;
+  if (csv.skip > 0) reading.skip = csv.skip;
+  if (csv.skip_rows > 0) reading.skip_rows = csv.skip_rows;
+  if (!csv.encoding.empty()) reading.encoding = csv.encoding;
+  if (csv.na) reading.set_missing(*csv.na);
+  return reading;
+}
+
+// Numbers the different values in the order in which they first occur.
+template <class Cell, class IsMissing, class Text>
+std::vector<std::int32_t> encode_levels(const std::vector<Cell>& cells, const IsMissing& is_missing, const Text& text,
+                                        std::vector<std::string>& levels) {
+  std::unordered_map<Cell, std::int32_t> code_of;
+  std::vector<std::int32_t> codes(cells.size(), missing_code);
+  for (std::size_t row = 0; row < cells.size(); ++row) {
+    if (is_missing(cells[row])) continue;
+    const auto [entry, is_new] = code_of.try_emplace(cells[row], levels.size());
+    if (is_new) levels.push_back(text(cells[row]));
+    codes[row] = entry->second;
+  }
+  return codes;
+}
+
+}  // namespace
+
+TableSource::TableSource(const v1::Table& table, ReadOptions reading) : table_(Access::state(table)) {
+  data_.options = with_options(std::move(reading), table_.csv);
+  data_.paths = {table_.path.empty() ? "-" : table_.path};
+  if (!table_.path.empty()) return;
+  frame_ = {name_in_memory, table_.names, table_.rows, std::bind_front(&TableSource::column, this)};
+  data_.frame = &frame_;
+}
+
+FrameColumn TableSource::column(std::size_t position, std::optional<ColumnType> type) {
+  const TableState::Column& stored = table_.columns[position];
+  if (!stored.codes.empty()) return {.codes = stored.codes.data(), .levels = stored.levels};
+  if (type != ColumnType::text) return {stored.numbers.data()};
+  FrameColumn as_levels;
+  as_levels.codes = codes_of_numbers_
+                        .emplace_back(encode_levels(
+                            stored.numbers, [](double x) { return std::isnan(x); }, number_text, as_levels.levels))
+                        .data();
+  return as_levels;
+}
+
+}  // namespace bayeslogit::api
+
+namespace bayeslogit::v1 {
+
+Table Table::read_csv(const std::string& path, const CsvOptions& options) {
+  return api::reworded([&] {
+    api::require_version(options.version);
+    if (options.delimiter && delimiters.find(*options.delimiter) == std::string_view::npos)
+      fail(Fault::usage, "{} must be a comma, a semicolon, a bar, a colon, a tab or a space.", option::delimiter);
+    if (options.decimal && options.decimal != '.' && options.decimal != ',')
+      fail(Fault::usage, "{} must be a point or a comma.", option::decimal);
+    Input input(path, Input::Passes::one);
+    if (input.is_pipe() || path == "-")
+      fail(Fault::usage, "{} is not a file that can be read twice. Save it first, or use Table::from_columns.",
+           printable(input.name()));
+    const TableFile file(input, api::with_options({}, options));
+    if (file.is_empty()) fail(Fault::data, "{} is empty.", printable(path));
+    return Table(std::make_shared<api::TableState>(
+        api::TableState{file.layout().names, std::filesystem::absolute(path), options}));
+  });
+}
+
+Table Table::from_columns(std::vector<Column> columns) {
+  return api::reworded([&] {
+    auto table = std::make_shared<api::TableState>();
+    for (Column& column : columns) {
+      const std::size_t rows = std::visit([](const auto& values) { return values.size(); }, column.values);
+      if (!table->names.empty() && rows != table->rows)
+        fail(Fault::data, "column {} has {}, but {} has {}. Give all columns the same length.", quote(column.name),
+             counted(rows, "row"), quote(table->names.front()), with_commas(table->rows));
+      table->rows = rows;
+      table->names.push_back(std::move(column.name));
+      api::TableState::Column& stored = table->columns.emplace_back();
+      if (auto* const numbers = std::get_if<std::vector<double>>(&column.values)) {
+        stored.numbers = std::move(*numbers);
+      } else {
+        stored.codes = api::encode_levels(
+            std::get<1>(column.values), [](const std::string& text) { return text.empty(); }, std::identity(),
+            stored.levels);
+      }
+    }
+    return Table(std::move(table));
+  });
+}
+
+std::vector<std::string> Table::column_names() const { return state_->names; }
+
+}  // namespace bayeslogit::v1

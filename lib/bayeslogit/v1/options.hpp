@@ -1,0 +1,94 @@
+// What can be asked of the library. Include bayeslogit.hpp, and not this file.
+//
+// A field means what the program's flag of the same name does, and takes the same text. Leave `version` alone. A later
+// release may add fields at the end and raise it, and will then read only the fields that the caller's version has.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bayeslogit/predictive_method.hpp"
+
+#pragma GCC visibility push(default)
+namespace bayeslogit::v1 {
+
+enum class Family { binomial, ordinal, multinomial };
+enum class Link { logit, probit, cloglog };
+enum class Method { laplace, ep, sample, automatic };
+enum class Missing { drop, error, impute };
+enum class Scale { difference, ratio, odds_ratio };
+
+struct TrainOptions {
+  int version = 1;
+  std::string formula{};
+  std::string target{};
+  std::string positive{};
+  std::string trials{};
+  std::string weights{};
+  std::string offset{};
+  std::string strata{};
+  std::string subset{};
+  Family family = Family::binomial;
+  std::vector<std::string> order{};
+  Link link = Link::logit;
+  std::vector<std::string> ignore{};
+  std::vector<std::string> categorical{};
+  std::vector<std::string> numeric{};
+  std::vector<std::string> ref{};
+  Missing missing = Missing::drop;
+  std::vector<std::string> prior{};
+  std::optional<double> prior_scale = 1.5;  // empty: learned from the data
+  std::optional<Method> method{};           // empty: Laplace, or with group terms the automatic choice
+  bool checks = true;
+  std::uint64_t seed = 1;
+  int threads = 0;  // 0: one a core
+};
+
+struct UpdateOptions {
+  int version = 1;
+  double forget = 0;
+  bool allow_repeat = false;
+  std::optional<Method> method{};  // empty: the model's own
+  bool checks = true;
+  int threads = 0;
+};
+
+struct ScoreOptions {
+  int version = 1;
+  Predictive predictive = Predictive::exact;
+  std::optional<double> level = 0.95;  // empty: no interval
+  bool population = false;
+  std::size_t draws = 0;
+  std::uint64_t seed = 1;
+  int threads = 0;  // for a table
+};
+
+// For effects and risks.
+struct Question {
+  int version = 1;
+  std::vector<std::string> moves{};  // of effects, such as "age=10" or "race=1..3"; none: every column
+  std::vector<std::string> at{};
+  std::vector<std::string> by{};
+  Scale scale = Scale::difference;
+  std::optional<double> above{};
+  bool over = false;  // the table is another population, and not the training data
+  std::string weights{};
+  bool population = false;
+  double level = 0.95;
+  std::uint64_t seed = 1;
+  int threads = 0;
+};
+
+struct EvidenceOptions {
+  int version = 1;
+  std::optional<Method> method{};  // empty: the model's own
+  bool refit = false;
+  std::uint64_t seed = 1;
+  int threads = 0;
+};
+
+}  // namespace bayeslogit::v1
+#pragma GCC visibility pop
