@@ -53,6 +53,12 @@ function(compile_in_units target root)
   endforeach()
 endfunction()
 
+# CMake also looks for packages beside the folders of PATH. One that it found in a conda environment would put all of
+# that environment's headers before the system's, while the libraries stayed the system's.
+if(SKBUILD)
+  set(CMAKE_FIND_USE_SYSTEM_ENVIRONMENT_PATH OFF)
+endif()
+
 include(GNUInstallDirs)
 add_subdirectory(lib)
 if(BAYESLOGIT_PROGRAM)

@@ -30,6 +30,27 @@ def penguins():
 
 
 @pytest.fixture
+def housing():
+    frame = pd.read_csv(ROOT / "data/housing.csv")
+    return frame[["Infl", "Type", "Cont"]], frame["Sat"], frame["Freq"]
+
+
+@pytest.fixture
+def infert():
+    frame = pd.read_csv(ROOT / "data/infert.csv")
+    return frame[["spontaneous", "induced", "stratum"]], frame["case"]
+
+
+@pytest.fixture
+def clinics():
+    """Twenty clinics that differ in their intercepts, with 30 rows each."""
+    rng = np.random.default_rng(2)
+    clinic, x = np.repeat(np.arange(20), 30), rng.normal(size=600)
+    y = 0.8 * x + rng.normal(size=20)[clinic] > rng.logistic(size=600)
+    return pd.DataFrame({"x": x, "clinic": [f"c{c}" for c in clinic]}), pd.Series(y.astype(int), name="y")
+
+
+@pytest.fixture
 def program(tmp_path, monkeypatch):
     """Runs the program in a new folder, which becomes the test's own, and returns its output."""
     path = Path(os.environ.get("BAYESLOGIT_PROGRAM", ROOT / "build/bayeslogit")).absolute()

@@ -8,16 +8,16 @@ import pytest
 from bayeslogit import BayesianLogisticRegression as Model
 from bayeslogit import Note
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.special import expit
+from scipy.special import expit, logit
 from scipy.stats import norm
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, LeaveOneOut, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 
-@pytest.mark.parametrize("model", [Model(), Model(method="ep", missing="impute")], ids=str)
+@pytest.mark.parametrize("model", [Model(), Model(method="ep", missing="impute"), Model(link="probit")], ids=str)
 def test_scikit_learns_checks(model):
     results = check_estimator(model, on_fail=None, on_skip=None)
     assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
@@ -54,6 +54,53 @@ def test_a_flat_prior_is_maximum_likelihood_in_the_order_of_the_names(births):
     information = features.T * peer.predict_proba(features).prod(axis=1) @ features
     assert_allclose(model.covariance_, np.linalg.inv(information), atol=1e-5)
     assert model.log_evidence_ is None
+
+
+def test_coefficients_follow_the_columns_and_not_the_formula(births):
+    X, y = births[0][["age", "lwt", "smoke"]], births[1]
+    plain, model = Model().fit(X, y), Model(formula="~ smoke + lwt + age").fit(X, y)
+    assert model.coef_names_.tolist() == model.feature_names_in_.tolist()
+    assert_allclose(model.coef_, plain.coef_, rtol=1e-6)
+    assert_allclose(model.covariance_, plain.covariance_, rtol=1e-6)
+    assert [c.mean for c in model.summary().coefficients] == [*model.intercept_, *model.coef_[0]]
+    crossed = Model(formula="~ smoke * age + log(lwt)").fit(X, y)
+    assert crossed.coef_names_.tolist() == ["age", "log(lwt)", "smoke", "smoke:age"]
+
+
+def test_draws_have_the_posteriors_moments_and_move_all_rows_together(births):
+    X, y = births[0][["age", "lwt", "smoke"]], births[1]
+    model = Model(formula="~ smoke + lwt + age").fit(X, y)
+    draws, sds = model.draws(20_000), np.sqrt(np.diag(model.covariance_))
+    assert list(draws) == ["(Intercept)", *model.coef_names_]
+    assert_allclose((draws.mean() - [*model.intercept_, *model.coef_[0]]) / sds, 0, atol=0.03)
+    assert_allclose((draws.cov() - model.covariance_) / np.outer(sds, sds), 0, atol=0.04)
+    assert model.draws(3).equals(model.draws(3, seed=1)) and not model.draws(3).equals(model.draws(3, seed=2))
+
+    p = model.predict_draws(X, 4000)
+    assert_allclose(p.mean(axis=1), model.predict_proba(X)[:, 1], atol=0.01)
+    features = np.column_stack([np.ones(len(X)), X])
+    weights = np.linalg.lstsq(features, logit(p), rcond=None)[0]
+    assert_allclose(expit(features @ weights), p, atol=1e-8)
+    with pytest.raises(ValueError, match="n_draws must be"):
+        model.draws(0)
+
+
+def test_leave_one_out_is_near_that_of_refits(arrays):
+    X, y = arrays[0][:150], arrays[1][:150]
+    p = cross_val_predict(Model(), X, y, cv=LeaveOneOut(), method="predict_proba")[:, 1]
+    loo = Model().fit(X, y).loo_
+    assert loo is not None
+    assert loo.elpd == pytest.approx(np.log(np.where(y, p, 1 - p)).sum(), abs=0.5)
+    assert loo.brier == pytest.approx(np.mean((p - y) ** 2), abs=0.002)
+
+
+def test_a_scalar_weight_counts_for_every_row(arrays):
+    X, y = arrays
+    twice = Model().fit(np.tile(X, (2, 1)), np.tile(y, 2))
+    for weight in (2, 2.0, np.float32(2), np.array(2)):
+        assert_allclose(Model().fit(X, y, sample_weight=weight).covariance_, twice.covariance_, rtol=1e-5)
+    updated = Model().fit(X, y).partial_fit(X, y, sample_weight=2)
+    assert "4,500" in updated.summary().text
 
 
 def test_pipelines_cross_validation_and_grids(arrays, births):
@@ -139,6 +186,18 @@ def test_a_pickle_keeps_everything(births):
     assert set(copy.predict(X)) == {"0", "1"}
 
 
+def test_a_pickle_of_the_first_release_opens(births):
+    X, y = births
+    model = Model().fit(X, y)
+    kept = "prior prior_scale formula missing seed threads classes_ notes_ feature_names_in_ _model _sklearn_version"
+    state = {name: value for name, value in model.__getstate__().items() if name in kept.split()}
+    old = Model.__new__(Model)
+    old.__setstate__({**state, "method": "laplace", "_names": list(X), "_takes_arrays": True})
+    assert old.get_params() == {**model.get_params(), "method": "laplace"}
+    assert_array_equal(old.predict_proba(X), model.predict_proba(X))
+    assert_array_equal(old.partial_fit(X, y).coef_, model.partial_fit(X, y).coef_)
+
+
 @pytest.mark.parametrize(
     ("parameters", "message"),
     [
@@ -147,6 +206,12 @@ def test_a_pickle_keeps_everything(births):
         ({"prior": 1.0}, "prior must be"),
         ({"threads": 0}, "threads must be"),
         ({"missing": None}, "missing must be"),
+        ({"family": "poisson"}, "family must be 'auto', 'binomial', 'ordinal' or 'multinomial'"),
+        ({"order": [0, 1]}, "family must be 'ordinal' when order is given"),
+        ({"family": "ordinal", "order": "low,high"}, "order must be a list"),
+        ({"reference": "race=2"}, "reference must be a dict"),
+        ({"strata": "pair"}, "^strata: .*no column 'pair'"),
+        ({"family": "multinomial", "link": "probit"}, "^link does not go with family='multinomial'"),
         ({"prior": "t(3)", "method": "ep"}, "^method='ep' needs a normal prior.*use method='sample'"),
         ({"formula": "y ~ agee"}, "^formula: there is no column 'agee'. Did you mean 'age'"),
     ],

@@ -4,6 +4,7 @@
 import io
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import pytest
 from bayeslogit import BayesianLogisticRegression as Model
 from bayeslogit import Note
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 
 FILE = "bayeslogit-model.json"
 
@@ -147,3 +149,82 @@ def test_a_loaded_model_keeps_its_reading_rules(program, births):
     program("train", "visits.csv", "--numeric", "day", "--na", "visits=99")
     with pytest.warns(Note, match="visits"):
         assert_same_predictions(program, Model.load(FILE), frame)
+
+
+def test_save_and_load_keep_every_parameter(tmp_path, births):
+    X, y = births
+    grades = pd.cut(X.pop("lwt"), [0, 110, 140, 999], labels=["light", "middle", "heavy"]).astype(str)
+    chosen: dict[str, Any] = {
+        "prior": ["t(4)", "smoke=or(0.5,2)"],
+        "prior_scale": 0.7,
+        "method": "auto",
+        "formula": "~ smoke * age + race",
+        "subset": "age > 15",
+        "family": "ordinal",
+        "link": "probit",
+        "order": ["light", "middle", "heavy"],
+        "reference": {"race": 3},
+        "missing": "drop",
+        "new_levels": "error",
+        "bad_rows": "note",
+        "seed": 2**64 - 1,
+        "threads": 1,
+    }
+    assert {*chosen, "strata"} == set(Model().get_params())
+    for model, outcome in ((Model(**chosen), grades), (Model(), y == 1), (Model(strata="ftv"), y.astype(str))):
+        model.fit(X, outcome).save(tmp_path / FILE)
+        loaded = Model.load(tmp_path / FILE)
+        assert loaded.get_params() == model.get_params()
+        assert repr(loaded.classes_) == repr(model.classes_)
+        assert_array_equal(loaded.feature_names_in_, X.columns)
+        assert (loaded.summary(), loaded.loo_, loaded.check_) == (model.summary(), model.loo_, model.check_)
+        assert_array_equal(loaded.coef_, model.coef_)
+        assert_array_equal(clone(loaded).fit(X, outcome).predict_proba(X), model.predict_proba(X))
+
+
+def test_numpys_values_are_saved_and_the_programs_update_keeps_them(program, births):
+    X, y = births
+    parameters: dict[str, Any] = {"seed": np.int64(3), "prior_scale": np.float32(0.5), "order": np.array([1, 0])}
+    Model(family="ordinal", **parameters).fit(X, y).save(FILE)
+    X.assign(low=y).to_csv("data.csv", index=False)
+    program("update", "data.csv", "--allow-repeat")
+    loaded = Model.load(FILE)
+    assert (loaded.seed, loaded.prior_scale, loaded.order, loaded.missing) == (3, 0.5, [1, 0], "error")
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "-t low --ignore lwt --categorical race,ftv --ref race=3 --missing error --prior-scale 0.4",
+        "-f low~.-ui+age:smoke --ignore ht --categorical race --prior t(3) --prior smoke=or(1.2,3.5)",
+        "-f low~log(lwt)+I(age/2.5)+race --categorical race --offset ui --link cloglog --method sample --seed 7",
+        "-f ftv~age+smoke --family ordinal --subset ftv<3",
+        "-f race~age+smoke --family multinomial --ref race=2 --prior normal(0,1)",
+        "-f low~lwt+smoke --strata age",
+        "-f low~lwt+(1|ftv) --prior sd(ftv)=halfnormal(2)",
+    ],
+)
+def test_a_clone_of_the_programs_model_fits_it_again(program, births, flags):
+    frame = births[0].assign(low=births[1]).astype(int)
+    frame.to_csv("data.csv", index=False)
+    report = json.loads(program("train", "data.csv", "--json", *flags.split()))
+    loaded = Model.load(FILE)
+    again = clone(loaded).fit(frame.drop(columns=report["target"]), frame[report["target"]])
+    assert again.log_evidence_ == pytest.approx(report["log_evidence"], abs=1e-6)
+    means = {c.name: c.mean for c in again.summary().coefficients}
+    assert means == pytest.approx({c["name"]: c["mean"] for c in report["coefficients"]}, abs=1e-5)
+    assert loaded.missing == ("error" if "error" in flags else "drop")
+
+
+def test_a_clone_of_a_model_of_counts_is_refused(program, births):
+    X, y = births
+    X.assign(low=y, n=2).to_csv("data.csv", index=False)
+    program("train", "data.csv", "-t", "low", "--trials", "n")
+    with pytest.raises(ValueError, match="Give the counts as sample_weight"):
+        clone(Model.load(FILE)).fit(X, y)
+
+
+@pytest.mark.parametrize("path", sorted(Path(__file__).parents[1].glob("model/version-*/*.json")), ids=lambda p: p.stem)
+def test_saved_files_of_every_format_open(program, path):
+    expected = json.loads(program("summary", path, "--json"))["coefficients"]
+    assert {c.name: c.mean for c in Model.load(path).summary().coefficients} == {c["name"]: c["mean"] for c in expected}

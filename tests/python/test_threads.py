@@ -1,7 +1,8 @@
 # mypy: allow-untyped-defs, allow-untyped-calls, allow-untyped-decorators
-"""The GIL, and Ctrl-C."""
+"""The GIL, Ctrl-C, and the end of the interpreter."""
 
 import signal
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -52,3 +53,31 @@ def test_threads_share_a_model_and_it_keeps_no_rows(arrays):
         results = list(pool.map(model.predict_proba, [X] * 8))
     assert_array_equal(results, [model.predict_proba(X)] * 8)
     assert sys.getrefcount(X) == references
+
+
+DAEMONS = """
+import atexit, threading, time
+atexit.register(lambda: print(Model().fit(X[:50, :2], y[:50]).coef_.shape))  # runs after the package's own handler
+import numpy as np
+from bayeslogit import BayesianLogisticRegression as Model
+
+class SlowToFinalise:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.3)  # so that the threads ask for the GIL during finalisation
+
+def repeat(model, X):
+    while True:
+        model.fit(X, y).predict_proba(X)
+
+slow = SlowToFinalise()
+rng = np.random.default_rng(1)
+X, y = rng.normal(size=(3000, 300)), rng.integers(2, size=3000)
+threading.Thread(target=repeat, args=(Model(method="sample", threads=2), X), daemon=True).start()
+threading.Thread(target=repeat, args=(Model(threads=1), X[:, :2]), daemon=True).start()
+time.sleep(0.4)
+"""
+
+
+def test_the_interpreter_exits_quietly_while_daemon_threads_fit():
+    done = subprocess.run([sys.executable, "-W", "ignore", "-c", DAEMONS], capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "(1, 2)\n", "")

@@ -1,14 +1,15 @@
 """Arrays and frames as named columns of numbers or of levels. A column's dtype says which; its values never do."""
 
-import sys
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils import check_array
 
 from . import _core
+from ._series import as_frame
 
 _NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal", "empty")
 
@@ -39,15 +40,14 @@ def _truth_names(known: list[str]) -> list[str]:
     return [spelled.get(str(truth).casefold(), spelled.get(str(int(truth)), str(truth))) for truth in (False, True)]
 
 
-def _from_series(series: Any, as_levels: bool | None, known: list[str]) -> Column:
-    pandas = sys.modules["pandas"]
-    is_category = isinstance(series.dtype, pandas.CategoricalDtype)
-    kind = pandas.api.types.infer_dtype(series.cat.categories if is_category else series)
+def _from_series(series: Any, as_levels: bool | None, known: list[str], allows_text: bool) -> Column:
+    is_category = isinstance(series.dtype, pd.CategoricalDtype)
+    kind = pd.api.types.infer_dtype(series.cat.categories if is_category else series)
     if kind not in _NUMBERS and kind != "boolean" and series.isna().all():
         return _from_array(np.full(len(series), np.nan), as_levels)
-    if as_levels is False and kind in ("datetime64", "date"):
-        codes, days = series.factorize()  # for a column that the program was told to read as days
-        return _levels(codes, days)
+    # The library reads these as text: dates that the program was told to read as days, and numbers with strays.
+    if as_levels is False and (kind in ("datetime64", "date") or (allows_text and kind.startswith("mixed"))):
+        return _levels(*series.factorize())
     if not is_category and kind not in (*_NUMBERS, "boolean", "string"):
         raise TypeError(
             f"X, column {series.name!r}: it holds {kind} values. Convert it to numbers or to a category, or drop it."
@@ -66,7 +66,7 @@ def _from_series(series: Any, as_levels: bool | None, known: list[str]) -> Colum
 def _checked_array(X: Any) -> NDArray[Any]:
     array: NDArray[Any] = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
     if array.dtype.kind in "SU" or (array.dtype == object and any(isinstance(x, str | bytes) for x in array.flat)):
-        raise ValueError("X holds strings. Give it as a pandas DataFrame, whose columns each have a type.")
+        raise ValueError("X holds strings. Give it as a data frame, whose columns each have a type.")
     if array.dtype.kind in "mM":
         raise TypeError(f"X holds {array.dtype} values. Convert them to numbers.")
     if array.dtype == object:
@@ -82,14 +82,15 @@ class Columns:
     """X, and any columns put beside it. Only those that the library asks for are converted."""
 
     def __init__(self, X: Any) -> None:
-        self._is_frame = "pandas" in sys.modules and isinstance(X, sys.modules["pandas"].DataFrame)
-        labels = list(getattr(X, "columns", ()))
+        self._frame = as_frame(X)
+        labels = self._frame.labels if self._frame else list(getattr(X, "columns", ()))
         self.is_named = any(isinstance(label, str) for label in labels)
         if self.is_named and not all(isinstance(label, str) for label in labels):
             raise TypeError("Only some of X's columns are named by strings. Use X.columns = X.columns.astype(str).")
-        self._X: Any = X if self._is_frame else _checked_array(X)
-        self.rows: int = self._X.shape[0]
-        self.names: list[str] = [str(label) for label in labels] if self.is_named else array_names(self._X.shape[1])
+        self._array = np.empty((0, len(labels))) if self._frame else _checked_array(X)
+        self.rows: int = self._frame.rows if self._frame else len(self._array)
+        self.names = [str(label) for label in labels] if self.is_named else array_names(self._array.shape[1])
+        self.allows_text = False  # among numbers, where the row then gets a remark
         self.known_levels: Mapping[str, list[str]] = {}
         self._added: dict[int, Column] = {}
 
@@ -111,7 +112,7 @@ class Columns:
     def take(self, position: int, as_levels: bool | None) -> Column:
         if position in self._added:
             return self._added[position]
-        if not self._is_frame:
-            return _from_array(self._X[:, position], as_levels)
+        if not self._frame:
+            return _from_array(self._array[:, position], as_levels)
         known = self.known_levels.get(_core.as_cell(self.names[position]), [])
-        return _from_series(self._X.iloc[:, position], as_levels, known)
+        return _from_series(self._frame.column(position), as_levels, known, self.allows_text)

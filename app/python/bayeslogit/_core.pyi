@@ -1,9 +1,17 @@
-from typing import Literal, TypedDict, final, type_check_only
+from typing import Literal, TypeAlias, TypedDict, final, type_check_only
 
 from ._columns import Columns
+from ._outcomes import Outcome
+from ._predictions import Request
+from ._questions import Question
 from ._settings import Settings
 
 version: str
+
+# The number of variables in a coefficient's term, that term's first column, and the estimate.
+Reported: TypeAlias = tuple[int, str, tuple[str, float, float, float, float, float]]
+# The program's JSON, and the notes.
+Answer: TypeAlias = tuple[str, list[str]]
 
 class Error(Exception): ...
 
@@ -11,45 +19,68 @@ class Error(Exception): ...
 class Numbers:
     def __buffer__(self, flags: int, /) -> memoryview: ...
 
+@final
+class Refit: ...
+
 @type_check_only
 class Facts(TypedDict):
-    inputs: dict[str, list[str]]  # with the levels of each, if it has any
+    inputs: dict[str, list[str]]  # in the order of the terms, with the levels of each that has at most three
+    plain_terms: dict[str, bool]  # the columns that are terms as they stand, and whether their levels are numbers
     constants: list[str]
     target: str
-    labels: tuple[str, str]  # the event last
+    family: Literal["binomial", "ordinal", "multinomial", "matched"]
+    link: str
+    labels: list[str]  # the classes in the order of the predictions; of a binary outcome, the event last
+    modelled_classes: list[str]  # grades from the lowest, or classes with the reference first; none if binary
     weights: str | None
     trials: str | None
     trials_are_non_events: bool
+    offset: str | None
+    strata: str | None
+    groups: list[str]
     subset: str | None
     method: Literal["laplace", "ep", "sample"]
     prior_scale: float | None
     imputes: bool
-    log_evidence: float | None
+    command: list[str]  # if the program trained it
+    python_record: str  # JSON, if Python saved it
+
+@type_check_only
+class Scored(TypedDict):
+    p: Numbers
+    complement: Numbers  # 1 - p, of a binary outcome
+    lower: Numbers
+    upper: Numbers
+    draws: Numbers
+    remarks: list[tuple[int, str, str, str]]
+    notes: list[str]
 
 @final
 class Model:
     """It never changes, so threads may share it."""
 
     def facts(self) -> Facts: ...
-    def describe(
-        self, level: float, log_odds: bool, threads: int, /
-    ) -> tuple[str, list[tuple[str, tuple[str, float, float, float, float, float]]]]:
-        """The summary down to its table; and each coefficient's first column and estimate."""
-    def stored_assessment(self) -> str: ...
+    def describe(self, level: float, log_odds: bool, threads: int, /) -> tuple[str, list[Reported], str]:
+        """The summary as text, its coefficients, and the summary as JSON."""
     def covariance(self, threads: int, /) -> Numbers: ...
-    def predict(self, columns: Columns, settings: Settings, level: float, /) -> tuple[tuple[Numbers, ...], list[str]]:
-        """1 - p, p and the interval's ends; and the notes."""
-    def update(self, columns: Columns, settings: Settings, weights: str | None, /) -> tuple[Model, str, list[str]]: ...
+    def draws(self, count: int, seed: int, /) -> tuple[list[str], Numbers]: ...
+    def levels(self, group: str, level: float, threads: int, /) -> tuple[list[str], list[int], list[str], Numbers]:
+        """The levels, their counts of rows, the effects' names, and each effect's mean, sd and interval."""
+    def predict(self, columns: Columns, request: Request, /) -> Scored: ...
+    def update(self, columns: Columns, settings: Settings, weights: str | None, /) -> tuple[Model, list[str]]: ...
+    def effects(self, columns: Columns, question: Question, /) -> Answer: ...
+    def risks(self, columns: Columns, question: Question, /) -> Answer: ...
+    def test_terms(self, columns: Columns, refit: bool, seed: int, threads: int, /) -> Answer: ...
+    def refit(self, name: str, columns: Columns, seed: int, threads: int, notes: list[str], /) -> Refit:
+        """It adds to `notes`."""
     def to_bytes(self) -> bytes: ...
-    def save(self, path: bytes, force: bool, /) -> None: ...
+    def save(self, path: bytes, force: bool, record: str, /) -> None: ...
 
-def train(
-    columns: Columns, settings: Settings, target: str, labels: tuple[str, str], weights: str | None, gaussian: bool, /
-) -> tuple[Model, str, list[str]]:
-    """The model, the summary's lines on the evidence and the checks, and the notes.
+def train(columns: Columns, settings: Settings, outcome: Outcome, gaussian: bool, /) -> tuple[Model, list[str]]:
+    """The model and the notes. With `gaussian`, the automatic method does not sample, so that updates can follow."""
 
-    With `gaussian`, the automatic method does not sample, so that updates can follow.
-    """
+def compare(refits: list[Refit], /) -> tuple[str, list[str]]:
+    """The program's JSON, and the conclusions."""
 
 def load(path: bytes, /) -> Model: ...
 def from_bytes(data: bytes, /) -> Model: ...

@@ -1,5 +1,6 @@
 """The library's notes and errors, as Python's warnings and exceptions."""
 
+import inspect
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,9 +12,17 @@ class Note(UserWarning):
     """Something to know about a result, which the program would print as a note."""
 
 
-def tell(notes: list[str], stacklevel: int) -> None:
+def warn(text: str, kind: type[Warning]) -> None:
+    """The warning points at the first caller outside this package."""
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(text, kind, stacklevel=level)
+
+
+def tell(notes: list[str]) -> None:
     for note in notes:
-        warnings.warn(note, Note, stacklevel=stacklevel + 1)
+        warn(note, Note)
 
 
 @contextmanager

@@ -1,18 +1,40 @@
 """y and sample_weight, and the classes as a model file spells them."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils import assert_all_finite, check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from . import _core
+from ._columns import Columns, Levels
+from ._series import as_frame, as_pandas
+from ._settings import Settings, is_multiclass
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What the extension needs to know of y, which stands beside X's columns."""
+
+    target: str
+    family: str
+    labels: list[str]  # of the classes, in their sorted order
+    order: list[str]  # of an ordinal outcome's grades
+    weights: str | None
+
+
+def _as_column(y: Any) -> Any:
+    frame = None if isinstance(y, pd.DataFrame) else as_frame(y)
+    return frame.column(0).to_frame() if frame and len(frame.labels) == 1 else as_pandas(y)
 
 
 def checked_outcomes(y: Any, rows: int) -> NDArray[Any]:
     if y is None:
         raise ValueError("BayesianLogisticRegression requires y to be passed, but the target y is None.")
+    y = _as_column(y)
     if hasattr(y, "isna") and np.any(y.isna()):
         raise ValueError("Input y contains NaN. Drop the rows that have no outcome.")
     outcomes: NDArray[Any] = column_or_1d(y, warn=True)
@@ -22,28 +44,53 @@ def checked_outcomes(y: Any, rows: int) -> NDArray[Any]:
     return outcomes
 
 
-def two_classes(outcomes: NDArray[Any]) -> NDArray[Any]:
+def _distinct(outcomes: NDArray[Any]) -> NDArray[Any]:
     # Sorting a million strings to learn that there are two would take longer than the fit.
-    first, others = outcomes[:1], outcomes[outcomes != outcomes[:1]]
-    distinct = np.concatenate([first, others[:1], others[others != others[:1]]])
-    check_classification_targets(distinct)
-    classes = np.unique(distinct)
-    if len(classes) > 2:
-        raise ValueError(
-            f"Only binary classification is supported, and y has {len(classes)} classes. "
-            "Fit y == value, or use sklearn.multiclass.OneVsRestClassifier."
-        )
+    native = outcomes.astype(outcomes.dtype.newbyteorder("="), copy=False)
+    distinct = np.asarray(pd.Series(native).unique(), native.dtype)
+    check_classification_targets(np.tile(distinct, 3))  # it warns of a target whose values are mostly distinct
+    return np.unique(distinct)
+
+
+def _family_for(classes: NDArray[Any], settings: Settings) -> str:
     if len(classes) < 2:
         raise ValueError("y has one class or none, and two are needed. partial_fit(X, y, classes=...) can name both.")
-    return classes
+    if len(classes) > 2 and not is_multiclass(settings):
+        raise ValueError(
+            f"Only binary classification is supported with these parameters, and y has {len(classes)} classes. "
+            "family='multinomial' and family='ordinal' take more, but not with method='ep' or strata, "
+            "and only 'ordinal' has other links."
+        )
+    return settings.family if settings.family != "auto" else "binomial" if len(classes) == 2 else "multinomial"
 
 
-def event_codes(outcomes: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.int32]:
-    is_event = outcomes == classes[1]
-    strays = outcomes[~is_event & (outcomes != classes[0])]
-    if len(strays) > 0:
-        raise ValueError(f"y holds {strays[:1].tolist()[0]!r}, but the classes are {classes.tolist()}.")
-    return np.asarray(is_event, np.int32)
+def _grades(y: Any, classes: NDArray[Any], settings: Settings) -> list[Any]:
+    """From the lowest to the highest. They may include some that y lacks."""
+    dtype = getattr(as_pandas(y), "dtype", None)
+    if settings.order is not None:
+        grades = settings.order
+    elif isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
+        grades = dtype.categories.tolist()
+    elif any(isinstance(value, str | bytes) for value in classes):
+        raise ValueError(
+            f"The grades of y are words, whose order is not known: {classes.tolist()}. List them from the lowest to "
+            "the highest in order=[...], or make y an ordered categorical."
+        )
+    else:
+        grades = classes.tolist()
+    for value in classes.tolist():
+        if value not in grades:
+            raise ValueError(f"y holds {value!r}, which is not in order={grades}. Add it there, or correct y.")
+    return grades
+
+
+def class_codes(outcomes: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.int32]:
+    codes = np.full(len(outcomes), -1, np.int32)
+    for code, value in enumerate(classes):
+        codes[outcomes == value] = code
+    if (codes < 0).any():
+        raise ValueError(f"y holds {outcomes[codes < 0][:1].tolist()[0]!r}, but the classes are {classes.tolist()}.")
+    return codes
 
 
 def _meaning(label: str) -> float | str:
@@ -51,16 +98,16 @@ def _meaning(label: str) -> float | str:
     return label.casefold() if number is None else number
 
 
-def labels_of(classes: NDArray[Any]) -> tuple[str, str]:
-    negative, positive = (_core.as_cell(str(value)) for value in classes)
-    if not negative or not positive or _meaning(negative) == _meaning(positive):
+def labels_of(classes: NDArray[Any]) -> list[str]:
+    labels = [_core.as_cell(str(value)) for value in classes]
+    if not all(labels) or len({_meaning(label) for label in labels}) < len(labels):
         raise ValueError(
             f"A model file could not tell the classes {classes.tolist()} apart or from a missing value. Rename one."
         )
-    return negative, positive
+    return labels
 
 
-def classes_of(labels: tuple[str, str]) -> NDArray[Any]:
+def classes_of(labels: list[str]) -> NDArray[Any]:
     if {label.casefold() for label in labels} == {"false", "true"}:
         return np.array([label.casefold() == "true" for label in labels])
     for kind in (int, float):
@@ -73,11 +120,52 @@ def classes_of(labels: tuple[str, str]) -> NDArray[Any]:
 
 
 def checked_weights(sample_weight: Any, rows: int) -> NDArray[np.float64]:
+    given = as_pandas(sample_weight)
+    if np.isscalar(given) or getattr(given, "shape", None) == ():
+        given = np.full(rows, given)
     weights: NDArray[np.float64] = check_array(
-        sample_weight, ensure_2d=False, dtype=np.float64, order="C", input_name="sample_weight"
+        given, ensure_2d=False, dtype=np.float64, order="C", input_name="sample_weight"
     )
     if weights.shape != (rows,):
         raise ValueError(f"sample_weight has shape {weights.shape}, but X has {rows} rows.")
     if not weights.any():
         raise ValueError("Every sample_weight is zero.")
     return weights
+
+
+def put_weights(columns: Columns, sample_weight: Any, name: str | None = None) -> str | None:
+    """Sets any weights beside X, and returns the name of their column."""
+    if sample_weight is not None:
+        name = name or columns.unused_name("sample_weight")
+        columns.put(name, checked_weights(sample_weight, columns.rows))
+    return name
+
+
+def _target_name(formula: str | None, y: Any, columns: Columns) -> str:
+    """The formula's outcome, which y then stands for even if X has it; else y's own name."""
+    left, tilde, _ = (formula or "").partition("~")
+    if tilde and left.strip().startswith("cbind("):
+        raise ValueError("y holds classes, so the formula cannot use cbind(). Give the counts as sample_weight.")
+    if tilde and left.strip():
+        return _core.as_cell(left.strip().strip("`'\""))
+    name = getattr(y, "name", None)
+    return columns.unused_name((_core.as_cell(name) if isinstance(name, str) else "") or "y")
+
+
+def put_first_outcomes(
+    columns: Columns, y: Any, declared: Any, sample_weight: Any, settings: Settings
+) -> tuple[Outcome, NDArray[Any]]:
+    """Sets y and the weights beside X for a first fit. It also returns the classes, which are sorted."""
+    outcomes = checked_outcomes(y, columns.rows)
+    classes = _distinct(outcomes if declared is None else np.asarray(declared))
+    family = _family_for(classes, settings)
+    codes, labels = class_codes(outcomes, classes), labels_of(classes)
+    if family != "binomial" and (absent := classes[np.bincount(codes, minlength=len(classes)) == 0].tolist()):
+        raise ValueError(f"The first batch of a {family} model must hold every class, and it lacks {absent}.")
+    order = []
+    if family == "ordinal":
+        label_of = dict(zip(classes.tolist(), labels, strict=True))
+        order = [label_of.get(grade) or _core.as_cell(str(grade)) for grade in _grades(y, classes, settings)]
+    target = _target_name(settings.formula, y, columns)
+    columns.put(target, Levels(codes, labels))
+    return Outcome(target, family, labels, order, put_weights(columns, sample_weight)), classes

@@ -1,0 +1,72 @@
+"""The frames and columns of polars and pyarrow, seen as pandas sees its own. Neither library is imported here."""
+
+import sys
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+
+class Frame(NamedTuple):
+    labels: list[Any]
+    rows: int
+    column: Callable[[int], Any]  # a pandas Series
+
+
+def _is_of(value: Any, module: str, *classes: str) -> bool:
+    return module in sys.modules and isinstance(value, tuple(getattr(sys.modules[module], name) for name in classes))
+
+
+def _from_arrow(array: Any, name: Any) -> Any:
+    arrow = sys.modules["pyarrow"]
+    if array.type in (arrow.string(), arrow.large_string(), arrow.string_view()):
+        array = array.cast(arrow.large_string()).dictionary_encode()  # so that no Python string is made for a row
+    elif arrow.types.is_dictionary(array.type) and not array.type.ordered:
+        # pandas refuses a dictionary with a null or a repeated entry, and Arrow allows both.
+        values = array.type.value_type
+        values = arrow.large_string() if values == arrow.string_view() else values
+        chunks = [chunk.dictionary.cast(values).take(chunk.indices) for chunk in getattr(array, "chunks", [array])]
+        array = arrow.chunked_array(chunks, values).dictionary_encode()
+    nullable = {arrow.int64(): pd.Int64Dtype(), arrow.uint64(): pd.UInt64Dtype()}  # a float would merge long ids
+    return pd.Series(array.to_pandas(types_mapper=nullable.get if array.null_count else None), name=name)
+
+
+def _from_polars(series: Any) -> Any:
+    polars = sys.modules["polars"]
+    if series.dtype in (polars.String, polars.Categorical, polars.Enum):
+        is_ordered = series.dtype == polars.Enum
+        if not is_ordered:
+            series = series.cast(polars.String)
+            series = series.cast(polars.Enum(series.drop_nulls().unique().sort()))
+        codes = series.to_physical().cast(polars.Int32).fill_null(-1).to_numpy()
+        values = pd.Categorical.from_codes(codes, series.dtype.categories.to_list(), ordered=is_ordered)
+    elif series.dtype.is_integer() and series.null_count():
+        values = pd.arrays.IntegerArray(series.fill_null(0).to_numpy(), series.is_null().to_numpy())
+    elif series.dtype.is_nested():
+        values = series.to_list()
+    else:
+        values = series.to_numpy()
+    return pd.Series(values, name=series.name, copy=False)
+
+
+def as_pandas(column: Any, name: Any = None) -> Any:
+    """A column of polars or Arrow as a pandas Series. Anything else comes back as it is."""
+    if _is_of(column, "polars", "Series"):
+        return _from_polars(column)
+    if _is_of(column, "pyarrow", "Array", "ChunkedArray"):
+        return _from_arrow(column, name)
+    if isinstance(column, pd.Series) and isinstance(column.dtype, pd.ArrowDtype):
+        return _from_arrow(sys.modules["pyarrow"].array(column), column.name)
+    return column
+
+
+def as_frame(X: Any) -> Frame | None:
+    if isinstance(X, pd.DataFrame):
+        return Frame(list(X.columns), len(X), lambda j: as_pandas(X.iloc[:, j]))
+    if _is_of(X, "polars", "DataFrame"):
+        return Frame(X.columns, X.height, lambda j: as_pandas(X.to_series(j)))
+    if _is_of(X, "pyarrow", "Table", "RecordBatch"):
+        return Frame(X.schema.names, X.num_rows, lambda j: as_pandas(X.column(j), X.field(j).name))
+    if _is_of(X, "polars", "LazyFrame"):
+        raise TypeError("X is a LazyFrame. Give X.collect().")
+    return None

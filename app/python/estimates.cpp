@@ -1,0 +1,119 @@
+// What a model says without any rows.
+#include "bayeslogit/design/groups/names.hpp"
+#include "bayeslogit/likelihood/binomial.hpp"
+#include "bayeslogit/report/training_report.hpp"
+#include "bayeslogit/services/summary.hpp"
+#include "binding.hpp"
+#include "interruptible.hpp"
+
+namespace bayeslogit::python {
+namespace {
+
+const std::string& first_column_of(const Encoding& encoding, const Term& term) {
+  return encoding.columns[encoding.inputs_of(term.variables.front()).front()].name;
+}
+
+py::dict inputs_of(const Model& model) {
+  py::dict inputs;
+  // This fixes their order.
+  for (const Term& term : std::span(model.encoding.terms).subspan(1)) inputs[py::str(first_column_of(model.encoding, term))] = py::list();
+  for (const InputColumn& column : std::span(model.encoding.columns).first(model.encoding.read_columns())) {
+    // Two levels and (missing) are all that a column of truth values can have.
+    inputs[py::str(column.name)] = column.levels.size() <= 3 ? column.levels : Texts();
+  }
+  for (const auto& name : {model.response.offset, model.response.strata}) {
+    if (name) inputs.attr("setdefault")(*name, py::list());
+  }
+  return inputs;
+}
+
+// The columns that are terms as they stand, and whether each has numbers for levels.
+py::dict plain_terms_of(const Encoding& encoding) {
+  py::dict plain;
+  for (const Term& term : encoding.terms) {
+    if (term.variables.size() != 1 || encoding.variables[term.variables.front()].transform != Transform::none) continue;
+    const InputColumn& column = encoding.column_of(term.variables.front());
+    if (!column.derivation) plain[py::str(column.name)] = column.is_categorical() && column.numeric_levels;
+  }
+  return plain;
+}
+
+py::dict facts_of(const Model& model) {
+  using namespace py::literals;
+  const Response& response = model.response;
+  py::list constants;
+  for (const ConstantColumn& constant : model.encoding.constants) constants.append(constant.name);
+  return py::dict(
+      "inputs"_a = inputs_of(model), "plain_terms"_a = plain_terms_of(model.encoding), "constants"_a = constants,
+      "target"_a = response.target, "family"_a = name_of(response.family), "link"_a = response.link->link_name(),
+      "labels"_a = response.has_classes() ? response.shown_classes : Texts{response.negative, response.positive},
+      "modelled_classes"_a = response.classes, "weights"_a = response.weights, "trials"_a = response.trials,
+      "trials_are_non_events"_a = response.trials_are_non_events, "offset"_a = response.offset,
+      "strata"_a = response.strata, "groups"_a = group_term_texts(model.encoding),
+      "subset"_a = model.training.subset ? std::optional(model.training.subset->text) : std::nullopt,
+      "method"_a = name_of(model.method),
+      "prior_scale"_a = model.prior.scale_is_learned ? std::nullopt : std::optional(model.prior.scale),
+      "imputes"_a = model.encoding.imputes, "command"_a = model.training.command,
+      "python_record"_a = model.training.python_record);
+}
+
+py::tuple describe(const Model& model, double level, bool log_odds, int threads) {
+  std::vector<Estimate> coefficients;
+  std::string json;
+  const std::string text = interruptibly(threads, [&](const Context& context) {
+    Training training = recall_training(model, level, context);
+    json = training_json(training, {});
+    std::string summary = training_summary(training, {log_odds, true});
+    coefficients = std::move(training.coefficients);
+    return summary;
+  });
+  const Encoding& encoding = model.encoding;
+  py::list rows;
+  for (const Estimate& c : coefficients) {
+    const Term& term = encoding.terms[c.term];
+ rows.append(py::make_tuple(term.variables.size(), c.term == 0 ? "" : first_column_of(encoding, term),
+        py::make_tuple(c.name, c.mean, c.sd, c.lower, c.upper, c.p_positive)));
+  }
+  return py::make_tuple(text, rows, json);
+}
+
+Numbers covariance_of(const Model& model, int threads) {
+  return interruptibly(threads, [&](const Context& context) {
+    return numbers_of(coefficient_covariance(model.encoding, model.posterior.gaussian, context));
+  });
+}
+
+std::pair<Texts, Numbers> draws_of(const Model& model, Index count, std::uint64_t seed) {
+  return interruptibly(1, [&](const Context&) {
+    const NamedDraws drawn = draw_coefficients(model, count, seed);
+    return std::pair(drawn.names, numbers_of(drawn.draws));
+  });
+}
+
+py::tuple levels_of(const Model& model, const std::string& group, double level, int threads) {
+  const std::size_t t = find_group(model, group);
+  const GroupTerm& term = model.encoding.groups[t];
+  Texts levels;
+  Numbers figures = interruptibly(threads, [&](const Context& context) {
+    for (std::ptrdiff_t i = 0; i < term.levels(); ++i) levels.push_back(group_level_name(model.encoding, term, i));
+    Numbers all;
+    for (const Interval& x : estimate_levels(model, t, level, context))
+      all.values.insert(all.values.end(), {x.mean, x.sd, x.lower, x.upper});
+    return all;
+  });
+  py::list effects;
+  for (const GroupEffect& effect : group_effects(model.encoding, term)) effects.append(effect.name);
+  return py::make_tuple(levels, term.rows, effects, std::move(figures));
+}
+
+}  // namespace
+
+void define_estimates(py::class_<Model>& model) {
+  model.def("facts", facts_of)
+      .def("describe", describe)
+      .def("covariance", covariance_of)
+      .def("draws", draws_of)
+      .def("levels", levels_of);
+}
+
+}  // namespace bayeslogit::python

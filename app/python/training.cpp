@@ -1,0 +1,108 @@
+// fit and partial_fit.
+#include "bayeslogit/services/study.hpp"
+#include "bayeslogit/services/train.hpp"
+#include "bayeslogit/services/update.hpp"
+#include "interruptible.hpp"
+#include "lent_frame.hpp"
+
+namespace bayeslogit::python {
+namespace {
+
+// So that the program takes a level such as NA for that level.
+void spare_levels(Model& model) {
+  std::erase_if(model.training.reading.missing_tokens, [&](const std::string& token) {
+    const MissingTokens missing({&token, 1});
+    const auto matches = [&](const std::string& text) { return missing.match(text); };
+    const auto has_level = [&](const InputColumn& column) { return std::ranges::any_of(column.levels, matches); };
+    return matches(model.response.positive) || matches(model.response.negative) ||
+           std::ranges::any_of(model.response.shown_classes, matches) ||
+           std::ranges::any_of(model.encoding.columns, has_level) ||
+           std::ranges::any_of(model.encoding.constants, matches, &ConstantColumn::value);
+  });
+}
+
+py::tuple finish(Model model, const Notes& notes) {
+  if (!is_from_program(model)) spare_levels(model);
+  return py::make_tuple(std::move(model), render(notes, as_keyword));
+}
+
+std::optional<Method> method_of(py::handle settings) {
+  if (settings.attr("method").is_none()) return std::nullopt;
+  return static_cast<Method>(choice(settings, "method", method_choices));
+}
+
+MissingPolicy policy_of(py::handle settings) {
+  constexpr std::array<std::string_view, 3> policies{"drop", "error", "impute"};
+  return static_cast<MissingPolicy>(choice(settings, "missing", policies));
+}
+
+ModelSpec spec_of(py::handle settings, py::handle outcome) {
+  constexpr std::array<std::string_view, 3> link_names{"logit", "probit", "cloglog"};  // as in all_links()
+  ModelSpec spec;
+  spec.target = field<std::string>(outcome, "target");
+  spec.family = static_cast<Family>(choice(outcome, "family", family_names));
+  spec.order = field<Texts>(outcome, "order");
+  spec.weights = field<std::optional<std::string>>(outcome, "weights");
+  spec.link = all_links()[choice(settings, "link", link_names)];
+  spec.strata = field<std::optional<std::string>>(settings, "strata");
+  spec.formula = field<std::optional<std::string>>(settings, "formula");
+  spec.subset = field<std::optional<std::string>>(settings, "subset");
+  spec.missing = policy_of(settings);
+  const auto labels = field<Texts>(outcome, "labels");
+  if (spec.family == Family::binomial) spec.positive = labels.at(1);
+  // The program would take the non-event of two classes, by its name. A later entry replaces this one.
+  if (spec.family == Family::multinomial && labels.size() == 2) spec.references = {*spec.target + "=" + labels[0]};
+  for (const std::string& reference : field<Texts>(settings, "references")) spec.references.push_back(reference);
+  return spec;
+}
+
+py::tuple train_on(py::handle columns, py::handle settings, py::handle outcome, bool stay_gaussian) {
+  const LentFrame lent(columns);
+  TrainOptions options;
+  options.data = lent.source({.missing_tokens = {}});
+  options.spec = spec_of(settings, outcome);
+  for (const std::string& name : lent.frame().column_names) options.spec.mentioned.push_back(as_cell(name));
+  options.priors = field<Texts>(settings, "priors");
+  const auto scale = field<std::optional<double>>(settings, "prior_scale");
+  options.prior_scale = scale.value_or(default_prior_scale);
+  options.learn_prior_scale = !scale;
+  options.method = method_of(settings);
+  options.stay_gaussian = stay_gaussian;
+  options.seed = field<std::uint64_t>(settings, "seed");
+  Notes notes;
+  Model model = interruptibly(field<int>(settings, "threads"),
+                              [&](const Context& context) { return train(options, notes, context).model; });
+  // A first batch need not hold the non-event.
+  if (!model.response.has_classes()) model.response.negative = field<Texts>(outcome, "labels").front();
+  model.training.reading.missing_tokens = usual_missing_tokens();
+  return finish(std::move(model), notes);
+}
+
+py::tuple update_on(const Model& model, py::handle columns, py::handle settings,
+                    const std::optional<std::string>& weights) {
+  const LentFrame lent(columns);
+  UpdateOptions options;
+  options.data = lent.source(reading_of(model));
+  options.rules = rules_for(model);
+  options.rules.refuses_new_levels = field<bool>(settings, "refuses_new_levels");
+  if (!model.encoding.imputes && policy_of(settings) == MissingPolicy::error)
+    options.rules.missing = MissingPolicy::error;
+  options.allow_repeat = true;
+  options.method = method_of(settings);
+  Notes notes;
+  Model updated = interruptibly(field<int>(settings, "threads"), [&](const Context& context) {
+    Model earlier = model;
+    earlier.response.weights = weights;
+    return update(std::move(earlier), options, notes, context).training.model;
+  });
+  return finish(std::move(updated), notes);
+}
+
+}  // namespace
+
+void define_training(py::module_& module, py::class_<Model>& model) {
+  module.def("train", train_on);
+  model.def("update", update_on);
+}
+
+}  // namespace bayeslogit::python
