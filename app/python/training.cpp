@@ -1,4 +1,5 @@
 // fit and partial_fit.
+#include "bayeslogit/design/formula/formula.hpp"
 #include "bayeslogit/services/study.hpp"
 #include "bayeslogit/services/train.hpp"
 #include "bayeslogit/services/update.hpp"
@@ -56,12 +57,19 @@ ModelSpec spec_of(py::handle settings, py::handle outcome) {
   return spec;
 }
 
+// A dot leaves no column out. Without one, the columns that the formula does not name are never read.
+Texts columns_to_keep(const Frame& frame, const std::optional<std::string>& formula) {
+  Texts names;
+  for (const std::string& name : frame.column_names) names.push_back(as_cell(name));
+  return !formula || parse_formula(*formula, names).has_dot ? names : Texts();
+}
+
 py::tuple train_on(py::handle columns, py::handle settings, py::handle outcome, bool stay_gaussian) {
   const LentFrame lent(columns);
   TrainOptions options;
   options.data = lent.source({.missing_tokens = {}});
   options.spec = spec_of(settings, outcome);
-  for (const std::string& name : lent.frame().column_names) options.spec.mentioned.push_back(as_cell(name));
+  options.spec.mentioned = columns_to_keep(lent.frame(), options.spec.formula);
   options.priors = field<Texts>(settings, "priors");
   const auto scale = field<std::optional<double>>(settings, "prior_scale");
   options.prior_scale = scale.value_or(default_prior_scale);
