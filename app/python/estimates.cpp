@@ -16,7 +16,8 @@ const std::string& first_column_of(const Encoding& encoding, const Term& term) {
 py::dict inputs_of(const Model& model) {
   py::dict inputs;
   // This fixes their order.
-  for (const Term& term : std::span(model.encoding.terms).subspan(1)) inputs[py::str(first_column_of(model.encoding, term))] = py::list();
+  for (const Term& term : std::span(model.encoding.terms).subspan(1))
+    inputs[py::str(first_column_of(model.encoding, term))] = py::list();
   for (const InputColumn& column : std::span(model.encoding.columns).first(model.encoding.read_columns())) {
     // Two levels and (missing) are all that a column of truth values can have.
     inputs[py::str(column.name)] = column.levels.size() <= 3 ? column.levels : Texts();
@@ -27,15 +28,24 @@ py::dict inputs_of(const Model& model) {
   return inputs;
 }
 
-// The columns that are terms as they stand, and whether each has numbers for levels.
-py::dict plain_terms_of(const Encoding& encoding) {
-  py::dict plain;
+// The columns that are terms as they stand.
+Texts plain_terms_of(const Encoding& encoding) {
+  Texts plain;
   for (const Term& term : encoding.terms) {
     if (term.variables.size() != 1 || encoding.variables[term.variables.front()].transform != Transform::none) continue;
     const InputColumn& column = encoding.column_of(term.variables.front());
-    if (!column.derivation) plain[py::str(column.name)] = column.is_categorical() && column.numeric_levels;
+    if (!column.derivation) plain.push_back(column.name);
   }
   return plain;
+}
+
+// The categorical columns that have numbers for levels.
+Texts coded_of(const Encoding& encoding) {
+  Texts coded;
+  for (const InputColumn& column : encoding.columns) {
+    if (column.is_categorical() && column.numeric_levels && !column.is_grouping) coded.push_back(column.name);
+  }
+  return coded;
 }
 
 py::dict facts_of(const Model& model) {
@@ -44,8 +54,9 @@ py::dict facts_of(const Model& model) {
   py::list constants;
   for (const ConstantColumn& constant : model.encoding.constants) constants.append(constant.name);
   return py::dict(
-      "inputs"_a = inputs_of(model), "plain_terms"_a = plain_terms_of(model.encoding), "constants"_a = constants,
-      "target"_a = response.target, "family"_a = name_of(response.family), "link"_a = response.link->link_name(),
+      "inputs"_a = inputs_of(model), "plain_terms"_a = plain_terms_of(model.encoding),
+      "coded"_a = coded_of(model.encoding), "constants"_a = constants, "target"_a = response.target,
+      "family"_a = name_of(response.family), "link"_a = response.link->link_name(),
       "labels"_a = response.has_classes() ? response.shown_classes : Texts{response.negative, response.positive},
       "modelled_classes"_a = response.classes, "weights"_a = response.weights, "trials"_a = response.trials,
       "trials_are_non_events"_a = response.trials_are_non_events, "offset"_a = response.offset,
@@ -71,8 +82,8 @@ py::tuple describe(const Model& model, double level, bool log_odds, int threads)
   py::list rows;
   for (const Estimate& c : coefficients) {
     const Term& term = encoding.terms[c.term];
- rows.append(py::make_tuple(term.variables.size(), c.term == 0 ? "" : first_column_of(encoding, term),
-        py::make_tuple(c.name, c.mean, c.sd, c.lower, c.upper, c.p_positive)));
+    rows.append(py::make_tuple(term.variables.size(), c.term == 0 ? "" : first_column_of(encoding, term),
+                               py::make_tuple(c.name, c.mean, c.sd, c.lower, c.upper, c.p_positive)));
   }
   return py::make_tuple(text, rows, json);
 }

@@ -140,3 +140,8 @@ def test_refusals_name_the_place(births):
         assert np.isnan(model.predict_proba(X.assign(age=1e300))).all()
     with pytest.raises(ValueError, match="level must be"):
         model.predict_interval(X, 95)
+
+
+def test_the_outcome_may_be_written_as_a_factor(births):
+    X, y = births
+    assert_array_equal(Model(formula="factor(low) ~ .").fit(X.assign(low=y), y).coef_, Model().fit(X, y).coef_)

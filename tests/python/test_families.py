@@ -35,7 +35,7 @@ def maximum(log_likelihood, start):
 def test_a_link_under_a_flat_prior_is_maximum_likelihood(graded, link):
     X, y = graded[0], graded[1] > 1
     model = Model(link=link, prior="flat").fit(X, y)
-    w = maximum(lambda w: np.log(np.abs(LINKS[link](w[0] + X @ w[1:]) - ~y)).sum(), np.zeros(3))
+    w = maximum(lambda w: np.log(np.abs(LINKS[link](w[0] + X @ w[1:]) - ~y).clip(1e-300)).sum(), np.zeros(3))
     assert_allclose([*model.intercept_, *model.coef_[0]], w, atol=1e-4)
     assert_allclose(model.predict_proba(X)[:, 1], LINKS[link](w[0] + X @ w[1:]), atol=0.01)
 
@@ -145,3 +145,20 @@ def test_matched_sets_maximise_the_conditional_likelihood(infert):
     assert set(remarks.remark) == {"missing", "incomplete"}
     with pytest.raises(ValueError, match="cannot be had from matched sets"):
         model.effects(X)
+
+
+def test_the_order_needs_only_the_grades_that_a_subset_keeps(graded):
+    X, grade = graded
+    y, kept = np.array(GRADES)[grade], grade < 2
+    model = Model(family="ordinal", order=GRADES[:2], subset="y != 'high'").fit(X, y)
+    assert_allclose(model.coef_, Model(family="ordinal", order=GRADES[:2]).fit(X[kept], y[kept]).coef_)
+    assert not model.predict_proba(X)[:, model.classes_ == "high"].any()
+    with pytest.raises(ValueError, match="'high'.*order"):
+        model.set_params(subset="x0 > 0").fit(X, y)
+
+
+@pytest.mark.parametrize("family", ["ordinal", "multinomial"])
+def test_weights_must_leave_two_classes(graded, family):
+    X, grade = graded
+    with pytest.raises(ValueError, match="Only one class of y has a sample_weight"):
+        Model(family=family).fit(X, grade, grade == 1)

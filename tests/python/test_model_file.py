@@ -96,7 +96,7 @@ def test_a_model_of_counts_takes_single_rows(program, births):
 def test_the_programs_event_stays_the_second_class(program, penguins):
     penguins.to_csv("data.csv", index=False)
     program("train", "data.csv", "-t", "sex", "--positive", "female")
-    with pytest.warns(Note, match="not in sorted order"):
+    with pytest.warns(Note, match="not in sorted order.*A new fit would take 'male' as the event"):
         model = Model.load(FILE)
     known = penguins.dropna()
     assert model.classes_.tolist() == ["male", "female"]
@@ -198,6 +198,8 @@ def test_numpys_values_are_saved_and_the_programs_update_keeps_them(program, bir
         "-t low --ignore lwt --categorical race,ftv --ref race=3 --missing error --prior-scale 0.4",
         "-f low~.-ui+age:smoke --ignore ht --categorical race --prior t(3) --prior smoke=or(1.2,3.5)",
         "-f low~log(lwt)+I(age/2.5)+race --categorical race --offset ui --link cloglog --method sample --seed 7",
+        "-f low~(`RACE`+age)^2+I(race==1&lwt>120)+(1|ftv) --categorical race,ftv --method laplace",
+        "-f low~lwt+(0+race|ftv) --categorical race --method laplace",
         "-f ftv~age+smoke --family ordinal --subset ftv<3",
         "-f race~age+smoke --family multinomial --ref race=2 --prior normal(0,1)",
         "-f low~lwt+smoke --strata age",

@@ -25,7 +25,8 @@ class Refit: ...
 @type_check_only
 class Facts(TypedDict):
     inputs: dict[str, list[str]]  # in the order of the terms, with the levels of each that has at most three
-    plain_terms: dict[str, bool]  # the columns that are terms as they stand, and whether their levels are numbers
+    plain_terms: list[str]  # the columns that are terms as they stand
+    coded: list[str]  # the categorical columns that have numbers for levels
     constants: list[str]
     target: str
     family: Literal["binomial", "ordinal", "multinomial", "matched"]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from . import _core
 from ._columns import array_names
 from ._inputs import Inputs
 from ._outcomes import classes_of
@@ -15,7 +16,7 @@ from ._settings import CHOICES, is_list
 if TYPE_CHECKING:
     from ._core import Facts
 
-_DOT = re.compile(r"""`[^`]*`|"[^"]*"|'[^']*'|(?<![\w.])(\.)(?![\w.])""")  # a formula's, outside quotes and names
+_TOKEN = re.compile(r"""`[^`]*`|"[^"]*"|'[^']*'|[\w.]+(?:\s*\()?|\S""")  # a function's name comes with its "("
 _LIST_ITEM = re.compile(r"(?:`[^`]*`|[^,])+")
 
 
@@ -55,17 +56,31 @@ def _name(column: str) -> str:
     return column if column.isidentifier() else f'"{column}"' if "`" in column else f"`{column}`"
 
 
+def _respelled(right: str, spellings: dict[str, str]) -> str:
+    """Replaces the names that stand outside every function. As in the program, case matters only in a tie."""
+    folded = {name.casefold(): spelling for name, spelling in spellings.items()}
+    in_function: list[bool] = []  # for each open parenthesis
+
+    def respell(found: re.Match[str]) -> str:
+        token = found[0]
+        if token.endswith("("):
+            in_function.append(token != "(")
+        elif token == ")":
+            del in_function[-1:]
+        elif not any(in_function) and not token.isdigit():
+            name = _core.as_cell(token[1:-1] if token[0] in "`\"'" else token)
+            return spellings.get(name) or folded.get(name.casefold(), token)
+        return token
+
+    return _TOKEN.sub(respell, right)
+
+
 def _formula_of_program(facts: "Facts") -> str:
     """It names the terms that the program kept, and says what its other flags said of the columns."""
-    terms = facts["plain_terms"]
-    spelled = {column: f"factor({_name(column)})" if is_coded else _name(column) for column, is_coded in terms.items()}
-    every = " + ".join(spelled.values()) or "1"
+    spelled = {c: f"factor({_name(c)})" if c in facts["coded"] else _name(c) for c in facts["inputs"]}
+    every = " + ".join(spelled[column] for column in facts["plain_terms"]) or "1"
     typed = _flag_values(facts, "formula")
-    right = every
-    if typed:
-        right = _DOT.sub(lambda found: f"({every})" if found[1] else found[0], typed[-1].split("~", 1)[-1]).strip()
-        if _flag_values(facts, "categorical"):
-            right += "".join(f" + {spelled[c]}" for c in terms if terms[c] and spelled[c] not in right)
+    right = _respelled(typed[-1].split("~", 1)[-1].strip(), spelled | {".": f"({every})"}) if typed else every
     if facts["offset"] is not None and _flag_values(facts, "offset"):
         right += f" + offset({_name(facts['offset'])})"
     left = _name(facts["target"])
@@ -128,6 +143,7 @@ def recall(facts: "Facts") -> tuple[dict[str, Any], Inputs, list[str]]:
         first, event = inputs.classes.tolist()
         notes.append(
             f"the event is {event!r}, so classes_ is {[first, event]}, which is not in sorted order. "
-            "scikit-learn's metrics assume that it is: give them y == classes_[1]."
+            "scikit-learn's metrics assume that it is: give them y == classes_[1]. "
+            f"A new fit would take {first!r} as the event."
         )
     return parameters, inputs, notes

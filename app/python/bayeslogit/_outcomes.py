@@ -1,5 +1,6 @@
 """y and sample_weight, and the classes as a model file spells them."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -65,8 +66,9 @@ def _family_for(classes: NDArray[Any], settings: Settings) -> str:
 
 
 def _grades(y: Any, classes: NDArray[Any], settings: Settings) -> list[Any]:
-    """From the lowest to the highest. They may include some that y lacks."""
-    dtype = getattr(as_pandas(y), "dtype", None)
+    """From the lowest to the highest. They may include some that y lacks, and lack some that a subset leaves out."""
+    column = _as_column(y)
+    dtype = getattr(as_pandas(column.iloc[:, 0]) if isinstance(column, pd.DataFrame) else column, "dtype", None)
     if settings.order is not None:
         grades = settings.order
     elif isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
@@ -79,7 +81,7 @@ def _grades(y: Any, classes: NDArray[Any], settings: Settings) -> list[Any]:
     else:
         grades = classes.tolist()
     for value in classes.tolist():
-        if value not in grades:
+        if value not in grades and settings.subset is None:
             raise ValueError(f"y holds {value!r}, which is not in order={grades}. Add it there, or correct y.")
     return grades
 
@@ -147,7 +149,8 @@ def _target_name(formula: str | None, y: Any, columns: Columns) -> str:
     if tilde and left.strip().startswith("cbind("):
         raise ValueError("y holds classes, so the formula cannot use cbind(). Give the counts as sample_weight.")
     if tilde and left.strip():
-        return _core.as_cell(left.strip().strip("`'\""))
+        called = re.fullmatch(r"\s*factor\s*\((.*)\)\s*", left)
+        return _core.as_cell((called[1] if called else left).strip().strip("`'\""))
     name = getattr(y, "name", None)
     return columns.unused_name((_core.as_cell(name) if isinstance(name, str) else "") or "y")
 
@@ -162,6 +165,10 @@ def put_first_outcomes(
     codes, labels = class_codes(outcomes, classes), labels_of(classes)
     if family != "binomial" and (absent := classes[np.bincount(codes, minlength=len(classes)) == 0].tolist()):
         raise ValueError(f"The first batch of a {family} model must hold every class, and it lacks {absent}.")
+    if family != "binomial" and sample_weight is not None:
+        counted = np.bincount(codes, checked_weights(sample_weight, columns.rows) != 0)
+        if np.count_nonzero(counted) < 2:
+            raise ValueError("Only one class of y has a sample_weight above zero, and two are needed.")
     order = []
     if family == "ordinal":
         label_of = dict(zip(classes.tolist(), labels, strict=True))
