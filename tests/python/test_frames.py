@@ -110,6 +110,8 @@ def test_an_ordered_type_orders_the_grades(housing):
     enum = pl.Series(y.tolist(), dtype=pl.Enum(grades))
     for ordered in (enum, pa.array(pd.Categorical(y, grades, ordered=True))):
         assert_array_equal(Model(family="ordinal").fit(X, ordered, weights).grades_, grades)
+    with pytest.warns(UserWarning, match="column-vector"):
+        assert_array_equal(Model(family="ordinal").fit(X, enum.to_frame(), weights).grades_, grades)
 
 
 def test_other_kinds_are_refused_by_name(make, columns):
@@ -124,3 +126,17 @@ def test_other_kinds_are_refused_by_name(make, columns):
 def test_a_lazy_frame_is_refused(columns):
     with pytest.raises(TypeError, match=r"X.collect\(\)"):
         Model().fit(pl.LazyFrame(columns), columns["low"])
+
+
+def test_polars_widest_integers_are_numbers(columns):
+    X, y = pl.DataFrame({"age": [None, *columns["age"][1:]]}), columns["low"]
+    assert_array_equal(Model(missing="drop").fit(X.cast(pl.Int128), y).coef_, Model(missing="drop").fit(X, y).coef_)
+
+
+def test_a_columns_own_values_may_be_set_in_turn(make, columns):
+    y = columns.pop("low")
+    X = make(columns)
+    model = Model().fit(X, y)
+    expected = model.risks(X, at={"race": ["black", "white"]})
+    for values in (make({"race": ["black", "white"]})["race"], pd.Categorical(["black", "white", "black"]).unique()):
+        pd.testing.assert_frame_equal(model.risks(X, at={"race": values}), expected)

@@ -51,7 +51,7 @@ def test_a_later_batch_brings_its_groups(clinics):
     assert len(model.group_effects("clinic")) == 15
     after = model.partial_fit(X[450:], y[450:]).group_effects("(1|clinic)").set_index("level")["mean"]
     whole = Model(formula="~ x + (1|clinic)").fit(X, y).group_effects("clinic").set_index("level")["mean"]
-    assert_allclose(after[whole.index], whole, atol=0.2)
+    assert_allclose(after[whole.index], whole, rtol=0.1)  # an update holds the sd at that of the first batch
 
 
 def test_an_array_may_hold_the_groups_of_an_ordinal_model(clinics):
@@ -61,3 +61,12 @@ def test_an_array_may_hold_the_groups_of_an_ordinal_model(clinics):
     array = np.column_stack([X.x, X.clinic.str[1:].astype(int)])
     model = Model(formula="~ x0 + (1|x1)", family="ordinal", method="laplace").fit(array, grade)
     assert_allclose(model.predict_proba(array), named.predict_proba(X), atol=2e-3)
+
+
+def test_groups_of_truth_values_are_found_by_zeros_and_ones(births):
+    X, y = births
+    truths = X.astype({"smoke": bool})
+    model = Model(formula="~ age + (1|smoke)", method="laplace").fit(truths, y)
+    for kind in (int, float):
+        assert_array_equal(model.predict_proba(X.astype({"smoke": kind})), model.predict_proba(truths))
+    assert model.partial_fit(X, y).group_effects("smoke").level.tolist() == ["False", "True"]

@@ -136,7 +136,7 @@ def test_odd_values_warn_at_the_callers_line(births, odd_rows):
     with pytest.warns(Note) as told:
         assert np.isfinite(model.predict_proba(odd_rows.dropna())).all()
     assert [str(note.message) for note in told] == [
-        "new levels, scored from their prior: 'race' (2 rows, such as '7').",
+        "new levels, scored from their prior: 'race' (2 rows, such as '7.0').",
         "values out of the training range: 'lwt' (1 row).",
     ]
     assert {note.filename for note in told} == {__file__}
@@ -154,3 +154,9 @@ def test_a_bad_row_need_not_stop_the_batch(births):
     remarks = model.remarks(rows)
     assert remarks.remark.tolist() == ["unreadable", "unreadable", "missing", "unreadable"]
     assert "'old'" in remarks.detail[0] and "log(lwt) is undefined" in remarks.detail[3]
+
+
+def test_a_stray_among_levels_is_a_new_level(births):
+    model = Model().fit(*births)
+    remarks = model.remarks(births[0][:3].assign(race=[1, "other", None]))
+    assert remarks[["row", "remark"]].values.tolist() == [[1, "new_level"], [2, "missing"]]

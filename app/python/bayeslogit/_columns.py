@@ -40,13 +40,23 @@ def _truth_names(known: list[str]) -> list[str]:
     return [spelled.get(str(truth).casefold(), spelled.get(str(int(truth)), str(truth))) for truth in (False, True)]
 
 
+def _as_truths(column: Levels, known: list[str]) -> Levels:
+    """Spells 0 and 1 as False and True if the model does. The library would not for the levels of a group."""
+    if not known or not {level.casefold() for level in known} <= {"false", "true", "(missing)"}:
+        return column
+    truths: dict[float | None, str] = dict(zip((0, 1), _truth_names(known), strict=True))
+    return column._replace(names=[truths.get(_core.as_number(name), name) for name in column.names])
+
+
 def _from_series(series: Any, as_levels: bool | None, known: list[str], allows_text: bool) -> Column:
     is_category = isinstance(series.dtype, pd.CategoricalDtype)
     kind = pd.api.types.infer_dtype(series.cat.categories if is_category else series)
     if kind not in _NUMBERS and kind != "boolean" and series.isna().all():
         return _from_array(np.full(len(series), np.nan), as_levels)
-    # The library reads these as text: dates that the program was told to read as days, and numbers with strays.
-    if as_levels is False and (kind in ("datetime64", "date") or (allows_text and kind.startswith("mixed"))):
+    # The library reads these as text: dates that the program was told to read as days, and columns with strays.
+    if (as_levels is False and kind in ("datetime64", "date")) or (
+        allows_text and kind not in _NUMBERS and kind.startswith("mixed")
+    ):
         return _levels(*series.factorize())
     if not is_category and kind not in (*_NUMBERS, "boolean", "string"):
         raise TypeError(
@@ -90,7 +100,7 @@ class Columns:
         self._array = np.empty((0, len(labels))) if self._frame else _checked_array(X)
         self.rows: int = self._frame.rows if self._frame else len(self._array)
         self.names = [str(label) for label in labels] if self.is_named else array_names(self._array.shape[1])
-        self.allows_text = False  # among numbers, where the row then gets a remark
+        self.allows_text = False  # among values of another kind, where the row then gets a remark
         self.known_levels: Mapping[str, list[str]] = {}
         self._added: dict[int, Column] = {}
 
@@ -112,7 +122,9 @@ class Columns:
     def take(self, position: int, as_levels: bool | None) -> Column:
         if position in self._added:
             return self._added[position]
-        if not self._frame:
-            return _from_array(self._array[:, position], as_levels)
         known = self.known_levels.get(_core.as_cell(self.names[position]), [])
-        return _from_series(self._frame.column(position), as_levels, known, self.allows_text)
+        if self._frame:
+            column = _from_series(self._frame.column(position), as_levels, known, self.allows_text)
+        else:
+            column = _from_array(self._array[:, position], as_levels)
+        return _as_truths(column, known) if isinstance(column, Levels) else column

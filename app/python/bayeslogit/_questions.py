@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ._messages import tell
+from ._series import as_pandas
 from ._settings import is_list, is_within, require
 
 SCALES = ("difference", "ratio", "odds-ratio")
@@ -72,9 +73,10 @@ def typed_moves(columns: Any) -> list[str]:
 
 def typed_settings(at: Any) -> list[str]:
     require(isinstance(at, Mapping | None), "at", at, "a dict from columns to values, such as {'age': [30, 60]}")
+    given = {column: as_pandas(values) for column, values in (at or {}).items()}
     return [
         f"`{column}`={','.join(map(_value, values if is_list(values) else [values]))}"
-        for column, values in (at or {}).items()
+        for column, values in given.items()
     ]
 
 

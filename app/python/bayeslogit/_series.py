@@ -40,10 +40,10 @@ def _from_polars(series: Any) -> Any:
             series = series.cast(polars.Enum(series.drop_nulls().unique().sort()))
         codes = series.to_physical().cast(polars.Int32).fill_null(-1).to_numpy()
         values = pd.Categorical.from_codes(codes, series.dtype.categories.to_list(), ordered=is_ordered)
+    elif series.dtype.is_nested() or str(series.dtype).endswith("Int128"):  # numpy has no such types
+        values = pd.Series(series.to_list(), dtype=object)
     elif series.dtype.is_integer() and series.null_count():
         values = pd.arrays.IntegerArray(series.fill_null(0).to_numpy(), series.is_null().to_numpy())
-    elif series.dtype.is_nested():
-        values = series.to_list()
     else:
         values = series.to_numpy()
     return pd.Series(values, name=series.name, copy=False)

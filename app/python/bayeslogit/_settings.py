@@ -54,7 +54,8 @@ def is_within(value: Any, kind: type, least: float, greatest: float) -> bool:
 
 
 def is_list(value: Any) -> bool:
-    return isinstance(value, list | tuple | range | np.ndarray | pd.Index)
+    of_pandas = pd.Index | pd.Series | pd.api.extensions.ExtensionArray
+    return isinstance(value, list | tuple | range | np.ndarray | of_pandas)
 
 
 def checked_level(level: float) -> float:
