@@ -20,8 +20,10 @@ namespace bayeslogit {
 struct DerivativeCheck {
   double gradient_error = 0;  // the slope that remains, which is the distance to the true mode in sds
   double hessian_error = 0;   // the relative error of the curvature: 3 if the Hessian is four times too large
+  // Within a tenth of an sd the density is far from Gaussian, as at a flat top, a cusp or the edge of its support.
+  bool is_degenerate = false;
 
-  bool agrees() const { return gradient_error < 0.01 && hessian_error < 0.01; }
+  bool agrees() const { return !is_degenerate && gradient_error < 0.01 && hessian_error < 0.01; }
 };
 
 }  // namespace bayeslogit

@@ -59,11 +59,54 @@ TEST_CASE("wrong derivatives are reported") {
   };
   const DerivativeCheck too_large = spoilt([](LogDensityAt& at) { at.hessian *= 4; }).derivatives;
   CHECK(!too_large.agrees());
+  CHECK(!too_large.is_degenerate);
   CHECK(too_large.hessian_error == doctest::Approx(3).epsilon(1e-3));
   CHECK(!spoilt([](LogDensityAt& at) { at.hessian(0, 1) = at.hessian(1, 0) = 0.02; }).derivatives.agrees());
   check_refusal(Fault::fit, {"entry 0 of the gradient is -0.8", "give 0.8"},
                 [&] { spoilt([](LogDensityAt& at) { at.gradient *= -1; }); });
   check_refusal(Fault::usage, {"2 entries"}, [&] { spoilt([](LogDensityAt& at) { at.gradient.resize(0); }); });
+}
+
+TEST_CASE("one wrong entry of a large Hessian is reported, wherever it is") {
+  constexpr int size = 60;
+  const auto check = [](const MatrixXd& precision, const MatrixXd& claimed) {
+    const auto density = [&](const VectorXd& z) {
+      return LogDensityAt{-z.dot(precision * z) / 2, -precision * z, -claimed};
+    };
+    return laplace(density, VectorXd::Zero(size)).derivatives;
+  };
+  const MatrixXd unit = MatrixXd::Identity(size, size);
+  for (int j = 0; j < size; j += 7) {
+    MatrixXd claimed = unit;
+    claimed(j, j) = 1.05;
+    CHECK(check(unit, claimed).hessian_error == doctest::Approx(0.05));
+  }
+  MatrixXd coupled = unit;
+  coupled(5, 41) = coupled(41, 5) = 0.05;
+  CHECK(check(coupled, coupled).agrees());
+  CHECK(check(coupled, unit).hessian_error == doctest::Approx(0.05));
+}
+
+TEST_CASE("a degenerate mode is an error or is reported, and a skewed one is neither") {
+  const auto is_caught = [](const auto& density, const VectorXd& start) {
+    try {
+      const DerivativeCheck check = laplace(density, start).derivatives;
+      return check.is_degenerate && !check.agrees();
+    } catch (const Error& error) {
+      return error.fault() == Fault::fit;
+    }
+  };
+  for (const double power : {1.0, 1.5, 3.0, 4.0, 6.0}) {
+    for (const double start : {0.0, 1.0, 30.0}) {
+      INFO(power, " ", start);
+      const auto value = [&](double x) { return -std::pow(std::abs(x), power); };
+      CHECK(is_caught([&](const VectorXd& z) { return value(z[0]); }, VectorXd{{start}}));
+      CHECK(is_caught([&](const VectorXd& z) { return value(z[0] - z[1]) - std::pow(z.sum(), 2); },
+                      VectorXd{{start, 0}}));
+    }
+  }
+  const auto skewed = [](const VectorXd& z) { return 0.1 * std::log(z[0]) - z[0]; };
+  CHECK(laplace(skewed, VectorXd{{1.0}}).derivatives.agrees());
 }
 
 TEST_CASE("importance sampling corrects Stirling's formula, and says when it cannot be trusted") {

@@ -64,6 +64,15 @@ void check_column(const Outcome& printed, const std::string& name, const std::ve
   }
 }
 
+// The last list of that name in a model file, without quotes or white space.
+std::string recorded(const Shell& shell, const std::string& file, const std::string& field) {
+  const std::string text = shell.read(file);
+  const std::size_t begin = text.find('[', text.rfind('"' + field + '"')) + 1;
+  std::string words = text.substr(begin, text.find(']', begin) - begin);
+  std::erase_if(words, [](char c) { return c == '"' || c == ' ' || c == '\n'; });
+  return words;
+}
+
 TEST_CASE("every kind of model trains, loads and predicts as in the program") {
   const Shell shell;
   for (const Analysis& analysis : analyses()) {
@@ -73,6 +82,7 @@ TEST_CASE("every kind of model trains, loads and predicts as in the program") {
     const Model trained = train(example(analysis.table), analysis.options);
     trained.save(shell.path("ours.json"));
     CHECK(shell.run("bayeslogit predict -m ours.json --level 0.8 $DATA/" + analysis.table).out == printed.out);
+    CHECK(recorded(shell, "ours.json", "command") == recorded(shell, "bayeslogit-model.json", "command"));
     CHECK(shell.run("bayeslogit summary").out == trained.summary());
     for (const Model& model : {trained, Model::load(shell.path("bayeslogit-model.json"))}) {
       const Coefficient second = model.coefficients()[1];
@@ -229,6 +239,97 @@ TEST_CASE("a bound scorer, a row and a batch agree with the program on every sor
   }
 }
 
+TEST_CASE("a damaged row or level costs only its own prediction") {
+  const Shell shell;
+  const Model model = train(example("birthwt.csv"), {.formula = "low ~ lwt + factor(race) + factor(smoke)"});
+  const double p = model.predict({{"lwt", 120}, {"race", 2}, {"smoke", 0}}).p;
+  for (const std::string bad : {"120,2", "120,2,1,5", "\"12\"0,2,1", "120,\xff,1"}) {
+    shell.write("new.csv", "lwt,race,smoke\n" + bad + "\n120,2,0\n");
+    const Table rows = Table::read_csv(shell.path("new.csv"));
+    const std::vector<Prediction> all = model.predict(rows);
+    REQUIRE(all.size() == 2);
+    CHECK(!all[0].is_scored());
+    CHECK(remarks_of(all[0]) == "unreadable:(row)");
+    check_near({all[1].p}, {p}, 1e-12);
+    check_refusal(Fault::data, {"line 2"}, [&] { train(rows, {.target = "smoke"}); });
+  }
+
+  Scorer scorer = model.scorer({"lwt", "race", "smoke"});
+  const auto table = [](const Column& race) {
+    return Table::from_columns({{"lwt", std::vector{120.0, 120.0}}, race, {"smoke", std::vector{0.0, -0.0}}});
+  };
+  for (const auto& [value, column] : {std::pair(Value("\xff"), Column{"RACE", Strings{"\xff", "2"}}),
+                                      std::pair(Value(HUGE_VAL), Column{"race", std::vector{HUGE_VAL, 2.0}})}) {
+    const std::vector<Prediction> all = model.predict(table(column));
+    for (const Prediction& bad : {all[0], scorer(std::array<Value, 3>{120, value, 0})}) {
+      CHECK(!bad.is_scored());
+      CHECK(remarks_of(bad) == "unreadable:race");
+    }
+    check_near({all[1].p, scorer(std::array{120.0, 2.0, -0.0}).p,
+                model.predict({{"lwt", 120}, {"race", 2}, {"smoke", -0.0}}).p},
+               {p, p, p}, 1e-12);
+  }
+}
+
+TEST_CASE("far out of range p is the chance of a positive slope, until it overflows") {
+  const Model model = train(example("birthwt.csv"), {.formula = "low ~ age + lwt"});
+  const Prediction far = model.predict({{"age", 20}, {"lwt", 1e100}});
+  check_near({far.p}, {model.coefficients()[2].p_positive}, 1e-6);
+  CHECK(remarks_of(far) == "out_of_range:lwt");
+  const Model graded = train(example("birthwt.csv"), {.formula = "race ~ age + lwt", .family = Family::ordinal});
+  for (const Model& either : {model, graded}) {
+    const Prediction beyond = either.scorer({"age", "lwt"})(std::array{90.0, 1e200});
+    CHECK(!beyond.is_scored());
+    REQUIRE(remarks_of(beyond) == "out_of_range:age;unreadable:lwt");
+    check_phrases(beyond.remarks[1].message, {"overflows"});
+  }
+}
+
+TEST_CASE("truth values find their groups, and numbers as text are pointed out and recorded") {
+  const Shell shell;
+  Strings truths;
+  Strings doses;
+  std::vector<double> y;
+  for (int i = 0; i < 120; ++i) {
+    truths.emplace_back(i % 2 == 1 ? "true" : "false");
+    doses.push_back(std::to_string(i % 15));
+    y.push_back(i % 7 + 3 * (i % 2) > 4 ? 1 : 0);
+  }
+  const Table rows = Table::from_columns({{"b", truths}, {"dose", doses}, {"y", y}});
+  const Model grouped = train(rows, {.formula = "y ~ (1|b)", .method = Method::laplace});
+  CHECK(grouped.predict({{"b", true}}).p == grouped.predict({{"b", "true"}}).p);
+  CHECK(grouped.predict({{"b", false}}).remarks.empty());
+  CHECK(remarks_of(grouped.predict({{"b", 2}})) == "new_level:b");
+
+  const Model model = train(rows, {.formula = "y ~ dose"});
+  check_phrases(model.notes().at(0), {"'dose' holds numbers as text", "15 levels", ".numeric"});
+  CHECK(train(rows, {.formula = "y ~ dose", .numeric = {"dose"}}).coefficients().size() == 2);
+  CHECK(train(rows, {.formula = "y ~ factor(dose)"}).notes().size() == model.notes().size() - 1);
+  model.update(rows, {.forget = 0.5, .allow_repeat = true}).save(shell.path("m.json"));
+  CHECK(recorded(shell, "m.json", "command") == "bayeslogit,train,-,--formula,y~dose,--categorical,dose");
+  CHECK(recorded(shell, "m.json", "flags") == "--forget,0.5,--allow-repeat");
+}
+
+TEST_CASE("a value outside its enumeration is a usage error") {
+  const Table births = example("birthwt.csv");
+  const Model model = train(births, {.formula = "low ~ age"});
+  const Eigen::MatrixXd x = Eigen::Vector4d(1, 2, 3, 4);
+  const Regression regression = fit(x, Eigen::Vector4d(0, 1, 0, 1));
+  for (const int beyond : {-1, 3}) {
+    const auto method = static_cast<Method>(beyond < 0 ? beyond : beyond + 1);
+    const auto predictive = static_cast<Predictive>(beyond);
+    check_refusal(Fault::usage, {".link is"}, [&] { train(births, {.link = static_cast<Link>(beyond)}); });
+    check_refusal(Fault::usage, {".family is"}, [&] { train(births, {.family = static_cast<Family>(beyond)}); });
+    check_refusal(Fault::usage, {".missing is"}, [&] { train(births, {.missing = static_cast<Missing>(beyond)}); });
+    check_refusal(Fault::usage, {".method is"}, [&] { train(births, {.method = method}); });
+    check_refusal(Fault::usage, {".method is"}, [&] { static_cast<void>(model.update(births, {.method = method})); });
+    check_refusal(Fault::usage, {".method is"}, [&] { model.bayes_factors(births, {.method = method}); });
+    check_refusal(Fault::usage, {".scale is"}, [&] { model.effects(births, {.scale = static_cast<Scale>(beyond)}); });
+    check_refusal(Fault::usage, {".predictive is"}, [&] { model.predict(births, {.predictive = predictive}); });
+    check_refusal(Fault::usage, {".method is"}, [&] { regression.predict(x, {.method = predictive}); });
+  }
+}
+
 TEST_CASE("threads share a model, and a scorer outlives it") {
   std::optional<Model> model = train(example("birthwt.csv"), {.formula = "low ~ age + lwt"});
   std::vector<double> found(4);
@@ -266,6 +367,11 @@ TEST_CASE("errors and notes speak of this interface, and lose nothing") {
                 {".method = Method::automatic"});
   check_refusal(Fault::data, {"the row", "'bwt'"}, [&] { model.predict({{"age", 19}, {"btw", 3000}}); });
   check_refusal(Fault::usage, {"level", "95"}, [&] { model.coefficients(95); });
+  check_refusal(Fault::usage, {"to 0.999999999, and is 1."}, [&] { model.coefficients(1); });
+  check_refusal(Fault::usage, {"'age' is named more than once"}, [&] { model.scorer({"age", "bwt", "age"}); });
+  check_refusal(Fault::data, {"is a folder"}, [] { Table::read_csv(SOURCE_DIR "/data"); });
+  model.save(shell.path("m.json"));
+  check_phrases(recorded(shell, "m.json", "command"), {"b.csv,--formula,low~age+bwt,--delimiter,;,--skip,1"});
   check_refusal(Fault::usage, {".population"}, [&] { model.predict(births, {.population = true}); });
   check_refusal(Fault::usage, {"version 2"}, [&] { train(births, {.version = 2}); });
   check_refusal(Fault::data, {"b.csv", "Choose another name."}, [&] { model.save(shell.path("b.csv"), true); });

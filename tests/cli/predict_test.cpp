@@ -135,6 +135,34 @@ TEST_CASE("--bad-rows note gives each bad row a remark, and scores the others as
   shell.refuses(1, "cut -d, -f1,2 good.csv | bayeslogit predict --bad-rows note", {"'lwt'"});
 }
 
+TEST_CASE("--bad-rows note gets past bad quotes and bytes, early or late, and keeps the other cells as valid text") {
+  const Shell shell;
+  shell.run(R"(bayeslogit train $DATA/birthwt.csv -q -f 'low ~ lwt'
+    printf '"12"0,a\n"1"2"0,"b,c"\n120,d\xff\n1\0002,e\n,,f\n120,é\n' >bad
+    (echo lwt,id; cat bad; yes 120,x | sed 100000q; cat bad) >new.csv; true)");
+  const std::string rows =
+      "\"\"\"12\"\"0\",a,,,,unreadable:(row)\n\"\"\"1\"\"2\"\"0\",\"b,c\",,,,unreadable:(row)\n"
+      "120,d\uFFFD,,,,unreadable:(row)\n1\uFFFD2,e,,,,unreadable:(row)\n,,,,,unreadable:(row)\n120,é,0.";
+  for (const std::string command : {"bayeslogit predict new.csv", "cat new.csv | bayeslogit predict"}) {
+    const Outcome noted = shell.run(command + " --bad-rows note --keep '*' | grep -v ,x,0");
+    CHECK(noted.out.find(rows) < noted.out.rfind(rows));
+    check_phrases(noted.err, {"(10 rows)", "line 2", "text after its closing quote"});
+  }
+  const std::string predict = " | bayeslogit predict --bad-rows note";
+  shell.refuses(1, R"(printf 'lwt,id\n120,a\n"120,b\n120,c\n')" + predict, {"line 3", "never closed"});
+  shell.refuses(1, R"(printf 'lwt,id\n120,a\n"120,b\n120,"c"\n')" + predict, {"line 3", "quote"});
+  shell.refuses(1, R"(printf 'lwt,i\xff\n120,a\n')" + predict, {"line 1", "0xFF"});
+  shell.refuses(1, R"(printf 'lwt,"i"d\n120,a\n')" + predict, {"line 1", "closing quote"});
+  shell.refuses(1, R"(printf 'lwt,id\n120,a\n' | iconv -t utf-16)" + predict, {"--encoding"});
+}
+
+TEST_CASE("a bad row spoils its own matched set, or none if the set's name is what is damaged") {
+  const Outcome noted = Shell().run(R"(bayeslogit train $DATA/infert.csv -q -f 'case ~ induced' --strata stratum
+    printf 'induced,stratum\n"0"1,1\n1,1\n0,2\n1,2\xff\n1,2\n' | bayeslogit predict --bad-rows note)");
+  CHECK(noted.column("note") == Strings{"unreadable:(row);incomplete:stratum", "incomplete:stratum", "",
+                                        "unreadable:(row);missing:stratum", ""});
+}
+
 TEST_CASE("a closed pipe ends the program quietly") {
   const Shell shell;
   shell.run(train_penguins + "; (echo species,body_mass_g; yes Adelie,4000 | sed 50000q) >many.csv; true");

@@ -17,7 +17,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 
-@pytest.mark.parametrize("model", [Model(), Model(method="ep", missing="impute"), Model(link="probit")], ids=str)
+@pytest.mark.parametrize(
+    "model", [Model(), Model(method="ep", missing="impute"), Model(link="probit"), Model(family="multinomial")], ids=str
+)
 def test_scikit_learns_checks(model):
     results = check_estimator(model, on_fail=None, on_skip=None)
     assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}

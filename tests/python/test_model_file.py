@@ -200,6 +200,7 @@ def test_numpys_values_are_saved_and_the_programs_update_keeps_them(program, bir
         "-f low~log(lwt)+I(age/2.5)+race --categorical race --offset ui --link cloglog --method sample --seed 7",
         "-f low~(`RACE`+age)^2+I(race==1&lwt>120)+(1|ftv) --categorical race,ftv --method laplace",
         "-f low~lwt+(0+race|ftv) --categorical race --method laplace",
+        "-f low~I(race)*I(age)+I(`FTV`^1)+I(I(ptl)) --categorical race,ftv,ptl",
         "-f ftv~age+smoke --family ordinal --subset ftv<3",
         "-f race~age+smoke --family multinomial --ref race=2 --prior normal(0,1)",
         "-f low~lwt+smoke --strata age",

@@ -41,7 +41,7 @@ def _truth_names(known: list[str]) -> list[str]:
 
 
 def _as_truths(column: Levels, known: list[str]) -> Levels:
-    """Spells 0 and 1 as False and True if the model does. The library would not for the levels of a group."""
+    """Spells 0 and 1 as False and True if the model does."""
     if not known or not {level.casefold() for level in known} <= {"false", "true", "(missing)"}:
         return column
     truths: dict[float | None, str] = dict(zip((0, 1), _truth_names(known), strict=True))

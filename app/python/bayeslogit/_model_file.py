@@ -16,7 +16,9 @@ from ._settings import CHOICES, is_list
 if TYPE_CHECKING:
     from ._core import Facts
 
-_TOKEN = re.compile(r"""`[^`]*`|"[^"]*"|'[^']*'|[\w.]+(?:\s*\()?|\S""")  # a function's name comes with its "("
+_QUOTED = r"""`[^`]*`|"[^"]*"|'[^']*'"""
+_WRAPPED = rf"I\s*\(\s*(?P<wrapped>{_QUOTED}|[\w.]+)\s*(?:\^\s*1\s*)?\)"  # I(x) and I(x^1) are the column itself
+_TOKEN = re.compile(rf"{_WRAPPED}|{_QUOTED}|[\w.]+(?:\s*\()?|\S")  # a function's name comes with its "("
 _LIST_ITEM = re.compile(r"(?:`[^`]*`|[^,])+")
 
 
@@ -68,7 +70,8 @@ def _respelled(right: str, spellings: dict[str, str]) -> str:
         elif token == ")":
             del in_function[-1:]
         elif not any(in_function) and not token.isdigit():
-            name = _core.as_cell(token[1:-1] if token[0] in "`\"'" else token)
+            word = found["wrapped"] or token
+            name = _core.as_cell(word[1:-1] if word[0] in "`\"'" else word)
             return spellings.get(name) or folded.get(name.casefold(), token)
         return token
 

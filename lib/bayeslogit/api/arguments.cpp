@@ -43,7 +43,7 @@ void require_version(int version) {
 
 double within(double value, double least, double greatest, std::string_view name) {
   if (!(value >= least && value <= greatest))
-    fail(Fault::usage, "{} must be from {:g} to {:g}, and is {:g}.", name, least, greatest, value);
+    fail(Fault::usage, "{} must be from {} to {}, and is {}.", name, least, greatest, value);
   return value;
 }
 

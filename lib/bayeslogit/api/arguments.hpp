@@ -27,7 +27,15 @@ void require_version(int version);
 
 // Each returns its argument, and fails if that is out of range.
 double within(double value, double least, double greatest, std::string_view name);
-inline double valid_level(double level) { return within(level, 1e-6, 1 - 1e-9, "level"); }
+inline double valid_level(double level) { return within(level, 1e-6, 0.999'999'999, "level"); }
+
+// `last` is the enumeration's last value.
+template <class Enum>
+Enum valid_choice(Enum value, Enum last, std::string_view name) {
+  if (value < Enum{} || value > last)
+    fail(Fault::usage, "{} is {}, which is not a value of its enumeration.", name, static_cast<int>(value));
+  return value;
+}
 
 Context context_with(int threads);
 
@@ -36,7 +44,8 @@ inline std::optional<std::string> if_given(const std::string& text) {
 }
 
 inline std::optional<Method> method_from(std::optional<v1::Method> method) {
-  return method ? std::optional(static_cast<Method>(*method)) : std::nullopt;
+  return method ? std::optional(static_cast<Method>(valid_choice(*method, v1::Method::automatic, ".method")))
+                : std::nullopt;
 }
 
 }  // namespace bayeslogit::api

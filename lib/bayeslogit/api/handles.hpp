@@ -34,6 +34,8 @@ class TableSource {
   TableSource& operator=(const TableSource&) = delete;
 
   const DataSource& data() const { return data_; }
+  // After training: the columns of text in memory that mostly hold numbers, and that nobody asked to be categorical.
+  std::vector<const InputColumn*> numbers_taken_as_levels(const Encoding& encoding) const;
 
  private:
   FrameColumn column(std::size_t position, std::optional<ColumnType> type);
@@ -42,6 +44,7 @@ class TableSource {
   Frame frame_;
   DataSource data_;
   std::vector<std::vector<std::int32_t>> codes_of_numbers_;
+  std::vector<std::size_t> asked_as_text_;
 };
 
 struct ModelState {

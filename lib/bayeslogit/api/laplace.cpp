@@ -39,6 +39,16 @@ Approximation climb(const UsersDensity& density, const Vector& start) {
   }
 }
 
+// A tenth of an sd to either side, a Gaussian's two falls add up to 0.01. The sd comes from the values alone, so that a
+// wrong Hessian does not count here.
+bool falls_as_gaussian(const UsersDensity& density, const Vector& mode, double peak, const Vector& direction,
+                       double curvature) {
+  if (!(curvature < 0)) return false;
+  const Vector step = 0.1 / std::sqrt(-curvature) * direction;
+  const double fall = 2 * peak - density.value(mode + step) - density.value(mode - step);
+  return fall > 0.005 && fall < 0.02;
+}
+
 }  // namespace
 
 double gaussian_log_density(Values mean, const MatrixView& factor, Values z) {
@@ -55,25 +65,35 @@ LaplaceResult laplace(const std::function<DensityView(Values)>& log_density, Val
           copied(precision.lower()), q.log_normaliser};
 }
 
-// Along a direction of one sd, the slope at the mode is 0 and the curvature −1. A few directions keep the cost bounded:
-// some of the Gaussian's axes, and some random ones, which involve every entry.
+// Along a direction of one sd, the slope at the mode is 0 and the curvature −1. The values test that on each of the
+// Gaussian's axes, which are the columns of L⁻ᵀ, and on a few random directions. An error in the j-th diagonal entry
+// shows at least in full on the j-th axis, since L_jj² ≤ A_jj. Between two axes the curvature is 0, and the gradient
+// tests that, since the values would need n² calls.
 DerivativeCheck check_derivatives(const std::function<DensityView(Values)>& log_density, Values mode,
                                   const MatrixView& factor) {
-  constexpr Index most_axes = 16;
   constexpr Index random_directions = 8;
+  constexpr double step = 0.03;  // in sds
   const Cholesky root = factor_of(mode, factor);
-  const UsersDensity density(log_density, root.size());
-  const double peak = density.value(mapped(mode));
-  const Index axes = std::min(root.size(), most_axes);
+  const Index size = root.size();
+  const UsersDensity density(log_density, size);
+  const Vector z = mapped(mode);
+  const double peak = density.value(z);
+  const Matrix axes = step * root.inverse_lower().transpose();
   Random random({0});
   DerivativeCheck check;
-  for (Index i = 0; i < axes + random_directions; ++i) {
-    const Vector direction = i < axes ? Vector::Unit(root.size(), i * root.size() / axes)
-                                      : Vector(random.normals(root.size(), 1).normalized());
-    const auto [slope, curvature] = density.along(mapped(mode), peak, 0.03 * root.solve_upper(direction));
-    const double ratio = -curvature / (0.03 * 0.03);
-    check.gradient_error = std::max(check.gradient_error, std::isfinite(slope) ? std::abs(slope) / 0.03 : HUGE_VAL);
+  for (Index i = 0; i < size + random_directions; ++i) {
+    const Vector direction =
+        i < size ? Vector(axes.col(i)) : root.solve_upper(step * random.normals(size, 1).normalized());
+    const auto [slope, curvature] = density.along(z, peak, direction);
+    const double ratio = -curvature / (step * step);
+    check.gradient_error = std::max(check.gradient_error, std::isfinite(slope) ? std::abs(slope) / step : HUGE_VAL);
     check.hessian_error = std::max(check.hessian_error, ratio > 0 ? std::abs(1 / ratio - 1) : HUGE_VAL);
+    check.is_degenerate = check.is_degenerate || !falls_as_gaussian(density, z, peak, direction, curvature);
+  }
+  if (log_density(mode).hessian.rows == 0) return check;
+  const Matrix between = density.curvatures_along(z, peak, axes) / (step * step);
+  for (Index j = 0; j < size; ++j) {
+    for (Index i = 0; i < j; ++i) check.hessian_error = std::fmax(check.hessian_error, std::abs(between(i, j)));
   }
   return check;
 }

@@ -21,7 +21,7 @@ ScoringJob job_for(const ModelState& state, const v1::ScoreOptions& given) {
   require_version(given.version);
   const auto draws = static_cast<Index>(within(static_cast<double>(given.draws), 0, 10'000, "draws"));
   return {state.scoring(given.population, context_with(given.threads)),
-          {.predictive = given.predictive,
+          {.predictive = valid_choice(given.predictive, Predictive::map, ".predictive"),
            .level = valid_level(given.level.value_or(0.95)),
            .notes_bad_rows = true,
            .draws = draws,
@@ -56,10 +56,11 @@ Scorer::File describe_row(const ScoringModel& shared, const std::vector<std::str
     fail(Fault::usage, "a matched model scores whole sets, and not single rows. Give predict() a Table.");
   FileLayout layout{"the row"};
   for (const std::string& name : columns) layout.names.push_back(as_cell(name));
-  for (std::size_t c = 0; c < columns.size(); ++c) {
-    if (std::ranges::count(std::span(layout.names).first(c), layout.names[c]) > 0) layout.repeats.push_back(c);
-  }
   Scorer::File row{layout.file, locate_columns(layout, shared.read_inputs())};
+  for (const std::size_t position : row.positions) {
+    if (std::ranges::count(layout.names, layout.names[position]) > 1)
+      fail(Fault::usage, "the column {} is named more than once. Name it only once.", quote(layout.names[position]));
+  }
   const ColumnRules rules(shared.model.training.reading.for_new_rows(), layout.names);
   for (const std::size_t position : row.positions) row.readers.emplace_back('.', rules.at(position));
   return row;

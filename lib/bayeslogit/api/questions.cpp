@@ -23,7 +23,7 @@ auto answer(const Model& model, const v1::Table& rows, const v1::Question& given
     question.moves = given.moves;
     question.at = given.at;
     question.by = given.by;
-    question.scale = static_cast<Scale>(given.scale);
+    question.scale = static_cast<Scale>(valid_choice(given.scale, v1::Scale::odds_ratio, ".scale"));
     question.above = given.above;
     question.options = {.level = valid_level(given.level), .seed = given.seed, .population = given.population};
     question.weights = if_given(given.weights);

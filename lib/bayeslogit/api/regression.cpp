@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "bayeslogit/api/arguments.hpp"
 #include "bayeslogit/api/views.hpp"
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/design/coordinates.hpp"
@@ -172,6 +173,7 @@ void predict(const Fitted& fitted, const PredictionRequest& request, double* p, 
   if (features.columns != fitted.columns)
     fail(Fault::usage, "the model was fitted on {} columns, not {}.", fitted.columns, features.columns);
   if (!(request.level > 0 && request.level < 1)) fail(Fault::usage, "level must be between 0 and 1.");
+  api::valid_choice(request.method, Predictive::map, ".method");
   require_finite(features, "features");
   if (fitted.has_offset || !request.offset.empty()) require_column(request.offset, features.rows, "offset");
 

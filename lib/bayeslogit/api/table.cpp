@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <filesystem>
 #include <unordered_map>
 #include "bayeslogit/api/arguments.hpp"
@@ -49,6 +50,7 @@ TableSource::TableSource(const v1::Table& table, ReadOptions reading) : table_(A
 
 FrameColumn TableSource::column(std::size_t position, std::optional<ColumnType> type) {
   const TableState::Column& stored = table_.columns[position];
+  if (type == ColumnType::text) asked_as_text_.push_back(position);
   if (!stored.codes.empty()) return {.codes = stored.codes.data(), .levels = stored.levels};
   if (type != ColumnType::text) return {stored.numbers.data()};
   FrameColumn as_levels;
@@ -57,6 +59,18 @@ FrameColumn TableSource::column(std::size_t position, std::optional<ColumnType> 
                             stored.numbers, [](double x) { return std::isnan(x); }, number_text, as_levels.levels))
                         .data();
   return as_levels;
+}
+
+std::vector<const InputColumn*> TableSource::numbers_taken_as_levels(const Encoding& encoding) const {
+  std::vector<const InputColumn*> found;
+  for (std::size_t position = 0; position < table_.columns.size(); ++position) {
+    const auto column = std::ranges::find(encoding.columns, as_cell(table_.names[position]), &InputColumn::name);
+    if (column == encoding.columns.end() || std::ranges::count(asked_as_text_, position) > 0) continue;
+    const auto numbers = std::ranges::count_if(
+        column->levels, [](const std::string& level) { return static_cast<bool>(read_number(level, '.')); });
+    if (2 * numbers > std::ssize(column->levels)) found.push_back(&*column);
+  }
+  return found;
 }
 
 }  // namespace bayeslogit::api
@@ -70,11 +84,15 @@ Table Table::read_csv(const std::string& path, const CsvOptions& options) {
       fail(Fault::usage, "{} must be a comma, a semicolon, a bar, a colon, a tab or a space.", option::delimiter);
     if (options.decimal && options.decimal != '.' && options.decimal != ',')
       fail(Fault::usage, "{} must be a point or a comma.", option::decimal);
+    std::error_code ignored;
+    if (std::filesystem::is_directory(path, ignored))
+      fail(Fault::data, "{} is a folder. Name a CSV file.", printable(path));
     Input input(path, Input::Passes::one);
     if (input.is_pipe() || path == "-")
       fail(Fault::usage, "{} is not a file that can be read twice. Save it first, or use Table::from_columns.",
            printable(input.name()));
-    const TableFile file(input, api::with_options({}, options));
+    // A bad row is judged by the call that reads it.
+    const TableFile file(input, api::with_options({.keeps_ragged_rows = true}, options));
     if (file.is_empty()) fail(Fault::data, "{} is empty.", printable(path));
     return Table(std::make_shared<api::TableState>(
         api::TableState{file.layout().names, std::filesystem::absolute(path), options}));

@@ -1,7 +1,9 @@
 #include <filesystem>
 #include "bayeslogit/api/arguments.hpp"
+#include "bayeslogit/api/equivalent_command.hpp"
 #include "bayeslogit/api/handles.hpp"
 #include "bayeslogit/base/output_file.hpp"
+#include "bayeslogit/base/text.hpp"
 #include "bayeslogit/model/model_file.hpp"
 #include "bayeslogit/services/train.hpp"
 #include "bayeslogit/services/update.hpp"
@@ -28,11 +30,22 @@ ModelSpec spec_of(const v1::TrainOptions& given) {
           .ignore = given.ignore,
           .categorical = given.categorical,
           .references = given.ref,
-          .missing = static_cast<MissingPolicy>(given.missing),
-          .family = static_cast<Family>(given.family),
-          .link = all_links()[static_cast<std::size_t>(given.link)],
+          .missing = static_cast<MissingPolicy>(valid_choice(given.missing, v1::Missing::impute, ".missing")),
+          .family = static_cast<Family>(valid_choice(given.family, v1::Family::multinomial, ".family")),
+          .link = all_links()[static_cast<std::size_t>(valid_choice(given.link, v1::Link::cloglog, ".link"))],
           .order = given.order,
           .strata = if_given(given.strata)};
+}
+
+// A few numbers are probably codes, and so are meant as levels.
+void note_numbers_as_levels(const InputColumn& column, Notes& notes) {
+  constexpr std::size_t most_codes = 10;
+  if (column.levels.size() <= most_codes) return;
+  notes.insert(notes.begin(), message("{} holds numbers as text, and is read as categorical, with {}. Name it in {} to "
+                                      "read it as numbers, or in {} "
+                                      "if they are levels.",
+                                      quote(column.name), counted(column.levels.size(), "level"), option::numeric,
+                                      option::categorical));
 }
 
 }  // namespace
@@ -57,6 +70,13 @@ Model train(const Table& rows, const TrainOptions& options) {
     request.seed = options.seed;
     Notes notes;
     Training training = bayeslogit::train(request, notes, api::context_with(options.threads));
+    TrainOptions for_a_file = options;
+    for (const InputColumn* column : source.numbers_taken_as_levels(training.model.encoding)) {
+      api::note_numbers_as_levels(*column, notes);
+      for_a_file.categorical.push_back(column->name);
+    }
+    Provenance& provenance = training.model.training;
+    provenance.command = api::train_command(provenance.batches.front().files, for_a_file, api::Access::state(rows).csv);
     return api::handle_of(std::move(training.model), notes);
   });
 }
@@ -72,6 +92,7 @@ Model Model::update(const Table& rows, const UpdateOptions& options) const {
     request.allow_repeat = options.allow_repeat;
     request.method = api::method_from(options.method);
     request.checks = options.checks;
+    request.flags = api::update_flags(options, api::Access::state(rows).csv);
     Notes notes;
     Update updated = bayeslogit::update(state_->model, request, notes, api::context_with(options.threads));
     return api::handle_of(std::move(updated.training.model), notes);

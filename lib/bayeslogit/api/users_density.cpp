@@ -51,6 +51,14 @@ UsersDensity::Derivatives1d UsersDensity::along(const Vector& z, double value_at
   return {slope / length, curvature / (length * length)};
 }
 
+Matrix UsersDensity::curvatures_along(const Vector& z, double value_at_z, const Matrix& directions) const {
+  Vector lengths(z.size());
+  for (Index j = 0; j < z.size(); ++j) lengths[j] = length_of_step(z, value_at_z, directions.col(j));
+  const Vector inverses = lengths.cwiseInverse();
+  return inverses.asDiagonal() * curvatures_from_gradients(z, directions * lengths.asDiagonal()) *
+         inverses.asDiagonal();
+}
+
 // These two give BᵀHB, for the steps B and the Hessian H.
 Matrix UsersDensity::curvatures_from_values(const Vector& z, double value_at_z, Vector& slopes) const {
   Matrix curvatures(z.size(), z.size());
@@ -67,18 +75,18 @@ Matrix UsersDensity::curvatures_from_values(const Vector& z, double value_at_z, 
   return curvatures;
 }
 
-Matrix UsersDensity::curvatures_from_gradients(const Vector& z) const {
+Matrix UsersDensity::curvatures_from_gradients(const Vector& z, const Matrix& steps) const {
   Matrix changes(z.size(), z.size());
   for (Index j = 0; j < z.size(); ++j) {
     const auto gradient = [&](double t) -> Vector {
-      const Vector point = z + t * steps_.col(j);
+      const Vector point = z + t * steps.col(j);
       const Values found = function_(Values(point.data(), point.size())).gradient;
       if (std::ssize(found) != z.size()) return Vector::Constant(z.size(), NAN);
       return mapped(found);
     };
     changes.col(j) = (8 * (gradient(0.5) - gradient(-0.5)) - (gradient(1) - gradient(-1))) / 6;
   }
-  const Matrix curvatures = product(steps_.transpose(), changes);
+  const Matrix curvatures = product(steps.transpose(), changes);
   return (curvatures + curvatures.transpose()) / 2;
 }
 
@@ -100,7 +108,7 @@ Quadratic UsersDensity::at(const Vector& z, Derivatives derivatives) const {
   for (Index j = 0; j < size; ++j) steps_.col(j) *= length_of_step(z, result.value, steps_.col(j));
   Vector slopes;
   const Matrix curvatures =
-      has_gradient ? curvatures_from_gradients(z) : curvatures_from_values(z, result.value, slopes);
+      has_gradient ? curvatures_from_gradients(z, steps_) : curvatures_from_values(z, result.value, slopes);
   const Matrix from_steps = Cholesky(steps_.transpose()).inverse_lower();  // B⁻ᵀ
   if (!has_gradient) result.gradient = from_steps.lazyProduct(slopes);
   result.negative_hessian = dense_precision(-product(product(from_steps, curvatures), from_steps.transpose()));

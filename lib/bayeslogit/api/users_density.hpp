@@ -23,12 +23,14 @@ class UsersDensity : public LogDensity {
     double curvature;
   };
   Derivatives1d along(const Vector& z, double value_at_z, const Vector& direction) const;
+  // DᵀHD for the columns D, from the caller's gradient. An entry is NaN where that gives none.
+  Matrix curvatures_along(const Vector& z, double value_at_z, const Matrix& directions) const;
 
  private:
   double length_of_step(const Vector& z, double value_at_z, const Vector& direction) const;
   Derivatives1d differences(const Vector& z, double value_at_z, const Vector& step) const;
   Matrix curvatures_from_values(const Vector& z, double value_at_z, Vector& slopes) const;
-  Matrix curvatures_from_gradients(const Vector& z) const;
+  Matrix curvatures_from_gradients(const Vector& z, const Matrix& steps) const;
 
   const Function& function_;
   // Upper triangular. Its columns follow the axes of the last Gaussian, so that units and correlations cost no digits.

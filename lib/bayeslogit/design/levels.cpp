@@ -102,9 +102,13 @@ std::vector<LevelCount> assign_bins(std::span<const LevelCount> by_code, const s
 }
 
 LevelIndex::LevelIndex(const InputColumn& column) : levels_(column.levels), numeric_levels_(column.numeric_levels) {
+  const auto is_truth = [](const std::string& level) {
+    return read_truth(level) || level == "0" || level == "1" || level == missing_level;
+  };
+  const bool holds_ids = column.is_grouping && !std::ranges::all_of(levels_, is_truth);
   for (std::int32_t level = 0; level < std::ssize(levels_); ++level) {
     exact_.emplace(levels_[level], level);
-    if (column.is_grouping) continue;  // ids that differ in letter case are different ids
+    if (holds_ids) continue;  // ids that differ in letter case are different ids
     const auto [entry, is_new] = loose_.emplace(loose_spelling(levels_[level]), level);
     if (!is_new) entry->second.reset();
   }

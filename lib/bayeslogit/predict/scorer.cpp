@@ -17,6 +17,10 @@ Message not_a_finite_number(const std::string& place, const std::string& column,
                  quote(column), text ? quote(*text) : "the value");
 }
 
+Message not_utf8_text(const std::string& place, const std::string& column, std::string_view text) {
+  return message("{}, column {}: {} is not UTF-8 text. Convert it to UTF-8.", place, quote(column), quote(text));
+}
+
 Scorer::Scorer(const ScoringJob& job, const File& file)
     : job_(job), shared_(job.shared), file_(file), levels_(shared_.level_index.size()) {
   for (std::size_t i = 0; i < levels_.size(); ++i) {
@@ -204,22 +208,58 @@ void Scorer::order_remarks() {
   remarks_.resize(kept);
 }
 
+void Scorer::vet_new_levels(const PlaceOf& place_of) {
+  const std::size_t count = remarks_.size();
+  for (std::size_t i = 0; i < count; ++i) {
+    if (remarks_[i].kind != Remark::new_level) continue;
+    const RowRemark remark = remarks_[i];
+    const InputColumn& column = shared_.model.encoding.columns[remark.input];
+    vet(remark.row, remark.input, [&] {
+      if (first_invalid_byte(remark.level) != std::string_view::npos)
+        throw Failure(Fault::data, not_utf8_text(place_of(remark.row), column.name, remark.level));
+      if (column.numeric_levels && read_number(remark.level, file_.decimal_mark).form == Number::Form::infinite) {
+        const std::string text(remark.level);
+        throw Failure(Fault::data, not_a_finite_number(place_of(remark.row), column.name, &text));
+      }
+      if (job_.refuses_new_levels) refuse_new_level(place_of(remark.row), std::string(remark.level), column);
+    });
+  }
+  if (remarks_.size() > count) order_remarks();
+}
+
+// The variance of the log-odds overflows from about 1e154 sds on. The row's largest value out of range takes the blame.
+void Scorer::remark_on_overflow(const PlaceOf& place_of) {
+  if (!job_.notes_bad_rows || (!shared_.predictor && !shared_.class_predictor)) return;
+  const std::size_t count = remarks_.size();
+  for (std::size_t n = 0, i = 0; i < count; ++n) {
+    const double p = shared_.predictor ? predictions_.p[n] : class_predictions_.p(static_cast<Index>(n), 0);
+    const bool overflows = std::isnan(p) && !std::isnan(offset_[n]);
+    std::optional<std::size_t> largest;
+    const auto size_of = [&](std::size_t input) {
+      return shared_.is_categorical(input) ? 0 : std::abs(block_.numbers(input)[n]);
+    };
+    for (; i < count && remarks_[i].row == n; ++i) {
+      if (!overflows || remarks_[i].kind != Remark::out_of_range) continue;
+      if (!largest || size_of(remarks_[i].input) > size_of(*largest)) largest = remarks_[i].input;
+    }
+    if (!largest) continue;
+    const Message fault = message(
+        "{}, column {}: the value is so far out of the training range that the prediction overflows. Correct it.",
+        place_of(n), quote(shared_.inputs[*largest]));
+    remarks_.push_back({n, Remark::unreadable, *largest, {}, std::make_shared<Message>(fault)});
+  }
+  if (remarks_.size() > count) order_remarks();
+}
+
 void Scorer::finish_block(const PlaceOf& place_of) {
   for (std::size_t input = 0; input < bindings_.size(); ++input) {
     if (shared_.is_derived(input)) derive_column(input, place_of);
   }
   if (shared_.groups) encode_groups();
   order_remarks();
-  if (job_.refuses_new_levels) {
-    for (const RowRemark& remark : std::vector(remarks_)) {
-      if (remark.kind != Remark::new_level) continue;
-      vet(remark.row, remark.input, [&] {
-        refuse_new_level(place_of(remark.row), std::string(remark.level), shared_.model.encoding.columns[remark.input]);
-      });
-    }
-    order_remarks();
-  }
+  vet_new_levels(place_of);
   predict();
+  remark_on_overflow(place_of);
 }
 
 void Scorer::read_numbers(const Cells& cells, std::size_t first_row, std::size_t input, std::size_t read) {

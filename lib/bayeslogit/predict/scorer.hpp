@@ -14,6 +14,7 @@ struct InputCell {
 };
 
 Message not_a_finite_number(const std::string& place, const std::string& column, const std::string* text);
+Message not_utf8_text(const std::string& place, const std::string& column, std::string_view text);
 
 // One thread's work on one file.
 class Scorer {
@@ -72,6 +73,8 @@ class Scorer {
   std::int32_t level_of(std::size_t input, const std::string& text, bool is_missing) const;
   void derive_column(std::size_t input, const PlaceOf& place_of);
   void order_remarks();
+  void vet_new_levels(const PlaceOf& place_of);
+  void remark_on_overflow(const PlaceOf& place_of);
   void finish_block(const PlaceOf& place_of);
   std::uint64_t key_of_new_level(const RowRemark& remark) const;
   void encode_groups();

@@ -48,9 +48,15 @@ void score_rows(Worker& worker, std::size_t begin, std::size_t end, RemarkCounts
   }
 }
 
+bool is_ragged(const Cells& cells, std::size_t row) {
+  return std::ranges::binary_search(cells.ragged_rows(), row, {}, &std::pair<std::size_t, Message>::first);
+}
+
+bool is_blank_row(const Cells& cells, std::size_t row) { return cells.is_blank(row) && !is_ragged(cells, row); }
+
 std::size_t rows_before_blanks(const Cells& cells) {
   std::size_t filled = cells.rows();
-  while (filled > 0 && cells.is_blank(filled - 1)) --filled;
+  while (filled > 0 && is_blank_row(cells, filled - 1)) --filled;
   return filled;
 }
 
@@ -61,7 +67,10 @@ struct StratumColumn {
 
   std::string at(const Cells& cells, std::size_t row) const {
     const std::string name = nfc(cells.cell(row, position));
-    return reader.is_missing(name) ? "" : name;
+    // A damaged name must not start a stratum of its own in the midst of another.
+    const bool is_damaged =
+        is_ragged(cells, row) && (name.starts_with('"') || name.find("\uFFFD") != std::string::npos);
+    return is_damaged || reader.is_missing(name) ? "" : name;
   }
 };
 
@@ -82,7 +91,7 @@ struct StratumScoring {
     score_rows(worker, 0, cells.rows(), worker.counts,
                [&](std::size_t row, std::size_t n, std::span<const RowRemark> remarks) {
                  WaitingRow& own = worker.waiting.emplace_back(
-                     WaitingRow{column.at(cells, row), cells.line(row), cells.is_blank(row)});
+                     WaitingRow{column.at(cells, row), cells.line(row), is_blank_row(cells, row)});
 
                  writer.append_kept(cells, row, own.kept, worker.counts);
                  if (!own.is_blank) own.note = writer.note_of(remarks, worker.counts);

@@ -11,8 +11,8 @@ namespace bayeslogit {
 
 namespace {
 
-// A frame whose columns for numeric inputs hold only finite numbers and NaN. Each cell that was anything else gets a
-// remark.
+// A frame whose columns for numeric inputs hold only finite numbers and NaN, and whose levels are all UTF-8. Each cell
+// that was anything else gets a remark.
 class ReadableFrame {
  public:
   ReadableFrame(const ScoringModel& shared, const Frame& source, const ReadOptions& reading)
@@ -21,8 +21,10 @@ class ReadableFrame {
   Frame frame() {
     Frame readable = source_;
     readable.column = [this](std::size_t position, std::optional<ColumnType> type) {
-      const FrameColumn column = source_.column(position, type);
-      return type == ColumnType::number ? FrameColumn{read(column, position)} : column;
+      FrameColumn column = source_.column(position, type);
+      if (type == ColumnType::number) return FrameColumn{read(column, position)};
+      if (column.codes) column.codes = valid_codes(column, position);
+      return column;
     };
     return readable;
   }
@@ -30,9 +32,29 @@ class ReadableFrame {
   std::vector<RowRemark> unreadable;
 
  private:
+  // The strata are no input.
+  std::size_t input_named(const std::string& name) const {
+    return find_name(shared_.inputs, name).value_or(RowRemark::whole_row);
+  }
+
+  const std::int32_t* valid_codes(const FrameColumn& column, std::size_t position) {
+    const auto is_text = [](const std::string& level) { return first_invalid_byte(level) == std::string_view::npos; };
+    if (std::ranges::all_of(column.levels, is_text)) return column.codes;
+    const std::string name = as_cell(source_.column_names[position]);
+    const std::size_t input = input_named(name);
+    std::vector<std::int32_t>& codes = codes_.emplace_back(column.codes, column.codes + source_.rows);
+    for (std::size_t row = 0; row < codes.size(); ++row) {
+      if (codes[row] == missing_code || is_text(column.levels[codes[row]])) continue;
+      const Message fault = not_utf8_text(place(source_.name, row, "row"), name, column.levels[codes[row]]);
+      unreadable.push_back({row, Remark::unreadable, input, {}, std::make_shared<Message>(fault)});
+      codes[row] = missing_code;
+    }
+    return codes.data();
+  }
+
   const double* read(const FrameColumn& column, std::size_t position) {
     const std::string name = as_cell(source_.column_names[position]);
-    const std::size_t input = std::ranges::find(shared_.inputs, name) - shared_.inputs.begin();
+    const std::size_t input = input_named(name);
     const NumberReader reader('.', rules_.at(position));
     std::vector<double>& numbers = numbers_.emplace_back(source_.rows, NAN);
     for (std::size_t row = 0; row < source_.rows; ++row) {
@@ -57,6 +79,7 @@ class ReadableFrame {
   const Frame& source_;
   ColumnRules rules_;
   std::vector<std::vector<double>> numbers_;
+  std::vector<std::vector<std::int32_t>> codes_;
 };
 
 // The inputs that are read, and then the strata if there are any.

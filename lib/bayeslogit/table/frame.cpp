@@ -76,7 +76,7 @@ class FrameLoader {
   void add_column(const ColumnRequest& request, std::size_t position, const CellRules& rules) {
     FrameColumn& source = sources_.emplace_back(frame_.column(position, request.type));
     missing_.push_back(rules.missing);
-    if (source.codes && rules.numeric && request.type == ColumnType::number)
+    if (source.codes && rules.numeric && request.type != ColumnType::text)
       source = {as_numbers(source, request.name, rules)};
     const ColumnType type = source.codes ? ColumnType::text : ColumnType::number;
     if (type != request.type.value_or(type))

@@ -13,14 +13,19 @@ namespace {
 
 bool is_empty(std::string_view cell) { return cell.empty(); }
 
-[[noreturn]] void fail_on_quote(RecordSplitter::Fault fault, const std::vector<std::string_view>& cells,
-                                const FileLayout& layout, std::uint64_t line) {
+Message split_fault(RecordSplitter::Fault fault, const std::vector<std::string_view>& cells, const FileLayout& layout,
+                    std::uint64_t line) {
+  if (fault == RecordSplitter::Fault::too_many_cells) {
+    return message("{} has more than the limit of 100,000 columns. Look for line ends that were lost.",
+                   place(layout.file, line));
+  }
   const std::size_t column = cells.size() - 1;
-  fail(Fault::data, "{}, column {}: {} {}. A quote inside a quoted cell is written twice, as in \"5\"\" pipe\".",
-       place(layout.file, line),
-       column < layout.names.size() ? quote(layout.names[column]) : std::to_string(column + 1), quote(cells.back()),
-       fault == RecordSplitter::Fault::unclosed_quote ? "opens a quote that is never closed"
-                                                      : "has text after its closing quote");
+  return message("{}, column {}: {} {}. A quote inside a quoted cell is written twice, as in \"5\"\" pipe\".",
+                 place(layout.file, line),
+                 column < layout.names.size() ? quote(layout.names[column]) : std::to_string(column + 1),
+                 quote(cells.back()),
+                 fault == RecordSplitter::Fault::unclosed_quote ? "opens a quote that is never closed"
+                                                                : "has text after its closing quote");
 }
 
 Message length_fault(std::size_t cells, const FileLayout& layout, std::uint64_t line) {
@@ -36,6 +41,62 @@ Message length_fault(std::size_t cells, const FileLayout& layout, std::uint64_t 
           : "");
 }
 
+Message encoding_fault(std::string_view text, std::size_t bad, const std::string& file, std::uint64_t line) {
+  for (std::size_t i = 0; i < bad; ++i) line += text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n') ? 1 : 0;
+  return message(
+      "{}: byte 0x{:02X} is not UTF-8 text. Save the table or workbook as CSV in UTF-8, or name its encoding, such as "
+      "{} or {}.",
+      place(file, line), int{static_cast<unsigned char>(text[bad])}, option::encoding("windows-1252"),
+      option::encoding("utf-16"));
+}
+
+// U+FFFD takes the place of each byte that is NUL or not UTF-8.
+std::string with_replacements(std::string_view text) {
+  std::string valid;
+  for (std::size_t bad = 0; (bad = first_invalid_byte(text)) != std::string_view::npos; text.remove_prefix(bad + 1))
+    valid.append(text.substr(0, bad)).append("\uFFFD");
+  return valid.append(text);
+}
+
+// Splits records. Where the layout keeps bad rows, it gives what it can of their cells, as valid text.
+class RowSplitter {
+ public:
+  explicit RowSplitter(const FileLayout& layout) : layout_(layout), splitter_(layout.delimiter) {}
+
+  // Returns what is wrong with the record's bytes or quotes.
+  std::optional<Message> split(std::string_view record, std::uint64_t line) {
+    std::optional<Message> fault;
+    const std::size_t bad = layout_.keeps_ragged_rows ? first_invalid_byte(record) : std::string_view::npos;
+    if (bad != std::string_view::npos) {
+      fault = encoding_fault(record, bad, layout_.file, line);
+      replaced_ = with_replacements(record);
+      record = replaced_;
+    }
+    bytes_ = record.size();
+    const RecordSplitter::Fault found = splitter_.split(record);
+    is_salvaged_ = found != RecordSplitter::Fault::none;
+    if (!is_salvaged_) return fault;
+    fault = split_fault(found, splitter_.cells(), layout_, line);
+    auto salvaged = layout_.keeps_ragged_rows ? salvage_cells(record, layout_.delimiter) : std::nullopt;
+    if (!salvaged) throw Failure(Fault::data, *fault);
+    salvaged_ = std::move(*salvaged);
+    salvaged_views_.assign(salvaged_.begin(), salvaged_.end());
+    return fault;
+  }
+
+  const std::vector<std::string_view>& cells() const { return is_salvaged_ ? salvaged_views_ : splitter_.cells(); }
+  std::size_t bytes() const { return bytes_; }  // the cells have no more than this together
+
+ private:
+  const FileLayout& layout_;
+  RecordSplitter splitter_;
+  std::string replaced_;
+  std::size_t bytes_ = 0;
+  bool is_salvaged_ = false;
+  std::vector<std::string> salvaged_;
+  std::vector<std::string_view> salvaged_views_;
+};
+
 }  // namespace
 
 std::string place(const std::string& file, std::uint64_t line, std::string_view unit) {
@@ -45,13 +106,7 @@ std::string place(const std::string& file, std::uint64_t line, std::string_view 
 void require_utf8(std::string_view text, const std::string& file, std::uint64_t first_line) {
   const std::size_t bad = first_invalid_byte(text);
   if (bad == std::string_view::npos) return;
-  std::uint64_t line = first_line;
-  for (std::size_t i = 0; i < bad; ++i) line += text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n') ? 1 : 0;
-  fail(Fault::data,
-       "{}: byte 0x{:02X} is not UTF-8 text. Save the table or workbook as CSV in UTF-8, or name its encoding, such as "
-       "{} or {}.",
-       place(file, line), int{static_cast<unsigned char>(text[bad])}, option::encoding("windows-1252"),
-       option::encoding("utf-16"));
+  throw Failure(Fault::data, encoding_fault(text, bad, file, first_line));
 }
 
 std::string_view Cells::clean(std::string_view raw_cell) const {
@@ -88,7 +143,8 @@ bool Cells::is_regular_grid(const kernels::Separators& found, const Options& opt
 void Cells::split(const Chunk& chunk, const FileLayout& layout, const Options& options) {
   const std::string_view text = chunk.text.view();
   const kernels::Separators found = kernels::find_separators(text, layout.delimiter, starts_);
-  if (!found.ascii) require_utf8(text, layout.file, chunk.first_line);
+  const bool is_text = found.ascii || first_invalid_byte(text) == std::string_view::npos;
+  if (!is_text && !layout.keeps_ragged_rows) require_utf8(text, layout.file, chunk.first_line);
   text_ = text.data();
   rows_ = found.lines;
   width_ = layout.names.size();
@@ -96,7 +152,8 @@ void Cells::split(const Chunk& chunk, const FileLayout& layout, const Options& o
   in_place_ = true;
   line_offsets_.clear();
   ragged_rows_.clear();
-  if (!options.allow_fast_path || !is_regular_grid(found, options)) split_each_record(text, layout, options);
+  if (!is_text || !options.allow_fast_path || !is_regular_grid(found, options))
+    split_each_record(text, layout, options);
 }
 
 void Cells::keep_rows(std::span<const char> keep) {
@@ -126,27 +183,24 @@ void Cells::split_each_record(std::string_view text, const FileLayout& layout, c
   in_place_ = false;
   rewritten_.truncate(0);
   starts_.assign(1, 0);
-  RecordSplitter splitter(layout.delimiter);
+  RowSplitter splitter(layout);
   for (std::uint64_t line = first_line_, next_line = line; !text.empty(); line = next_line) {
     std::optional<Record> record = pop_record(text, layout.delimiter);
     if (!record) record = Record{std::exchange(text, {})};
     next_line += record->lines;
-    const RecordSplitter::Fault fault = splitter.split(record->text);
+    std::optional<Message> fault = splitter.split(record->text, line);
     const std::vector<std::string_view>& cells = splitter.cells();
-    if (fault == RecordSplitter::Fault::too_many_cells) {
-      fail(Fault::data, "{} has more than the limit of 100,000 columns. Look for line ends that were lost.",
-           place(layout.file, line));
-    }
-    if (fault != RecordSplitter::Fault::none) fail_on_quote(fault, cells, layout, line);
-
-    if (std::ranges::all_of(cells, is_empty)) {
+    if (!fault && std::ranges::all_of(cells, is_empty)) {
       if (!options.keep_blank_rows || (cells.size() == 1 && width_ > 1)) continue;
-    } else if (cells.size() < width_ || !std::all_of(cells.begin() + width_, cells.end(), is_empty)) {
-      if (!layout.keeps_ragged_rows) throw Failure(Fault::data, length_fault(cells.size(), layout, line));
-      if (!options.keep_blank_rows) continue;
-      ragged_rows_.emplace_back(line_offsets_.size(), length_fault(cells.size(), layout, line));
+    } else if (!fault && (cells.size() < width_ || !std::all_of(cells.begin() + width_, cells.end(), is_empty))) {
+      fault = length_fault(cells.size(), layout, line);
     }
-    char* out = rewritten_.room(record->text.size() + width_).data();
+    if (fault) {
+      if (!layout.keeps_ragged_rows) throw Failure(Fault::data, *fault);
+      if (!options.keep_blank_rows) continue;
+      ragged_rows_.emplace_back(line_offsets_.size(), std::move(*fault));
+    }
+    char* out = rewritten_.room(splitter.bytes() + width_).data();
     for (std::size_t column = 0; column < width_; ++column) {
       const std::size_t length = column < cells.size() ? cells[column].copy(out, cells[column].size()) : 0;
       out[length] = '\n';

@@ -44,7 +44,7 @@ class Cells {
   std::size_t rows() const { return rows_; }
   std::uint64_t line(std::size_t row) const { return first_line_ + (line_offsets_.empty() ? row : line_offsets_[row]); }
   bool is_blank(std::size_t row) const;
-  // The rows that had too many or too few cells, each with the error that it would have been.
+  // The rows with a wrong number of cells, a bad quote or a bad byte, each with the error that it would have been.
   const std::vector<std::pair<std::size_t, Message>>& ragged_rows() const { return ragged_rows_; }
 
   // As it lies, perhaps with spaces and quotes around it.

@@ -14,6 +14,16 @@ using SplitFault = RecordSplitter::Fault;
 
 bool is_padding(char byte, char delimiter) { return (byte == ' ' || byte == '\t') && byte != delimiter; }
 
+enum class CellState { start, bare, quoted, closed };
+
+// The state after a byte that does not end the record.
+CellState after(CellState state, char byte, char delimiter) {
+  if (state == CellState::quoted) return byte == '"' ? CellState::closed : state;
+  if (byte == delimiter) return CellState::start;
+  if (state == CellState::bare || (state == CellState::start && is_padding(byte, delimiter))) return state;
+  return byte == '"' ? CellState::quoted : CellState::bare;
+}
+
 // The library would let "a"b"c" pass as one cell.
 bool is_quoted_whole(std::string_view cell) {
   if (cell.size() < 2 || cell.back() != '"') return false;
@@ -64,27 +74,38 @@ auto splitter_for(char delimiter) {
 }  // namespace
 
 std::optional<Record> pop_record(std::string_view& text, char delimiter) {
-  enum class State { cell_start, bare, quoted, closed };
-  State state = State::cell_start;
+  CellState state = CellState::start;
   std::size_t lines = 0;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const char byte = text[i];
     if (byte == '\n' || byte == '\r') {
       const Record record{text.substr(0, i), ++lines};
       if (text.substr(i, 2) == "\r\n") ++i;
-      if (state == State::quoted) continue;
+      if (state == CellState::quoted) continue;
       text.remove_prefix(i + 1);
       return record;
     }
-    if (state == State::quoted) {
-      if (byte == '"') state = State::closed;
-    } else if (byte == delimiter) {
-      state = State::cell_start;
-    } else if (state != State::bare && !(state == State::cell_start && is_padding(byte, delimiter))) {
-      state = byte == '"' ? State::quoted : State::bare;
-    }
+    state = after(state, byte, delimiter);
   }
   return std::nullopt;
+}
+
+std::optional<std::vector<std::string>> salvage_cells(std::string_view record, char delimiter) {
+  RecordSplitter splitter(delimiter);
+  std::vector<std::string> cells;
+  CellState state = CellState::start;
+  for (std::size_t begin = 0, end = 0; end <= record.size() && cells.size() <= most_columns; ++end) {
+    if (end < record.size()) {
+      state = after(state, record[end], delimiter);
+      if (state == CellState::quoted || record[end] != delimiter) continue;
+    }
+    const std::string_view raw = record.substr(begin, end - begin);
+    const bool is_sound = splitter.split(raw) == SplitFault::none;
+    if (!is_sound && raw.find_first_of("\r\n") != std::string_view::npos) return std::nullopt;
+    cells.emplace_back(is_sound ? splitter.cells().front() : trimmed(raw));
+    begin = end + 1;
+  }
+  return cells;
 }
 
 RecordSplitter::RecordSplitter(char delimiter) : split_(splitter_for(delimiter)) {}

@@ -17,6 +17,10 @@ struct Record {
 // Removes the first record from `text`, unless that ends before the record does.
 std::optional<Record> pop_record(std::string_view& text, char delimiter);
 
+// The cells of a record in which text follows a closing quote. Such a cell is kept as it was written. Empty if it spans
+// lines, since its quote was then probably never closed, and has swallowed other records.
+std::optional<std::vector<std::string>> salvage_cells(std::string_view record, char delimiter);
+
 class RecordSplitter {
  public:
   enum class Fault { none, unclosed_quote, text_after_quote, too_many_cells };

@@ -20,6 +20,12 @@ constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 bool is_number(std::string_view cell) { return read_number(cell, '.') || read_number(cell, ','); }
 
+// UTF-16 and UTF-32 start with a byte order mark, or have NUL beside each ASCII character.
+bool has_wide_characters(std::string_view text) {
+  return text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ||
+         text.substr(0, 2).find('\0') != std::string_view::npos;
+}
+
 std::string default_name(std::size_t column) { return fmt::format("V{}", column + 1); }
 
 bool holds_any(const std::vector<std::string>& cells, const std::vector<std::string>& names) {
@@ -112,7 +118,8 @@ void TableFile::find_table(const ReadOptions& options, const ExpectedColumns& ex
   Opening opening;
   do {
     const std::string_view text = chunks_.ahead();
-    require_utf8(text.substr(0, text.find_last_of(std::string_view("\r\n\0", 3)) + 1), layout_.file, chunks_.line());
+    if (!options.keeps_ragged_rows || has_wide_characters(text))
+      require_utf8(text.substr(0, text.find_last_of(std::string_view("\r\n\0", 3)) + 1), layout_.file, chunks_.line());
     opening = read_opening(text, options.delimiter);
     // Decimal commas make a lone column look like two, below a title.
     const bool lone_column = !options.delimiter && opening.delimiter == ',' && opening.titles == 1 &&
@@ -121,8 +128,8 @@ void TableFile::find_table(const ReadOptions& options, const ExpectedColumns& ex
     if (lone_column) opening = read_opening(text, ';');
   } while (!has_seen_enough(opening, chunks_.ahead().size(), expected) && chunks_.look_further());
   layout_.delimiter = opening.delimiter;
-  layout_.keeps_ragged_rows = options.keeps_ragged_rows;
-  if (!options.header.value_or(!expected.headerless)) keep_sparse_rows(opening);
+  const bool expects_header = options.header.value_or(!expected.headerless);
+  if (!expects_header) keep_sparse_rows(opening);
   if (opening.rows.empty()) {
     if (chunks_.ahead().find('"') == std::string_view::npos) return;
     fail(Fault::data, "{}: a quote in the first row is never closed.", printable(layout_.file));
@@ -145,9 +152,13 @@ void TableFile::find_table(const ReadOptions& options, const ExpectedColumns& ex
   layout_.has_header = options.header.value_or(true);
   const std::string_view text = chunks_.ahead();
   const std::size_t end = opening.rows.back().end;
-  take_sample(text.substr(top.begin, top.end - top.begin), layout_.header_line);  // reports its faults
+  const std::string_view top_text = text.substr(top.begin, top.end - top.begin);
+  layout_.keeps_ragged_rows = options.keeps_ragged_rows && !expects_header;
+  take_sample(top_text, layout_.header_line);  // reports its faults
+  layout_.keeps_ragged_rows = options.keeps_ragged_rows;
   if (options.skip_rows == 0) take_sample(text.substr(top.end, end - top.end), layout_.header_line + top.lines);
   layout_.has_header = first_row_is_header(options, expected);
+  if (layout_.has_header) require_utf8(top_text, layout_.file, layout_.header_line);
   if (!layout_.has_header && options.skip_rows == 0)
     take_sample(text.substr(top.begin, end - top.begin), layout_.header_line);
   resolve_names();
