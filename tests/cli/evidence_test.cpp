@@ -36,6 +36,29 @@ TEST_CASE("a term's Bayes factor and gain are those of two models trained apart"
   }
 }
 
+TEST_CASE("with many terms, the shortcuts still give the Bayes factors of models trained apart") {
+  const Shell shell;
+  // x1 is strong, x2 is rare and x3 is noise, so only for x3 can the other widths be predicted.
+  shell.run(
+      "awk 'BEGIN { srand(1); for (j = 1; j <= 50; j++) printf \"x%d,\", j; print \"y\"; for (n = 0; n < 32000; n++) { "
+      "for (j = 1; j <= 50; j++) { x[j] = j == 2 ? rand() < 0.001 : rand(); printf \"%.2f,\", x[j] } "
+      "print (rand() < 1 / (1 + exp(8 - 7 * x[1] - x[2]))) } }' > d.csv");
+  const auto train = [&](const std::string& scale, const std::string& flags) {
+    return shell.run("bayeslogit train d.csv --json --prior-scale " + scale + flags).number("/log_evidence");
+  };
+  const double loo = shell.run("bayeslogit train d.csv --json").number("/loo/elpd");
+  const Outcome found = shell.run("bayeslogit evidence --json");
+  for (const auto& [scale, field] : {std::pair{"1.5", ""}, {"0.75", "_half"}, {"3", "_double"}}) {
+    const double whole = train(scale, " --no-checks");
+    for (int t = 0; t < 3; ++t) {
+      const double log_bf = whole - train(scale, fmt::format(" --no-checks --ignore x{}", t + 1));
+      CHECK(std::abs(found.number(fmt::format("/terms/{}/log_bf{}", t, field)) - log_bf) < (*field == 0 ? 1e-5 : 4e-3));
+    }
+  }
+  check_near({found.number("/terms/1/loo_gain")},
+             {loo - shell.run("bayeslogit train d.csv --json --ignore x2").number("/loo/elpd")}, 1e-4);
+}
+
 TEST_CASE("the training data is found again, in any order or dialect, and other data is refused") {
   const Shell shell;
   shell.run(

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bayeslogit/design/groups/names.hpp"
+#include "bayeslogit/evidence/term_refits.hpp"
 #include "bayeslogit/fit/cost.hpp"
 #include "bayeslogit/inference/quasi_newton.hpp"
 #include "bayeslogit/parallel/loops.hpp"
@@ -10,26 +11,20 @@
 namespace bayeslogit {
 namespace {
 
-constexpr std::array<double, 3> widths{1, 0.5, 2};
 constexpr double affordable_cycles = 4e11;
 
-// Small fits run side by side, and large ones one at a time on all threads.
-void for_each_fit(const RowSource& rows, std::size_t count, std::string_view stage, const Context& context,
+// Fits run side by side if they are small, or many and brief. Others run one at a time on all threads.
+void for_each_fit(const EncodedRows& rows, std::size_t count, std::string_view stage, const Context& context,
                   const std::function<void(std::size_t, const Context&)>& job) {
-  const bool large = is_large(rows);
-  const Context inner{large ? context.threads : 1};
-  for_each_index(large ? 1 : context.workers(), count, [&](std::size_t i, int worker) {
+  const bool many_and_brief = count >= 4 * static_cast<std::size_t>(context.workers()) &&
+                              rows.encoding().groups.empty() && rows.encoding().outcome.family != Family::matched &&
+                              refit_cycles(rows.shape(), rows.row_count(), Method::laplace) < 2e8;
+  const bool in_turn = is_large(rows) && !many_and_brief;
+  const Context inner{in_turn ? context.threads : 1};
+  for_each_index(in_turn ? 1 : context.workers(), count, [&](std::size_t i, int worker) {
     if (worker == 0) context.report(stage, static_cast<double>(i), static_cast<double>(count));
     job(i, inner);
   });
-}
-
-Fit refit_without(std::size_t term, const Dataset& data, const PriorSettings& prior, const Vector& whole,
-                  const RefitOptions& options, const Context& context) {
-  std::vector<bool> kept(prior.terms.size() + prior.groups.size(), true);
-  kept[term] = false;
-  const SubModel sub = keep_terms(data.encoding, prior, kept);
-  return refit(data, sub.encoding, sub.prior, Vector(whole(sub.sources)), options, context);
 }
 
 // No interaction holds the term, so the prior's coordinates for it are the working weights.
@@ -83,18 +78,18 @@ TermsEvidence test_terms(const Dataset& data, const PriorSettings& prior, const 
   const std::size_t unfitted = result.refitted ? 0 : free_fixed;
 
   std::vector<std::array<double, 3>> log_bfs(free.size());
-  for (std::size_t k = 0; k < widths.size(); ++k) {
-    const PriorSettings widened = prior.widened(widths[k]);
-    const RefitOptions fitting{options.method, options.seed, k == 0};
-    Fit whole = refit(data, encoding, widened, start, fitting, context);
+  TermRefits refits(data, rows, prior, options.method, options.seed);
+  for (std::size_t k = 0; k < prior_widths.size(); ++k) {
+    const PriorSettings widened = prior.widened(prior_widths[k]);
+    Fit whole = refit(data, encoding, widened, start, {options.method, options.seed, k == 0}, context);
     constexpr std::array stages{"refitting without each term", "the same at half the scale",
                                 "the same at double the scale"};
+    if (free.size() > unfitted) refits.set_whole(k, whole, context);
     for_each_fit(rows, free.size() - unfitted, stages[k], context, [&](std::size_t job, const Context& inner) {
       const std::size_t i = unfitted + job;
-      const Fit without = refit_without(free[i], data, widened, whole.laplace.gaussian.mean,
-                                        {options.method, options.seed, k == 0, true}, inner);
-      log_bfs[i][k] = whole.log_evidence - without.log_evidence;
-      if (k == 0) result.terms[free[i] - 1].loo_gain = whole.checks->left_out.elpd_gain_over(without.checks->left_out);
+      const auto [log_bf, loo_gain] = refits.test(free[i], k, whole, inner);
+      log_bfs[i][k] = log_bf;
+      if (k == 0) result.terms[free[i] - 1].loo_gain = loo_gain;
     });
     const Prior density = make_prior(widened, encoding, rows.layout());
     for (std::size_t i = 0; i < unfitted; ++i)

@@ -7,7 +7,7 @@
 
 #include "bayeslogit/inference/laplace.hpp"
 #include "bayeslogit/inference/problem.hpp"
-#include "bayeslogit/search/warm_start.hpp"
+#include "bayeslogit/inference/warm_start.hpp"
 
 namespace bayeslogit {
 

@@ -1,4 +1,4 @@
-#include "bayeslogit/search/warm_start.hpp"
+#include "bayeslogit/inference/warm_start.hpp"
 
 #include "bayeslogit/optimize/newton.hpp"
 
