@@ -6,6 +6,7 @@
 
 #include "bayeslogit/design/coordinates.hpp"
 #include "bayeslogit/design/priors/settings.hpp"
+#include "bayeslogit/inference/independent_levels.hpp"
 #include "bayeslogit/inference/mode_search.hpp"
 #include "bayeslogit/inference/quasi_newton.hpp"
 #include "bayeslogit/linalg/dense_row_variances.hpp"
@@ -204,6 +205,27 @@ TEST_CASE("large data reaches the same mode in any row order, with the same byte
         CHECK(again.log_normaliser == q.log_normaliser);
       }
     }
+  }
+}
+
+TEST_CASE("many levels reach the mode, whether or not their columns depend on each other") {
+  for (const double dependence : {0.0, 0.98}) {
+    Seeded random(5);
+    std::string csv = "x,a,b,y\n";
+    for (int n = 0; n < 200'000; ++n) {
+      const double x = random.normal();
+      const std::size_t a = random.below(1 + random.below(120));
+      const std::size_t b = random.chance(dependence) ? a / 2 : random.below(45);
+      csv += fmt::format("{:.3f},a{},b{},{:d}\n", x, a, b, random.chance(sigmoid(x + std::sin(a) + std::cos(b) - 2)));
+    }
+    const TrainingData read(csv, {.formula = "y ~ x + a + b"}, {2});
+    const Prior prior = prior_of(read);
+    REQUIRE(is_large(read.rows));
+    REQUIRE(IndependentLevels::suits({read.rows, logit_likelihood(), prior}));
+    const Approximation q = fit(read.rows, prior, 2);
+    check_at_mode(read.rows, prior, q);
+    CHECK(q.iterations < 25);
+    CHECK(q.log_normaliser == fit(read.rows, prior, 1).log_normaliser);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "bayeslogit/inference/independent_levels.hpp"
 #include "bayeslogit/inference/irls.hpp"
 #include "bayeslogit/linalg/products.hpp"
 #include "bayeslogit/optimize/lbfgs.hpp"
@@ -35,16 +36,14 @@ class QuasiNewton {
   int iterate(Vector& w, double tolerance) const {
     constexpr int most_steps = 120;
     std::size_t stride = first_stride();
-    // With levels, the Hessian at the start only serves until their effects are roughly known.
-    const bool provisional = rows_.shape().coded_size > 0 && stride > 1;
-    std::optional<Lbfgs> lbfgs = lbfgs_at(w, provisional ? std::min(3 * stride, stride_for(1)) : stride);
-    Quadratic here = posterior_.at(w, Derivatives::first);
-    std::vector<double> decrements;  // since the Hessian was taken
-    double travelled = 0;            // likewise, in sds
-    for (int steps = 0; steps < most_steps; ++steps) {
+    auto [lbfgs, here, steps] = levels_are_costly() ? open_by_levels(w) : open_by_sample(w);
+    std::vector<double> decrements;                         // since the Hessian was taken
+    double travelled = levels_are_costly() ? HUGE_VAL : 0;  // likewise, in sds
+    for (; steps < most_steps; ++steps) {
       if (!lbfgs) return steps;
       Vector step = lbfgs->step(here.gradient);
       const double decrement = decrements.emplace_back(std::sqrt(here.gradient.dot(step)));
+      
       if (!(decrement > tolerance)) return steps;
       if (2 * recent_rate(decrements) * decrement < tolerance) {
         w += step;  // Newton's first evaluation will show whether it arrived
@@ -71,6 +70,59 @@ class QuasiNewton {
   }
 
  private:
+  struct Opening {
+    std::optional<Lbfgs> lbfgs;
+    Quadratic here;
+    int steps = 0;
+  };
+
+  Opening open_by_sample(const Vector& w) const {
+    // With levels, the Hessian at the start only serves until their effects are roughly known.
+    const std::size_t stride = first_stride();
+    const bool provisional = rows_.shape().coded_size > 0 && stride > 1;
+    return {lbfgs_at(w, provisional ? std::min(3 * stride, stride_for(1)) : stride),
+            posterior_.at(w, Derivatives::first)};
+  }
+
+  // Rare levels need a sample of most of the rows, and a large matrix.
+  bool levels_are_costly() const {
+    const Shape shape = rows_.shape();
+    return shape.coded_size > 8 * shape.dense_size && shape.dense_size <= 64 && first_stride() <= 8 &&
+           IndependentLevels::suits(problem_);
+  }
+
+  // Newton's steps with a stand-in for A, until the rows' weights have settled. Where the categorical columns depend on
+  // each other those steps soon gain little, and a sample's Hessian takes over.
+  Opening open_by_levels(Vector& w) const {
+    IndependentLevels here(problem_, w, context_);
+    const double settled = std::sqrt(static_cast<double>(w.size())) / 2;
+    double last_decrement = HUGE_VAL;
+    for (int steps = 0;; ++steps) {
+      Vector step = here.solve(here.local().gradient);
+      const double decrement = std::sqrt(step.dot(here.local().gradient));
+
+      if (decrement < settled) {
+        Quadratic local = std::move(here.local());
+        const auto last = std::make_shared<IndependentLevels>(std::move(here));
+        return {Lbfgs([last](const Vector& gradient) { return last->solve(gradient); }, false), std::move(local), steps};
+      }
+      if (!(decrement < 0.7 * last_decrement)) return {lbfgs_at(w, first_stride()), std::move(here.local()), steps};
+      last_decrement = decrement;
+      for (int attempt = 0; attempt < 3; ++attempt) {
+        IndependentLevels there(problem_, w + step, context_);
+        const double slope = step.dot(here.local().gradient);
+        const double end_slope = step.dot(there.local().gradient);
+
+        if (gains_enough(here.local().value, slope, there.local().value, end_slope)) {
+          w += step;
+          here = std::move(there);
+          break;
+        }
+        step *= std::isfinite(end_slope) ? std::clamp(slope / (slope - end_slope), 0.05, 0.5) : 0.05;
+      }
+    }
+  }
+
   // A new Hessian is taken when it costs less than the steps that it should save: from the same sample if the
   // point has moved far enough to change the rows' weights, and else from a larger one. 0 if there is none larger.
   std::optional<std::size_t> better_stride(std::size_t stride, const std::vector<double>& decrements, double tolerance,
@@ -105,7 +157,7 @@ class QuasiNewton {
     SharedCovariance covariance =
         std::move(*on_sample(sample, weight).at(w, Derivatives::second).negative_hessian).factor(context_);
     if (!covariance) return std::nullopt;
-    return Lbfgs(std::move(covariance));
+    return Lbfgs([covariance](const Vector& gradient) { return covariance->solve(gradient); }, true);
   }
 
   LogPosterior on_sample(const RowSource& sample, double row_weight) const {

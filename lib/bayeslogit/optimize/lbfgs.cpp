@@ -23,7 +23,7 @@ void move_to_secant_root(const Quadratic& here, Vector& step, Quadratic& there) 
 void Lbfgs::update(Vector step, Vector gradient_drop) {
   const double product = step.dot(gradient_drop);
   if (!(product > 0)) return;
-  scale_ = product / preconditioner_->whiten_gradient(gradient_drop).squaredNorm();
+  if (rescales_) scale_ = product / gradient_drop.dot(preconditioner_(gradient_drop));
   history_.push_back({std::move(step), std::move(gradient_drop), product});
 }
 
@@ -34,7 +34,7 @@ Vector Lbfgs::step(Vector gradient) const {
     alpha[i] = history_[i].step.dot(gradient) / history_[i].product;
     gradient -= alpha[i] * history_[i].gradient_drop;
   }
-  Vector x = scale_ * preconditioner_->solve(gradient);
+  Vector x = scale_ * preconditioner_(gradient);
   for (std::size_t i = 0; i < history_.size(); ++i)
     x += (alpha[i] - history_[i].gradient_drop.dot(x) / history_[i].product) * history_[i].step;
   return x;

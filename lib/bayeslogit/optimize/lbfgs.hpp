@@ -1,6 +1,7 @@
 // L-BFGS, preconditioned by an approximate negative Hessian.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "bayeslogit/optimize/log_density.hpp"
@@ -10,7 +11,10 @@ namespace bayeslogit {
 // An estimate of A⁻¹: the preconditioner, corrected by the steps taken since and the gradients' changes.
 class Lbfgs {
  public:
-  explicit Lbfgs(SharedCovariance preconditioner) : preconditioner_(std::move(preconditioner)) {}
+  using Preconditioner = std::function<Vector(const Vector& gradient)>;  // about A⁻¹g
+
+  // Rescaling helps a preconditioner that is off in all directions alike, and harms one that is off in only a few.
+Lbfgs(Preconditioner preconditioner, bool rescales) : preconditioner_(std::move(preconditioner)), rescales_(rescales) {}
 
   void update(Vector step, Vector gradient_drop);
   Vector step(Vector gradient) const;
@@ -22,7 +26,8 @@ class Lbfgs {
     double product;  // of the two
   };
 
-  SharedCovariance preconditioner_;
+  Preconditioner preconditioner_;
+bool rescales_;
   double scale_ = 1;  // by which the preconditioner would have predicted the last step best
   std::vector<Secant> history_;
 };
