@@ -8,12 +8,15 @@ rows (by default all before out-of-core; the rest need 13 GB of memory or R):
                      tall with 17-digit numbers, CRLF, quoted cells, sorted by outcome, 1% events
   threads            one thread against two
   scaling            all rows against a tenth
-  startup            train on pima, and predict on one row
+  startup            predict on one row, against an empty program and against md5sum of a large model
+  terms              train, evidence and report on 5,000 rows of 200 columns
+  scoring            one row through the C++ interface, against a dot product
   checks             train against train --no-checks
   derived            tall with three derived variables, against tall as it is
   ep                 --method ep against laplace on tall
   ids                group terms with 200,000 levels, against the same model without them
   out-of-core        10M x 50 under --memory 256M, against the same in memory
+  tenfold            the time and memory of tall and clicks with ten times the rows
   graded             --family ordinal, with its checks, against the clm of R's package ordinal
   search             evidence --search against a loop over R's glm.fit, by the model
   stan               --method sample and auto against rstanarm's stan_glm, bridge_sampler and loo
@@ -38,7 +41,7 @@ from rows import PIMA, ROWS, Bench
 from tables import Tables
 from workloads import CACHE
 
-ON_REQUEST = "out-of-core", "graded", "search", "stan", "verbagg", "nested", "crossed", "toenail"
+ON_REQUEST = "out-of-core", "tenfold", "graded", "search", "stan", "verbagg", "nested", "crossed", "toenail"
 
 
 def parse_arguments() -> argparse.Namespace:

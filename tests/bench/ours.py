@@ -13,7 +13,7 @@ Argument = str | Path
 
 RUNS = 3
 TURNS = 7
-START_UP_RUNS = 200
+START_UP_RUNS = 100
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,10 @@ class Ours:
     def best(self, *arguments: Argument) -> Run:
         return best_of([self.once(*arguments) for _ in range(RUNS)])
 
-    def median_seconds(self, *arguments: Argument) -> float:
-        return statistics.median(self.execute(self.program, *arguments)[0] for _ in range(START_UP_RUNS))
+    def medians(self, first: list[Argument], second: list[Argument]) -> tuple[float, float]:
+        """The seconds of two brief commands, which alternate."""
+        turns = [(self.execute(*first)[0], self.execute(*second)[0]) for _ in range(START_UP_RUNS)]
+        return statistics.median(turn[0] for turn in turns), statistics.median(turn[1] for turn in turns)
 
     def once(self, *arguments: Argument) -> Run:
         # GNU time is the parent because a child of this process would start from this process's peak.

@@ -1,6 +1,7 @@
 """What each row of the benchmark measures."""
 
 import csv
+import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,8 +16,8 @@ import search
 from agreement import Agreement
 from ours import Argument, Ours, Run
 from out_of_core import out_of_core
-from tables import AGAINST_PEER, AGAINST_SELF, START_UP, Tables, duration
-from workloads import CLICKS, TALL, TALL_VARIANTS, WIDE, Workload
+from tables import AGAINST_PEER, AGAINST_SELF, MANY_TERMS, Tables, duration
+from workloads import CLICKS, LEVELS, TALL, TALL_VARIANTS, TERMS, WIDE, Workload
 
 PIMA = Path(__file__).resolve().parents[2] / "data" / "pima.csv"
 MAIN_WORKLOADS = (TALL, WIDE, CLICKS)
@@ -89,14 +90,44 @@ def expectation_propagation(bench: Bench) -> None:
     bench.against_self("tall: ep / laplace", ep, laplace)
 
 
+def tenfold(bench: Bench) -> None:
+    for work in (TALL, CLICKS):
+        large, usual = (bench.ours.train(part.file(), "--no-checks") for part in (work.tenfold(), work))
+        times = duration(large.seconds), duration(usual.seconds), f"{large.seconds / usual.seconds:.2f}"
+        bench.tables.add(AGAINST_SELF, f"{work.name}: ten times the rows / the rows", *times)
+        sizes = (f"{run.peak_bytes / 1e6:.0f} MB" for run in (large, usual))
+        bench.tables.add(AGAINST_SELF, "the same in memory", *sizes, f"{large.peak_bytes / usual.peak_bytes:.2f}")
+
+
 def start_up(bench: Bench) -> None:
-    ours, one_row = bench.ours, bench.ours.scratch / "one-row.csv"
-    one_row.write_text("".join(PIMA.read_text().splitlines(keepends=True)[:2]))
-    for work, seconds in (
-        ("train on pima", ours.median_seconds("train", PIMA, "-o", ours.model)),
-        ("predict one row", ours.median_seconds("predict", one_row, "-m", ours.model)),
-    ):
-        bench.tables.add(START_UP, work, f"{1000 * seconds:.1f}")
+    ours, one_row, empty = bench.ours, bench.ours.scratch / "one-row.csv", bench.ours.scratch / "empty"
+    subprocess.run(["c++", "-O2", "-xc++", "-", "-o", empty], input=b"#include <iostream>\nint main() {}", check=True)
+    cases: list[tuple[Path, str, list[Argument]]] = [
+        (PIMA, "an empty C++ program", [empty]),
+        (LEVELS.file(), "md5sum of the model", ["md5sum", ours.model]),
+    ]
+    for data, name, yardstick in cases:
+        with data.open() as file:
+            one_row.write_text(file.readline() + file.readline())
+        ours.summary(data, "--no-checks")
+        own, other = ours.medians([ours.program, "predict", one_row, "-m", ours.model], yardstick)
+        times = (f"{1000 * seconds:.1f} ms" for seconds in (own, other))
+        bench.tables.add(AGAINST_SELF, f"{data.stem}: predict one row / {name}", *times, f"{own / other:.2f}")
+
+
+def terms(bench: Bench) -> None:
+    ours = bench.ours
+    bench.tables.add(MANY_TERMS, "train", duration(ours.train(TERMS.file()).seconds))
+    bench.tables.add(MANY_TERMS, "evidence", duration(ours.best("evidence", ours.model).seconds))
+    report = ours.best("report", "-m", ours.model, "-o", ours.scratch / "report.html")
+    bench.tables.add(MANY_TERMS, "report", duration(report.seconds))
+
+
+def scoring(bench: Bench) -> None:
+    bench.ours.execute(bench.ours.program.parent / "tests" / "bench_scoring")
+    header, *lines = (tuple(line.split("\t")) for line in bench.ours.output.read_text().splitlines())
+    for line in lines:
+        bench.tables.add(header, *line)
 
 
 def stan(bench: Bench) -> None:
@@ -133,6 +164,9 @@ ROWS: dict[str, Callable[[Bench], None]] = {
     "threads": threads,
     "scaling": scaling,
     "startup": start_up,
+    "terms": terms,
+    "scoring": scoring,
+    "tenfold": tenfold,
     "checks": checks,
     "derived": derived,
     "ep": expectation_propagation,

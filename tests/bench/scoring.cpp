@@ -77,10 +77,10 @@ int main() {
     return 1 / (1 + std::exp(-std::inner_product(w.begin() + 1, w.end(), row_of(x, n).begin(), w[0])));
   });
   const auto show = [&](const char* work, const Cost& cost) {
-    std::printf("| %s | %.0f | %.1f | %g | %.6f |\n", work, cost.nanoseconds, cost.nanoseconds / plain.nanoseconds,
+    std::printf("%s\t%.0f\t%.1f\t%.0f\t%.6f\n", work, cost.nanoseconds, cost.nanoseconds / plain.nanoseconds,
                 cost.allocations, cost.mean_p);
   };
-  std::printf("| Scoring one row | ns | Times the dot product | Allocations | Mean p |\n|---|---|---|---|---|\n");
+  std::puts("Scoring one row\tns\tTimes the dot product\tAllocations\tMean p");
   show("A dot product and a sigmoid", plain);
   bayeslogit::Scorer mode = model.scorer(names, {.predictive = bayeslogit::Predictive::map, .level = std::nullopt});
   bayeslogit::Scorer full = model.scorer(names);

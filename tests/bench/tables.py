@@ -7,7 +7,7 @@ from agreement import Agreement
 
 AGAINST_PEER = ("Work", "Peer", "Ours", "Ratio", "Peak MB", "Our stages (s)", "Difference")
 AGAINST_SELF = ("Comparison", "First", "Second", "Ratio")
-START_UP = ("Start-up", "Median ms")
+MANY_TERMS = ("5,000 rows of 200 columns", "Ours")
 
 
 def duration(seconds: float) -> str:

@@ -85,6 +85,9 @@ class Workload:
     def first_tenth(self) -> "Workload":
         return replace(self, name=f"{self.name}-tenth", arrange=lambda table: table.head(self.rows // 10))
 
+    def tenfold(self) -> "Workload":
+        return replace(self, name=f"{self.name}-tenfold", copies=10)
+
     def file(self) -> Path:
         path = CACHE / f"{self.name}.csv"
         if not path.exists():
@@ -108,7 +111,9 @@ WIDE = Workload("wide", correlated_table, rows=50_000, numeric=1000, intercept=-
 CLICKS = Workload(
     "clicks", click_table, rows=2_000_000, numeric=5, intercept=-3.0, levels=(1000, 500, 200, 100, 50, 20, 10, 5)
 )
-HUGE = replace(TALL, name="huge", copies=10)
+HUGE = TALL.tenfold()
+TERMS = replace(TALL, name="terms", rows=5000, numeric=200)
+LEVELS = Workload("levels", click_table, rows=300_000, numeric=1, intercept=-1.0, levels=(3000,))
 TALL_VARIANTS = (
     replace(TALL, name="digits", full_precision=True),
     replace(TALL, name="crlf", line_end="\r\n"),
