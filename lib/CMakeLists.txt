@@ -31,6 +31,9 @@ target_link_libraries(bayeslogit_library
   PRIVATE Boost::headers FastFloat::fast_float fmt::fmt nlohmann_json::nlohmann_json PkgConfig::bayeslogit_needs
           Threads::Threads ZLIB::ZLIB)
 
+# Highway's shared library is slow to load, and only its assertions need it.
+target_link_options(bayeslogit_library INTERFACE LINKER:--as-needed)
+
 include(bayeslogit/report/html/embed_templates.cmake)
 embed_templates(bayeslogit_library)
 
@@ -60,7 +63,7 @@ target_include_directories(bayeslogit_shared SYSTEM INTERFACE $<BUILD_INTERFACE:
 target_link_libraries(bayeslogit_shared INTERFACE Eigen3::Eigen PRIVATE bayeslogit_library fmt::fmt)
 # The thread pool outlives any call, so the library must not be unloaded.
 target_link_options(bayeslogit_shared PRIVATE LINKER:-z,nodelete
-                    LINKER:--as-needed,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
 install(TARGETS bayeslogit_shared EXPORT bayeslogit LIBRARY COMPONENT library
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

@@ -33,6 +33,17 @@ TEST_CASE("the three predictive methods follow from the reported posterior") {
   CHECK(centre - sampled.number("/coefficients/0/lower") > 1.2 * (sampled.number("/coefficients/0/upper") - centre));
 }
 
+TEST_CASE("a few rows, scored without inverting the factor, get what they get among many") {
+  const Shell shell;
+  shell.run(
+      "awk 'BEGIN { srand(2); print \"g,x,y\"; for (n = 0; n < 3000; n++) print \"g\" n % 400 \",\" rand() \",\" "
+      "(rand() < 0.3) }' > d.csv && bayeslogit train d.csv -q --no-checks && sed -i '3s/g1/new/; 4s/,[^,]*,/,,/' "
+      "d.csv");
+  const Outcome few = shell.run("head -n 6 d.csv | bayeslogit predict");
+  CHECK(few.column("note") == Strings{"", "new_level:g", "missing:x", "", ""});
+  CHECK(shell.run("bayeslogit predict d.csv").out.starts_with(few.out));
+}
+
 TEST_CASE("one row comes out for each row in, with its note") {
   const Shell shell;
   shell.write("new.csv",

@@ -1,6 +1,7 @@
 #include "bayeslogit/math/kernels.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <vector>
 
 #include "bayeslogit/parallel/block_store.hpp"
@@ -44,7 +45,7 @@ struct Features {
 void on_each_shape(const std::function<void(const Features&, Seeded&)>& body) {
   constexpr std::size_t shapes[][2]{{1, 1},   {3, 2},   {7, 3},    {8, 4},   {9, 5},   {23, 7},
                                     {25, 13}, {255, 9}, {257, 25}, {512, 6}, {17, 131}};
-  on_each_target([&](std::int64_t) {
+  on_each_target([&] {
     Seeded random(1);
     for (const auto& shape : shapes) {
       INFO(shape[0], " rows, ", shape[1], " columns");
@@ -138,10 +139,34 @@ TEST_CASE("moments") {
   });
 }
 
+TEST_CASE("shifted risks and hashes") {
+  on_each_shape([](const Features& x, Seeded& random) {
+    Values a = normals(random, padded(x.rows));
+    a[0] = -149;
+    const Values weights = padded_weights(random, x.rows);
+    Values odds(a.size());
+    REQUIRE(kernels::odds_against(a.data(), x.rows, odds.data()));
+    for (const double shift : {-150.0, -0.3, 150.0}) {
+      double expected = 0;
+      for (std::size_t n = 0; n < x.rows; ++n) expected += weights[n] / (1 + std::exp(-a[n] - shift));
+      CHECK(agree({kernels::shifted_risk_sum(odds.data(), shift, weights.data(), x.rows)}, {expected}, 1e-12, 0));
+    }
+    a[x.rows - 1] = 151;
+    CHECK(!kernels::odds_against(a.data(), x.rows, odds.data()));
+
+    std::vector<std::uint64_t> hashes(a.size(), 5);
+    kernels::add_hashes(a.data(), x.rows, 77, hashes.data());
+    for (std::size_t n = 0; n < x.rows; ++n) {
+      const std::uint64_t keyed = std::bit_cast<std::uint64_t>(a[n]) ^ 77;
+      REQUIRE(hashes[n] == 5 + keyed + (keyed >> 32) * (keyed & UINT32_MAX));
+    }
+  });
+}
+
 TEST_CASE("add_product, for operands stored by column, by row and by neither") {
   constexpr std::size_t shapes[][3]{{1, 1, 1},    {3, 5, 0},    {4, 4, 8},  {13, 7, 9},
                                     {25, 9, 257}, {131, 5, 17}, {6, 123, 3}};
-  on_each_target([&](std::int64_t) {
+  on_each_target([&] {
     Seeded random(2);
     for (const auto& shape : shapes) {
       for (int orders = 0; orders < 9; ++orders) {
@@ -212,7 +237,7 @@ TEST_CASE("the logistic kernels keep their relative precision in the tails") {
 }
 
 TEST_CASE("log_likelihood does not overflow its product of factors") {
-  on_each_target([](std::int64_t) {
+  on_each_target([] {
     const Values zeros(20'000, 0);
     const Values ones(20'000, 1);
     CHECK(agree({kernels::log_likelihood(zeros.data(), {ones.data(), ones.data(), ones.size()})},

@@ -21,7 +21,7 @@ std::vector<std::size_t> first_numbers(std::size_t count) {
   return numbers;
 }
 
-TEST_CASE("each job is run once, and committed in order by the worker that ran it") {
+TEST_CASE("each job is run once, and committed in order from its slot") {
   for (const int workers : {1, 2, 7}) {
     for (const std::size_t count : {0, 1, 3, 200}) {
       std::vector<std::size_t> held(workers);
@@ -38,6 +38,20 @@ TEST_CASE("each job is run once, and committed in order by the worker that ran i
       CHECK(runs == std::vector<int>(count, 1));
     }
   }
+}
+
+TEST_CASE("with spare slots a worker goes on while an earlier job is unfinished, and the order holds") {
+  std::atomic<int> finished = 0;
+  std::vector<std::size_t> held(6);
+  std::vector<std::size_t> committed;
+  const auto work = [&](std::size_t i, int slot) {
+    while (i == 0 && finished < 3) std::this_thread::yield();
+    held[slot] = i;
+    ++finished;
+  };
+  for_each_in_order(
+      2, 200, work, [&](std::size_t, int slot) { committed.push_back(held[slot]); }, 3);
+  CHECK(committed == first_numbers(200));
 }
 
 TEST_CASE("the earliest job's failure is reported, though a later job fails first") {

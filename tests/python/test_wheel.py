@@ -19,7 +19,7 @@ def output_of(*words):
 def test_the_loader_finds_every_other_library_inside_the_package():
     found = dict(re.findall(r"(\S+) => (.+?)(?: \(0x.*)?$", output_of("ldd", MODULE), re.MULTILINE))
     carried = {name: Path(path).resolve() for name, path in found.items() if not SYSTEM.match(name)}
-    assert {name.partition(".")[0] for name in carried} == {"libfmt", "libhwy", "libutf8proc", "libxxhash"}
+    assert {name.partition(".")[0] for name in carried} == {"libfmt", "libutf8proc", "libxxhash"}
     assert {path.parent for path in carried.values()} == {MODULE.parent / "libs"}
 
 

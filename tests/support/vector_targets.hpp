@@ -1,26 +1,33 @@
 #pragma once
 
 #include <doctest/doctest.h>
-#include <hwy/targets.h>
 
-#include <cstdint>
 #include <functional>
-#include <string>
+
+#include "bayeslogit/math/instruction_set.hpp"
 
 namespace bayeslogit::testing {
 
-// Runs `body` with the kernels of each instruction set that the library has and this machine runs.
-inline void on_each_target(const std::function<void(std::int64_t target)>& body) {
-  constexpr std::int64_t not_built = HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128;
+// Runs `body` with the kernels of each instruction set that this machine runs.
+inline void on_each_target(const std::function<void()>& body) {
   struct Restore {
-    ~Restore() { hwy::SetSupportedTargetsForTest(0); }
+    InstructionSet best = instruction_set();
+    ~Restore() { instruction_set() = best; }
   } const restore;
-  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    if ((target & not_built) != 0) continue;
-    hwy::SetSupportedTargetsForTest(target);
-    INFO("target ", std::string(hwy::TargetName(target)));
-    body(target);
+  for (int set = 0; set <= static_cast<int>(restore.best); ++set) {
+    instruction_set() = static_cast<InstructionSet>(set);
+    INFO("instruction set ", set);
+    body();
   }
+}
+
+// Without vectors, the kernels for decimals decline every cell.
+inline bool has_vectors() {
+#ifdef __aarch64__
+  return true;
+#else
+  return instruction_set() != InstructionSet::baseline;
+#endif
 }
 
 }  // namespace bayeslogit::testing

@@ -92,7 +92,7 @@ Table Table::read_csv(const std::string& path, const CsvOptions& options) {
       fail(Fault::usage, "{} is not a file that can be read twice. Save it first, or use Table::from_columns.",
            printable(input.name()));
     // A bad row is judged by the call that reads it.
-    const TableFile file(input, api::with_options({.keeps_ragged_rows = true}, options));
+    const TableFile file(input, api::with_options({.keeps_bad_rows = true}, options));
     if (file.is_empty()) fail(Fault::data, "{} is empty.", printable(path));
     return Table(std::make_shared<api::TableState>(
         api::TableState{file.layout().names, std::filesystem::absolute(path), options}));

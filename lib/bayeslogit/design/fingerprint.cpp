@@ -11,14 +11,6 @@ namespace {
 
 using RowHashes = std::array<std::uint64_t, block_rows>;
 
-// A product of two halves is all that a cell costs, which vectorises on any processor.
-void add_numbers(const double* values, std::size_t rows, std::uint64_t key, RowHashes& hashes) {
-  for (std::size_t n = 0; n < rows; ++n) {
-    const std::uint64_t keyed = bits_of(values[n]) ^ key;
-    hashes[n] += std::uint64_t{static_cast<std::uint32_t>(keyed)} * static_cast<std::uint32_t>(keyed >> 32) + keyed;
-  }
-}
-
 // One key for a numeric column, and one for each code of a categorical one.
 std::vector<std::uint64_t> keys_of(const InputColumn& column, const Binding& binding) {
   const std::uint64_t key = hash_name(1, column.name);
@@ -42,11 +34,11 @@ std::uint64_t hash_block(const Dataset& data, const TableBlock& block,
       const std::uint64_t* key_of_code = keys[c].data() + 1;
       for (std::size_t n = 0; n < rows; ++n) hashes[n] += key_of_code[codes[n]];
     } else {
-      add_numbers(block.numbers(position), rows, keys[c].front(), hashes);
+      kernels::add_hashes(block.numbers(position), rows, keys[c].front(), hashes.data());
     }
   }
   if (const auto& offset = data.outcomes.offset(); offset && !data.table.columns[*offset].is_computed())
-    add_numbers(block.numbers(*offset), rows, mix(2, 0), hashes);
+    kernels::add_hashes(block.numbers(*offset), rows, mix(2, 0), hashes.data());
   RowValues events;
   RowValues trials;
   data.outcomes.read(block, events.data(), trials.data());

@@ -320,14 +320,16 @@ void OutcomeReader::read(const TableBlock& block, double* events, double* trials
     std::copy_n(block.numbers(*trials_), rows, trials);
     if (trials_are_non_events_) std::transform(trials, trials + rows, events, trials, std::plus());
   } else {
-    std::fill_n(trials, rows, 1.0);
     const double* numbers = block.numbers(target_);
     const std::int32_t* codes = block.codes(target_);
+    // The column is too short for the processor to start reading ahead by itself.
+    for (std::size_t n = 0; n < (event_of_code_.empty() ? rows : rows / 2); n += 8) __builtin_prefetch(numbers + n);
+    std::fill_n(trials, rows, 1.0);
 
     if (event_of_code_.empty()) {
       std::fill_n(events, rows, 0.0);
       for (const double positive : positive_numbers_) {
-        for (std::size_t n = 0; n < rows; ++n) events[n] += static_cast<int>(numbers[n] == positive);
+        for (std::size_t n = 0; n < rows; ++n) events[n] += numbers[n] == positive ? 1.0 : 0.0;
       }
     } else {
       for (std::size_t n = 0; n < rows; ++n) events[n] = codes[n] == missing_code ? 0 : event_of_code_[codes[n]];

@@ -3,10 +3,34 @@
 #include <algorithm>
 #include "bayeslogit/likelihood/binomial.hpp"
 #include "bayeslogit/likelihood/classes.hpp"
+#include "bayeslogit/likelihood/links.hpp"
 #include "bayeslogit/linalg/products.hpp"
 #include "bayeslogit/parallel/loops.hpp"
 
 namespace bayeslogit {
+namespace {
+
+// For each draw. Empty if some log-odds are too large for kernels::shifted_risk_sum.
+std::vector<RowValues> odds_against(const std::vector<RowValues>& log_odds, std::size_t rows) {
+  std::vector<RowValues> odds(log_odds.size());
+  for (std::size_t d = 0; d < odds.size(); ++d) {
+    if (!kernels::odds_against(log_odds[d].data(), rows, odds[d].data())) return {};
+  }
+  return odds;
+}
+
+// The first row's linear predictor under each column of `weights`.
+Vector first_predictors(const FeatureBlock& block, const Matrix& weights) {
+  Vector predictors(weights.cols());
+  RowValues a;
+  for (Index i = 0; i < weights.cols(); ++i) {
+    multiply(block, weights.col(i).data(), a);
+    predictors[i] = a[0];
+  }
+  return predictors;
+}
+
+}  // namespace
 
 struct Averager::Scratch {
   BlockScratch whole;
@@ -152,6 +176,24 @@ void Averager::sum_block(const TableBlock& table, Index first, Index draws, Scra
     }
     row += cells_;
   };
+  // Where a scenario adds the same to every row's log-odds, the rows' exponentials serve all scenarios.
+  const auto add_shifted = [&](const std::vector<RowValues>& before, const std::vector<RowValues>& odds,
+                               const Vector& shifts) {
+    if (odds.empty() || !(shifts.array().abs() <= kernels::greatest_shifted_log_odds).all()) {
+      return add_scenario([&](Index i, RowValues& a) {
+        for (std::size_t n = 0; n < padded(table.rows); ++n) a[n] = before[i][n] + shifts[i];
+      });
+    }
+    for (Index d = 0; d < draws; ++d)
+      scratch.sums(row, d) = kernels::shifted_risk_sum(odds[d].data(), shifts[d], scratch.weights.data(), table.rows);
+    ++row;
+  };
+  const bool is_plain_logit =
+      cells_ == 1 && data_.response.link == &logit_likelihood() && data_.encoding.groups.empty();
+  const auto odds_of = [&](const std::vector<RowValues>& a) {
+    return is_plain_logit ? odds_against(a, table.rows) : std::vector<RowValues>();
+  };
+  const std::vector<RowValues> whole_odds = odds_of(whole);
   std::vector<RowValues> rest(weights.cols());  // the predictors without the terms that the edits change
   for (std::size_t q = 0; q < questions_.size(); ++q) {
     group_encoder_.encode(table, data_.bindings, scratch.groups);
@@ -161,21 +203,30 @@ void Averager::sum_block(const TableBlock& table, Index first, Index draws, Scra
     }
     const ColumnEditor& editor = *editors_[q];
     const Matrix own = weights(editor.weights(), Eigen::seqN(0, weights.cols()));
+    if (editor.raises_along_line()) {
+      for (const Scenario& scenario : *questions_[q])
+        add_shifted(whole, whole_odds, scenario.front().value * own.row(0));
+      continue;
+    }
     const RowBlock& as_it_is = editor.load(table, scratch.edited);
     for (Index i = 0; i < weights.cols(); ++i) {
       multiply(as_it_is, own.col(i).data(), rest[i]);
       for (std::size_t n = 0; n < padded(table.rows); ++n) rest[i][n] = whole[i][n] - rest[i][n];
     }
-    const bool one_row_serves = editor.makes_rows_alike();
-    TableBlock encoded = table;
-    if (one_row_serves) encoded.rows = 1;
+    if (editor.makes_rows_alike()) {
+      const std::vector<RowValues> odds = odds_of(rest);
+      TableBlock one_row = table;
+      one_row.rows = 1;
+      for (const Scenario& scenario : *questions_[q])
+        add_shifted(rest, odds, first_predictors(editor.edit(one_row, scenario, scratch.edited), own));
+      continue;
+    }
     for (const Scenario& scenario : *questions_[q]) {
-      const RowBlock& edited = editor.edit(encoded, scenario, scratch.edited);
+      const RowBlock& edited = editor.edit(table, scenario, scratch.edited);
       editor.move_slopes(scratch.edited, scratch.groups);
       add_scenario([&](Index i, RowValues& a) {
         multiply(edited, own.col(i).data(), a);
-        const double shift = a[0];
-        for (std::size_t n = 0; n < padded(table.rows); ++n) a[n] = rest[i][n] + (one_row_serves ? shift : a[n]);
+        for (std::size_t n = 0; n < padded(table.rows); ++n) a[n] += rest[i][n];
       });
     }
   }

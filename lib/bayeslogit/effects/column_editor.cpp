@@ -112,6 +112,11 @@ bool ColumnEditor::makes_rows_alike() const {
          std::ranges::count(pattern_, Edit::Kind::raise, &Edit::kind) == 0;
 }
 
+bool ColumnEditor::raises_along_line() const {
+  return pattern_.size() == 1 && pattern_.front().kind == Edit::Kind::raise && sources_.size() == 1 &&
+         slopes_.empty() && weights_.size() == 1 && encoder_->encoding().variables.front().transform == Transform::none;
+}
+
 TableBlock ColumnEditor::copy_in(Scratch& scratch, std::size_t rows) const {
   scratch.cells.resize(cell_layout_.doubles(padded(rows)));
   return {&cell_layout_, scratch.cells.data(), rows, padded(rows)};

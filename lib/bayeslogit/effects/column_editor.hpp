@@ -24,6 +24,8 @@ class ColumnEditor {
   const std::vector<std::ptrdiff_t>& weights() const { return weights_; }
   // Whether the edits give every row the same features in these terms.
   bool makes_rows_alike() const;
+  // Whether they only raise one column that has a straight line, whose slope is then the only weight.
+  bool raises_along_line() const;
 
   // Copies the columns that these terms use, and gives their features as the rows stand.
   const RowBlock& load(const TableBlock& table, Scratch& scratch) const;

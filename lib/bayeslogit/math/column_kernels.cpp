@@ -27,6 +27,9 @@ HWY_INLINE Vector centred(const Column& column, std::size_t n) {
 
 HWY_INLINE double total(Vector v) { return hn::GetLane(hn::SumOfLanes(d, v)); }
 
+// In a full block of the table, the next column follows 512 values on.
+HWY_INLINE void prefetch_next_column(const double* at) { __builtin_prefetch(at + 512, 0, 2); }
+
 // Columns are too short for the processor to learn their stride, so the next ones are asked for meanwhile.
 template <std::size_t count>
 HWY_INLINE void add_linear_group(Columns all, std::size_t first, const double* weights, std::size_t rows,
@@ -80,6 +83,7 @@ Moments moments(const Column& column, const double* weights, std::size_t rows) {
   Vector greatest = least;
   const Vector first = least;
   for (std::size_t n = 0; n < rows; n += lanes) {
+    prefetch_next_column(column.values + n);
     const Vector deviation = centred(column, n);
     const Vector weighted = hn::Mul(deviation, hn::LoadU(d, weights + n));
     sum = hn::Add(sum, weighted);
@@ -92,26 +96,43 @@ Moments moments(const Column& column, const double* weights, std::size_t rows) {
   return {total(sum), total(squares), hn::GetLane(hn::MinOfLanes(d, least)), hn::GetLane(hn::MaxOfLanes(d, greatest))};
 }
 
+void add_hashes(const double* values, std::size_t rows, std::uint64_t key, std::uint64_t* hashes) {
+  const hn::RebindToUnsigned<Tag> words;
+  for (std::size_t n = 0; n < rows; n += lanes) {
+    prefetch_next_column(values + n);
+    const auto keyed = hn::Xor(hn::BitCast(words, hn::LoadU(d, values + n)), hn::Set(words, key));
+#if HWY_TARGET == HWY_SCALAR
+    const auto product = hn::Set(words, (hn::GetLane(keyed) & UINT32_MAX) * (hn::GetLane(keyed) >> 32));
+#else
+    const hn::Repartition<std::uint32_t, Tag> halves;
+    const auto product = hn::MulEven(hn::BitCast(halves, keyed), hn::BitCast(halves, hn::ShiftRight<32>(keyed)));
+#endif
+    hn::StoreU(hn::Add(hn::LoadU(words, hashes + n), hn::Add(product, keyed)), words, hashes + n);
+  }
+}
+
 }  // namespace bayeslogit::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "bayeslogit/math/dispatch.hpp"
+
 namespace bayeslogit::kernels {
 
-HWY_EXPORT(add_linear);
-HWY_EXPORT(add_dots);
-HWY_EXPORT(moments);
-
 void add_linear(Columns columns, const double* weights, std::size_t rows, double* out) {
-  HWY_DYNAMIC_DISPATCH(add_linear)(columns, weights, rows, out);
+  BEST_VERSION(add_linear)(columns, weights, rows, out);
 }
 
 void add_dots(Columns columns, const double* v, std::size_t rows, double* out) {
-  HWY_DYNAMIC_DISPATCH(add_dots)(columns, v, rows, out);
+  BEST_VERSION(add_dots)(columns, v, rows, out);
+}
+
+void add_hashes(const double* values, std::size_t rows, std::uint64_t key, std::uint64_t* hashes) {
+  BEST_VERSION(add_hashes)(values, rows, key, hashes);
 }
 
 Moments moments(const Column& column, const double* weights, std::size_t rows) {
-  return HWY_DYNAMIC_DISPATCH(moments)(column, weights, rows);
+  return BEST_VERSION(moments)(column, weights, rows);
 }
 
 }  // namespace bayeslogit::kernels

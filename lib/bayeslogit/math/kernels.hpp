@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 namespace bayeslogit::kernels {
@@ -54,6 +55,13 @@ double log_likelihood(const double* log_odds, const Outcomes& outcomes);
 // y = σ(a) and its complement, each to full relative precision.
 void sigmoids(const double* log_odds, std::size_t rows, double* y, double* complement);
 
+// For Σ weight·σ(a + s) at many shifts s. As σ(a + s) = 1 / (1 + e⁻ᵃ·e⁻ˢ), a row's exponential serves them all.
+// The first writes e⁻ᵃ. It returns whether every |a| is within the limit, which |s| must keep too, lest a product
+// overflow.
+inline constexpr double greatest_shifted_log_odds = 150;
+bool odds_against(const double* log_odds, std::size_t rows, double* out);
+double shifted_risk_sum(const double* odds_against, double shift, const double* weights, std::size_t rows);
+
 // E[σ], E[σ′] and E[σ″] over a ~ N(−|mean|, variance), by the trapezoid rule. Rows outside these limits get no result.
 inline constexpr double least_trapezoid_variance = 0.08;
 inline constexpr double greatest_trapezoid_variance = 36;
@@ -81,5 +89,8 @@ struct Moments {
 
 // Of at least one row.
 Moments moments(const Column& column, const double* weights, std::size_t rows);
+
+// With x the bits of a value xor the key, adds x and the product of its two halves to the row's hash.
+void add_hashes(const double* values, std::size_t rows, std::uint64_t key, std::uint64_t* hashes);
 
 }  // namespace bayeslogit::kernels

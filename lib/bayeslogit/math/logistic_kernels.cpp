@@ -1,5 +1,7 @@
 // Everything here follows from one e = exp(−|a|) a row, which cannot overflow:
 // σ(|a|) = 1/(1 + e), σ(−|a|) = e/(1 + e) and ln σ(|a|) = −ln(1 + e).
+#include <cmath>
+
 #include "bayeslogit/math/kernels.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -110,6 +112,33 @@ void sigmoids(const double* log_odds, std::size_t rows, double* y, double* compl
   }
 }
 
+bool odds_against(const double* log_odds, std::size_t rows, double* out) {
+  for (std::size_t n = 0; n < (rows + 7) / 8 * 8; n += lanes) {
+    const Vector a = hn::LoadU(d, log_odds + n);
+    if (!hn::AllTrue(d, hn::Le(hn::Abs(a), hn::Set(d, greatest_shifted_log_odds)))) return false;
+    hn::StoreU(hn::Exp(d, hn::Neg(a)), d, out + n);
+  }
+  return true;
+}
+
+// Division is the slow step, so two fractions are first brought to one denominator.
+double shifted_risk_sum(const double* odds_against, double shift, const double* weights, std::size_t rows) {
+  const Vector factor = hn::Set(d, std::exp(-shift));
+  const Vector one = hn::Set(d, 1.0);
+  Vector sum = hn::Zero(d);
+  std::size_t n = 0;
+  for (; n + lanes < rows; n += 2 * lanes) {
+    const Vector first = hn::MulAdd(hn::LoadU(d, odds_against + n), factor, one);
+    const Vector second = hn::MulAdd(hn::LoadU(d, odds_against + n + lanes), factor, one);
+    const Vector both =
+        hn::MulAdd(hn::LoadU(d, weights + n), second, hn::Mul(hn::LoadU(d, weights + n + lanes), first));
+    sum = hn::Add(sum, hn::Div(both, hn::Mul(first, second)));
+  }
+  if (n < rows)
+    sum = hn::Add(sum, hn::Div(hn::LoadU(d, weights + n), hn::MulAdd(hn::LoadU(d, odds_against + n), factor, one)));
+  return hn::GetLane(hn::SumOfLanes(d, sum));
+}
+
 // Each lane has its own nodes, so that a row's result does not depend on its neighbours. Successive exponentials and
 // Gaussian weights follow by multiplication.
 void sigmoid_expectations(const double* mean, const double* variance, std::size_t rows, double* value, double* first,
@@ -218,44 +247,44 @@ void logarithms(const double* values, std::size_t rows, double* out) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "bayeslogit/math/dispatch.hpp"
+
 namespace bayeslogit::kernels {
 
-HWY_EXPORT(logistic_terms);
-HWY_EXPORT(log_likelihood);
-HWY_EXPORT(sigmoids);
-HWY_EXPORT(logarithms);
-HWY_EXPORT(softmax);
-HWY_EXPORT(softmax_terms);
-HWY_EXPORT(sigmoid_expectations);
-
 double logistic_terms(const double* log_odds, const Outcomes& outcomes, double* residual, double* weight) {
-  return HWY_DYNAMIC_DISPATCH(logistic_terms)(log_odds, outcomes, residual, weight);
+  return BEST_VERSION(logistic_terms)(log_odds, outcomes, residual, weight);
 }
 
 double log_likelihood(const double* log_odds, const Outcomes& outcomes) {
-  return HWY_DYNAMIC_DISPATCH(log_likelihood)(log_odds, outcomes);
+  return BEST_VERSION(log_likelihood)(log_odds, outcomes);
 }
 
 void sigmoids(const double* log_odds, std::size_t rows, double* y, double* complement) {
-  HWY_DYNAMIC_DISPATCH(sigmoids)(log_odds, rows, y, complement);
+  BEST_VERSION(sigmoids)(log_odds, rows, y, complement);
 }
 
-void logarithms(const double* values, std::size_t rows, double* out) {
-  HWY_DYNAMIC_DISPATCH(logarithms)(values, rows, out);
+bool odds_against(const double* log_odds, std::size_t rows, double* out) {
+  return BEST_VERSION(odds_against)(log_odds, rows, out);
 }
+
+double shifted_risk_sum(const double* odds_against, double shift, const double* weights, std::size_t rows) {
+  return BEST_VERSION(shifted_risk_sum)(odds_against, shift, weights, rows);
+}
+
+void logarithms(const double* values, std::size_t rows, double* out) { BEST_VERSION(logarithms)(values, rows, out); }
 
 void softmax(const double* log_odds, std::size_t predictors, std::size_t rows, double* p) {
-  HWY_DYNAMIC_DISPATCH(softmax)(log_odds, predictors, rows, p);
+  BEST_VERSION(softmax)(log_odds, predictors, rows, p);
 }
 
 double softmax_terms(double* log_odds, std::size_t predictors, const double* classes, const double* weights,
                      std::size_t rows, double* p) {
-  return HWY_DYNAMIC_DISPATCH(softmax_terms)(log_odds, predictors, classes, weights, rows, p);
+  return BEST_VERSION(softmax_terms)(log_odds, predictors, classes, weights, rows, p);
 }
 
 void sigmoid_expectations(const double* mean, const double* variance, std::size_t rows, double* value, double* first,
                           double* second) {
-  HWY_DYNAMIC_DISPATCH(sigmoid_expectations)(mean, variance, rows, value, first, second);
+  BEST_VERSION(sigmoid_expectations)(mean, variance, rows, value, first, second);
 }
 
 }  // namespace bayeslogit::kernels

@@ -260,22 +260,20 @@ void add_squared_norms(Columns columns, const double* triangle, const double* sh
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "bayeslogit/math/dispatch.hpp"
+
 namespace bayeslogit::kernels {
 
-HWY_EXPORT(add_product);
-HWY_EXPORT(add_gram);
-HWY_EXPORT(add_squared_norms);
-
 void add_product(double scale, const Strided& a, const Strided& b, double* out, std::size_t out_stride) {
-  HWY_DYNAMIC_DISPATCH(add_product)(scale, a, b, out, out_stride);
+  BEST_VERSION(add_product)(scale, a, b, out, out_stride);
 }
 
 void add_gram(Columns columns, const double* weights, std::size_t rows, double* out, std::size_t out_stride) {
-  HWY_DYNAMIC_DISPATCH(add_gram)(columns, weights, rows, out, out_stride);
+  BEST_VERSION(add_gram)(columns, weights, rows, out, out_stride);
 }
 
 void add_squared_norms(Columns columns, const double* triangle, const double* shift, std::size_t rows, double* out) {
-  HWY_DYNAMIC_DISPATCH(add_squared_norms)(columns, triangle, shift, rows, out);
+  BEST_VERSION(add_squared_norms)(columns, triangle, shift, rows, out);
 }
 
 }  // namespace bayeslogit::kernels

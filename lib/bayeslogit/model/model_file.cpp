@@ -3,11 +3,13 @@
 #include <xxhash.h>
 
 #include <filesystem>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/file.hpp"
 #include "bayeslogit/base/hash.hpp"
+#include "bayeslogit/base/memory.hpp"
 #include "bayeslogit/base/output_file.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/model/model_json.hpp"
@@ -51,6 +53,8 @@ std::string checksum(const Json& description, std::span<const std::string_view> 
 
 void read_more(const File& file, std::string& text, std::size_t bytes) {
   std::size_t size = text.size();
+  text.reserve(size + bytes);
+  prefer_huge_pages(text.data(), text.capacity());
   text.resize(size + bytes);
   while (const std::size_t count = size < text.size() ? file.read(std::span(text).subspan(size)) : 0) size += count;
   text.resize(size);
@@ -83,7 +87,36 @@ Json parse(std::string_view text) {
   });
 }
 
-Model interpret(const Json& json, const std::string& name) {
+struct Document {
+  Json json;
+  std::map<std::string_view, std::string_view> arrays;  // those that were left out of it
+
+  std::string_view array(std::string_view name) const {
+    return arrays.contains(name) ? arrays.at(name) : json.at(std::string(name)).get_ref<const std::string&>();
+  }
+};
+
+std::string array_opening(std::string_view name) { return fmt::format(",\n\"{}\": \"", name); }
+
+// The JSON parser would take most of the time over a large model's arrays. So where they end the file just as
+// write_pieces leaves them, it is given only what comes before.
+Document parse_document(std::string_view text) {
+  const std::size_t first = std::min(text.find(array_opening(array_names(true).front())), text.size());
+  std::string_view rest = text.substr(first);
+  Document document;
+  for (const std::string_view name : array_names(true)) {
+    if (!rest.starts_with(array_opening(name))) break;
+    rest.remove_prefix(array_opening(name).size());
+    const std::string_view array = document.arrays[name] = rest.substr(0, rest.find('"'));
+    rest.remove_prefix(std::min(array.size() + 1, rest.size()));
+  }
+  if (rest != "}\n" || text.find('\\', first) != std::string_view::npos) return {parse(text)};
+  document.json = parse(std::string(text.substr(0, first)) + '}');
+  return document;
+}
+
+Model interpret(const Document& document, const std::string& name) {
+  const Json& json = document.json;
   if (json.at("version") > model_format_version) {
     fail(Fault::data, "{} has model format {}, and this bayeslogit reads up to {}. Upgrade bayeslogit.", name,
          printable(json.at("version").dump()), model_format_version);
@@ -91,7 +124,7 @@ Model interpret(const Json& json, const std::string& name) {
 
   std::vector<std::string_view> arrays;
   for (const std::string_view key : array_names(json.at("model").contains("groups")))
-    arrays.emplace_back(json.at(std::string(key)).get_ref<const std::string&>());
+    arrays.push_back(document.array(key));
   if (json.at("format") != format_name || !json.at("version").is_number_integer() || json.at("version") < 1 ||
       (json.at("checksum") != checksum(json.at("model"), arrays) && checksum_must_match)) {
     throw std::invalid_argument("its checksum does not match");
@@ -149,7 +182,7 @@ Model model_from_bytes(std::string_view bytes, const std::string& name) {
                    fmt::format("{} was edited or damaged: {}. Restore it from a copy, or train again.", name, why));
   };
   try {
-    return interpret(parse(bytes), name);
+    return interpret(parse_document(bytes), name);
   } catch (const Json::parse_error&) {
     throw damaged("it is cut short, or is no longer JSON");
   } catch (const Json::exception&) {

@@ -58,6 +58,7 @@ class ArrayReader {
  private:
   Vector numbers() {
     Vector values(next_->size() * 3 / 4 / sizeof(double) + 1);
+    prefer_huge_pages(values.data(), values.size() * sizeof(double));
     values.conservativeResize(
         static_cast<Index>(from_base64(*next_++, reinterpret_cast<std::byte*>(values.data())) / sizeof(double)));
     if (!values.allFinite()) throw std::invalid_argument("a number is not finite");

@@ -8,11 +8,13 @@
 
 namespace bayeslogit {
 
-// Each worker repeats take, work, commit. Every step is given the worker's number; worker 0 is the caller.
+// Each worker repeats take and work, and the jobs are committed as their turns come. Every step is given the number of
+// the slot that holds the job. Worker w owns slots w, w + workers and so on, and worker 0 is the caller.
 struct Pipeline {
   std::function<bool(int)> take;    // one worker at a time; false when no job is left
   std::function<void(int)> work;    // in parallel
-  std::function<void(int)> commit;  // one worker at a time, in the order in which the jobs were taken
+  std::function<void(int)> commit;  // one job at a time, in the order in which they were taken
+  int slots_each = 1;               // with more, a worker need not wait for its last job's turn
 };
 
 // Rethrows the failure of the earliest job, after all jobs before it were committed.
@@ -20,8 +22,9 @@ void run_in_order(int workers, const Pipeline& pipeline);
 
 using IndexedJob = std::function<void(std::size_t index, int worker)>;
 
-// Runs work(i) in parallel and commit(i) in order, for i below `count`.
-void for_each_in_order(int workers, std::size_t count, const IndexedJob& work, const IndexedJob& commit);
+// Runs work(i) in parallel and commit(i) in order, for i below `count`. Each is given the slot, as in a Pipeline.
+void for_each_in_order(int workers, std::size_t count, const IndexedJob& work, const IndexedJob& commit,
+                       int slots_each = 1);
 
 // For jobs that write to separate places and so need no order.
 void for_each_index(int workers, std::size_t count, const IndexedJob& work);

@@ -11,7 +11,11 @@ Predictor::Predictor(const Posterior& posterior, const BinomialLikelihood& likel
                      const Context& context, const LinearMap* extension)
     : likelihood_(likelihood),
       mean_(posterior.gaussian.mean),
-      variances_(posterior.gaussian.covariance->row_variances(shape, context, extension)),
+      shape_(shape),
+      threads_(context.threads),
+      covariance_(posterior.gaussian.covariance),
+      extension_(extension ? std::optional(*extension) : std::nullopt),
+      solved_rows_(mean_.size() == shape.size() ? mean_.size() / 50 : 0),
       draws_(posterior.draws.transpose()),
       normal_scores_(draws_.rows()) {
   for (Index s = 0; s < draws_.rows(); ++s) normal_scores_[s] = normal_quantile((s + 0.5) / draws_.rows());
@@ -20,12 +24,29 @@ Predictor::Predictor(const Posterior& posterior, const BinomialLikelihood& likel
   if (draws_.rows() > 0) draws_ = (draws_ * extension->transpose()).eval();
 }
 
+// Inverting the factor of M weights takes about as long as solving with it for M/50 rows, so a request that ends
+// within those does without. The choice rests on the rows' place alone, and so not on which thread comes first.
+void Predictor::find_variances(const RowBlock& block, std::size_t rows_so_far, RowValues& variances) const {
+  if (rows_so_far > solved_rows_) {
+    std::call_once(*inverted_, [&] {
+      variances_ = covariance_->row_variances(shape_, {threads_}, extension_ ? &*extension_ : nullptr);
+    });
+    return (*variances_)(block, variances);
+  }
+  const Matrix features = design_matrix(block);
+  variances.fill(0);
+  for (Index n = 0; n < features.rows(); ++n) {
+    const Vector row = features.row(n);
+    variances[n] = covariance_->whiten_gradient(extension_ ? Vector(extension_->transpose() * row) : row).squaredNorm();
+  }
+}
+
 void Predictor::predict(const RowBlock& block, const double* noise, Predictive method, double level,
-                        BlockPredictions& out) const {
+                        BlockPredictions& out, std::size_t rows_so_far) const {
   const auto rows = static_cast<Index>(padded(block.rows));
   Marginals& marginals = out.log_odds;
   linear_predictors(block, mean_.data(), marginals.mean);
-  (*variances_)(block, marginals.variance);
+  find_variances(block, rows_so_far, marginals.variance);
   const auto mean = Eigen::ArrayXd::Map(marginals.mean.data(), rows);
   auto variance = Eigen::ArrayXd::Map(marginals.variance.data(), rows);
   if (noise) variance += Eigen::ArrayXd::Map(noise, rows);

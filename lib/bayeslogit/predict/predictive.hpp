@@ -7,6 +7,8 @@
 // and its interval σ(μ ± z√v). A posterior held as draws averages over them and takes their quantiles.
 #pragma once
 
+#include <mutex>
+
 #include "bayeslogit/inference/cavity.hpp"
 #include "bayeslogit/inference/posterior.hpp"
 #include "bayeslogit/likelihood/binomial.hpp"
@@ -29,16 +31,24 @@ class Predictor {
             const Context& context, const LinearMap* extension = nullptr);
 
   // `noise` is null, or a further variance of each row's log-odds, independent of the weights.
-  void predict(const RowBlock& block, const double* noise, Predictive method, double level,
-               BlockPredictions& out) const;
+  // `rows_so_far` is how many rows the request has had, with these.
+  void predict(const RowBlock& block, const double* noise, Predictive method, double level, BlockPredictions& out,
+               std::size_t rows_so_far = SIZE_MAX) const;
 
  private:
+  void find_variances(const RowBlock& block, std::size_t rows_so_far, RowValues& variances) const;
   void predict_from_draws(const RowBlock& block, const double* noise, Predictive method, double level,
                           BlockPredictions& out) const;
 
   const BinomialLikelihood& likelihood_;
   Vector mean_;
-  std::unique_ptr<RowVariances> variances_;
+  Shape shape_;
+  int threads_;
+  SharedCovariance covariance_;
+  std::optional<LinearMap> extension_;
+  std::size_t solved_rows_;  // the first so many rows are scored without variances_
+  std::unique_ptr<std::once_flag> inverted_ = std::make_unique<std::once_flag>();
+  mutable std::unique_ptr<RowVariances> variances_;
   Matrix draws_;  // one a row
   Vector normal_scores_;
 };

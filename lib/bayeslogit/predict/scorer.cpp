@@ -55,8 +55,9 @@ void Scorer::begin_block(std::size_t rows) {
 }
 
 void Scorer::score(const Cells& cells, std::size_t first_row, std::size_t rows) {
+  rows_so_far_ = cells.line(first_row + rows - 1);
   begin_block(rows);
-  for (const auto& [row, fault] : cells.ragged_rows()) {
+  for (const auto& [row, fault] : cells.bad_rows()) {
     if (row >= first_row && row < first_row + rows)
       remarks_.push_back(
           {row - first_row, Remark::unreadable, RowRemark::whole_row, {}, std::make_shared<Message>(fault)});
@@ -77,6 +78,7 @@ void Scorer::score(const Table& table, std::size_t block, std::span<const RowRem
   const TableBlock loaded = table.load(block, loaded_);
   begin_block(loaded.rows);
   const std::size_t first_row = table.blocks[block].first_row;
+  rows_so_far_ = first_row + loaded.rows;
   for (auto remark = std::ranges::lower_bound(unreadable, first_row, {}, &RowRemark::row);
        remark != unreadable.end() && remark->row < first_row + loaded.rows; ++remark)
     remarks_.emplace_back(*remark).row -= first_row;
@@ -217,7 +219,8 @@ void Scorer::vet_new_levels(const PlaceOf& place_of) {
     vet(remark.row, remark.input, [&] {
       if (first_invalid_byte(remark.level) != std::string_view::npos)
         throw Failure(Fault::data, not_utf8_text(place_of(remark.row), column.name, remark.level));
-      if (column.numeric_levels && read_number(remark.level, file_.decimal_mark).form == Number::Form::infinite) {
+      if (job_.notes_bad_rows && column.numeric_levels &&
+          read_number(remark.level, file_.decimal_mark).form == Number::Form::infinite) {
         const std::string text(remark.level);
         throw Failure(Fault::data, not_a_finite_number(place_of(remark.row), column.name, &text));
       }
@@ -400,7 +403,8 @@ void Scorer::predict() {
   if (shared_.groups) shared_.groups->join(groups_, scratch_.block, noise.variance);
   scratch_.block.offset = offset_.data();
   if (shared_.predictor)
-    shared_.predictor->predict(scratch_.block, noise.variance.data(), job_.predictive, job_.level, predictions_);
+    shared_.predictor->predict(scratch_.block, noise.variance.data(), job_.predictive, job_.level, predictions_,
+                               rows_so_far_);
   if (shared_.class_predictor)
     shared_.class_predictor->predict(scratch_.block, noise, job_.predictive, job_.level, class_predictions_);
   if (job_.joint_draws) draw();

@@ -89,6 +89,7 @@ class Scorer {
   std::vector<double> storage_;
   std::vector<double> loaded_;
   TableBlock block_;
+  std::size_t rows_so_far_ = SIZE_MAX;  // about, with the block's. Single rows are taken to go on for ever
   std::vector<Binding> bindings_;
   std::vector<Levels> levels_;
   BlockScratch scratch_;

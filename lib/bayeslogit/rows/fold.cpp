@@ -32,16 +32,17 @@ void run_pass(const RowSource& rows, const Context& context, const Pass& pass) {
   const std::size_t chunks = chunk_count(rows, pass);
   // The longer chunks come first, so that threads that wait for their turn to merge mostly finish together.
   const auto start_of = [&](std::size_t chunk) { return chunk * (blocks / chunks) + std::min(chunk, blocks % chunks); };
-  std::vector<BlockScratch> scratch(pass.workers);
+  const int threads = static_cast<int>(std::clamp<std::size_t>(chunks, 1, pass.workers));
+  std::vector<BlockScratch> scratch(threads);
   for_each_in_order(
-      pass.workers, chunks,
+      threads, chunks,
       [&](std::size_t chunk, int worker) {
         for (std::size_t i = start_of(chunk); i < start_of(chunk + 1); ++i) {
-          pass.visit(rows.block(i, scratch[worker]), i, worker);
+          pass.visit(rows.block(i, scratch[worker % threads]), i, worker);
           if (worker == 0) context.report("", static_cast<double>(i), static_cast<double>(blocks));
         }
       },
-      [&](std::size_t, int worker) { pass.merge(worker); });
+      [&](std::size_t, int worker) { pass.merge(worker); }, pass.slots_each);
   if (!communicator.is_single()) pass.join(communicator);
 }
 

@@ -19,6 +19,7 @@ struct Pass {
   std::function<void(int worker)> merge;
   // At the end, if several ranks share the rows: adds the other ranks' totals. A pass without it refuses several ranks.
   std::function<void(const Communicator& communicator)> join;
+  int slots_each = 1;  // as in a Pipeline. With more, `worker` above is the slot
 };
 
 void run_pass(const RowSource& rows, const Context& context, const Pass& pass);

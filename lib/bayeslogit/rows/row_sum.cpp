@@ -105,8 +105,9 @@ Quadratic sum_over_rows(const RowSource& rows, Derivatives derivatives, const Co
   const Shape shape = rows.shape();
   const Index side = derivatives == Derivatives::first ? 0 : shape.size();
   const int workers = workers_that_fit(context, side);
-  std::vector<std::optional<RowSum>> parts(workers);
-  std::vector<char> merged(workers, 0);
+  const int slots_each = side <= 256 ? 4 : 1;  // as a sum of that size is small
+  std::vector<std::optional<RowSum>> parts(static_cast<std::size_t>(workers) * slots_each);
+  std::vector<char> merged(parts.size(), 0);
   std::optional<RowSum> total;
 
   const auto visit = [&](const RowBlock& block, std::size_t index, int worker) {
@@ -130,7 +131,7 @@ Quadratic sum_over_rows(const RowSource& rows, Derivatives derivatives, const Co
   };
   run_pass(rows, context,
            {side > 0 ? hessian_cost(shape) : gradient_cost(shape), static_cast<double>(shape.size() + 2 * side * side),
-            workers, visit, merge, join});
+            workers, visit, merge, join, slots_each});
   return total ? std::move(*total).result() : RowSum(shape, derivatives).result();
 }
 

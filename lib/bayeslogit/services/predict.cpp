@@ -48,11 +48,11 @@ void score_rows(Worker& worker, std::size_t begin, std::size_t end, RemarkCounts
   }
 }
 
-bool is_ragged(const Cells& cells, std::size_t row) {
-  return std::ranges::binary_search(cells.ragged_rows(), row, {}, &std::pair<std::size_t, Message>::first);
+bool is_bad_row(const Cells& cells, std::size_t row) {
+  return std::ranges::binary_search(cells.bad_rows(), row, {}, &std::pair<std::size_t, Message>::first);
 }
 
-bool is_blank_row(const Cells& cells, std::size_t row) { return cells.is_blank(row) && !is_ragged(cells, row); }
+bool is_blank_row(const Cells& cells, std::size_t row) { return cells.is_blank(row) && !is_bad_row(cells, row); }
 
 std::size_t rows_before_blanks(const Cells& cells) {
   std::size_t filled = cells.rows();
@@ -69,7 +69,7 @@ struct StratumColumn {
     const std::string name = nfc(cells.cell(row, position));
     // A damaged name must not start a stratum of its own in the midst of another.
     const bool is_damaged =
-        is_ragged(cells, row) && (name.starts_with('"') || name.find("\uFFFD") != std::string::npos);
+        is_bad_row(cells, row) && (name.starts_with('"') || name.find("\uFFFD") != std::string::npos);
     return is_damaged || reader.is_missing(name) ? "" : name;
   }
 };
@@ -231,7 +231,7 @@ struct ScoredFile {
 void with_file(const ScoringJob& job, const std::string& path, ReadOptions reading, Notes& notes,
                const std::function<void(const ScoredFile&)>& use) {
   const Model& model = job.shared.model;
-  reading.keeps_ragged_rows = job.notes_bad_rows;
+  reading.keeps_bad_rows = job.notes_bad_rows;
   if (job.draws > 0)
     reading.chunk_bytes = std::max<std::size_t>((1 << 19) / (job.draws + 1), 256);  // a chunk's output stays small
   std::vector<std::string> expected = job.shared.read_inputs();
@@ -260,8 +260,10 @@ void score_file(const ScoredFile& scored, Scoring scoring, const ScoringJob& job
   // Each worker holds a few chunks' worth, which bounds the memory however many cores there are.
   constexpr int most_workers = 16;
   const bool small = !input.is_pipe() && input.size() < (1 << 16);
+  const int threads = small ? 1 : std::min(context.workers(), most_workers);
+  const int slots_each = threads > 1 && threads <= most_workers / 2 ? 2 : 1;
   std::deque<Worker> workers;
-  for (int w = 0; w < (small ? 1 : std::min(context.workers(), most_workers)); ++w) {
+  for (int w = 0; w < threads * slots_each; ++w) {
     workers.emplace_back(Scorer(job, scored.description));
   }
   // Another worker may be waiting on a silent pipe, and would keep a failure from being told.
@@ -277,10 +279,10 @@ void score_file(const ScoredFile& scored, Scoring scoring, const ScoringJob& job
     if (w == 0 && !input.is_pipe()) context.report("predicting", input.position(), input.size());
     scoring.work(workers[w], file.layout());
   };
-  run_in_order(static_cast<int>(workers.size()),
-               {.take = [&](int w) { return file.next(workers[w].chunk); },
-                .work = [&](int w) { or_abandon([&] { work(w); }); },
-                .commit = [&](int w) { or_abandon([&] { scoring.commit(workers[w]); }); }});
+  run_in_order(threads, {.take = [&](int w) { return file.next(workers[w].chunk); },
+                         .work = [&](int w) { or_abandon([&] { work(w); }); },
+                         .commit = [&](int w) { or_abandon([&] { scoring.commit(workers[w]); }); },
+                         .slots_each = slots_each});
 }
 
 }  // namespace

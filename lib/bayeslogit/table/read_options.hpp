@@ -35,7 +35,7 @@ struct ReadOptions {
   std::vector<std::string> column_tokens;  // COLUMN=VALUE: missing in that column alone
   std::vector<std::string> typed_tokens;   // those of both kinds that the user has just given
   std::vector<NumericColumn> numeric;
-  bool keeps_ragged_rows = false;  // those with a wrong number of cells, a bad quote or a bad byte; else an error
+  bool keeps_bad_rows = false;  // those with a wrong number of cells, a bad quote or a bad byte; else an error
   // Models of older releases need these two to read their training data again.
   bool single_spaces = false;  // two spaces have an empty cell between them
   bool keeps_totals_rows = false;

@@ -84,8 +84,14 @@ std::string random_digits(Seeded& random, std::size_t count) {
   return digits;
 }
 
-std::string random_decimal(Seeded& random, char mark) {
-  std::string cell = random_digits(random, random.below(19));
+// A batch of `brief` ones is mostly within the eight digits that have their own way.
+std::string random_decimal(Seeded& random, char mark, bool brief) {
+  if (brief && random.chance(0.9)) {
+    std::string cell = random_digits(random, 1 + random.below(8));
+    if (random.chance(0.8)) cell.insert(1 + random.below(cell.size()), 1, mark);
+    return (random.chance(0.4) ? "-" : "") + cell;
+  }
+  std::string cell = random_digits(random, random.below(brief ? 10 : 19));
   if (random.chance(0.8)) cell.insert(random.below(cell.size() + 1), 1, mark);
   if (random.chance(0.4)) cell.insert(0, "-");
   if (random.chance(0.15))
@@ -110,7 +116,7 @@ bool same_bits(double a, double b) {
 }
 
 TEST_CASE("survey finds the records that pop_record finds") {
-  on_each_target([](std::int64_t) {
+  on_each_target([] {
     Seeded random(1);
     for (int trial = 0; trial < 4000; ++trial) {
       const char delimiter = random.pick({',', ';', '\t'});
@@ -130,7 +136,7 @@ TEST_CASE("survey finds the records that pop_record finds") {
 }
 
 TEST_CASE("find_separators agrees with a plain loop") {
-  on_each_target([](std::int64_t) {
+  on_each_target([] {
     Seeded random(2);
     for (int trial = 0; trial < 4000; ++trial) {
       const char delimiter = random.pick({',', ';', '\t'});
@@ -152,9 +158,9 @@ TEST_CASE("find_separators agrees with a plain loop") {
 }
 
 TEST_CASE("short decimals have the bits that strtod gives, and all other cells are declined") {
-  on_each_target([](std::int64_t target) {
+  on_each_target([] {
     Seeded random(3);
-    for (int trial = 0; trial < 1500; ++trial) {
+    for (int trial = 0; trial < 4500; ++trial) {
       const char mark = random.pick({'.', ','});
       const bool wrapped = random.chance(0.5);
       const std::size_t rows = random.pick({1, 2, 7, 8, 9, 63, 64, 65, 131});
@@ -162,7 +168,7 @@ TEST_CASE("short decimals have the bits that strtod gives, and all other cells a
       std::string text;
       std::vector<std::uint32_t> starts{0};
       for (std::size_t n = 0; n < rows; ++n) {
-        std::string cell = cells.emplace_back(random_decimal(random, mark));
+        std::string cell = cells.emplace_back(random_decimal(random, mark, trial % 3 > 0));
         if (wrapped && random.chance(0.5)) cell = '"' + cell + '"';
         if (wrapped) cell = fmt::format("{}{}{}", n % 3 == 0 ? " " : "", cell, n % 2 == 0 ? "\r" : "");
         starts.push_back((text += cell + ";").size());
@@ -174,7 +180,7 @@ TEST_CASE("short decimals have the bits that strtod gives, and all other cells a
           kernels::parse_short_decimals({padded_text.view().data(), starts.data(), 2, rows, wrapped}, mark, out.data());
       bool all_expected = true;
       for (std::size_t n = 0; n < rows; ++n) {
-        const double expected = target == HWY_SCALAR ? NAN : short_decimal(cells[n], mark);
+        const double expected = has_vectors() ? short_decimal(cells[n], mark) : NAN;
         all_expected &= !std::isnan(expected);
         if (!same_bits(out[n], expected)) FAIL(cells[n], " was read as ", number_text(out[n]));
       }
@@ -184,7 +190,7 @@ TEST_CASE("short decimals have the bits that strtod gives, and all other cells a
 }
 
 TEST_CASE("long decimals have the bits that strtod gives, or are declined") {
-  on_each_target([](std::int64_t target) {
+  on_each_target([] {
     Seeded random(8);
     int read = 0;
     for (int trial = 0; trial < 60000; ++trial) {
@@ -203,7 +209,7 @@ TEST_CASE("long decimals have the bits that strtod gives, or are declined") {
       if (!same_bits(out, std::strtod(cell.c_str(), &end)) || *end != '\0')
         FAIL(cell, " was read as ", number_text(out));
     }
-    CHECK((target == HWY_SCALAR || read > 25000));
+    CHECK((!has_vectors() || read > 25000));
   });
 }
 

@@ -66,7 +66,7 @@ class RowSplitter {
   // Returns what is wrong with the record's bytes or quotes.
   std::optional<Message> split(std::string_view record, std::uint64_t line) {
     std::optional<Message> fault;
-    const std::size_t bad = layout_.keeps_ragged_rows ? first_invalid_byte(record) : std::string_view::npos;
+    const std::size_t bad = layout_.keeps_bad_rows ? first_invalid_byte(record) : std::string_view::npos;
     if (bad != std::string_view::npos) {
       fault = encoding_fault(record, bad, layout_.file, line);
       replaced_ = with_replacements(record);
@@ -77,7 +77,7 @@ class RowSplitter {
     is_salvaged_ = found != RecordSplitter::Fault::none;
     if (!is_salvaged_) return fault;
     fault = split_fault(found, splitter_.cells(), layout_, line);
-    auto salvaged = layout_.keeps_ragged_rows ? salvage_cells(record, layout_.delimiter) : std::nullopt;
+    auto salvaged = layout_.keeps_bad_rows ? salvage_cells(record, layout_.delimiter) : std::nullopt;
     if (!salvaged) throw Failure(Fault::data, *fault);
     salvaged_ = std::move(*salvaged);
     salvaged_views_.assign(salvaged_.begin(), salvaged_.end());
@@ -144,14 +144,14 @@ void Cells::split(const Chunk& chunk, const FileLayout& layout, const Options& o
   const std::string_view text = chunk.text.view();
   const kernels::Separators found = kernels::find_separators(text, layout.delimiter, starts_);
   const bool is_text = found.ascii || first_invalid_byte(text) == std::string_view::npos;
-  if (!is_text && !layout.keeps_ragged_rows) require_utf8(text, layout.file, chunk.first_line);
+  if (!is_text && !layout.keeps_bad_rows) require_utf8(text, layout.file, chunk.first_line);
   text_ = text.data();
   rows_ = found.lines;
   width_ = layout.names.size();
   first_line_ = chunk.first_line;
   in_place_ = true;
   line_offsets_.clear();
-  ragged_rows_.clear();
+  bad_rows_.clear();
   if (!is_text || !options.allow_fast_path || !is_regular_grid(found, options))
     split_each_record(text, layout, options);
 }
@@ -196,9 +196,9 @@ void Cells::split_each_record(std::string_view text, const FileLayout& layout, c
       fault = length_fault(cells.size(), layout, line);
     }
     if (fault) {
-      if (!layout.keeps_ragged_rows) throw Failure(Fault::data, *fault);
+      if (!layout.keeps_bad_rows) throw Failure(Fault::data, *fault);
       if (!options.keep_blank_rows) continue;
-      ragged_rows_.emplace_back(line_offsets_.size(), std::move(*fault));
+      bad_rows_.emplace_back(line_offsets_.size(), std::move(*fault));
     }
     char* out = rewritten_.room(splitter.bytes() + width_).data();
     for (std::size_t column = 0; column < width_; ++column) {

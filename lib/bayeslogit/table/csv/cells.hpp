@@ -17,7 +17,7 @@ struct FileLayout {
   std::uint64_t header_line = 1;
   std::size_t description_rows = 0;  // how many rows below the header seem to hold no data; see layout_advice.hpp
   std::vector<std::size_t> repeats;  // the columns whose name an earlier one has
-  bool keeps_ragged_rows = false;    // as in ReadOptions. They stay among the cells only if blank rows do
+  bool keeps_bad_rows = false;       // as in ReadOptions. They stay among the cells only if blank rows do
 };
 
 // "data.csv, line 7"
@@ -45,7 +45,7 @@ class Cells {
   std::uint64_t line(std::size_t row) const { return first_line_ + (line_offsets_.empty() ? row : line_offsets_[row]); }
   bool is_blank(std::size_t row) const;
   // The rows with a wrong number of cells, a bad quote or a bad byte, each with the error that it would have been.
-  const std::vector<std::pair<std::size_t, Message>>& ragged_rows() const { return ragged_rows_; }
+  const std::vector<std::pair<std::size_t, Message>>& bad_rows() const { return bad_rows_; }
 
   // As it lies, perhaps with spaces and quotes around it.
   std::string_view raw(std::size_t row, std::size_t column) const {
@@ -69,7 +69,7 @@ class Cells {
   std::uint64_t first_line_ = 1;
   bool in_place_ = true;
   PaddedText rewritten_;
-  std::vector<std::pair<std::size_t, Message>> ragged_rows_;
+  std::vector<std::pair<std::size_t, Message>> bad_rows_;
   std::vector<std::uint32_t> line_offsets_;  // empty if the rows stand on consecutive lines
 };
 

@@ -56,6 +56,7 @@ struct Batch {
 template <bool wrapped>
 HWY_INLINE void gather(const CellColumn& cells, std::size_t first, std::size_t count, Batch& HWY_RESTRICT out) {
   const CellColumn column = cells;  // a copy, which the stores below cannot change
+#pragma GCC unroll 4
   for (std::size_t i = 0; i < count; ++i) {
     const auto [begin, end] = column.bounds<wrapped>(first + i);
     const Word negative = *begin == '-' ? 1 : 0;
@@ -151,6 +152,37 @@ HWY_INLINE Words convert(Batch& cells, std::size_t i, char mark, double* out) {
   return good;
 }
 
+// The same in half the steps, where every lane has a number of at most eight digits. Otherwise it returns false.
+HWY_INLINE bool convert_eight_digits(Batch& cells, std::size_t i, char mark, double* out) {
+  const Words one = hn::Set(d, 1);
+  const Words places = hn::Set(d, places_in_tail);
+  const Words length = hn::LoadU(d, &cells.length[i]);
+  const Words lengths = hn::TableLookupBytes(length, hn::LoadDup128(d, spread_low_byte.data()));
+  const Words tail = hn::LoadU(d, &cells.tail[i]);
+  const Words marks =
+      hn::And(bytes_equal(tail, hn::Set(d, static_cast<Word>(mark) * each_byte)), bytes_greater(lengths, places));
+  const Words marked = hn::Not(is_zero(marks));
+
+  // The bytes up to the first mark come from one place earlier, so it is gone. A second mark stays, and is no digit.
+  const Words top_bits = hn::And(marks, hn::Set(d, 0x80 * each_byte));
+  const Words moved = hn::And(marked, hn::Xor(top_bits, hn::Sub(top_bits, one)));
+  const Words earlier = hn::Or(hn::ShiftLeft<8>(tail), hn::ShiftRight<56>(hn::LoadU(d, &cells.head[i])));
+  const Words characters = hn::Or(hn::And(moved, earlier), hn::AndNot(moved, tail));
+  const Words inside =
+      bytes_greater(hn::BitCast(d, hn::Add(hn::BitCast(d8, lengths), hn::BitCast(d8, marked))), places);
+  const Words digits = hn::And(hn::Xor(characters, hn::Set(d, '0' * each_byte)), inside);
+
+  const Words foreign = hn::BitCast(d, hn::SaturatedSub(hn::BitCast(d8, digits), hn::Set(d8, 9)));
+  const Words bad_length = hn::ShiftRight<3>(hn::Sub(hn::Add(length, marked), one));
+  const Words first_of_several = hn::ShiftLeft<8>(hn::AndNot(hn::ShiftLeft<8>(inside), inside));
+  const Words code = hn::AndNot(marked, hn::And(hn::ShiftRight<8>(first_of_several), bytes_equal(digits, hn::Zero(d))));
+  if (!hn::AllTrue(d, hn::Eq(hn::Or3(foreign, bad_length, code), hn::Zero(d)))) return false;
+  hn::StoreU(byte_sums(hn::And(marks, places)), d, &cells.decimals[i]);
+  const Words value = hn::Or(hn::BitCast(d, eight_digits(digits)), hn::ShiftLeft<63>(hn::LoadU(d, &cells.negative[i])));
+  hn::StoreU(hn::BitCast(d_real, value), d_real, out + i);
+  return true;
+}
+
 // Each lane holds the last 16 bytes of one cell, as two words. The mark is squeezed out and the digits are folded
 // into an integer. With a mark that is below 2⁵³, so it and the power of ten are exact and the quotient is correctly
 // rounded. Without one, the only rounding is the last addition.
@@ -165,7 +197,9 @@ bool parse_short_decimals(const CellColumn& cells, char mark, double* out) {
       gather<false>(cells, first, count, gathered);
     }
     const std::size_t end = (count + 7) / 8 * 8;
-    for (std::size_t i = 0; i < end; i += lanes) good = hn::And(good, convert(gathered, i, mark, out + first));
+    std::size_t done = 0;
+    while (done < end && convert_eight_digits(gathered, done, mark, out + first)) done += lanes;
+    for (; done < end; done += lanes) good = hn::And(good, convert(gathered, done, mark, out + first));
     // In loops of their own, the slow division does not wait at the end of a long chain.
     std::array<double, batch> powers;
     for (std::size_t i = 0; i < end; ++i) powers[i] = powers_of_ten[gathered.decimals[i]];
@@ -245,17 +279,16 @@ void parse_long_decimals(const CellColumn& cells, char mark, double* out) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "bayeslogit/math/dispatch.hpp"
+
 namespace bayeslogit::kernels {
 
-HWY_EXPORT(parse_short_decimals);
-HWY_EXPORT(parse_long_decimals);
-
 void parse_long_decimals(const CellColumn& cells, char mark, double* out) {
-  HWY_DYNAMIC_DISPATCH(parse_long_decimals)(cells, mark, out);
+  BEST_VERSION(parse_long_decimals)(cells, mark, out);
 }
 
 bool parse_short_decimals(const CellColumn& cells, char mark, double* out) {
-  return HWY_DYNAMIC_DISPATCH(parse_short_decimals)(cells, mark, out);
+  return BEST_VERSION(parse_short_decimals)(cells, mark, out);
 }
 
 }  // namespace bayeslogit::kernels

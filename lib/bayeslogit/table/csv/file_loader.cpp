@@ -26,7 +26,9 @@ bool FileLoader::load(TableFile& file, std::size_t file_index, const Input& inpu
   for (const CellRules& rules : rules_.first(requests_.size())) readers_.emplace_back(decimal_mark, rules);
 
   const bool small = !input.is_pipe() && input.size() < (1 << 16);
-  std::vector<Worker> workers(small ? 1 : context_.workers());
+  const int threads = small ? 1 : context_.workers();
+  const int slots_each = threads > 1 ? 2 : 1;
+  std::vector<Worker> workers(static_cast<std::size_t>(threads) * slots_each);
   std::vector<CellFilter::Source> sources;
   if (filter_) {
     for (const std::size_t position : locate_columns(file.layout(), filter_->column_names())) {
@@ -49,8 +51,10 @@ bool FileLoader::load(TableFile& file, std::size_t file_index, const Input& inpu
     ends_in_total = workers[w].ends_in_total.value_or(ends_in_total);
     commit(workers[w], file_index);
   };
-  run_in_order(static_cast<int>(workers.size()),
-               {.take = [&](int w) { return file.next(workers[w].chunk); }, .work = work, .commit = commit_chunk});
+  run_in_order(threads, {.take = [&](int w) { return file.next(workers[w].chunk); },
+                         .work = work,
+                         .commit = commit_chunk,
+                         .slots_each = slots_each});
   return ends_in_total;
 }
 
@@ -85,13 +89,17 @@ void FileLoader::parse(Worker& worker, std::size_t file_index) {
 void FileLoader::parse_block(Worker& worker, std::size_t first_row) {
   const TableBlock& block = worker.views.back();
   const std::string& file = table_.files[worker.blocks.back().file];
-  auto local = worker.levels.begin();
-  for (std::size_t column = 0; column < positions_.size(); ++column) {
-    if (table_.columns[column].type == ColumnType::number) {
-      readers_[column].read(worker.cells, {*positions_[column], first_row, block.rows}, file, worker.profiles[column],
-                            block.numbers(column));
-      continue;
+  // Neighbouring columns share cache lines of the text, and those of this many rows stay in the first-level cache.
+  constexpr std::size_t band = 64;
+  for (std::size_t n = 0; n < block.rows; n += band) {
+    for (std::size_t column = 0; column < positions_.size(); ++column) {
+      if (table_.columns[column].type != ColumnType::number) continue;
+      readers_[column].read(worker.cells, {*positions_[column], first_row + n, std::min(band, block.rows - n)}, file,
+                            worker.profiles[column], block.numbers(column) + n);
     }
+  }
+  auto local = worker.levels.begin();
+  for (const std::size_t column : text_columns_) {
     std::int32_t* codes = block.codes(column);
     if (positions_[column]) {
       local->dictionary.encode(worker.cells, *positions_[column], first_row, block.rows, codes);

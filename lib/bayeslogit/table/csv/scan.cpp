@@ -90,16 +90,27 @@ Survey survey(std::string_view text, char delimiter) {
   return result;
 }
 
-// Writes in eights whatever the count, which costs less than a mispredicted branch.
+// Both ways write past the last position, which costs less than a mispredicted branch.
 HWY_INLINE std::uint32_t* append_positions(Mask mask, std::uint32_t base, std::uint32_t* out) {
+#if HWY_TARGET <= HWY_AVX3
+  const hn::FixedTag<std::uint32_t, 16> d32;
+  for (int first = 0; first < 64; first += 16) {
+    const auto part = static_cast<std::uint16_t>(mask >> first);
+    const auto chosen = hn::LoadMaskBits(d32, reinterpret_cast<const std::uint8_t*>(&part));
+    hn::StoreU(hn::Compress(hn::Add(hn::Iota(d32, first), hn::Set(d32, base)), chosen), d32, out);
+    out += hwy::PopCount(part);
+  }
+  return out;
+#else
   std::uint32_t* const end = out + hwy::PopCount(mask);
   while (out < end) {
-    for (int i = 0; i < 8; ++i) {
+    for (int i = 0; i < 10; ++i) {
       *out++ = base + hwy::Num0BitsBelowLS1Bit_Nonzero64(mask | Mask{1} << 63);
       mask &= mask - 1;
     }
   }
   return end;
+#endif
 }
 
 Separators find_separators(std::string_view text, char delimiter, std::vector<std::uint32_t>& starts) {
@@ -143,15 +154,14 @@ Separators find_separators(std::string_view text, char delimiter, std::vector<st
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "bayeslogit/math/dispatch.hpp"
+
 namespace bayeslogit::kernels {
 
-HWY_EXPORT(survey);
-HWY_EXPORT(find_separators);
-
-Survey survey(std::string_view text, char delimiter) { return HWY_DYNAMIC_DISPATCH(survey)(text, delimiter); }
+Survey survey(std::string_view text, char delimiter) { return BEST_VERSION(survey)(text, delimiter); }
 
 Separators find_separators(std::string_view text, char delimiter, std::vector<std::uint32_t>& starts) {
-  return HWY_DYNAMIC_DISPATCH(find_separators)(text, delimiter, starts);
+  return BEST_VERSION(find_separators)(text, delimiter, starts);
 }
 
 }  // namespace bayeslogit::kernels

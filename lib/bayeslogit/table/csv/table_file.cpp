@@ -118,7 +118,7 @@ void TableFile::find_table(const ReadOptions& options, const ExpectedColumns& ex
   Opening opening;
   do {
     const std::string_view text = chunks_.ahead();
-    if (!options.keeps_ragged_rows || has_wide_characters(text))
+    if (!options.keeps_bad_rows || has_wide_characters(text))
       require_utf8(text.substr(0, text.find_last_of(std::string_view("\r\n\0", 3)) + 1), layout_.file, chunks_.line());
     opening = read_opening(text, options.delimiter);
     // Decimal commas make a lone column look like two, below a title.
@@ -153,9 +153,9 @@ void TableFile::find_table(const ReadOptions& options, const ExpectedColumns& ex
   const std::string_view text = chunks_.ahead();
   const std::size_t end = opening.rows.back().end;
   const std::string_view top_text = text.substr(top.begin, top.end - top.begin);
-  layout_.keeps_ragged_rows = options.keeps_ragged_rows && !expects_header;
+  layout_.keeps_bad_rows = options.keeps_bad_rows && !expects_header;
   take_sample(top_text, layout_.header_line);  // reports its faults
-  layout_.keeps_ragged_rows = options.keeps_ragged_rows;
+  layout_.keeps_bad_rows = options.keeps_bad_rows;
   if (options.skip_rows == 0) take_sample(text.substr(top.end, end - top.end), layout_.header_line + top.lines);
   layout_.has_header = first_row_is_header(options, expected);
   if (layout_.has_header) require_utf8(top_text, layout_.file, layout_.header_line);
