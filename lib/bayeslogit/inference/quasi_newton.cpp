@@ -43,7 +43,7 @@ class QuasiNewton {
       if (!lbfgs) return steps;
       Vector step = lbfgs->step(here.gradient);
       const double decrement = decrements.emplace_back(std::sqrt(here.gradient.dot(step)));
-      
+
       if (!(decrement > tolerance)) return steps;
       if (2 * recent_rate(decrements) * decrement < tolerance) {
         w += step;  // Newton's first evaluation will show whether it arrived
@@ -104,7 +104,8 @@ class QuasiNewton {
       if (decrement < settled) {
         Quadratic local = std::move(here.local());
         const auto last = std::make_shared<IndependentLevels>(std::move(here));
-        return {Lbfgs([last](const Vector& gradient) { return last->solve(gradient); }, false), std::move(local), steps};
+        return {Lbfgs([last](const Vector& gradient) { return last->solve(gradient); }, false), std::move(local),
+                steps};
       }
       if (!(decrement < 0.7 * last_decrement)) return {lbfgs_at(w, first_stride()), std::move(here.local()), steps};
       last_decrement = decrement;

@@ -14,7 +14,8 @@ class Lbfgs {
   using Preconditioner = std::function<Vector(const Vector& gradient)>;  // about A⁻¹g
 
   // Rescaling helps a preconditioner that is off in all directions alike, and harms one that is off in only a few.
-Lbfgs(Preconditioner preconditioner, bool rescales) : preconditioner_(std::move(preconditioner)), rescales_(rescales) {}
+  Lbfgs(Preconditioner preconditioner, bool rescales)
+      : preconditioner_(std::move(preconditioner)), rescales_(rescales) {}
 
   void update(Vector step, Vector gradient_drop);
   Vector step(Vector gradient) const;
@@ -27,7 +28,7 @@ Lbfgs(Preconditioner preconditioner, bool rescales) : preconditioner_(std::move(
   };
 
   Preconditioner preconditioner_;
-bool rescales_;
+  bool rescales_;
   double scale_ = 1;  // by which the preconditioner would have predicted the last step best
   std::vector<Secant> history_;
 };

@@ -105,16 +105,9 @@ double NumberReader::read(std::string_view cell, const std::string& file, std::u
 void NumberReader::read(const Cells& cells, const Span& span, const std::string& file, Profile& profile,
                         double* out) const {
   profile.cells += span.rows;
-  const kernels::CellColumn column = cells.column(span.column, span.first_row, span.rows);
-  bool all_read = false;
-  if (const auto [begin, end] = column.bounds<true>(0); end - begin > 17) {
-    std::fill_n(out, span.rows, NAN);  // the others are likely to be long too
-  } else {
-    all_read = kernels::parse_short_decimals(column, mark_, out);
-  }
+  const bool all_read = kernels::parse_decimals(cells.column(span.column, span.first_row, span.rows), mark_, out);
   std::fill(out + span.rows, out + padded(span.rows), 0.0);
   if (all_read && !missing_.include_numbers()) return;
-  kernels::parse_long_decimals(column, mark_, out);
   for (std::size_t n = 0; n < span.rows; ++n) {
     if (!std::isnan(out[n]) && !(missing_.include_numbers() && missing_.match(out[n]))) continue;
     const std::size_t row = span.first_row + n;

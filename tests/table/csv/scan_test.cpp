@@ -91,7 +91,7 @@ std::string random_decimal(Seeded& random, char mark, bool brief) {
     if (random.chance(0.8)) cell.insert(1 + random.below(cell.size()), 1, mark);
     return (random.chance(0.4) ? "-" : "") + cell;
   }
-  std::string cell = random_digits(random, random.below(brief ? 10 : 19));
+  std::string cell = random_digits(random, random.below(brief ? 10 : random.pick({16, 26})));
   if (random.chance(0.8)) cell.insert(random.below(cell.size() + 1), 1, mark);
   if (random.chance(0.4)) cell.insert(0, "-");
   if (random.chance(0.15))
@@ -100,12 +100,12 @@ std::string random_decimal(Seeded& random, char mark, bool brief) {
   return cell;
 }
 
-// What parse_short_decimals promises, by strtod.
-double short_decimal(std::string cell, char mark) {
+// What parse_decimals may read, by strtod.
+double plain_decimal(std::string cell, char mark) {
   const std::string bare = cell.substr(cell.starts_with('-') ? 1 : 0);
   const std::size_t marks = std::ranges::count(bare, mark);
   const std::size_t digits = std::ranges::count_if(bare, [](char c) { return c >= '0' && c <= '9'; });
-  if (digits == 0 || marks > 1 || digits + marks != bare.size() || bare.size() > 16) return NAN;
+  if (digits == 0 || marks > 1 || digits + marks != bare.size() || bare.size() > (marks == 1 ? 23 : 16)) return NAN;
   if (marks == 0 && digits > 1 && bare[0] == '0') return NAN;
   std::ranges::replace(cell, mark, '.');
   return std::strtod(cell.c_str(), nullptr);
@@ -157,7 +157,7 @@ TEST_CASE("find_separators agrees with a plain loop") {
   });
 }
 
-TEST_CASE("short decimals have the bits that strtod gives, and all other cells are declined") {
+TEST_CASE("decimals have the bits that strtod gives, and all other cells are declined") {
   on_each_target([] {
     Seeded random(3);
     for (int trial = 0; trial < 4500; ++trial) {
@@ -177,14 +177,15 @@ TEST_CASE("short decimals have the bits that strtod gives, and all other cells a
       const WithMargins padded_text(text, '5');
       std::vector<double> out((rows + 7) / 8 * 8);
       const bool all =
-          kernels::parse_short_decimals({padded_text.view().data(), starts.data(), 2, rows, wrapped}, mark, out.data());
-      bool all_expected = true;
+          kernels::parse_decimals({padded_text.view().data(), starts.data(), 2, rows, wrapped}, mark, out.data());
       for (std::size_t n = 0; n < rows; ++n) {
-        const double expected = has_vectors() ? short_decimal(cells[n], mark) : NAN;
-        all_expected &= !std::isnan(expected);
+        // Long cells may be declined, and so may a whole number that is halfway between two doubles.
+        const std::size_t length = cells[n].size() - (cells[n].starts_with('-') ? 1 : 0);
+        const double expected = has_vectors() ? plain_decimal(cells[n], mark) : NAN;
+        if (std::isnan(out[n]) && (length > 16 || std::abs(expected) >= 0x1p53)) continue;
         if (!same_bits(out[n], expected)) FAIL(cells[n], " was read as ", number_text(out[n]));
       }
-      REQUIRE(all == all_expected);
+      REQUIRE(all == std::none_of(out.data(), out.data() + rows, [](double x) { return std::isnan(x); }));
     }
   });
 }
@@ -194,22 +195,23 @@ TEST_CASE("long decimals have the bits that strtod gives, or are declined") {
     Seeded random(8);
     int read = 0;
     for (int trial = 0; trial < 60000; ++trial) {
-      // Exact ties and their neighbours, as well as ordinary values and cells that are no numbers.
-      const double value = trial % 3 == 0 ? 0x1p22 + std::ldexp(random.below(1 << 20), -31)
-                                          : random.normal() * std::pow(10.0, static_cast<double>(random.below(16)) - 8);
-      std::string cell = fmt::format("{:.{}f}", value, random.below(27));
+      // Ties between two doubles, cut off at some decimal, as well as ordinary values and cells that are no numbers.
+      const int power = 30 + static_cast<int>(random.below(23));
+      const long double value = trial % 3 == 0
+                                    ? std::ldexp(0x1p53L + 2 * random.below(1 << 30) + 1, power - 53)
+                                    : random.normal() * std::pow(10.0, static_cast<double>(random.below(16)) - 8);
+      std::string cell = fmt::format("{:.{}f}", value, random.below(trial % 3 == 0 ? 10 : 24));
       if (trial % 5 == 0) cell[random.below(cell.size())] = random.pick({'e', '-', '.', ' ', '/', ':', '\xB5'});
       const WithMargins text(cell + ";1.5", '7');
       const std::vector<std::uint32_t> starts{0, static_cast<std::uint32_t>(cell.size() + 1)};
-      double out = NAN;
-      kernels::parse_long_decimals({text.view().data(), starts.data(), 1, 1, false}, '.', &out);
-      if (std::isnan(out)) continue;
-      ++read;
+      std::array<double, 8> out{};
+      if (!kernels::parse_decimals({text.view().data(), starts.data(), 1, 1, false}, '.', out.data())) continue;
+      read += cell.size() > 17 ? 1 : 0;
       char* end = nullptr;
-      if (!same_bits(out, std::strtod(cell.c_str(), &end)) || *end != '\0')
-        FAIL(cell, " was read as ", number_text(out));
+      if (!same_bits(out[0], std::strtod(cell.c_str(), &end)) || *end != '\0')
+        FAIL(cell, " was read as ", number_text(out[0]));
     }
-    CHECK((!has_vectors() || read > 25000));
+    CHECK((instruction_set() < InstructionSet::avx2 || read > 10000));
   });
 }
 

@@ -1,9 +1,6 @@
 // Decimal numbers without a branch on their digits, whose varying lengths cost a general parser most of its time.
-#include <fast_float/fast_float.h>
-
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
 #include <cstring>
 
@@ -14,18 +11,18 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "bayeslogit/math/vector_array.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace bayeslogit::kernels::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 #if HWY_TARGET == HWY_SCALAR
 
-bool parse_short_decimals(const CellColumn& cells, char /*mark*/, double* out) {
+bool parse_decimals(const CellColumn& cells, char /*mark*/, double* out) {
   std::fill_n(out, (cells.rows + 7) / 8 * 8, NAN);
   return false;
 }
-
-void parse_long_decimals(const CellColumn& /*cells*/, char /*mark*/, double* /*out*/) {}
 
 #else
 
@@ -36,24 +33,28 @@ constexpr Tag d;
 constexpr hn::Repartition<std::int8_t, Tag> d_signed;
 constexpr hn::Repartition<std::uint8_t, Tag> d8;
 constexpr hn::Repartition<double, Tag> d_real;
+using Reals = hn::Vec<decltype(d_real)>;
 constexpr std::size_t lanes = hn::MaxLanes(d);
 constexpr std::size_t batch = 64;
 constexpr Word each_byte = 0x0101010101010101;
-constexpr Word places_in_tail = 0x0001020304050607;  // bytes that follow each byte in the cell
-constexpr Word places_in_head = places_in_tail + 8 * each_byte;
+constexpr Word places_in_tail = 0x0001020304050607;  // bytes that follow each byte in the cell's last word
 alignas(16) constexpr std::array<Word, 2> spread_low_byte{0, 8 * each_byte};
-constexpr std::array<double, 16> powers_of_ten{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                               1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+constexpr std::array<double, 23> powers_of_ten{1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+                                               1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+constexpr Word longest_short = 16;
+constexpr Word longest = 23;  // so that the power of ten is exact
+// Long numbers need a multiply-add that rounds only once.
+constexpr bool has_fma = HWY_ARCH_ARM_A64 ? HWY_TARGET != HWY_EMU128 : HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2;
 
 struct Batch {
-  std::array<Word, batch> head;
-  std::array<Word, batch> tail;
-  std::array<Word, batch> length;  // without the sign
+  std::array<std::array<Word, batch>, 3> text;  // each cell's last word, and the two before it
+  std::array<Word, batch> length;               // without the sign
   std::array<Word, batch> negative;
   std::array<Word, batch> decimals;
+  std::array<double, batch> residue;  // what rounding took from the size of a long number's digits
 };
 
-template <bool wrapped>
+template <std::size_t words, bool wrapped>
 HWY_INLINE void gather(const CellColumn& cells, std::size_t first, std::size_t count, Batch& HWY_RESTRICT out) {
   const CellColumn column = cells;  // a copy, which the stores below cannot change
 #pragma GCC unroll 4
@@ -62,14 +63,18 @@ HWY_INLINE void gather(const CellColumn& cells, std::size_t first, std::size_t c
     const Word negative = *begin == '-' ? 1 : 0;
     out.negative[i] = negative;
     out.length[i] = end - begin - negative;
-    std::memcpy(&out.head[i], end - 16, 8);
-    std::memcpy(&out.tail[i], end - 8, 8);
+    for (std::size_t w = 0; w < words; ++w) std::memcpy(&out.text[w][i], end - 8 * (w + 1), 8);
   }
   for (std::size_t i = count; i % 8 != 0; ++i) {
-    out.head[i] = out.tail[i] = '0' * each_byte;
+    for (std::size_t w = 0; w < words; ++w) out.text[w][i] = '0' * each_byte;
     out.length[i] = 1;
     out.negative[i] = 0;
   }
+}
+
+template <std::size_t words>
+HWY_INLINE void gather(const CellColumn& cells, std::size_t first, std::size_t count, Batch& out) {
+  cells.wrapped ? gather<words, true>(cells, first, count, out) : gather<words, false>(cells, first, count, out);
 }
 
 HWY_INLINE Words bytes_equal(Words a, Words b) {
@@ -84,15 +89,15 @@ HWY_INLINE Words is_zero(Words a) { return hn::VecFromMask(d, hn::Eq(a, hn::Zero
 
 HWY_INLINE Words byte_sums(Words a) { return hn::SumsOf8(hn::BitCast(d8, a)); }
 
-// Half a cell.
-struct Half {
+// Eight bytes of a cell.
+struct Part {
   Words digits;        // 0 at the mark and before the cell
   Words mark;          // all ones at the mark
   Words foreign;       // not 0 where a byte is neither
   Words leading_zero;  // not 0 if the cell's first byte is here, and is 0
 };
 
-HWY_INLINE Half classify(Words text, Words lengths, Word places, char mark) {
+HWY_INLINE Part classify(Words text, Words lengths, Word places, char mark) {
   const Words inside = bytes_greater(lengths, hn::Set(d, places));
   const Words values = hn::And(hn::Xor(text, hn::Set(d, '0' * each_byte)), inside);
   const Words marks = bytes_equal(values, hn::Set(d, static_cast<Word>(mark ^ '0') * each_byte));
@@ -106,50 +111,69 @@ HWY_INLINE Words close_gap(Words digits, Words before_gap) {
 }
 
 // Each word's eight digits as one number.
-template <class D>
-HWY_INLINE hn::Vec<D> fold_digits(D words, hn::Vec<D> digits) {
-  const hn::Repartition<std::uint16_t, D> d16;
-  const hn::Repartition<std::uint32_t, D> d32;
+HWY_INLINE Reals eight_digits(Words digits) {
+  const hn::Repartition<std::uint16_t, Tag> d16;
+  const hn::Repartition<std::uint32_t, Tag> d32;
   const auto pairs = hn::ShiftRight<8>(hn::Mul(hn::BitCast(d16, digits), hn::Set(d16, 10 * 256 + 1)));
   const auto fours = hn::ShiftRight<16>(hn::Mul(hn::BitCast(d32, pairs), hn::Set(d32, 100 * 65536 + 1)));
-  return hn::Add(hn::MulEven(fours, hn::Set(d32, 10000)), hn::ShiftRight<32>(hn::BitCast(words, fours)));
-}
-
-HWY_INLINE hn::Vec<decltype(d_real)> eight_digits(Words digits) {
-  const Words all = fold_digits(d, digits);
-  const auto two_to_52 = hn::Set(d_real, 0x1p52);
+  const Words all = hn::Add(hn::MulEven(fours, hn::Set(d32, 10000)), hn::ShiftRight<32>(hn::BitCast(d, fours)));
+  const Reals two_to_52 = hn::Set(d_real, 0x1p52);
   return hn::Sub(hn::Or(hn::BitCast(d_real, all), two_to_52), two_to_52);
 }
 
-// Writes the signed digits as a whole number. Returns all ones in the lanes that were read.
-HWY_INLINE Words convert(Batch& cells, std::size_t i, char mark, double* out) {
-  const Words one = hn::Set(d, 1);
+HWY_INLINE Words exceeds(Words a, Word limit) {
+  const Words top_bit = hn::Or(a, hn::Sub(hn::Set(d, limit), a));
+  return hn::BitCast(d, hn::BroadcastSignBit(hn::BitCast(hn::RebindToSigned<Tag>(), top_bit)));
+}
+
+// Squeezes the mark out of each cell's last words, and writes the signed digits as a whole number, or else NaN.
+template <std::size_t words>
+HWY_INLINE void convert(Batch& cells, std::size_t i, char mark, double* out) {
   const Words ones = hn::Set(d, each_byte);
   const Words length = hn::LoadU(d, &cells.length[i]);
   const Words lengths = hn::TableLookupBytes(length, hn::LoadDup128(d, spread_low_byte.data()));
-  const Half head = classify(hn::LoadU(d, &cells.head[i]), lengths, places_in_head, mark);
-  const Half tail = classify(hn::LoadU(d, &cells.tail[i]), lengths, places_in_tail, mark);
+  const auto places = [](std::size_t w) { return places_in_tail + 8 * w * each_byte; };
+  VectorArray<Part, words> parts;
+  for (std::size_t w = 0; w < words; ++w)
+    parts[w] = classify(hn::LoadU(d, &cells.text[w][i]), lengths, places(w), mark);
 
-  const Words none_in_tail = is_zero(tail.mark);
-  const Words unmarked = is_zero(hn::Or(head.mark, tail.mark));
-  const Words before_in_tail = hn::AndNot(none_in_tail, hn::Sub(hn::And(tail.mark, ones), one));
-  const Words before_in_head = hn::AndNot(unmarked, hn::Sub(hn::And(head.mark, ones), one));
-  const Words carried = hn::AndNot(none_in_tail, hn::ShiftRight<56>(head.digits));
-  const auto whole = hn::MulAdd(eight_digits(close_gap(head.digits, before_in_head)), hn::Set(d_real, 1e8),
-                                eight_digits(hn::Or(close_gap(tail.digits, before_in_tail), carried)));
-  const Words decimals =
-      byte_sums(hn::Or(hn::And(head.mark, hn::Set(d, places_in_head)), hn::And(tail.mark, hn::Set(d, places_in_tail))));
-  hn::StoreU(hn::And(decimals, hn::Set(d, 15)), d, &cells.decimals[i]);
+  Words unmarked = hn::Not(hn::Zero(d));  // from this word to the cell's end
+  Words marks = hn::Zero(d);
+  Words decimals = hn::Zero(d);
+  Words foreign = hn::Zero(d);
+  Words leading_zero = hn::Zero(d);
+  VectorArray<Reals, words> groups;
+#pragma GCC unroll 3
+  for (std::size_t w = 0; w < words; ++w) {
+    const Part& part = parts[w];
+    unmarked = hn::And(unmarked, is_zero(part.mark));
+    const Words before_mark = hn::AndNot(unmarked, hn::Sub(hn::And(part.mark, ones), hn::Set(d, 1)));
+    const Words carried = w + 1 < words ? hn::AndNot(unmarked, hn::ShiftRight<56>(parts[w + 1].digits)) : hn::Zero(d);
+    groups[w] = eight_digits(hn::Or(close_gap(part.digits, before_mark), carried));
+    marks = hn::Add(marks, hn::And(part.mark, ones));
+    decimals = hn::Or(decimals, hn::And(part.mark, hn::Set(d, places(w))));
+    foreign = hn::Or(foreign, part.foreign);
+    leading_zero = hn::Or(leading_zero, part.leading_zero);
+  }
+  marks = byte_sums(marks);
+
+  const Reals eight_places = hn::Set(d_real, 1e8);
+  Reals upper = groups[1];
+  if constexpr (words == 3) upper = hn::MulAdd(groups[2], eight_places, upper);  // below 2⁵³, so exact
+  const Reals whole = hn::MulAdd(upper, eight_places, groups[0]);
+  if constexpr (words == 3) {
+    hn::StoreU(hn::Add(hn::MulAdd(upper, eight_places, hn::Neg(whole)), groups[0]), d_real, &cells.residue[i]);
+  }
+
+  // A whole number that is long, or has a leading zero, may be a code.
+  const Words code =
+      hn::And(unmarked, hn::Or(hn::And(exceeds(length, 1), leading_zero), exceeds(length, longest_short)));
+  const Words bad_length =
+      hn::Or(exceeds(length, words == 3 ? longest : longest_short), is_zero(hn::Xor(length, marks)));
+  const Words good = is_zero(hn::Or3(foreign, hn::Or(bad_length, code), hn::ShiftRight<1>(marks)));
+  hn::StoreU(hn::And(byte_sums(decimals), good), d, &cells.decimals[i]);
   const Words value = hn::Or(hn::BitCast(d, whole), hn::ShiftLeft<63>(hn::LoadU(d, &cells.negative[i])));
-
-  const Words marks = byte_sums(hn::Add(hn::And(head.mark, ones), hn::And(tail.mark, ones)));
-  const Words spare_length = hn::Sub(length, one);
-  const Words bad_length = hn::Or(hn::ShiftRight<4>(spare_length), is_zero(hn::Xor(length, marks)));
-  const Words code = hn::AndNot(is_zero(spare_length), hn::And(unmarked, hn::Or(head.leading_zero, tail.leading_zero)));
-  const Words good =
-      is_zero(hn::Or3(hn::Or(head.foreign, tail.foreign), hn::Or(bad_length, code), hn::ShiftRight<1>(marks)));
   hn::StoreU(hn::BitCast(d_real, hn::Or(value, hn::Not(good))), d_real, out + i);
-  return good;
 }
 
 // The same in half the steps, where every lane has a number of at most eight digits. Otherwise it returns false.
@@ -158,7 +182,7 @@ HWY_INLINE bool convert_eight_digits(Batch& cells, std::size_t i, char mark, dou
   const Words places = hn::Set(d, places_in_tail);
   const Words length = hn::LoadU(d, &cells.length[i]);
   const Words lengths = hn::TableLookupBytes(length, hn::LoadDup128(d, spread_low_byte.data()));
-  const Words tail = hn::LoadU(d, &cells.tail[i]);
+  const Words tail = hn::LoadU(d, &cells.text[0][i]);
   const Words marks =
       hn::And(bytes_equal(tail, hn::Set(d, static_cast<Word>(mark) * each_byte)), bytes_greater(lengths, places));
   const Words marked = hn::Not(is_zero(marks));
@@ -166,7 +190,7 @@ HWY_INLINE bool convert_eight_digits(Batch& cells, std::size_t i, char mark, dou
   // The bytes up to the first mark come from one place earlier, so it is gone. A second mark stays, and is no digit.
   const Words top_bits = hn::And(marks, hn::Set(d, 0x80 * each_byte));
   const Words moved = hn::And(marked, hn::Xor(top_bits, hn::Sub(top_bits, one)));
-  const Words earlier = hn::Or(hn::ShiftLeft<8>(tail), hn::ShiftRight<56>(hn::LoadU(d, &cells.head[i])));
+  const Words earlier = hn::Or(hn::ShiftLeft<8>(tail), hn::ShiftRight<56>(hn::LoadU(d, &cells.text[1][i])));
   const Words characters = hn::Or(hn::And(moved, earlier), hn::AndNot(moved, tail));
   const Words inside =
       bytes_greater(hn::BitCast(d, hn::Add(hn::BitCast(d8, lengths), hn::BitCast(d8, marked))), places);
@@ -183,94 +207,60 @@ HWY_INLINE bool convert_eight_digits(Batch& cells, std::size_t i, char mark, dou
   return true;
 }
 
-// Each lane holds the last 16 bytes of one cell, as two words. The mark is squeezed out and the digits are folded
-// into an integer. With a mark that is below 2⁵³, so it and the power of ten are exact and the quotient is correctly
-// rounded. Without one, the only rounding is the last addition.
-bool parse_short_decimals(const CellColumn& cells, char mark, double* out) {
+HWY_INLINE bool has_long_cell(const Batch& cells, std::size_t begin, std::size_t end) {
+  Words found = hn::Zero(d);
+  for (std::size_t i = begin; i < end; i += lanes)
+    found = hn::Or(found, exceeds(hn::LoadU(d, &cells.length[i]), longest_short));
+  return !hn::AllTrue(d, hn::Eq(found, hn::Zero(d)));
+}
+
+// (whole + residue) / power, correctly rounded, or NaN if that is too near a tie to tell. The remainder of a rounded
+// quotient is exact, so the correction is right to about 2⁻⁵² of itself.
+HWY_INLINE Reals long_quotient(Reals whole, Reals residue, Reals power) {
+  const Reals size = hn::Abs(whole);
+  const Reals quotient = hn::Div(size, power);
+  const Reals correction = hn::Div(hn::Add(hn::NegMulAdd(quotient, power, size), residue), power);
+  const Reals least = hn::MulAdd(correction, hn::Set(d_real, 1 - 0x1p-40), quotient);
+  const Reals most = hn::MulAdd(correction, hn::Set(d_real, 1 + 0x1p-40), quotient);
+  return hn::IfThenElse(hn::Eq(least, most), hn::CopySign(least, whole), hn::Set(d_real, NAN));
+}
+
+// Each lane holds one cell. The digits of a short number with a mark are below 2⁵³, so they and the power of ten are
+// exact, and the quotient is correctly rounded. Without a mark, the only rounding is the last addition. The digits of
+// a long number, as pandas and R write them, are held exactly as the sum of two doubles.
+bool parse_decimals(const CellColumn& cells, char mark, double* out) {
   Batch gathered;
-  Words good = hn::Not(hn::Zero(d));
-  for (std::size_t first = 0; first < cells.rows; first += batch) {
+  bool all_read = true;
+  for (std::size_t first = 0; first < cells.rows; first += batch, out += batch) {
     const std::size_t count = std::min(batch, cells.rows - first);
-    if (cells.wrapped) {
-      gather<true>(cells, first, count, gathered);
-    } else {
-      gather<false>(cells, first, count, gathered);
-    }
     const std::size_t end = (count + 7) / 8 * 8;
+    const auto [cell, cell_end] = cells.bounds<true>(first);
+    const bool looks_long = cell_end > cell + longest_short;
+    looks_long ? gather<3>(cells, first, count, gathered) : gather<2>(cells, first, count, gathered);
     std::size_t done = 0;
-    while (done < end && convert_eight_digits(gathered, done, mark, out + first)) done += lanes;
-    for (; done < end; done += lanes) good = hn::And(good, convert(gathered, done, mark, out + first));
+    while (done < end && convert_eight_digits(gathered, done, mark, out)) done += lanes;
+    const bool is_brief = done == end;
+    const bool is_long = has_fma && has_long_cell(gathered, done, end);
+    if (is_long) {
+      if (!looks_long) gather<3>(cells, first, count, gathered);
+      for (std::size_t i = 0; i < end; i += lanes) convert<3>(gathered, i, mark, out);
+    } else {
+      for (; done < end; done += lanes) convert<2>(gathered, done, mark, out);
+    }
+
     // In loops of their own, the slow division does not wait at the end of a long chain.
     std::array<double, batch> powers;
     for (std::size_t i = 0; i < end; ++i) powers[i] = powers_of_ten[gathered.decimals[i]];
     for (std::size_t i = 0; i < end; i += lanes) {
-      hn::StoreU(hn::Div(hn::LoadU(d_real, out + first + i), hn::LoadU(d_real, &powers[i])), d_real, out + first + i);
+      const Reals whole = hn::LoadU(d_real, out + i);
+      const Reals power = hn::LoadU(d_real, &powers[i]);
+      const Reals value =
+          is_long ? long_quotient(whole, hn::LoadU(d_real, &gathered.residue[i]), power) : hn::Div(whole, power);
+      hn::StoreU(value, d_real, out + i);
+      if (!is_brief) all_read &= hn::AllTrue(d_real, hn::Eq(value, value));
     }
   }
-  return hn::AllFalse(d, hn::Eq(good, hn::Zero(d)));
-}
-
-// A window on this keeps the last so many of 32 bytes.
-constexpr std::size_t window = 32;
-constexpr auto keep_last = [] {
-  std::array<std::uint8_t, 2 * window> bytes{};
-  std::fill(bytes.begin() + window, bytes.end(), 0xFF);
-  return bytes;
-}();
-
-struct LongDecimal {
-  std::array<Word, 4> groups;  // of eight digits, the most significant first
-  std::size_t decimals;        // 0 if the cell is not of this kind
-  bool negative;
-};
-
-HWY_INLINE void read_groups(const char* begin, const char* end, char mark, LongDecimal& out) {
-  out.negative = *begin == '-';
-  begin += static_cast<int>(out.negative);
-  Word start = 0;
-  std::memcpy(&start, begin, sizeof start);
-  const Word marks = start ^ static_cast<Word>(mark) * each_byte;
-  const std::size_t whole_digits = std::countr_zero((marks - each_byte) & ~marks & 0x80 * each_byte) / 8;
-  const std::size_t digit_count = end - begin - 1;
-  out.decimals = 0;
-  if (whole_digits == 8 || whole_digits >= digit_count || digit_count > window) return;
-
-  // The decimals come from the cell's last bytes and the digits before them from one byte earlier, so the mark is gone.
-  const hn::CappedTag<Word, 4> words;
-  const hn::Repartition<std::uint8_t, decltype(words)> bytes;
-  const auto* text = reinterpret_cast<const std::uint8_t*>(end) - window;
-  for (std::size_t i = 0; i < window; i += hn::Lanes(bytes)) {
-    const auto after_mark = hn::MaskFromVec(hn::LoadU(bytes, &keep_last[digit_count - whole_digits + i]));
-    const auto characters = hn::IfThenElse(after_mark, hn::LoadU(bytes, text + i), hn::LoadU(bytes, text + i - 1));
-    const auto digits =
-        hn::And(hn::Xor(characters, hn::Set(bytes, '0')), hn::LoadU(bytes, &keep_last[digit_count + i]));
-    if (!hn::AllTrue(bytes, hn::Eq(hn::SaturatedSub(digits, hn::Set(bytes, 9)), hn::Zero(bytes)))) return;
-    hn::StoreU(fold_digits(words, hn::BitCast(words, digits)), words, &out.groups[i / 8]);
-  }
-  out.decimals = digit_count - whole_digits;
-}
-
-// As pandas and R write numbers. Up to 19 digits fit a word, and fast_float rounds that times a power of ten.
-void parse_long_decimals(const CellColumn& cells, char mark, double* out) {
-  std::array<LongDecimal, batch> read;
-  for (std::size_t first = 0; first < cells.rows; first += batch) {
-    const std::size_t count = std::min(batch, cells.rows - first);
-    for (std::size_t i = 0; i < count; ++i) {
-      const auto [begin, end] = cells.wrapped ? cells.bounds<true>(first + i) : cells.bounds<false>(first + i);
-      read[i].decimals = 0;
-      if (std::isnan(out[first + i])) read_groups(begin, end, mark, read[i]);
-    }
-    for (std::size_t i = 0; i < count; ++i) {
-      const auto& [groups, decimals, negative] = read[i];
-      if (decimals == 0 || groups[0] != 0 || groups[1] >= 1000) continue;
-      const Word digits = (groups[1] * 100'000'000 + groups[2]) * 100'000'000 + groups[3];
-      const auto binary =
-          fast_float::compute_float<fast_float::binary_format<double> >(-static_cast<int>(decimals), digits);
-      if (binary.power2 < 0) continue;  // too near a tie to tell so cheaply
-      out[first + i] = std::bit_cast<double>(binary.mantissa | static_cast<Word>(binary.power2) << 52 |
-                                             static_cast<Word>(negative) << 63);
-    }
-  }
+  return all_read;
 }
 
 #endif
@@ -283,12 +273,8 @@ HWY_AFTER_NAMESPACE();
 
 namespace bayeslogit::kernels {
 
-void parse_long_decimals(const CellColumn& cells, char mark, double* out) {
-  BEST_VERSION(parse_long_decimals)(cells, mark, out);
-}
-
-bool parse_short_decimals(const CellColumn& cells, char mark, double* out) {
-  return BEST_VERSION(parse_short_decimals)(cells, mark, out);
+bool parse_decimals(const CellColumn& cells, char mark, double* out) {
+  return BEST_VERSION(parse_decimals)(cells, mark, out);
 }
 
 }  // namespace bayeslogit::kernels

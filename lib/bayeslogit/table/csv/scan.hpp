@@ -51,11 +51,9 @@ struct CellColumn {
   }
 };
 
-// Reads cells such as -12.5, of up to 16 digits and mark, correctly rounded. Any other cell, a whole number with
-// a leading zero included, gives NaN. Returns whether all were read. Writes up to a multiple of 8 entries.
-bool parse_short_decimals(const CellColumn& cells, char mark, double* out);
-
-// Where `out` is NaN, reads cells that have a mark and up to 19 significant digits, correctly rounded.
-void parse_long_decimals(const CellColumn& cells, char mark, double* out);
+// Reads cells such as -12.5, of up to 16 digits and mark, correctly rounded. With a mark, most processors also read
+// up to 23, except next to a tie. Any other cell, a whole number with a leading zero included, gives NaN. Returns
+// whether all were read. Writes up to a multiple of 8 entries.
+bool parse_decimals(const CellColumn& cells, char mark, double* out);
 
 }  // namespace bayeslogit::kernels

@@ -163,9 +163,10 @@ void TableFile::find_table(const ReadOptions& options, const ExpectedColumns& ex
     take_sample(text.substr(top.begin, end - top.begin), layout_.header_line);
   resolve_names();
 
-  // A chunk should hold at least a block of rows, and otherwise fit the cache.
+  // A chunk should hold whole blocks of rows, enough of them to be worth a read, and otherwise fit the cache.
   const std::size_t record_bytes = (end - top.begin) / (opening.rows.size() - opening.titles);
-  if (chunk_bytes_ == 0) chunk_bytes_ = std::clamp<std::size_t>(record_bytes * block_rows * 15 / 16, 1 << 19, 1 << 22);
+  const std::size_t block_bytes = std::max<std::size_t>(record_bytes * block_rows * 15 / 16, 1);
+  if (chunk_bytes_ == 0) chunk_bytes_ = std::min<std::size_t>((200'000 / block_bytes + 1) * block_bytes, 1 << 22);
   chunks_.skip(layout_.has_header ? top.end : top.begin, top.lines_before + (layout_.has_header ? top.lines : 0));
   if (options.skip_rows > 0) {
     skip_records(options.skip_rows);
