@@ -179,10 +179,10 @@ TEST_CASE("decimals have the bits that strtod gives, and all other cells are dec
       const bool all =
           kernels::parse_decimals({padded_text.view().data(), starts.data(), 2, rows, wrapped}, mark, out.data());
       for (std::size_t n = 0; n < rows; ++n) {
-        // Long cells may be declined, and so may a whole number that is halfway between two doubles.
+        // The plainest kernel may decline any cell. Others may decline long ones, and ties between two doubles.
         const std::size_t length = cells[n].size() - (cells[n].starts_with('-') ? 1 : 0);
-        const double expected = has_vectors() ? plain_decimal(cells[n], mark) : NAN;
-        if (std::isnan(out[n]) && (length > 16 || std::abs(expected) >= 0x1p53)) continue;
+        const double expected = plain_decimal(cells[n], mark);
+        if (std::isnan(out[n]) && (!has_vectors() || length > 16 || std::abs(expected) >= 0x1p53)) continue;
         if (!same_bits(out[n], expected)) FAIL(cells[n], " was read as ", number_text(out[n]));
       }
       REQUIRE(all == std::none_of(out.data(), out.data() + rows, [](double x) { return std::isnan(x); }));
