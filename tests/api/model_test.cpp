@@ -11,6 +11,7 @@ Table example(const std::string& name) { return Table::read_csv(SOURCE_DIR "/dat
 template <class Items, class Field>
 std::vector<double> each(const Items& items, const Field& field) {
   std::vector<double> values;
+  values.reserve(items.size());
   for (const auto& item : items) values.push_back(std::invoke(field, item));
   return values;
 }
@@ -334,6 +335,7 @@ TEST_CASE("threads share a model, and a scorer outlives it") {
   std::optional<Model> model = train(example("birthwt.csv"), {.formula = "low ~ age + lwt"});
   std::vector<double> found(4);
   std::vector<std::jthread> threads;
+  threads.reserve(found.size());
   for (double& p : found)
     threads.emplace_back([&] { p = model->predict({{"age", 19}, {"lwt", 120}}, {.predictive = Predictive::map}).p; });
   threads.clear();

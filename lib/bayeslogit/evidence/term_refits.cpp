@@ -56,6 +56,7 @@ TermRefits::Prediction TermRefits::predict(const EncodedRows& rows, const PriorS
                                            const Approximation& laplace, const Vector& mean_shift,
                                            const Context& context) const {
   std::vector<Prior> priors;
+  priors.reserve(prior_widths.size());
   for (const double width : prior_widths)
     priors.push_back(make_prior(prior.widened(width), rows.encoding(), rows.layout()));
   return {laplace.log_normaliser,
