@@ -132,30 +132,34 @@ HWY_INLINE void convert(Batch& cells, std::size_t i, char mark, double* out) {
   const Words ones = hn::Set(d, each_byte);
   const Words length = hn::LoadU(d, &cells.length[i]);
   const Words lengths = hn::TableLookupBytes(length, hn::LoadDup128(d, spread_low_byte.data()));
-  const auto places = [](std::size_t w) { return places_in_tail + 8 * w * each_byte; };
-  VectorArray<Part, words> parts;
-  for (std::size_t w = 0; w < words; ++w)
-    parts[w] = classify(hn::LoadU(d, &cells.text[w][i]), lengths, places(w), mark);
-
-  Words unmarked = hn::Not(hn::Zero(d));  // from this word to the cell's end
+  VectorArray<Words, words> digits;
+  VectorArray<Words, words> mark_in;
   Words marks = hn::Zero(d);
   Words decimals = hn::Zero(d);
   Words foreign = hn::Zero(d);
   Words leading_zero = hn::Zero(d);
-  VectorArray<Reals, words> groups;
 #pragma GCC unroll 3
   for (std::size_t w = 0; w < words; ++w) {
-    const Part& part = parts[w];
-    unmarked = hn::And(unmarked, is_zero(part.mark));
-    const Words before_mark = hn::AndNot(unmarked, hn::Sub(hn::And(part.mark, ones), hn::Set(d, 1)));
-    const Words carried = w + 1 < words ? hn::AndNot(unmarked, hn::ShiftRight<56>(parts[w + 1].digits)) : hn::Zero(d);
-    groups[w] = eight_digits(hn::Or(close_gap(part.digits, before_mark), carried));
-    marks = hn::Add(marks, hn::And(part.mark, ones));
-    decimals = hn::Or(decimals, hn::And(part.mark, hn::Set(d, places(w))));
+    const Word places = places_in_tail + 8 * w * each_byte;
+    const Part part = classify(hn::LoadU(d, &cells.text[w][i]), lengths, places, mark);
+    digits[w] = part.digits;
+    mark_in[w] = hn::And(part.mark, ones);
+    marks = hn::Add(marks, mark_in[w]);
+    decimals = hn::Or(decimals, hn::And(part.mark, hn::Set(d, places)));
     foreign = hn::Or(foreign, part.foreign);
     leading_zero = hn::Or(leading_zero, part.leading_zero);
   }
   marks = byte_sums(marks);
+
+  Words unmarked = hn::Not(hn::Zero(d));  // from this word to the cell's end
+  VectorArray<Reals, words> groups;
+#pragma GCC unroll 3
+  for (std::size_t w = 0; w < words; ++w) {
+    unmarked = hn::And(unmarked, is_zero(mark_in[w]));
+    const Words before_mark = hn::AndNot(unmarked, hn::Sub(mark_in[w], hn::Set(d, 1)));
+    const Words carried = w + 1 < words ? hn::AndNot(unmarked, hn::ShiftRight<56>(digits[w + 1])) : hn::Zero(d);
+    groups[w] = eight_digits(hn::Or(close_gap(digits[w], before_mark), carried));
+  }
 
   const Reals eight_places = hn::Set(d_real, 1e8);
   Reals upper = groups[1];
