@@ -51,6 +51,18 @@ TEST_CASE("a risk is the mean of predict on the subgroup's rows, with the column
   CHECK(census.err.empty());
 }
 
+TEST_CASE("a step leaves a derived variable alone in the rows that lack its column, and says so") {
+  const Shell shell;
+  shell.run(
+      "awk -F, -v OFS=, 'NR > 1 && NR % 3 == 0 { $3 = \"\" } 1' $DATA/birthwt.csv > d.csv && bayeslogit train d.csv "
+      "--missing impute --no-checks --method sample -f 'low ~ I(lwt/age)'");
+  const Outcome stepped = shell.run("bayeslogit effects lwt=10 --json");
+  check_near({stepped.number("/effects/0/mean")},
+             {predicted(shell, "{ if ($3 != \"\") $3 += 10; print }") - predicted(shell, "{ print }")}, 1e-6);
+  CHECK(stepped.err.find("rows that lack a value of 'lwt'") != std::string::npos);
+  CHECK(shell.run("bayeslogit effects lwt=100..110 age").err.find("rows that lack") == std::string::npos);
+}
+
 TEST_CASE("with one predictor, the odds ratio of two risks is the coefficient's lognormal") {
   const Shell shell;
   const Outcome fit = shell.run("bayeslogit train $DATA/birthwt.csv -f 'low ~ smoke' --json");

@@ -26,6 +26,32 @@ void note_extrapolation(const InputColumn& column, double step, Notes& notes) {
   }
 }
 
+// What a step does to the rows that lack the column's value.
+void note_missing_values(const Dataset& data, std::span<const Move> moves, Notes& notes) {
+  std::vector<std::string> imputed;
+  std::vector<std::string> derived_from;
+  for (std::size_t c = 0; c < data.encoding.columns.size(); ++c) {
+    const InputColumn& column = data.encoding.columns[c];
+    const auto steps = [&](const Move& move) {
+      return move.column == c && !move.ends && (move.step || !column.spread.two_valued);
+    };
+    if (column.is_categorical() || std::ranges::none_of(moves, steps) || !data.bindings[c].has_missing) continue;
+    if (!column.is_auxiliary) imputed.push_back(column.name);
+    if (feeds_derived(data.encoding, c)) derived_from.push_back(column.name);
+  }
+  if (!imputed.empty()) {
+    notes.push_back(
+        message("in the effects of {}, a missing value moves from its imputed mean and still counts as missing.",
+                quoted_list(imputed)));
+  }
+  if (!derived_from.empty()) {
+    notes.push_back(
+        message("in rows that lack a value of {}, a step does not change the variables derived from it, but those rows "
+                "still count in the average. To set the column in every row, write COLUMN=FROM..TO.",
+                quoted_list(derived_from)));
+  }
+}
+
 void note_sampling(const RiskEffort& effort, Notes& notes) {
   if (effort.rows_sampled == 0) return;
   notes.push_back(message(
@@ -185,20 +211,12 @@ Effects effects(const std::string& name, const Model& model, const TypedQuestion
                 "evidence that {0} changes an effect. To test that, train with an interaction.",
                 quote(division.column)));
   }
-  std::vector<std::string> imputed;
   for (const Move& move : moves) {
     const InputColumn& column = data.encoding.columns[move.column];
     if (move.step) note_extrapolation(column, *move.step, notes);
     if (move.ends) note_unseen_values(column, *move.ends, notes);
-    if (!move.ends && !column.is_categorical() && !column.is_auxiliary && data.bindings[move.column].has_missing &&
-        std::ranges::count(imputed, column.name) == 0)
-      imputed.push_back(column.name);
   }
-  if (!imputed.empty()) {
-    notes.push_back(
-        message("in the effects of {}, a missing value moves from its imputed mean and still counts as missing.",
-                quoted_list(imputed)));
-  }
+  note_missing_values(data, moves, notes);
   for (const std::string& omitted : result.omitted)
     notes.push_back(message("there is no effect for the usual move of {}. Give a step, as in COLUMN=-1.", omitted));
   note_sampling(result.effort, notes);
