@@ -59,6 +59,23 @@ TEST_CASE("with many terms, the shortcuts still give the Bayes factors of models
              {loo - shell.run("bayeslogit train d.csv --json --ignore x2").number("/loo/elpd")}, 1e-4);
 }
 
+TEST_CASE("with many nearly separated columns, the Bayes factors at other prior scales are those of refits") {
+  const Shell shell;
+  // Each of the last 30 columns is 1 in a few rows, all of them events.
+  shell.run(
+      "awk 'BEGIN { srand(1); for (j = 1; j <= 50; j++) printf \"x%d,\", j; print \"y\"; for (n = 0; n < 32000; n++) { "
+      "hit = 0; for (j = 1; j <= 50; j++) { x = j > 20 ? rand() < 0.0004 : rand(); if (j > 20 && x) hit = 1; "
+      "printf \"%.2f,\", x } print (hit || rand() < 0.01) } }' > d.csv; bayeslogit train d.csv --no-checks");
+  const Outcome found = shell.run("bayeslogit evidence --json");
+  const Outcome refitted = shell.run("bayeslogit evidence --json --refit");
+  for (const auto* field : {"log_bf_half", "log_bf_double"}) {
+    for (int t = 0; t < 50; ++t) {
+      const std::string path = fmt::format("/terms/{}/{}", t, field);
+      CHECK(std::abs(found.number(path) - refitted.number(path)) < 1e-4);
+    }
+  }
+}
+
 TEST_CASE("the training data is found again, in any order or dialect, and other data is refused") {
   const Shell shell;
   shell.run(

@@ -78,7 +78,7 @@ TermsEvidence test_terms(const Dataset& data, const PriorSettings& prior, const 
   const std::size_t unfitted = result.refitted ? 0 : free_fixed;
 
   std::vector<std::array<double, 3>> log_bfs(free.size());
-  TermRefits refits(data, rows, prior, options.method, options.seed);
+  TermRefits refits(data, rows, prior, options.method, options.seed, options.refit != true);
   for (std::size_t k = 0; k < prior_widths.size(); ++k) {
     const PriorSettings widened = prior.widened(prior_widths[k]);
     Fit whole = refit(data, encoding, widened, start, {options.method, options.seed, k == 0}, context);

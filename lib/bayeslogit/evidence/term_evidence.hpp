@@ -35,7 +35,7 @@ struct TermsEvidence {
 struct TermTestOptions {
   Method method = Method::laplace;
   std::uint64_t seed = 1;
-  std::optional<bool> refit;  // empty: if that takes a few minutes at most
+  std::optional<bool> refit;  // true: at every width of the prior; empty: if that takes a few minutes at most
 };
 
 TermsEvidence test_terms(const Dataset& data, const PriorSettings& prior, const Vector& start,

@@ -15,8 +15,11 @@
 namespace bayeslogit {
 namespace {
 
-// In nats. Over 1,085 terms of nine simulated tables, no prediction that passed was off by more than 0.004.
+// Over 1,085 terms of nine simulated tables, no prediction that passed was off by more than 0.004 nats.
 constexpr double most_doubt = 0.005;
+// With many nearly separated columns the whole model is beyond these, and predictions were off by up to 0.06.
+constexpr double most_whole_error = 0.2;
+constexpr double most_whole_squared_move = 1;  // in posterior sds
 
 // The shortcuts work on M × M matrices instead of the rows.
 bool shortcuts_pay(const RowSource& rows) {
@@ -38,14 +41,14 @@ Approximation laplace_near(const Problem& problem, const Gaussian& whole, Places
 }  // namespace
 
 TermRefits::TermRefits(const Dataset& data, const EncodedRows& rows, const PriorSettings& prior, Method method,
-                       std::uint64_t seed)
+                       std::uint64_t seed, bool may_predict)
     : data_(data),
       rows_(rows),
       prior_(prior),
       method_(method),
       seed_(seed),
       starts_warm_(data.encoding.groups.empty() && !data.response.strata && prior.is_normal() && shortcuts_pay(rows)),
-      predicts_(starts_warm_ && method == Method::laplace && data.response.likelihood().binomial()),
+      predicts_(may_predict && starts_warm_ && method == Method::laplace && data.response.likelihood().binomial()),
       without_(prior.terms.size() + prior.groups.size()) {}
 
 void TermRefits::set_whole(std::size_t width, const Fit& whole, const Context& context) {
@@ -70,6 +73,7 @@ std::optional<double> TermRefits::predicted_log_bf(std::size_t term, std::size_t
   const PriorChange& without = without_[term].changes[width - 1];
   const double predicted = whole_.log_evidence + with.log_evidence_gain;
   const double error = whole_log_evidence - predicted;
+  if (!(std::abs(error) < most_whole_error && with.squared_move < most_whole_squared_move)) return std::nullopt;
   // What does not cancel grows with the term's own part in the move and the stiffening, and with its share of the
   // error.
   const double move = std::abs(with.squared_move - without.squared_move);

@@ -2,8 +2,8 @@
 //
 //   1. A refit takes its steps with the whole model's A, and so needs only the exact Hessian at its own mode.
 //   2. The evidence at the other widths is predicted from the refit at the first, as prior_change.hpp describes. The
-//      whole model is both predicted and fitted, which shows the error. Most of that cancels in a Bayes factor, and
-//      where what is left might matter the term is refitted after all.
+//      whole model is both predicted and fitted, which shows the error. If it is small, most of it cancels in a
+//      Bayes factor. If it is large, or what is left might matter, the term is refitted after all.
 #pragma once
 
 #include <array>
@@ -24,7 +24,7 @@ class TermRefits {
 
   // `rows` are those of the whole model. The arguments must outlive it.
   TermRefits(const Dataset& data, const EncodedRows& rows, const PriorSettings& prior, Method method,
-             std::uint64_t seed);
+             std::uint64_t seed, bool may_predict);
 
   // Call it for each width in turn, before that width's tests. The fit at the first width has its checks.
   void set_whole(std::size_t width, const Fit& whole, const Context& context);
