@@ -163,19 +163,5 @@ TEST_CASE("evaluate takes any number of unseen levels, and still knows the train
         doctest::Approx(shell.run("bayeslogit evaluate few.csv --json").number("/brier")).epsilon(1e-9));
 }
 
-TEST_CASE("only a model that an older program would misread is saved in format 2") {
-  const Shell shell;
-  const auto version = [&](const std::string& flags) {
-    return shell.run("bayeslogit train $DATA/birthwt.csv -q -o m.json " + flags + "; cat m.json").number("/version");
-  };
-  for (const char* flags :
-       {"-f 'low ~ log(lwt) + I(age^2) + spline(lwt) + offset(ht)'", "-f 'low ~ (age + ui)^2' --na NA,99"})
-    CHECK(version(flags) == 1);
-  for (const char* flags : {"-f 'low ~ log(ftv + 1)'", "-f 'low ~ spline(age, 3)'", "-f 'cbind(low, ftv) ~ age'",
-                            "-f 'race ~ age' --positive 2,3", "-f 'low ~ age' --subset 'age > 18'",
-                            "-f 'low ~ age' --na age=99", "-f 'low ~ age' --numeric age"})
-    CHECK(version(flags) == 2);
-}
-
 }  // namespace
 }  // namespace bayeslogit::testing

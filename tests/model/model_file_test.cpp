@@ -38,7 +38,7 @@ TEST_CASE("a truncated, edited, foreign or newer file is refused, and a reindent
   shell.refuses(1, "sed 's/\"glu\"/\"bp\"/' m.json" + use, {"edited", "checksum"});
   shell.refuses(1, "sed 's/\"factor\": \"..../\"factor\": \"AAAA/' m.json" + use, {"edited", "checksum"});
   shell.refuses(1, "sed '/\"checksum\"/d' m.json" + use, {"a field is missing"});
-  shell.refuses(1, "sed 's/\"version\": 1/\"version\": 3/' m.json" + use, {"format 3", "Upgrade"});
+  shell.refuses(1, "sed 's/\"version\": 3/\"version\": 4/' m.json" + use, {"format 4", "Upgrade"});
   shell.refuses(1, "echo '{\"a\": 1}'" + use, {"not a bayeslogit model"});
   shell.refuses(1, "cat $DATA/pima.csv" + use, {"not a bayeslogit model"});
   shell.refuses(1, "(sed 2q m.json; printf '\"model\": '; head -c 100000 /dev/zero | tr '\\0' '[')" + use,

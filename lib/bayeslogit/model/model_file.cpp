@@ -21,6 +21,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr std::string_view format_name = "bayeslogit-model";
+constexpr int model_format_version = 3;
 constexpr int most_nesting = 64;
 
 #ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
@@ -140,7 +141,7 @@ void write_pieces(const Model& model, const Sink& sink) {
   const std::vector<std::string> arrays = encode_posterior(model.posterior);
   const std::string head = fmt::format(
       "{{\"format\": \"{}\",\n\"version\": {},\n\"checksum\": \"{}\",\n\"model\": {}", format_name,
-      least_format_version(model), checksum(description, std::vector<std::string_view>(arrays.begin(), arrays.end())),
+      model_format_version, checksum(description, std::vector<std::string_view>(arrays.begin(), arrays.end())),
       description.dump(1));
   // Base64 needs no escaping, so the megabytes go straight to the file.
   std::vector<std::string_view> pieces{head};

@@ -6,8 +6,6 @@
 
 namespace bayeslogit {
 
-inline constexpr int model_format_version = 2;  // the newest
-
 void save_model(const Model& model, const std::string& path, const std::function<void()>& before_replacing = {});
 Model load_model(const std::string& path);
 

@@ -430,23 +430,6 @@ Json describe_model(const Model& model) {
   return json;
 }
 
-int least_format_version(const Model& model) {
-  const Response& response = model.response;
-  const Encoding& encoding = model.encoding;
-  const auto has_other_knots = [](const Variable& v) {
-    return v.transform == Transform::spline && v.spline.knots.size() != usual_knots;
-  };
-  const bool has_new_outcome = response.family != Family::binomial || response.link != &logit_likelihood() ||
-                               response.trials_are_non_events || response.holds_proportions ||
-                               !response.positives.empty();
-  const bool has_new_terms = !encoding.groups.empty() || encoding.read_columns() < encoding.columns.size() ||
-                             std::ranges::any_of(encoding.variables, has_other_knots);
-  const ReadOptions& reading = model.training.reading;
-  const bool has_new_reading =
-      model.training.subset || reading.skip_rows > 0 || !reading.column_tokens.empty() || !reading.numeric.empty();
-  return has_new_outcome || has_new_terms || has_new_reading ? 2 : 1;
-}
-
 Model model_from_description(const Json& json) {
   Model model;
   model.response = response_from(json.at("response"));

@@ -10,9 +10,6 @@ namespace bayeslogit {
 
 nlohmann::json describe_model(const Model& model);
 
-// The oldest format whose readers would use the model correctly. Writing that one lets older programs open the file.
-int least_format_version(const Model& model);
-
 // A file whose checksum matches may still name something that only a later release has.
 class UnknownName : public std::runtime_error {
  public:
