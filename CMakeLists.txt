@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(bayeslogit VERSION 0.1.0 DESCRIPTION "Bayesian logistic regression" LANGUAGES CXX)
+project(bayeslogit VERSION 0.2.0 DESCRIPTION "Bayesian logistic regression" LANGUAGES CXX)
 
 option(BAYESLOGIT_PROGRAM "Build the program" ${PROJECT_IS_TOP_LEVEL})
 option(BAYESLOGIT_TESTS "Build the tests, which need the program" ${BAYESLOGIT_PROGRAM})

@@ -6,6 +6,7 @@
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/model/model_file.hpp"
+#include "bayeslogit/services/advice.hpp"
 #include "bayeslogit/table/number.hpp"
 
 namespace bayeslogit::app {
@@ -152,6 +153,12 @@ double interval_level(const Arguments& arguments) {
 Context make_context(const Arguments& arguments, Console& console, bool allow_progress) {
   return console.context(static_cast<int>(arguments.whole("threads", 1, 1024).value_or(0)),
                          allow_progress && !arguments.has("quiet"));
+}
+
+Model open_model(const std::string& path, Console& console) {
+  Model model = load_model(path);
+  if (auto inaccuracy = known_inaccuracy(model, path)) console.notes.push_back(std::move(*inaccuracy));
+  return model;
 }
 
 std::vector<std::string> model_paths(const Arguments& arguments) {

@@ -33,6 +33,8 @@ Study open_study(const std::string& path, Model model, const Arguments& argument
 double interval_level(const Arguments& arguments);
 Context make_context(const Arguments& arguments, Console& console, bool allow_progress = true);
 
+// Loads a model whose results are about to be shown, and says so if it is known to be inaccurate.
+Model open_model(const std::string& path, Console& console);
 // The operands and each -m, or else the default model.
 std::vector<std::string> model_paths(const Arguments& arguments);
 // -o, or else `otherwise`. Fails if a model may not be saved there.

@@ -4,7 +4,6 @@
 
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
-#include "bayeslogit/model/model_file.hpp"
 #include "question_flags.hpp"
 
 namespace bayeslogit::app {
@@ -18,7 +17,7 @@ void run_effects(const Arguments& arguments, Console& console) {
     if (operand.ends_with(".json") && std::filesystem::exists(operand, ignored))
       fail(Fault::usage, "effects takes columns. Name the model with -m {}.", printable(operand));
   }
-  const Model model = load_model(path);
+  const Model model = open_model(path, console);
   TypedQuestion question = typed_question(arguments, model);
   constexpr std::array<std::string_view, 3> scales{"difference", "ratio", "odds-ratio"};
   question.scale = static_cast<Scale>(arguments.choice("scale", scales).value_or(0));

@@ -1,5 +1,4 @@
 #include "bayeslogit/base/fail.hpp"
-#include "bayeslogit/model/model_file.hpp"
 #include "bayeslogit/report/evaluation_report.hpp"
 #include "common_flags.hpp"
 
@@ -15,7 +14,7 @@ void run_evaluate(const Arguments& arguments, Console& console) {
   const std::optional<double> threshold =
       arguments.number("threshold", {1e-300, 1 - 1e-12, "a probability between 0 and 1, such as 0.3"});
   const Context context = make_context(arguments, console);
-  const Model model = load_model(arguments.text("model").value_or(default_model_path));
+  const Model model = open_model(arguments.text("model").value_or(default_model_path), console);
   NewDataRules rules = new_data_rules(arguments, model);
   rules.subset = arguments.text("subset");
   rules.subset_columns.clear();

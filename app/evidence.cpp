@@ -62,7 +62,7 @@ Command evidence_command() {
           "Test one model's terms, or compare several models, by Bayes factors and leave-one-out.",
           {{"Evidence",
             {{"model", 'm', "FILE", "the same as naming it (bayeslogit-model.json)", true},
-             {"method", 0, "laplace|ep|sample|auto", "how to refit (each model's own method)"},
+             {"method", 0, "laplace|corrected|ep|sample|auto", "how to refit (each model's own method)"},
              {"seed", 0, "N", "for anything sampled (1)"},
              {"refit", 0, "", "refit without each term however long that takes"},
              {"all", 0, "", "show every term of a long table"},

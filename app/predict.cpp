@@ -6,7 +6,6 @@
 
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/output_file.hpp"
-#include "bayeslogit/model/model_file.hpp"
 #include "common_flags.hpp"
 
 namespace bayeslogit::app {
@@ -29,7 +28,7 @@ void run_predict(const Arguments& arguments, Console& console) {
   require_usable_input(options.paths);
   require_not_an_input("-", options.paths.empty() ? std::vector<std::string>{"-"} : options.paths);
   const Context context = make_context(arguments, console, !Console::output_is_terminal());
-  const Model model = load_model(arguments.text("model").value_or(default_model_path));
+  const Model model = open_model(arguments.text("model").value_or(default_model_path), console);
   options.reading = read_options(arguments, model.training.reading.for_new_rows());
   if (options.draws > 0 && !arguments.has("seed")) {
     console.notes.push_back(fmt::format("these draws can be repeated with --seed {}.", options.seed));

@@ -113,7 +113,7 @@ Command report_command() {
          {"title", 0, "TEXT", "the page's heading"},
          {"labels", 0, "FILE", "words for columns and levels: a CSV of column,level,label, and perhaps unit and step"},
          {"force", 0, "", "replace that file even if it is not a report"},
-         {"method", 0, "laplace|ep|sample|auto",
+         {"method", 0, "laplace|corrected|ep|sample|auto",
           "how to refit for the evidence and the checks (each model's own method)"},
          {"seed", 0, "N", "for anything sampled (1)"},
          {"refit", 0, "", "refit without each term however long that takes"}}},

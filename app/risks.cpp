@@ -1,6 +1,5 @@
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
-#include "bayeslogit/model/model_file.hpp"
 #include "question_flags.hpp"
 
 namespace bayeslogit::app {
@@ -14,7 +13,7 @@ void run_risks(const Arguments& arguments, Console& console) {
   }
   const Context context = make_context(arguments, console);
   const std::string path = arguments.text("model").value_or(default_model_path);
-  const Model model = load_model(path);
+  const Model model = open_model(path, console);
   const TypedQuestion question = typed_question(arguments, model);
   const AnswerStyle style = answer_style(arguments, question);
   const AverageRisks result = risks(path, model, question, console.notes, context);

@@ -1,7 +1,6 @@
 #include "bayeslogit/services/summary.hpp"
 
 #include "bayeslogit/base/fail.hpp"
-#include "bayeslogit/model/model_file.hpp"
 #include "bayeslogit/report/coefficient_csv.hpp"
 #include "bayeslogit/report/group_report.hpp"
 #include "bayeslogit/report/training_report.hpp"
@@ -10,7 +9,7 @@
 namespace bayeslogit::app {
 namespace {
 
-std::string summary_text(Model model, const Arguments& arguments, const Context& context) {
+std::string summary_text(Model model, const Arguments& arguments, const Notes& notes, const Context& context) {
   const double level = interval_level(arguments);
   const TextGuards guards{.spreadsheet = !arguments.has("raw-text"), .terminal = Console::output_is_terminal()};
   if (const auto group = arguments.text("levels")) {
@@ -23,7 +22,7 @@ std::string summary_text(Model model, const Arguments& arguments, const Context&
   }
   const Training training = recall_training(std::move(model), level, context);
   if (arguments.has("csv")) return coefficients_csv(training.model.response, training.coefficients, guards);
-  if (arguments.has("json")) return training_json(training, {});
+  if (arguments.has("json")) return training_json(training, notes);
   return training_summary(training, {arguments.has("log-odds"), arguments.has("all"), Console::output_has_colour()});
 }
 
@@ -33,7 +32,9 @@ void run_summary(const Arguments& arguments, Console& console) {
   const std::array forms{"json", "csv", "levels", "draws"};
   if (std::ranges::count_if(forms, [&](const char* flag) { return arguments.has(flag); }) > 1)
     fail(Fault::usage, "give only one of --json, --csv, --levels and --draws. The last three all write CSV.");
-  Console::print(summary_text(load_model(paths.front()), arguments, make_context(arguments, console)));
+  Model model = open_model(paths.front(), console);
+  console.show_notes();
+  Console::print(summary_text(std::move(model), arguments, console.notes, make_context(arguments, console)));
 }
 
 }  // namespace

@@ -58,10 +58,8 @@ TrainOptions train_options(const std::vector<std::string>& paths, const Argument
   options.spec = model_spec(arguments);
   options.priors = arguments.each("prior");
   options.learn_prior_scale = case_folded(arguments.text("prior-scale").value_or("")) == "learn";
-  if (!options.learn_prior_scale) {
-    options.prior_scale = arguments.number("prior-scale", {1e-6, 1e6, "a number from 1e-6 to 1e6, or learn"})
-                              .value_or(default_prior_scale);
-  }
+  if (!options.learn_prior_scale)
+    options.prior_scale = arguments.number("prior-scale", {1e-6, 1e6, "a number from 1e-6 to 1e6, or learn"});
   if (const auto method = arguments.choice("method", method_choices)) options.method = static_cast<Method>(*method);
   options.checks = !arguments.has("no-checks");
   options.level = interval_level(arguments);
@@ -143,15 +141,17 @@ Command train_command() {
          {"ref", 0, "COLUMN=LEVEL", "the reference level, or a multinomial target's reference class (the first)", true},
          {"missing", 0, "drop|error|impute", "what to do with a row that lacks a value (drop)"}}},
        {"Prior and method",
-        {{"prior-scale", 0, "S", "prior sd of a log odds ratio, per 2 sd or between levels (1.5), or learn"},
+        {{"prior-scale", 0, "S",
+          "prior sd of a log odds ratio, per 2 sd or between levels, or learn (1.5, or wider if the data call for it)"},
          {"prior", 0, "[TERM=]SPEC",
           "normal(m,sd), or(low,high), t(df), learn or flat; sd(g)=exponential(rate), halfnormal(sd) or fixed(sd); "
           "may repeat",
           true},
-         {"method", 0, "laplace|ep|sample|auto",
-          "laplace (default) is quick, ep closer, sample exact; auto (default with groups) takes an accurate one"},
+         {"method", 0, "laplace|corrected|ep|sample|auto",
+          "from the quickest to the exact; auto takes the first that is accurate (laplace if its check is good, else "
+          "auto)"},
          {"seed", 0, "N", "for sampling (1)"},
-         {"no-checks", 0, "", "skip the accuracy check and leave-one-out"},
+         {"no-checks", 0, "", "skip the accuracy check and leave-one-out, and so keep to plain Laplace"},
          memory_flag()}},
        output,
        reading_flags(),
@@ -162,7 +162,7 @@ Command train_command() {
       "  bayeslogit train cbpp.csv --trials size -f 'incidence ~ factor(period) + (1|herd)'\n"
       "  bayeslogit train housing.csv -t Sat --weights Freq --family ordinal --order Low,Medium,High\n"
       "  bayeslogit train infert.csv -f 'case ~ spontaneous + induced' --strata stratum\n"
-      "  bayeslogit train pima.csv --method auto --json -o pima.json\n",
+      "  bayeslogit train pima.csv --method sample --json -o pima.json\n",
       run_train};
 }
 

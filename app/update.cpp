@@ -83,7 +83,7 @@ Command update_command() {
             {{"model", 'm', "FILE", "the model, which is rewritten (bayeslogit-model.json)"},
              {"forget", 0, "F", "first give up this share, 0 to 1, of what the earlier rows said (0)"},
              {"allow-repeat", 0, "", "accept rows that the model has already learned from"},
-             {"method", 0, "laplace|ep|auto", "how to learn from the rows (the model's own method)"},
+             {"method", 0, "laplace|corrected|ep|sample|auto", "how to learn from the rows (as in training)"},
              {"missing", 0, "drop|error|impute", "error stops at a missing value (as in training)"},
              {"no-checks", 0, "", "skip the accuracy check and leave-one-out"},
              memory_flag()}},

@@ -56,7 +56,7 @@ compile_in_units(bayeslogit_shared ${root} api)
 add_library(bayeslogit::bayeslogit ALIAS bayeslogit_shared)
 set_target_properties(bayeslogit_shared PROPERTIES OUTPUT_NAME bayeslogit EXPORT_NAME bayeslogit
                       CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
-                      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+                      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
                       LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_compile_features(bayeslogit_shared INTERFACE cxx_std_20)
 target_include_directories(bayeslogit_shared SYSTEM INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)

@@ -48,11 +48,19 @@ Texts coded_of(const Encoding& encoding) {
   return coded;
 }
 
+py::object asked_prior_scale(const PriorSettings& prior) {
+  if (prior.scale_is_learned) return py::str("learn");
+  const bool is_moot = !prior.uses_common_scale() && prior.scale == default_prior_scale;
+  return prior.scale_may_widen || is_moot ? py::object(py::none()) : py::float_(prior.scale);
+}
+
 py::dict facts_of(const Model& model) {
   using namespace py::literals;
   const Response& response = model.response;
   py::list constants;
   for (const ConstantColumn& constant : model.encoding.constants) constants.append(constant.name);
+  Notes notes;
+  if (auto inaccuracy = known_inaccuracy(model)) notes.push_back(std::move(*inaccuracy));
   return py::dict(
       "inputs"_a = inputs_of(model), "plain_terms"_a = plain_terms_of(model.encoding),
       "coded"_a = coded_of(model.encoding), "constants"_a = constants, "target"_a = response.target,
@@ -63,7 +71,8 @@ py::dict facts_of(const Model& model) {
       "strata"_a = response.strata, "groups"_a = group_term_texts(model.encoding),
       "subset"_a = model.training.subset ? std::optional(model.training.subset->text) : std::nullopt,
       "method"_a = name_of(model.method),
-      "prior_scale"_a = model.prior.scale_is_learned ? std::nullopt : std::optional(model.prior.scale),
+      "asked_method"_a = model.asked_method ? std::optional(name_of(*model.asked_method)) : std::nullopt,
+      "asked_prior_scale"_a = asked_prior_scale(model.prior), "notes"_a = render(notes, as_keyword),
       "imputes"_a = model.encoding.imputes, "command"_a = model.training.command,
       "python_record"_a = model.training.python_record);
 }

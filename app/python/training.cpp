@@ -64,18 +64,16 @@ Texts columns_to_keep(const Frame& frame, const std::optional<std::string>& form
   return !formula || parse_formula(*formula, names).has_dot ? names : Texts();
 }
 
-py::tuple train_on(py::handle columns, py::handle settings, py::handle outcome, bool stay_gaussian) {
+py::tuple train_on(py::handle columns, py::handle settings, py::handle outcome) {
   const LentFrame lent(columns);
   TrainOptions options;
   options.data = lent.source({.missing_tokens = {}});
   options.spec = spec_of(settings, outcome);
   options.spec.mentioned = columns_to_keep(lent.frame(), options.spec.formula);
   options.priors = field<Texts>(settings, "priors");
-  const auto scale = field<std::optional<double>>(settings, "prior_scale");
-  options.prior_scale = scale.value_or(default_prior_scale);
-  options.learn_prior_scale = !scale;
+  options.prior_scale = field<std::optional<double>>(settings, "prior_scale");
+  options.learn_prior_scale = field<bool>(settings, "learns_prior_scale");
   options.method = method_of(settings);
-  options.stay_gaussian = stay_gaussian;
   options.seed = field<std::uint64_t>(settings, "seed");
   Notes notes;
   Model model = interruptibly(field<int>(settings, "threads"),

@@ -24,7 +24,8 @@ struct Fitted : TrainingData {
   explicit Fitted(std::string_view csv, const ModelSpec& spec = {})
       : TrainingData(csv, spec),
         prior(resolve_priors({}, default_prior_scale, data.encoding)),
-        posterior{refit(data, data.encoding, prior, starting_point(data, rows.layout()), {}, Context::serial())
+        posterior{refit(data, data.encoding, prior, starting_point(data, rows.layout()), {}, RefitChecks::none,
+                        Context::serial())
                       .laplace.gaussian} {}
 
   Risk effect(const Move& move, const RiskOptions& options = {}) const {

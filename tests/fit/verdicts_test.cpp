@@ -95,7 +95,7 @@ TEST_CASE("a good fit is never far off, a close fit is mostly good, and the auto
   int far_without_skew = 0;
   int close = 0;
   int close_and_good = 0;
-  std::array<int, 3> chosen{};
+  std::array<int, 4> chosen{};
   for (std::uint64_t seed = 0; seed < 120; ++seed) {
     CAPTURE(seed);
     Random random({seed});
@@ -154,7 +154,7 @@ TEST_CASE("EP's check finds the error of its sd, as quadrature says") {
     const Fit ep = checked_fit(data, prior, Method::ep);
     const double error =
         std::abs(sds_of(ep.posterior.gaussian)[0] / by_quadrature(data, prior, ep.posterior.gaussian).sds[0] - 1);
-    CHECK(std::abs(ep.checks->ep->sd_error - error) < 0.03 + 0.2 * error);
+    CHECK(std::abs(ep.checks->refined->sd_error - error) < 0.03 + 0.2 * error);
   }
 }
 

@@ -35,7 +35,7 @@ struct Problem {
   Fit plain_fit(const TermSet& terms, Method method = Method::laplace) const {
     const SubModel sub = keep_terms(table.data.encoding, settings, terms);
     return refit(table.data, sub.encoding, sub.prior, starting_point(table.data, Layout(sub.encoding)), {method},
-                 serial);
+                 RefitChecks::none, serial);
   }
 
   void check_each_evidence() const {

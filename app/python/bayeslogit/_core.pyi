@@ -40,8 +40,10 @@ class Facts(TypedDict):
     strata: str | None
     groups: list[str]
     subset: str | None
-    method: Literal["laplace", "ep", "sample"]
-    prior_scale: float | None
+    method: Literal["laplace", "corrected", "ep", "sample"]
+    asked_method: str | None
+    asked_prior_scale: float | Literal["learn"] | None
+    notes: list[str]  # for whoever opens it
     imputes: bool
     command: list[str]  # if the program trained it
     python_record: str  # JSON, if Python saved it
@@ -77,8 +79,8 @@ class Model:
     def to_bytes(self) -> bytes: ...
     def save(self, path: bytes, force: bool, record: str, /) -> None: ...
 
-def train(columns: Columns, settings: Settings, outcome: Outcome, gaussian: bool, /) -> tuple[Model, list[str]]:
-    """The model and the notes. With `gaussian`, the automatic method does not sample, so that updates can follow."""
+def train(columns: Columns, settings: Settings, outcome: Outcome, /) -> tuple[Model, list[str]]:
+    """The model and the notes."""
 
 def compare(refits: list[Refit], /) -> tuple[str, list[str]]:
     """The program's JSON, and the conclusions."""

@@ -41,11 +41,12 @@ class BayesianLogisticRegression(ClassifierMixin, FittedState):  # type: ignore[
     prior : str or list of str, optional
         As the program's ``--prior``: ``"normal(0,1)"``, ``"t(4)"``, ``"learn"``, ``"flat"``, or for one term,
         ``"smoke=or(1.2,3.5)"``.
-    prior_scale : float or "learn", default 1.5
-        The default prior's sd of a log odds ratio, per 2 sd of a column or between two levels.
-    method : {"laplace", "ep", "sample", "auto"}, optional
-        Expectation propagation is closer to the posterior, and sampling is exact. "auto" takes the first of
-        the three that is accurate. The default is "laplace", or "auto" with group terms.
+    prior_scale : float or "learn", optional
+        The default prior's sd of a log odds ratio, per 2 sd of a column or between two levels. Unless it is given, it
+        is 1.5, or wider if the data call for it.
+    method : {"laplace", "corrected", "ep", "sample", "auto"}, optional
+        The first four go from the quickest to the exact, and "auto" takes the first of them that is accurate. By
+        default Laplace stands if its check is good, and otherwise the fit goes on as "auto" does.
     formula : str, optional
         Such as ``"y ~ a * b + spline(x) + (1|g)"``. An array's columns are ``x0``, ``x1``, and so on.
     subset : str, optional
@@ -107,8 +108,8 @@ class BayesianLogisticRegression(ClassifierMixin, FittedState):  # type: ignore[
         self,
         *,
         prior: str | list[str] | None = None,
-        prior_scale: float | Literal["learn"] = 1.5,
-        method: Literal["laplace", "ep", "sample", "auto"] | None = None,
+        prior_scale: float | Literal["learn"] | None = None,
+        method: Literal["laplace", "corrected", "ep", "sample", "auto"] | None = None,
         formula: str | None = None,
         subset: str | None = None,
         family: Literal["auto", "binomial", "ordinal", "multinomial"] = "auto",
@@ -153,12 +154,11 @@ class BayesianLogisticRegression(ClassifierMixin, FittedState):  # type: ignore[
         The first batch fixes the prior, the terms and their scales. It needs ``classes`` if it lacks one of two, and
         must hold every class if there are more.
         """
-        require(self.method != "sample", "method", self.method, "'laplace', 'ep' or 'auto' for partial_fit")
         with errors_as(ValueError):
             if self.__sklearn_is_fitted__():
                 self._update(X, y, classes, sample_weight)
             else:
-                self._train(X, y, classes, sample_weight, gaussian=True)
+                self._train(X, y, classes, sample_weight)
         tell(self.notes_)
         return self
 
@@ -305,12 +305,12 @@ class BayesianLogisticRegression(ClassifierMixin, FittedState):  # type: ignore[
         check_is_fitted(self)
         return settings_of(self)
 
-    def _train(self, X: Any, y: Any, classes: Any, sample_weight: Any, gaussian: bool = False) -> None:
+    def _train(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> None:
         settings = settings_of(self)
         columns = Columns(X)
         names = columns.names
         outcome, classes = put_first_outcomes(columns, y, classes, sample_weight, settings)
-        model, notes = _core.train(columns, settings, outcome, gaussian)
+        model, notes = _core.train(columns, settings, outcome)
         self._adopt(model, Inputs(names, columns.is_named, True, classes, outcome.labels), notes, settings.threads)
 
     def _update(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> None:

@@ -38,6 +38,7 @@ class FittedState(BaseEstimator):  # type: ignore[misc]
     groups_: pd.DataFrame | None
     family_: str
     method_: str
+    prior_scale_: float | None
     log_evidence_: float | None
     log_bayes_factor_: float | None
     check_: Bunch | None
@@ -101,6 +102,7 @@ class FittedState(BaseEstimator):  # type: ignore[misc]
         self.thresholds_, self.grades_ = (leading[0].copy(), grades) if is_ordinal else (None, None)
         self.groups_ = groups
         self.family_, self.method_ = facts["family"], facts["method"]
+        self.prior_scale_ = results["prior"]["scale"]
         self.log_evidence_, self.log_bayes_factor_ = results["log_evidence"], results["log_bf"]
         self.check_, self.sampling_ = _bunch(results["check"]), _bunch(results["sampling"])
         self.loo_, self.loo_groups_ = _bunch(results["loo"]), _bunch(results.get("loo_groups"))

@@ -99,11 +99,10 @@ def _parameters_of_program(facts: "Facts") -> dict[str, Any]:
     reference = dict(item.split("=", 1) for item in references)
     if family == "multinomial" and len(facts["labels"]) == 2:
         reference.setdefault(facts["target"], facts["modelled_classes"][0])
-    is_automatic = facts["groups"] and _flag_choice(facts, "method") in (None, "auto")
     return {
         "prior": priors[0] if len(priors) == 1 else priors or None,
-        "prior_scale": facts["prior_scale"] or "learn",
-        "method": "auto" if is_automatic else facts["method"],
+        "prior_scale": facts["asked_prior_scale"],
+        "method": facts["asked_method"],
         "formula": _formula_of_program(facts) if facts["command"] else None,
         "subset": facts["subset"],
         "family": "binomial" if family == "matched" else family,
@@ -128,7 +127,7 @@ def _inputs_of_program(facts: "Facts") -> Inputs:
 
 def recall(facts: "Facts") -> tuple[dict[str, Any], Inputs, list[str]]:
     """The parameters and the inputs of a loaded model, and notes on them."""
-    notes = []
+    notes = list(facts["notes"])
     if facts["python_record"]:
         record = json.loads(facts["python_record"])
         labels = record["labels"]

@@ -11,7 +11,7 @@ import pandas as pd
 CHOICES: dict[str, tuple[str | None, ...]] = {
     "family": ("auto", "binomial", "ordinal", "multinomial"),
     "link": ("logit", "probit", "cloglog"),
-    "method": ("laplace", "ep", "sample", "auto", None),
+    "method": ("laplace", "corrected", "ep", "sample", "auto", None),
     "missing": ("error", "drop", "impute"),
     "new_levels": ("prior", "error"),
     "bad_rows": ("error", "note"),
@@ -22,7 +22,8 @@ _TEXTS = {"formula": "'y ~ a * b'", "subset": "'age >= 18'", "strata": "'pair', 
 @dataclass(frozen=True)
 class Settings:
     priors: list[str]
-    prior_scale: float | None  # None: learn it
+    prior_scale: float | None  # None: the default
+    learns_prior_scale: bool
     method: str | None
     family: str
     link: str
@@ -105,11 +106,13 @@ def settings_of(estimator: Any) -> Settings:
     prior, scale, threads = estimator.prior, estimator.prior_scale, estimator.threads
     priors = [] if prior is None else list(prior) if isinstance(prior, list | tuple) else [prior]
     require(all(isinstance(p, str) for p in priors), "prior", prior, "text such as 'normal(0,1)', or a list of such")
-    require(scale == "learn" or is_within(scale, Real, 1e-6, 1e6), "prior_scale", scale, "from 1e-6 to 1e6, or 'learn'")
+    is_number = is_within(scale, Real, 1e-6, 1e6)
+    require(is_number or scale is None or scale == "learn", "prior_scale", scale, "from 1e-6 to 1e6, 'learn' or None")
     require(threads is None or is_within(threads, Integral, 1, 1024), "threads", threads, "from 1 to 1024, or None")
     return Settings(
         priors=priors,
-        prior_scale=None if scale == "learn" else float(scale),
+        prior_scale=float(scale) if is_number else None,
+        learns_prior_scale=scale == "learn",
         method=estimator.method,
         family=estimator.family,
         link=estimator.link,

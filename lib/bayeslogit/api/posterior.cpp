@@ -124,7 +124,9 @@ std::vector<Estimate> Model::levels(const std::string& group, double level) cons
 std::optional<double> Model::log_evidence() const { return state_->model.log_evidence; }
 std::optional<double> Model::log_bayes_factor() const { return api::record_of(*state_).log_bayes_factor; }
 std::optional<Check> Model::check() const { return api::check_of(api::record_of(*state_).check); }
-std::optional<Check> Model::ep_check() const { return api::check_of(api::record_of(*state_).ep_check); }
+std::optional<Check> Model::ep_check() const {
+  return method() == Method::ep ? api::check_of(api::record_of(*state_).refined_check) : std::nullopt;
+}
 
 std::optional<Sampling> Model::sampling() const {
   const std::optional<SamplingSummary> found = api::record_of(*state_).sampling;

@@ -63,7 +63,8 @@ Model train(const Table& rows, const TrainOptions& options) {
     for (const std::string& name : options.numeric) request.data.options.numeric.push_back({name});
     request.spec = api::spec_of(options);
     request.priors = options.prior;
-    request.prior_scale = api::within(options.prior_scale.value_or(default_prior_scale), 1e-6, 1e6, "prior_scale");
+    if (options.prior_scale.value_or(0) != 0)
+      request.prior_scale = api::within(*options.prior_scale, 1e-6, 1e6, "prior_scale");
     request.learn_prior_scale = !options.prior_scale;
     request.method = api::method_from(options.method);
     request.checks = options.checks;
@@ -100,7 +101,12 @@ Model Model::update(const Table& rows, const UpdateOptions& options) const {
 }
 
 Model Model::load(const std::string& path) {
-  return api::reworded([&] { return api::handle_of(load_model(path), {}); });
+  return api::reworded([&] {
+    bayeslogit::Model model = load_model(path);
+    Notes notes;
+    if (auto inaccuracy = known_inaccuracy(model)) notes.push_back(std::move(*inaccuracy));
+    return api::handle_of(std::move(model), notes);
+  });
 }
 
 void Model::save(const std::string& path, bool force) const {

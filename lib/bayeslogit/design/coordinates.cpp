@@ -4,6 +4,8 @@
 #include <map>
 #include <utility>
 
+#include "bayeslogit/prior/prior.hpp"
+
 namespace bayeslogit {
 namespace {
 
@@ -100,6 +102,10 @@ LinearMap checked_quantities(const Encoding& encoding, const Layout& layout) {
     map.conservativeResize(map.rows() + count, map.cols());
     map.bottomRows(count) = at_means.middleRows(first, count);
   };
+  // A grade's probability goes with the gap between its thresholds, which is skewed when the grade is rare.
+  map.conservativeResize(map.rows() + layout.shape.thresholds, map.cols());
+  if (layout.shape.thresholds > 0)
+    map.bottomRows(layout.shape.thresholds) = threshold_gaps(map.cols(), layout.shape.thresholds);
   append(layout.shape.features(), layout.shape.thresholds);
   append(layout.intercept() * layout.shape.predictors, layout.slots.front().size * layout.shape.predictors);
   return map;

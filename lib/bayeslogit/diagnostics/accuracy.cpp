@@ -26,10 +26,13 @@ Verdict Accuracy::verdict() const {
 
 std::string Accuracy::faults(const Accuracy& limits) const {
   std::vector<std::string> parts;
-  if (!(shift < limits.shift)) parts.push_back(fmt::format("means off by up to about {:.2f} sd", shift));
-  if (!(sd_error < limits.sd_error)) parts.push_back(fmt::format("sds off by up to about {:.0f}%", 100 * sd_error));
-  if (!(evidence_error < limits.evidence_error))
+  const auto is_fault = [](double error, double limit) { return std::isfinite(error) && error >= limit; };
+  if (is_fault(shift, limits.shift)) parts.push_back(fmt::format("means off by up to about {:.2f} sd", shift));
+  if (is_fault(sd_error, limits.sd_error))
+    parts.push_back(fmt::format("sds off by up to about {:.0f}%", 100 * sd_error));
+  if (is_fault(evidence_error, limits.evidence_error))
     parts.push_back(fmt::format("log evidence off by about {:.{}f}", evidence_error, evidence_error < 1 ? 2 : 1));
+  if (!std::isfinite(shift + sd_error + evidence_error)) parts.emplace_back("errors that the check cannot measure");
   return joined(parts, ", ");
 }
 

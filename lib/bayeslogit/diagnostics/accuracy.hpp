@@ -1,6 +1,7 @@
 // How far an approximate posterior is from the exact one, and the verdict on that.
 #pragma once
 
+#include <cmath>
 #include <string>
 #include <string_view>
 
@@ -10,7 +11,7 @@ enum class Verdict { good, fair, poor };
 
 std::string_view name_of(Verdict verdict);
 
-// Estimates, each the largest over the quantities that are checked.
+// Estimates, each the largest over the quantities that are checked. One that could not be made is infinite.
 struct Accuracy {
   double shift = 0;           // of a mean, in sds
   double sd_error = 0;        // |approximate sd / exact sd − 1|
@@ -28,8 +29,9 @@ struct Accuracy {
 // A verdict needs each error to be below its limit.
 inline constexpr Accuracy good_limits{0.25, 0.12, 0.5};
 inline constexpr Accuracy fair_limits{0.5, 0.25, 1.5};
-// Past these, EP's result gets a note.
+// EP's check sees less of the error in an sd than Laplace's does.
 inline constexpr Accuracy ep_limits{0.25, 0.08, 0.5};
+inline constexpr Accuracy unknown_accuracy{HUGE_VAL, HUGE_VAL, HUGE_VAL};
 // What the automatic choice of a method promises.
 inline constexpr Accuracy promised_accuracy{0.1, 0.08, 0.1};
 

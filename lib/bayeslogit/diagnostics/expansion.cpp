@@ -24,9 +24,10 @@ RowTerms laplace_terms(const BinomialLikelihood& likelihood, const RowBlock& blo
     above[n] = at.mean[n] + reach[n];
     below[n] = at.mean[n] - reach[n];
   }
-  RowValues unused;
-  likelihood.log_likelihood(above.data(), block.outcomes(), above.data(), unused.data());
-  likelihood.log_likelihood(below.data(), block.outcomes(), below.data(), unused.data());
+  RowValues weight_above;
+  RowValues weight_below;
+  likelihood.log_likelihood(above.data(), block.outcomes(), above.data(), weight_above.data());
+  likelihood.log_likelihood(below.data(), block.outcomes(), below.data(), weight_below.data());
   TrialDerivatives event;
   TrialDerivatives non_event;
   likelihood.trial_derivatives(at.mean.data(), block.rows, event, non_event);
@@ -36,11 +37,15 @@ RowTerms laplace_terms(const BinomialLikelihood& likelihood, const RowBlock& blo
   RowTerms terms;
   for (std::size_t n = 0; n < block.rows; ++n) {
     const double others = block.trials[n] - block.events[n];
+    const double per_width = 1 / (2 * reach[n]);
     const double gain =
-        (below[n] - above[n]) / (2 * reach[n]) - block.events[n] * event.weight[n] - others * non_event.weight[n];
-    terms.third[n] = -(block.events[n] * event.third[n] + others * non_event.third[n]);
-    terms.second[n] = gain - terms.third[n] * moved[n];
+        (below[n] - above[n]) * per_width - block.events[n] * event.weight[n] - others * non_event.weight[n];
+    const double third = terms.third[n] = -(block.events[n] * event.third[n] + others * non_event.third[n]);
+    const double third_gain = (weight_below[n] - weight_above[n]) * per_width - third;
+    const double m = moved[n];
+    terms.second[n] = gain - third * m;
     terms.log_evidence -= gain * at.variance[n] / 4;
+    terms.next_order += m * (m * (third * m / 6 - gain / 2) + third_gain * at.variance[n] / 4);
   }
   return terms;
 }
@@ -80,7 +85,8 @@ void add_cumulants(const BinomialLikelihood& likelihood, const RowBlock& block, 
                           (step * step);
     terms.third[side.row] += side.copies() * side.sign * third;
     terms.fourth[side.row] += side.copies() * fourth;
-    terms.log_evidence -= side.copies() * h * h * h * (third * third / 12 + h * fourth * fourth / 48);
+    terms.log_evidence -= side.copies() * h * h * h * third * third / 12;
+    terms.next_order -= side.copies() * h * h * h * h * fourth * fourth / 48;
   }
 }
 
@@ -104,25 +110,28 @@ Vector mean_shift(const Problem& problem, const Gaussian& laplace, const RowMarg
   return laplace.covariance->solve(fold(problem.rows, context, gradient_cost(problem.rows.shape()), zero, add)) / -2;
 }
 
-PosteriorMoments expand_about_mode(const Problem& problem, const Gaussian& laplace, const RowMarginals& marginals,
-                                   const Vector& mean_shift, const LinearMap& quantities, PosteriorMoments own,
-                                   const Context& context) {
+Expansion expand_about_mode(const Problem& problem, const Gaussian& laplace, const RowMarginals& marginals,
+                            const LinearMap& quantities, const PosteriorMoments& own, const Context& context) {
+  const Vector shift = mean_shift(problem, laplace, marginals, context);
   const auto rule = [&](const RowBlock& block, std::size_t index) {
-    return laplace_terms(*problem.likelihood.binomial(), block, marginals.of_block(index), mean_shift);
+    return laplace_terms(*problem.likelihood.binomial(), block, marginals.of_block(index), shift);
   };
   const Probed found = probe(problem.rows, laplace, rule, 4, quantities, own.sds, context);
   // ‖Bq‖ stands for |qᵀBq|. It is no smaller, and a few probes measure it far better.
   const Eigen::ArrayXd stiffening =
       (found.even * found.probes).rowwise().sum().sign() * found.even.square().rowwise().mean().sqrt();
-  own.means += quantities * mean_shift;
-  own.sds.array() *= (found.skew.square().rowwise().mean() / 2 - stiffening).unaryExpr(&sd_factor);
-  own.log_evidence +=
-      found.log_evidence + laplace.covariance->whiten(mean_shift).squaredNorm() / 2 + found.skew_squares / 12;
-  return own;
+  const double by_moving = laplace.covariance->whiten(shift).squaredNorm() / 2;
+  const double by_skew = found.skew_squares / 12;
+  PosteriorMoments exact = own;
+  exact.means += quantities * shift;
+  exact.sds.array() *= (found.skew.square().rowwise().mean() / 2 - stiffening).unaryExpr(&sd_factor);
+  exact.log_evidence += found.log_evidence + by_moving + by_skew;
+  return {own, std::move(exact), shift, std::abs(found.log_evidence) + by_moving + by_skew,
+          std::abs(found.next_order) + found.even_squares / 4 + found.skew_doubt / 12};
 }
 
-PosteriorMoments expand_about_ep(const Problem& problem, const EpPosterior& ep, const RowMarginals& marginals,
-                                 const LinearMap& quantities, PosteriorMoments own, const Context& context) {
+Expansion expand_about_ep(const Problem& problem, const EpPosterior& ep, const RowMarginals& marginals,
+                          const LinearMap& quantities, const PosteriorMoments& own, const Context& context) {
   const auto rule = [&](const RowBlock& block, std::size_t index) {
     const Marginals whole = marginals.of_block(index);
     Cavities cavities;
@@ -133,9 +142,14 @@ PosteriorMoments expand_about_ep(const Problem& problem, const EpPosterior& ep, 
     return terms;
   };
   const Probed found = probe(problem.rows, ep.approximation.gaussian, rule, 16, quantities, own.sds, context);
-  own.sds.array() *= (found.skew.square() / 2 + found.even.square() / 6).rowwise().mean().unaryExpr(&sd_factor);
-  own.log_evidence += found.log_evidence + found.skew_squares / 12 + found.even_squares / 48;
-  return own;
+  const double by_skew = found.skew_squares / 12;
+  const double gain = by_skew + found.log_evidence;  // the part that pairs different sites
+  PosteriorMoments exact = own;
+  exact.sds.array() *= (found.skew.square() / 2 + found.even.square() / 6).rowwise().mean().unaryExpr(&sd_factor);
+  exact.log_evidence += gain;
+  const double share = by_skew > 0 ? std::min(std::abs(gain) / by_skew, 1.0) : 0;
+  return {own, std::move(exact), Vector::Zero(ep.approximation.gaussian.size()), std::abs(gain),
+          std::abs(found.even_squares / 48 + found.next_order) + share * found.skew_doubt / 12};
 }
 
 }  // namespace bayeslogit

@@ -9,6 +9,11 @@
 //   a unit vector q has variance  1 − qᵀBq + ½‖Tq‖²
 //   the log evidence gains        −¼ Σ (W̄n − Wn) hn + ½ δᵀAδ + ‖T‖²/12
 //
+// The terms of the next order say whether that is enough. With mn = δᵀφn, and l̄n‴ the mean of ln‴, those that come
+// without further work are ¼‖B‖² and
+//
+//   Σ ln‴ mn³/6 − (W̄n − Wn) mn²/2 + (l̄n‴ − ln‴) mn hn/4
+//
 // EP has absorbed all but the terms in T, and of those the part that pairs a site with itself (Opper, Paquet and
 // Winther, 2013). T and B are never formed, but measured as probes.hpp says.
 #pragma once
@@ -27,11 +32,10 @@ inline double sd_factor(double gain) { return gain > 0 ? std::sqrt(1 + gain) : 1
 Vector mean_shift(const Problem& problem, const Gaussian& laplace, const RowMarginals& marginals,
                   const Context& context);
 
-// These two estimate the exact posterior's moments from `own`, which are the approximation's.
-PosteriorMoments expand_about_mode(const Problem& problem, const Gaussian& laplace, const RowMarginals& marginals,
-                                   const Vector& mean_shift, const LinearMap& quantities, PosteriorMoments own,
-                                   const Context& context);
-PosteriorMoments expand_about_ep(const Problem& problem, const EpPosterior& ep, const RowMarginals& marginals,
-                                 const LinearMap& quantities, PosteriorMoments own, const Context& context);
+// `own` are the approximation's moments.
+Expansion expand_about_mode(const Problem& problem, const Gaussian& laplace, const RowMarginals& marginals,
+                            const LinearMap& quantities, const PosteriorMoments& own, const Context& context);
+Expansion expand_about_ep(const Problem& problem, const EpPosterior& ep, const RowMarginals& marginals,
+                          const LinearMap& quantities, const PosteriorMoments& own, const Context& context);
 
 }  // namespace bayeslogit

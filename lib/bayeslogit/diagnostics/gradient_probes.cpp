@@ -2,6 +2,7 @@
 
 #include <numbers>
 #include "bayeslogit/diagnostics/expansion.hpp"
+#include "bayeslogit/diagnostics/probes.hpp"
 #include "bayeslogit/linalg/products.hpp"
 #include "bayeslogit/math/random.hpp"
 #include "bayeslogit/rows/fold.hpp"
@@ -19,11 +20,10 @@ class GradientProbes {
     Matrix odd;
   };
 
-  GradientProbes(ProbedDensity density, const Gaussian& q, const Context& context)
+  GradientProbes(ProbedDensity density, const Gaussian& q, double cycles, const Context& context)
       : density_(std::move(density)), q_(q), context_(context) {
-    constexpr double trivial_cycles = 6e7;
-
-    const auto threes = static_cast<Index>(std::clamp(trivial_cycles / (6 * density_.cycles), 1.0, 64.0));
+    const double most_threes = cycles > trivial_probe_cycles ? 1024 : 64;
+    const auto threes = static_cast<Index>(std::clamp(cycles / (6 * density_.cycles), 1.0, most_threes));
     z_.setZero(q.size(), 3 * threes);
     Random random(Stream{0} / 0x6B);
     for (Index three = 0; three < threes; ++three) {
@@ -62,6 +62,15 @@ class GradientProbes {
   Matrix steps_;
 };
 
+// Of the mean of each row. The threes are independent, and a single three has only its own scatter to go by.
+Eigen::ArrayXd standard_errors(const Eigen::ArrayXXd& by_probe) {
+  const Index group = by_probe.cols() > 3 ? 3 : 1;
+  Eigen::ArrayXXd means(by_probe.rows(), by_probe.cols() / group);
+  for (Index k = 0; k < means.cols(); ++k) means.col(k) = by_probe.middleCols(group * k, group).rowwise().mean();
+  const Eigen::ArrayXd mean = means.rowwise().mean();
+  return ((means.colwise() - mean).square().rowwise().mean() / static_cast<double>(means.cols() - 1)).sqrt();
+}
+
 }  // namespace
 
 ProbedDensity probed_posterior(const Problem& problem, const Context& context) {
@@ -80,11 +89,11 @@ ProbedDensity probed_posterior(const Problem& problem, const Context& context) {
                        static_cast<double>(shape.size() * shape.size())};
 }
 
-std::optional<ProbedExpansion> expand_by_gradients(const ProbedDensity& density, const Gaussian& laplace,
-                                                   const LinearMap& quantities, PosteriorMoments own,
-                                                   const Context& context) {
+std::optional<Expansion> expand_by_gradients(const ProbedDensity& density, const Gaussian& laplace,
+                                             const LinearMap& quantities, const PosteriorMoments& own,
+                                             const Context& context, double cycles) {
   // Whole probes see a steep likelihood that begins an sd from the mode, but may make two thresholds cross.
-  const GradientProbes probes(density, laplace, context);
+  const GradientProbes probes(density, laplace, cycles, context);
   double reach = 1;
   std::optional<GradientProbes::Images> images = probes.at(Vector::Zero(laplace.size()), reach);
   if (!images) images = probes.at(Vector::Zero(laplace.size()), reach = short_reach);
@@ -95,15 +104,22 @@ std::optional<ProbedExpansion> expand_by_gradients(const ProbedDensity& density,
   const Matrix scatter = images->even.colwise() - delta;
   const Vector mean_shift = laplace.covariance->colour(delta);
   Matrix odd = images->odd / (reach * reach);
-  own.log_evidence +=
-      odd.cwiseProduct(probes.z()).sum() / count / 4 + delta.squaredNorm() / 2 + scatter.squaredNorm() / count / 6;
-  own.means += quantities * mean_shift;
+  const Eigen::ArrayXXd by_kurtosis = odd.cwiseProduct(probes.z()).colwise().sum() / 4;
+  const double by_moving = delta.squaredNorm() / 2;
+  const double by_skew = scatter.squaredNorm() / count / 6;
+  PosteriorMoments exact = own;
+  exact.log_evidence += by_kurtosis.mean() + by_moving + by_skew;
+  exact.means += quantities * mean_shift;
 
   const auto in_sds = [&](const Matrix& z) -> Eigen::ArrayXXd {
     return Matrix(quantities * laplace.covariance->colour_each(z, context)).array().colwise() / own.sds.array();
   };
+  double next_move = 0;  // δᵀ times the mean gradient that is left once the mean has moved
   if (in_sds(delta).abs().maxCoeff() > 0.05) {
-    if (const auto moved = probes.at(mean_shift, reach)) odd += moved->odd - images->odd;
+    if (const auto moved = probes.at(mean_shift, reach)) {
+      odd += moved->odd - images->odd;
+      next_move = delta.dot(reach * reach * (moved->even.rowwise().mean() - delta) + delta);
+    }
   }
   const Eigen::ArrayXXd z = in_sds(probes.z());
   const Eigen::ArrayXXd o = in_sds(odd);
@@ -111,13 +127,22 @@ std::optional<ProbedExpansion> expand_by_gradients(const ProbedDensity& density,
   const Eigen::ArrayXd along = (o * z).rowwise().sum();
   const Eigen::ArrayXd softening =
       count >= 24 ? (along / z.square().rowwise().sum()).eval() : along.sign() * o.square().rowwise().mean().sqrt();
-  own.sds.array() *= (in_sds(scatter).square().rowwise().mean() + softening).unaryExpr(&sd_factor);
-  return ProbedExpansion{mean_shift, std::move(own)};
+  exact.sds.array() *= (in_sds(scatter).square().rowwise().mean() + softening).unaryExpr(&sd_factor);
+
+  const Eigen::ArrayXXd gains =
+      by_kurtosis + (delta.transpose() * scatter).array() + scatter.colwise().squaredNorm().array() / 6;
+  const double noise = standard_errors(gains)[0] + standard_errors(scatter).square().sum() / 2;
+  const double next = std::abs(next_move) / 3 + odd.squaredNorm() / count / 4 + by_skew * typical_square(scatter);
+  Expansion expansion(own, std::move(exact), mean_shift, std::abs(by_kurtosis.mean()) + by_moving + by_skew, next);
+  expansion.remainder.shift += 2 * standard_errors(in_sds(scatter)).maxCoeff();
+  expansion.remainder.evidence_error += 2 * noise;
+  return expansion;
 }
 
 Vector mean_shift_by_gradients(const Problem& problem, const Gaussian& laplace, const Context& context) {
   const Vector zero = Vector::Zero(laplace.size());
-  const auto images = GradientProbes(probed_posterior(problem, context), laplace, context).at(zero, short_reach);
+  const auto images =
+      GradientProbes(probed_posterior(problem, context), laplace, trivial_probe_cycles, context).at(zero, short_reach);
   return images ? laplace.covariance->colour(images->even.rowwise().mean()) : zero;
 }
 

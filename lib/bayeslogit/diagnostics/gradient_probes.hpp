@@ -30,15 +30,14 @@ struct ProbedDensity {
 // The arguments must outlive it.
 ProbedDensity probed_posterior(const Problem& problem, const Context& context);
 
-struct ProbedExpansion {
-  Vector mean_shift;
-  PosteriorMoments moments;
-};
+// What the probes may cost if they only check a fit.
+inline constexpr double trivial_probe_cycles = 6e7;
 
-// `own` are Laplace's moments. Empty if even short probes leave the posterior's support. The seed is fixed.
-std::optional<ProbedExpansion> expand_by_gradients(const ProbedDensity& density, const Gaussian& laplace,
-                                                   const LinearMap& quantities, PosteriorMoments own,
-                                                   const Context& context);
+// `own` are Laplace's moments. Empty if even short probes leave the posterior's support. The seed is fixed, and the
+// remainder includes the probes' noise.
+std::optional<Expansion> expand_by_gradients(const ProbedDensity& density, const Gaussian& laplace,
+                                             const LinearMap& quantities, const PosteriorMoments& own,
+                                             const Context& context, double cycles = trivial_probe_cycles);
 
 // δ alone, by short probes, so that it is near the derivative's. It is 0 where they leave the support.
 Vector mean_shift_by_gradients(const Problem& problem, const Gaussian& laplace, const Context& context);

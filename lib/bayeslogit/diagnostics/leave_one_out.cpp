@@ -1,4 +1,5 @@
 #include "bayeslogit/diagnostics/leave_one_out.hpp"
+#include "bayeslogit/linalg/products.hpp"
 #include "bayeslogit/rows/fold.hpp"
 
 #include <algorithm>
@@ -51,13 +52,15 @@ class Pending {
   std::size_t count_ = 0;
 };
 
-}  // namespace
-
-CavityRule laplace_cavities(const BinomialLikelihood& likelihood) {
-  return [&likelihood](const RowBlock& block, std::size_t, const Marginals& whole, Cavities& out) {
+// `shift` is empty for Laplace's own mean.
+CavityRule cavities_about_mode(const BinomialLikelihood& likelihood, Vector shift) {
+  return [&likelihood, shift = std::move(shift)](const RowBlock& block, std::size_t, const Marginals& whole,
+                                                 Cavities& out) {
     TrialDerivatives event;
     TrialDerivatives non_event;
     likelihood.trial_derivatives(whole.mean.data(), block.rows, event, non_event);
+    RowValues moved;
+    if (shift.size() > 0) multiply(block, shift.data(), moved);
     const auto remove = [&](const TrialDerivatives& trial, Marginals& cavity) {
       for (std::size_t n = 0; n < padded(block.rows); ++n) {
         const double removed = std::min(block.trials[n], 1.0);
@@ -66,10 +69,21 @@ CavityRule laplace_cavities(const BinomialLikelihood& likelihood) {
         cavity.variance[n] = whole.variance[n] / kept;
         cavity.mean[n] = whole.mean[n] - cavity.variance[n] * removed * trial.score[n];
       }
+      for (std::size_t n = 0; shift.size() > 0 && n < block.rows; ++n)
+        cavity.mean[n] +=
+            moved[n] + std::min(block.trials[n], 1.0) * trial.third[n] * std::pow(whole.variance[n], 2) / 2;
     };
     remove(event, out.without_event);
     remove(non_event, out.without_non_event);
   };
+}
+
+}  // namespace
+
+CavityRule laplace_cavities(const BinomialLikelihood& likelihood) { return cavities_about_mode(likelihood, {}); }
+
+CavityRule corrected_cavities(const BinomialLikelihood& likelihood, Vector mean_shift) {
+  return cavities_about_mode(likelihood, std::move(mean_shift));
 }
 
 ScoreSums left_out_from_cavities(const RowSource& rows, const BinomialLikelihood& likelihood,

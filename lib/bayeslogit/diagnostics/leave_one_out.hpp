@@ -12,6 +12,8 @@
 namespace bayeslogit {
 
 CavityRule laplace_cavities(const BinomialLikelihood& likelihood);
+// The same, moved by the mean shift δ of expansion.hpp less the trial's own part in it.
+CavityRule corrected_cavities(const BinomialLikelihood& likelihood, Vector mean_shift);
 
 // For any rule that gives a block's linear predictors with each trial left out.
 using LeftOutRule = std::function<void(const RowBlock& block, std::size_t index, Cavities& out)>;

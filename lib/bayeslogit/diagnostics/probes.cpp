@@ -18,13 +18,17 @@ using Eight = Eigen::Array<double, 8, 1>;
 struct ProbeSums {
   Matrix coded;  // one column for each coded weight
   Matrix dense;  // one row for each dense weight
+  Matrix skew;   // T(i, j, k) at (j, i·M + k), for j and k from i on; empty unless the table is small
   double log_evidence = 0;
+  double next_order = 0;
 
-  auto parts() { return std::tie(coded, dense, log_evidence); }
+  auto parts() { return std::tie(coded, dense, skew, log_evidence, next_order); }
   void operator+=(const ProbeSums& other) {
     coded += other.coded;
     dense += other.dense;
+    skew += other.skew;
     log_evidence += other.log_evidence;
+    next_order += other.next_order;
   }
 };
 
@@ -56,6 +60,33 @@ void add_images(const RowBlock& block, const RowTerms& terms, const Matrix& prob
   }
   products.add_transposed(values, sums.dense);
   sums.log_evidence += terms.log_evidence;
+  sums.next_order += terms.next_order;
+}
+
+// The columns of `axes` are the weights that are one sd along each of the standard coordinates.
+void add_skew(RowBlock block, const RowTerms& terms, const Matrix& axes, Matrix& skew) {
+  const Index size = axes.cols();
+  const auto rows = static_cast<Index>(block.rows);
+  block.offset = nullptr;
+  Matrix standard(rows, size);
+  BatchProducts(block).linear_predictors(axes, standard);
+  Matrix weighted;
+  for (Index i = 0; i < size; ++i) {
+    const auto later = standard.rightCols(size - i);
+    weighted = later.array().colwise() * (standard.col(i).array() * Eigen::ArrayXd::Map(terms.third.data(), rows));
+    add_product(skew.block(i, i * size + i, size - i, size - i), 1, later.transpose(), weighted);
+  }
+}
+
+// An entry stands for as many as there are places for its least index.
+double squared_norm_of_skew(const Matrix& skew) {
+  const Index size = skew.rows();
+  double sum = 0;
+  for (Index i = 0; i < size; ++i) {
+    const auto slice = skew.block(i, i * size + i, size - i, size - i);
+    sum += 3 * slice.squaredNorm() - 3 * slice.col(0).squaredNorm() + slice(0, 0) * slice(0, 0);
+  }
+  return sum;
 }
 
 }  // namespace
@@ -72,10 +103,17 @@ Probed probe(const RowSource& rows, const Gaussian& q, const RowTermRule& rule, 
       q.covariance->colour_each(Random(Stream{0} / 0xE1).normals(q.size(), count).cwiseSign(), context);
   const Matrix by_weight = probes.transpose();
 
+  const double cube = std::pow(static_cast<double>(q.size()), 3);
+  const Index formed = q.size() <= 64 && static_cast<double>(rows.row_count()) * (cube + 4e3) < 2e8 ? q.size() : 0;
+  const Matrix axes = q.covariance->colour_each(Matrix::Identity(q.size(), formed), context);
+
   const auto add = [&](ProbeSums& sums, const RowBlock& block, std::size_t index) {
-    add_images(block, rule(block, index), probes, by_weight, sums);
+    const RowTerms terms = rule(block, index);
+    add_images(block, terms, probes, by_weight, sums);
+    if (formed > 0 && block.rows > 0) add_skew(block, terms, axes, sums.skew);
   };
-  const ProbeSums zero{Matrix::Zero(2 * count, shape.coded_size), Matrix::Zero(shape.dense_size, 2 * count)};
+  const ProbeSums zero{Matrix::Zero(2 * count, shape.coded_size), Matrix::Zero(shape.dense_size, 2 * count),
+                       Matrix::Zero(formed, formed * formed)};
   const ProbeSums sums = fold(rows, context, gradient_cost(shape), zero, add);
 
   Matrix images(q.size(), 2 * count);  // those under T first
@@ -90,12 +128,17 @@ Probed probe(const RowSource& rows, const Gaussian& q, const RowTermRule& rule, 
   };
   const Eigen::ArrayXXd moved = in_sds(q.covariance->colour_each(whitened, context));
   const Vector squares = whitened.colwise().squaredNorm();
+  const double skew_squares = formed > 0 ? squared_norm_of_skew(sums.skew) : squares.head(count).mean();
+  const double noise =
+      formed > 0 ? 0 : (squares.head(count).array() - skew_squares).matrix().norm() / static_cast<double>(count - 1);
   return {in_sds(probes),
           moved.leftCols(count),
           moved.rightCols(count),
-          squares.head(count).mean(),
+          skew_squares,
+          noise + skew_squares * typical_square(whitened.leftCols(count)) / 2,
           squares.tail(count).mean(),
-          sums.log_evidence};
+          sums.log_evidence,
+          sums.next_order};
 }
 
 }  // namespace bayeslogit

@@ -91,7 +91,6 @@ ShortSample::ShortSample(const Problem& problem, const Gaussian& gaussian, const
 }
 
 void ShortSample::correct(PosteriorMoments& estimate) const {
-  if (!(noise_ < 0.2)) return;  // a few draws have all the weight, and the standard errors mean nothing
   const auto take = [](double& figure, double found, double standard_error, double well_measured) {
     if (standard_error < well_measured || std::abs(found - figure) > 3 * standard_error) figure = found;
   };

@@ -22,6 +22,9 @@ class ShortSample {
   const PosteriorMoments& moments() const { return found_; }
   // Whether it would have seen an error of a few percent.
   bool is_precise() const { return noise_ < 0.02; }
+  double noise() const { return noise_; }
+  // Otherwise a few draws have all the weight, and the figures and their standard errors mean nothing.
+  bool is_usable() const { return noise_ < 0.2; }
   // The posterior mean of the weights, less the Gaussian's.
   const Vector& mean_shift() const { return mean_shift_; }
 

@@ -94,7 +94,8 @@ std::vector<Message> conclude(const std::vector<RankedModel>& models, const Mess
 
 // Twice the estimate of the error, and never less than 1. A tail that the check could not see has cost up to 4.
 double RefitSummary::doubt() const {
-  if (checks.ep && checks.ep->relative_to(ep_limits) >= 1) return std::max(2 * checks.ep->evidence_error, 1.0);
+  if (checks.refined && checks.refined->relative_to(tolerated_errors(method)) >= 1)
+    return std::max(2 * checks.refined->evidence_error, 1.0);
   if (method != Method::laplace || (checks.is_complete && checks.laplace.is_good())) return 0;
   return std::max(2 * checks.laplace.evidence_error, checks.is_complete ? 1.0 : 4.0);
 }

@@ -71,7 +71,7 @@ std::optional<PriorConflict> find_prior_conflict(const Dataset& data, const Prio
     context.report("trying wider priors", 0);
     Fit wider;
     try {
-      wider = refit(data, data.encoding, settings.widened(factor), mode, {}, context);
+      wider = refit(data, data.encoding, settings.widened(factor), mode, {}, RefitChecks::none, context);
     } catch (const Failure& error) {
       if (error.fault() != Fault::fit) throw;
       break;  // the user's own fit stands

@@ -68,11 +68,14 @@ Vector starting_point(const Dataset& data, const Layout& layout) {
 }
 
 Fit refit(const Dataset& data, const Encoding& encoding, const PriorSettings& prior, Start start,
-          const RefitOptions& options, const Context& context) {
+          const RefitMethod& how, RefitChecks checks, const Context& context) {
   const EncodedRows rows(data, encoding);
-  FitSettings settings{options.method, options.seed};
-  if (options.checks)
-    settings.checks = {checked_quantities(encoding, rows.layout()), ScoreSums::Keep::each, options.scores_only};
+  FitSettings settings{how.method, how.seed};
+  if (how.may_be_cheaper && how.method != Method::laplace && checks != RefitChecks::all)
+    settings = {.method = Method::automatic, .seed = how.seed, .limits = {HUGE_VAL, how.method, Aim::evidence}};
+  if (checks != RefitChecks::none)
+    settings.checks = {checked_quantities(encoding, rows.layout()), ScoreSums::Keep::each,
+                       checks == RefitChecks::scores};
   const std::optional<GroupTerms> groups = group_terms_of(data, encoding, prior);
   return fit_model(
       {rows, data.response.likelihood(), make_prior(prior, encoding, rows.layout()), groups ? &*groups : nullptr},

@@ -20,14 +20,17 @@ SubModel keep_terms(const Encoding& encoding, const PriorSettings& prior, const 
 // The base rate, and no effects.
 Vector starting_point(const Dataset& data, const Layout& layout);
 
-struct RefitOptions {
-  Method method = Method::laplace;
+// How the refits of one model are made.
+struct RefitMethod {
+  Method method = Method::laplace;  // of the whole model
+  // If so, any other refit takes the cheapest method, up to that one, which gives its evidence as accurately.
+  bool may_be_cheaper = false;
   std::uint64_t seed = 1;
-  bool checks = false;  // they keep each trial's score
-  bool scores_only = false;
 };
 
+enum class RefitChecks { none, scores, all };  // they keep each trial's score
+
 Fit refit(const Dataset& data, const Encoding& encoding, const PriorSettings& prior, Start start,
-          const RefitOptions& options, const Context& context);
+          const RefitMethod& how, RefitChecks checks, const Context& context);
 
 }  // namespace bayeslogit

@@ -73,15 +73,16 @@ TermsEvidence test_terms(const Dataset& data, const PriorSettings& prior, const 
   }
   // Integrating over the groups' sds takes many fits.
   const double fits = 3.0 * static_cast<double>(free_fixed) * (encoding.groups.empty() ? 1 : 100);
-  result.refitted =
-      options.refit.value_or(fits * refit_cycles(rows.shape(), rows.row_count(), options.method) < affordable_cycles);
+  result.refitted = options.refit.value_or(fits * refit_cycles(rows.shape(), rows.row_count(), options.how.method) <
+                                           affordable_cycles);
   const std::size_t unfitted = result.refitted ? 0 : free_fixed;
 
   std::vector<std::array<double, 3>> log_bfs(free.size());
-  TermRefits refits(data, rows, prior, options.method, options.seed, options.refit != true);
+  TermRefits refits(data, rows, prior, options.how, options.refit != true);
   for (std::size_t k = 0; k < prior_widths.size(); ++k) {
     const PriorSettings widened = prior.widened(prior_widths[k]);
-    Fit whole = refit(data, encoding, widened, start, {options.method, options.seed, k == 0}, context);
+    Fit whole =
+        refit(data, encoding, widened, start, options.how, k == 0 ? RefitChecks::all : RefitChecks::none, context);
     constexpr std::array stages{"refitting without each term", "the same at half the scale",
                                 "the same at double the scale"};
     if (free.size() > unfitted) refits.set_whole(k, whole, context);
@@ -106,13 +107,14 @@ TermsEvidence test_terms(const Dataset& data, const PriorSettings& prior, const 
 }
 
 std::vector<double> evidence_curve(const Dataset& data, const PriorSettings& prior, const Vector& start,
-                                   std::span<const double> factors, const RefitOptions& options,
-                                   const Context& context) {
+                                   std::span<const double> factors, const RefitMethod& how, const Context& context) {
   std::vector<double> curve(factors.size());
-  for_each_fit(EncodedRows(data, data.encoding), curve.size(), "varying the prior", context,
-               [&](std::size_t i, const Context& inner) {
-                 curve[i] = refit(data, data.encoding, prior.widened(factors[i]), start, options, inner).log_evidence;
-               });
+  for_each_fit(
+      EncodedRows(data, data.encoding), curve.size(), "varying the prior", context,
+      [&](std::size_t i, const Context& inner) {
+        curve[i] =
+            refit(data, data.encoding, prior.widened(factors[i]), start, how, RefitChecks::none, inner).log_evidence;
+      });
   return curve;
 }
 

@@ -33,8 +33,7 @@ struct TermsEvidence {
 };
 
 struct TermTestOptions {
-  Method method = Method::laplace;
-  std::uint64_t seed = 1;
+  RefitMethod how;
   std::optional<bool> refit;  // true: at every width of the prior; empty: if that takes a few minutes at most
 };
 
@@ -43,7 +42,6 @@ TermsEvidence test_terms(const Dataset& data, const PriorSettings& prior, const 
 
 // The log evidence with every term's prior width multiplied by each factor in turn.
 std::vector<double> evidence_curve(const Dataset& data, const PriorSettings& prior, const Vector& start,
-                                   std::span<const double> factors, const RefitOptions& options,
-                                   const Context& context);
+                                   std::span<const double> factors, const RefitMethod& how, const Context& context);
 
 }  // namespace bayeslogit

@@ -40,15 +40,14 @@ Approximation laplace_near(const Problem& problem, const Gaussian& whole, Places
 
 }  // namespace
 
-TermRefits::TermRefits(const Dataset& data, const EncodedRows& rows, const PriorSettings& prior, Method method,
-                       std::uint64_t seed, bool may_predict)
+TermRefits::TermRefits(const Dataset& data, const EncodedRows& rows, const PriorSettings& prior, const RefitMethod& how,
+                       bool may_predict)
     : data_(data),
       rows_(rows),
       prior_(prior),
-      method_(method),
-      seed_(seed),
+      how_(how),
       starts_warm_(data.encoding.groups.empty() && !data.response.strata && prior.is_normal() && shortcuts_pay(rows)),
-      predicts_(may_predict && starts_warm_ && method == Method::laplace && data.response.likelihood().binomial()),
+      predicts_(may_predict && starts_warm_ && how.method == Method::laplace && data.response.likelihood().binomial()),
       without_(prior.terms.size() + prior.groups.size()) {}
 
 void TermRefits::set_whole(std::size_t width, const Fit& whole, const Context& context) {
@@ -112,7 +111,8 @@ TermRefits::Result TermRefits::test(std::size_t term, std::size_t width, const F
     }
     start = laplace;
   }
-  const Fit fit = refit(data_, sub.encoding, sub.prior, std::move(start), {method_, seed_, width == 0, true}, context);
+  const Fit fit = refit(data_, sub.encoding, sub.prior, std::move(start), how_,
+                        width == 0 ? RefitChecks::scores : RefitChecks::none, context);
   return result(fit.log_evidence, fit.checks ? &fit.checks->left_out : nullptr);
 }
 

@@ -23,8 +23,8 @@ class TermRefits {
   };
 
   // `rows` are those of the whole model. The arguments must outlive it.
-  TermRefits(const Dataset& data, const EncodedRows& rows, const PriorSettings& prior, Method method,
-             std::uint64_t seed, bool may_predict);
+  TermRefits(const Dataset& data, const EncodedRows& rows, const PriorSettings& prior, const RefitMethod& how,
+             bool may_predict);
 
   // Call it for each width in turn, before that width's tests. The fit at the first width has its checks.
   void set_whole(std::size_t width, const Fit& whole, const Context& context);
@@ -44,8 +44,7 @@ class TermRefits {
   const Dataset& data_;
   const EncodedRows& rows_;
   const PriorSettings& prior_;
-  Method method_;
-  std::uint64_t seed_;
+  RefitMethod how_;
   bool starts_warm_;
   bool predicts_;
   Prediction whole_;

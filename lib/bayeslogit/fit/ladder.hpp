@@ -1,43 +1,39 @@
-// The methods that follow Laplace on one problem, and the check on them. Whatever is computed to check one method is
-// kept for the next.
+// The methods that follow Laplace on one problem, and the automatic choice among them. Whatever is computed to check
+// one method is kept for the next.
 #pragma once
 
+#include <memory>
 #include <optional>
 
-#include "bayeslogit/fit/assessment.hpp"
 #include "bayeslogit/fit/fit.hpp"
 #include "bayeslogit/fit/support.hpp"
 
 namespace bayeslogit {
 
-class MethodLadder {
+class Ladder : public LaplaceFit {
  public:
-  // The arguments must outlive it.
-  MethodLadder(const Problem& problem, const Approximation& laplace, const LinearMap& quantities,
-               const Context& context)
-      : problem_(problem), laplace_(laplace), quantities_(quantities), context_(context) {}
+  // The check that plain Laplace gets. It is unknown where the check cannot see the whole posterior.
+  virtual Accuracy laplace_check() = 0;
+  // What Method::automatic promises.
+  virtual Accuracy promise() const = 0;
+  // Rough processor cycles that the method still needs. Empty if it does not suit the problem.
+  virtual std::optional<double> cycles_for(Method method) = 0;
+  // Its errors, for any method but sampling. Empty if it fails, or needs far more than these cycles after all.
+  virtual std::optional<Accuracy> attempt(Method method, double cycles) = 0;
 
-  // Fails if EP does.
-  void run_ep();
-  // Goes without EP if it is unsupported, fails, or would take more than these cycles.
-  void try_ep(double cycles);
-  const std::optional<EpPosterior>& ep() const { return ep_; }
-
-  // Checks Laplace, and EP if it has run. The first call does the work.
-  const Assessment& assess(Assessment::Care care);
-
-  // The first method whose errors are within the promise, or the last that the limits allow.
-  MethodChoice choose(const MethodLimits& limits);
-
- private:
-  const Problem& problem_;
-  const Approximation& laplace_;
-  const LinearMap& quantities_;
-  const Context& context_;
-  std::optional<EpPosterior> ep_;
-  int failed_sweeps_ = 0;
-  std::optional<Assessment> assessment_;
+  // Fails if the method does.
+  virtual Fit fit(Method method) = 0;
+  virtual FitChecks check(const Fit& fit, const CheckSettings& settings) = 0;
 };
+
+// Each begins with the Laplace approximation. The arguments must outlive it.
+std::unique_ptr<Ladder> flat_ladder(const Problem& problem, Start start, const FitSettings& settings,
+                                    const Context& context);
+std::unique_ptr<Ladder> group_ladder(const Problem& problem, Vector start, const FitSettings& settings,
+                                     const Context& context);
+
+// The first method whose errors are within the promise, or else the best that the limits allow.
+MethodChoice climb(Ladder& ladder, const MethodLimits& limits);
 
 ProblemTraits traits_of(const Problem& problem);
 

@@ -6,8 +6,8 @@ namespace bayeslogit {
 namespace {
 
 std::optional<Message> why_no_update(const ProblemTraits& problem, Method method) {
-  if (method == Method::sample)
-    return message("update takes {}, ep or auto: draws cannot be carried on.", option::method("laplace"));
+  if (method == Method::sample && problem.has_groups)
+    return message("an update of a model with group terms cannot sample. Use {}.", option::method("auto"));
   if (problem.forget == 1 && !problem.proper_prior)
     return message("under a flat prior {} leaves nothing. Use train.", option::forget("1"));
   if (problem.forget > 0 && problem.proper_prior && !problem.normal_prior) {
@@ -72,10 +72,12 @@ std::optional<Message> why_unsupported(const ProblemTraits& problem, Method meth
   if (method == Method::ep && !problem.binomial)
     return message("{} needs a binary outcome{}. Use {} or {}.", option::method("ep"),
                    problem.is_matched ? message(" without {}", option::strata) : Message(), option::method("auto"),
-                   option::method(problem.is_update ? "laplace" : "sample"));
+                   option::method("sample"));
+  if (method == Method::corrected && problem.has_groups)
+    return message("{} does not go with group terms. Use {}.", option::method("corrected"), option::method("auto"));
   if (problem.is_update && (!problem.has_groups || method != Method::ep)) return why_no_update(problem, method);
-  if (method == Method::ep && !problem.normal_prior) {
-    return message("{} needs a normal prior. Under a Student-t, use {}.", option::method("ep"),
+  if ((method == Method::corrected || method == Method::ep) && !problem.normal_prior) {
+    return message("{} needs a normal prior. Under a Student-t, use {}.", option::method(name_of(method)),
                    option::method("sample"));
   }
   if (problem.learns_common_scale && problem.proper_prior && !problem.normal_prior) {

@@ -2,16 +2,13 @@
 
 #include <algorithm>
 
-#include "bayeslogit/diagnostics/expansion.hpp"
-#include "bayeslogit/diagnostics/gradient_probes.hpp"
-#include "bayeslogit/inference/mode_search.hpp"
+#include "bayeslogit/math/random.hpp"
 
 namespace bayeslogit {
 namespace {
 
 constexpr int most_rounds = 200;
 constexpr int most_halvings = 8;
-constexpr double least_gain = 1e-5;  // on the gain in log evidence that is still in sight
 
 // In x = Δ(s²)/s², the evidence is about E + ½ gradientᵀx − ¼ xᵀ·information·x.
 struct EvidenceModel {
@@ -19,33 +16,68 @@ struct EvidenceModel {
   Matrix information;
 };
 
-EvidenceModel evidence_model_at(const Problem& problem, const Gaussian& fit,
-                                const std::vector<std::vector<std::size_t>>& pools, const Context& context) {
-  const Prior& prior = problem.prior;
-  const Matrix half = prior.standardise(fit.covariance->matrix(context));
-  const Matrix determined = Matrix::Identity(fit.size(), fit.size()) - prior.standardise(half.transpose());
-  const Vector u = prior.standardise(fit.mean);
-  const Vector shift = prior.standardise(
-      problem.likelihood.binomial() ? mean_shift(problem, fit, RowMarginals(problem.rows, fit, context), context)
-                                    : mean_shift_by_gradients(problem, fit, context));
-
-  const auto count = std::ssize(pools);
-  std::vector<Index> pool_of(fit.size(), count);  // the last row and column gather the weights with fixed priors
-  for (Index k = 0; k < count; ++k) {
-    for (const std::size_t t : pools[k])
-      std::fill_n(pool_of.begin() + prior.terms()[t]->scale().start, prior.terms()[t]->scale().size, k);
+// For each weight, the scale that it has. Those with a fixed prior have the number after the last.
+std::vector<Index> scale_of_each_weight(const Prior& prior, std::span<const LearnedScale> scales) {
+  std::vector<Index> scale_of(prior.coordinates().rows(), std::ssize(scales));
+  for (Index k = 0; k < std::ssize(scales); ++k) {
+    for (const std::size_t t : scales[k].terms)
+      std::fill_n(scale_of.begin() + prior.terms()[t]->scale().start, prior.terms()[t]->scale().size, k);
   }
+  return scale_of;
+}
+
+// Whether the evidence may rise faster than ln s. Most fits end here, without a pass over the rows or an M × M product.
+// A few draws give tr C where the weights are many, and δ is allowed an sd along u, or half of u.
+bool may_widen(const Prior& prior, const Gaussian& fit, const LearnedScale& scale, const Context& context) {
+  constexpr Index draws = 16;
+  const Index size = fit.size();
+  const Matrix probes = size <= 8 * draws
+                            ? Matrix(Matrix::Identity(size, size))
+                            : Matrix(Random(Stream{0} / 0x9C).normals(size, draws).cwiseSign() / std::sqrt(draws));
+  const Matrix spread = prior.standardise(fit.covariance->colour_each(probes, context));
+  const Vector u = prior.standardise(fit.mean);
+  const std::vector<Index> scale_of = scale_of_each_weight(prior, {&scale, 1});
+  double squares = 0;
+  double trace = 0;
+  double count = 0;
+  for (Index j = 0; j < size; ++j) {
+    if (scale_of[j] != 0) continue;
+    squares += u[j] * u[j];
+    trace += spread.row(j).squaredNorm();
+    count += 1;
+  }
+  const double by_shift = std::min(squares, 2 * std::sqrt(squares * trace));
+  const double noise = probes.cols() == size ? 0 : 3 * std::sqrt(2 * std::clamp(count - trace, 0.0, trace) / draws);
+  return squares + trace - count + by_shift + noise > 1;
+}
+
+EvidenceModel evidence_model_at(const LaplaceFit& fit, std::span<const LearnedScale> scales, const Context& context) {
+  const Prior& prior = fit.prior();
+  const Gaussian& q = fit.laplace().gaussian;
+  const Matrix half = prior.standardise(q.covariance->matrix(context));
+  const Matrix determined = Matrix::Identity(q.size(), q.size()) - prior.standardise(half.transpose());
+  const Vector u = prior.standardise(q.mean);
+  const Vector shift = prior.standardise(fit.mean_shift());
+
+  const auto count = std::ssize(scales);
+  const std::vector<Index> scale_of = scale_of_each_weight(prior, scales);
   EvidenceModel local{Vector::Zero(count + 1), Matrix::Zero(count + 1, count + 1)};
-  for (Index j = 0; j < fit.size(); ++j) {
-    local.gradient[pool_of[j]] += u[j] * (u[j] + 2 * shift[j]) - determined(j, j);
-    for (Index i = 0; i < fit.size(); ++i)
-      local.information(pool_of[i], pool_of[j]) += determined(i, j) * determined(i, j);
+  for (Index j = 0; j < q.size(); ++j) {
+    local.gradient[scale_of[j]] += u[j] * (u[j] + 2 * shift[j]) - determined(j, j);
+    for (Index i = 0; i < q.size(); ++i)
+      local.information(scale_of[i], scale_of[j]) += determined(i, j) * determined(i, j);
+  }
+  for (Index k = 0; k < count; ++k) {
+    if (!scales[k].only_widens) continue;
+    // The term −ln s counts as one more weight that is known to be 0.
+    local.gradient[k] -= 1;
+    local.information(k, k) += 1;
   }
   return {local.gradient.head(count), local.information.topLeftCorner(count, count)};
 }
 
 // The best x that keeps each scale within its bounds, by coordinate ascent.
-Vector bounded_step(const EvidenceModel& local, const Vector& scales) {
+Vector bounded_step(const EvidenceModel& local, const Vector& scales, const Vector& least) {
   Vector x = Vector::Zero(local.gradient.size());
   Vector residual = local.gradient;
   for (int sweep = 0; sweep < 100; ++sweep) {
@@ -53,55 +85,63 @@ Vector bounded_step(const EvidenceModel& local, const Vector& scales) {
     for (Index k = 0; k < x.size(); ++k) {
       if (!(local.information(k, k) > 0)) continue;
       const auto bound = [&](double scale) { return std::pow(scale / scales[k], 2) - 1; };
-      const double change = std::clamp(x[k] + residual[k] / local.information(k, k), bound(least_learned_scale),
-                                       bound(greatest_learned_scale)) -
-                            x[k];
+      const double change =
+          std::clamp(x[k] + residual[k] / local.information(k, k), bound(least[k]), bound(greatest_learned_scale)) -
+          x[k];
       gain += change * residual[k];
       x[k] += change;
       residual -= change * local.information.col(k);
     }
-    if (gain < least_gain / 100) break;
+    if (gain < 1e-7) break;
   }
   return x;
 }
 
-Vector moved(Vector scales, const Vector& x) {
+Vector moved(Vector scales, const Vector& x, const Vector& least) {
   for (Index k = 0; k < x.size(); ++k) {
     double& scale = scales[k];
     scale = std::min(scale * std::sqrt(std::max(1 + x[k], 0.0)), greatest_learned_scale);
-    if (scale < 2 * least_learned_scale) scale = least_learned_scale;
+    if (scale < least[k] + least_learned_scale) scale = least[k];
   }
   return scales;
 }
 
 }  // namespace
 
-LearnedScales learn_scales(const RowSource& rows, const Likelihood& likelihood, const Hyperparameters& hyper,
-                           Vector start, const Context& context) {
-  Vector scales = hyper.scales;
-  Approximation fit = laplace_posterior({rows, likelihood, hyper.prior_at(scales)}, std::move(start), context);
-  int iterations = fit.iterations;
+LearnedScales learn_scales(LaplaceFit& fit, const Hyperparameters& hyper, const Context& context) {
+  LearnedScales learned{Vector(std::ssize(hyper.scales))};
+  Vector least = learned.scales;
+  for (Index k = 0; k < least.size(); ++k) {
+    learned.scales[k] = hyper.scales[k].start;
+    least[k] = hyper.scales[k].only_widens ? hyper.scales[k].start : least_learned_scale;
+  }
+  const auto stays = [&](const LearnedScale& scale) {
+    return scale.only_widens && !may_widen(fit.prior(), fit.laplace().gaussian, scale, context);
+  };
+  if (std::ranges::all_of(hyper.scales, stays)) return learned;
+
+  Approximation best = fit.laplace();
   int round = 0;
   for (bool gained = true; gained && round < most_rounds; ++round) {
     context.report("learning the prior", round);
-    const EvidenceModel local =
-        evidence_model_at({rows, likelihood, hyper.prior_at(scales)}, fit.gaussian, hyper.terms, context);
-    const Vector step = bounded_step(local, scales);
+    const EvidenceModel local = evidence_model_at(fit, hyper.scales, context);
+    const Vector step = bounded_step(local, learned.scales, least);
     const double expected_gain = step.dot(local.gradient) / 2;
     gained = false;
-    for (int halvings = 0; !gained && halvings < most_halvings && std::ldexp(expected_gain, -halvings) > least_gain;
-         ++halvings) {
-      Vector tried = moved(scales, step * std::ldexp(1.0, -halvings));
-      Approximation there = laplace_posterior({rows, likelihood, hyper.prior_at(tried)}, fit.gaussian.mean, context);
-      iterations += there.iterations;
-      if (!(there.log_normaliser > fit.log_normaliser)) continue;
+    for (int halvings = 0;
+         !gained && halvings < most_halvings && std::ldexp(expected_gain, -halvings) > fit.resolution(); ++halvings) {
+      Vector tried = moved(learned.scales, step * std::ldexp(1.0, -halvings), least);
+      learned.iterations += fit.laplace().iterations;
+      fit.refit(hyper.prior_at(tried), nullptr);
+      if (!(fit.laplace().log_normaliser > best.log_normaliser)) continue;
       gained = true;
-      scales = std::move(tried);
-      fit = std::move(there);
+      learned.scales = std::move(tried);
+      best = fit.laplace();
     }
   }
-  fit.iterations = iterations;
-  return {std::move(scales), round < most_rounds, std::move(fit)};
+  if (fit.laplace().gaussian.covariance != best.gaussian.covariance) fit.refit(hyper.prior_at(learned.scales), &best);
+  learned.converged = round < most_rounds;
+  return learned;
 }
 
 }  // namespace bayeslogit

@@ -20,7 +20,7 @@ struct Batch {
   std::vector<std::uint64_t> file_fingerprints;
   double forgotten = 0;  // the share of the earlier batches' likelihood that was given up first
   bool by_laplace = false;
-  std::optional<double> shift;     // by the Laplace check, if it ran
+  std::optional<Accuracy> errors;  // of the method that was used, if it was checked
   std::vector<std::string> flags;  // of an update, unquoted
   std::vector<double> class_trials;
 };
@@ -49,7 +49,8 @@ struct Model {
   Encoding encoding;
   PriorSettings prior;
   Method method = Method::laplace;
-  Posterior posterior;  // over the working weights of Layout(encoding)
+  std::optional<Method> asked_method;  // in training; empty for the default
+  Posterior posterior;                 // over the working weights of Layout(encoding)
   std::optional<double> log_evidence;
   Provenance training;
   std::vector<double> inclusion;  // of a model average only: each term's probability, the intercept's 1 first
@@ -57,6 +58,7 @@ struct Model {
   std::optional<FitRecord> record;  // of the last batch; older files and model averages have none
 
   bool is_average() const { return !inclusion.empty(); }
+  bool method_was_chosen() const { return asked_method.value_or(Method::automatic) == Method::automatic; }
   // A later batch's method cannot undo an earlier one's.
   bool relies_on_laplace() const;
 };

@@ -319,8 +319,8 @@ Json describe(const Batch& batch) {
             {"fingerprints", fingerprints},
             {"forgotten", batch.forgotten},
             {"by_laplace", batch.by_laplace},
-            {"shift", batch.shift},
             {"flags", as_texts(batch.flags)}};
+  if (batch.errors) json["errors"] = describe_accuracy(*batch.errors);
   if (totals.rows_excluded > 0) json["rows_excluded"] = totals.rows_excluded;
   if (totals.totals_rows > 0) json["totals_rows"] = totals.totals_rows;
   if (totals.strata > 0) json["strata"] = totals.strata;
@@ -345,7 +345,9 @@ Batch batch_from(const Json& json) {
   require(batch.files.size() == batch.file_fingerprints.size(), "files and fingerprints disagree");
   json.at("forgotten").get_to(batch.forgotten);
   batch.by_laplace = json.value("by_laplace", false);
-  json.value("shift", Json()).get_to(batch.shift);
+  if (json.contains("errors")) batch.errors = accuracy_from(json.at("errors"));
+  // Formats 1 and 2 have only the Laplace check's shift.
+  if (batch.by_laplace && json.value("shift", Json()).is_number()) batch.errors = Accuracy{json.at("shift")};
   batch.flags = json.value("flags", batch.flags);
   return batch;
 }
@@ -421,9 +423,11 @@ Json describe_model(const Model& model) {
             {"encoding", describe(model.encoding)},
             {"prior", model.prior},
             {"method", name_of(model.method)},
+            {"asked_method", model.asked_method ? name_of(*model.asked_method) : "default"},
             {"log_evidence", model.log_evidence},
             {"training", describe(model.training)},
             {"inclusion", model.inclusion}};
+  if (model.prior.scale_may_widen) json["prior"]["widening"] = model.prior.widening;
   if (model.record) json["record"] = describe_record(*model.record);
   for (std::size_t t = 0; t < model.encoding.groups.size(); ++t)
     json["groups"].push_back(describe(model.encoding.groups[t], model.prior.groups[t]));
@@ -437,6 +441,13 @@ Model model_from_description(const Json& json) {
   model.encoding.outcome = model.response;
   json.at("prior").get_to(model.prior);
   model.method = enum_from<Method>(json.at("method"), method_names, "method");
+  model.prior.scale_may_widen = json.at("prior").contains("widening");
+  model.prior.widening = json.at("prior").value("widening", 1.0);
+  require(model.prior.widening >= 1, "the prior's widening is out of range");
+  // In formats 1 and 2, only a model with groups could have another method than Laplace without asking for it.
+  const Json asked = json.value(
+      "asked_method", model.method == Method::laplace || json.contains("groups") ? Json("default") : json.at("method"));
+  if (asked != "default") model.asked_method = enum_from<Method>(asked, method_choices, "method");
   json.at("log_evidence").get_to(model.log_evidence);
   model.training = provenance_from(json.at("training"));
   json.at("inclusion").get_to(model.inclusion);
@@ -446,6 +457,13 @@ Model model_from_description(const Json& json) {
     model.prior.groups.push_back(group_prior_from(group, model.encoding.groups.back()));
   }
   if (json.contains("record")) model.record = record_from(json.at("record"));
+  // Format 2 has the last batch's errors in the record alone.
+  if (model.record && !json.contains("asked_method"))
+    model.training.batches.back().errors =
+        model.method == Method::laplace ? model.record->check : model.record->refined_check;
+  require(!model.record || !model.record->laplace ||
+              std::ssize(model.record->laplace->modes) == Layout(model.encoding).shape.size(),
+          "the Laplace approximation and the terms disagree");
   require(!model.record || !model.record->new_levels || model.record->new_levels->term < model.encoding.groups.size(),
           "scores of a group that is not there");
   require(!model.is_average() || model.inclusion.size() == model.encoding.terms.size(),

@@ -22,10 +22,13 @@ void list_fields(auto& field, SamplingSummary& x) {
   field("ess", x.ess)("pareto_k", x.pareto_k)("log_evidence_se", x.log_evidence_se)("tempered", x.tempered);
   field("reached_target", x.reached_target)("chains", x.chains);
 }
+void list_fields(auto& field, LaplaceRecord& x) {
+  field("log_evidence", x.log_evidence)("modes", x.modes)("sds", x.sds);
+}
 void list_fields(auto& field, FitRecord& x) {
   field("iterations", x.iterations)("log_likelihood", x.log_likelihood)("log_bayes_factor", x.log_bayes_factor);
-  field("check", x.check)("ep_check", x.ep_check)("left_out", x.left_out)("new_levels", x.new_levels)("sampling",
-                                                                                                      x.sampling);
+  field("check", x.check)("ep_check", x.refined_check)("laplace", x.laplace)("left_out", x.left_out);
+  field("new_levels", x.new_levels)("sampling", x.sampling);
 }
 
 // JSON has no infinity, so null stands for a number that is not finite. What is absent has no key.
@@ -35,6 +38,10 @@ struct FieldWriter {
   template <class T>
   FieldWriter& operator()(const char* key, std::optional<T>& value) {
     return value ? (*this)(key, *value) : *this;
+  }
+  FieldWriter& operator()(const char* key, std::vector<double>& values) {
+    object[key] = values;
+    return *this;
   }
   template <class T>
   FieldWriter& operator()(const char* key, T& value) {
@@ -55,6 +62,10 @@ struct FieldReader {
   FieldReader& operator()(const char* key, std::optional<T>& value) {
     return object.contains(key) ? (*this)(key, value.emplace()) : *this;
   }
+  FieldReader& operator()(const char* key, std::vector<double>& values) {
+    object.at(key).get_to(values);
+    return *this;
+  }
   FieldReader& operator()(const char* key, double& value) {
     value = object.at(key).is_null() ? HUGE_VAL : object.at(key).get<double>();
     return *this;
@@ -73,20 +84,34 @@ struct FieldReader {
   }
 };
 
-}  // namespace
-
-nlohmann::json describe_record(FitRecord record) {
+template <class Fields>
+nlohmann::json written(Fields fields) {
   nlohmann::json json;
   FieldWriter writer{json};
-  list_fields(writer, record);
+  list_fields(writer, fields);
   return json;
 }
 
-FitRecord record_from(const nlohmann::json& json) {
-  FitRecord record;
+template <class Fields>
+Fields read_back(const nlohmann::json& json) {
+  Fields fields;
   FieldReader reader{json};
-  list_fields(reader, record);
+  list_fields(reader, fields);
+  return fields;
+}
+
+}  // namespace
+
+nlohmann::json describe_record(const FitRecord& record) { return written(record); }
+
+FitRecord record_from(const nlohmann::json& json) {
+  auto record = read_back<FitRecord>(json);
+  if (record.laplace && record.laplace->modes.size() != record.laplace->sds.size())
+    throw std::invalid_argument("modes and sds disagree");
   return record;
 }
+
+nlohmann::json describe_accuracy(const Accuracy& errors) { return written(errors); }
+Accuracy accuracy_from(const nlohmann::json& json) { return read_back<Accuracy>(json); }
 
 }  // namespace bayeslogit

@@ -5,7 +5,10 @@
 
 namespace bayeslogit {
 
-nlohmann::json describe_record(FitRecord record);
+nlohmann::json describe_record(const FitRecord& record);
 FitRecord record_from(const nlohmann::json& json);
+
+nlohmann::json describe_accuracy(const Accuracy& errors);
+Accuracy accuracy_from(const nlohmann::json& json);
 
 }  // namespace bayeslogit

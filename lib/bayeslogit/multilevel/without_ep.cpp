@@ -61,9 +61,9 @@ std::optional<PosteriorMoments> conditional_corrections(const MultilevelProblem&
   };
   const Gaussian q{fit.mean, fit.covariance};
   const Vector sds = q.covariance->sds(quantities, context);
-  std::optional<ProbedExpansion> found = expand_by_gradients({at_each, 4 * problem.gradient_cycles()}, q, quantities,
-                                                             {Vector::Zero(sds.size()), sds}, context);
-  if (!found) return std::nullopt;
+  std::optional<Expansion> found = expand_by_gradients({at_each, 4 * problem.gradient_cycles()}, q, quantities,
+                                                       {Vector::Zero(sds.size()), sds}, context);
+  if (!found || !found->converges) return std::nullopt;
   found->moments.sds.array() /= sds.array();
   return std::move(found->moments);
 }
@@ -72,10 +72,9 @@ std::optional<PosteriorMoments> conditional_corrections(const MultilevelProblem&
 
 Accuracy errors_of_nested_laplace(const MultilevelProblem& problem, const Hyperprior& hyperprior,
                                   const NestedApproximation& fit, const LinearMap& quantities, const Context& context) {
-  constexpr Accuracy unknown{HUGE_VAL, HUGE_VAL, HUGE_VAL};
   const LinearMap of_all = quantities * LinearMap(identity_map(problem.pattern->size).bottomRows(quantities.cols()));
   const std::optional<PosteriorMoments> typical = conditional_corrections(problem, fit.typical, of_all, context);
-  if (!typical) return unknown;
+  if (!typical) return unknown_accuracy;
   Accuracy errors{typical->means.cwiseQuotient(fit.fixed.covariance->sds(quantities, context)).cwiseAbs().maxCoeff(),
                   (1 / typical->sds.array() - 1).abs().maxCoeff(), std::abs(typical->log_evidence)};
   if (fit.theta_draws.size() == 0) return errors;
@@ -90,7 +89,7 @@ Accuracy errors_of_nested_laplace(const MultilevelProblem& problem, const Hyperp
     const Covariances covariances = hyperprior.covariances(fit.theta_draws.rowwise().mean() + side * step);
     const auto there = conditional_corrections(
         problem, conditional_laplace(problem, covariances, fit.typical.mean, 1e-12, context), of_all, context);
-    if (!there) return unknown;
+    if (!there) return unknown_accuracy;
     pull += side * there->log_evidence / 2;
   }
   errors.shift = std::max(errors.shift, std::abs(pull));

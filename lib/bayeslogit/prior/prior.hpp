@@ -3,6 +3,8 @@
 // and lets a term of thousands of levels cost only its length.
 #pragma once
 
+#include <span>
+
 #include "bayeslogit/prior/prior_term.hpp"
 
 namespace bayeslogit {
@@ -11,14 +13,19 @@ class Prior {
  public:
   // Flat: ln p(w) = 0.
   Prior() = default;
-  // The terms' ranges cover all coordinates.
-  Prior(const LinearMap& coordinates, std::vector<SharedPriorTerm> terms)
-      : coordinates_(coordinates), terms_(std::move(terms)) {}
+  // The terms' ranges cover all coordinates. `log_constant` is what a prior on the terms' scales adds.
+  Prior(const LinearMap& coordinates, std::vector<SharedPriorTerm> terms, double log_constant = 0)
+      : coordinates_(coordinates), terms_(std::move(terms)), log_constant_(log_constant) {}
   // Any N(m0, S0).
   explicit Prior(const Gaussian& gaussian) : Prior(identity_map(gaussian.size()), {gaussian_term(gaussian)}) {}
 
   const LinearMap& coordinates() const { return coordinates_; }
   const std::vector<SharedPriorTerm>& terms() const { return terms_; }
+  double log_constant() const { return log_constant_; }
+
+  // For a later batch of an ordinal outcome: times the factor of gap_term(), on the gaps between the thresholds.
+  // `earlier` is the posterior so far, of which a share is kept, and the batch has these trials in each grade.
+  Prior keeping_order(const Gaussian& earlier, double kept, std::span<const double> grade_trials) const;
 
   bool is_proper() const { return !terms_.empty(); }
   bool is_normal() const;
@@ -37,6 +44,12 @@ class Prior {
  private:
   LinearMap coordinates_;
   std::vector<SharedPriorTerm> terms_;
+  double log_constant_ = 0;
+  LinearMap gaps_;
+  SharedPriorTerm gap_term_;
 };
+
+// From weights that end in `count` distances d1 < d2 < … (likelihood/ordinal.cpp) to the gaps d1, d2 − d1, ….
+LinearMap threshold_gaps(Index size, Index count);
 
 }  // namespace bayeslogit

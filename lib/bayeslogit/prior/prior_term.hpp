@@ -58,6 +58,11 @@ SharedPriorTerm student_term(TermScale scale, double degrees_of_freedom);
 // thresholds are γ − mean.
 SharedPriorTerm threshold_term(Index start, Index count, double mean, const BinomialLikelihood& link);
 
+// A grade of n cases puts the factor gⁿ on the gap g between its thresholds. A Gaussian posterior has only the
+// parabola that matches n ln g at its mean, and would let a later batch close the gap. Below the mean, this restores
+// the rest. It is concave, and 0 from the mean upwards.
+SharedPriorTerm gap_term(Vector means, Vector cases);
+
 // Any Gaussian over all the weights, such as an earlier posterior.
 SharedPriorTerm gaussian_term(Gaussian gaussian);
 

@@ -116,6 +116,9 @@ std::string prior_line(const Model& model) {
     own.push_back(fmt::format("{} for {}", prior.terms[t].text(), shortened(model.encoding.terms[t].name, 28)));
   }
   std::vector<std::string> lines = learned_scales(model);
+  if (prior.widening > 1)
+    lines.insert(lines.begin(),
+                 fmt::format("the data widened its scale from {:g} to {:.3g}", default_prior_scale, prior.scale));
   if (!own.empty()) lines.insert(lines.begin(), listed(own, 3));
   lines.insert(lines.begin(), general_text(general, prior, model.response));
   if (model.response.family == Family::ordinal)

@@ -109,7 +109,7 @@ std::string how_lines(const Model& model, const SearchOutcome& outcome) {
                                       : "beta-binomial: the share of terms that matter is unknown");
   if (found.refits) {
     const bool all = found.refits->count == found.models.size();
-    text += labelled("Evidence", fmt::format("by {}{}", outcome.options.method == Method::ep ? "EP" : "sampling",
+    text += labelled("Evidence", fmt::format("by {}{}", title_of(outcome.options.method),
                                              all ? ""
                                                  : fmt::format(" for {}; Laplace's, corrected, for the others",
                                                                counted(found.refits->count, "model"))));

@@ -26,6 +26,7 @@ Json prior_json(const Model& model) {
       std::ranges::any_of(effects.empty() ? std::span(model.prior.terms) : effects, &TermPrior::uses_common_scale);
   return {{"scale", uses_scale ? Json(model.prior.scale) : Json()},
           {"learned", model.prior.is_learned()},
+          {"widened", model.prior.widening > 1},
           {"terms", terms}};
 }
 
@@ -59,8 +60,24 @@ Json errors_json(const Accuracy& errors, const Model& model) {
 Json check_json(const Training& training) {
   Json json = errors_json(*training.check, training.model);
   json["verdict"] = name_of(training.check->verdict());
-  if (training.ep_check) json["ep"] = errors_json(*training.ep_check, training.model);
+  if (training.refined_check)
+    json[std::string(name_of(training.model.method))] = errors_json(*training.refined_check, training.model);
   return json;
+}
+
+// Null for a model average, and for a model of format 1 or 2 that another method fitted.
+Json laplace_json(const Training& training) {
+  const Model& model = training.model;
+  const std::optional<LaplaceRecord>& own = training.laplace;
+  if (!own && (model.method != Method::laplace || model.is_average())) return {};
+  Json coefficients = Json::array();
+  for (std::size_t j = 0; j < training.coefficients.size(); ++j) {
+    const Estimate& estimate = training.coefficients[j];
+    coefficients.push_back({{"name", estimate.name},
+                            {"mode", own ? own->modes[j] : estimate.mean},
+                            {"sd", own ? own->sds[j] : estimate.sd}});
+  }
+  return {{"log_evidence", or_null(own ? own->log_evidence : model.log_evidence)}, {"coefficients", coefficients}};
 }
 
 Json sampling_json(const SamplingSummary& sampling) {
@@ -91,6 +108,7 @@ std::string training_json(const Training& training, const Notes& notes, const Ev
             {"prior", prior_json(model)},
             {"level", training.level},
             {"coefficients", coefficients_json(training.coefficients)},
+            {"laplace", laplace_json(training)},
             {"log_likelihood", training.log_likelihood},
             {"log_evidence", or_null(model.log_evidence)},
             {"log_bf", or_null(training.log_bayes_factor)},

@@ -46,10 +46,33 @@ std::string scores_text(const Scores& scores) {
                      scores.elpd_se);
 }
 
-std::string ep_check_text(const Accuracy& check) {
-  if (check.relative_to(ep_limits) >= 1) return check.faults(ep_limits);
+std::string refined_check_text(const Accuracy& check, Method method) {
+  if (check.relative_to(tolerated_errors(method)) >= 1) return check.faults(tolerated_errors(method));
   return fmt::format("sds within about {:.0f}%, log evidence within about {:.2f}", std::max(100 * check.sd_error, 1.0),
                      std::max(check.evidence_error, 0.01));
+}
+
+// What was used, and why if the program chose it.
+std::string method_text(const Training& training) {
+  const Model& model = training.model;
+  if (model.method == Method::laplace) return "IRLS and the Laplace approximation";
+  constexpr std::array steps{"", "a correction", "expectation propagation", "sampling"};
+  const std::string text = fmt::format("IRLS and Laplace, then {}", steps[static_cast<std::size_t>(model.method)]);
+  if (!model.method_was_chosen() || !training.check) return text;
+  if (training.check->is_good()) return text + " for more accuracy";
+  return fmt::format("{}, since Laplace's check is {}", text, name_of(training.check->verdict()));
+}
+
+std::string sampling_text(const SamplingSummary& sampling) {
+  const std::string ess = with_commas(std::round(sampling.ess));
+  const std::string se = fmt::format(", evidence se {:.3f}", sampling.log_evidence_se);
+  if (!sampling.chains) {
+    return fmt::format("{}: ESS {}, Pareto k {:.2f}{}", sampling.tempered ? "tempered SMC" : "importance sampling", ess,
+                       sampling.pareto_k, se);
+  }
+  return fmt::format("4 chains: ESS {}, R-hat {:.3f}, {}{}", ess, sampling.chains->r_hat,
+                     counted(sampling.chains->divergences, "divergence"),
+                     sampling.log_evidence_se < largest_useful_se ? se : "");
 }
 
 }  // namespace
@@ -73,23 +96,14 @@ std::string assessment_lines(const Training& training, bool colour) {
     const std::string group = group_name(model.encoding, model.encoding.groups[training.new_levels->term]);
     text += labelled("", scores_text(training.new_levels->scores) + ", for a new " + shortened(group, 24));
   }
-  if (model.method == Method::ep)
-    text += labelled("Method", "expectation propagation" + (model.relies_on_laplace() ? scope : ""));
-  if (training.ep_check) text += labelled("EP check", ep_check_text(*training.ep_check) + scope);
-  if (const auto& sampling = training.sampling; sampling && sampling->chains) {
-    text +=
-        labelled("Method", fmt::format("4 chains: ESS {}, R-hat {:.3f}, {}{}", with_commas(std::round(sampling->ess)),
-                                       sampling->chains->r_hat, counted(sampling->chains->divergences, "divergence"),
-                                       sampling->log_evidence_se < largest_useful_se
-                                           ? fmt::format(", evidence se {:.3f}", sampling->log_evidence_se)
-                                           : ""));
-  } else if (sampling) {
-    text += labelled(
-        "Method", fmt::format("{}: ESS {}, Pareto k {:.2f}, evidence se {:.3f}",
-                              sampling->tempered ? "tempered SMC" : "importance sampling",
-                              with_commas(std::round(sampling->ess)), sampling->pareto_k, sampling->log_evidence_se));
+  if (!model.is_average()) text += labelled("Method", method_text(training) + scope);
+  if (training.refined_check) {
+    text += labelled(model.method == Method::ep ? "EP check" : "Its check",
+                     refined_check_text(*training.refined_check, model.method));
   }
-  if (training.check) text += labelled("Laplace check", check_text(*training.check, model.method, colour) + scope);
+  if (training.sampling) text += labelled("Sampling", sampling_text(*training.sampling));
+  if (training.check && (model.method == Method::laplace || !model.method_was_chosen()))
+    text += labelled("Laplace check", check_text(*training.check, model.method, colour) + scope);
   return text;
 }
 

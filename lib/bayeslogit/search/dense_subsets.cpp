@@ -98,6 +98,7 @@ DenseSubsets::DenseSubsets(const RowSource& rows, const Likelihood& likelihood, 
     scale.whiten(centre_.segment(scale.start, scale.size));
     log_constants_[scale.start] = term->log_density_at(scale.mean);
   }
+  log_constants_[prior.terms().front()->scale().start] += prior.log_constant();  // every subset has the intercept
 }
 
 std::optional<Approximation> DenseSubsets::laplace(Places weights, WarmStart start) const {

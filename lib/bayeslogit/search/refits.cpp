@@ -45,7 +45,7 @@ class Refitter {
     };
     const double from = static_cast<double>(summary_.count) / planned;
     summary_.count += chosen.size();
-    fitter_.for_each(chosen.size(), method_ == Method::ep ? "refitting models by EP" : "sampling models", context, job,
+    fitter_.for_each(chosen.size(), method_ == Method::sample ? "sampling models" : "refitting models", context, job,
                      from, static_cast<double>(summary_.count) / planned);
     summary_.short_of_target += std::ranges::count(fell_short, 1);
     if (summary_.count < models_.size()) predict_the_rest();

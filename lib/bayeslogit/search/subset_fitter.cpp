@@ -79,7 +79,9 @@ Fit SubsetFitter::posterior(const TermSet& terms, Method method, std::uint64_t s
 
   const SubModel sub = keep_terms(data_.encoding, settings_, terms);
   try {
-    return refit(data_, sub.encoding, sub.prior, std::move(laplace), {method, seed}, context);
+    // The correction may not converge for every subset.
+    return refit(data_, sub.encoding, sub.prior, std::move(laplace), {method, method == Method::corrected, seed},
+                 RefitChecks::none, context);
   } catch (const Failure& error) {
     blame(terms, error);
   }

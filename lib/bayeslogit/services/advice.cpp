@@ -12,6 +12,12 @@ namespace {
 
 std::string flag_of(const Option& option) { return "--" + std::string(option.name); }
 
+std::string fault_clause(Method method, const Accuracy& errors) {
+  return fmt::format("{} is {} here ({})", title_of(method),
+                     method == Method::laplace ? name_of(errors.verdict()) : "not accurate",
+                     errors.faults(tolerated_errors(method)));
+}
+
 }  // namespace
 
 Message with_method(CommandWords command, Method method) {
@@ -45,30 +51,67 @@ CommandWords retraining_command(const Model& model, const std::string& path, std
 }
 
 std::optional<std::string> accuracy_fault(Method method, const FitChecks& checks) {
-  if (checks.ep && checks.ep->relative_to(ep_limits) >= 1)
-    return fmt::format("expectation propagation is not accurate here ({})", checks.ep->faults(ep_limits));
-  if (method != Method::laplace) return std::nullopt;
-  if (!checks.laplace.is_good()) {
-    return fmt::format("the Laplace approximation is {} here ({})", name_of(checks.laplace.verdict()),
-                       checks.laplace.faults(good_limits));
-  }
+  if (method == Method::sample) return std::nullopt;
+  const Accuracy& errors = checks.refined && method != Method::laplace ? *checks.refined : checks.laplace;
+  if (method != Method::laplace && !checks.refined) return std::nullopt;
+  if (errors.relative_to(tolerated_errors(method)) >= 1) return fault_clause(method, errors);
   if (checks.is_complete) return std::nullopt;
   return "the Laplace approximation can miss a Student-t prior's heavy tail or a second mode, and its check could not "
          "rule that out";
 }
 
-Method remedy_for(const Model& model, Method method, const FitChecks& checks) {
-  // The automatic choice has already tried to rule out a heavy tail, and with groups it asks less than EP's check does.
-  const bool is_unseen = method == Method::laplace && checks.laplace.is_good() && model.method == Method::automatic;
-  return is_unseen || (!model.encoding.groups.empty() && method == Method::ep) ? Method::sample : Method::automatic;
+Method remedy_for(const Model& model, Method method) {
+  // With groups, the automatic choice asks less than EP's check does.
+  const bool has_tried = model.method_was_chosen() && !model.prior.is_flat() && !model.training.is_updated() &&
+                         (model.method != Method::laplace || model.prior.scale_may_widen || model.asked_method);
+  return has_tried || (!model.encoding.groups.empty() && method == Method::ep) ? Method::sample : Method::automatic;
+}
+
+std::optional<Message> inherited_inaccuracy(const Model& model, const CommandWords& retraining) {
+  const std::vector<Batch>& batches = model.training.batches;
+  std::vector<double> held;  // the trials in the posterior after each batch
+  for (const Batch& batch : batches)
+    held.push_back((held.empty() ? 0 : held.back() * (1 - batch.forgotten)) + batch.totals.trials);
+  double kept = 1;
+  for (std::size_t b = held.size() - 1; b-- > 0 && (kept *= 1 - batches[b + 1].forgotten) > 0;) {
+    if (!batches[b].errors) continue;
+    // In sds, an error fades about as the root of its batch's share. One in the evidence stays.
+    const Accuracy& then = *batches[b].errors;
+    const double share = kept * std::sqrt(held[b] / held.back());
+    if (Accuracy{share * then.shift, share * share * then.sd_error, kept * then.evidence_error}.is_good()) continue;
+    return message(
+        "the check was {} for batch {} ({}), and the model still carries that error, which no update removes. Train on "
+        "all the rows with {}.",
+        name_of(then.verdict()), b + 1, then.faults(good_limits), with_method(retraining));
+  }
+  return std::nullopt;
+}
+
+std::optional<Message> known_inaccuracy(const Model& model, const std::string& path) {
+  if (model.is_average()) return std::nullopt;
+  const CommandWords retraining = retraining_command(model, path);
+  const std::optional<Accuracy>& errors = model.training.batches.back().errors;
+  if (errors && errors->relative_to(tolerated_errors(model.method)) >= 1) {
+    return message("this model is not accurate: {}. Train it again{} with {}.", fault_clause(model.method, *errors),
+                   model.prior.is_flat() ? " under the default prior" : "",
+                   with_method(retraining, remedy_for(model, model.method)));
+  }
+  if (model.record && model.record->sampling && model.record->sampling->is_unreliable()) {
+    return message(
+        "this model is not accurate: its sampler fell far short, with an effective sample size of {:.0f}. "
+        "Train it again under a narrower prior.",
+        model.record->sampling->ess);
+  }
+  return inherited_inaccuracy(model, retraining);
 }
 
 Message shortfall_note(Method used, const Shortfall& shortfall, const CommandWords& command) {
-  return message("{} stopped at {} ({}), because {} would take over a minute. To go on, use {}.",
-                 option::method("auto"), used == Method::ep ? "expectation propagation" : "the Laplace approximation",
-                 shortfall.errors.faults(shortfall.promise),
-                 shortfall.next == Method::ep ? "expectation propagation" : "sampling",
-                 with_method(command, shortfall.next));
+  const std::string faults = shortfall.errors.faults(shortfall.promise);
+  if (!shortfall.next)
+    return message("{} is the best method that this fit allows, and is not accurate here ({}). Train on all the rows.",
+                   title_of(used), faults);
+  return message("the fit stopped at {} ({}), because {} would take over a minute. To go on, use {}.", title_of(used),
+                 faults, title_of(*shortfall.next), with_method(command, *shortfall.next));
 }
 
 }  // namespace bayeslogit

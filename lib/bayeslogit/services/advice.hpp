@@ -24,7 +24,12 @@ CommandWords retraining_command(const Model& model, const std::string& path, std
 std::optional<std::string> accuracy_fault(Method method, const FitChecks& checks);
 
 // The method that mends such a fault.
-Method remedy_for(const Model& model, Method method, const FitChecks& checks);
+Method remedy_for(const Model& model, Method method);
+
+// One line for whoever uses a saved model whose checks found it inaccurate. `path` is where it is saved, if anywhere.
+std::optional<Message> known_inaccuracy(const Model& model, const std::string& path = {});
+// The same for the batches before the last, whose errors stay in the prior of all later ones.
+std::optional<Message> inherited_inaccuracy(const Model& model, const CommandWords& retraining);
 
 // For a fit by Method::automatic that stopped short at `used`.
 Message shortfall_note(Method used, const Shortfall& shortfall, const CommandWords& command);

@@ -5,6 +5,7 @@
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/design/coordinates.hpp"
+#include "bayeslogit/design/groups/levels.hpp"
 #include "bayeslogit/diagnostics/accuracy.hpp"
 #include "bayeslogit/likelihood/binomial.hpp"
 
@@ -61,51 +62,54 @@ void require_evidence(const std::string& name, const Model& model) {
   if (const auto obstacle = why_no_evidence(name, model)) throw Failure(Fault::data, *obstacle);
 }
 
-Method refit_method(const Study& study, std::optional<Method> asked, double cycles, const CommandWords& command,
-                    Notes& notes, const Context& context) {
+RefitMethod refit_method(const Study& study, const EvidenceOptions& options, double cycles, Notes& notes,
+                         const Context& context) {
   const Model& model = study.model;
   require_evidence(study.name, model);
-  // An update's prior is a Gaussian, so its method may not suit the first prior, from which refits start.
-  const Method own =
-      why_unsupported(traits_of(model.prior, model.response.family), model.method) ? Method::automatic : model.method;
-  const Method method = asked.value_or(own);
-  require_supported(traits_of(model.prior, model.response.family), method);
-  if (method != Method::automatic) return method;
-  if (!model.encoding.groups.empty()) {
-    if (model.method == Method::sample || !model.prior.is_normal()) return Method::sample;
-    return model.response.has_classes() ? Method::laplace : Method::ep;
-  }
+  // An update's prior is a Gaussian, so its method may not suit the first prior, from which refits start. And one that
+  // was chosen for the last batch says nothing of all the rows.
+  const ProblemTraits traits = traits_of(model.prior, model.response.family);
+  const bool must_choose =
+      why_unsupported(traits, model.method) || (model.training.is_updated() && model.method_was_chosen());
+  const Method method = options.method.value_or(must_choose ? Method::automatic : model.method);
+  require_supported(traits, method);
+  if (method != Method::automatic) return {method, !options.method && model.method_was_chosen(), options.seed};
 
   const EncodedRows rows(study.data, model.encoding);
   const Prior prior = make_prior(model.prior, model.encoding, rows.layout());
-  const Problem problem{rows, model.response.likelihood(), prior};
+  const std::optional<GroupTerms> groups = group_terms_of(study.data, model.encoding, model.prior);
   const MethodChoice choice =
-      choose_method(problem, fit_model(problem, model.posterior.gaussian.mean, {}, context).laplace,
-                    checked_quantities(model.encoding, rows.layout()), {cycles}, context);
-  if (choice.shortfall) notes.push_back(shortfall_note(choice.method, *choice.shortfall, command));
-  return choice.method;
+      choose_method({rows, model.response.likelihood(), prior, groups ? &*groups : nullptr},
+                    model.posterior.gaussian.mean, checked_quantities(model.encoding, rows.layout()),
+                    {.cycles = cycles, .aim = options.method ? Aim::promise : Aim::good}, context);
+  if (choice.shortfall) notes.push_back(shortfall_note(choice.method, *choice.shortfall, options.command));
+  return {choice.method, true, options.seed};
 }
 
-EvidenceOptions with_method_chosen(const Study& study, EvidenceOptions options, Notes& notes, const Context& context) {
+RefitMethod method_for_terms(const Study& study, const EvidenceOptions& options, Notes& notes, const Context& context) {
   // The model is fitted with and without each term, at three prior scales.
   const double fits = 3 * static_cast<double>(study.model.encoding.terms.size());
-  options.method = refit_method(study, options.method, cycles_per_minute / fits, options.command, notes, context);
-  return options;
+  return refit_method(study, options, cycles_per_minute / fits, notes, context);
+}
+
+RefitSummary summarise_refit(const Study& study, const RefitMethod& how, Notes& notes, const Context& context) {
+  const Model& model = study.model;
+  context.report("refitting", 0);
+  Fit fit =
+      refit(study.data, model.encoding, model.prior, model.posterior.gaussian.mean, how, RefitChecks::all, context);
+  return summary_of(study, how.method, fit, notes);
 }
 
 RefitSummary summarise_refit(const Study& study, const EvidenceOptions& options, Notes& notes, const Context& context) {
-  const Model& model = study.model;
-  const Method method = refit_method(study, options.method, cycles_per_minute, options.command, notes, context);
-  context.report("refitting", 0);
-  Fit fit = refit(study.data, model.encoding, model.prior, model.posterior.gaussian.mean, {method, options.seed, true},
-                  context);
-  return summary_of(study, method, fit, notes);
+  return summarise_refit(study, refit_method(study, options, cycles_per_minute, notes, context), notes, context);
 }
 
-ModelEvidence model_evidence(const Study& study, const EvidenceOptions& options, Notes& notes, const Context& context) {
+ModelEvidence model_evidence(const Study& study, const EvidenceOptions& options, Notes& notes, const Context& context,
+                             std::optional<RefitMethod> how) {
   const Model& model = study.model;
-  const Method method = *with_method_chosen(study, options, notes, context).method;
-  const TermTestOptions testing{method, options.seed, options.always_refit ? std::optional(true) : std::nullopt};
+  if (!how) how = method_for_terms(study, options, notes, context);
+  const Method method = how->method;
+  const TermTestOptions testing{*how, options.always_refit ? std::optional(true) : std::nullopt};
   TermsEvidence found = test_terms(study.data, model.prior, model.posterior.gaussian.mean, testing, context);
   const double fit = found.whole.log_likelihood
                          ? *found.whole.log_likelihood

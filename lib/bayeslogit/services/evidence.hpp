@@ -14,17 +14,18 @@ struct EvidenceOptions {
   CommandWords command;  // for notes to quote
 };
 
-// The method for refits of a study: the one that was asked for, or the model's own. An automatic choice is made once,
-// on the whole model, and allows it these cycles.
-Method refit_method(const Study& study, std::optional<Method> asked, double cycles, const CommandWords& command,
-                    Notes& notes, const Context& context);
-// The options with that choice made, in time for the tests of all terms.
-EvidenceOptions with_method_chosen(const Study& study, EvidenceOptions options, Notes& notes, const Context& context);
+// The method for refits of a study: the one that was asked for, or the model's own. An automatic choice is made on the
+// whole model, and allows it these cycles.
+RefitMethod refit_method(const Study& study, const EvidenceOptions& options, double cycles, Notes& notes,
+                         const Context& context);
+// The same, in time for the tests of all terms.
+RefitMethod method_for_terms(const Study& study, const EvidenceOptions& options, Notes& notes, const Context& context);
 
 // Why refits of this model's rows would give no evidence for it, and what to do. Empty if they would.
 std::optional<Message> why_no_evidence(const std::string& name, const Model& model);
 void require_evidence(const std::string& name, const Model& model);
 
+RefitSummary summarise_refit(const Study& study, const RefitMethod& how, Notes& notes, const Context& context);
 RefitSummary summarise_refit(const Study& study, const EvidenceOptions& options, Notes& notes, const Context& context);
 
 struct ModelEvidence {
@@ -37,6 +38,8 @@ struct ModelEvidence {
   double log_occam_factor() const { return summary.log_evidence - log_likelihood; }
 };
 
-ModelEvidence model_evidence(const Study& study, const EvidenceOptions& options, Notes& notes, const Context& context);
+// `how` is the result of method_for_terms, if that is at hand.
+ModelEvidence model_evidence(const Study& study, const EvidenceOptions& options, Notes& notes, const Context& context,
+                             std::optional<RefitMethod> how = std::nullopt);
 
 }  // namespace bayeslogit

@@ -21,22 +21,21 @@ constexpr std::size_t most_risk_curves = 18;
 constexpr std::size_t most_interaction_curves = 6;
 constexpr std::size_t most_column_refits = 12;
 
-// Here and below, the options have their method chosen.
-ScaleCurve scale_curve(const Study& study, const EvidenceOptions& options, const Context& context) {
+ScaleCurve scale_curve(const Study& study, const RefitMethod& how, const Context& context) {
   const Model& model = study.model;
   if (model.encoding.terms.size() == 1) return {};
   const bool is_costly =
-      options.method == Method::sample || model.posterior.groups || is_large(EncodedRows(study.data, model.encoding));
+      how.method == Method::sample || model.posterior.groups || is_large(EncodedRows(study.data, model.encoding));
   ScaleCurve curve;
   for (int thirds = -12; thirds <= 9; thirds += is_costly ? 3 : 1) curve.factors.push_back(std::exp2(thirds / 3.0));
-  curve.log_evidence = evidence_curve(study.data, model.prior, model.posterior.gaussian.mean, curve.factors,
-                                      {*options.method, options.seed}, context);
+  curve.log_evidence =
+      evidence_curve(study.data, model.prior, model.posterior.gaussian.mean, curve.factors, how, context);
   return curve;
 }
 
-// Holds the rows of two models at most: the best so far, and the one in hand. Sets the method to that of the best.
-Findings compare(std::vector<ReportedModel> models, const StudyOpener& open, EvidenceOptions& options,
-                 const Context& context) {
+// Holds the rows of two models at most: the best so far, and the one in hand. Sets `how` to the method of the best.
+Findings compare(std::vector<ReportedModel> models, const StudyOpener& open, const EvidenceOptions& options,
+                 RefitMethod& how, const Context& context) {
   for (const auto& [name, model, curve] : models) {
     require_evidence(name, model);
     require_same_counts(models.front().name, models.front().model.training.totals(), name, model.training.totals());
@@ -45,14 +44,13 @@ Findings compare(std::vector<ReportedModel> models, const StudyOpener& open, Evi
   std::vector<RefitSummary> summaries;
   std::optional<Study> best;
   double best_evidence = 0;
-  const EvidenceOptions asked = options;
   for (ReportedModel& each : models) {
     Study study = open(each.name, each.model);
-    const EvidenceOptions own = with_method_chosen(study, asked, warnings, context);
+    const RefitMethod own = method_for_terms(study, options, warnings, context);
     const double evidence = summaries.emplace_back(summarise_refit(study, own, warnings, context)).log_evidence;
     each.curve = scale_curve(study, own, context);
     if (best && evidence <= best_evidence) continue;
-    options = own;
+    how = own;
     best.emplace(std::move(study));
     best_evidence = evidence;
   }
@@ -67,11 +65,12 @@ Findings compare(std::vector<ReportedModel> models, const StudyOpener& open, Evi
   return findings;
 }
 
-Findings alone(ReportedModel only, const StudyOpener& open, EvidenceOptions& options, const Context& context) {
+Findings alone(ReportedModel only, const StudyOpener& open, const EvidenceOptions& options, RefitMethod& how,
+               const Context& context) {
   Findings findings{open(only.name, only.model)};
   if (!why_no_evidence(only.name, only.model)) {
-    options = with_method_chosen(findings.study, options, findings.warnings, context);
-    only.curve = scale_curve(findings.study, options, context);
+    how = method_for_terms(findings.study, options, findings.warnings, context);
+    only.curve = scale_curve(findings.study, how, context);
   }
   findings.models.push_back(std::move(only));
   return findings;
@@ -202,7 +201,7 @@ void warn_of_accuracy(Findings& findings) {
   const auto fault = accuracy_fault(model.relies_on_laplace() ? Method::laplace : model.method, *findings.checks);
   if (!fault) return;
   const Message remedy =
-      with_method(retraining_command(model, name, data.table.files), remedy_for(model, model.method, *findings.checks));
+      with_method(retraining_command(model, name, data.table.files), remedy_for(model, model.method));
   // The new fit also mends the Bayes factors, whose own warning has the same opening.
   std::erase_if(findings.warnings, [&](const Message& warning) { return warning.text().starts_with(*fault); });
   findings.inaccuracy = {*fault, remedy,
@@ -211,7 +210,7 @@ void warn_of_accuracy(Findings& findings) {
 }
 
 // A column with one term has that term's Bayes factor. One with several needs a refit without them all.
-void weigh_columns(Findings& findings, const EvidenceOptions& options, const Context& context) {
+void weigh_columns(Findings& findings, const RefitMethod& how, const Context& context) {
   const auto& [name, model, data] = findings.study;
   const Encoding& encoding = model.encoding;
   std::size_t refits = findings.evidence->refitted ? most_column_refits : 0;
@@ -234,25 +233,26 @@ void weigh_columns(Findings& findings, const EvidenceOptions& options, const Con
     } else if (refits > 0) {
       --refits;
       const SubModel without = keep_terms(encoding, model.prior, kept);
-      const Fit fit = refit(data, without.encoding, without.prior, starting_point(data, Layout(without.encoding)),
-                            {*options.method, options.seed}, context);
+      const Fit fit = refit(data, without.encoding, without.prior, starting_point(data, Layout(without.encoding)), how,
+                            RefitChecks::none, context);
       findings.column_log_bfs[c] = findings.evidence->summary.log_evidence - fit.log_evidence;
     }
   }
 }
 
-void add_evidence(Findings& findings, const EvidenceOptions& options, const Context& context) {
+void add_evidence(Findings& findings, const EvidenceOptions& options, const RefitMethod& how, const Context& context) {
   const auto& [name, model, data] = findings.study;
   if (why_no_evidence(name, model)) return;
-  findings.evidence = model_evidence(findings.study, options, findings.warnings, context);
+  findings.evidence = model_evidence(findings.study, options, findings.warnings, context, how);
   findings.checks = findings.evidence->summary.checks;
   if (model.encoding.is_bare()) return;
-  weigh_columns(findings, options, context);
+  weigh_columns(findings, how, context);
   std::vector<bool> kept(model.encoding.terms.size());
   kept.front() = true;
-  const SubModel bare = keep_terms(model.encoding, model.prior, kept);
-  const Fit fit = refit(data, bare.encoding, bare.prior, starting_point(data, Layout(bare.encoding)),
-                        {*options.method, options.seed}, context);
+  SubModel bare = keep_terms(model.encoding, model.prior, kept);
+  bare.prior.widening = 1;  // it has no scale to pay for
+  const Fit fit = refit(data, bare.encoding, bare.prior, starting_point(data, Layout(bare.encoding)), how,
+                        RefitChecks::none, context);
   findings.log_bayes_factor = findings.evidence->summary.log_evidence - fit.log_evidence;
 }
 
@@ -333,15 +333,16 @@ double ScaleCurve::at(double factor) const {
 
 Findings gather_findings(std::vector<ReportedModel> models, const StudyOpener& open, const ReportOptions& options,
                          Notes& notes, const Context& context) {
-  EvidenceOptions evidence = options.evidence;
-  Findings findings = models.size() == 1 ? alone(std::move(models.front()), open, evidence, context)
-                                         : compare(std::move(models), open, evidence, context);
+  const EvidenceOptions& evidence = options.evidence;
+  RefitMethod how;
+  Findings findings = models.size() == 1 ? alone(std::move(models.front()), open, evidence, how, context)
+                                         : compare(std::move(models), open, evidence, how, context);
   findings.level = options.level;
   warn_of_data(findings.study.model, findings.study.data.totals, findings.warnings);
   note_unused_labels(findings, options.labels, notes);
   estimate(findings, options.labels, {options.level, options.evidence.seed}, context);
   add_checks(findings, context);
-  add_evidence(findings, evidence, context);
+  add_evidence(findings, evidence, how, context);
   warn_of_accuracy(findings);
   warn_of_fit(findings);
   warn_of_prior(findings);

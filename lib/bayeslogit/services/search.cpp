@@ -17,8 +17,12 @@ constexpr double fewest_refits = 16;
 SearchOptions resolve(const Study& study, const SearchRequest& request, Notes& notes, const Context& context) {
   const Model& model = study.model;
   SearchOptions options{.model_prior = request.model_prior, .seed = request.seed, .effort = request.effort};
-  options.method =
-      refit_method(study, request.method, options.work_budget() / fewest_refits, request.command, notes, context);
+  options.method = refit_method(study, {request.method, request.seed, false, request.command},
+                                options.work_budget() / fewest_refits, notes, context)
+                       .method;
+  // A search weighs evidences, and EP's are as good as the sampler's to within their own check.
+  if (!request.method && model.method_was_chosen() && options.method == Method::sample && model.prior.is_normal())
+    options.method = Method::ep;
   for (const std::string& typed : request.always)
     options.always.push_back(find_term(model.encoding, typed, option::always));
   return options;
@@ -42,7 +46,7 @@ void note_leading_fault(const Study& study, const SubsetFitter& fitter, const Se
   const TermSet terms = outcome.search.leading(1).front().terms;
   const SubModel leading = keep_terms(study.data.encoding, study.model.prior, terms);
   const Fit fit = refit(study.data, leading.encoding, leading.prior, fitter.fit(terms, fitter.whole(), context).laplace,
-                        {.method = outcome.options.method, .checks = true}, context);
+                        {outcome.options.method}, RefitChecks::all, context);
   if (const auto fault = accuracy_fault(fit.method, *fit.checks)) {
     notes.push_back(
         message("for the leading model {}, so the evidences and probabilities may be off. For accurate ones, use {}.",

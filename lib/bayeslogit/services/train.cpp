@@ -44,46 +44,39 @@ Approximation maximum_likelihood(const Dataset& data, const EncodedRows& rows, c
 
 PriorSettings resolve_prior_settings(std::span<const PriorClause> clauses, const TrainOptions& options,
                                      const Encoding& encoding, Notes& notes) {
-  PriorSettings settings = resolve_priors(clauses, options.prior_scale, encoding);
-  const bool is_used = std::ranges::any_of(std::span(settings.terms).subspan(1), &TermPrior::uses_common_scale);
-  if (!is_used && !clauses.empty() && (options.learn_prior_scale || options.prior_scale != default_prior_scale)) {
+  PriorSettings settings = resolve_priors(clauses, options.prior_scale.value_or(default_prior_scale), encoding);
+  const bool is_used = settings.uses_common_scale();
+  const bool is_given = options.learn_prior_scale || options.prior_scale;
+  if (!is_used && !clauses.empty() && (options.learn_prior_scale || settings.scale != default_prior_scale)) {
     notes.push_back(message("{} has no effect, since {} replaces the default prior for every term.",
                             option::prior_scale, option::prior));
   }
   settings.scale_is_learned = options.learn_prior_scale && is_used;
+  settings.scale_may_widen = is_used && !is_given && std::ranges::all_of(clauses, [](const PriorClause& clause) {
+                               return clause.term.has_value();
+                             });
   require_supported(traits_of(settings, encoding.outcome.family), options.method.value_or(Method::laplace));
   return settings;
 }
 
-void note_learned_scales(const Fit& fit, Notes& notes) {
-  if (!fit.scales_converged) {
-    notes.emplace_back(
-        "the learned prior scales were still moving after 200 rounds, so the evidence may be short of its maximum.");
-  }
-  if ((fit.learned_scales.array() > 0.99 * greatest_learned_scale).any()) {
-    notes.emplace_back(
-        "a learned prior scale stopped at its limit of 100, as it does on separated data. Fix the scale instead.");
-  }
-}
-
 void note_prior_conflict(const Dataset& data, const PriorSettings& settings, const Approximation& laplace, Notes& notes,
                          const Context& context) {
-  if (settings.is_flat() || settings.is_learned()) return;
+  const auto effects = std::span(settings.terms).subspan(1);
+  const auto scaled = std::ranges::count_if(effects, &TermPrior::uses_common_scale);
+  if (settings.is_flat() || settings.is_learned() || (settings.scale_may_widen && scaled == std::ssize(effects)))
+    return;
   const std::optional<PriorConflict> conflict = find_prior_conflict(data, settings, laplace, context);
   if (!conflict) return;
-  const auto effects = std::span(settings.terms).subspan(1);
-  const Message by_scale = message(
-      "Use {} {:.2g}{}", option::prior_scale, conflict->factor * settings.scale,
-      settings.is_normal() ? message(", or {} to find the best scale", option::prior_scale("learn")) : Message());
-  const auto scaled = std::ranges::count_if(effects, &TermPrior::uses_common_scale);
+  const Message by_scale =
+      settings.is_normal()
+          ? message("Leave out {}, and the prior widens as far as the data call for", option::prior_scale)
+          : message("Use {} {:.2g}", option::prior_scale, conflict->factor * settings.scale);
   notes.push_back(
       message("the data contradict the prior, which holds the estimates back: a prior {:.2g} times as wide gains "
               "{:.1f} in log evidence. {}.",
               conflict->factor, conflict->gain,
-              scaled == std::ssize(effects)
-                  ? by_scale
-                  : message("Widen what you gave with {}, or {} the default prior with {}", option::prior,
-                            scaled > 0 ? "widen" : "use", option::prior_scale("learn"))));
+              scaled == std::ssize(effects) ? by_scale
+                                            : message("Widen what you gave with {}, or leave it out", option::prior)));
 }
 
 // What is known before any row is read.
@@ -115,16 +108,12 @@ void note_learned_levels(const Model& model, Notes& notes) {
   }
 }
 
-// Sets any learned scales.
-Approximation first_fit(const Dataset& data, PriorSettings& settings, Notes& notes, const Context& context) {
+// Without any group terms, and under the prior's starting scales.
+Approximation first_fit(const Dataset& data, const PriorSettings& settings, Notes& notes, const Context& context) {
   const EncodedRows rows(data, data.encoding);
   if (settings.is_flat()) return maximum_likelihood(data, rows, context);
-  FitSettings fitting;
-  if (settings.is_learned()) fitting.learn = hyperparameters(settings, data.encoding, rows.layout());
   const Fit fit = fit_model({rows, data.response.likelihood(), make_prior(settings, data.encoding, rows.layout())},
-                            starting_point(data, rows.layout()), fitting, context);
-  settings = with_scales(settings, std::span(fit.learned_scales.data(), fit.learned_scales.size()));
-  note_learned_scales(fit, notes);
+                            starting_point(data, rows.layout()), {}, context);
   diagnose(data, rows, fit.laplace.gaussian, notes, context);
   return fit.laplace;
 }
@@ -143,8 +132,7 @@ Training train(const TrainOptions& options, Notes& notes, const Context& context
     require_supported(early_traits(clauses, options, formula), options.method.value_or(Method::automatic));
   };
   const Dataset data = read_training_data(options.data, spec, notes, context);
-  const Method method = options.method.value_or(data.encoding.groups.empty() ? Method::laplace : Method::automatic);
-  require_memory(data.encoding, matrix_copies(method));
+  require_memory(data.encoding, matrix_copies(options.method.value_or(Method::laplace)));
   require_memory_for_groups(data, options.data.memory);
   Training training;
   training.level = options.level;
@@ -152,7 +140,7 @@ Training train(const TrainOptions& options, Notes& notes, const Context& context
   model.response = data.response;
   model.encoding = data.encoding;
   model.prior = resolve_prior_settings(clauses, options, data.encoding, notes);
-  model.method = method;
+  model.asked_method = options.method;
   model.training = {{describe_batch(options.data, data)},
                     data.table.reading,
                     data.table.has_header,
@@ -167,15 +155,14 @@ Training train(const TrainOptions& options, Notes& notes, const Context& context
   const std::optional<GroupTerms> groups = group_terms_of(data, model.encoding, model.prior);
   if (groups) note_awkward_groups(data, groups->columns, notes);
   note_learned_levels(model, notes);
-  if (options.checks && !groups) note_prior_conflict(data, model.prior, laplace, notes, context);
-  const double conflict_seconds = stopwatch.lap();
 
-  FinishOptions finish{options.checks, options.seed, options.stay_gaussian, options.command,
-                       groups ? &*groups : nullptr};
+  FinishOptions finish{options.method, options.checks, options.seed, options.command, groups ? &*groups : nullptr};
   finish.retraining.insert(finish.retraining.end(), options.output_flags.begin(), options.output_flags.end());
-  finish_training(data, make_prior(model.prior, model.encoding, Layout(model.encoding)), std::move(laplace), finish,
-                  training, notes, context);
-  training.seconds.checks += conflict_seconds;
+  laplace = finish_training(data, make_prior(model.prior, model.encoding, Layout(model.encoding)), std::move(laplace),
+                            finish, training, notes, context);
+  stopwatch.lap();
+  if (options.checks && !groups) note_prior_conflict(data, model.prior, laplace, notes, context);
+  training.seconds.checks += stopwatch.lap();
   return training;
 }
 

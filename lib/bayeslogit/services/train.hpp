@@ -8,16 +8,15 @@ namespace bayeslogit {
 struct TrainOptions {
   DataSource data;
   ModelSpec spec;
-  std::vector<std::string> priors;  // [TERM=]SPEC
-  double prior_scale = default_prior_scale;
+  std::vector<std::string> priors;    // [TERM=]SPEC
+  std::optional<double> prior_scale;  // empty: the default, which the data may widen
   bool learn_prior_scale = false;
-  std::optional<Method> method;  // empty: Laplace, or with group terms the automatic choice
+  std::optional<Method> method;  // empty: Laplace if its check is good, and otherwise the automatic choice
   bool checks = true;
   double level = 0.95;
   std::uint64_t seed = 1;
   std::vector<std::string> command;       // kept in the model
   std::vector<std::string> output_flags;  // what else a note needs in order to quote that command
-  bool stay_gaussian = false;  // the automatic method then stops short of sampling, so that updates can follow
 };
 
 // Adds to `notes` as it goes, so they are there to show even if it throws.

@@ -24,7 +24,12 @@ std::optional<double> log_evidence_without_predictors(const Dataset& data, const
   const Encoding bare{
       .terms = {model.encoding.terms.front()}, .mean_offset = model.encoding.mean_offset, .outcome = model.response};
   const EncodedRows each_row(data, bare);
-  Prior prior = make_prior(model.prior, bare, each_row.layout());
+  const Prior first_prior = make_prior({.terms = {model.prior.terms.front()}}, bare, each_row.layout());
+  const Method method =
+      model.method == Method::corrected || (model.method != Method::laplace && model.method_was_chosen())
+          ? Method::automatic
+          : model.method;
+  std::optional<Gaussian> earlier;
   double sum = 0;
   // Batch by batch, as the model went, so that what the Gaussians lose on the way cancels in the Bayes factor.
   for (const Batch& batch : model.training.batches) {
@@ -37,10 +42,14 @@ std::optional<double> log_evidence_without_predictors(const Dataset& data, const
       all_in_one.set_classes(classes, each_row.shape());
     }
     const RowSource& rows = needs_rows ? static_cast<const RowSource&>(each_row) : all_in_one;
-    const Fit fit = fit_model({rows, model.response.likelihood(), prior}, starting_point(data, each_row.layout()),
-                              {model.method, seed}, context);
+    Prior prior = earlier ? Prior(*earlier) : first_prior;
+    if (earlier && model.response.family == Family::ordinal)
+      prior = prior.keeping_order(*earlier, 1, batch.class_trials);
+    const Fit fit = fit_model({rows, model.response.likelihood(), prior},
+                              earlier ? earlier->mean : starting_point(data, each_row.layout()),
+                              {.method = method, .seed = seed, .limits = {.aim = Aim::evidence}}, context);
     sum += fit.log_evidence;
-    prior = Prior(fit.posterior.gaussian);
+    earlier = fit.posterior.gaussian;
   }
   return sum;
 }
@@ -87,19 +96,27 @@ void note_vanishing_sds(const Model& model, std::span<const SpreadEstimate> spre
                 listed(names)));
 }
 
+void note_learned_scales(const LearnedScales& learned, Notes& notes) {
+  if (!learned.converged) {
+    notes.emplace_back(
+        "the learned prior scales were still moving after 200 rounds, so the evidence may be short of its maximum.");
+  }
+  if ((learned.scales.array() > 0.99 * greatest_learned_scale).any()) {
+    notes.push_back(
+        message("the data widened a prior scale to its limit of 100, as separated data do, so the size of the largest "
+                "effects rests on that limit. If you know how large they can be, give {}.",
+                option::prior_scale));
+  }
+}
+
 void note_inaccuracy(const Model& model, const Fit& fit, const FinishOptions& options, Notes& notes) {
-  const bool is_update = model.training.is_updated();
-  if (fit.shortfall && options.stay_gaussian && fit.shortfall->next == Method::sample) {
-    notes.push_back(message(
-        "{} stopped short ({}), because a model that is updated must stay Gaussian. For the exact posterior, train on "
-        "all the rows with {}.",
-        option::method("auto"), fit.shortfall->errors.faults(fit.shortfall->promise), with_method(options.retraining)));
-  } else if (fit.shortfall) {
+  if (fit.shortfall) {
     notes.push_back(shortfall_note(fit.method, *fit.shortfall, options.retraining));
   } else if (const auto fault = options.checks ? accuracy_fault(fit.method, *fit.checks) : std::nullopt) {
-    notes.push_back(message("{}. For an accurate fit, {}{} {}.", *fault, is_update ? "train on all the rows" : "train",
+    notes.push_back(message("{}. For an accurate fit, {}{} {}.", *fault,
+                            model.training.is_updated() ? "train on all the rows" : "train",
                             model.prior.is_flat() ? " under the default prior with" : " with",
-                            with_method(options.retraining, remedy_for(model, fit.method, *fit.checks))));
+                            with_method(options.retraining, remedy_for(model, fit.method))));
   }
   if (fit.sampling && fit.sampling->chains) {
     note_chains(*fit.sampling, notes);
@@ -111,29 +128,56 @@ void note_inaccuracy(const Model& model, const Fit& fit, const FinishOptions& op
   }
 }
 
+// Without the checks, a model with no groups stays with plain Laplace.
+FitSettings fit_settings(const Model& model, const Layout& layout, const FinishOptions& options) {
+  const Method usual = options.checks || options.groups ? Method::automatic : Method::laplace;
+  FitSettings settings{options.method.value_or(usual), options.seed};
+  if (!options.method) settings.limits.aim = Aim::good;
+  if (options.checks || settings.method == Method::automatic)
+    settings.checks = {checked_quantities(model.encoding, layout)};
+  if (!model.training.is_updated() && (model.prior.is_learned() || model.prior.scale_may_widen))
+    settings.learn = hyperparameters(model.prior, model.encoding, layout);
+  return settings;
+}
+
+LaplaceRecord record_of_laplace(const Model& model, const Approximation& laplace, const Context& context) {
+  LaplaceRecord record;
+  if (!model.prior.is_flat()) record.log_evidence = model.log_evidence.value_or(0) + laplace.log_normaliser;
+  for (const Estimate& estimate : estimate_coefficients(model.encoding, {laplace.gaussian}, 0.95, context)) {
+    record.modes.push_back(estimate.mean);
+    record.sds.push_back(estimate.sd);
+  }
+  return record;
+}
+
 }  // namespace
 
-void finish_training(const Dataset& data, const Prior& prior, Approximation laplace, const FinishOptions& options,
-                     Training& training, Notes& notes, const Context& context) {
+Approximation finish_training(const Dataset& data, const Prior& prior, Approximation laplace,
+                              const FinishOptions& options, Training& training, Notes& notes, const Context& context) {
   Stopwatch stopwatch;
   Model& model = training.model;
   const EncodedRows rows(data, model.encoding);
-  const Problem problem{rows, model.response.likelihood(), prior, options.groups};
-  FitSettings settings{model.method, options.seed};
-  if (options.stay_gaussian) settings.limits.furthest = Method::ep;
-  if (options.checks || model.method == Method::automatic)
-    settings.checks = {checked_quantities(model.encoding, rows.layout())};
-  Fit fit = fit_model(problem, std::move(laplace), settings, context);
+  const FitSettings settings = fit_settings(model, rows.layout(), options);
+  Fit fit =
+      fit_model({rows, model.response.likelihood(), prior, options.groups}, std::move(laplace), settings, context);
+  const Vector& scales = fit.learned.scales;
+  const Prior final_prior = settings.learn ? settings.learn->prior_at(scales) : prior;
+  if (settings.learn) model.prior = with_scales(model.prior, std::span(scales.data(), scales.size()));
+  note_learned_scales(fit.learned, notes);
   note_inaccuracy(model, fit, options, notes);
   model.method = fit.method;
+  Batch& batch = model.training.batches.back();
+  batch.by_laplace = model.method == Method::laplace;
+  if (fit.checks) batch.errors = fit.checks->errors_of(fit.method);
   if (options.checks) {
     training.check = fit.checks->laplace;
-    training.ep_check = fit.checks->ep;
+    training.refined_check = fit.checks->refined;
     training.new_levels = fit.checks->new_levels;
     training.left_out = fit.checks->scores();
     if (model.encoding.is_bare()) training.left_out->auc = training.left_out->calibration_slope = std::nullopt;
   }
-  training.log_likelihood = log_likelihood_at_mean(problem, fit, context);
+  if (model.method != Method::laplace) training.laplace = record_of_laplace(model, fit.laplace, context);
+  training.log_likelihood = log_likelihood_at_mean({rows, model.response.likelihood(), final_prior}, fit, context);
   training.sampling = fit.sampling;
   training.iterations = fit.iterations;
   model.posterior = std::move(fit.posterior);
@@ -145,11 +189,10 @@ void finish_training(const Dataset& data, const Prior& prior, Approximation lapl
     if (const auto bare = log_evidence_without_predictors(data, model, options.seed, context))
       training.log_bayes_factor = *model.log_evidence - *bare;
   }
-  model.training.batches.back().by_laplace = model.method == Method::laplace;
-  if (training.check) model.training.batches.back().shift = training.check->shift;
   model.record = static_cast<const FitRecord&>(training);
   training.seconds.checks = fit.check_seconds;
   training.seconds.fit += stopwatch.lap() - fit.check_seconds;
+  return std::move(fit.laplace);
 }
 
 Training recall_training(Model model, double level, const Context& context) {

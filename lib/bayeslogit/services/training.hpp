@@ -28,18 +28,18 @@ struct Training : FitRecord {
 };
 
 struct FinishOptions {
+  std::optional<Method> method;  // empty: the default
   bool checks = true;
   std::uint64_t seed = 1;
-  bool stay_gaussian = false;  // so that the model can be updated
-  CommandWords retraining;     // for notes to quote
+  CommandWords retraining;  // for notes to quote
   const GroupTerms* groups = nullptr;
 };
 
-// Carries a Laplace fit of the newest batch on to the model's method, which it chooses if that is automatic, checks it,
-// and fills in the rest of `training`. The batch must already be in the model's provenance. Its evidence is added to
-// any that the model has.
-void finish_training(const Dataset& data, const Prior& prior, Approximation laplace, const FinishOptions& options,
-                     Training& training, Notes& notes, const Context& context);
+// Carries a Laplace fit of the newest batch on: to the best prior scales if this is the first batch, and to the method.
+// It checks the fit, and fills in the rest of `training`. The batch must already be in the model's provenance. Its
+// evidence is added to any that the model has. Returns the Laplace approximation under the final prior.
+Approximation finish_training(const Dataset& data, const Prior& prior, Approximation laplace,
+                              const FinishOptions& options, Training& training, Notes& notes, const Context& context);
 
 // What training showed, as far as the model keeps it.
 Training recall_training(Model model, double level, const Context& context);

@@ -20,24 +20,23 @@
 namespace bayeslogit {
 namespace {
 
-// A multilevel model keeps a Gaussian beside its draws.
-Method method_of_update(const Model& model, const UpdateOptions& options) {
-  return options.method.value_or(model.posterior.groups && model.method == Method::sample ? Method::automatic
-                                                                                          : model.method);
+// A method that was named in training goes on, unless it was sampling, which a later batch seldom needs.
+std::optional<Method> method_of_update(const Model& model, const UpdateOptions& options) {
+  if (options.method) return options.method;
+  return model.asked_method == Method::sample ? Method::automatic : model.asked_method;
 }
 
 void require_updatable(const Model& model, const UpdateOptions& options) {
-  if (model.posterior.has_draws() && !model.posterior.groups) {
-    fail(Fault::data, "the model is {}, held as draws, and only a Gaussian posterior can be the next batch's prior. {}",
-         model.is_average() ? "an average of many" : message("from {}", option::method("sample")),
-         model.is_average() ? "Update the model that was searched."
-                            : message("Train it with {}, or train again on all the rows.", option::method("ep")));
+  if (model.is_average()) {
+    fail(Fault::data,
+         "the model is an average of many, which no Gaussian stands for as the next batch's prior. Update the model "
+         "that was searched.");
   }
   ProblemTraits traits = traits_of(model.prior, model.response.family);
   traits.limits_memory = options.data.memory != BlockStore::unlimited;
   traits.is_update = true;
   traits.forget = options.forget;
-  require_supported(traits, method_of_update(model, options));
+  require_supported(traits, method_of_update(model, options).value_or(Method::automatic));
 }
 
 // A log that has grown since it was read starts with the rows of that batch.
@@ -94,30 +93,12 @@ void note_pruned_terms(const Model& model, Notes& notes) {
               quoted_list(terms), terms.size() > 1 ? "them" : "it"));
 }
 
-// An earlier batch's error stays in the prior of all later ones. In sds, it fades about as the root of its share.
-void note_inherited_error(const Provenance& training, const CommandWords& retraining, Notes& notes) {
-  std::vector<double> held;  // the trials in the posterior after each batch
-  for (const Batch& batch : training.batches)
-    held.push_back((held.empty() ? 0 : held.back() * (1 - batch.forgotten)) + batch.totals.trials);
-  double kept = 1;
-  for (std::size_t b = held.size() - 1; b-- > 0;) {
-    kept *= 1 - training.batches[b + 1].forgotten;
-    const Batch& batch = training.batches[b];
-    const Accuracy then{batch.shift.value_or(0)};
-    if (!batch.by_laplace || Accuracy{then.shift * kept * std::sqrt(held[b] / held.back())}.is_good()) continue;
-    return notes.push_back(
-        message("the Laplace check was {} for batch {} ({}), and the model still carries that error, which no "
-                "update removes. Train on all the rows with {}.",
-                name_of(then.verdict()), b + 1, then.faults(good_limits), with_method(retraining)));
-  }
-}
-
 }  // namespace
 
 Update update(Model model, const UpdateOptions& options, Notes& notes, const Context& context) {
   Stopwatch stopwatch;
   require_updatable(model, options);
-  const Method method = method_of_update(model, options);
+  const std::optional<Method> method = method_of_update(model, options);
   const Dataset data = read_new_data(options.data, model.response, model.encoding, options.rules, notes, context);
   if (!options.allow_repeat) refuse_repeats(data, model.training, context);
   admit_levels(model, data.encoding, notes);
@@ -132,6 +113,10 @@ Update update(Model model, const UpdateOptions& options, Notes& notes, const Con
   const Posterior old = std::exchange(model.posterior, {});
   const Prior first_prior = old.groups ? make_prior(model.prior, model.encoding, Layout(model.encoding)) : Prior();
   std::optional<GroupTerms> groups = group_terms_of(data, data.encoding, model.prior);
+  const auto in_order = [&](const Prior& prior) {
+    const bool is_ordinal = model.response.family == Family::ordinal;
+    return is_ordinal ? prior.keeping_order(old.gaussian, 1 - options.forget, data.class_trials) : prior;
+  };
   Prior prior;
   Approximation laplace;
   if (groups) {
@@ -140,36 +125,35 @@ Update update(Model model, const UpdateOptions& options, Notes& notes, const Con
         EarlierBatches{*old.groups, first_prior,
                        level_extension(model.encoding, data.encoding, std::vector<bool>(model.encoding.terms.size())),
                        1 - options.forget});
-    prior = make_prior(model.prior, data.encoding, Layout(data.encoding));
+    prior = in_order(make_prior(model.prior, data.encoding, Layout(data.encoding)));
     laplace.gaussian.mean = groups->earlier->fixed_places * old.gaussian.mean;
     notes.emplace_back(
         "the groups' sds are held at their posterior means from training, and their intervals are not updated. To "
         "estimate them again, train on all the rows.");
   } else {
+    const EncodedRows rows(data, data.encoding);
     const Gaussian carried =
         carry_forward(old.gaussian, model.encoding, data.encoding, model.prior, options.forget, context);
-    prior = Prior(carried);
-    laplace =
-        fit_model({EncodedRows(data, data.encoding), model.response.likelihood(), prior}, carried.mean, {}, context)
-            .laplace;
+    prior = in_order(options.forget < 1 ? Prior(carried) : make_prior(model.prior, data.encoding, rows.layout()));
+    // Forgetting may leave the mean's thresholds out of order.
+    Vector start = carried.mean;
+    start.tail(rows.shape().thresholds) = old.gaussian.mean.tail(rows.shape().thresholds);
+    laplace = fit_model({rows, model.response.likelihood(), prior}, std::move(start), {}, context).laplace;
   }
   training.seconds.fit = stopwatch.lap();
 
   model.encoding = data.encoding;
-  model.method = method;
   model.training.batches.push_back(describe_batch(options.data, data));
   model.training.batches.back().forgotten = options.forget;
   model.training.batches.back().flags = options.flags;
   const CommandWords retraining = retraining_command(model, options.destination);
-  note_inherited_error(model.training, retraining, notes);
+  if (auto inherited = inherited_inaccuracy(model, retraining)) notes.push_back(std::move(*inherited));
   training.model = std::move(model);
   training.level = options.level;
-  finish_training(data, prior, std::move(laplace),
-                  {.checks = options.checks,
-                   .stay_gaussian = true,
-                   .retraining = retraining,
-                   .groups = groups ? &*groups : nullptr},
-                  training, notes, context);
+  finish_training(
+      data, prior, std::move(laplace),
+      {.method = method, .checks = options.checks, .retraining = retraining, .groups = groups ? &*groups : nullptr},
+      training, notes, context);
   return result;
 }
 

@@ -17,7 +17,7 @@ namespace bayeslogit::v1 {
 
 enum class Family { binomial, ordinal, multinomial };
 enum class Link { logit, probit, cloglog };
-enum class Method { laplace, ep, sample, automatic };
+enum class Method { laplace, corrected, ep, sample, automatic };
 enum class Missing { drop, error, impute };
 enum class Scale { difference, ratio, odds_ratio };
 
@@ -40,8 +40,8 @@ struct TrainOptions {
   std::vector<std::string> ref{};
   Missing missing = Missing::drop;
   std::vector<std::string> prior{};
-  std::optional<double> prior_scale = 1.5;  // empty: learned from the data
-  std::optional<Method> method{};           // empty: Laplace, or with group terms the automatic choice
+  std::optional<double> prior_scale = 0;  // 0: 1.5, or wider if the data call for it; empty: learned from the data
+  std::optional<Method> method{};         // empty: Laplace if its check is good, and otherwise the automatic choice
   bool checks = true;
   std::uint64_t seed = 1;
   int threads = 0;  // 0: one a core
@@ -51,7 +51,7 @@ struct UpdateOptions {
   int version = 1;
   double forget = 0;
   bool allow_repeat = false;
-  std::optional<Method> method{};  // empty: the model's own
+  std::optional<Method> method{};  // empty: as in training
   bool checks = true;
   int threads = 0;
 };

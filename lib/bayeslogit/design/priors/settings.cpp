@@ -62,7 +62,8 @@ std::vector<std::vector<std::size_t>> terms_by_learned_scale(const PriorSettings
   std::vector<std::size_t> common;
   for (std::size_t t = 1; t < settings.terms.size(); ++t) {
     if (settings.terms[t].is_learned()) sets.push_back({t});
-    if (settings.terms[t].uses_common_scale() && settings.scale_is_learned) common.push_back(t);
+    if (settings.terms[t].uses_common_scale() && (settings.scale_is_learned || settings.scale_may_widen))
+      common.push_back(t);
   }
   if (!common.empty()) sets.push_back(common);
   return sets;
@@ -103,6 +104,10 @@ std::vector<CovariancePrior> resolve_sd_priors(std::span<const PriorClause> clau
 
 bool PriorSettings::is_learned() const {
   return scale_is_learned || std::ranges::any_of(terms, &TermPrior::is_learned);
+}
+
+bool PriorSettings::uses_common_scale() const {
+  return std::ranges::any_of(std::span(terms).subspan(1), &TermPrior::uses_common_scale);
 }
 
 bool PriorSettings::is_normal() const { return std::ranges::all_of(terms, &TermPrior::is_normal); }
@@ -191,7 +196,8 @@ Prior make_prior(const PriorSettings& settings, const Encoding& encoding, const 
     terms.push_back(slot.size > 0 ? prior.family->density(std::move(term_scale), prior) : normal_term({.size = 0}));
   }
   const LinearMap centred = recentring(encoding, layout, centres);
-  return {is_ordinal ? LinearMap(gathered_thresholds(layout) * centred) : centred, std::move(terms)};
+  return {is_ordinal ? LinearMap(gathered_thresholds(layout) * centred) : centred, std::move(terms),
+          -std::log(settings.widening)};
 }
 
 ProblemTraits traits_of(const PriorSettings& settings, Family family) {
@@ -206,9 +212,12 @@ ProblemTraits traits_of(const PriorSettings& settings, Family family) {
 }
 
 Hyperparameters hyperparameters(const PriorSettings& settings, const Encoding& encoding, const Layout& layout) {
-  Hyperparameters hyper{terms_by_learned_scale(settings)};
-  hyper.scales.resize(std::ssize(hyper.terms));
-  for (Index k = 0; k < hyper.scales.size(); ++k) hyper.scales[k] = settings.width(hyper.terms[k].front());
+  Hyperparameters hyper;
+  for (std::vector<std::size_t>& terms : terms_by_learned_scale(settings)) {
+    const std::size_t first = terms.front();
+    hyper.scales.push_back(
+        {std::move(terms), settings.width(first), settings.scale_may_widen && !settings.terms[first].is_learned()});
+  }
   hyper.prior_at = [settings, &encoding, &layout](const Vector& scales) {
     return make_prior(with_scales(settings, std::span(scales.data(), scales.size())), encoding, layout);
   };
@@ -221,6 +230,7 @@ PriorSettings with_scales(PriorSettings settings, std::span<const double> scales
     TermPrior& first = settings.terms[terms.front()];
     (first.is_learned() ? first.sd : settings.scale) = *scale++;
   }
+  if (settings.scale_may_widen) settings.widening = settings.scale / default_prior_scale;
   return settings;
 }
 

@@ -24,9 +24,14 @@ struct PriorSettings {
   std::vector<TermPrior> terms;  // the intercept's first
   bool scale_is_learned = false;
   std::vector<CovariancePrior> groups;  // for each group term, on the scale of its centred and scaled effects
+  // By default the data may widen the common scale, at a cost of ln(widening) in the log evidence.
+  bool scale_may_widen = false;
+  double widening = 1;  // the factor by which they did; a refit at another scale keeps it
 
   bool is_flat() const { return terms.front().is_flat(); }
   bool is_normal() const;
+  // Whether some term other than the intercept has it.
+  bool uses_common_scale() const;
   // Whether the evidence was maximised over some scale, which flatters it.
   bool is_learned() const;
   // s, or the sd of a normal prior.

@@ -25,6 +25,9 @@ struct SamplingSummary {
   bool tempered = false;
   bool reached_target = false;
   std::optional<ChainDiagnostics> chains;  // of Markov chains, which have no Pareto k
+
+  // Short of the target is only noisy. This is past the usual limits of trust.
+  bool is_unreliable() const { return ess < 100 || (chains ? chains->r_hat > 1.05 : pareto_k > 1); }
 };
 
 struct SampledPosterior {

@@ -233,7 +233,7 @@ std::string ranking_sentence(const Draft& draft) {
 View comparison_view(Draft& draft) {
   const Findings& findings = draft.findings;
   if (!findings.comparison) return {};
-  constexpr std::array methods{"Laplace", "EP", "sampling"};
+  constexpr std::array methods{"Laplace", "corrected Laplace", "EP", "sampling"};
   constexpr TextTable::Kind words = TextTable::Kind::words;
   TextTable ranks{{{"Model", TextTable::Kind::heading},
                    {"Log evidence"},
@@ -359,7 +359,8 @@ View laplace_view(Draft& draft) {
   chart.line(x, slice.log_density, "s0", "true log " + density);
   chart.line(x, gaussian, "s1", "Gaussian");
   const Accuracy& check = findings.checks->laplace;
-  return {{"shift", fixed(std::max(check.shift, 0.01), 2)},
+  return {{"measured", std::isfinite(check.shift + check.sd_error + check.evidence_error)},
+          {"shift", fixed(std::max(check.shift, 0.01), 2)},
           {"sd_error", fixed(std::max(100 * check.sd_error, 1.0), 0)},
           {"evidence_error", model.prior.is_flat() ? "" : fixed(std::max(check.evidence_error, 0.01), 2)},
           {"verdict", std::string(name_of(check.verdict()))},

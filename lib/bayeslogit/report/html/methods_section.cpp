@@ -142,6 +142,8 @@ View methods_view(Draft& draft, const std::vector<std::string>& command) {
        !model.prior.is_flat() && std::ranges::any_of(std::span(model.prior.terms).subspan(1), &TermPrior::is_scaled)},
       {"priors", prior_views(draft)},
       {"by_laplace", is_single && model.method == Method::laplace},
+      {"widened", model.prior.widening > 1 ? rounded_text(model.prior.scale) : ""},
+      {"by_correction", is_single && model.method == Method::corrected},
       {"by_ep", is_single && model.method == Method::ep},
       {"by_sampling", is_single && model.method == Method::sample},
       {"correlated", std::ranges::any_of(encoding.groups,

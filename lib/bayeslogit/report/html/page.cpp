@@ -54,7 +54,7 @@ Page report_page(const Findings& findings, const Labels& labels, const PageOptio
             {"average", model.is_average()},
             {"updated", model.training.is_updated()},
             {"forgotten", model.training.has_forgotten()},
-            {"ep", model.method == Method::ep},
+            {"method", std::string(title_of(model.method))},
             {"bare", model.encoding.terms.size() == 1},
             {"interactions", std::ranges::any_of(model.encoding.terms, is_interaction)}};
   using Section = std::pair<const char*, View (*)(Draft&)>;
