@@ -1,5 +1,3 @@
-class BinomialLikelihood;
-
 // The prior of one term's coefficients γ, stated as a standard density of u = U(γ − mean).
 #pragma once
 
@@ -10,6 +8,8 @@ class BinomialLikelihood;
 #include "bayeslogit/optimize/log_density.hpp"
 
 namespace bayeslogit {
+
+class BinomialLikelihood;
 
 // U⁻² is sd² times the Kronecker product of (I + 11ᵀ) for each of `contrasts`, and of I for the rest.
 struct TermScale {
