@@ -1,5 +1,6 @@
 
 
+#include <algorithm>
 #include <filesystem>
 
 #include "bayeslogit/base/fail.hpp"
@@ -23,6 +24,10 @@ void run_effects(const Arguments& arguments, Console& console) {
   question.scale = static_cast<Scale>(arguments.choice("scale", scales).value_or(0));
   const AnswerStyle style = answer_style(arguments, question);
   const Effects result = effects(path, model, question, console.notes, context);
+  // The table has these beside the differences that they are about.
+  if (!arguments.has("json") && !arguments.has("csv") && !result.differences.empty())
+    std::erase_if(console.notes,
+                  [&](const Message& note) { return std::ranges::count(result.cautions, note.text()) > 0; });
   console.show_notes();
   Console::print(arguments.has("json")  ? effects_json(model, result, style, console.notes)
                  : arguments.has("csv") ? effects_csv(model, result, style)

@@ -131,7 +131,7 @@ Command train_command() {
          {"family", 0, "binomial|ordinal|multinomial", "two values (default), ordered grades, or unordered classes"},
          {"order", 0, "LIST", "the grades from the lowest to the highest; words need it", true},
          {"link", 0, "logit|probit|cloglog", "from the linear predictor to a probability (logit)"},
-         {"strata", 0, "COLUMN", "the matched set of each row, for conditional logistic regression"}}},
+         {"strata", 0, "COLUMNS", "the matched set of each row, for conditional logistic regression"}}},
        {"Predictors (every other column unless you say)",
         {{"formula", 'f', "TEXT", "'y ~ . - a + b*c + log(x + 1) + I(x/z) + x^2 + spline(x) + factor(g) + (1|g)'"},
          {"ignore", 0, "LIST", "columns to leave out", true},

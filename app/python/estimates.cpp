@@ -22,9 +22,8 @@ py::dict inputs_of(const Model& model) {
     // Two levels and (missing) are all that a column of truth values can have.
     inputs[py::str(column.name)] = column.levels.size() <= 3 ? column.levels : Texts();
   }
-  for (const auto& name : {model.response.offset, model.response.strata}) {
-    if (name) inputs.attr("setdefault")(*name, py::list());
-  }
+  if (model.response.offset) inputs.attr("setdefault")(*model.response.offset, py::list());
+  for (const std::string& name : model.response.strata_columns) inputs.attr("setdefault")(name, py::list());
   return inputs;
 }
 

@@ -15,7 +15,7 @@ from ._series import as_pandas
 from ._settings import is_list, is_within, require
 
 SCALES = ("difference", "ratio", "odds-ratio")
-EFFECT_FIELDS = ["name", "column", "step", "from", "to", "mean", "lower", "upper", "p_positive"]
+EFFECT_FIELDS = ["name", "column", "step", "from", "to", "mean", "lower", "upper", "p_positive", "median"]
 TERM_FIELDS = ["term", "log_bf", "log_bf_half", "log_bf_double", "label", "loo_gain", "loo_gain_se"]
 SPREAD_FIELDS = ["name", "levels", "mean", "sd", "lower", "upper", "icc"]
 _FIGURES = {
@@ -27,6 +27,7 @@ _FIGURES = {
     "loo_gain",
     "loo_gain_se",
     "mean",
+    "median",
     "lower",
     "upper",
 }

@@ -61,7 +61,7 @@ std::vector<std::string> Model::columns() const {
   if (const auto& offset = model.response.offset;
       offset && std::ranges::count(model.encoding.columns, *offset, &InputColumn::name) == 0)
     add(*offset);
-  if (model.response.strata) add(*model.response.strata);
+  std::ranges::for_each(model.response.strata_columns, add);
   return names;
 }
 

@@ -46,11 +46,12 @@ v1::Risk risk_of(const Circumstances& where, const Risk& risk) {
   return result;
 }
 
-std::vector<v1::Effect> effects_of(std::span<const Effect> effects) {
-  std::vector<v1::Effect> all;
+std::vector<v1::EffectWithMedian> effects_of(std::span<const Effect> effects) {
+  std::vector<v1::EffectWithMedian> all;
   for (const Effect& effect : effects)
-    all.push_back({risk_of(effect.where, effect.change), effect.name, effect.step, effect.from, effect.to,
-                   effect.change.p_positive});
+    all.push_back({{risk_of(effect.where, effect.change), effect.name, effect.step, effect.from, effect.to,
+                    effect.change.p_positive},
+                   effect.change.median});
   return all;
 }
 
@@ -61,10 +62,15 @@ std::vector<v1::Effect> effects_of(std::span<const Effect> effects) {
 namespace bayeslogit::v1 {
 
 Effects Model::effects(const Table& rows, const Question& question) const {
+  const auto [effects, differences, notes] = effects_with_medians(rows, question);
+  return {{effects.begin(), effects.end()}, {differences.begin(), differences.end()}, notes};
+}
+
+EffectsWithMedians Model::effects_with_medians(const Table& rows, const Question& question) const {
   return api::answer(
       state_->model, rows, question, [&](const TypedQuestion& typed, Notes& notes, const Context& context) {
         const bayeslogit::Effects found = bayeslogit::effects(api::model_name, state_->model, typed, notes, context);
-        return Effects{api::effects_of(found.effects), api::effects_of(found.differences)};
+        return EffectsWithMedians{api::effects_of(found.effects), api::effects_of(found.differences)};
       });
 }
 

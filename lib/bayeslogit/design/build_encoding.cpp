@@ -10,7 +10,9 @@
 #include "bayeslogit/design/dataset.hpp"
 #include "bayeslogit/design/fingerprint.hpp"
 #include "bayeslogit/design/groups/levels.hpp"
+#include "bayeslogit/design/groups/terms.hpp"
 #include "bayeslogit/design/levels.hpp"
+#include "bayeslogit/design/priors/settings.hpp"
 #include "bayeslogit/design/selection.hpp"
 
 namespace bayeslogit {
@@ -76,21 +78,34 @@ class EncodingBuilder {
     }
   }
 
-  void add_variables(const std::vector<Product>& terms) {
+  void add_variables(const std::vector<Product>& terms, const Selection& selection) {
     std::vector<Factor> factors;
     for (const Product& term : terms) {
       if (term.size() == 1 && column_named_.contains(term.front().column)) factors.push_back(term.front());
+    }
+    // A group's slope multiplies a plain power, so it does not share that variable with the fixed terms.
+    const std::size_t fixed = factors.size();
+    for (const Product& slope : with_slopes({}, selection.formula)) {
+      const Factor& factor = slope.front();
+      if (column_named_.contains(factor.column) &&
+          (factor.transform == Transform::power || std::ranges::count(factors, factor) == 0))
+        factors.push_back(factor);
     }
     for (std::size_t c = 0; c < encoding_.columns.size(); ++c) {
       const InputColumn& column = encoding_.columns[c];
       if (data_.bindings[c].has_missing && !column.is_categorical() && column_named_.contains(column.name))
         factors.push_back({column.name, Transform::missing});
     }
+
     std::vector<Variable> variables;
     std::vector<NumericSeries> series;
-    for (const Factor& factor : factors) {
-      variables.push_back(make_variable(factor));
-      if (is_transformed(variables.back())) series.push_back(variable_series(variables.back()));
+    std::vector<bool> is_redundant(factors.size());
+    for (std::size_t i = 0; i < factors.size(); ++i) {
+      Variable& variable = variables.emplace_back(make_variable(factors[i]));
+      if (i < fixed && variable.transform == Transform::power &&
+          !keeps_plain_powers(factors[i].column, std::span(factors).first(fixed), selection))
+        is_redundant[i] = !make_orthogonal(variable, factors[i]);
+      if (is_transformed(variable)) series.push_back(variable_series(variable));
     }
     const auto spreads = series.empty() ? std::vector<ColumnStats>()
                                         : gather_statistics(table_, data_.outcomes, series, {}, context_).spreads;
@@ -98,9 +113,14 @@ class EncodingBuilder {
     for (std::size_t i = 0; i < factors.size(); ++i) {
       if (is_transformed(variables[i])) {
         variables[i].spread = *spread++;
-        if (!varies(factors[i].name(), variables[i].spread, factors[i].transform != Transform::missing)) continue;
+        if (variables[i].polynomial) variables[i].spread.two_valued = false;  // which rounding would decide
+        if (is_redundant[i] ||
+            !varies(factors[i].name(), variables[i].spread, factors[i].transform != Transform::missing))
+          continue;
       }
-      variable_for_.emplace(factors[i], encoding_.variables.size());
+      if (i < fixed || factors[i].transform != Transform::power)
+        variable_for_.emplace(factors[i], encoding_.variables.size());
+      if (!variables[i].polynomial) slope_variable_for_.emplace(factors[i], encoding_.variables.size());
       encoding_.variables.push_back(variables[i]);
     }
   }
@@ -119,19 +139,7 @@ class EncodingBuilder {
   }
 
   void add_group(const GroupSpec& spec) {
-    GroupTerm term{.has_intercept = spec.has_intercept, .correlated = spec.correlated};
-    for (const std::string& name : spec.columns) {
-      const auto is_it = [&](const InputColumn& column) { return column.is_grouping && column.name == name; };
-      term.columns.push_back(std::ranges::find_if(encoding_.columns, is_it) - encoding_.columns.begin());
-    }
-    for (const Factor& slope : spec.slopes) {
-      const auto found = variable_for_.find(slope);
-      if (found == variable_for_.end()) continue;  // it is constant
-      const bool is_categorical = encoding_.is_categorical(found->second);
-      for (std::int32_t i = 0; i < encoding_.width(found->second); ++i)
-        term.slopes.push_back({found->second, is_categorical ? i + 1 : 0});
-    }
-    encoding_.groups.push_back(std::move(term));
+    std::ranges::move(make_group_terms(encoding_, spec, slope_variable_for_), std::back_inserter(encoding_.groups));
   }
 
  private:
@@ -173,7 +181,8 @@ class EncodingBuilder {
     const bool is_predictor = !column.is_auxiliary && !column.is_grouping &&
                               (column.is_categorical() ? column.varies() : varies(column.name, column.spread));
     if (!column.is_auxiliary && !column.is_grouping && column.levels.size() == 1) constants_.push_back(column.name);
-    if (!is_predictor && !column.is_grouping && !column.derivation && !sources_.contains(binding.position)) {
+    if (!is_predictor && !column.is_grouping && !column.derivation && !sources_.contains(binding.position) &&
+        binding.position != data_.outcomes.offset()) {
       return encoding_.constants.push_back(
           {column.name, column.is_categorical() ? column.levels.front() : number_text(column.spread.least)});
     }
@@ -205,10 +214,35 @@ class EncodingBuilder {
     return variable;
   }
 
-  Spline spline_for(std::size_t column, const Factor& factor) const {
+  // A prior in the user's own units is on a reported coefficient. Of an orthogonal polynomial's, that is only so for
+  // the highest power.
+  static bool keeps_plain_powers(const std::string& column, std::span<const Factor> factors,
+                                 const Selection& selection) {
+    const auto names_lower_power = [&](const std::optional<std::string>& typed) {
+      return !typed || std::ranges::any_of(factors, [&](const Factor& factor) {
+        const int lower = factor.exponent - 1;
+        return factor.column == column && lower > 0 &&
+               names_term(*typed, Factor{column, lower > 1 ? Transform::power : Transform::none, lower}.name());
+      });
+    };
+    return std::ranges::any_of(selection.unscaled_priors, names_lower_power);
+  }
+
+  // False, with a note, if the lower powers already give this one.
+  bool make_orthogonal(Variable& variable, const Factor& factor) const {
+    variable.polynomial = fit_polynomial(scan_of(variable.column), encoding_.columns[variable.column].spread.origin,
+                                         factor.exponent, *table_.communicator);
+    if (!variable.polynomial) {
+      notes_.push_back(message("left out {}: {} has so few different values that its lower powers give the same fit.",
+                               quote(factor.name()), quote(factor.column)));
+    }
+    return variable.polynomial.has_value();
+  }
+
+  WeightedScan scan_of(std::size_t column) const {
     const std::size_t position = data_.bindings[column].position;
-    const std::vector<std::size_t> wanted = data_.outcomes.columns_with({position});
-    const auto scan = [&](const std::function<void(WeightedBatch)>& visit) {
+    return [this, column, position](const std::function<void(WeightedBatch)>& visit) {
+      const std::vector<std::size_t> wanted = data_.outcomes.columns_with({position});
       std::vector<double> scratch;
       std::array<std::pair<double, double>, block_rows> batch;
       RowValues events;
@@ -223,6 +257,10 @@ class EncodingBuilder {
         visit(std::span(batch).first(block.rows));
       }
     };
+  }
+
+  Spline spline_for(std::size_t column, const Factor& factor) const {
+    const WeightedScan scan = scan_of(column);
     const Communicator& ranks = *table_.communicator;
     if (const auto spline = fit_spline(scan, knots_at_quantiles(scan, factor.knots, ranks), ranks)) return *spline;
     const std::optional<Spline> spline = fit_spline(scan, knots_among_distinct(scan, factor.knots, ranks), ranks);
@@ -242,14 +280,12 @@ class EncodingBuilder {
 
   void add_term(const Product& product) {
     Term term;
-    std::vector<std::string> names;
     for (const Factor& factor : product) {
       const auto found = variable_for_.find(factor);
       if (found == variable_for_.end()) return;
       term.variables.push_back(found->second);
-      names.push_back(factor.name());
     }
-    term.name = joined(names, ":");
+    term.name = product_name(product);
     encoding_.terms.push_back(std::move(term));
   }
 
@@ -262,6 +298,7 @@ class EncodingBuilder {
   std::map<std::size_t, std::size_t> column_at_;     // by position in the table
   std::map<std::string, std::size_t> column_named_;  // of those that terms can hold
   std::map<Factor, std::size_t> variable_for_;
+  std::map<Factor, std::size_t> slope_variable_for_;
   std::vector<std::string> constants_;
 };
 
@@ -270,13 +307,13 @@ class EncodingBuilder {
 void build_encoding(Dataset& data, const std::vector<Product>& terms, const Selection& selection, Notes& notes,
                     const Context& context) {
   EncodingBuilder builder(data, notes, context);
-  const std::vector<Product> used = with_slopes(terms, selection.formula);
-  builder.add_columns(used, selection);
-  builder.add_variables(used);
+  builder.add_columns(with_slopes(terms, selection.formula), selection);
+  builder.add_variables(terms, selection);
   builder.add_terms(terms);
   for (const GroupSpec& group : selection.formula.groups) builder.add_group(group);
   count_group_levels(data);
   require_sound_groups(data.encoding);
+  take_slope_moments(data);
   require_memory(data.encoding);
   take_fingerprints(data, context);
 }

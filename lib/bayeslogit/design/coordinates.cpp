@@ -34,21 +34,56 @@ double shift(const Encoding& encoding, std::size_t variable, Index position, Cen
   if (encoding.is_categorical(variable))
     return centre == Centre::mean ? encoding.column_of(variable).frequencies[position + 1] : 0;
   const ColumnStats& spread = encoding.variables[variable].spread;
-  return (centre == Centre::mean ? spread.mean : 0) - spread.origin;
+  if (centre == Centre::mean) return spread.mean - spread.origin;
+  const std::optional<Polynomial>& polynomial = encoding.variables[variable].polynomial;
+  return (polynomial ? polynomial->coefficients().front() : 0) - spread.origin;
+}
+
+// One of the products that a term's features come to when each variable is written out about another centre.
+struct Summand {
+  std::vector<std::size_t> variables;
+  std::vector<std::size_t> shifted;  // the term's variables that give their shift to it
+  double multiple = 1;
+  bool lowers_a_power = false;
+};
+
+// `powers` has the variable that the terms use for each column and exponent.
+std::vector<Summand> summands_of(const Encoding& encoding, const Term& term,
+                                 const std::map<std::pair<std::size_t, int>, std::size_t>& powers) {
+  std::vector<Summand> summands(1);
+  for (const std::size_t v : term.variables) {
+    const Variable& variable = encoding.variables[v];
+    const std::vector<double> multiples =
+        variable.polynomial ? variable.polynomial->coefficients() : std::vector<double>();
+    for (const Summand& before : std::exchange(summands, {})) {
+      summands.emplace_back(before).shifted.push_back(v);
+      summands.emplace_back(before).variables.push_back(v);
+      for (int exponent = 1; exponent + 1 < std::ssize(multiples); ++exponent) {
+        const auto lower = powers.find({variable.column, exponent});
+        if (lower == powers.end()) continue;
+        Summand& summand = summands.emplace_back(before);
+        summand.variables.push_back(lower->second);
+        summand.multiple *= multiples[exponent];
+        summand.lowers_a_power = true;
+      }
+    }
+  }
+  for (Summand& summand : summands) std::ranges::sort(summand.variables);
+  return summands;
 }
 
 // What a term's weights add to one of its margins.
-void add_to_margin(const Encoding& encoding, const Layout::Slot& term, const Layout::Slot& margin, Centre centre,
-                   Entries& entries) {
+void add_to_margin(const Encoding& encoding, const Layout::Slot& term, const Layout::Slot& margin,
+                   const Summand& summand, Centre centre, Entries& entries) {
   for (Index i = 0; i < term.size; ++i) {
-    double weight = 1;
+    double weight = summand.multiple;
     Index row = margin.start;
     for (const Layout::Axis& axis : term.axes) {
       const Index position = i / axis.stride % axis.width;
       const auto kept = std::ranges::find(margin.axes, axis.variable, &Layout::Axis::variable);
       if (kept != margin.axes.end()) {
         row += position * kept->stride;
-      } else {
+      } else if (std::ranges::count(summand.shifted, axis.variable) > 0) {
         weight *= shift(encoding, axis.variable, position, centre);
       }
     }
@@ -59,22 +94,26 @@ void add_to_margin(const Encoding& encoding, const Layout::Slot& term, const Lay
 }  // namespace
 
 LinearMap recentring(const Encoding& encoding, const Layout& layout, const std::vector<Centre>& centres) {
-  std::vector<std::vector<std::size_t>> keys;
   std::map<std::vector<std::size_t>, std::size_t> term_with;
-  for (const Term& term : encoding.terms) {
-    std::ranges::sort(keys.emplace_back(term.variables));
-    term_with.emplace(keys.back(), keys.size() - 1);
+  std::map<std::pair<std::size_t, int>, std::size_t> powers;
+  for (std::size_t t = 0; t < encoding.terms.size(); ++t) {
+    std::vector<std::size_t> key = encoding.terms[t].variables;
+    std::ranges::sort(key);
+    term_with.emplace(key, t);
+    if (key.size() != 1) continue;
+    const Variable& variable = encoding.variables[key.front()];
+    if (variable.transform == Transform::none || variable.transform == Transform::power)
+      powers.emplace(std::pair(variable.column, variable.exponent), key.front());
   }
   Entries entries;
-  for (std::size_t t = 0; t < keys.size(); ++t) {
-    for (std::size_t subset = 0; subset < std::size_t{1} << keys[t].size(); ++subset) {
-      std::vector<std::size_t> kept;
-      for (std::size_t i = 0; i < keys[t].size(); ++i) {
-        if ((subset >> i & 1) != 0) kept.push_back(keys[t][i]);
-      }
-      const std::size_t margin = term_with.at(kept);
-      if (encoding.terms[margin].is_absorbed) continue;
-      add_to_margin(encoding, layout.slots[t], layout.slots[margin], centres[margin], entries);
+  for (std::size_t t = 0; t < encoding.terms.size(); ++t) {
+    for (const Summand& summand : summands_of(encoding, encoding.terms[t], powers)) {
+      // Only a model with some terms taken out can lack a lower power.
+      const auto found = term_with.find(summand.variables);
+      if (found == term_with.end()) continue;
+      const std::size_t margin = found->second;
+      if (encoding.terms[margin].is_absorbed || (summand.lowers_a_power && centres[margin] == Centre::mean)) continue;
+      add_to_margin(encoding, layout.slots[t], layout.slots[margin], summand, centres[margin], entries);
     }
   }
   return over_weights(layout.shape, layout.shape, entries);

@@ -7,7 +7,8 @@
 namespace bayeslogit {
 
 // From the working weights to the coefficients about another centre, given for each term. Moving a centre adds
-// multiples of an interaction's coefficients to its margins', so the map has determinant 1.
+// multiples of an interaction's coefficients to its margins', so the map has determinant 1. About zero, an orthogonal
+// polynomial is written out in plain powers, which likewise adds to the lower ones.
 LinearMap recentring(const Encoding& encoding, const Layout& layout, const std::vector<Centre>& centres);
 // The same about one centre, and with an ordinal outcome's thresholds themselves.
 LinearMap recentring(const Encoding& encoding, const Layout& layout, Centre centre);

@@ -10,6 +10,7 @@
 #include "bayeslogit/design/checks/survey_weights.hpp"
 #include "bayeslogit/design/derived.hpp"
 #include "bayeslogit/design/outcomes/classes.hpp"
+#include "bayeslogit/design/outcomes/set_ids.hpp"
 #include "bayeslogit/design/outcomes/strata.hpp"
 #include "bayeslogit/design/selection.hpp"
 #include "bayeslogit/rows/stratified_rows.hpp"
@@ -32,8 +33,11 @@ void resolve_response(const Table& table, const ModelSpec& spec, Selection& sele
   if (!target && selection.response.has_classes()) target = guess_class_target(table, candidates, notes);
   if (!target) target = guess_target(table, candidates, selection.response.trials.has_value(), notes);
   selection.target = selection.response.target = table.columns[*target].name;
-  if (selection.response.has_classes())
+  if (selection.response.has_classes()) {
+    if (spec.order.empty() && !selection.categorical.contains(*selection.target))
+      refuse_codes_among_classes(table, *target, selection.response.family);
     return choose_classes(table, *target, spec.order, selection.references, selection.response);
+  }
   if (selection.response.trials && spec.positive)
     fail(Fault::usage, "{} has no use with {}, where the target counts the events.", option::positive, option::trials);
   choose_event(table, *target, spec.positive, selection.response, notes);
@@ -66,9 +70,11 @@ Dataset read_and_encode(const DataSource& source, const ModelSpec& spec, LayoutA
   for (const auto& [name, derivation] : selection->formula.derived) derived.add(name, derivation);
   derived.compute(context);
 
+  identify_sets(table, selection->response);
   resolve_response(table, spec, *selection, notes);
   OutcomeReader outcomes(table, selection->response);
 
+  if (outcomes.strata()) require_single_sets(table, outcomes, selection->formula.named);
   selection->response.holds_proportions = has_proportions(table, outcomes);
   if (selection->response.holds_proportions) count_events(table, outcomes, notes);
   std::vector<Product> terms = choose_terms(table, outcomes, *selection, notes);
@@ -83,7 +89,8 @@ Dataset read_and_encode(const DataSource& source, const ModelSpec& spec, LayoutA
   }
   Totals totals = screen_rows(table, outcomes, screened, spec.missing, notes, context);
   std::vector<std::int32_t> strata;
-  if (outcomes.strata()) strata = keep_informative_strata(table, outcomes, totals, notes, context);
+  if (outcomes.strata())
+    strata = keep_informative_strata(table, outcomes, selection->response, true, totals, notes, context);
   derived.require_defined();
   std::vector<double> class_trials;
   if (selection->response.has_classes()) {
@@ -138,7 +145,8 @@ Dataset read_training_data(const DataSource& source, const ModelSpec& spec, Note
 }
 
 EncodedRows::EncodedRows(const Dataset& data, Encoding encoding) : data_(data), encoder_(std::move(encoding)) {
-  if (data.response.strata) matched_ = std::make_shared<StratifiedRows>(*this, data.strata);
+  if (data.response.strata)
+    matched_ = std::make_shared<StratifiedRows>(*this, data.strata, data.response.weights_count_sets);
 }
 
 double EncodedRows::largest_product(const double* x) const {

@@ -31,6 +31,7 @@ double variable_value(const Encoding& encoding, const Variable& variable, double
     case Transform::sqrt:
       return std::sqrt(x);
     case Transform::power:
+      if (variable.polynomial) return (*variable.polynomial)(x);
       return variable.exponent == 2 ? x * x : std::pow(x, variable.exponent);
     case Transform::spline:
       return variable.spline(x, part);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "bayeslogit/design/formula/formula.hpp"
+#include "bayeslogit/design/formula/polynomial.hpp"
 #include "bayeslogit/design/formula/spline.hpp"
 #include "bayeslogit/design/outcomes/kind.hpp"
 #include "bayeslogit/rows/row_block.hpp"
@@ -44,7 +45,7 @@ struct InputColumn {
   bool numeric_levels = false;  // so 2 and 2.0 are one level
 
   bool is_percentage = false;  // its cells had the sign, so 45% was 0.45
-  bool is_auxiliary = false;   // it only feeds derived columns or the offset, so its missing values drop no row
+  bool is_auxiliary = false;   // no term holds it: it feeds a derived column, or is the offset
   // It names the levels of group terms. If it is a predictor too, that is an earlier column of the same name.
   bool is_grouping = false;
   // Of a derived column. Those come after all others.
@@ -62,6 +63,7 @@ struct Variable {
   int exponent = 1;
   ColumnStats spread;
   Spline spline;
+  std::optional<Polynomial> polynomial;  // stands in for a power, in all but the reported coefficients
 };
 
 struct Term {
@@ -70,17 +72,24 @@ struct Term {
   bool is_absorbed = false;  // by the strata of a matched model, in which it is constant. It then has no weights
 };
 
-// A group effect that multiplies a variable, or the indicator of one of its levels.
+// A group effect that multiplies a product of variables, in which a categorical one is the indicator of a level.
 struct GroupSlope {
-  std::size_t variable = 0;
-  std::int32_t level = 0;
+  struct Part {
+    std::size_t variable = 0;
+    std::int32_t level = 0;
+  };
+  std::vector<Part> parts;
 };
 
 struct GroupTerm {
   std::vector<std::size_t> columns;
   bool has_intercept = true;
   bool correlated = true;
+  bool is_centred = true;  // each part of a slope is taken less its mean
   std::vector<GroupSlope> slopes;
+  // Over the rows of the first batch, the mean of zzᵀ, where z is what a level's effects multiply. Without it, the ICC
+  // is taken at z = (1, 0, …).
+  std::vector<double> moments;
   std::vector<std::uint64_t> rows;  // of each level
   std::vector<std::int32_t> cells;  // with several columns: their levels, for each level of the term in turn
 

@@ -1,10 +1,12 @@
 #include "bayeslogit/design/levels.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/design/derived.hpp"
+#include "bayeslogit/design/ids.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -49,6 +51,21 @@ std::vector<LevelCount> bind_codes(std::span<const std::string> names, std::span
   return counts;
 }
 
+// Gives all spellings of an id one name. Leading zeros are kept, as the user wrote them.
+void name_ids(std::span<const std::size_t> used, char decimal_mark, std::vector<std::string>& names) {
+  std::unordered_map<std::string, std::string> padded_names;
+  for (const std::size_t i : used) {
+    const bool is_padded = read_number(names[i], decimal_mark).form == Number::Form::code;
+    const std::string spelling = std::exchange(names[i], id_key(names[i], decimal_mark));
+    if (!is_padded) continue;
+    std::string& name = padded_names.try_emplace(names[i], spelling).first->second;
+    name = std::min(name, spelling);
+  }
+  for (const std::size_t i : used) {
+    if (const auto found = padded_names.find(names[i]); found != padded_names.end()) names[i] = found->second;
+  }
+}
+
 }  // namespace
 
 std::vector<LevelCount> assign_levels(const TableColumn& source, char decimal_mark, std::span<const LevelCount> by_code,
@@ -60,12 +77,15 @@ std::vector<LevelCount> assign_levels(const TableColumn& source, char decimal_ma
   for (std::size_t i = 1; i < names.size(); ++i) {
     if (by_code[i].trials > 0) used.push_back(i);
   }
-  column.numeric_levels = std::ranges::all_of(
-      used, [&](std::size_t i) { return read_number(names[i], decimal_mark).form == Number::Form::plain; });
+  if (column.is_grouping) name_ids(used, decimal_mark, names);
+  const bool are_numbers = std::ranges::all_of(used, [&](std::size_t i) {
+    return read_number(names[i], column.is_grouping ? '.' : decimal_mark).form == Number::Form::plain;
+  });
+  column.numeric_levels = are_numbers && !column.is_grouping;
   std::vector<std::pair<double, std::string>> order;
   for (const std::size_t i : used) {
     if (column.numeric_levels) names[i] = canonical_number(names[i], decimal_mark);
-    order.emplace_back(column.numeric_levels ? read_number(names[i], '.').value : 0, names[i]);
+    order.emplace_back(are_numbers ? read_number(names[i], '.').value : 0, names[i]);
   }
   std::ranges::sort(order);
   for (const auto& [value, name] : order) {
@@ -101,13 +121,17 @@ std::vector<LevelCount> assign_bins(std::span<const LevelCount> by_code, const s
   return bind_codes(names, by_code, reference, column, binding);
 }
 
-LevelIndex::LevelIndex(const InputColumn& column) : levels_(column.levels), numeric_levels_(column.numeric_levels) {
+LevelIndex::LevelIndex(const InputColumn& column)
+    : levels_(column.levels), numeric_levels_(column.numeric_levels), is_grouping_(column.is_grouping) {
   const auto is_truth = [](const std::string& level) {
     return read_truth(level) || level == "0" || level == "1" || level == missing_level;
   };
   const bool holds_ids = column.is_grouping && !std::ranges::all_of(levels_, is_truth);
   for (std::int32_t level = 0; level < std::ssize(levels_); ++level) {
     exact_.emplace(levels_[level], level);
+    if (is_grouping_) {
+      if (std::string key = id_key(levels_[level], '.'); key != levels_[level]) respelt_.emplace(std::move(key), level);
+    }
     if (holds_ids) continue;  // ids that differ in letter case are different ids
     const auto [entry, is_new] = loose_.emplace(loose_spelling(levels_[level]), level);
     if (!is_new) entry->second.reset();
@@ -115,14 +139,16 @@ LevelIndex::LevelIndex(const InputColumn& column) : levels_(column.levels), nume
 }
 
 std::string LevelIndex::own_name(const std::string& text, char decimal_mark) const {
-  if (!numeric_levels_) return text;
+  if (!numeric_levels_) return is_grouping_ ? id_key(text, decimal_mark) : text;
   const Number number = read_number(text, decimal_mark);
   return number.form == Number::Form::code ? number_text(number.value) : canonical_number(text, decimal_mark);
 }
 
 std::optional<std::int32_t> LevelIndex::find(const std::string& text, char decimal_mark) const {
+  if (const auto same = is_grouping_ ? exact_.find(text) : exact_.end(); same != exact_.end()) return same->second;
   const std::string name = own_name(text, decimal_mark);
   if (const auto same = exact_.find(name); same != exact_.end()) return same->second;
+  if (const auto same = respelt_.find(name); same != respelt_.end()) return same->second;
   const auto similar = loose_.find(loose_spelling(name));
   return similar == loose_.end() ? std::nullopt : similar->second;
 }
@@ -163,10 +189,11 @@ std::vector<LevelCount> extend_levels(const TableColumn& source, char decimal_ma
 
 std::optional<std::string> note_on_merged_levels(const TableColumn& source, char decimal_mark,
                                                  const InputColumn& column) {
-  if (!column.numeric_levels) return std::nullopt;
-  std::map<std::string, const std::string*> seen;
+  if (!column.numeric_levels && !column.is_grouping) return std::nullopt;
+  std::unordered_map<std::string, const std::string*> seen;
   for (const std::string& level : source.levels) {
-    const auto [earlier, is_new] = seen.emplace(canonical_number(level, decimal_mark), &level);
+    const auto [earlier, is_new] =
+        seen.emplace((column.is_grouping ? id_key : canonical_number)(level, decimal_mark), &level);
     if (is_new) continue;
     return fmt::format("{} has {} and {}, which are one number and so one level. Add a letter to codes that differ.",
                        quote(column.name), quote(*earlier->second), quote(level));
@@ -199,6 +226,7 @@ std::optional<std::string> note_on_similar_levels(const InputColumn& column) {
   std::map<std::string, const std::string*> seen;
   std::vector<std::string> pairs;
   for (const std::string& level : column.levels) {
+    if (column.is_grouping && read_number(level, '.')) continue;
     // A minus at the end is a grade, as in 'A-', and no slip.
     const auto [earlier, is_new] = seen.emplace(skeleton(level) + (level.ends_with('-') ? "-" : ""), &level);
     if (!is_new && !earlier->first.empty()) pairs.push_back(quote(*earlier->second) + " / " + quote(level));

@@ -17,7 +17,7 @@ std::vector<LevelCount> assign_levels(const TableColumn& source, char decimal_ma
 std::vector<LevelCount> assign_bins(std::span<const LevelCount> by_code, const std::optional<std::string>& reference,
                                     InputColumn& column, Binding& binding, Notes& notes);
 
-// Finds a cell's text among a trained column's levels.
+// Finds a cell's text among a trained column's levels. Those of a grouping column match as ids.hpp says.
 class LevelIndex {
  public:
   explicit LevelIndex(const InputColumn& column);
@@ -33,7 +33,9 @@ class LevelIndex {
 
   std::vector<std::string> levels_;
   bool numeric_levels_;
+  bool is_grouping_;
   std::unordered_map<std::string, std::int32_t> exact_;
+  std::unordered_map<std::string, std::int32_t> respelt_;  // the ids that are not spelt as their keys, by key
   std::unordered_map<std::string, std::optional<std::int32_t>> loose_;  // empty where several levels fit
 };
 

@@ -27,15 +27,20 @@ struct ModelSpec {
   std::vector<std::string> categorical;
   std::vector<std::string> references;  // COLUMN=LEVEL
   std::vector<std::string> mentioned;   // by other flags, and so not to be left out; need not be columns
+  // The terms that have a prior in the user's own units. An empty entry stands for all.
+  std::vector<std::optional<std::string>> unscaled_priors;
   MissingPolicy missing = MissingPolicy::drop;
   Family family = Family::binomial;
   const BinomialLikelihood* link = &logit_likelihood();
-  std::vector<std::string> order;  // of the grades
-  std::optional<std::string> strata;
+  std::vector<std::string> order;     // of the grades
+  std::optional<std::string> strata;  // a column, or several with commas between them
   // Called before any row is read, so that it can refuse early.
   std::function<void(const Formula&)> vet_formula;
 
-  Family whole_family() const { return strata && family == Family::binomial ? Family::matched : family; }
+  // `formula_has_strata` is known only once the formula is parsed.
+  Family whole_family(bool formula_has_strata = false) const {
+    return (strata || formula_has_strata) && family == Family::binomial ? Family::matched : family;
+  }
 };
 
 }  // namespace bayeslogit

@@ -11,6 +11,7 @@
 #include "bayeslogit/design/groups/levels.hpp"
 #include "bayeslogit/design/levels.hpp"
 #include "bayeslogit/design/outcomes/classes.hpp"
+#include "bayeslogit/design/outcomes/set_ids.hpp"
 #include "bayeslogit/design/outcomes/strata.hpp"
 #include "bayeslogit/design/selection.hpp"
 #include "bayeslogit/table/csv/layout_advice.hpp"
@@ -32,18 +33,19 @@ std::vector<ColumnRequest> needed_columns(const Response& response, const Encodi
     };
   }
 
-  const auto is_derived = [&](const std::string& name) {
+  const auto is_input = [&](const std::string& name) {
     return std::ranges::count(encoding.columns, name, &InputColumn::name) > 0;
   };
-  if (!is_derived(response.target)) {
+  if (!is_input(response.target)) {
     requests.push_back({response.target, response.trials ? std::optional(ColumnType::number) : std::nullopt});
     requests.back().holds_counts = response.trials.has_value();
   }
   for (const auto& role : {response.trials, response.weights, response.offset}) {
-    if (role && !is_derived(*role))
+    if (role && !is_input(*role))
       requests.push_back({.name = *role, .type = ColumnType::number, .holds_counts = role != response.offset});
   }
-  if (response.strata) requests.push_back({.name = *response.strata, .type = ColumnType::text, .is_grouping = true});
+  for (const std::string& name : response.strata_columns)
+    requests.push_back({.name = name, .type = ColumnType::text, .is_grouping = true});
   return requests;
 }
 
@@ -172,8 +174,8 @@ void bind_columns(Dataset& data, const Context& context) {
   widen_ranges(data, found, context);
 }
 
-Dataset read_and_bind(const DataSource& source, const Response& response, const Encoding& trained,
-                      const NewDataRules& rules, LayoutAdvice& advice, Notes& notes, const Context& context) {
+Dataset read_and_bind(const DataSource& source, Response response, const Encoding& trained, const NewDataRules& rules,
+                      LayoutAdvice& advice, Notes& notes, const Context& context) {
   std::vector<ColumnRequest> requests = needed_columns(response, trained, rules);
   ExpectedColumns expected{.headerless = rules.headerless, .decimal_mark = rules.decimal_mark};
   for (const ColumnRequest& request : requests) expected.names.push_back(request.name);
@@ -212,6 +214,7 @@ Dataset read_and_bind(const DataSource& source, const Response& response, const 
   for (const InputColumn& column : derived_columns) derived.add(column.name, *column.derivation);
   derived.compute(context);
 
+  identify_sets(table, response);
   validate_outcomes(table, response, notes);
   const OutcomeReader outcomes(table, response);
   if (response.holds_proportions) count_events(table, outcomes, notes);
@@ -231,7 +234,7 @@ Dataset read_and_bind(const DataSource& source, const Response& response, const 
   note_varying_constants(table, constants, trained, notes);
   Totals totals = screen_rows(table, outcomes, screened, rules.missing, notes, context);
   std::vector<std::int32_t> strata;
-  if (outcomes.strata()) strata = keep_informative_strata(table, outcomes, totals, notes, context);
+  if (outcomes.strata()) strata = keep_informative_strata(table, outcomes, response, false, totals, notes, context);
   derived.require_defined();
 
   Dataset data{std::move(table), response, outcomes, totals, trained};

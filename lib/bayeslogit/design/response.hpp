@@ -1,6 +1,7 @@
 // The outcome: which column, which of its values is the event, and how many trials a row stands for.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 
@@ -22,10 +23,16 @@ struct Response : OutcomeKind {
   bool trials_are_non_events = false;  // that column holds only those, as in cbind(events, non_events)
   bool holds_proportions = false;      // the target is the events' share of the trials
   std::vector<std::string> positives;  // if several values are the event; `positive` then lists them
-  std::optional<std::string> strata;
+  std::optional<std::string> strata;   // the name of the matched sets: their columns, with commas between them
+  std::vector<std::string> strata_columns;
+  bool weights_count_sets = false;  // so a set of weight m stands for m sets, and not for one with m times the rows
   // The classes in the order of the output, with any grades that the user listed and no row had. With only two classes,
   // `positive` and `negative` are set as for a binary model, so that the two can be compared.
   std::vector<std::string> shown_classes;
+
+  bool names_sets(const std::string& column) const {
+    return column == strata || std::ranges::count(strata_columns, column) > 0;
+  }
 };
 
 // Whether a column is named as outcomes often are.

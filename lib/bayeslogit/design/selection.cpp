@@ -67,22 +67,41 @@ std::uint64_t count_nonzero(const Table& table, std::size_t column) {
   return static_cast<std::uint64_t>(count[0]);
 }
 
-Message note_on_margins(const Table& table, const Product& term) {
-  std::vector<std::string> names;
+// The term as a product inside I(), if all its factors are numbers.
+std::optional<std::string> as_derived_product(const Table& table, const Product& term) {
   std::vector<std::string> operands;
-  bool is_numeric = true;
-  for (const Factor& factor : term) {
+  for (Factor factor : term) {
     const TableColumn& column = *std::ranges::find(table.columns, factor.column, &TableColumn::name);
-    is_numeric = is_numeric && column.type == ColumnType::number && factor.transform != Transform::spline;
-    names.push_back(factor.name());
-    Factor typed = factor;
-    if (!column.is_computed() && !std::ranges::all_of(typed.column, is_name_byte))
-      typed.column = '`' + typed.column + '`';
-    operands.push_back(printable(typed.name()));
+    if (column.type != ColumnType::number || factor.transform == Transform::spline) return std::nullopt;
+    if (!column.is_computed() && !std::ranges::all_of(factor.column, is_name_byte))
+      factor.column = '`' + factor.column + '`';
+    operands.push_back(printable(factor.name()));
   }
-  return message("{} brings the main effects {} into the model too, unlike in R.{}", quote(joined(names, ":")),
-                 quoted_list(names),
-                 is_numeric ? fmt::format(" For the product alone, write I({}).", joined(operands, "*")) : "");
+  return "I(" + joined(operands, "*") + ")";
+}
+
+void note_added_terms(const Table& table, const Formula& formula, const std::vector<std::string>& dot,
+                      const std::vector<Product>& terms, Notes& notes) {
+  const std::vector<Product> added = added_terms(formula, dot);
+  if (added.empty()) return;
+  std::vector<std::string> names(added.size());
+  std::ranges::transform(added, names.begin(), product_name);
+  const auto holds_added = [&](const Product& term) {
+    return term.size() > added.front().size() && std::ranges::count(added, term) == 0 &&
+           std::ranges::all_of(added.front(), [&](const Factor& part) { return std::ranges::count(term, part) > 0; });
+  };
+  const auto cause = std::ranges::find_if(terms, holds_added);
+  const std::optional<std::string> product = cause == terms.end() ? std::nullopt : as_derived_product(table, *cause);
+  notes.push_back(message(
+      "added {} to the model. Unlike in R, an interaction or a power always brings its lower-order terms.{}",
+      quoted_list(names, names.size()), product ? fmt::format(" For the product alone, write {}.", *product) : ""));
+}
+
+void note_bare_powers(const Formula& formula, Notes& notes) {
+  if (formula.bare_powers.empty()) return;
+  const Factor& first = formula.bare_powers.front();
+  notes.push_back(message("{} is a power here. R would read it as plain {}, and needs I() around a power.",
+                          quote(first.name()), quote(first.column)));
 }
 
 bool is_in_model(const Selection& selection, const std::string& column, const std::set<std::string>& ignored) {
@@ -91,15 +110,46 @@ bool is_in_model(const Selection& selection, const std::string& column, const st
   return selection.named.contains(column) || std::ranges::any_of(expand_terms(selection.formula, {column}), holds);
 }
 
+// In R, `.` stands for these columns too.
+void note_dot_unlike_r(const Selection& selection, const std::set<std::string>& ignored, Notes& notes) {
+  const Formula& formula = selection.formula;
+  std::vector<std::string> columns = formula.grouping_columns();
+  if (formula.offset && !formula.derived.contains(*formula.offset)) columns.push_back(*formula.offset);
+  std::erase_if(columns, [&](const std::string& name) {
+    return !formula.has_dot || std::ranges::count(formula.named, name) > 0 || !is_in_model(selection, name, ignored);
+  });
+  if (columns.empty()) return;
+  notes.push_back(message("'.' leaves out {}: unlike in R, it does not make a predictor of a group or an offset.",
+                          quoted_list(columns)));
+}
+
+// A column's own name may hold commas.
+std::vector<std::string> strata_columns(const ModelSpec& spec, const Formula& formula, const FileLayout& layout) {
+  if (!spec.strata) return formula.strata;
+  if (!formula.strata.empty())
+    fail(Fault::usage, "the formula already gives what {} does. Use only one of the two.", option::strata);
+  if (const auto found = find_name(layout.names, *spec.strata)) return {layout.names[*found]};
+  std::vector<std::string> columns;
+  for (std::size_t at = 0; at <= spec.strata->size();) {
+    const std::size_t end = std::min(spec.strata->find(',', at), spec.strata->size());
+    const std::string typed(trimmed(std::string_view(*spec.strata).substr(at, end - at)));
+    const std::string& name = layout.names[require_column(layout, typed, option::strata)];
+    if (std::ranges::count(columns, name) == 0) columns.push_back(name);
+    at = end + 1;
+  }
+  return columns;
+}
+
 void require_distinct_roles(const Selection& selection) {
   const Response& response = selection.response;
   std::set<std::string> seen;
   const std::vector<std::string> grouping = selection.formula.grouping_columns();
-  if (const auto& strata = response.strata;
-      strata && (std::ranges::count(selection.formula.named, *strata) > 0 || strata == selection.target ||
-                 strata == response.weights || strata == response.offset)) {
+  for (const std::string& name : response.strata_columns) {
+    if (std::ranges::count(selection.formula.named, name) == 0 && name != selection.target &&
+        name != response.weights && name != response.offset)
+      continue;
     fail(Fault::usage, "{} is named in {}, so it cannot also be the outcome, a predictor, the weight or the offset.",
-         quote(*strata), option::strata);
+         quote(name), option::strata);
   }
   for (const auto& role : {selection.target, response.trials, response.weights, response.offset}) {
     if (!role) continue;
@@ -107,8 +157,12 @@ void require_distinct_roles(const Selection& selection) {
       fail(Fault::usage, "{} can be only one of the outcome, {}, {} and {}.", quote(*role), option::trials,
            option::weights, option::offset);
     }
-    if (std::ranges::count(selection.formula.named, *role) + std::ranges::count(grouping, *role) > 0) {
-      fail(Fault::usage, "{}: {} is the outcome, a count or the offset, so it cannot be a predictor.", option::formula,
+    if (role == response.offset) {
+      if (std::ranges::count(grouping, *role) + std::ranges::count(selection.formula.categorical, *role) > 0)
+        fail(Fault::usage, "{}: {} is the offset, so it cannot be a factor or a group. Copy the column.",
+             option::formula, quote(*role));
+    } else if (std::ranges::count(selection.formula.named, *role) + std::ranges::count(grouping, *role) > 0) {
+      fail(Fault::usage, "{}: {} is the outcome or a count, so it cannot be a predictor.", option::formula,
            quote(*role));
     }
   }
@@ -127,9 +181,11 @@ Selection::Selection(const ModelSpec& spec, const FileLayout& layout, Notes& not
     fail(Fault::usage, "{} is {} but the formula's outcome is {}.", option::target, quote(*target),
          quote(*formula.target));
   }
-  response.family = spec.whole_family();
+  response.family = spec.whole_family(!formula.strata.empty());
   response.link = spec.link;
-  response.strata = resolve(spec.strata, option::strata);
+  response.strata_columns = strata_columns(spec, formula, layout);
+  if (!response.strata_columns.empty()) response.strata = joined(response.strata_columns, ",");
+  unscaled_priors = spec.unscaled_priors;
   response.trials = resolve(spec.trials, option::trials);
   response.weights = resolve(spec.weights, option::weights);
   response.offset = resolve(spec.offset, option::offset);
@@ -170,11 +226,13 @@ Selection::Selection(const ModelSpec& spec, const FileLayout& layout, Notes& not
     }
   }
 
+  note_dot_unlike_r(*this, ignored, notes);
+
   std::set<std::string> repeated;
   for (const std::size_t column : layout.repeats) repeated.insert(layout.names[column]);
   for (const std::string& name : layout.names) {
     if (std::ranges::count(grouping, name) > std::ranges::count(formula.named, name)) continue;
-    if (name == response.strata) {
+    if (response.names_sets(name)) {
       requests.push_back({.name = name, .type = ColumnType::text, .is_grouping = true});
     } else if (has_role(name)) {
       const bool is_count = name != target || response.trials;
@@ -190,6 +248,14 @@ Selection::Selection(const ModelSpec& spec, const FileLayout& layout, Notes& not
   }
   for (const std::string& name : grouping)
     requests.push_back({.name = name, .type = ColumnType::text, .is_grouping = true});
+  if (!response.strata) return;
+  std::set<std::string> requested;
+  for (const ColumnRequest& request : requests) requested.insert(request.name);
+  for (const std::string& name : layout.names) {
+    if (name.empty() || repeated.contains(name) || requested.contains(name)) continue;
+    bystanders.insert(name);
+    requests.push_back({name, ColumnType::text, true});
+  }
 }
 
 std::vector<Product> choose_terms(const Table& table, const OutcomeReader& outcomes, const Selection& selection,
@@ -209,15 +275,18 @@ std::vector<Product> choose_terms(const Table& table, const OutcomeReader& outco
     notes.push_back(message("left out {}. Naming a column in {}{} keeps it.", listed(left_out, 12), option::formula,
                             if_offered(option::categorical, message(" or {}", option::categorical))));
   }
-  if (const auto term = interaction_without_margins(selection.formula, dot))
-    notes.push_back(note_on_margins(table, *term));
-  return expand_terms(selection.formula, dot);
+  std::vector<Product> terms = expand_terms(selection.formula, dot);
+  note_added_terms(table, selection.formula, dot, terms, notes);
+  note_bare_powers(selection.formula, notes);
+  return terms;
 }
 
 std::vector<Product> with_slopes(std::vector<Product> terms, const Formula& formula) {
   for (const GroupSpec& group : formula.groups) {
-    for (const Factor& slope : group.slopes) {
-      if (std::ranges::count(terms, Product{slope}) == 0) terms.push_back({slope});
+    for (const Product& slope : group.slopes) {
+      for (const Factor& factor : slope) {
+        if (std::ranges::count(terms, Product{factor}) == 0) terms.push_back({factor});
+      }
     }
   }
   return terms;
@@ -230,8 +299,8 @@ std::map<std::size_t, bool> columns_used(const Table& table, const std::vector<P
   std::map<std::size_t, bool> used;
   for (std::size_t i = 0; i < table.columns.size(); ++i) {
     const TableColumn& column = table.columns[i];
-    const bool is_held = (column.is_grouping && column.name != response.strata) || held.contains(column.name);
-    if (!is_held && !(column.is_computed() && column.name == response.offset)) continue;
+    const bool is_held = (column.is_grouping && !response.names_sets(column.name)) || held.contains(column.name);
+    if (!is_held && column.name != response.offset) continue;
     used[i] = !is_held;
     for (const std::size_t source : column.sources) used.emplace(source, true);
   }

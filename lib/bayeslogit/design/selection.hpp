@@ -23,11 +23,13 @@ struct Selection {
   std::set<std::string> named;
   std::set<std::string> categorical;  // by a flag or the formula
   std::map<std::string, std::string> references;
+  std::vector<std::optional<std::string>> unscaled_priors;  // as in the ModelSpec
+  std::set<std::string> bystanders;  // read only to see whether they would split the matched sets
   std::vector<ColumnRequest> requests;
 
   bool has_role(const std::string& column) const {
     return column == target || column == response.trials || column == response.weights || column == response.offset ||
-           column == response.strata;
+           response.names_sets(column) || bystanders.contains(column);
   }
 };
 
@@ -35,11 +37,11 @@ struct Selection {
 std::vector<Product> choose_terms(const Table& table, const OutcomeReader& outcomes, const Selection& selection,
                                   Notes& notes);
 
-// Those terms, and after them the slopes of the group terms that are not among them.
+// Those terms, and after them the factors of the groups' slopes that are not among them.
 std::vector<Product> with_slopes(std::vector<Product> terms, const Formula& formula);
 
 // The positions of the columns that the model needs, each with whether it is auxiliary: no term holds it, but it feeds
-// a derived column or is a derived offset.
+// a derived column or is the offset.
 std::map<std::size_t, bool> columns_used(const Table& table, const std::vector<Product>& terms,
                                          const Response& response);
 

@@ -83,12 +83,11 @@ std::optional<std::string> why_unanswerable(const Dataset& data, const RiskQuest
   const Encoding& encoding = data.encoding;
   if (std::ranges::none_of(question.front(), [&](const Edit& edit) { return feeds_derived(encoding, edit.column); }))
     return std::nullopt;
-  const ColumnEditor editor(encoding, Layout(encoding), data.bindings, question.front());
+  const ColumnEditor editor(data, Layout(encoding), question.front());
   ColumnEditor::Scratch scratch;
   std::vector<double> stored;
   for (std::size_t b = 0; b < data.table.blocks.size() && scratch.undefined.empty(); ++b) {
     const TableBlock block = data.table.load(b, stored);
-    editor.load(block, scratch);
     for (const Scenario& scenario : question) editor.edit(block, scenario, scratch);
   }
   return scratch.undefined.empty() ? std::nullopt : std::optional(scratch.undefined);
@@ -110,8 +109,15 @@ RiskAnswers average_risks(const Dataset& data, const Subgroups& subgroups, const
   const bool is_crowded = subgroups.size() > (data.totals.rows_used > many_rows ? many_subgroups / 4 : many_subgroups);
 
   const Stream stream{options.seed};
+  const auto regroups = [&](const RiskQuestion& question) {
+    return std::ranges::any_of(question.front(), [&](const Edit& edit) {
+      return std::ranges::any_of(data.encoding.groups,
+                                 [&](const GroupTerm& term) { return groups_by(data.encoding, term, edit.column); });
+    });
+  };
   const WeightDraws draws(data.encoding, posterior, is_crowded ? std::min<Index>(options.draws, 1'000) : options.draws,
-                          stream / 0, context);
+                          std::ranges::any_of(questions, regroups) ? ColumnEditor::spare_levels : 0, stream / 0,
+                          context);
   RiskAnswers result{std::vector<RiskAnswer>(questions.size())};
   result.effort.draws = draws.count();
   const double work_per_draw =

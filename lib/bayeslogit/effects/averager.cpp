@@ -20,11 +20,11 @@ std::vector<RowValues> odds_against(const std::vector<RowValues>& log_odds, std:
 }
 
 // The first row's linear predictor under each column of `weights`.
-Vector first_predictors(const FeatureBlock& block, const Matrix& weights) {
+Vector first_predictors(const RowBlock& block, const Matrix& weights) {
   Vector predictors(weights.cols());
   RowValues a;
   for (Index i = 0; i < weights.cols(); ++i) {
-    multiply(block, weights.col(i).data(), a);
+    linear_predictors(block, weights.col(i).data(), a);
     predictors[i] = a[0];
   }
   return predictors;
@@ -57,8 +57,9 @@ Averager::Averager(const Dataset& data, const Subgroups& subgroups, const Weight
       questions_(std::move(questions)),
       cells_(std::ssize(risk_classes(data.response)) * std::ssize(subgroups)) {
   for (const RiskQuestion* question : questions_) {
-    std::optional<ColumnEditor>& editor = editors_.emplace_back();
-    if (!question->front().empty()) editor.emplace(data.encoding, encoder_.layout(), data.bindings, question->front());
+    const Scenario& pattern = question->front();
+    editors_.push_back(pattern.empty() ? nullptr
+                                       : std::make_unique<ColumnEditor>(data, encoder_.layout(), pattern, population));
     scenarios_ += std::ssize(*question);
   }
 }
@@ -208,9 +209,9 @@ void Averager::sum_block(const TableBlock& table, Index first, Index draws, Scra
         add_shifted(whole, whole_odds, scenario.front().value * own.row(0));
       continue;
     }
-    const RowBlock& as_it_is = editor.load(table, scratch.edited);
+    const RowBlock& as_it_is = editor.edit(table, {}, scratch.edited);
     for (Index i = 0; i < weights.cols(); ++i) {
-      multiply(as_it_is, own.col(i).data(), rest[i]);
+      linear_predictors(as_it_is, own.col(i).data(), rest[i]);
       for (std::size_t n = 0; n < padded(table.rows); ++n) rest[i][n] = whole[i][n] - rest[i][n];
     }
     if (editor.makes_rows_alike()) {
@@ -223,9 +224,9 @@ void Averager::sum_block(const TableBlock& table, Index first, Index draws, Scra
     }
     for (const Scenario& scenario : *questions_[q]) {
       const RowBlock& edited = editor.edit(table, scenario, scratch.edited);
-      editor.move_slopes(scratch.edited, scratch.groups);
+      editor.regroup(scratch.edited, scratch.groups);
       add_scenario([&](Index i, RowValues& a) {
-        multiply(edited, own.col(i).data(), a);
+        linear_predictors(edited, own.col(i).data(), a);
         for (std::size_t n = 0; n < padded(table.rows); ++n) a[n] += rest[i][n];
       });
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include "bayeslogit/effects/average_risk.hpp"
 #include "bayeslogit/effects/column_editor.hpp"
 #include "bayeslogit/effects/row_sample.hpp"
@@ -32,8 +33,8 @@ class Averager {
   const WeightDraws& draws_;
   bool population_;
   std::vector<const RiskQuestion*> questions_;
-  std::vector<std::optional<ColumnEditor>> editors_;  // empty for a question without edits
-  Index cells_;                                       // classes × subgroups
+  std::vector<std::unique_ptr<const ColumnEditor>> editors_;  // null for a question without edits
+  Index cells_;                                               // classes × subgroups
   Index scenarios_ = 0;
 };
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include <set>
 #include <utility>
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
+#include "bayeslogit/effects/column_editor.hpp"
 #include "bayeslogit/effects/options.hpp"
 #include "bayeslogit/table/number.hpp"
 
@@ -82,6 +84,10 @@ PosedMove pose(const Encoding& encoding, const Move& move) {
   const std::size_t c = move.column;
   const InputColumn& column = encoding.columns[c];
   const ColumnStats& spread = column.spread;
+  if (!move.ends && !move.step && !column.varies()) {
+    fail(Fault::usage, "{} has only one value in training. Say where it should go, as in {}.", quote(column.name),
+         quote(column.name + "=FROM..TO"));
+  }
   if (!column.is_categorical() && !move.ends && (move.step || !spread.two_valued)) {
     if (move.step) require_defined(encoding, c, *move.step);
     const double step = move.step.value_or(round_step(spread));
@@ -98,7 +104,7 @@ PosedMove pose(const Encoding& encoding, const Move& move) {
   PosedMove posed;
   for (const double value : values) {
     if (move.ends) require_value_defined(encoding, c, value);
-    posed.edits.push_back({c, move.ends ? Edit::Kind::set : Edit::Kind::set_known, value});
+    posed.edits.push_back({c, Edit::Kind::set, value});
     if (posed.edits.size() == 1) continue;
     Effect effect{column.name, c, {}, value_text(column, values.front()), value_text(column, value)};
     if (column.is_categorical()) {
@@ -177,6 +183,41 @@ std::vector<std::size_t> movable_columns(const Encoding& encoding) {
     }
   }
   return columns;
+}
+
+std::vector<std::size_t> settable_columns(const Encoding& encoding) {
+  std::vector<std::size_t> columns = movable_columns(encoding);
+  std::set<std::string_view> names;
+  for (const std::size_t c : columns) names.insert(encoding.columns[c].name);
+  for (std::size_t c = 0; c < encoding.read_columns(); ++c) {
+    if (names.insert(encoding.columns[c].name).second) columns.push_back(c);
+  }
+  return columns;
+}
+
+bool modifies(const Encoding& encoding, std::size_t modifier, std::size_t column) {
+  if (encoding.columns[modifier].name == encoding.columns[column].name) {
+    const auto bends = [&](const Variable& variable) {
+      return variable.column == column && variable.transform != Transform::none &&
+             variable.transform != Transform::missing;
+    };
+    if (feeds_derived(encoding, column) || std::ranges::any_of(encoding.variables, bends)) return true;
+  }
+  const auto joins = [&](const Term& term) {
+    return uses_column(encoding, term, column) && uses_column(encoding, term, modifier) && column != modifier;
+  };
+  const auto derives = [&](const InputColumn& derived) {
+    return std::ranges::count(derived.sources, column) > 0 && std::ranges::count(derived.sources, modifier) > 0;
+  };
+  const auto joins_in_groups = [&](const GroupTerm& term) {
+    const auto is_in = [&](const GroupSlope& slope, std::size_t c) {
+      return groups_by(encoding, term, c) || uses_column(encoding, term_of(slope), c);
+    };
+    const auto has_both = [&](const GroupSlope& slope) { return is_in(slope, column) && is_in(slope, modifier); };
+    return has_both({}) || std::ranges::any_of(term.slopes, has_both);
+  };
+  return std::ranges::any_of(encoding.terms, joins) || std::ranges::any_of(encoding.columns, derives) ||
+         std::ranges::any_of(encoding.groups, joins_in_groups);
 }
 
 Effects average_effects(const Dataset& data, const Subgroups& subgroups, const Posterior& posterior,

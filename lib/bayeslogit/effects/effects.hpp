@@ -47,6 +47,7 @@ struct Effects {
   std::vector<Effect> effects;
   std::vector<Effect> differences;  // of each subgroup's effect against that of the first
   std::vector<Setting> first_subgroup;
+  std::vector<std::string> cautions;  // for each column of the subgroups that cannot modify some effect
   RiskEffort effort;
   std::vector<std::string> omitted;  // for each default move that a derived column rules out: the column, and why
 };
@@ -74,6 +75,12 @@ std::string value_text(const InputColumn& column, double value);
 
 // The columns of the file that some term depends on, in the order of their first terms.
 std::vector<std::size_t> movable_columns(const Encoding& encoding);
+
+// Those, and after them the file's other columns that reach a prediction: in an offset, in a slope or as a group.
+std::vector<std::size_t> settable_columns(const Encoding& encoding);
+
+// Whether the model lets a column's effect on the linear predictor depend on the value of `modifier`.
+bool modifies(const Encoding& encoding, std::size_t modifier, std::size_t column);
 
 // Both fail if a step or a value takes a row to where a term is undefined.
 Effects average_effects(const Dataset& data, const Subgroups& subgroups, const Posterior& posterior,

@@ -78,7 +78,7 @@ struct Named {
 };
 
 Named read_named(const Encoding& encoding, const std::string& typed) {
-  const std::vector<std::size_t> movable = movable_columns(encoding);
+  const std::vector<std::size_t> movable = settable_columns(encoding);
   std::vector<std::string> names;
   names.reserve(movable.size());
   for (const std::size_t c : movable) names.push_back(encoding.columns[c].name);
@@ -87,12 +87,7 @@ Named read_named(const Encoding& encoding, const std::string& typed) {
     if (const auto found = find_name(names, unquoted(typed.substr(0, end))))
       return {movable[*found], end == typed.size() ? std::nullopt : std::optional(typed.substr(end + 1))};
   }
-  const std::string name = typed.substr(0, typed.find('='));
-  if (std::ranges::any_of(encoding.columns,
-                          [&](const InputColumn& column) { return column.is_grouping && column.name == name; }))
-    fail(Fault::usage, "{} names groups, and each row keeps its own. For a result in each group, use {} {}.",
-         quote(name), option::by, printable(name));
-  refuse_column(encoding, names, name);
+  refuse_column(encoding, names, typed.substr(0, typed.find('=')));
 }
 
 // A level may hold dots too, so the first split into two values is taken.
@@ -113,12 +108,19 @@ std::array<double, 2> read_ends(const InputColumn& column, const std::string& te
 Move parse_move(const Encoding& encoding, const std::string& typed) {
   const auto [c, text] = read_named(encoding, typed);
   const InputColumn& column = encoding.columns[c];
+  if (column.is_grouping && (!text || text->find("..") == std::string::npos)) {
+    fail(Fault::usage,
+         "{} names groups, which have no reference level. For a result in each group, use {} {}. To move every row "
+         "from one group to another, write {}.",
+         quote(column.name), option::by, printable(column.name), quote(column.name + "=FROM..TO"));
+  }
   if (!text) return {c};
   const bool is_level = column.is_categorical() && find_value(column, *text);
-  if (!is_level && text->find("..") != std::string::npos) return {.column = c, .ends = read_ends(column, *text)};
+  if ((!is_level || column.is_grouping) && text->find("..") != std::string::npos)
+    return {.column = c, .ends = read_ends(column, *text)};
   if (!column.is_categorical()) return {c, read_step(column, *text)};
   const auto level = static_cast<std::size_t>(require_value(column, *text));
-  if (level == 0) {
+  if (level == 0 && column.varies()) {
     fail(Fault::usage, "{} is the reference level of {}. Name another level, or say what to compare it with, as in {}.",
          quote(*text), quote(column.name), quote(column.name + "=" + column.levels[1] + ".." + column.levels[0]));
   }

@@ -132,8 +132,8 @@ RiskQuestion question_of(const RiskCurve& curve) {
   RiskQuestion question;
   for (std::size_t p = 0; p < std::max<std::size_t>(curve.partner_values.size(), 1); ++p) {
     for (const double value : values) {
-      question.push_back({{curve.column, Edit::Kind::set_known, value}});
-      if (curve.partner) question.back().push_back({*curve.partner, Edit::Kind::set_known, curve.partner_values[p]});
+      question.push_back({{curve.column, Edit::Kind::set, value}});
+      if (curve.partner) question.back().push_back({*curve.partner, Edit::Kind::set, curve.partner_values[p]});
     }
   }
   return question;

@@ -25,6 +25,7 @@ struct Risk {
   double upper = 0;
   double p_positive = 0;  // that it exceeds 0, or that a ratio exceeds 1
   std::optional<double> p_above;
+  double median = 0;  // unlike the mean, that of a ratio is the reciprocal of that of the opposite ratio
 };
 
 // `scale` is empty for a risk itself.

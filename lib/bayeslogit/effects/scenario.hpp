@@ -8,9 +8,8 @@ namespace bayeslogit {
 // What is done to one column in every row.
 struct Edit {
   enum class Kind {
-    raise,      // by `value`; a missing number rises from its imputed mean, and still counts as missing
-    set_known,  // to `value`; a missing number likewise still counts as missing
-    set,        // to `value`, which no row then lacks
+    raise,  // by `value`; a missing number rises from its imputed mean, and still counts as missing
+    set,    // to `value`, which no row then lacks
   };
 
   std::size_t column = 0;  // of the encoding

@@ -7,20 +7,20 @@ namespace bayeslogit {
 
 namespace {
 
-void add_new_levels(const Encoding& encoding, Stream stream, WeightDraws& draws) {
+void add_new_levels(const Encoding& encoding, Index spare_levels, Stream stream, WeightDraws& draws) {
   std::vector<LevelRange> wider;
   Index size = 0;
   for (const GroupTerm& term : encoding.groups)
-    size = wider.emplace_back(LevelRange{size, term.levels(), term.effects()}).end();
+    size = wider.emplace_back(LevelRange{size, term.levels() + spare_levels, term.effects()}).end();
   if (size == draws.first_fixed) return;
   const Index fixed = draws.weights.rows() - draws.first_fixed;
   Matrix weights = Matrix::Zero(size + fixed, draws.weights.cols());
   weights.bottomRows(fixed) = draws.weights.bottomRows(fixed);
-  Random random(stream);
   for (std::size_t t = 0; t < wider.size(); ++t) {
     const LevelRange& known = draws.ranges[t];
     weights.middleRows(wider[t].start, known.size()) = draws.weights.middleRows(known.start, known.size());
     for (Index s = 0; s < draws.count(); ++s) {
+      Random random(stream / t / s);
       const Matrix root = draws.covariances[s][t].llt().matrixL();
       const Matrix effects = root.lazyProduct(random.normals(known.effects, wider[t].levels - known.levels));
       std::copy_n(effects.data(), effects.size(), weights.col(s).data() + wider[t].first_of(known.levels));
@@ -33,8 +33,8 @@ void add_new_levels(const Encoding& encoding, Stream stream, WeightDraws& draws)
 
 }  // namespace
 
-WeightDraws::WeightDraws(const Encoding& encoding, const Posterior& posterior, Index most, Stream stream,
-                         const Context& context) {
+WeightDraws::WeightDraws(const Encoding& encoding, const Posterior& posterior, Index most, Index spare_levels,
+                         Stream stream, const Context& context) {
   const GroupPosterior* groups = posterior.groups.get();
   const Index size = groups ? groups->mean.size() : posterior.gaussian.size();
   const Index wanted = size > 256 ? std::min<Index>(most, 1'000) : most;
@@ -52,7 +52,7 @@ WeightDraws::WeightDraws(const Encoding& encoding, const Posterior& posterior, I
     covariances.push_back(groups->covariances);
     first_fixed = groups->group_size();
     ranges = groups->ranges;
-    add_new_levels(encoding, stream / 1, *this);
+    add_new_levels(encoding, spare_levels, stream / 1, *this);
     return;
   }
   const Index draws = posterior.has_draws() ? std::min(wanted, posterior.draws.cols()) : wanted;

@@ -9,8 +9,10 @@ namespace bayeslogit {
 
 // Draws from a posterior, one a column, and after them their mean.
 struct WeightDraws {
-  // The encoding's group terms may have levels that the posterior lacks. Each draws its effects from their prior.
-  WeightDraws(const Encoding& encoding, const Posterior& posterior, Index most, Stream stream, const Context& context);
+  // The encoding's group terms may have levels that the posterior lacks. Each draws its effects from their prior, and
+  // so do the `spare_levels` that follow them.
+  WeightDraws(const Encoding& encoding, const Posterior& posterior, Index most, Index spare_levels, Stream stream,
+              const Context& context);
 
   Index count() const { return weights.cols() - 1; }
 

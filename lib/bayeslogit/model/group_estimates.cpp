@@ -1,5 +1,6 @@
 #include "bayeslogit/model/group_estimates.hpp"
 
+#include <map>
 #include "bayeslogit/design/groups/names.hpp"
 #include "bayeslogit/likelihood/binomial.hpp"
 #include "bayeslogit/linalg/blocked/selected_inverse.hpp"
@@ -17,6 +18,19 @@ Interval interval_of_draws(Vector draws, double level) {
   return {sd == 0 ? draws[0] : mean, sd, quantile(values, (1 - level) / 2), quantile(values, (1 + level) / 2)};
 }
 
+// For each draw, the mean over the rows of zᵀΣz. `spreads` has the term's sds and then its correlations.
+Eigen::ArrayXd mean_variance(const GroupTerm& term, const Matrix& spreads) {
+  const auto row = [&](Index i) { return spreads.row(i).transpose().array(); };
+  if (term.moments.empty()) return row(0).square() * (term.has_intercept ? 1.0 : 0.0);
+  const Index effects = term.effects();
+  Eigen::ArrayXd sum = Eigen::ArrayXd::Zero(spreads.cols());
+  for (Index i = 0, correlation = effects; i < effects; ++i) {
+    sum += term.moments[i * effects + i] * row(i).square();
+    for (Index j = 0; j < i; ++j) sum += 2 * term.moments[i * effects + j] * row(correlation++) * row(i) * row(j);
+  }
+  return sum;
+}
+
 }  // namespace
 
 std::vector<SpreadEstimate> estimate_spreads(const Model& model, double level) {
@@ -24,15 +38,18 @@ std::vector<SpreadEstimate> estimate_spreads(const Model& model, double level) {
   if (!model.posterior.groups) return estimates;
   const Matrix& spreads = model.posterior.groups->spreads;
   Eigen::ArrayXd total = Eigen::ArrayXd::Constant(spreads.cols(), model.response.link->latent_variance());
-  std::vector<std::pair<std::size_t, Index>> intercepts;
+  // For each grouping: the place of its first estimate, and its variance.
+  std::map<std::vector<std::size_t>, std::pair<std::size_t, Eigen::ArrayXd>> groupings;
   Index row = 0;
   for (std::size_t t = 0; t < model.encoding.groups.size(); ++t) {
     const GroupTerm& term = model.encoding.groups[t];
     const std::vector<GroupEffect> effects = group_effects(model.encoding, term);
     const std::vector<std::string> names = spread_names(model.encoding, term);
-    if (term.has_intercept) {
-      intercepts.emplace_back(estimates.size(), row);
-      total += spreads.row(row).transpose().array().square();
+    if (term.has_intercept || !term.moments.empty()) {
+      const Eigen::ArrayXd variance = mean_variance(term, spreads.middleRows(row, std::ssize(names)));
+      const auto [entry, is_new] = groupings.try_emplace(term.columns, estimates.size(), variance);
+      if (!is_new) entry->second.second += variance;
+      total += variance;
     }
     for (std::size_t i = 0; i < names.size(); ++i, ++row) {
       const bool is_sd = i < effects.size();
@@ -41,8 +58,7 @@ std::vector<SpreadEstimate> estimate_spreads(const Model& model, double level) {
         estimates.push_back({names[i], t, interval_of_draws(spreads.row(row) / unit, level), is_sd, unit});
     }
   }
-  for (const auto& [place, own] : intercepts)
-    estimates[place].icc = (spreads.row(own).transpose().array().square() / total).mean();
+  for (const auto& [columns, own] : groupings) estimates[own.first].icc = (own.second / total).mean();
   return estimates;
 }
 

@@ -20,7 +20,8 @@ struct SpreadEstimate {
   Interval value;
   bool is_sd = true;
   double unit = 1;  // times this, a slope's sd is on the scale of its prior
-  // Of an intercept: its share of the variance on the latent scale, with any slope variables at their means.
+  // On the first sd of a grouping: the share of the variance on the latent scale that its terms bring, averaged over
+  // the rows (Johnson 2014).
   std::optional<double> icc;
 };
 std::vector<SpreadEstimate> estimate_spreads(const Model& model, double level);

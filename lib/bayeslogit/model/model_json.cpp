@@ -59,6 +59,7 @@ static void from_json(const nlohmann::json& in, Term& term) {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnStats, origin, mean, sd, least, greatest, two_valued)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spline, knots, mixing)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Polynomial, centre, shifts, ratios)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Response, target, positive, negative, pooled, trials, weights, offset)
 
@@ -87,6 +88,8 @@ Json describe(const Response& response) {
   if (response.family != Family::binomial) json["family"] = name_of(response.family);
   if (response.has_classes()) json.update({{"classes", response.classes}, {"shown_classes", response.shown_classes}});
   if (response.strata) json["strata"] = *response.strata;
+  if (response.strata_columns.size() > 1) json["strata_columns"] = response.strata_columns;
+  if (response.weights_count_sets) json["weights_count_sets"] = true;
   if (response.trials_are_non_events) json["trials_are_non_events"] = true;
   if (response.holds_proportions) json["holds_proportions"] = true;
   if (!response.positives.empty()) json["positives"] = response.positives;
@@ -99,7 +102,13 @@ Response response_from(const Json& json) {
   response.holds_proportions = json.value("holds_proportions", false);
   response.positives = json.value("positives", response.positives);
   if (json.contains("family")) response.family = enum_from<Family>(json.at("family"), family_names, "family");
-  if (response.family == Family::matched) response.strata = json.at("strata").get<std::string>();
+  if (response.family == Family::matched) {
+    response.strata = json.at("strata").get<std::string>();
+    response.strata_columns = json.value("strata_columns", std::vector{*response.strata});
+    response.weights_count_sets = json.value("weights_count_sets", false) && response.weights;
+    const std::set distinct(response.strata_columns.begin(), response.strata_columns.end());
+    require(!distinct.empty() && distinct.size() == response.strata_columns.size(), "the strata are out of range");
+  }
   if (response.has_classes()) {
     json.at("classes").get_to(response.classes);
     json.at("shown_classes").get_to(response.shown_classes);
@@ -187,6 +196,7 @@ Json describe(const Variable& variable) {
   if (variable.transform != Transform::none) json["spread"] = variable.spread;
   if (variable.transform == Transform::power) json["exponent"] = variable.exponent;
   if (variable.transform == Transform::spline) json["spline"] = variable.spline;
+  if (variable.polynomial) json["polynomial"] = *variable.polynomial;
   return json;
 }
 
@@ -199,6 +209,12 @@ Variable variable_from(const Json& json, const std::vector<InputColumn>& columns
   require(variable.transform == Transform::none || !column.is_categorical(), "a function of levels");
   require(column.levels.size() != 1, "a variable with one level");
   require(!column.is_grouping, "a variable of a grouping column");
+  if (json.contains("polynomial")) {
+    const Polynomial& polynomial = variable.polynomial.emplace(json.at("polynomial").get<Polynomial>());
+    require(variable.transform == Transform::power && std::ssize(polynomial.shifts) == variable.exponent &&
+                std::ssize(polynomial.ratios) == variable.exponent,
+            "a power and its polynomial disagree");
+  }
   const std::size_t knots = variable.spline.knots.size();
   require(variable.transform != Transform::spline ||
               (knots >= fewest_knots && knots <= most_knots && variable.spline.mixing.size() == knots * (knots - 2)),
@@ -224,12 +240,16 @@ Json describe(const GroupTerm& term, const CovariancePrior& prior) {
   Json json{{"columns", term.columns},
             {"intercept", term.has_intercept},
             {"correlated", term.correlated},
+            {"centred", term.is_centred},
             {"slopes", Json::array()},
+            {"moments", term.moments},
             {"rows", term.rows},
             {"cells", term.cells},
             {"priors", Json::array()}};
-  for (const GroupSlope& slope : term.slopes)
-    json["slopes"].push_back({{"variable", slope.variable}, {"level", slope.level}});
+  for (const GroupSlope& slope : term.slopes) {
+    Json& parts = json["slopes"].emplace_back(Json::array());
+    for (const auto [variable, level] : slope.parts) parts.push_back({{"variable", variable}, {"level", level}});
+  }
   for (const SdPrior& sd : prior.sds)
     json["priors"].push_back({{"kind", SdPrior::kind_names[static_cast<std::size_t>(sd.kind)]}, {"scale", sd.scale}});
   return json;
@@ -239,18 +259,26 @@ GroupTerm group_from(const Json& json, const Encoding& encoding) {
   const auto index_below = [](const Json& value, std::size_t count) {
     return whole_from(value, static_cast<double>(count) - 1);
   };
-  GroupTerm term{.has_intercept = json.at("intercept"), .correlated = json.at("correlated")};
+  GroupTerm term{.has_intercept = json.at("intercept"),
+                 .correlated = json.at("correlated"),
+                 .is_centred = json.value("centred", true),
+                 .moments = json.value("moments", std::vector<double>())};
   for (const Json& column : json.at("columns"))
     require(encoding.columns[term.columns.emplace_back(index_below(column, encoding.columns.size()))].is_grouping,
             "a group without its column");
   for (const Json& slope : json.at("slopes")) {
-    const std::size_t variable = index_below(slope.at("variable"), encoding.variables.size());
-    term.slopes.push_back(
-        {variable, static_cast<std::int32_t>(index_below(
-                       slope.at("level"), std::max<std::size_t>(encoding.column_of(variable).levels.size(), 1)))});
+    std::vector<GroupSlope::Part>& parts = term.slopes.emplace_back().parts;
+    for (const Json& part : slope.is_array() ? slope : Json::array({slope})) {  // before format 3, a single part
+      const std::size_t variable = index_below(part.at("variable"), encoding.variables.size());
+      const std::size_t levels = std::max<std::size_t>(encoding.column_of(variable).levels.size(), 1);
+      parts.push_back({variable, static_cast<std::int32_t>(index_below(part.at("level"), levels))});
+    }
+    require(!parts.empty(), "a slope of nothing");
   }
   require(!term.columns.empty() && term.effects() > 0 && std::cmp_less_equal(term.effects(), most_group_effects),
           "a group's effects are out of range");
+  require(term.moments.empty() || std::ssize(term.moments) == term.effects() * term.effects(),
+          "a group's moments and effects disagree");
   for (const Json& count : json.at("rows")) term.rows.push_back(whole_from(count));
   const auto levels_of = [&](std::size_t i) {
     return encoding.columns[term.columns[i % term.columns.size()]].levels.size();

@@ -64,7 +64,7 @@ bool PlainRowScorer::set_unusual(std::size_t input, double x) {
     return found != levels_[input].of_number.end();
   }
   if (!std::isfinite(x) || readers_[input].is_missing(x)) return false;
-  if (input == encoding_.columns.size()) return true;  // the offset
+  if (job_.shared.is_only_offset(input)) return true;
   const InputColumn& column = encoding_.columns[input];
   if (x < column.spread.least || x > column.spread.greatest) out_of_range_.push_back(input);
   return !lacks_percent_sign(column, x);

@@ -230,26 +230,31 @@ void Scorer::vet_new_levels(const PlaceOf& place_of) {
   if (remarks_.size() > count) order_remarks();
 }
 
-// The variance of the log-odds overflows from about 1e154 sds on. The row's largest value out of range takes the blame.
+// The variance of the log-odds overflows from about 1e154 sds on. The row's largest value out of range takes the
+// blame, or else its offset.
 void Scorer::remark_on_overflow(const PlaceOf& place_of) {
-  if (!job_.notes_bad_rows || (!shared_.predictor && !shared_.class_predictor)) return;
+  if (!shared_.predictor && !shared_.class_predictor) return;
   const std::size_t count = remarks_.size();
-  for (std::size_t n = 0, i = 0; i < count; ++n) {
+  for (std::size_t n = 0, i = 0; n < block_.rows; ++n) {
     const double p = shared_.predictor ? predictions_.p[n] : class_predictions_.p(static_cast<Index>(n), 0);
-    const bool overflows = std::isnan(p) && !std::isnan(offset_[n]);
-    std::optional<std::size_t> largest;
+    if (!std::isnan(p) || std::isnan(offset_[n])) continue;
     const auto size_of = [&](std::size_t input) {
       return shared_.is_categorical(input) ? 0 : std::abs(block_.numbers(input)[n]);
     };
-    for (; i < count && remarks_[i].row == n; ++i) {
-      if (!overflows || remarks_[i].kind != Remark::out_of_range) continue;
-      if (!largest || size_of(remarks_[i].input) > size_of(*largest)) largest = remarks_[i].input;
+    std::optional<std::size_t> largest = shared_.offset;
+    for (; i < count && remarks_[i].row <= n; ++i) {
+      const RowRemark& remark = remarks_[i];
+      if (remark.row == n && remark.kind == Remark::out_of_range &&
+          (!largest || size_of(remark.input) >= size_of(*largest)))
+        largest = remark.input;
     }
     if (!largest) continue;
     const Message fault = message(
         "{}, column {}: the value is so far out of the training range that the prediction overflows. Correct it.",
         place_of(n), quote(shared_.inputs[*largest]));
-    remarks_.push_back({n, Remark::unreadable, *largest, {}, std::make_shared<Message>(fault)});
+    remarks_.push_back(job_.notes_bad_rows
+                           ? RowRemark{n, Remark::unreadable, *largest, {}, std::make_shared<Message>(fault)}
+                           : RowRemark{n, Remark::out_of_range, *largest});
   }
   if (remarks_.size() > count) order_remarks();
 }
@@ -307,14 +312,15 @@ void Scorer::require_percent_signs(std::size_t input, const std::function<bool(s
 void Scorer::remark_on_numbers(std::size_t input, bool has_missing, const PlaceOf& place_of) {
   const Encoding& encoding = shared_.model.encoding;
   const double* values = block_.numbers(input);
-  const bool is_offset = input == encoding.columns.size();
+  const bool is_offset = input == shared_.offset;
   const bool needs_value = is_offset || !encoding.columns[input].is_auxiliary;
   for (std::size_t n = 0; has_missing && needs_value && n < block_.rows; ++n) {
     if (std::isnan(values[n]))
       remarks_.push_back({n, encoding.imputes && !is_offset ? Remark::imputed : Remark::missing, input});
   }
-  if (is_offset) return;
+  if (input == encoding.columns.size()) return;
   bindings_[input].has_missing = has_missing;
+  if (shared_.is_only_offset(input)) return;
   const ColumnStats& trained = encoding.columns[input].spread;
   const auto all = Eigen::ArrayXd::Map(values, static_cast<Index>(block_.rows));
   if (!has_missing && all.minCoeff() >= trained.least && all.maxCoeff() <= trained.greatest) return;

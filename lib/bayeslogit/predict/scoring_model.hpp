@@ -43,6 +43,10 @@ struct ScoringModel {
   bool is_derived(std::size_t input) const {
     return input < model.encoding.columns.size() && model.encoding.columns[input].derivation;
   }
+  // An offset has no coefficient that could be extrapolated, so its range in training does not matter.
+  bool is_only_offset(std::size_t input) const {
+    return input == offset && (input == model.encoding.columns.size() || model.encoding.columns[input].is_auxiliary);
+  }
   bool is_read(std::size_t input) const {
     return !is_derived(input) &&
            !(for_population && input < level_index.size() && model.encoding.columns[input].is_grouping);

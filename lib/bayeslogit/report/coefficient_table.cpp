@@ -13,38 +13,57 @@ namespace bayeslogit {
 namespace {
 
 constexpr std::size_t most_rows = 24;
+constexpr std::size_t most_rows_of_small_terms = 60;
+
+// Lays out the table that make(width) gives, with names cut to the greatest width at which its lines still fit.
+template <class Make>
+std::string widest_that_fits(std::string_view sides, const Make& make) {
+  constexpr std::size_t line_width = 110;
+  constexpr std::size_t least_width = 16;
+  for (std::size_t width = 64;; width -= 4) {
+    TextRows cells = make(width);
+    align_intervals(cells, 3);
+    std::string text = lay_out(cells, sides);
+    // The heading reaches the last column, so no line is longer.
+    if (width <= least_width || display_width(text.substr(0, text.find('\n'))) <= line_width) return text;
+  }
+}
 
 std::vector<std::size_t> rows_to_show(const Encoding& encoding, std::span<const Estimate> estimates, bool all) {
-  return rows_of_long_table(encoding, estimates, all ? estimates.size() : most_rows);
+  return rows_of_long_table(encoding, estimates, all ? SIZE_MAX : most_rows, all ? SIZE_MAX : most_rows_of_small_terms);
 }
 
 std::string cut_line(std::size_t shown, std::size_t count) {
   if (shown == count) return "";
-  return fmt::format("  These are {} of {} rows, with the clearest of many levels; --all shows every one.\n",
+  return fmt::format("  These are {} of {} rows, with the clearest of many terms or levels; --all shows every one.\n",
                      with_commas(shown), with_commas(count));
 }
 
-std::vector<std::string> weight_cells(const Estimate& c) {
-  return {shortened(c.name, 40), fmt::format("{:#.4g}", c.mean), fmt::format("{:#.4g}", c.sd),
+std::vector<std::string> weight_cells(const Estimate& c, std::size_t width) {
+  return {shortened(c.name, width), fmt::format("{:#.4g}", c.mean), fmt::format("{:#.4g}", c.sd),
           fmt::format("{:#.4g} to {:#.4g}", c.lower, c.upper), probability_text(c.p_positive)};
 }
 
 std::string threshold_table(const std::vector<Estimate>& coefficients, const std::string& interval) {
-  TextRows cells{{"threshold", "mean", "sd", interval}};
-  for (const Estimate& c : coefficients) {
-    if (c.term == 0) cells.emplace_back(weight_cells(c)).pop_back();
-  }
-  align_intervals(cells, 3);
-  return lay_out(cells, "lrrl") + "\n";
+  const auto make = [&](std::size_t width) {
+    TextRows cells{{"threshold", "mean", "sd", interval}};
+    for (const Estimate& c : coefficients) {
+      if (c.term == 0) cells.emplace_back(weight_cells(c, width)).pop_back();
+    }
+    return cells;
+  };
+  return widest_that_fits("lrrl", make) + "\n";
 }
 
 std::string log_odds_table(const Encoding& encoding, std::span<const Estimate> coefficients,
                            const std::string& interval, bool all) {
-  TextRows cells{{"coefficient", "mean", "sd", interval, "P(> 0)"}};
-  for (const std::size_t row : rows_to_show(encoding, coefficients, all))
-    cells.push_back(weight_cells(coefficients[row]));
-  align_intervals(cells, 3);
-  std::string text = lay_out(cells, "lrrlr") + cut_line(cells.size() - 1, coefficients.size());
+  const std::vector<std::size_t> shown = rows_to_show(encoding, coefficients, all);
+  const auto make = [&](std::size_t width) {
+    TextRows cells{{"coefficient", "mean", "sd", interval, "P(> 0)"}};
+    for (const std::size_t row : shown) cells.push_back(weight_cells(coefficients[row], width));
+    return cells;
+  };
+  std::string text = widest_that_fits("lrrlr", make) + cut_line(shown.size(), coefficients.size());
   if (encoding.terms.back().variables.size() > 1)
     text += "  A term that an interaction holds is shown with its partners at 0 or at their reference.\n";
   return text;
@@ -55,28 +74,32 @@ std::string ratio_table(const Model& model, std::span<const Contrast> contrasts,
   const Encoding& encoding = model.encoding;
   const Response& response = model.response;
   const std::string ratio(response.ratio_name());
-  const std::vector<OddsRatio> ratios = readable_odds_ratios(encoding, contrasts);
   std::vector<Estimate> estimates(contrasts.size());
   std::ranges::transform(contrasts, estimates.begin(), &Contrast::estimate);
-  TextRows cells{{"term", "", ratio, interval, response.link == &logit_likelihood() ? "P(OR > 1)" : "P(HR > 1)"}};
-  std::size_t last_class = 0;
-  std::size_t last_term = 0;
   const std::vector<std::size_t> shown = rows_to_show(encoding, estimates, all);
-  for (const std::size_t row : shown) {
-    const Estimate& c = estimates[row];
-    const double step = ratios[row].step;
-    if (std::exchange(last_class, c.class_index) != c.class_index) {
-      cells.push_back({shortened(response.classes[last_class], 20) + " vs " + shortened(response.classes.front(), 20),
-                       "", "", " ", ""});
-      last_term = 0;
+  const auto make = [&](std::size_t width) {
+    const std::vector<OddsRatio> ratios = readable_odds_ratios(encoding, contrasts, width);
+    TextRows cells{{"term", "", ratio, interval, response.link == &logit_likelihood() ? "P(OR > 1)" : "P(HR > 1)"}};
+    std::size_t last_class = 0;
+    std::size_t last_term = 0;
+    for (const std::size_t row : shown) {
+      const Estimate& c = estimates[row];
+      const double step = ratios[row].step;
+      if (std::exchange(last_class, c.class_index) != c.class_index) {
+        cells.push_back(
+            {shortened(response.classes[last_class], width) + " vs " + shortened(response.classes.front(), width), "",
+             "", " ", ""});
+        last_term = 0;
+      }
+      const std::string name =
+          (last_class > 0 ? "  " : "") + shortened(ratios[row].name, std::max<std::size_t>(width, 28));
+      cells.push_back({std::exchange(last_term, c.term) == c.term ? "" : name, ratios[row].change_and_where(),
+                       ratio_text(c.mean * step), ratio_text(c.lower * step) + " to " + ratio_text(c.upper * step),
+                       probability_text(c.p_positive)});
     }
-    cells.push_back({c.term == last_term ? "" : (last_class > 0 ? "  " : "") + shortened(ratios[row].name, 28),
-                     ratios[row].change_and_where(), ratio_text(c.mean * step),
-                     ratio_text(c.lower * step) + " to " + ratio_text(c.upper * step), probability_text(c.p_positive)});
-    last_term = c.term;
-  }
-  align_intervals(cells, 3);
-  std::string text = lay_out(cells, "llrlr") + cut_line(shown.size(), contrasts.size());
+    return cells;
+  };
+  std::string text = widest_that_fits("llrlr", make) + cut_line(shown.size(), contrasts.size());
   if (std::ranges::any_of(contrasts, [](const Contrast& contrast) { return !contrast.held.empty(); }))
     text += "  A row with \"at\" holds only there. An interaction's row is a ratio of " + ratio + "s.\n";
   return text;

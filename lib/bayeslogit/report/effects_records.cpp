@@ -21,9 +21,9 @@ std::string class_prefix(const Circumstances& where) { return where.outcome.empt
 
 // A setting is a field of its column's name, unless the record has a use for that name.
 Json with_settings(const Json& labels, const Circumstances& where, const Json& figures) {
-  constexpr std::array<std::string_view, 13> taken{"name",  "column",     "step",   "from", "to",
-                                                   "class", "against",    "rows",   "mean", "lower",
-                                                   "upper", "p_positive", "p_above"};
+  constexpr std::array<std::string_view, 14> taken{"name",  "column",     "step",    "from",  "to",
+                                                   "class", "against",    "rows",    "mean",  "lower",
+                                                   "upper", "p_positive", "p_above", "median"};
   Json record = labels;
   for (const auto* settings : {&where.at, &where.by}) {
     for (const auto& [column, value] : *settings)
@@ -38,6 +38,7 @@ Json figures_of(const Risk& risk, bool is_comparison) {
   Json figures{{"mean", risk.mean}, {"lower", risk.lower}, {"upper", risk.upper}};
   if (is_comparison) figures["p_positive"] = risk.p_positive;
   if (risk.p_above) figures["p_above"] = *risk.p_above;
+  figures["median"] = risk.median;
   return figures;
 }
 
@@ -77,7 +78,7 @@ Json risk_records(const AverageRisks& risks) {
 
 // The last record has every field.
 std::string records_csv(const Json& records, const TextGuards& guards) {
-  if (records.empty()) return "name,column,step,from,to,mean,lower,upper,p_positive\n";
+  if (records.empty()) return "name,column,step,from,to,mean,lower,upper,p_positive,median\n";
   std::string text;
   for (const auto& field : records.back().items()) {
     append_text_cell(text, field.key(), guards);

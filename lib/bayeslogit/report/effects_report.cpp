@@ -58,8 +58,8 @@ std::string effects_table(const Model& model, std::span<const Effect* const> eff
   const Effect* last = nullptr;
   for (const Effect* effect : effects) {
     const Risk& change = effect->change;
-    const auto [mean, lower, upper] =
-        is_ratio ? std::array{ratio_text(std::log(change.mean)), ratio_text(std::log(change.lower)),
+    const auto [centre, lower, upper] =
+        is_ratio ? std::array{ratio_text(std::log(change.median)), ratio_text(std::log(change.lower)),
                               ratio_text(std::log(change.upper))}
                  : points_text(change);
     const bool same_column = last != nullptr && last->column == effect->column;
@@ -68,7 +68,7 @@ std::string effects_table(const Model& model, std::span<const Effect* const> eff
     row = {same_column ? "" : shortened(model.encoding.columns[effect->column].name, 28),
            same_move ? "" : move_text(*effect, 16)};
     add_settings(effect->where, row);
-    row.insert(row.end(), {mean, fmt::format("{} to {}", lower, upper), probability_text(change.p_positive)});
+    row.insert(row.end(), {centre, fmt::format("{} to {}", lower, upper), probability_text(change.p_positive)});
     if (change.p_above) row.push_back(probability_text(*change.p_above));
     last = effect;
   }
@@ -83,7 +83,8 @@ std::vector<const Effect*> pointers_to(const std::vector<Effect>& effects) {
 }
 
 // "averaged over the training rows of its subgroup, with ..."
-std::string averaging_text(const Model& model, const Circumstances& where, const AnswerStyle& style, bool moves) {
+std::string averaging_text(const Model& model, const Circumstances& where, const AnswerStyle& style,
+                           std::span<const Effect> moved) {
   std::string text =
       style.over ? "averaged over the rows of " + printable(*style.over) : "averaged over the training rows";
   if (!where.by.empty()) text += " in its subgroup";
@@ -92,10 +93,20 @@ std::string averaging_text(const Model& model, const Circumstances& where, const
   set.reserve(where.at.size());
   for (const Setting& setting : where.at) set.push_back(printable(setting.column));
   if (!set.empty()) text += " with " + listed(set) + " set as shown and their other columns as they are";
-  if (set.empty() && moves) text += " with their other columns as they are";
+  if (set.empty() && !moved.empty()) text += " with their other columns as they are";
   if (text.back() == ',') text.pop_back();
   if (model.encoding.groups.empty()) return text + ".";
-  return text + (style.population ? ". Each row is taken to be in a new group." : ". Each row keeps its own group.");
+  if (style.population) return text + ". Each row is taken to be in a new group.";
+  const auto names_groups = [&](const std::string& name) {
+    return std::ranges::any_of(model.encoding.columns,
+                               [&](const InputColumn& column) { return column.is_grouping && column.name == name; });
+  };
+  const bool regroups = std::ranges::any_of(where.at, names_groups, &Setting::column) ||
+                        std::ranges::any_of(moved, [&](const Effect& effect) {
+                          return names_groups(model.encoding.columns[effect.column].name);
+                        });
+  return text +
+         (regroups ? ". Each row is in the group that its changed columns name." : ". Each row keeps its own group.");
 }
 
 }  // namespace
@@ -118,17 +129,20 @@ std::string effects_summary(const Model& model, const Effects& effects, const An
                         with_commas(effects.effects.size()));
   }
   constexpr std::array meanings{"Each is the change in probability, in percentage points, ",
-                                "Each is the ratio of two probabilities, after the change and before it, ",
-                                "Each is the odds ratio of two probabilities, after the change and before it, "};
-  text += "\n" + wrapped(meanings[static_cast<std::size_t>(style.scale)] + averaging_text(model, where, style, true));
+                                "Each is the median ratio of two probabilities, after the change and before it, ",
+                                "Each is the median odds ratio of two probabilities, after the change and before it, "};
+  text += "\n" + wrapped(meanings[static_cast<std::size_t>(style.scale)] +
+                         averaging_text(model, where, style, effects.effects));
   if (effects.differences.empty()) return text;
   std::vector<std::string> first;
   for (const auto& [column, value] : effects.first_subgroup)
     first.push_back(printable(column) + " = " + printable(value));
-  return text + "\n" +
-         wrapped(fmt::format("Each subgroup's effect, {} the effect where {}:",
-                             style.scale == Scale::difference ? "less" : "divided by", listed(first))) +
-         "\n" + effects_table(model, pointers_to(effects.differences), style);
+  text += "\n" +
+          wrapped(fmt::format("Each subgroup's effect, {} the effect where {}:",
+                              style.scale == Scale::difference ? "less" : "divided by", listed(first))) +
+          "\n" + effects_table(model, pointers_to(effects.differences), style);
+  for (const std::string& caution : effects.cautions) text += "\n" + wrapped("Caution: " + caution);
+  return text;
 }
 
 std::string risks_summary(const Model& model, const AverageRisks& risks, const AnswerStyle& style) {
@@ -151,7 +165,7 @@ std::string risks_summary(const Model& model, const AverageRisks& risks, const A
          lay_out(cells, std::string(labels, 'l') + (style.above ? "rrlr" : "rrl")) + "\n" +
          wrapped(fmt::format("Each risk is the probability of {}, {}",
                              where.outcome.empty() ? "the event" : "that outcome",
-                             averaging_text(model, where, style, false)));
+                             averaging_text(model, where, style, {})));
 }
 
 }  // namespace bayeslogit

@@ -40,11 +40,17 @@ std::string group_table(const Model& model, std::span<const SpreadEstimate> spre
                      spread.value.sd == 0 ? "fixed" : number(spread.value.lower) + " to " + number(spread.value.upper),
                      spread.icc ? fmt::format("{:.2f}", *spread.icc) : ""});
   }
+  const std::vector<GroupTerm>& terms = model.encoding.groups;
+  const bool is_centred =
+      std::ranges::any_of(terms, [](const GroupTerm& term) { return term.is_centred && !term.slopes.empty(); });
+  const bool counts_slopes = std::ranges::any_of(terms, [](const GroupTerm& term) { return !term.moments.empty(); });
   return lay_out(cells, "lrrrr") +
          (model.response.link == &logit_likelihood()
               ? "\n  Odds ratios are within a group, and the sds are on the log-odds scale."
               : "\n  Effects are within a group, and the sds are on the scale of the coefficients.") +
-         "\n  The ICC is the groups' share of the variance on the latent scale.\n\n";
+         (is_centred ? "\n  An intercept's sd is at the means of its slopes' variables, where lme4's is at 0." : "") +
+         "\n  The ICC is the groups' share of the variance on the latent scale" +
+         (counts_slopes ? ", slopes included" : "") + ".\n\n";
 }
 
 std::string sd_priors_text(const Model& model) {

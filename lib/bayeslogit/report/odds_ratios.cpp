@@ -58,8 +58,7 @@ std::string where_text(const Encoding& encoding, const Contrast& contrast, const
 }
 
 // A power of ten at which the odds ratio is neither 1.00 nor astronomical.
-double readable_step(const Estimate& estimate, const ColumnStats& spread) {
-  const double size = std::max(std::abs(estimate.mean), estimate.sd);
+double readable_step(double size, const ColumnStats& spread) {
   const double range = spread.greatest - spread.least;
   int power = 0;
   const auto step = [&] { return std::pow(10.0, power); };
@@ -68,31 +67,31 @@ double readable_step(const Estimate& estimate, const ColumnStats& spread) {
   return step();
 }
 
-void describe_interaction(const Encoding& encoding, OddsRatio& row) {
+// `size` is typical of the log odds ratios of the row's term.
+void describe_interaction(const Encoding& encoding, double size, std::size_t width, OddsRatio& row) {
   std::vector<std::string> parts;
   bool numeric = false;
   for (const auto& [v, kind, from, to] : row.contrast->changes) {
     numeric = numeric || kind == Change::Kind::unit;
-    if (kind == Change::Kind::level) parts.push_back(value_text(encoding.column_of(v), to));
+    if (kind == Change::Kind::level) parts.push_back(shortened(value_text(encoding.column_of(v), to), width));
     if (kind == Change::Kind::interval) parts.push_back(versus(encoding.column_of(v), from, to, {}));
   }
-  row.change = shortened(joined(parts, ", "), 30);
-  const double size = std::max(std::abs(row.contrast->estimate.mean), row.contrast->estimate.sd);
+  row.change = joined(parts, ", ");
   while (numeric && size > 0 && size * row.step < 0.01) row.step *= 10;
   while (numeric && size * row.step > 5) row.step /= 10;
   if (numeric) row.change += fmt::format("{}per {}", parts.empty() ? "" : ", ", with_commas(row.step));
 }
 
-void describe_main_effect(const Encoding& encoding, OddsRatio& row) {
+void describe_main_effect(const Encoding& encoding, double size, std::size_t width, OddsRatio& row) {
   const auto [v, kind, from, to] = row.contrast->changes.front();
   const InputColumn& column = encoding.column_of(v);
   const ColumnStats& spread = encoding.variables[v].spread;
   if (kind == Change::Kind::level) {
-    row.change = shortened(value_text(column, to), 18) + " vs " + shortened(column.levels.front(), 12);
+    row.change = shortened(value_text(column, to), width) + " vs " + shortened(column.levels.front(), width);
   } else if (kind == Change::Kind::interval) {
     row.change = versus(column, from, to, {});
   } else {
-    row.step = spread.two_valued ? spread.scale() : readable_step(row.contrast->estimate, spread);
+    row.step = spread.two_valued ? spread.scale() : readable_step(size, spread);
     row.change = spread.two_valued ? two_values(spread) : "per " + with_commas(row.step);
   }
 }
@@ -104,6 +103,7 @@ std::pair<std::string, double> typical_step(const Encoding& encoding, std::size_
   const ColumnStats& spread = encoding.variables[variable].spread;
   const InputColumn& column = encoding.column_of(variable);
   if (transform == Transform::missing) return {"missing vs not", 1};
+  if (encoding.variables[variable].polynomial) return {"per 2 sd of its curve", spread.scale()};
   if (column.spread.two_valued && spread.two_valued) {
     const bool rises = variable_value(encoding, encoding.variables[variable], column.spread.greatest) >
                        variable_value(encoding, encoding.variables[variable], column.spread.least);
@@ -119,21 +119,20 @@ std::pair<std::string, double> typical_step(const Encoding& encoding, std::size_
   return {"per " + labels.amount(column.name, with_commas(step)), step};
 }
 
-std::vector<OddsRatio> readable_odds_ratios(const Encoding& encoding, std::span<const Contrast> contrasts) {
+std::vector<OddsRatio> readable_odds_ratios(const Encoding& encoding, std::span<const Contrast> contrasts,
+                                            std::size_t width) {
+  // Rows can be compared only if they have one step, so the middle one of each term's sizes chooses it.
+  std::vector<std::vector<double>> sizes(encoding.terms.size());
+  for (const Contrast& contrast : contrasts)
+    sizes[contrast.term].push_back(std::fmax(std::abs(contrast.estimate.mean), contrast.estimate.sd));
+  for (std::vector<double>& own : sizes) std::ranges::sort(own);
   std::vector<OddsRatio> rows;
   for (const Contrast& contrast : contrasts) {
     OddsRatio& row = rows.emplace_back(OddsRatio{&contrast, contrast_name(encoding, contrast, {}, false)});
-    (contrast.changes.size() > 1 ? describe_interaction : describe_main_effect)(encoding, row);
-    row.where = where_text(encoding, contrast, {}, 3, 16);
-    if (contrast.estimate.class_index == 0 || contrast.changes.size() > 1 ||
-        contrast.changes.front().kind != Change::Kind::unit)
-      continue;
-    // The classes of a multinomial model can be compared only if a term has the same step in each.
-    const OddsRatio& first =
-        *std::ranges::find(rows, contrast.term, [](const OddsRatio& other) { return other.contrast->term; });
-    if (first.contrast->changes.front().kind != Change::Kind::unit) continue;
-    row.step = first.step;
-    row.change = first.change;
+    const std::vector<double>& own = sizes[contrast.term];
+    (contrast.changes.size() > 1 ? describe_interaction : describe_main_effect)(encoding, own[(own.size() - 1) / 2],
+                                                                                width, row);
+    row.where = where_text(encoding, contrast, {}, 3, width);
   }
   return rows;
 }
@@ -161,8 +160,8 @@ std::vector<OddsRatio> typical_odds_ratios(const Model& model, std::span<const C
 }
 
 std::vector<std::size_t> rows_of_long_table(const Encoding& encoding, std::span<const Estimate> estimates,
-                                            std::size_t most) {
-  constexpr std::ptrdiff_t few_rows = 6;  // a term with no more than these is never cut, and no term is cut to nothing
+                                            std::size_t most, std::size_t most_ever) {
+  constexpr std::ptrdiff_t few_rows = 6;  // a term with no more than these is kept whole
   const auto has_many_levels = [&](std::size_t term) {
     std::ptrdiff_t cells = 1;
     for (const std::size_t v : encoding.terms[term].variables)
@@ -173,13 +172,16 @@ std::vector<std::size_t> rows_of_long_table(const Encoding& encoding, std::span<
   std::vector<std::size_t> spare;
   for (std::size_t row = 0; row < estimates.size(); ++row)
     (estimates.size() > most && has_many_levels(estimates[row].term) ? spare : shown).push_back(row);
-  std::ranges::stable_sort(spare, std::greater(), [&](std::size_t row) {
-    return std::fmax(std::abs(estimates[row].mean) / estimates[row].sd, 0);
-  });
+  const auto clarity = [&](std::size_t row) { return std::fmax(std::abs(estimates[row].mean) / estimates[row].sd, 0); };
+  std::ranges::stable_sort(spare, std::greater(), clarity);
   const std::size_t wanted = std::max<std::size_t>(2 * most / 3, shown.size() + few_rows);
   std::map<std::size_t, int> rows_of_term;
   for (const std::size_t row : spare) {
     if (rows_of_term[estimates[row].term]++ == 0 || shown.size() < wanted) shown.push_back(row);
+  }
+  if (shown.size() > most_ever) {
+    std::ranges::stable_sort(shown, std::greater(), clarity);
+    shown.resize(most);
   }
   std::ranges::sort(shown);
   return shown;

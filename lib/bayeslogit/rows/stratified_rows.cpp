@@ -5,7 +5,7 @@
 
 namespace bayeslogit {
 
-StratifiedRows::StratifiedRows(const RowSource& source, std::span<const std::int32_t> strata)
+StratifiedRows::StratifiedRows(const RowSource& source, std::span<const std::int32_t> strata, bool weights_count_strata)
     : shape_{0, source.shape().features(), 0} {
   struct Place {
     Index rows = 0;
@@ -13,13 +13,27 @@ StratifiedRows::StratifiedRows(const RowSource& source, std::span<const std::int
     Strata* part = nullptr;
     Index next = 0;
   };
-  std::vector<Place> places(strata.empty() ? 0 : *std::ranges::max_element(strata) + 1);
+  std::vector<Place> places;
+  std::vector<std::ptrdiff_t> first_places(strata.empty() ? 0 : *std::ranges::max_element(strata) + 1, -1);
   BlockScratch scratch;
+  // Calls visit(its place, whether it is an event) for each copy of a block's row n, which is `row` among all.
+  const auto for_each_copy = [&](const RowBlock& block, std::size_t n, std::size_t row, const auto& visit) {
+    const auto copies = static_cast<std::ptrdiff_t>(block.trials[n]);
+    std::ptrdiff_t& first = first_places[strata[row]];
+    if (first < 0) {
+      first = std::ssize(places);
+      places.resize(first + (weights_count_strata ? copies : 1));
+    }
+    for (std::ptrdiff_t copy = 0; copy < copies; ++copy)
+      visit(places[first + (weights_count_strata ? copy : 0)], static_cast<double>(copy) < block.events[n]);
+  };
   for (std::size_t b = 0, row = 0; b < source.block_count(); ++b) {
     const RowBlock& block = source.block(b, scratch);
     for (std::size_t n = 0; n < block.rows; ++n, ++row) {
-      places[strata[row]].rows += static_cast<Index>(block.trials[n]);
-      places[strata[row]].events += block.events[n];
+      for_each_copy(block, n, row, [](Place& place, bool is_event) {
+        ++place.rows;
+        place.events += is_event ? 1 : 0;
+      });
     }
   }
 
@@ -44,13 +58,12 @@ StratifiedRows::StratifiedRows(const RowSource& source, std::span<const std::int
     const RowBlock& block = source.block(b, scratch);
     const Matrix features = design_matrix(block);
     for (Index n = 0; n < features.rows(); ++n, ++row) {
-      Place& place = places[strata[row]];
-      for (Index copy = 0; copy < static_cast<Index>(block.trials[n]); ++copy, ++place.next) {
+      for_each_copy(block, n, row, [&](Place& place, bool is_event) {
         place.part->features.row(place.next) = features.row(n);
-        place.part->events[place.next] = static_cast<double>(copy) < block.events[n] ? 1 : 0;
+        place.part->events[place.next] = is_event ? 1 : 0;
         place.part->trials[place.next] = 1;
-        place.part->offset[place.next] = block.offset ? block.offset[n] : 0;
-      }
+        place.part->offset[place.next++] = block.offset ? block.offset[n] : 0;
+      });
     }
   }
   for (Strata& part : parts_) add_blocks(part);

@@ -23,11 +23,11 @@ struct Strata {
 };
 
 // The rows of a matched study, held in memory stratum by stratum. All features are dense, and a row of weight m is
-// written out m times.
+// written out m times: in its own stratum or, if the weights count whole strata, once in each of m copies of it.
 class StratifiedRows : public RowSource {
  public:
   // `strata` numbers the stratum of each row of the source, from 0 and without gaps. The weights must be whole.
-  StratifiedRows(const RowSource& source, std::span<const std::int32_t> strata);
+  StratifiedRows(const RowSource& source, std::span<const std::int32_t> strata, bool weights_count_strata = false);
 
   Shape shape() const override { return shape_; }
   std::size_t row_count() const override { return row_count_; }

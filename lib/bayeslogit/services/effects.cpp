@@ -113,7 +113,10 @@ ParsedQuestion parse_question(const Model& model, const TypedQuestion& typed, No
            "choose one of them.",
            quote(column.name), option::by, option::at);
     }
-    note_unseen_values(column, values, notes);
+    if (column.is_grouping && typed.options.population)
+      fail(Fault::usage, "{} puts every row in a new group, so {} cannot set {}.", option::population, option::at,
+           quote(column.name));
+    if (!column.is_auxiliary || column.name != model.response.offset) note_unseen_values(column, values, notes);
   }
   return question;
 }
@@ -125,9 +128,13 @@ std::vector<std::size_t> needless_columns(const Encoding& encoding, const Parsed
   for (std::size_t c = 0; c < encoding.columns.size(); ++c) {
     const InputColumn& column = encoding.columns[c];
     const auto replaces = [&](const Move& move) {
-      return move.column == c && (move.ends || column.is_categorical() || (column.spread.two_valued && !move.step));
+      const InputColumn& moved = encoding.columns[move.column];
+      return moved.name == column.name &&
+             (move.ends || moved.is_categorical() || (moved.spread.two_valued && !move.step));
     };
-    const bool is_set = question.sets(c) || (!moves.empty() && std::ranges::all_of(moves, replaces));
+    const auto assigns = [&](const Assignment& at) { return encoding.columns[at.column].name == column.name; };
+    const bool is_set = std::ranges::any_of(question.conditions.at, assigns) ||
+                        (!moves.empty() && std::ranges::all_of(moves, replaces));
     const bool is_needed = question.divides_by(column) || (column.is_categorical() && feeds_derived(encoding, c));
     if ((is_set || (population && column.is_grouping)) && !is_needed) columns.push_back(c);
   }
@@ -190,6 +197,31 @@ std::vector<Move> choose_moves(const Encoding& encoding, const TypedQuestion& ty
   return moves;
 }
 
+// Without an interaction, a difference between subgroups can be certain and yet mean nothing.
+std::vector<std::string> cautions_on_subgroups(const Encoding& encoding, std::span<const Division> divisions,
+                                               std::span<const Move> moves) {
+  std::vector<std::string> cautions;
+  for (const Division& division : divisions) {
+    const std::size_t by =
+        std::ranges::find(encoding.columns, division.column, &InputColumn::name) - encoding.columns.begin();
+    const bool is_used = by < encoding.columns.size();
+    std::vector<std::string> names;
+    for (const Move& move : moves) {
+      const std::string& name = encoding.columns[move.column].name;
+      if ((!is_used || !modifies(encoding, by, move.column)) && std::ranges::count(names, name) == 0)
+        names.push_back(name);
+    }
+    if (names.empty()) continue;
+    cautions.push_back(fmt::format(
+        "the model {0}has no interaction of {1} with {2}, so a difference between these subgroups only reflects their "
+        "baseline risks and their other columns. It is no evidence that {1} changes {3}. To test that, train with an "
+        "interaction.",
+        is_used ? "" : fmt::format("does not use {}, and ", quote(division.column)), quote(division.column),
+        quoted_list(names), names.size() > 1 ? "those effects" : "that effect"));
+  }
+  return cautions;
+}
+
 }  // namespace
 
 Effects effects(const std::string& name, const Model& model, const TypedQuestion& question, Notes& notes,
@@ -204,15 +236,11 @@ Effects effects(const std::string& name, const Model& model, const TypedQuestion
   const Dataset data = rows_to_average(name, model, question, parsed, moves, notes, context);
   Effects result = average_effects(data, Subgroups(data, parsed.divisions), model.posterior, moves, parsed.conditions,
                                    question.options, context);
-  for (const Division& division : parsed.divisions) {
-    if (std::ranges::count(model.encoding.columns, division.column, &InputColumn::name) > 0) continue;
-    notes.push_back(
-        message("the model does not use {0}, so its subgroups differ only through their other columns. That is no "
-                "evidence that {0} changes an effect. To test that, train with an interaction.",
-                quote(division.column)));
-  }
+  result.cautions = cautions_on_subgroups(model.encoding, parsed.divisions, moves);
+  notes.insert(notes.end(), result.cautions.begin(), result.cautions.end());
   for (const Move& move : moves) {
     const InputColumn& column = data.encoding.columns[move.column];
+    if (column.is_auxiliary && column.name == model.response.offset) continue;
     if (move.step) note_extrapolation(column, *move.step, notes);
     if (move.ends) note_unseen_values(column, *move.ends, notes);
   }

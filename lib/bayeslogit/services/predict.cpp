@@ -7,6 +7,7 @@
 #include <numeric>
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
+#include "bayeslogit/design/ids.hpp"
 #include "bayeslogit/parallel/loops.hpp"
 #include "bayeslogit/predict/prediction_writer.hpp"
 #include "bayeslogit/predict/stratum_writer.hpp"
@@ -62,15 +63,19 @@ std::size_t rows_before_blanks(const Cells& cells) {
 
 // Where a file names the matched sets.
 struct StratumColumn {
-  std::size_t position;
-  NumberReader reader;  // which knows what is missing there
+  std::vector<std::pair<std::size_t, NumberReader>> ids;  // each one's position, and what is missing there
 
   std::string at(const Cells& cells, std::size_t row) const {
-    const std::string name = nfc(cells.cell(row, position));
-    // A damaged name must not start a stratum of its own in the midst of another.
-    const bool is_damaged =
-        is_bad_row(cells, row) && (name.starts_with('"') || name.find("\uFFFD") != std::string::npos);
-    return is_damaged || reader.is_missing(name) ? "" : name;
+    std::vector<std::string> keys;
+    for (const auto& [position, reader] : ids) {
+      const std::string name = nfc(cells.cell(row, position));
+      // A damaged name must not start a stratum of its own in the midst of another.
+      const bool is_damaged =
+          is_bad_row(cells, row) && (name.starts_with('"') || name.find("\uFFFD") != std::string::npos);
+      if (is_damaged || reader.is_missing(name)) return "";
+      keys.push_back(id_key(name, reader.mark()));
+    }
+    return set_key(keys);
   }
 };
 
@@ -235,7 +240,7 @@ void with_file(const ScoringJob& job, const std::string& path, ReadOptions readi
   if (job.draws > 0)
     reading.chunk_bytes = std::max<std::size_t>((1 << 19) / (job.draws + 1), 256);  // a chunk's output stays small
   std::vector<std::string> expected = job.shared.read_inputs();
-  if (model.response.strata) expected.push_back(*model.response.strata);
+  std::ranges::copy(model.response.strata_columns, std::back_inserter(expected));
   Input input(path, Input::Passes::one);
   TableFile file(input, reading, {expected, !model.training.has_header, input.is_pipe()});
   notes.insert(notes.end(), file.notes().begin(), file.notes().end());
@@ -245,9 +250,10 @@ void with_file(const ScoringJob& job, const std::string& path, ReadOptions readi
   advice.around(notes, [&] {
     ScoredFile scored{input, file, describe_file(file, job.shared, reading)};
     if (model.response.strata) {
-      const std::size_t position = locate_columns(file.layout(), expected).back();
-      scored.strata = {position, NumberReader(scored.description.decimal_mark,
-                                              ColumnRules(reading, file.layout().names).at(position))};
+      const ColumnRules rules(reading, file.layout().names);
+      StratumColumn& strata = scored.strata.emplace();
+      for (const std::size_t position : locate_columns(file.layout(), model.response.strata_columns))
+        strata.ids.emplace_back(position, NumberReader(scored.description.decimal_mark, rules.at(position)));
     }
     use(scored);
   });

@@ -5,6 +5,7 @@
 #include <deque>
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
+#include "bayeslogit/design/outcomes/set_ids.hpp"
 #include "bayeslogit/parallel/loops.hpp"
 
 namespace bayeslogit {
@@ -93,10 +94,13 @@ Table read_inputs(const ScoringModel& shared, const Frame& frame, const ReadOpti
       if (shared.is_read(i))
         columns.push_back({shared.inputs[i], shared.is_categorical(i) ? ColumnType::text : ColumnType::number});
     }
-    if (const auto& strata = shared.model.response.strata) columns.push_back({*strata, ColumnType::text});
+    for (const std::string& name : shared.model.response.strata_columns)
+      columns.push_back({.name = name, .type = ColumnType::text, .is_grouping = true});
     return columns;
   };
-  return read_frame(frame, request, notes, context);
+  Table table = read_frame(frame, request, notes, context);
+  identify_sets(table, shared.model.response);
+  return table;
 }
 
 void require_no_missing(const ScoringModel& shared, const Scorer& scorer, const Table& table, std::size_t block) {
@@ -121,6 +125,7 @@ PredictionValues predict_frame(const ScoringJob& job, const Frame& frame, const 
   std::deque<Scorer> scorers;
   while (scorers.size() < std::min<std::size_t>(context.workers(), blocks)) scorers.emplace_back(job, source);
 
+  const std::size_t sets = table.columns.size() - job.shared.model.response.strata_columns.size();
   ValueCollector all(job);
   std::vector<double> scratch;
   const auto score = [&](std::size_t b, int worker) {
@@ -129,11 +134,9 @@ PredictionValues predict_frame(const ScoringJob& job, const Frame& frame, const 
   };
   const auto collect = [&](std::size_t b, int worker) {
     if (refuse_missing) require_no_missing(job.shared, scorers[worker], table, b);
-    const std::int32_t* const strata =
-        job.shared.model.response.strata ? table.load(b, scratch).codes(table.columns.size() - 1) : nullptr;
+    const std::int32_t* const strata = job.shared.model.response.strata ? table.load(b, scratch).codes(sets) : nullptr;
     for (std::size_t n = 0; n < scorers[worker].rows(); ++n)
-      all.add_row(scorers[worker], n,
-                  strata && strata[n] != missing_code ? table.columns.back().levels[strata[n]] : "");
+      all.add_row(scorers[worker], n, strata && strata[n] != missing_code ? table.columns[sets].levels[strata[n]] : "");
   };
   for_each_in_order(static_cast<int>(scorers.size()), blocks, score, collect);
   return std::move(all).finish(notes);

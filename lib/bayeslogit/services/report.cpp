@@ -216,9 +216,8 @@ void weigh_columns(Findings& findings, const RefitMethod& how, const Context& co
   std::size_t refits = findings.evidence->refitted ? most_column_refits : 0;
   for (const std::size_t c : movable_columns(encoding)) {
     const auto has_slope = [&](const GroupTerm& group) {
-      return std::ranges::any_of(group.slopes, [&](const GroupSlope& slope) {
-        return uses_column(encoding, {"", {slope.variable}}, c);
-      });
+      return std::ranges::any_of(group.slopes,
+                                 [&](const GroupSlope& slope) { return uses_column(encoding, term_of(slope), c); });
     };
     if (std::ranges::any_of(encoding.groups, has_slope)) continue;
     std::vector<bool> kept(encoding.terms.size() + encoding.groups.size(), true);

@@ -81,7 +81,7 @@ void note_prior_conflict(const Dataset& data, const PriorSettings& settings, con
 
 // What is known before any row is read.
 ProblemTraits early_traits(std::span<const PriorClause> clauses, const TrainOptions& options, const Formula& formula) {
-  const Family family = options.spec.whole_family();
+  const Family family = options.spec.whole_family(!formula.strata.empty());
   return {.binomial = family == Family::binomial,
           .proper_prior = std::ranges::none_of(clauses, &TermPrior::is_flat, &PriorClause::prior),
           .has_groups = !formula.groups.empty(),
@@ -126,6 +126,7 @@ Training train(const TrainOptions& options, Notes& notes, const Context& context
   ModelSpec spec = options.spec;
   for (const PriorClause& clause : clauses) {
     if (clause.term) spec.mentioned.push_back(*clause.term);
+    if (!clause.prior.is_scaled() && !clause.prior.is_flat()) spec.unscaled_priors.push_back(clause.term);
   }
   for (const NumericColumn& column : options.data.options.numeric) spec.mentioned.push_back(column.name);
   spec.vet_formula = [&](const Formula& formula) {

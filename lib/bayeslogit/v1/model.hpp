@@ -72,6 +72,7 @@ class Model {
 
   // These need all the rows that the model has learned from, unless the question is `over` other rows.
   Effects effects(const Table& rows, const Question& question = {}) const;
+  EffectsWithMedians effects_with_medians(const Table& rows, const Question& question = {}) const;
   Risks risks(const Table& rows, const Question& question = {}) const;
   BayesFactors bayes_factors(const Table& rows, const EvidenceOptions& options = {}) const;
 

@@ -99,6 +99,17 @@ struct Effects {
   std::vector<std::string> notes;
 };
 
+// A ratio is best quoted by its median, which is the reciprocal of the opposite ratio's. The mean is not.
+struct EffectWithMedian : Effect {
+  double median = 0;
+};
+
+struct EffectsWithMedians {
+  std::vector<EffectWithMedian> effects;
+  std::vector<EffectWithMedian> differences;
+  std::vector<std::string> notes;
+};
+
 struct Risks {
   std::vector<Risk> risks;
   std::vector<std::string> notes;

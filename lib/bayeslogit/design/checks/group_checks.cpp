@@ -6,6 +6,7 @@
 #include "bayeslogit/base/option.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/design/groups/names.hpp"
+#include "bayeslogit/design/priors/settings.hpp"
 
 namespace bayeslogit {
 
@@ -132,8 +133,8 @@ void note_awkward_groups(const Dataset& data, std::span<const GroupColumn> colum
                   "one of them.",
                   quote(name)));
     for (const GroupSlope& slope : term.slopes) {
-      const auto is_alone = [&](const Term& fixed) { return fixed.variables == std::vector{slope.variable}; };
-      if (std::ranges::any_of(encoding.terms, is_alone)) continue;
+      const std::string own = slope_term_name(encoding, slope);
+      if (std::ranges::any_of(encoding.terms, [&](const Term& fixed) { return names_term(own, fixed.name); })) continue;
       notes.push_back(
           message("{} has a slope that is not a fixed effect too, so that slope is taken to be 0 on average over the "
                   "groups. Unless you mean that, add its variable to the formula, as in x + (x|g).",

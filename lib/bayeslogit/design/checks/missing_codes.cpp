@@ -91,10 +91,9 @@ Message missing_in_column(const std::string& column, std::span<const std::string
   return message("{} {}", option::na, printable(shell_word(joined(items, ","))));
 }
 
-void note_missing_codes(const Table& table, std::size_t position, const ColumnStats& spread, Notes& notes) {
-  const std::string& name = table.columns[position].name;
-  std::vector<std::string> values;
-  std::vector<std::string> counts;
+std::vector<std::pair<double, std::uint64_t>> far_codes(const Table& table, std::size_t position,
+                                                        const ColumnStats& spread, bool lone_ones) {
+  std::vector<std::pair<double, std::uint64_t>> codes;
   for (const double extreme : {std::min(spread.least, 0.0), std::max(spread.greatest, 0.0)}) {
     if (!looks_like_code(extreme) || spread.two_valued) continue;
     if (extreme > 0 && extreme < 10 && (extreme != 9 || !ends_short_scale(table, position))) continue;
@@ -103,11 +102,19 @@ void note_missing_codes(const Table& table, std::size_t position, const ColumnSt
     while (end.codes.erase(end.greatest + 1) > 0) ++end.greatest;
     std::map<double, std::uint64_t> far = end.codes;
     std::erase_if(far, [&](const auto& entry) { return !is_far(entry.first, end, std::abs(extreme)); });
-    if (far.size() == 1 && far.begin()->second == 1) continue;
-    for (const auto& [code, times] : far) {
-      values.push_back(number_text(extreme > 0 ? code : -code));
-      counts.push_back(fmt::format("{} in {}", values.back(), counted(times, "row")));
-    }
+    if (!lone_ones && far.size() == 1 && far.begin()->second == 1) continue;
+    for (const auto& [code, times] : far) codes.emplace_back(extreme > 0 ? code : -code, times);
+  }
+  return codes;
+}
+
+void note_missing_codes(const Table& table, std::size_t position, const ColumnStats& spread, Notes& notes) {
+  const std::string& name = table.columns[position].name;
+  std::vector<std::string> values;
+  std::vector<std::string> counts;
+  for (const auto& [code, times] : far_codes(table, position, spread, false)) {
+    values.push_back(number_text(code));
+    counts.push_back(fmt::format("{} in {}", values.back(), counted(times, "row")));
   }
   if (values.empty()) return;
   notes.push_back(message("{} is {}, far from its other values. If that is a code for a missing value, {}.",

@@ -69,7 +69,8 @@ void add_separating_numbers(const Dataset& data, std::vector<std::string>& claus
   // A rank that cleared a column has seen an overlap, which all now see.
   for (const std::size_t c : suspects) {
     const Ranges& range = ranges[c];
-    if (range.overlap()) continue;
+    // Where one outcome has no known value, no threshold lies between the two.
+    if (range.overlap() || std::isinf(range.least_event) || std::isinf(range.least_other)) continue;
     const bool events_above = range.least_event >= range.greatest_other;
     const bool by_events =
         events_above ? range.greatest_event > range.greatest_other : range.least_event < range.least_other;

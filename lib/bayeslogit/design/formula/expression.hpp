@@ -57,6 +57,9 @@ struct Expression {
   std::vector<std::string> columns;
   std::vector<Step> steps;  // in postfix order
 
+  // Whether its last step gives true or false.
+  bool is_condition() const;
+
   // For up to a block of rows, with an operand for each of the columns.
   void evaluate(std::span<const Operand> operands, std::size_t rows, double* out) const;
 };

@@ -218,10 +218,14 @@ Expression parse_expression(const std::string& text, std::span<const std::string
   return expression;
 }
 
+bool Expression::is_condition() const {
+  const Operation last = steps.back().operation;
+  return last > Operation::abs && (last < Operation::add || last > Operation::power);
+}
+
 Expression parse_condition(const std::string& text, std::span<const std::string> columns, const Option& asker) {
   Expression condition = parse_expression(text, columns, asker);
-  const Operation last = condition.steps.back().operation;
-  if ((last >= Operation::negate && last <= Operation::abs) || (last >= Operation::add && last <= Operation::power))
+  if (!condition.is_condition() && condition.steps.size() > 1)
     Scanner(text, columns, asker).refuse("this is a number, and a condition is needed, such as age >= 18.", 0);
   return condition;
 }

@@ -4,11 +4,12 @@
 // interaction = atom {":" atom}
 // atom        = "1" | ("." | "(" sum ")" | name) ["^" digit] | "factor(" name ")" | "offset(" expression ")"
 //             | "spline(" expression ["," digit] ")" | "bins(" expression {"," number} ")"
-//             | function "(" expression ")" | group
-// group       = "(" effect {("+" | "-") effect} ("|" | "||") name {(":" | "/") name} ")"
+//             | "strata(" name {"," name} ")" | function "(" expression ")" | group
+// group       = "(" sum ("|" | "||") name {(":" | "/") name} ")"
 #include "bayeslogit/design/formula/formula.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/design/formula/scanner.hpp"
@@ -23,7 +24,7 @@ using Word = Scanner::Word;
 
 const std::map<std::string, Message, std::less<>> other_spellings{
     {"cbind", "it belongs on the left of '~'"},
-    {"poly", "write x^2 or x^3, which bring their lower powers"},
+    {"poly", "write x^2 or x^3, which bring their lower powers and get their prior on orthogonal polynomials"},
     {"ns", "write spline(x)"},
     {"bs", "write spline(x)"},
     {"s", "write spline(x)"},
@@ -63,7 +64,9 @@ class FormulaParser {
       std::ranges::copy(derivation.expression.columns, std::back_inserter(formula_.named));
     share_derived(formula_.right);
     for (GroupSpec& group : formula_.groups) {
-      for (Factor& slope : group.slopes) share_derived(slope);
+      for (Product& slope : group.slopes) {
+        for (Factor& factor : slope) share_derived(factor);
+      }
     }
     return std::move(formula_);
   }
@@ -83,12 +86,10 @@ class FormulaParser {
   [[noreturn]] void refuse_function(const Word& name) const {
     const auto known = other_spellings.find(name.text);
     scanner_.refuse(
-        message(
-            "{}() is not supported here; {}.", printable(name.text),
-            known != other_spellings.end()
-                ? known->second
-                : Message(
-                      "the functions are I, log, log2, log10, exp, sqrt, abs, is.na, spline, bins, factor and offset")),
+        message("{}() is not supported here; {}.", printable(name.text),
+                known != other_spellings.end() ? known->second
+                                               : Message("the functions are I, log, log2, log10, exp, sqrt, abs, "
+                                                         "is.na, spline, bins, factor, offset and strata")),
         name.at);
   }
 
@@ -109,6 +110,12 @@ class FormulaParser {
     formula_.target = scanner_.resolve(is_call ? scanner_.word() : first);
     if (is_call && first.text == "cbind") counts();
     if (is_call) close();
+    if (scanner_.peek() == '|' || scanner_.peek() == '/') {
+      scanner_.refuse(message("for y events in n trials, write cbind(y, n - y) before the '~', or write y alone and "
+                              "name n in {}.",
+                              option::trials),
+                      scanner_.position());
+    }
     scanner_.expect("~");
   }
 
@@ -181,6 +188,13 @@ class FormulaParser {
     return result;
   }
 
+  TermTree bare_power(const Word& name, bool removed) {
+    TermTree result = power(name, removed);
+    if (!removed && result.factor.exponent > 1 && std::ranges::count(formula_.bare_powers, result.factor) == 0)
+      formula_.bare_powers.push_back(result.factor);
+    return result;
+  }
+
   // Whether the argument that starts here is one column, or with `may_be_raised` a whole power of one.
   bool is_at_column(bool may_be_raised = false) {
     const std::size_t start = scanner_.position();
@@ -232,17 +246,32 @@ class FormulaParser {
     formula_.offset = is_at_column() ? scanner_.resolve(scanner_.word())
                                      : derived({parse_expression(scanner_, depth + 1)}, start, false).factor.column;
     close();
-    const char next = scanner_.peek();
-    if (removed || depth > 0 || function.at != cross_start_ || next == '*' || next == ':')
+    if (!stands_alone(function.at, depth, removed))
       scanner_.refuse("an offset is added on its own, as in y ~ x + offset(o).", function.at);
+  }
+
+  void strata(const Word& function, int depth, bool removed) {
+    do {
+      const std::string name = scanner_.resolve(scanner_.word());
+      if (std::ranges::count(formula_.strata, name) == 0) formula_.strata.push_back(name);
+    } while (scanner_.accept(","));
+    close();
+    if (!stands_alone(function.at, depth, removed))
+      scanner_.refuse("strata are added on their own, as in y ~ x + strata(set).", function.at);
+  }
+
+  // Whether what was just read, from `start` on, is simply added to the model.
+  bool stands_alone(std::size_t start, int depth, bool removed) {
+    return !removed && depth == 0 && start == cross_start_ &&
+           std::string_view("*:^").find(scanner_.peek()) == std::string_view::npos;
   }
 
   TermTree call(const Word& function, int depth, bool removed) {
     const std::string& name = function.text;
     if (name == "bins") return bins(function, depth, removed);
     TermTree result;
-    if (name == "offset") {
-      offset(function, depth, removed);
+    if (name == "offset" || name == "strata") {
+      name == "offset" ? offset(function, depth, removed) : strata(function, depth, removed);
       return result;
     }
     if (name == "spline") {
@@ -291,29 +320,23 @@ class FormulaParser {
     return false;
   }
 
-  void group_effect(GroupSpec& group, bool minus) {
-    const std::size_t at = scanner_.position();
-    const Word word = scanner_.is_at_word() ? scanner_.word() : Word{};
-    if (word.quote == '\0' && (word.text == "1" || (word.text == "0" && !minus))) {
-      group.has_intercept = word.text == "1" && !minus;
-      return;
+  // What stands before the bar is a formula of its own, as in lme4.
+  GroupSpec group_effects(std::size_t start) {
+    const std::size_t outer_start = cross_start_;
+    group_intercept_ = true;
+    GroupSpec group{.slopes = typed_terms(sum(1, false))};
+    group.has_intercept = *std::exchange(group_intercept_, std::nullopt);
+    cross_start_ = outer_start;
+    for (const Product& slope : group.slopes) {
+      if (std::ranges::count(slope, Transform::spline, &Factor::transform) > 0)
+        scanner_.refuse("a spline cannot be a group's slope. Write (x|g), or (x + I(x^2)|g).", start);
     }
-    scanner_.move_to(at);
-    const TermTree slope = atom(1, false);
-    if (minus || slope.kind != Kind::factor || slope.factor.transform == Transform::spline || scanner_.peek() == ':' ||
-        scanner_.peek() == '*')
-      scanner_.refuse("a group's slope is one column or a function of columns, as in (1 + x + I(x*z)|g).", at);
-    if (std::ranges::count(group.slopes, slope.factor) == 0) group.slopes.push_back(slope.factor);
+    return group;
   }
 
   // a/b gives one term for a, and one for a:b.
-  void group_term(std::size_t start, bool stands_alone) {
-    GroupSpec group;
-    bool minus = scanner_.accept("-");
-    do {
-      group_effect(group, minus);
-      minus = scanner_.accept("-");
-    } while (minus || scanner_.accept("+"));
+  void group_term(std::size_t start, bool removed) {
+    GroupSpec group = group_effects(start);
     group.correlated = !scanner_.accept("||");
     if (group.correlated) scanner_.expect("|");
     if (!group.has_intercept && group.slopes.empty())
@@ -334,8 +357,18 @@ class FormulaParser {
       scanner_.refuse("after the bar comes a column, a:b or a/b. For crossed groups write (1|a) + (1|b).",
                       scanner_.position());
     close();
-    if (!stands_alone || std::string_view("*:^").find(scanner_.peek()) != std::string_view::npos)
+    if (!stands_alone(start, 0, removed))
       scanner_.refuse("a group term is added on its own, as in y ~ x + (1|g).", start);
+  }
+
+  TermTree intercept(const Word& digit, bool removed) {
+    const bool is_kept = (digit.text == "1") != removed;
+    if (digit.at != cross_start_ || scanner_.peek() == '*' || scanner_.peek() == ':')
+      scanner_.refuse("a number cannot be part of an interaction. For a product write I(a*b).", digit.at);
+    if (group_intercept_) group_intercept_ = is_kept;
+    if (!group_intercept_ && !is_kept)
+      scanner_.refuse("'-1' and '+0' are not supported: every model has an intercept.", digit.at);
+    return {};
   }
 
   TermTree atom(int depth, bool removed) {
@@ -344,7 +377,7 @@ class FormulaParser {
       if (depth >= most_formula_nesting) scanner_.refuse("parentheses are nested past the limit of 64.", start);
       if (is_in_group_term()) {
         if (depth > 0) scanner_.refuse("a group term is added on its own, as in y ~ x + (1|g).", start);
-        group_term(start, !removed && start == cross_start_);
+        group_term(start, removed);
         return {};
       }
       TermTree inner = sum(depth + 1, removed);
@@ -353,12 +386,11 @@ class FormulaParser {
     }
     if (!scanner_.is_at_word()) refuse_unexpected();
     const Word name = scanner_.word();
-    if (name.quote != '\0') return power(name, removed);
+    if (name.quote != '\0') return bare_power(name, removed);
     if (scanner_.accept("(")) return call(name, depth, removed);
-    if (name.text == "0" || (name.text == "1" && removed))
-      scanner_.refuse("'-1' and '+0' are not supported: every model has an intercept.", name.at);
-    if (name.text == "1") return {};
-    if (name.text != ".") return power(name, removed);
+    if (name.text == "0" || name.text == "1") return intercept(name, removed);
+    if (name.text != ".") return bare_power(name, removed);
+    if (group_intercept_) scanner_.refuse("name a group's slopes one by one, as in (1 + a + b|g).", name.at);
     formula_.has_dot = true;
     return up_to_order({Kind::all_columns});
   }
@@ -389,6 +421,7 @@ class FormulaParser {
 
   Scanner scanner_;
   std::size_t cross_start_ = 0;
+  std::optional<bool> group_intercept_;  // while the effects of a group term are read: whether it has one
   Formula formula_;
 };
 
@@ -410,6 +443,12 @@ std::string Factor::name() const {
       break;
   }
   return column;
+}
+
+std::string product_name(const Product& product) {
+  std::vector<std::string> names(product.size());
+  std::ranges::transform(product, names.begin(), &Factor::name);
+  return joined(names, ":");
 }
 
 std::vector<std::string> Formula::grouping_columns() const {

@@ -12,6 +12,7 @@ namespace bayeslogit {
 
 inline constexpr std::size_t most_coefficients = 20'000;
 inline constexpr int usual_knots = 4;
+inline constexpr int greatest_exponent = 9;
 
 enum class Transform { none, log, sqrt, power, spline, missing };
 
@@ -27,6 +28,7 @@ struct Factor {
 
 // The factors of one term, in the order typed.
 using Product = std::vector<Factor>;
+std::string product_name(const Product& product);
 
 // How a column is computed from others. It is numeric, unless `cuts` divide its values into bins.
 struct Derivation {
@@ -52,7 +54,7 @@ inline constexpr std::size_t most_group_effects = 4;
 // A term such as (1 + x|a:b).
 struct GroupSpec {
   std::vector<std::string> columns;
-  std::vector<Factor> slopes;
+  std::vector<Product> slopes;  // as typed, without further margins
   bool has_intercept = true;
   bool correlated = true;
 
@@ -67,6 +69,8 @@ struct Formula {
   std::optional<std::string> offset;
   TermTree right{TermTree::Kind::all_columns};
   std::vector<GroupSpec> groups;
+  std::vector<std::string> strata;
+  std::vector<Factor> bare_powers;  // those outside I(), which are no powers in R
   Derivations derived;
   std::vector<std::string> named;        // columns that it names, other than to remove them or to group by them
   std::vector<std::string> categorical;  // those inside factor()
@@ -82,7 +86,10 @@ Formula parse_formula(const std::string& text, const std::vector<std::string>& c
 // The terms, with `.` standing for `dot`. Each brings its margins and lower powers. Lower orders come first.
 std::vector<Product> expand_terms(const Formula& formula, const std::vector<std::string>& dot);
 
-// The first interaction that brings a main effect which the formula does not ask for.
-std::optional<Product> interaction_without_margins(const Formula& formula, const std::vector<std::string>& dot);
+// Those of them that the formula does not ask for, and that R would not fit.
+std::vector<Product> added_terms(const Formula& formula, const std::vector<std::string>& dot);
+
+// The terms of a tree without `.`, with no margins added. Lower orders come first.
+std::vector<Product> typed_terms(const TermTree& tree);
 
 }  // namespace bayeslogit

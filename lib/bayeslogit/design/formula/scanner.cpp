@@ -21,8 +21,17 @@ bool is_name_byte(char byte) {
 
 std::size_t Scanner::position() { return at_ = std::min(text_.find_first_not_of(formula_spaces, at_), text_.size()); }
 
+char Scanner::peek() {
+  if (position() == text_.size()) return '\0';
+  return text_.substr(at_).starts_with("**") ? '^' : text_[at_];
+}
+
 bool Scanner::accept(std::string_view sign) {
-  if (!text_.substr(position()).starts_with(sign)) return false;
+  if (text_.substr(position()).starts_with("**")) {
+    if (sign == "^") at_ += 2;
+    return sign == "^";
+  }
+  if (!text_.substr(at_).starts_with(sign)) return false;
   at_ += sign.size();
   return true;
 }

@@ -28,8 +28,8 @@ class Scanner {
   std::size_t position();
   void move_to(std::size_t position) { at_ = position; }
 
-  // 0 at the end.
-  char peek() { return position() < text_.size() ? text_[at_] : '\0'; }
+  // 0 at the end. Here and in accept(), ** is another spelling of ^, as in R.
+  char peek();
   bool accept(std::string_view sign);
   void expect(std::string_view sign);
   bool is_at_word();

@@ -47,7 +47,6 @@ class TermSet {
 };
 
 TermSet interactions(const TermSet& left, const TermSet& right) {
-  if (left.list().empty() || right.list().empty()) return left.list().empty() ? right : left;
   if (left.list().size() * right.list().size() > 50 * most_coefficients) fail_as_too_many();
   TermSet result;
   for (const Product& first : left.list()) {
@@ -79,7 +78,7 @@ TermSet evaluate(const TermTree& tree, const std::vector<std::string>& dot, Term
       terms = more;
       for (int order = 1; order < tree.order; ++order) terms.add(interactions(terms, more));
     } else if (tree.kind == Kind::interaction) {
-      terms = interactions(terms, more);
+      terms = &operand == &tree.operands.front() ? more : interactions(terms, more);
     } else {
       const TermSet crossed = interactions(terms, more);
       terms.add(more);
@@ -89,7 +88,35 @@ TermSet evaluate(const TermTree& tree, const std::vector<std::string>& dot, Term
   return terms;
 }
 
-void add_with_margins(const Product& term, TermSet& terms) {
+// The next lower power, or a spline's linear part.
+Factor simpler_factor(const Factor& factor) {
+  return factor.exponent > 2 ? Factor{factor.column, Transform::power, factor.exponent - 1} : Factor{factor.column};
+}
+
+// x:x^2 is x^3.
+Product with_powers_joined(const Product& term) {
+  const auto is_power = [](const Factor& factor) {
+    return factor.transform == Transform::none || factor.transform == Transform::power;
+  };
+  Product result;
+  for (const Factor& factor : term) {
+    const auto same = std::ranges::find_if(result, [&](const Factor& earlier) {
+      return earlier.column == factor.column && is_power(earlier) && is_power(factor);
+    });
+    if (same == result.end()) {
+      result.push_back(factor);
+      continue;
+    }
+    *same = {factor.column, Transform::power, same->exponent + factor.exponent};
+    if (same->exponent > greatest_exponent)
+      fail(Fault::usage, "{}: {} is a power above {}. For such a curve, write spline(x, 7).", option::formula,
+           quote(product_name(term)), greatest_exponent);
+  }
+  return result;
+}
+
+void add_with_margins(const Product& typed, TermSet& terms) {
+  const Product term = with_powers_joined(typed);
   if (term.empty() || terms.contains(term)) return;
   if (term.size() > 14) fail_as_too_many();  // 2¹⁵ margins
   for (std::size_t i = term.size(); i-- > 0;) {
@@ -98,8 +125,7 @@ void add_with_margins(const Product& term, TermSet& terms) {
     add_with_margins(margin, terms);
     if (term[i].transform != Transform::power && term[i].transform != Transform::spline) continue;
     Product simpler = term;
-    simpler[i] =
-        term[i].exponent > 2 ? Factor{term[i].column, Transform::power, term[i].exponent - 1} : Factor{term[i].column};
+    simpler[i] = simpler_factor(term[i]);
     if (std::ranges::count(term, simpler[i]) == 0) add_with_margins(simpler, terms);
   }
   terms.add(term);
@@ -122,27 +148,42 @@ std::vector<Product> expand_terms(const Formula& formula, const std::vector<std:
     // In `. - x + spline(x)`, an idiom of R's, x is removed only to come back as part of the spline.
     const bool in_spline = term.size() == 1 && has_spline_of(typed, term.front().column);
     if (!terms.contains(term) || typed.contains(term) || in_spline) continue;
-    std::vector<std::string> names(term.size());
-    std::ranges::transform(term, names.begin(), &Factor::name);
     fail(Fault::usage, "{}: {} cannot be removed while an interaction or a power holds it. Remove that too.",
-         option::formula, quote(joined(names, ":")));
+         option::formula, quote(product_name(term)));
   }
   std::vector<Product> ordered = terms.list();
   std::ranges::stable_sort(ordered, {}, &Product::size);
   return ordered;
 }
 
-std::optional<Product> interaction_without_margins(const Formula& formula, const std::vector<std::string>& dot) {
+std::vector<Product> added_terms(const Formula& formula, const std::vector<std::string>& dot) {
   TermSet removed;
-  const TermSet typed = evaluate(formula.right, dot, removed);
-  TermSet main_effects;
-  for (const Product& term : typed.list()) {
-    if (term.size() == 1) add_with_margins(term, main_effects);
+  TermSet asked;
+  // A spline asks for its linear part, and a bare x^3 for its lower powers.
+  std::vector<Product> pending = evaluate(formula.right, dot, removed).list();
+  while (!pending.empty()) {
+    const Product term = std::move(pending.back());
+    pending.pop_back();
+    if (!asked.add(with_powers_joined(term))) continue;
+    for (std::size_t i = 0; i < term.size(); ++i) {
+      const auto covers = [&](const Factor& bare) {
+        return bare.column == term[i].column && bare.exponent >= term[i].exponent;
+      };
+      if (term[i].transform == Transform::spline ||
+          (term[i].transform == Transform::power && std::ranges::any_of(formula.bare_powers, covers)))
+        pending.emplace_back(term)[i] = simpler_factor(term[i]);
+    }
   }
-  for (const Product& term : typed.list()) {
-    if (!std::ranges::all_of(term, [&](const Factor& factor) { return main_effects.contains({factor}); })) return term;
-  }
-  return std::nullopt;
+  std::vector<Product> added = expand_terms(formula, dot);
+  std::erase_if(added, [&](const Product& term) { return asked.contains(term); });
+  return added;
+}
+
+std::vector<Product> typed_terms(const TermTree& tree) {
+  TermSet removed;
+  std::vector<Product> terms = evaluate(tree, {}, removed).list();
+  std::ranges::stable_sort(terms, {}, &Product::size);
+  return terms;
 }
 
 }  // namespace bayeslogit

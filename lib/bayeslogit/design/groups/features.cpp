@@ -1,7 +1,5 @@
 #include "bayeslogit/design/groups/features.hpp"
 
-#include "bayeslogit/design/groups/names.hpp"
-
 namespace bayeslogit {
 
 void GroupBlock::append_features(std::span<const LevelRange> ranges, std::ptrdiff_t shift, FeatureBlock& block) {
@@ -34,22 +32,31 @@ void GroupBlock::add_unseen_variances(const Covariances& covariances, RowValues&
   }
 }
 
-void slope_values(const Encoding& encoding, const GroupSlope& slope, std::span<const Binding> bindings,
-                  const TableBlock& block, RowValues& out) {
-  const Variable& variable = encoding.variables[slope.variable];
+namespace {
+
+// A level that training did not see counts as the mean of those that it saw.
+void multiply_by_part(const Encoding& encoding, const GroupSlope::Part& part, bool is_centred,
+                      std::span<const Binding> bindings, const TableBlock& block, RowValues& product) {
+  const Variable& variable = encoding.variables[part.variable];
   const Binding& binding = bindings[variable.column];
-  const GroupEffect effect = slope_effect(encoding, slope);
-  if (!encoding.is_categorical(slope.variable)) {
-    const double* const values = variable_values(encoding, variable, binding, block, 0, out.data());
-    for (std::size_t n = 0; n < block.rows; ++n) out[n] = (values[n] - effect.centre) / effect.unit;
+  if (!encoding.is_categorical(part.variable)) {
+    RowValues room;
+    const double* const values = variable_values(encoding, variable, binding, block, 0, room.data());
+    const double centre = is_centred ? variable.spread.mean : 0;
+    const double unit = variable.spread.scale();
+    for (std::size_t n = 0; n < block.rows; ++n) product[n] *= (values[n] - centre) / unit;
     return;
   }
   const std::vector<double>& shares = encoding.columns[variable.column].frequencies;
+  const double share = shares[part.level];
   for (std::size_t n = 0; n < block.rows; ++n) {
     const std::int32_t level = binding.level(block.codes(binding.position)[n]);
-    out[n] = level >= std::ssize(shares) || shares[level] == 0 ? 0 : (level == slope.level ? 1 : 0) - effect.centre;
+    const bool is_unseen = level >= std::ssize(shares) || shares[level] == 0;
+    product[n] *= (is_unseen ? share : level == part.level ? 1 : 0) - (is_centred ? share : 0);
   }
 }
+
+}  // namespace
 
 GroupCell group_cell(const GroupTerm& term, std::span<const Binding> bindings, const TableBlock& block,
                      std::size_t row) {
@@ -87,7 +94,12 @@ void GroupEncoder::encode(const TableBlock& block, std::span<const Binding> bind
     values.resize(term.effects());
     auto next = values.begin();
     if (term.has_intercept) next++->fill(1);
-    for (const GroupSlope& slope : term.slopes) slope_values(encoding_, slope, bindings, block, *next++);
+    for (const GroupSlope& slope : term.slopes) {
+      next->fill(1);
+      for (const GroupSlope::Part& part : slope.parts)
+        multiply_by_part(encoding_, part, term.is_centred, bindings, block, *next);
+      ++next;
+    }
   }
 }
 

@@ -29,10 +29,6 @@ struct GroupBlock {
   std::vector<std::pair<std::array<std::int32_t, block_rows>, RowValues>> features_;
 };
 
-// Centred and scaled. A level of the variable that training did not see counts as its mean.
-void slope_values(const Encoding& encoding, const GroupSlope& slope, std::span<const Binding> bindings,
-                  const TableBlock& block, RowValues& out);
-
 // The levels of a row in each of a term's columns.
 using GroupCell = std::u32string;
 GroupCell group_cell(const GroupTerm& term, std::span<const Binding> bindings, const TableBlock& block,

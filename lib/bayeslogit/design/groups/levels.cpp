@@ -58,6 +58,30 @@ void count_group_levels(Dataset& data) {
   for (GroupTerm& term : data.encoding.groups) (term.columns.size() == 1 ? count_codes : count_cells)(data, term);
 }
 
+void take_slope_moments(Dataset& data) {
+  std::vector<GroupTerm>& terms = data.encoding.groups;
+  if (std::ranges::all_of(terms, [](const GroupTerm& term) { return term.slopes.empty(); })) return;
+  const GroupEncoder encoder(data.encoding, true);
+  GroupBlock groups;
+  RowValues events;
+  RowValues trials;
+  std::vector<double> scratch;
+  for (std::size_t b = 0; b < data.table.blocks.size(); ++b) {
+    const TableBlock block = data.table.load(b, scratch);
+    encoder.encode(block, data.bindings, groups);
+    data.outcomes.read(block, events.data(), trials.data());
+    for (std::size_t t = 0; t < terms.size(); ++t) {
+      const std::vector<RowValues>& z = groups.terms[t].values;
+      terms[t].moments.resize(terms[t].slopes.empty() ? 0 : z.size() * z.size());
+      for (std::size_t i = 0; i < terms[t].moments.size(); ++i) {
+        double sum = 0;
+        for (std::size_t n = 0; n < block.rows; ++n) sum += trials[n] * z[i / z.size()][n] * z[i % z.size()][n];
+        terms[t].moments[i] += sum / data.totals.trials;
+      }
+    }
+  }
+}
+
 std::optional<GroupTerms> group_terms_of(const Dataset& data, const Encoding& encoding, const PriorSettings& prior) {
   if (encoding.groups.empty()) return std::nullopt;
   std::optional<GroupTerms> terms(GroupTerms{{}, prior.groups});

@@ -13,7 +13,8 @@ std::string group_name(const Encoding& encoding, const GroupTerm& term) {
 std::string group_term_text(const Encoding& encoding, const GroupTerm& term) {
   std::vector<std::string> effects{term.has_intercept ? "1" : "0"};
   for (const GroupSlope& slope : term.slopes) {
-    if (slope.level <= 1) effects.push_back(encoding.variable_name(slope.variable));
+    const std::string name = slope_term_name(encoding, slope);
+    if (name != effects.back()) effects.push_back(name);
   }
   return "(" + joined(effects, " + ") + (term.correlated ? "|" : "||") + group_name(encoding, term) + ")";
 }
@@ -33,17 +34,25 @@ std::string group_level_name(const Encoding& encoding, const GroupTerm& term, st
   return joined(parts, ":");
 }
 
-GroupEffect slope_effect(const Encoding& encoding, const GroupSlope& slope) {
-  const std::string name = encoding.variable_name(slope.variable);
-  const InputColumn& column = encoding.column_of(slope.variable);
-  if (column.is_categorical()) return {name + "[" + column.levels[slope.level] + "]", column.frequencies[slope.level]};
-  const ColumnStats& spread = encoding.variables[slope.variable].spread;
-  return {name, spread.mean, spread.scale()};
+std::string slope_term_name(const Encoding& encoding, const GroupSlope& slope) {
+  std::vector<std::string> names;
+  for (const GroupSlope::Part& part : slope.parts) names.push_back(encoding.variable_name(part.variable));
+  return joined(names, ":");
 }
 
 std::vector<GroupEffect> group_effects(const Encoding& encoding, const GroupTerm& term) {
   std::vector<GroupEffect> effects(term.has_intercept ? 1 : 0);
-  for (const GroupSlope& slope : term.slopes) effects.push_back(slope_effect(encoding, slope));
+  for (const GroupSlope& slope : term.slopes) {
+    GroupEffect& effect = effects.emplace_back();
+    for (const auto [variable, level] : slope.parts) {
+      effect.name += (effect.name.empty() ? "" : ":") + encoding.variable_name(variable);
+      if (encoding.is_categorical(variable)) {
+        effect.name += "[" + encoding.column_of(variable).levels[level] + "]";
+      } else {
+        effect.unit *= encoding.variables[variable].spread.scale();
+      }
+    }
+  }
   return effects;
 }
 

@@ -15,11 +15,10 @@ std::string group_level_name(const Encoding& encoding, const GroupTerm& term, st
 
 struct GroupEffect {
   std::string name;  // empty for the intercept
-  // The effect multiplies (x − centre) / unit.
-  double centre = 0;
-  double unit = 1;
+  double unit = 1;   // its variables are divided by this in the fit
 };
-GroupEffect slope_effect(const Encoding& encoding, const GroupSlope& slope);
+// The term that a slope belongs to: x:arm, for x:arm[low].
+std::string slope_term_name(const Encoding& encoding, const GroupSlope& slope);
 std::vector<GroupEffect> group_effects(const Encoding& encoding, const GroupTerm& term);
 
 // A term's sds and then its correlations, in the order of multilevel/hyperprior.hpp: sd(g), sd(x|g), cor(x|g).

@@ -4,6 +4,7 @@
 #include <set>
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
+#include "bayeslogit/design/checks/missing_codes.hpp"
 #include "bayeslogit/design/outcomes/values.hpp"
 #include "bayeslogit/table/number.hpp"
 #include "bayeslogit/table/profile.hpp"
@@ -83,13 +84,37 @@ void put_reference_first(const std::string& reference, Response& response) {
          "{}: the outcome {} is {}, which is not in {} ({}). Add it there, correct the cell, or mark it as missing "
          "with {}.{}",
          place, quote(response.target), quote(value), option::order, quoted_list(response.shown_classes, 12),
-         option::na, suggestion(response.shown_classes, value));
+         missing_in_column(response.target, {&value, 1}), suggestion(response.shown_classes, value));
   }
   fail(Fault::data,
        "{}: the outcome {} is {}, which no training row had. The model knows {}. Write it as the training data did, or "
        "train again on all the rows.{}",
        place, quote(response.target), quote(value), quoted_list(response.classes, 12),
        suggestion(response.classes, value));
+}
+
+// Among numbers, a code lies far from the others, or below a scale that starts at 1. Among words, it is a number.
+std::vector<TargetValue> codes_among(const Table& table, std::size_t target, std::vector<TargetValue> values) {
+  const auto number_of = [](const TargetValue& value) { return read_number(value.key, '.'); };
+  const auto is_word = [&](const TargetValue& value) { return !number_of(value); };
+  const auto has_look = [&](const TargetValue& value) {
+    return !is_word(value) && looks_like_code(number_of(value).value);
+  };
+  if (table.columns[target].type == ColumnType::text) {
+    std::erase_if(values, is_word);
+    return std::ranges::all_of(values, has_look) ? values : std::vector<TargetValue>();
+  }
+  std::erase_if(values, is_word);
+  if (values.size() < 3) return {};
+  const ColumnStats range{.least = number_of(values.front()).value, .greatest = number_of(values.back()).value};
+  std::set<double> codes;
+  for (const auto& [code, times] : far_codes(table, target, range, true)) codes.insert(code);
+  const auto first =
+      std::ranges::find_if(values, [&](const TargetValue& value) { return number_of(value).value >= 0; });
+  if (values.end() - first > 2 && first->key == "1" && std::all_of(values.begin(), first, has_look))
+    std::for_each(values.begin(), first, [&](const TargetValue& value) { codes.insert(number_of(value).value); });
+  std::erase_if(values, [&](const TargetValue& value) { return !codes.contains(number_of(value).value); });
+  return values;
 }
 
 }  // namespace
@@ -135,6 +160,23 @@ std::size_t guess_class_target(const Table& table, std::span<const std::size_t> 
   notes.push_back(message("took {} as the outcome, since no other column has so few values. Choose with {}.",
                           quote(names.front()), option::target));
   return few.front();
+}
+
+void refuse_codes_among_classes(const Table& table, std::size_t target, Family family) {
+  const std::vector<TargetValue> values = values_of(table, target, most_classes);
+  if (values.size() > most_classes) return;  // which is refused for another reason
+  const std::vector<TargetValue> codes = codes_among(table, target, values);
+  if (codes.empty() || codes.size() + 2 > values.size()) return;
+  const std::string& name = table.columns[target].name;
+  const bool is_ordinal = family == Family::ordinal;
+  fail(Fault::data,
+       "{}: the outcome {} has {}, which stands apart from its other values and looks like a code for a missing "
+       "answer. If it is one, {}. If it is a real {}, {}.",
+       first_place_of(table, target, codes.front()), quote(name), with_counts(codes),
+       if_offered(option::na, message("use {}", missing_in_column(name, labels_of(codes))), "leave those rows out"),
+       is_ordinal ? "grade" : "class",
+       is_ordinal ? message("list all the grades in {}", option::order)
+                  : message("name {} in {}", quote(name), option::categorical));
 }
 
 void choose_classes(const Table& table, std::size_t target, const std::vector<std::string>& order,

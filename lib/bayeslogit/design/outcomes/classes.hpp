@@ -14,6 +14,9 @@ void require_flags_of_family(const ModelSpec& spec, const Response& response);
 // Among `candidates`, the column that is plainly such an outcome. Fails if there is none.
 std::size_t guess_class_target(const Table& table, std::span<const std::size_t> candidates, Notes& notes);
 
+// Fails if the target has a value such as 99 that looks like a code for a missing answer.
+void refuse_codes_among_classes(const Table& table, std::size_t target, Family family);
+
 // Sets the response's classes from the target's values. It takes the target's own entry out of `references`.
 void choose_classes(const Table& table, std::size_t target, const std::vector<std::string>& order,
                     std::map<std::string, std::string>& references, Response& response);

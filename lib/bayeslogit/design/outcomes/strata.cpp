@@ -46,6 +46,7 @@ std::vector<bool> terms_that_vary(const Dataset& data) {
 struct StratumCount {
   double events = 0;
   double trials = 0;
+  double weight = 0;  // of each of its rows, or NaN if they differ
   std::int32_t number = -1;
 
   bool is_informative() const { return events > 0 && events < trials; }
@@ -53,8 +54,6 @@ struct StratumCount {
 
 std::vector<StratumCount> count_strata(const Table& table, const OutcomeReader& outcomes) {
   const TableColumn& column = table.columns[*outcomes.strata()];
-  if (!column.has_all_levels())
-    fail(Fault::data, "{} has more strata than the limit of 10,000,000.", quote(column.name));
   std::vector<StratumCount> counts(column.levels.size());
   std::vector<double> scratch;
   RowValues events;
@@ -65,25 +64,58 @@ std::vector<StratumCount> count_strata(const Table& table, const OutcomeReader& 
     for (std::size_t n = 0; n < block.rows; ++n) {
       if (trials[n] != std::floor(trials[n])) {
         fail(Fault::data,
-             "{}: the weight {} is a fraction. With {}, a weight says how many such rows the stratum has, so it must "
+             "{}: the weight {} is a fraction. With {}, a weight counts sets or their rows, so it must "
              "be whole.",
              table.place_of(b, n), trials[n], option::strata);
       }
       StratumCount& count = counts[block.codes(*outcomes.strata())[n]];
-      count = {count.events + events[n], count.trials + trials[n]};
+      count = {count.events + events[n], count.trials + trials[n],
+               count.trials == 0 || count.weight == trials[n] ? trials[n] : NAN};
     }
   }
+  return counts;
+}
+
+// Training decides what the weights count, and later rows must fit that.
+void settle_weights(const TableColumn& sets, std::span<const StratumCount> counts, bool is_training, Response& response,
+                    Notes& notes) {
+  if (!response.weights) return;
+  const auto uneven = std::ranges::find_if(
+      counts, [](const StratumCount& count) { return count.is_informative() && std::isnan(count.weight); });
+  if (is_training) response.weights_count_sets = uneven == counts.end();
+  if (response.weights_count_sets && uneven != counts.end()) {
+    fail(Fault::data,
+         "the weights in {} differ within the set {}, but in training they counted whole sets. Give all the rows of a "
+         "set one weight.",
+         quote(*response.weights), quote(sets.levels[uneven - counts.begin()]));
+  }
+  if (!is_training || std::ranges::none_of(counts, [](const StratumCount& count) { return !(count.weight <= 1); }))
+    return;
+  notes.push_back(
+      message("{} {}.", quote(*response.weights),
+              response.weights_count_sets
+                  ? "is constant within every set, so it counts whole sets: a set of weight m stands for m "
+                    "such sets"
+                  : "varies within sets, so it counts rows: a row of weight m stands for m such rows in its "
+                    "own set"));
+}
+
+double copies_of(const StratumCount& count, const Response& response) {
+  return response.weights_count_sets && count.is_informative() ? count.weight : 1;
+}
+
+void require_small_strata(const TableColumn& column, std::span<const StratumCount> counts, const Response& response) {
   for (std::size_t s = 0; s < counts.size(); ++s) {
-    const double others = counts[s].trials - counts[s].events;
-    if (counts[s].events * others <= most_stratum_states) continue;
+    const double events = counts[s].events / copies_of(counts[s], response);
+    const double others = counts[s].trials / copies_of(counts[s], response) - events;
+    if (events * others <= most_stratum_states) continue;
     fail(Fault::data,
          "the stratum {} of {} has {} and {}, and the limit on their product is {}. Strata so large need no "
          "conditioning: "
          "leave {} out, and use the column as a categorical predictor.",
-         quote(column.levels[s]), quote(column.name), counted(counts[s].events, "event"), counted(others, "non-event"),
+         quote(column.levels[s]), quote(column.name), counted(events, "event"), counted(others, "non-event"),
          with_commas(most_stratum_states), option::strata);
   }
-  return counts;
 }
 
 }  // namespace
@@ -107,18 +139,19 @@ std::vector<std::string> drop_constant_terms(const Table& table, const OutcomeRe
       return std::ranges::all_of(term, [&](const Factor& factor) { return std::ranges::count(other, factor) > 0; });
     };
     if (std::ranges::any_of(varying, holds)) return false;
-    std::vector<std::string> names(term.size());
-    std::ranges::transform(term, names.begin(), &Factor::name);
-    dropped.push_back(joined(names, ":"));
+    dropped.push_back(product_name(term));
     return true;
   });
   return dropped;
 }
 
-std::vector<std::int32_t> keep_informative_strata(Table& table, const OutcomeReader& outcomes, Totals& totals,
-                                                  Notes& notes, const Context& context) {
+std::vector<std::int32_t> keep_informative_strata(Table& table, const OutcomeReader& outcomes, Response& response,
+                                                  bool is_training, Totals& totals, Notes& notes,
+                                                  const Context& context) {
   const std::string& name = table.columns[*outcomes.strata()].name;
   std::vector<StratumCount> counts = count_strata(table, outcomes);
+  settle_weights(table.columns[*outcomes.strata()], counts, is_training, response, notes);
+  require_small_strata(table.columns[*outcomes.strata()], counts, response);
   std::vector<std::int32_t> numbers;
   std::int32_t kept = 0;
   std::vector<double> scratch;
@@ -153,7 +186,9 @@ std::vector<std::int32_t> keep_informative_strata(Table& table, const OutcomeRea
     totals = screen_rows(table, outcomes, {}, MissingPolicy::drop, told, context);
     totals.rows_with_missing = with_missing;
   }
-  totals.strata = kept;
+  totals.strata = 0;
+  for (const StratumCount& count : counts)
+    totals.strata += count.is_informative() ? static_cast<std::uint64_t>(copies_of(count, response)) : 0;
   return numbers;
 }
 

@@ -16,8 +16,10 @@ std::vector<std::string> drop_constant_terms(const Table& table, const OutcomeRe
 
 // Drops the screened rows of strata that have only one outcome, and corrects the totals. Returns the number of each
 // remaining row's stratum. Fails if none is left, if a weight is a fraction, or if a stratum is too large.
-std::vector<std::int32_t> keep_informative_strata(Table& table, const OutcomeReader& outcomes, Totals& totals,
-                                                  Notes& notes, const Context& context);
+// In training, it tells the response whether the weights count whole sets.
+std::vector<std::int32_t> keep_informative_strata(Table& table, const OutcomeReader& outcomes, Response& response,
+                                                  bool is_training, Totals& totals, Notes& notes,
+                                                  const Context& context);
 
 // Marks the intercept, and each other term that is constant within every stratum, as absorbed. The note also names
 // those that were `dropped`. Fails if no term is left.

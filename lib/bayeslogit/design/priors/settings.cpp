@@ -20,6 +20,7 @@ std::vector<std::string> parts_of(std::string_view term) {
     const std::size_t end = std::min(term.find(':', at), term.size());
     std::string part = case_folded(trimmed(term.substr(at, end - at)));
     std::erase_if(part, [](char byte) { return byte == '`' || byte == ' '; });
+    if (const std::size_t stars = part.find("**"); stars != std::string::npos) part.replace(stars, 2, "^");
     for (const std::string_view wrapper : {"factor(", "i("}) {
       if (part.starts_with(wrapper) && part.ends_with(')'))
         part = part.substr(wrapper.size(), part.size() - wrapper.size() - 1);
@@ -128,10 +129,12 @@ PriorSettings PriorSettings::widened(double factor) const {
   return wider;
 }
 
+bool names_term(std::string_view typed, std::string_view name) { return parts_of(typed) == parts_of(name); }
+
 std::size_t find_term(const Encoding& encoding, const std::string& typed, const Option& asker) {
   const std::vector<std::string> names = encoding.term_names();
   if (const auto found = find_name(names, typed)) return *found;
-  const auto same = [wanted = parts_of(typed)](const std::string& name) { return parts_of(name) == wanted; };
+  const auto same = [&](const std::string& name) { return names_term(typed, name); };
   if (std::ranges::count_if(names, same) == 1) return std::ranges::find_if(names, same) - names.begin();
   fail(Fault::usage, "{}: the model has no term {}. Its terms are {}.{}", asker, quote(typed), quoted_list(names, 12),
        suggestion(names, typed));

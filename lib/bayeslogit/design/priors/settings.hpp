@@ -40,6 +40,9 @@ struct PriorSettings {
   PriorSettings widened(double factor) const;
 };
 
+// Whether the user's text is a way to write the term of that name.
+bool names_term(std::string_view typed, std::string_view name);
+
 // The term that the user typed, with its variables in any order.
 std::size_t find_term(const Encoding& encoding, const std::string& typed, const Option& asker);
 

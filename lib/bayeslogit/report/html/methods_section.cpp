@@ -15,8 +15,10 @@ constexpr std::size_t most_equation_parts = 40;
 int digits_for(const Encoding& encoding, const Estimate& estimate) {
   double reach = std::abs(estimate.mean);
   for (const std::size_t v : encoding.terms[estimate.term].variables) {
-    const ColumnStats& spread = encoding.variables[v].spread;
-    if (!encoding.is_categorical(v)) reach *= std::max(-spread.least, spread.greatest);
+    const Variable& variable = encoding.variables[v];
+    const ColumnStats& spread = variable.polynomial ? encoding.column_of(v).spread : variable.spread;
+    if (!encoding.is_categorical(v))
+      reach *= std::pow(std::max(-spread.least, spread.greatest), variable.polynomial ? variable.exponent : 1);
   }
   return 4 + static_cast<int>(std::clamp(std::floor(std::log10(reach)), 0.0, 12.0));
 }
