@@ -70,6 +70,7 @@ Dataset read_and_encode(const DataSource& source, const ModelSpec& spec, LayoutA
   for (const auto& [name, derivation] : selection->formula.derived) derived.add(name, derivation);
   derived.compute(context);
 
+  refuse_codes_among_ids(table, *selection);
   identify_sets(table, selection->response);
   resolve_response(table, spec, *selection, notes);
   OutcomeReader outcomes(table, selection->response);

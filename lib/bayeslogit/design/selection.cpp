@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/design/advice.hpp"
 #include "bayeslogit/design/checks/hidden_numbers.hpp"
+#include "bayeslogit/design/checks/missing_codes.hpp"
 #include "bayeslogit/design/checks/restated_counts.hpp"
 #include "bayeslogit/design/formula/scanner.hpp"
 #include "bayeslogit/design/outcomes/classes.hpp"
@@ -305,6 +307,24 @@ std::map<std::size_t, bool> columns_used(const Table& table, const std::vector<P
     for (const std::size_t source : column.sources) used.emplace(source, true);
   }
   return used;
+}
+
+void refuse_codes_among_ids(const Table& table, const Selection& selection) {
+  for (const TableColumn& column : table.columns) {
+    const auto is_negative = [](const std::string& id) { return id.starts_with('-'); };
+    if (!column.is_grouping || selection.categorical.contains(column.name) ||
+        std::ranges::none_of(column.levels, is_negative))
+      continue;
+    std::vector<std::string> codes = codes_among(column.levels);
+    std::erase_if(codes, std::not_fn(is_negative));  // 999 may well be an id
+    if (codes.empty()) continue;
+    fail(Fault::data,
+         "{} has the id {}, which looks like a code for a missing value, and would put unrelated rows together. If it "
+         "is one, {}. If it is a real id, {}.",
+         quote(column.name), quoted_list(codes),
+         if_offered(option::na, message("use {}", missing_in_column(column.name, codes)), "make it NaN"),
+         if_offered(option::categorical, message("name the column in {}", option::categorical), "rename it"));
+  }
 }
 
 void validate_predictor(const Table& table, std::size_t index, bool type_is_given, Notes& notes) {

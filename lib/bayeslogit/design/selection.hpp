@@ -45,6 +45,9 @@ std::vector<Product> with_slopes(std::vector<Product> terms, const Formula& form
 std::map<std::size_t, bool> columns_used(const Table& table, const std::vector<Product>& terms,
                                          const Response& response);
 
+// Fails if a column of groups or of matched sets has an id such as -999, unless the user has called it categorical.
+void refuse_codes_among_ids(const Table& table, const Selection& selection);
+
 // Fails if a predictor's cells do not allow its use, and notes what was read in a way that could surprise.
 void validate_predictor(const Table& table, std::size_t index, bool type_is_given, Notes& notes);
 

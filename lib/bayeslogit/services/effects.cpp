@@ -89,6 +89,12 @@ struct ParsedQuestion {
   }
 };
 
+void require_own_groups(const InputColumn& changed, const TypedQuestion& typed) {
+  if (changed.is_grouping && typed.options.population)
+    fail(Fault::usage, "{} puts every row in a new group, so changing {} would do nothing. Leave out one of the two.",
+         option::population, quote(changed.name));
+}
+
 ParsedQuestion parse_question(const Model& model, const TypedQuestion& typed, Notes& notes) {
   const Encoding& encoding = model.encoding;
   if (model.response.family == Family::matched)
@@ -113,9 +119,7 @@ ParsedQuestion parse_question(const Model& model, const TypedQuestion& typed, No
            "choose one of them.",
            quote(column.name), option::by, option::at);
     }
-    if (column.is_grouping && typed.options.population)
-      fail(Fault::usage, "{} puts every row in a new group, so {} cannot set {}.", option::population, option::at,
-           quote(column.name));
+    require_own_groups(column, typed);
     if (!column.is_auxiliary || column.name != model.response.offset) note_unseen_values(column, values, notes);
   }
   return question;
@@ -180,6 +184,7 @@ void require_margin(std::optional<double> above, double least, double greatest, 
 std::vector<Move> choose_moves(const Encoding& encoding, const TypedQuestion& typed, const ParsedQuestion& question) {
   std::vector<Move> moves = parse_moves(encoding, typed.moves);
   for (const Move& move : moves) {
+    require_own_groups(encoding.columns[move.column], typed);
     if (!question.sets(move.column)) continue;
     const std::string& name = encoding.columns[move.column].name;
     fail(Fault::usage, "{} cannot both move and be set by {}. To compare two of its values, write {}.", quote(name),
@@ -213,11 +218,10 @@ std::vector<std::string> cautions_on_subgroups(const Encoding& encoding, std::sp
     }
     if (names.empty()) continue;
     cautions.push_back(fmt::format(
-        "the model {0}has no interaction of {1} with {2}, so a difference between these subgroups only reflects their "
-        "baseline risks and their other columns. It is no evidence that {1} changes {3}. To test that, train with an "
+        "the model has no interaction of {0} with {1}, so a difference between these subgroups only reflects their "
+        "baseline risks and their other columns. It is no evidence that {0} changes {2}. To test that, train with an "
         "interaction.",
-        is_used ? "" : fmt::format("does not use {}, and ", quote(division.column)), quote(division.column),
-        quoted_list(names), names.size() > 1 ? "those effects" : "that effect"));
+        quote(division.column), quoted_list(names), names.size() > 1 ? "those effects" : "that effect"));
   }
   return cautions;
 }
@@ -236,6 +240,11 @@ Effects effects(const std::string& name, const Model& model, const TypedQuestion
   const Dataset data = rows_to_average(name, model, question, parsed, moves, notes, context);
   Effects result = average_effects(data, Subgroups(data, parsed.divisions), model.posterior, moves, parsed.conditions,
                                    question.options, context);
+  for (const Division& division : parsed.divisions) {
+    if (std::ranges::count(model.encoding.columns, division.column, &InputColumn::name) > 0) continue;
+    notes.push_back(message("the model does not use {}, so its subgroups differ only through their other columns.",
+                            quote(division.column)));
+  }
   result.cautions = cautions_on_subgroups(model.encoding, parsed.divisions, moves);
   notes.insert(notes.end(), result.cautions.begin(), result.cautions.end());
   for (const Move& move : moves) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include "bayeslogit/base/shell.hpp"
 #include "bayeslogit/base/text.hpp"
+#include "bayeslogit/table/number.hpp"
 
 namespace bayeslogit {
 
@@ -82,6 +83,36 @@ bool looks_like_code(double value) {
   return false;
 }
 
+std::vector<std::string> codes_among(std::span<const std::string> values) {
+  std::vector<double> scale;
+  std::map<double, std::string> suspects;
+  std::size_t words = 0;
+  for (const std::string& value : values) {
+    const Number number = read_number(value, '.');
+    words += number ? 0 : 1;
+    if (number && looks_like_code(number.value)) suspects.emplace(number.value, value);
+    if (number && !looks_like_code(number.value)) scale.push_back(number.value);
+  }
+  if (scale.size() + words < 2 || (words > 0 && !scale.empty())) return {};
+  std::ranges::sort(scale);
+  double step = 1;
+  for (std::size_t i = 1; i < scale.size(); ++i) step = std::max(step, scale[i] - scale[i - 1]);
+  // A suspect that lies within the scale, or carries it on, belongs to it.
+  double least = scale.empty() ? HUGE_VAL : scale.front();
+  double greatest = scale.empty() ? -HUGE_VAL : scale.back();
+  for (const auto& [x, text] : suspects) greatest = x > greatest && x <= greatest + step ? x : greatest;
+  for (auto suspect = suspects.rbegin(); suspect != suspects.rend(); ++suspect)
+    least = suspect->first < least && suspect->first >= least - step ? suspect->first : least;
+  // 7 and 8 are codes only together with 9, and those only beside a scale such as 1 to 5.
+  const bool ends_in_nine = suspects.contains(9) && step == 1 && (least == 0 || least == 1);
+  std::vector<std::string> codes;
+  for (const auto& [x, text] : suspects) {
+    const bool is_above = x < 10 ? x > greatest && ends_in_nine : x - greatest > std::max(step, (greatest - least) / 2);
+    if (scale.empty() || is_above || (x < least && x < 0 && least >= 0)) codes.push_back(text);
+  }
+  return codes;
+}
+
 Message missing_in_column(const std::string& column, std::span<const std::string> values) {
   std::vector<std::string> items;
   for (const std::string& value : values) {
@@ -91,9 +122,10 @@ Message missing_in_column(const std::string& column, std::span<const std::string
   return message("{} {}", option::na, printable(shell_word(joined(items, ","))));
 }
 
-std::vector<std::pair<double, std::uint64_t>> far_codes(const Table& table, std::size_t position,
-                                                        const ColumnStats& spread, bool lone_ones) {
-  std::vector<std::pair<double, std::uint64_t>> codes;
+void note_missing_codes(const Table& table, std::size_t position, const ColumnStats& spread, Notes& notes) {
+  const std::string& name = table.columns[position].name;
+  std::vector<std::string> values;
+  std::vector<std::string> counts;
   for (const double extreme : {std::min(spread.least, 0.0), std::max(spread.greatest, 0.0)}) {
     if (!looks_like_code(extreme) || spread.two_valued) continue;
     if (extreme > 0 && extreme < 10 && (extreme != 9 || !ends_short_scale(table, position))) continue;
@@ -102,19 +134,11 @@ std::vector<std::pair<double, std::uint64_t>> far_codes(const Table& table, std:
     while (end.codes.erase(end.greatest + 1) > 0) ++end.greatest;
     std::map<double, std::uint64_t> far = end.codes;
     std::erase_if(far, [&](const auto& entry) { return !is_far(entry.first, end, std::abs(extreme)); });
-    if (!lone_ones && far.size() == 1 && far.begin()->second == 1) continue;
-    for (const auto& [code, times] : far) codes.emplace_back(extreme > 0 ? code : -code, times);
-  }
-  return codes;
-}
-
-void note_missing_codes(const Table& table, std::size_t position, const ColumnStats& spread, Notes& notes) {
-  const std::string& name = table.columns[position].name;
-  std::vector<std::string> values;
-  std::vector<std::string> counts;
-  for (const auto& [code, times] : far_codes(table, position, spread, false)) {
-    values.push_back(number_text(code));
-    counts.push_back(fmt::format("{} in {}", values.back(), counted(times, "row")));
+    if (far.size() == 1 && far.begin()->second == 1) continue;
+    for (const auto& [code, times] : far) {
+      values.push_back(number_text(extreme > 0 ? code : -code));
+      counts.push_back(fmt::format("{} in {}", values.back(), counted(times, "row")));
+    }
   }
   if (values.empty()) return;
   notes.push_back(message("{} is {}, far from its other values. If that is a code for a missing value, {}.",

@@ -9,10 +9,9 @@ namespace bayeslogit {
 // Whether a number has the look of a code for "missing", as 99, 998, -9 and 999.9 have.
 bool looks_like_code(double value);
 
-// The values of a numeric column that have that look and lie far beyond its others, with their counts. `lone_ones`
-// includes a code that stands in a single row.
-std::vector<std::pair<double, std::uint64_t>> far_codes(const Table& table, std::size_t position,
-                                                        const ColumnStats& spread, bool lone_ones);
+// Of the different values of a column of grades, classes or ids, those that look like such a code and stand apart from
+// the others: beyond the end of their scale, or as the only numbers among words.
+std::vector<std::string> codes_among(std::span<const std::string> values);
 
 // For a numeric column: a note if such a value repeats, is its extreme, and lies far from its other values.
 void note_missing_codes(const Table& table, std::size_t position, const ColumnStats& spread, Notes& notes);

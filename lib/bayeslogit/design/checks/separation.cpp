@@ -69,8 +69,14 @@ void add_separating_numbers(const Dataset& data, std::vector<std::string>& claus
   // A rank that cleared a column has seen an overlap, which all now see.
   for (const std::size_t c : suspects) {
     const Ranges& range = ranges[c];
+    if (range.overlap()) continue;
     // Where one outcome has no known value, no threshold lies between the two.
-    if (range.overlap() || std::isinf(range.least_event) || std::isinf(range.least_other)) continue;
+    if (std::isinf(range.least_event) || std::isinf(range.least_other)) {
+      if (!data.bindings[c].has_missing) continue;
+      clauses.push_back(fmt::format("{} (a row with a value is {} an event)", quote(columns[c].name),
+                                    std::isinf(range.least_event) ? "never" : "always"));
+      continue;
+    }
     const bool events_above = range.least_event >= range.greatest_other;
     const bool by_events =
         events_above ? range.greatest_event > range.greatest_other : range.least_event < range.least_other;

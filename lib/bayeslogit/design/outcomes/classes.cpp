@@ -93,30 +93,6 @@ void put_reference_first(const std::string& reference, Response& response) {
        suggestion(response.classes, value));
 }
 
-// Among numbers, a code lies far from the others, or below a scale that starts at 1. Among words, it is a number.
-std::vector<TargetValue> codes_among(const Table& table, std::size_t target, std::vector<TargetValue> values) {
-  const auto number_of = [](const TargetValue& value) { return read_number(value.key, '.'); };
-  const auto is_word = [&](const TargetValue& value) { return !number_of(value); };
-  const auto has_look = [&](const TargetValue& value) {
-    return !is_word(value) && looks_like_code(number_of(value).value);
-  };
-  if (table.columns[target].type == ColumnType::text) {
-    std::erase_if(values, is_word);
-    return std::ranges::all_of(values, has_look) ? values : std::vector<TargetValue>();
-  }
-  std::erase_if(values, is_word);
-  if (values.size() < 3) return {};
-  const ColumnStats range{.least = number_of(values.front()).value, .greatest = number_of(values.back()).value};
-  std::set<double> codes;
-  for (const auto& [code, times] : far_codes(table, target, range, true)) codes.insert(code);
-  const auto first =
-      std::ranges::find_if(values, [&](const TargetValue& value) { return number_of(value).value >= 0; });
-  if (values.end() - first > 2 && first->key == "1" && std::all_of(values.begin(), first, has_look))
-    std::for_each(values.begin(), first, [&](const TargetValue& value) { codes.insert(number_of(value).value); });
-  std::erase_if(values, [&](const TargetValue& value) { return !codes.contains(number_of(value).value); });
-  return values;
-}
-
 }  // namespace
 
 void require_flags_of_family(const ModelSpec& spec, const Response& response) {
@@ -163,10 +139,16 @@ std::size_t guess_class_target(const Table& table, std::span<const std::size_t> 
 }
 
 void refuse_codes_among_classes(const Table& table, std::size_t target, Family family) {
-  const std::vector<TargetValue> values = values_of(table, target, most_classes);
-  if (values.size() > most_classes) return;  // which is refused for another reason
-  const std::vector<TargetValue> codes = codes_among(table, target, values);
-  if (codes.empty() || codes.size() + 2 > values.size()) return;
+  std::vector<TargetValue> codes = values_of(table, target, most_classes);
+  if (codes.size() > most_classes) return;  // which is refused for another reason
+  std::vector<std::string> keys(codes.size());
+  std::ranges::transform(codes, keys.begin(), &TargetValue::key);
+  keys = codes_among(keys);
+  std::erase_if(codes, [&](const TargetValue& value) {
+    // A single digit in a single row may as well be a rare class, and gets the note on those.
+    return std::ranges::count(keys, value.key) == 0 || (value.key.size() == 1 && value.count == 1);
+  });
+  if (codes.empty()) return;
   const std::string& name = table.columns[target].name;
   const bool is_ordinal = family == Family::ordinal;
   fail(Fault::data,
