@@ -136,6 +136,9 @@ TEST_CASE("columns in memory serve as the file does, for training, updating and 
   for (const Table& rows : {births, example("birthwt.csv")}) {
     const Effects by_race = model.effects(rows, {.moves = {"smoke"}, .by = {"race"}, .scale = Scale::ratio});
     check_near({by_race.effects.at(2).upper}, {effects.numbers("upper")[2]}, 1e-5);
+    const EffectsWithMedians ratios =
+        model.effects_with_medians(rows, {.moves = {"smoke"}, .by = {"race"}, .scale = Scale::ratio});
+    check_near({ratios.effects.at(2).median}, {effects.numbers("median")[2]}, 1e-5);
     CHECK(by_race.effects[2].by.at("race") == "3");
     for (const bool over : {false, true})
       check_near(each(model.risks(rows, {.at = {"smoke=0,1"}, .over = over}).risks, &Risk::mean), risks.numbers("mean"),
