@@ -4,11 +4,11 @@
 
 namespace bayeslogit {
 
-// The diagnostics of Markov chains for one quantity (Gelman et al., Bayesian Data Analysis, 3rd edition, 11.4
-// and 11.5).
+// The diagnostics of Markov chains for one quantity, from the ranks of its draws (Vehtari, Gelman, Simpson, Carpenter
+// and Bürkner, 2021, "Rank-normalization, folding, and localization").
 struct ChainConvergence {
-  double ess = 0;    // effective sample size
-  double r_hat = 0;  // near 1 if the halves of all chains agree
+  double ess = 0;    // the bulk effective sample size
+  double r_hat = 0;  // near 1 if the halves of all chains agree on both the centre and the spread
 };
 
 // One chain in each column, of an even length.
