@@ -78,6 +78,10 @@ Arguments::Arguments(const Command& command, const std::vector<std::string>& wor
     if (option.original_tokens.size() > 1 && value.starts_with("--") && value.size() > 2) {
       fail(Fault::usage, "--{} needs its {}, but {} follows.", flag.name, flag.value, quote(value));
     }
+    if (flag.value != "FILE" && flag.value != "FOLDER" && first_invalid_byte(value) != std::string::npos) {
+      fail(Fault::usage, "--{} is given {}, which is not UTF-8 text. Set the terminal, or save the script, to UTF-8.",
+           flag.name, quote(value));
+    }
     if (has(option.string_key) && !flag.repeats && !flag.value.empty())
       fail(Fault::usage, "--{} is given twice.", flag.name);
     values_[option.string_key].push_back(value);
@@ -94,20 +98,7 @@ std::optional<std::string> Arguments::text(const std::string& flag) const {
 
 std::vector<std::string> Arguments::list(const std::string& flag) const {
   std::vector<std::string> items;
-  for (const std::string& value : each(flag)) {
-    items.emplace_back();
-    bool quoted = false;
-    for (const char byte : value) {
-      if (byte == '`') {
-        quoted = !quoted;
-      } else if (byte == ',' && !quoted) {
-        items.emplace_back();
-      } else {
-        items.back() += byte;
-      }
-    }
-  }
-  std::erase(items, "");
+  for (const std::string& value : each(flag)) std::ranges::move(list_items(value), std::back_inserter(items));
   return items;
 }
 

@@ -171,6 +171,7 @@ std::string model_destination(const Arguments& arguments, const std::string& oth
   std::string path = arguments.text("output").value_or(otherwise);
   if (path == "-") fail(Fault::usage, "-o takes a file; --json gives the results on standard output.");
   require_model_destination(path, arguments.has("force"));
+  Console::make_way_for(path);
   return path;
 }
 

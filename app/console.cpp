@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/output_file.hpp"
 #include "bayeslogit/report/flags.hpp"
 
 namespace bayeslogit::app {
@@ -19,8 +20,10 @@ bool has_colour(int descriptor) {
   return isatty(descriptor) != 0 && !(refusal && *refusal) && !(terminal && std::string_view(terminal) == "dumb");
 }
 
+std::FILE* results_stream = stdout;
+
 bool write_results(std::string_view text) {
-  return std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
+  return std::fwrite(text.data(), 1, text.size(), results_stream) == text.size() && std::fflush(results_stream) == 0;
 }
 
 void tell(const std::string& text) { static_cast<void>(std::fputs(text.c_str(), stderr)); }
@@ -32,9 +35,13 @@ void tell(std::string_view label, int hue, std::string_view message) {
 
 }  // namespace
 
-bool Console::output_is_terminal() { return isatty(STDOUT_FILENO) != 0; }
+void Console::make_way_for(const std::string& path) {
+  if (is_standard_output(path)) results_stream = stderr;
+}
 
-bool Console::output_has_colour() { return has_colour(STDOUT_FILENO); }
+bool Console::output_is_terminal() { return isatty(fileno(results_stream)) != 0; }
+
+bool Console::output_has_colour() { return has_colour(fileno(results_stream)); }
 
 Context Console::context(int threads, bool show_progress) {
   if (!show_progress || isatty(STDERR_FILENO) == 0) return {threads, {}};

@@ -23,6 +23,8 @@ class Console {
   static bool print_if_read(std::string_view results);
   // For news of a file that is already replaced, after which nothing may fail.
   static void confirm(std::string_view news);
+  // If a file is to be saved to standard output, all else goes to standard error, so that the file stays whole.
+  static void make_way_for(const std::string& path);
   void show_notes();
   void show_error(std::string_view message);
 

@@ -71,6 +71,7 @@ void run_report(const Arguments& arguments, Console& console) {
   require_not_an_input(output, inputs);
   if (const auto labels = arguments.text("labels")) options.labels = Labels(*labels, context);
   if (output != "-") html::require_report_destination(output, arguments.has("force"));
+  Console::make_way_for(output);
 
   std::vector<ReportedModel> models(paths.size());
   for (std::size_t i = 0; i < paths.size(); ++i) {

@@ -35,7 +35,7 @@ void run_update(const Arguments& arguments, Console& console) {
   const Context context = make_context(arguments, console);
   const std::string source = arguments.text("model").value_or(default_model_path);
   std::error_code ignored;
-  if (!arguments.has("output") && !std::filesystem::is_regular_file(source, ignored)) {
+  if (!arguments.has("output") && !(std::filesystem::is_regular_file(source, ignored) && is_replaceable(source))) {
     load_model(source);
     fail(Fault::usage, "the model does not come from a file that can be rewritten. Say where to save it with -o.");
   }

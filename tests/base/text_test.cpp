@@ -72,5 +72,13 @@ TEST_CASE("base64 gives the examples of RFC 4648, and refuses other letters") {
     CHECK_THROWS_AS(from_base64(bad, decoded.data()), std::invalid_argument);
 }
 
+TEST_CASE("a list is split at the commas outside quotes, and a lone quote is text") {
+  using Items = std::vector<std::string>;
+  CHECK(list_items(R"(a,"b, c", "d ""e""",`f,g`,,)") == Items{"a", "b, c", R"(d "e")", "f,g"});
+  CHECK(list_items(R"(x="a,b","y,z"=1)") == Items{"x=a,b", "y,z=1"});
+  CHECK(list_items(R"(5",6","a"b,"c)") == Items{R"(5")", R"(6")", R"("a"b)", R"("c)"});
+  CHECK(split_list(R"(bins(x, 1),"a,b")", true) == Items{"bins(x, 1)", "`a,b`"});
+}
+
 }  // namespace
 }  // namespace bayeslogit::testing

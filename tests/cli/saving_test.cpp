@@ -77,5 +77,47 @@ TEST_CASE("the work goes on when no thread can start") {
   CHECK(starved.out == shell.run(train + "1").out);
 }
 
+TEST_CASE("a descriptor is written to, and the file behind it is not replaced") {
+  const TrainedFolder shell;
+  shell.run("ln -s /dev/stdout link");
+  for (const std::string output :
+       {"/dev/stdout >>log", "/dev/stdout --force >>log", "/dev/fd/3 3>>log", "link >>log"}) {
+    shell.run("echo earlier >log; bayeslogit report m.json -o " + output);
+    CHECK(shell.read("log").starts_with("earlier\n<!DOCTYPE"));
+    CHECK(shell.read("log").ends_with("</html>\n"));
+  }
+  shell.run("(echo before; bayeslogit train a.csv -q -o /dev/stdout; echo after) >log");
+  CHECK(shell.read("log") == "before\n" + shell.read("m.json") + "after\n");
+  shell.run("echo earlier >log; exec 7>>log; bayeslogit train a.csv -q -o /proc/$$/fd/7; true");
+  CHECK(shell.read("log") == "earlier\n" + shell.read("m.json"));
+  shell.refuses(1, "bayeslogit train a.csv -o /dev/fd/3 3<b.csv", {"cannot write"});
+  shell.refuses(1, "bayeslogit train b.csv -o /dev/stdout >>m.json", {"leads to a model"});
+  shell.refuses(2, "bayeslogit update b.csv -m /dev/stdin <m.json", {"-o"});
+  shell.check_unchanged();
+}
+
+TEST_CASE("a model that goes to standard output is not mixed with its summary") {
+  const TrainedFolder shell;
+  for (const std::string redirection : {">new.json", "| cat >new.json"}) {
+    check_phrases(shell.run("bayeslogit train a.csv -o /dev/stdout " + redirection).err, {"Modelling"});
+    CHECK(shell.read("new.json") == shell.read("m.json"));
+  }
+}
+
+TEST_CASE("sixteen threads fit within a limit on address space") {
+  const Shell shell;
+  if (shell.attempt("ulimit -v 1000000; bayeslogit --version").status != 0) {
+    MESSAGE("skipped: a sanitizer needs more address space than that");
+    return;
+  }
+  shell.run(
+      "(cat $DATA/pima.csv; for i in {1..9}; do sed 1d $DATA/pima.csv; done) >ten.csv; "
+      "(cat ten.csv; for i in {1..199}; do sed 1d ten.csv; done) >d.csv");
+  const std::string train = "bayeslogit train d.csv --method laplace --json --threads ";
+  const std::string unlimited = shell.run(train + "2").out;
+  for (const std::string limit : {"-v 1000000", "-v 400000", "-d 250000"})
+    CHECK(shell.run("ulimit " + limit + "; " + train + "16").out == unlimited);
+}
+
 }  // namespace
 }  // namespace bayeslogit::testing

@@ -1,3 +1,5 @@
+#include "bayeslogit/model/model_file.hpp"
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -60,6 +62,61 @@ TEST_CASE("a failure leaves the old file whole, and other files are not overwrit
   shell.run(
       "cmp d.csv $DATA/pima.csv && bayeslogit train $DATA/pima.csv -o d.csv --force && bayeslogit predict -m d.csv "
       "$DATA/pima.csv");
+}
+
+TEST_CASE("an older model's expressions keep their meaning, also once it is saved again") {
+  const Shell shell;
+  shell.run("cp $TESTS/model/old-expressions/* .; bayeslogit evidence model.json --data rows.csv");
+  CHECK(shell.run("bayeslogit predict rows.csv -m model.json | cut -d, -f1 | cut -c1-6").out ==
+        shell.run("cut -d, -f1 model-predictions.csv | cut -c1-6").out);
+  const Outcome updated = shell.run("bayeslogit update rows.csv -m model.json --allow-repeat --json");
+  CHECK(updated.number("/rows/used") == 2 * 18);
+  CHECK(shell.run("bayeslogit update rows.csv -m model.json --allow-repeat --json").number("/rows/used") == 3 * 18);
+}
+
+// Format 2 wrote these with null where it had hashed infinity or NaN.
+TEST_CASE("files that were saved with a number that is not finite open, but not if they were edited") {
+  const Shell shell;
+  shell.run("cp $TESTS/model/damaged/* .");
+  CHECK(shell.run("bayeslogit summary graded.json --json").number("/rows/used") == 24);
+  CHECK(shell.run("bayeslogit summary graded.json").out.find(" inf") == std::string::npos);
+  shell.run("bayeslogit predict grades-1.csv -m graded.json");
+  const std::string fresh =
+      "bayeslogit train huge.csv -f 'y ~ bins(a, 40) + bins(b, 5)' --method laplace --prior-scale 1.5 -q; ";
+  check_near(shell.run("bayeslogit predict huge.csv -m huge.json").numbers("p"),
+             shell.run(fresh + "bayeslogit predict huge.csv").numbers("p"), 1e-6);
+  for (const std::string name : {"graded", "huge"}) {
+    shell.refuses(1, "sed 's/\"rows_used\": /&1/' " + name + ".json >edited.json; bayeslogit summary edited.json",
+                  {"edited", "checksum"});
+  }
+}
+
+TEST_CASE("a model that could not be loaded is not saved, and the old file stays") {
+  const Shell shell;
+  shell.run("bayeslogit train $DATA/pima.csv --method laplace -q -o m.json");
+  const std::string before = shell.read("m.json");
+  const auto check_kept = [&](Phrases phrases, const std::function<void(Model&)>& spoil) {
+    Model model = load_model(shell.path("m.json"));
+    spoil(model);
+    check_refusal(Fault::fit, phrases, [&] { save_model(model, shell.path("m.json")); });
+    check_refusal(Fault::fit, phrases, [&] { model_bytes(model); });
+    CHECK(shell.read("m.json") == before);
+  };
+  check_kept({"not saved", "not finite"}, [](Model& model) { model.posterior.gaussian.mean[0] = NAN; });
+  check_kept({"not saved", "not finite"}, [](Model& model) { model.encoding.mean_offset = HUGE_VAL; });
+  check_kept({"not saved", "UTF-8"}, [](Model& model) { model.response.positive = "\xff"; });
+  check_kept({"not saved", "disagree"}, [](Model& model) { model.prior.terms.pop_back(); });
+  check_kept({"not saved", "nested"},
+             [](Model& model) { model.training.python_record = std::string(70, '[') + std::string(70, ']'); });
+}
+
+TEST_CASE("a figure that a model can do without is left out if it is not finite") {
+  const Shell shell;
+  shell.run("bayeslogit train $DATA/pima.csv --method laplace -q -o m.json");
+  Model model = load_model(shell.path("m.json"));
+  model.log_evidence = -HUGE_VAL;
+  const Model loaded = model_from_bytes(model_bytes(model), "m");
+  CHECK(!loaded.log_evidence);
 }
 
 }  // namespace

@@ -10,10 +10,18 @@ namespace {
 // Of one group, given its folder and whether it is of the unified hierarchy (version 2).
 using LimitReader = std::function<std::optional<std::size_t>(const std::filesystem::path& folder, bool unified)>;
 
+// A stream reads numbers by the program's locale unless it is told otherwise.
+std::ifstream open_plain(const std::filesystem::path& path) {
+  std::ifstream file;
+  file.imbue(std::locale::classic());
+  file.open(path);
+  return file;
+}
+
 std::optional<std::size_t> least_limit(const std::filesystem::path& root, const std::string& controller,
                                        const LimitReader& read) {
   std::optional<std::size_t> least;
-  std::ifstream groups(root / "proc/self/cgroup");
+  std::ifstream groups = open_plain(root / "proc/self/cgroup");
   // A line is ID:CONTROLLER,...:/PATH, and has no controllers in the unified hierarchy.
   for (std::string line; std::getline(groups, line);) {
     const std::size_t first = line.find(':');
@@ -34,7 +42,7 @@ std::optional<std::size_t> least_limit(const std::filesystem::path& root, const 
 }  // namespace
 
 std::optional<std::size_t> number_in(const std::filesystem::path& path, const std::string& key) {
-  std::ifstream file(path);
+  std::ifstream file = open_plain(path);
   for (std::string word; word != key && file >> word;) {
   }
   std::size_t number = 0;
@@ -56,10 +64,10 @@ std::optional<std::size_t> processor_quota(const std::filesystem::path& root) {
     long long quota = 0;
     long long period = 0;
     if (unified) {
-      std::ifstream(folder / "cpu.max") >> quota >> period;
+      open_plain(folder / "cpu.max") >> quota >> period;
     } else {
-      std::ifstream(folder / "cpu.cfs_quota_us") >> quota;
-      std::ifstream(folder / "cpu.cfs_period_us") >> period;
+      open_plain(folder / "cpu.cfs_quota_us") >> quota;
+      open_plain(folder / "cpu.cfs_period_us") >> period;
     }
     if (quota <= 0 || period <= 0) return std::nullopt;
     return static_cast<std::size_t>((quota - 1) / period + 1);

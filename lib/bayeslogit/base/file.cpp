@@ -9,9 +9,10 @@
 #endif
 
 #include <cerrno>
+#include <clocale>
 #include <cstdio>
 #include <cstdlib>
-#include <system_error>
+#include <cstring>
 #include <utility>
 
 #include "bayeslogit/base/fail.hpp"
@@ -47,8 +48,13 @@ std::string temporary_folder() {
 
 }  // namespace
 
+std::string describe_error(int cause) {
+  static const auto plain = newlocale(LC_ALL_MASK, "C", nullptr);
+  return strerror_l(cause, plain);
+}
+
 void fail_to(std::string_view action, const std::string& name, int cause) {
-  fail(Fault::data, "cannot {} {}: {}.", action, printable(name), std::generic_category().message(cause));
+  fail(Fault::data, "cannot {} {}: {}.", action, printable(name), describe_error(cause));
 }
 
 File File::open(const std::string& path) {

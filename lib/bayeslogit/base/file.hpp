@@ -37,6 +37,9 @@ class File {
   std::string name_;
 };
 
+// An errno in English, whatever the locale.
+std::string describe_error(int cause);
+
 // As in "cannot write NAME: Permission denied."
 [[noreturn]] void fail_to(std::string_view action, const std::string& name, int cause = errno);
 

@@ -1,8 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 
 namespace bayeslogit {
+
+// Bytes that `ulimit -v` and `ulimit -d` still let the process map. Empty if neither is set.
+std::optional<std::size_t> address_space_left();
 
 // Bytes that the process could still allocate: the least of what the machine, its container and ulimit allow.
 std::size_t available_memory();

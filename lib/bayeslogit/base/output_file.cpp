@@ -8,6 +8,7 @@
 #endif
 
 #include <array>
+#include <charconv>
 #include <cstdio>
 #include <filesystem>
 #include <optional>
@@ -26,21 +27,34 @@ namespace {
 namespace fs = std::filesystem;
 using Pieces = std::span<const std::string_view>;
 
-// The file behind any links, which need not exist yet.
+// Whether it is /proc/PID/fd/N, as /dev/stdout and /dev/fd/N are on Linux.
+bool is_descriptor_link(const fs::path& path) {
+  std::error_code ignored;
+  const fs::path folder = fs::canonical(path.parent_path(), ignored);
+  return folder.filename() == "fd" && (folder.native().starts_with("/proc/") || folder == "/dev/fd");
+}
+
+// The file behind any links, which need not exist yet. A descriptor is not followed to its file.
 fs::path resolved(const std::string& path) {
   constexpr int most_links = 40;
   std::error_code error;
   fs::path target = fs::absolute(path);
-  for (int links = 0; fs::is_symlink(target, error); ++links) {
+  for (int links = 0; fs::is_symlink(target, error) && !is_descriptor_link(target); ++links) {
     if (links == most_links) fail_to("write", path, ELOOP);
     target = target.parent_path() / fs::read_symlink(target, error);
   }
   return target;
 }
 
-bool is_device_or_pipe(const std::string& path) {
+// The descriptor of this process that the path stands for, if there is one.
+std::optional<int> own_descriptor(const std::string& path) {
+  const fs::path target = resolved(path);
   std::error_code ignored;
-  return fs::is_other(path, ignored);
+  if (!fs::equivalent(target.parent_path(), "/proc/self/fd", ignored)) return std::nullopt;
+  const std::string name = target.filename();
+  int descriptor = -1;
+  std::from_chars(name.data(), name.data() + name.size(), descriptor);
+  return descriptor;
 }
 
 // As when a container is given one file of its host.
@@ -57,6 +71,15 @@ File open_to_write(const fs::path& path, int flags, const std::string& name) {
   const int descriptor = ::open(path.c_str(), O_CLOEXEC | flags, 0666);
   if (descriptor < 0) fail_to("write", name);
   return {descriptor, name};
+}
+
+// A descriptor's copy shares its position, so what is written next follows and does not overwrite.
+File open_stream(const std::string& path) {
+  const std::optional<int> own = own_descriptor(path);
+  if (!own) return open_to_write(path, O_WRONLY | (is_descriptor_link(resolved(path)) ? O_APPEND : 0), path);
+  const int copy = fcntl(*own, F_DUPFD_CLOEXEC, 0);
+  if (copy < 0) fail_to("write", path);
+  return {copy, path};
 }
 
 void write_and_sync(const File& file, Pieces pieces) {
@@ -153,13 +176,25 @@ std::optional<std::pair<dev_t, ino_t>> regular_file_at(const std::string& path, 
 
 }  // namespace
 
+bool is_replaceable(const std::string& path) {
+  std::error_code ignored;
+  return !fs::is_other(path, ignored) && !is_descriptor_link(resolved(path));
+}
+
+bool is_standard_output(const std::string& path) {
+  struct stat named {};
+  struct stat output {};
+  return is_descriptor_link(resolved(path)) && stat(path.c_str(), &named) == 0 && fstat(STDOUT_FILENO, &output) == 0 &&
+         named.st_dev == output.st_dev && named.st_ino == output.st_ino;
+}
+
 void write_atomically(const std::string& path, Pieces pieces, const std::function<void()>& before_replacing) {
   const auto last_chance = [&] {
     if (before_replacing) before_replacing();
   };
-  if (is_device_or_pipe(path)) {
-    const File device = open_to_write(path, O_WRONLY, path);
-    for (const std::string_view piece : pieces) device.write(piece);
+  if (!is_replaceable(path)) {
+    const File stream = open_stream(path);
+    for (const std::string_view piece : pieces) stream.write(piece);
     return last_chance();
   }
   const fs::path target = resolved(path);
@@ -179,8 +214,13 @@ void require_writable(const std::string& path) {
   std::error_code ignored;
   if (path.empty()) fail(Fault::usage, "the name of the output file is empty.");
   if (fs::is_directory(path, ignored)) fail_to("write", path, EISDIR);
+  if (const std::optional<int> own = own_descriptor(path)) {
+    const int flags = fcntl(*own, F_GETFL);
+    if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY) fail_to("write", path, EBADF);
+    return;
+  }
   if (access(path.c_str(), W_OK) != 0 && errno != ENOENT) fail_to("write", path);
-  if (is_device_or_pipe(path)) return;
+  if (!is_replaceable(path)) return;
   const fs::path target = resolved(path);
   if (!is_mount_point(target) && access(target.parent_path().c_str(), W_OK) != 0) fail_to("write", path);
 }

@@ -8,6 +8,12 @@
 
 namespace bayeslogit {
 
+// False for a device, a pipe or a descriptor such as /dev/stdout, whatever that leads to. Those are only written to.
+bool is_replaceable(const std::string& path);
+
+// Whether it is a descriptor that leads where standard output does.
+bool is_standard_output(const std::string& path);
+
 // Replaces `path` by the pieces joined, or leaves it as it was, whatever happens to the process or the disk. The file
 // keeps its permissions and, where the system allows, its owner. A symbolic link stays a link.
 //

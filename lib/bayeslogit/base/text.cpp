@@ -77,6 +77,24 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return old.back();
 }
 
+// Removes a double-quoted text from the start, if a comma, '=' or the end follows it. As in CSV, "" stands for a quote.
+std::optional<std::string> pop_quoted(std::string_view& text) {
+  std::string_view rest = text.substr(std::min(text.find_first_not_of(' '), text.size()));
+  if (!rest.starts_with('"')) return std::nullopt;
+  std::string inside;
+  while (rest.starts_with('"')) {
+    const std::size_t close = rest.find('"', 1);
+    if (close == std::string_view::npos) return std::nullopt;
+    inside += rest.substr(1, close);
+    rest.remove_prefix(close + 1);
+  }
+  inside.pop_back();
+  rest.remove_prefix(std::min(rest.find_first_not_of(' '), rest.size()));
+  if (!rest.empty() && rest.front() != ',' && rest.front() != '=') return std::nullopt;
+  text = rest;
+  return inside;
+}
+
 }  // namespace
 
 std::size_t first_invalid_byte(std::string_view text) {
@@ -112,7 +130,7 @@ std::string case_folded(std::string_view text) {
   if (!is_ascii(text)) return mapped(text, UTF8PROC_CASEFOLD);
   std::string folded(text);
   for (char& letter : folded) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+    if (is_ascii_capital(letter)) letter += 'a' - 'A';
   }
   return folded;
 }
@@ -194,6 +212,36 @@ std::string with_commas(double count) {
 
 std::string counted(double count, std::string_view noun) {
   return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
+}
+
+std::vector<std::string> split_list(std::string_view text, bool nests) {
+  std::vector<std::string> items(1);
+  bool quoted = false;
+  for (int depth = 0; !text.empty();) {
+    std::string& item = items.back();
+    const bool may_open = !quoted && depth <= 0 && (item.empty() || item.back() == '=');
+    if (const std::optional<std::string> inside = may_open ? pop_quoted(text) : std::nullopt) {
+      item += '`' + *inside + '`';
+      continue;
+    }
+    const char byte = text.front();
+    text.remove_prefix(1);
+    if (byte == '`') quoted = !quoted;
+    if (nests && !quoted) depth += byte == '(' ? 1 : byte == ')' ? -1 : 0;
+    if (byte == ',' && !quoted && depth <= 0) {
+      items.emplace_back();
+    } else {
+      item += byte;
+    }
+  }
+  return items;
+}
+
+std::vector<std::string> list_items(std::string_view text) {
+  std::vector<std::string> items = split_list(text);
+  for (std::string& item : items) std::erase(item, '`');
+  std::erase(items, "");
+  return items;
 }
 
 std::optional<std::size_t> find_name(std::span<const std::string> names, std::string_view name) {

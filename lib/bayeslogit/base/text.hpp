@@ -15,6 +15,11 @@ std::size_t first_invalid_byte(std::string_view text);
 // Without the spaces, tabs, line ends and no-break spaces around it.
 std::string_view trimmed(std::string_view text);
 
+// Those of <cctype> would follow the locale.
+constexpr bool is_ascii_digit(char byte) { return byte >= '0' && byte <= '9'; }
+constexpr bool is_ascii_capital(char byte) { return byte >= 'A' && byte <= 'Z'; }
+constexpr bool is_ascii_letter(char byte) { return is_ascii_capital(byte) || (byte >= 'a' && byte <= 'z'); }
+
 std::string nfc(std::string_view text);
 std::string nfkc(std::string_view text);
 std::string case_folded(std::string_view text);
@@ -38,6 +43,12 @@ std::string joined(std::span<const std::string> items, std::string_view separato
 std::string with_commas(double count);
 // "1 row", "2 rows".
 std::string counted(double count, std::string_view noun);
+
+// The items of a typed list. It is split at the commas outside quotes and, if `nests`, outside parentheses. Backquotes
+// quote anywhere. Double quotes do so around a whole item or either side of its '=', and come back as backquotes.
+std::vector<std::string> split_list(std::string_view text, bool nests = false);
+// The same, without the quotes or any empty items.
+std::vector<std::string> list_items(std::string_view text);
 
 // The exact match, else the only match in another letter case.
 std::optional<std::size_t> find_name(std::span<const std::string> names, std::string_view name);

@@ -85,7 +85,8 @@ Dataset read_and_encode(const DataSource& source, const ModelSpec& spec, LayoutA
   for (const auto& [position, is_auxiliary] :
        columns_used(table, with_slopes(terms, selection->formula), selection->response)) {
     if (!table.columns[position].is_computed())
-      validate_predictor(table, position, selection->categorical.contains(table.columns[position].name), notes);
+      validate_predictor(table, position, is_auxiliary || selection->categorical.contains(table.columns[position].name),
+                         notes);
     if (!is_auxiliary) screened.predictors.push_back(position);
   }
   Totals totals = screen_rows(table, outcomes, screened, spec.missing, notes, context);

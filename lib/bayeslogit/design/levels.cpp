@@ -1,6 +1,7 @@
 #include "bayeslogit/design/levels.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 #include <utility>
 
 #include "bayeslogit/base/fail.hpp"
@@ -87,9 +88,12 @@ std::vector<LevelCount> assign_levels(const TableColumn& source, char decimal_ma
     if (column.numeric_levels) names[i] = canonical_number(names[i], decimal_mark);
     order.emplace_back(are_numbers ? read_number(names[i], '.').value : 0, names[i]);
   }
-  std::ranges::sort(order);
+  if (!source.levels_are_ordered) std::ranges::sort(order);
+  std::unordered_set<std::string_view> listed;
   for (const auto& [value, name] : order) {
-    if (column.levels.empty() || column.levels.back() != name) column.levels.push_back(name);
+    const bool is_new =
+        source.levels_are_ordered ? listed.insert(name).second : column.levels.empty() || column.levels.back() != name;
+    if (is_new) column.levels.push_back(name);
   }
   return bind_codes(names, by_code, reference, column, binding);
 }

@@ -188,8 +188,9 @@ Dataset read_and_bind(const DataSource& source, Response response, const Encodin
   request.choose = [&](const FileLayout& layout) {
     if (!source.frame) advice.consider(layout);
     if (rules.subset)
-      filter = filter_of(parse_condition(
-          *rules.subset, rules.subset_columns.empty() ? layout.names : rules.subset_columns, option::subset));
+      filter = filter_of(rules.subset_columns.empty() ? parse_condition(*rules.subset, layout.names, option::subset)
+                                                      : parse_condition(*rules.subset, rules.subset_columns,
+                                                                        option::subset, rules.subset_dialect));
     for (const ConstantColumn& constant : trained.constants) {
       const std::optional<std::size_t> position = find_name(layout.names, constant.name);
       if (!(drops_early || watches) || !position || std::ranges::count(layout.names, layout.names[*position]) > 1)

@@ -11,7 +11,8 @@ struct NewDataRules {
   char decimal_mark = '.';  // likewise
   MissingPolicy missing = MissingPolicy::drop;
   std::optional<std::string> subset;
-  std::vector<std::string> subset_columns;  // those that it needs, if training has settled that
+  std::vector<std::string> subset_columns;    // those that it needs, if training has settled that
+  Dialect subset_dialect = Dialect::current;  // likewise
   bool refuses_new_levels = false;
   // The rows are only scored, so new levels need not be told apart, and there may be any number of them.
   bool only_scores = false;

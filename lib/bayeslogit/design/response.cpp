@@ -81,14 +81,13 @@ std::set<std::string> event_keys(const Response& response) {
 
 // The items of a list, unless the whole of it is one of the values.
 std::vector<std::string> listed_events(const Table& table, std::size_t target, const std::string& positive) {
-  if (positive.find(',') == std::string::npos || table.is_frame ||
+  if (positive.find_first_of(",\"`") == std::string::npos || table.is_frame ||
       std::ranges::count(values_of(table, target, TableColumn::most_levels), key_of(positive), &TargetValue::key) > 0)
     return {positive};
   std::vector<std::string> items;
   std::set<std::string> keys;
-  for (std::size_t begin = 0, end = 0; end != std::string::npos; begin = end + 1) {
-    end = positive.find(',', begin);
-    const std::string item(trimmed(std::string_view(positive).substr(begin, end - begin)));
+  for (const std::string& typed : list_items(positive)) {
+    const std::string item(trimmed(typed));
     if (!item.empty() && keys.insert(key_of(item)).second) items.push_back(item);
   }
   return items.empty() ? std::vector{positive} : items;

@@ -20,6 +20,7 @@ struct Totals {
   std::uint64_t rows_excluded = 0;      // of those read, by the subset
   std::uint64_t totals_rows = 0;        // skipped, and not among those read
   std::uint64_t strata = 0;             // of matched rows
+  std::uint64_t sketch = 0;             // like the fingerprint, but it hardly changes with the last digit of a number
 
   void operator+=(const Totals& other) {
     rows_read += other.rows_read;
@@ -32,6 +33,7 @@ struct Totals {
     rows_excluded += other.rows_excluded;
     totals_rows += other.totals_rows;
     strata += other.strata;
+    sketch += other.sketch;
   }
 };
 

@@ -21,9 +21,9 @@ bool is_named_as_identifier(const std::string& name) {
   const std::string bare = skeleton(name);
   if (bare == "id" || bare == "index" || bare == "rownames" || bare == "unnamed0") return true;
   if (!case_folded(name).ends_with("id")) return false;
-  const auto before = static_cast<unsigned char>(name[name.size() - 3]);
-  const bool new_word = name.ends_with("Id") || (name.ends_with("ID") && std::isupper(before) == 0);
-  return new_word || (before < 0x80 && std::isalnum(before) == 0);
+  const char before = name[name.size() - 3];
+  const bool new_word = name.ends_with("Id") || (name.ends_with("ID") && !is_ascii_capital(before));
+  return new_word || before == '_' || before == '.' || !is_name_byte(before);
 }
 
 // PASSENGERID has no word break to go by, so it must also count the rows.
@@ -232,7 +232,9 @@ Selection::Selection(const ModelSpec& spec, const FileLayout& layout, Notes& not
 
   std::set<std::string> repeated;
   for (const std::size_t column : layout.repeats) repeated.insert(layout.names[column]);
+  std::set<std::string> met;
   for (const std::string& name : layout.names) {
+    if (repeated.contains(name) && !met.insert(name).second) continue;  // reading checks that it is a copy
     if (std::ranges::count(grouping, name) > std::ranges::count(formula.named, name)) continue;
     if (response.names_sets(name)) {
       requests.push_back({.name = name, .type = ColumnType::text, .is_grouping = true});

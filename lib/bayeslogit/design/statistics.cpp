@@ -128,10 +128,18 @@ ColumnStats stats_of(const Sums& sums, double origin) {
   if (sums.weight == 0) return {};
   const double shift = sums.moments.sum / sums.weight;
   const double variance = sums.moments.squares / sums.weight - shift * shift;
-  return {origin, origin + shift, std::sqrt(variance), sums.moments.least, sums.moments.greatest, !sums.three_values};
+  return with_finite_moments(
+      {origin, origin + shift, std::sqrt(variance), sums.moments.least, sums.moments.greatest, !sums.three_values});
 }
 
 }  // namespace
+
+ColumnStats with_finite_moments(ColumnStats stats) {
+  if (!std::isfinite(stats.least) || !std::isfinite(stats.greatest)) return stats;
+  if (!std::isfinite(stats.mean)) stats.mean = stats.origin;
+  if (!std::isfinite(stats.sd)) stats.sd = stats.greatest / 2 - stats.least / 2;
+  return stats;
+}
 
 Communicator::Position global_rows(const Table& table) {
   std::size_t rows = 0;

@@ -23,6 +23,10 @@ struct Statistics {
   std::vector<std::vector<LevelCount>> counts;  // for each text column, at code + 1
 };
 
+// The sums overflow if a cell is huge, which does no harm in a column that only feeds bins() or the like. The origin
+// then stands in for the mean, and half the range for the sd.
+ColumnStats with_finite_moments(ColumnStats stats);
+
 // Where this rank's rows stand among those that the table still holds.
 Communicator::Position global_rows(const Table& table);
 

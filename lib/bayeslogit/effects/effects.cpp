@@ -154,7 +154,7 @@ bool looks_whole(const ColumnStats& spread) {
 double round_value(const ColumnStats& spread, double x) {
   if (!(spread.sd > 0)) return x;
   const double power = std::max(std::floor(std::log10(spread.sd / 2)), looks_whole(spread) ? 0 : -HUGE_VAL);
-  const double rounded = std::stod(fmt::format("{:.0f}e{:.0f}", x / std::pow(10.0, power), power)) + 0.0;
+  const double rounded = read_number(fmt::format("{:.0f}e{:.0f}", x / std::pow(10.0, power), power), '.').value + 0.0;
   return std::clamp(rounded, spread.least, spread.greatest);
 }
 
@@ -166,7 +166,7 @@ double round_step(const ColumnStats& spread) {
   const double power = std::floor(std::log10(spread.sd));
   const double leading = spread.sd / std::pow(10.0, power);
   const int digit = leading * leading < 2 ? 1 : leading * leading < 10 ? 2 : leading * leading < 50 ? 5 : 10;
-  const double step = std::stod(fmt::format("{}e{:.0f}", digit, power));
+  const double step = read_number(fmt::format("{}e{:.0f}", digit, power), '.').value;
   return looks_whole(spread) ? std::max(step, 1.0) : step;
 }
 

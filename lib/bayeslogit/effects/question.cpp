@@ -17,23 +17,6 @@ std::string unquoted(std::string_view text) {
                                                                                   : text);
 }
 
-// At the commas outside backquotes and, if `nests`, outside parentheses.
-std::vector<std::string> split_list(const std::string& text, bool nests) {
-  std::vector<std::string> items(1);
-  bool quoted = false;
-  int depth = 0;
-  for (const char byte : text) {
-    if (byte == '`') quoted = !quoted;
-    if (nests && !quoted) depth += byte == '(' ? 1 : byte == ')' ? -1 : 0;
-    if (byte == ',' && !quoted && depth <= 0) {
-      items.emplace_back();
-    } else {
-      items.back() += byte;
-    }
-  }
-  return items;
-}
-
 // A number, or the index of a level.
 std::optional<double> find_value(const InputColumn& column, const std::string& typed) {
   const std::string text = unquoted(typed);

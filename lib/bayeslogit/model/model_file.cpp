@@ -1,8 +1,11 @@
 #include "bayeslogit/model/model_file.hpp"
 
+#include <unistd.h>
 #include <xxhash.h>
 
+#include <cmath>
 #include <filesystem>
+#include <limits>
 #include <map>
 #include <nlohmann/json.hpp>
 
@@ -50,6 +53,53 @@ std::string checksum(const Json& description, std::span<const std::string_view> 
   std::uint64_t state = hash_json(0, description);
   for (const std::string_view array : arrays) state = hash_text(state, array);
   return fmt::format("{:016x}", state);
+}
+
+// JSON has no infinity or NaN, and writes null for them. The checksum must be of what is written.
+void replace_non_finite(Json& json) {
+  if (json.is_number_float() && !std::isfinite(json.get<double>())) json = nullptr;
+  if (!json.is_structured()) return;
+  for (Json& item : json) replace_non_finite(item);
+}
+
+using NullsByKey = std::multimap<std::string, Json*>;
+
+void find_nulls(Json& json, const std::string& key, NullsByKey& found) {
+  if (json.is_null()) found.emplace(key, &json);
+  if (!json.is_structured()) return;
+  for (auto item = json.begin(); item != json.end(); ++item)
+    find_nulls(*item, json.is_object() ? item.key() : key, found);
+}
+
+// Formats 1 and 2 hashed a number that was not finite, and then wrote null. This tries each such number in each place
+// where one can have stood. That is never an earlier batch, since the file could not be opened for another update.
+bool matches_with_lost_numbers(Json description, std::span<const std::string_view> arrays, const Json& wanted) {
+  NullsByKey nulls;
+  for (const char* key : {"encoding", "log_evidence"}) find_nulls(description.at(key), key, nulls);
+  if (Json& batches = description.at("training").at("batches"); !batches.empty()) find_nulls(batches.back(), "", nulls);
+
+  // Many places would have too many combinations, so those with the same key then take the same number.
+  constexpr std::size_t most_choices = 6;
+  std::vector<std::vector<Json*>> choices;
+  for (auto null = nulls.begin(); null != nulls.end(); ++null) {
+    if (nulls.size() <= most_choices || null == nulls.lower_bound(null->first)) choices.emplace_back();
+    choices.back().push_back(null->second);
+  }
+  const double nan = std::numeric_limits<double>::quiet_NaN();
+  const std::array<Json, 5> values{Json(), Json(HUGE_VAL), Json(-nan), Json(nan), Json(-HUGE_VAL)};
+  const std::function<bool(std::size_t)> matches_from = [&](std::size_t choice) {
+    if (choice == choices.size()) return wanted == checksum(description, arrays);
+    return std::ranges::any_of(values, [&](const Json& value) {
+      for (Json* const place : choices[choice]) *place = value;
+      return matches_from(choice + 1);
+    });
+  };
+  return choices.size() <= most_choices && matches_from(0);
+}
+
+bool checksum_matches(const Json& file, std::span<const std::string_view> arrays) {
+  return file.at("checksum") == checksum(file.at("model"), arrays) ||
+         (file.at("version") < 3 && matches_with_lost_numbers(file.at("model"), arrays, file.at("checksum")));
 }
 
 void read_more(const File& file, std::string& text, std::size_t bytes) {
@@ -100,7 +150,7 @@ struct Document {
 std::string array_opening(std::string_view name) { return fmt::format(",\n\"{}\": \"", name); }
 
 // The JSON parser would take most of the time over a large model's arrays. So where they end the file just as
-// write_pieces leaves them, it is given only what comes before.
+// file_text leaves them, it is given only what comes before.
 Document parse_document(std::string_view text) {
   const std::size_t first = std::min(text.find(array_opening(array_names(true).front())), text.size());
   std::string_view rest = text.substr(first);
@@ -127,7 +177,7 @@ Model interpret(const Document& document, const std::string& name) {
   for (const std::string_view key : array_names(json.at("model").contains("groups")))
     arrays.push_back(document.array(key));
   if (json.at("format") != format_name || !json.at("version").is_number_integer() || json.at("version") < 1 ||
-      (json.at("checksum") != checksum(json.at("model"), arrays) && checksum_must_match)) {
+      (checksum_must_match && !checksum_matches(json, arrays))) {
     throw std::invalid_argument("its checksum does not match");
   }
   Model model = model_from_description(json.at("model"));
@@ -135,36 +185,60 @@ Model interpret(const Document& document, const std::string& name) {
   return model;
 }
 
-template <class Sink>
-void write_pieces(const Model& model, const Sink& sink) {
-  const Json description = describe_model(model);
+std::string file_text(const Model& model) {
+  Json description = describe_model(model);
+  replace_non_finite(description);
   const std::vector<std::string> arrays = encode_posterior(model.posterior);
-  const std::string head = fmt::format(
-      "{{\"format\": \"{}\",\n\"version\": {},\n\"checksum\": \"{}\",\n\"model\": {}", format_name,
-      model_format_version, checksum(description, std::vector<std::string_view>(arrays.begin(), arrays.end())),
-      description.dump(1));
-  // Base64 needs no escaping, so the megabytes go straight to the file.
-  std::vector<std::string_view> pieces{head};
+  std::string text = fmt::format("{{\"format\": \"{}\",\n\"version\": {},\n\"checksum\": \"{}\",\n\"model\": {}",
+                                 format_name, model_format_version,
+                                 checksum(description, std::vector<std::string_view>(arrays.begin(), arrays.end())),
+                                 description.dump(1));
+  constexpr std::size_t room_for_name = 32;
+  std::size_t size = text.size();
+  for (const std::string& array : arrays) size += array.size() + room_for_name;
+  text.reserve(size);
+  prefer_huge_pages(text.data(), text.capacity());
+  // Base64 needs no escaping, so the megabytes do not pass through the JSON library.
   auto array = arrays.begin();
   for (const std::string_view name : array_names(model.posterior.groups != nullptr))
-    pieces.insert(pieces.end(), {",\n\"", name, "\": \"", *array++, "\""});
-  pieces.emplace_back("}\n");
-  sink(pieces);
+    text.append(array_opening(name)).append(*array++).append("\"");
+  text += "}\n";
+  return text;
+}
+
+bool holds_other_than_model(const std::string& path) {
+  std::string start;
+  read_more(File::open(path), start, 4096);
+  return !start.empty() && !starts_as_model(start);
 }
 
 }  // namespace
 
-void save_model(const Model& model, const std::string& path, const std::function<void()>& before_replacing) {
-  write_pieces(model,
-               [&](std::span<const std::string_view> pieces) { write_atomically(path, pieces, before_replacing); });
+std::string model_bytes(const Model& model) {
+  const auto unsaveable = [](std::string_view why) {
+    return Failure(Fault::fit, fmt::format("the model was not saved, and no file was changed, because it could not be "
+                                           "opened again: {}.",
+                                           why));
+  };
+  constexpr int invalid_utf8 = 316;
+  try {
+    std::string bytes = file_text(model);
+    interpret(parse_document(bytes), "the model");
+    return bytes;
+  } catch (const Json::exception& error) {
+    throw unsaveable(error.id == invalid_utf8
+                         ? "a name or an option is not UTF-8 text. Convert it to UTF-8"
+                         : "one of its numbers is not finite. Look for extreme values in the data");
+  } catch (const UnknownName& name) {
+    throw unsaveable(fmt::format("{} cannot be read", name.what()));
+  } catch (const std::logic_error& error) {
+    throw unsaveable(fmt::format("{}. Look for extreme values in the data", error.what()));
+  }
 }
 
-std::string model_bytes(const Model& model) {
-  std::string bytes;
-  write_pieces(model, [&](std::span<const std::string_view> pieces) {
-    for (const std::string_view piece : pieces) bytes += piece;
-  });
-  return bytes;
+void save_model(const Model& model, const std::string& path, const std::function<void()>& before_replacing) {
+  const std::string bytes = model_bytes(model);
+  write_atomically(path, std::array{std::string_view(bytes)}, before_replacing);
 }
 
 Model load_model(const std::string& path) {
@@ -198,10 +272,14 @@ Model model_from_bytes(std::string_view bytes, const std::string& name) {
 void require_model_destination(const std::string& path, bool force) {
   require_writable(path);
   std::error_code ignored;
-  if (force || !std::filesystem::is_regular_file(path, ignored)) return;
-  std::string start;
-  read_more(File::open(path), start, 4096);
-  if (start.empty() || starts_as_model(start)) return;
+  if (!std::filesystem::is_regular_file(path, ignored)) return;
+  if (!is_replaceable(path)) {
+    if (std::filesystem::is_empty(path, ignored) || access(path.c_str(), R_OK) != 0 || holds_other_than_model(path))
+      return;
+    fail(Fault::data, "{} leads to a model, which could not be opened with another added to it. Name the file itself.",
+         printable(path));
+  }
+  if (force || !holds_other_than_model(path)) return;
   fail(Fault::data, "{} exists and is not a bayeslogit model. Choose another name{}, or replace it with {}.",
        printable(path), if_offered(option::output, message(" with {}", option::output)), option::force);
 }

@@ -6,6 +6,7 @@
 
 namespace bayeslogit {
 
+// Fails, and changes no file, unless the very bytes that it would write can be loaded.
 void save_model(const Model& model, const std::string& path, const std::function<void()>& before_replacing = {});
 Model load_model(const std::string& path);
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "bayeslogit/base/text.hpp"
+#include "bayeslogit/design/statistics.hpp"
 #include "bayeslogit/error.hpp"
 #include "bayeslogit/likelihood/binomial.hpp"
 #include "bayeslogit/model/record_json.hpp"
@@ -57,7 +58,18 @@ static void from_json(const nlohmann::json& in, Term& term) {
   term = {in.at("name"), in.at("variables"), in.value("absorbed", false)};
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnStats, origin, mean, sd, least, greatest, two_valued)
+static void to_json(nlohmann::json& out, const ColumnStats& stats) {
+  out = {{"origin", stats.origin}, {"mean", stats.mean},         {"sd", stats.sd},
+         {"least", stats.least},   {"greatest", stats.greatest}, {"two_valued", stats.two_valued}};
+}
+
+// Older files have null for a mean or an sd that overflowed.
+static void from_json(const nlohmann::json& in, ColumnStats& stats) {
+  const auto moment = [&](const char* key) { return in.at(key).is_null() ? HUGE_VAL : in.at(key).get<double>(); };
+  stats = with_finite_moments(
+      {in.at("origin"), moment("mean"), moment("sd"), in.at("least"), in.at("greatest"), in.at("two_valued")});
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spline, knots, mixing)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Polynomial, centre, shifts, ratios)
 
@@ -128,11 +140,16 @@ Response response_from(const Json& json) {
   return response;
 }
 
-Json describe(const Expression& expression) { return {{"text", expression.text}, {"columns", expression.columns}}; }
+Json describe(const Expression& expression) {
+  return {{"text", expression.text},
+          {"columns", expression.columns},
+          {"dialect", expression.dialect == Dialect::current ? 3 : 2}};
+}
 
-Expression expression_from(const Json& json) {
+Expression expression_from(const Json& json, decltype(&parse_condition) parse = parse_expression) {
   try {
-    return parse_expression(json.at("text"), json.at("columns").get<std::vector<std::string>>(), option::formula);
+    return parse(json.at("text"), json.at("columns").get<std::vector<std::string>>(), option::formula,
+                 json.value("dialect", Json(2)) == 2 ? Dialect::format_2 : Dialect::current);
   } catch (const Error&) {
     reject("expression", json.at("text"));
   }
@@ -345,6 +362,7 @@ Json describe(const Batch& batch) {
             {"trials", totals.trials},
             {"outcome_hash", std::to_string(totals.outcome_hash)},
             {"fingerprints", fingerprints},
+            {"sketch", std::to_string(totals.sketch)},
             {"forgotten", batch.forgotten},
             {"by_laplace", batch.by_laplace},
             {"flags", as_texts(batch.flags)}};
@@ -365,6 +383,7 @@ Batch batch_from(const Json& json) {
                   json.at("trials"), hash(json.at("outcome_hash"))};
   batch.totals.rows_excluded =
       whole_from(json.value("rows_excluded", Json(0)), static_cast<double>(batch.totals.rows_read));
+  batch.totals.sketch = hash(json.value("sketch", Json("0")));
   batch.totals.totals_rows = whole_from(json.value("totals_rows", Json(0)));
   batch.totals.strata = whole_from(json.value("strata", Json(0)));
   batch.class_trials = json.value("class_trials", batch.class_trials);
@@ -393,7 +412,8 @@ Json describe(const ReadOptions& reading) {
   if (!reading.column_tokens.empty()) json["column_tokens"] = as_texts(reading.column_tokens);
   for (const NumericColumn& column : reading.numeric)
     json["numeric"].push_back({{"name", as_text(column.name)},
-                               {"date_order", date_order_names[static_cast<std::size_t>(column.date_order)]}});
+                               {"date_order", date_order_names[static_cast<std::size_t>(column.date_order)]},
+                               {"last_date", column.last_date}});
   return json;
 }
 
@@ -414,7 +434,8 @@ ReadOptions reading_from(const Json& json) {
   reading.column_tokens = json.value("column_tokens", reading.column_tokens);
   for (const Json& column : json.value("numeric", Json::array())) {
     const auto order = enum_from<DateOrder>(column.at("date_order"), date_order_names, "order of dates");
-    reading.numeric.push_back({column.at("name"), order});
+    reading.numeric.push_back(
+        {column.at("name"), order, column.value("last_date", Json()).get<std::optional<double>>()});
   }
   return reading;
 }
@@ -439,7 +460,7 @@ Provenance provenance_from(const Json& json) {
   json.at("has_header").get_to(training.has_header);
   training.decimal_mark = json.at("decimal_comma").get<bool>() ? ',' : '.';
   json.at("command").get_to(training.command);
-  if (json.contains("subset")) training.subset = expression_from(json.at("subset"));
+  if (json.contains("subset")) training.subset = expression_from(json.at("subset"), parse_condition);
   if (json.contains("python")) training.python_record = json.at("python").dump();
   return training;
 }

@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 
 #include <cerrno>
-#include <system_error>
 #include <utility>
 
 #include "bayeslogit/base/fail.hpp"
@@ -23,8 +22,8 @@ ModelLock::ModelLock(std::string path, const std::function<void()>& on_wait) : p
       mode = LOCK_EX;
       on_wait();
     } else if (errno != EINTR) {
-      fail(Fault::data, "cannot lock {}: {}. Save to another file with {}.", printable(path_),
-           std::generic_category().message(errno), option::output);
+      fail(Fault::data, "cannot lock {}: {}. Save to another file with {}.", printable(path_), describe_error(errno),
+           option::output);
     }
   }
 }

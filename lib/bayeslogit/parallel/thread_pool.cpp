@@ -9,6 +9,8 @@
 #include <thread>
 #include <vector>
 
+#include "bayeslogit/base/memory.hpp"
+
 namespace bayeslogit {
 namespace {
 
@@ -55,6 +57,20 @@ class PooledThread {
   bool running_ = false;
 };
 
+// A thread maps its stack, and glibc maps a heap of 64 MiB for it, however little of them it uses. Under a limit on
+// address space, the threads may take a quarter of what is left, so that the rest remains for the data.
+bool has_room_for(std::size_t threads) {
+  const std::optional<std::size_t> left = address_space_left();
+  if (!left) return true;
+  constexpr std::size_t heap = std::size_t{64} << 20;
+  std::size_t stack = 0;
+  pthread_attr_t defaults;
+  pthread_attr_init(&defaults);
+  pthread_attr_getstacksize(&defaults, &stack);
+  pthread_attr_destroy(&defaults);
+  return threads * (stack + heap) <= *left / 4;
+}
+
 // Never destroyed, so that a program may exit while another of its threads is at work here.
 class ThreadPool {
  public:
@@ -71,8 +87,11 @@ class ThreadPool {
     const std::lock_guard lock(mutex_);
     if (idle_.empty()) {
       try {
-        idle_.reserve(++started_);
-        return new PooledThread;
+        if (!has_room_for(started_ + 1)) return nullptr;
+        idle_.reserve(started_ + 1);
+        auto* const thread = new PooledThread;
+        ++started_;
+        return thread;
       } catch (const std::exception&) {
         return nullptr;
       }

@@ -25,7 +25,10 @@ void RemarkCounts::describe(const ScoringModel& shared, Notes& notes) const {
       message("missing values, so no prediction (a model trained with {} gives one)", option::missing("impute")),
       shared.model.prior.is_flat() ? "new levels, so no prediction under a flat prior"
                                    : "new levels, scored from their prior",
-      "values out of the training range", "imputed values", "values that cannot be used, so no prediction"};
+      "values out of the training range",
+      "imputed values",
+      "values that cannot be used, so no prediction",
+      "the totals of the rows above, so no prediction"};
   for (std::size_t kind = 0; kind < meanings.size(); ++kind) {
     std::vector<std::string> items;
     for (const auto& [key, count] : rows) {

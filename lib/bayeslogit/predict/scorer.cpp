@@ -37,7 +37,7 @@ void Scorer::vet(std::size_t row, std::size_t input, const Check& check) {
   try {
     check();
   } catch (const Failure& failure) {
-    if (!job_.notes_bad_rows) throw;
+    if (!notes_bad_rows()) throw;
     remarks_.push_back({row, Remark::unreadable, input, {}, std::make_shared<Message>(failure.message())});
   }
 }
@@ -57,6 +57,7 @@ void Scorer::begin_block(std::size_t rows) {
 void Scorer::score(const Cells& cells, std::size_t first_row, std::size_t rows) {
   rows_so_far_ = cells.line(first_row + rows - 1);
   begin_block(rows);
+  if (is_at_totals_) remarks_.push_back({0, Remark::totals, RowRemark::whole_row});
   for (const auto& [row, fault] : cells.bad_rows()) {
     if (row >= first_row && row < first_row + rows)
       remarks_.push_back(
@@ -72,6 +73,12 @@ void Scorer::score(const Cells& cells, std::size_t first_row, std::size_t rows) 
     ++read;
   }
   finish_block([&](std::size_t n) { return place(file_.name, cells.line(first_row + n)); });
+}
+
+void Scorer::pass_over_totals(const Cells& cells, std::size_t row) {
+  is_at_totals_ = true;
+  score(cells, row, 1);
+  is_at_totals_ = false;
 }
 
 void Scorer::score(const Table& table, std::size_t block, std::span<const RowRemark> unreadable) {
@@ -278,7 +285,7 @@ void Scorer::read_numbers(const Cells& cells, std::size_t first_row, std::size_t
     require_numbers(seen, shared_.inputs[input], "");
     if (!file_.mark_is_certain) require_unambiguous(seen, shared_.inputs[input]);
   };
-  if (!job_.notes_bad_rows) {
+  if (!notes_bad_rows()) {
     require_readable(profile);
   } else if (profile.has_unread() || profile.grouped) {
     for (std::size_t n = 0; n < block_.rows; ++n) {
@@ -387,7 +394,9 @@ void Scorer::bind_levels(const TableColumn& column, std::size_t input) {
 inline void Scorer::remark_on_level(std::size_t input, std::size_t n, bool is_missing, std::string_view text) {
   const bool imputes = shared_.model.encoding.imputes;
   const InputColumn& column = shared_.model.encoding.columns[input];
-  if (is_missing && column.is_auxiliary) return;
+  // An expression needs only a date's value, so one that training did not see is no new level.
+  if (column.is_auxiliary && (is_missing || std::isfinite(levels_[input].values[block_.codes(input)[n] + 1].day)))
+    return;
   if (is_missing) remarks_.push_back({n, imputes ? Remark::imputed : Remark::missing, input});
   if (bindings_[input].level(block_.codes(input)[n]) == std::ssize(column.levels) && (imputes || !is_missing))
     remarks_.push_back({n, Remark::new_level, input, text});
@@ -400,7 +409,8 @@ void Scorer::predict() {
   if (shared_.offset) std::copy_n(block_.numbers(*shared_.offset), block_.rows, offset_.begin());
   std::size_t last_new = block_rows;
   for (const RowRemark& remark : remarks_) {
-    if (remark.kind == Remark::missing || remark.kind == Remark::unreadable) offset_[remark.row] = NAN;
+    if (remark.kind == Remark::missing || remark.kind == Remark::unreadable || remark.kind == Remark::totals)
+      offset_[remark.row] = NAN;
     if (remark.kind != Remark::new_level || shared_.model.encoding.columns[remark.input].is_auxiliary ||
         std::exchange(last_new, remark.row) == remark.row)
       continue;

@@ -32,7 +32,9 @@ class Scorer {
 
   // Scores up to a block of rows. p is NaN where there is none.
   void score(const Cells& cells, std::size_t first_row, std::size_t rows);
-  // The same for a block of a table whose columns are the inputs that are read. A scorer serves one table.
+  // A row of totals gets a remark and no prediction, whatever its cells hold.
+  void pass_over_totals(const Cells& cells, std::size_t row);
+  // The same as the first for a block of a table whose columns are the inputs that are read. A scorer serves one table.
   // `unreadable` has the remarks on cells that could not be put into the table, by its rows.
   void score(const Table& table, std::size_t block, std::span<const RowRemark> unreadable);
   // The same for one row, with a cell for each input that is read. A scorer serves only one of these three.
@@ -59,6 +61,7 @@ class Scorer {
   // Runs a check that fails if the cell is bad. Where bad rows are noted, the failure becomes a remark.
   template <class Check>
   void vet(std::size_t row, std::size_t input, const Check& check);
+  bool notes_bad_rows() const { return job_.notes_bad_rows || is_at_totals_; }
   void begin_block(std::size_t rows);
   void read_numbers(const Cells& cells, std::size_t first_row, std::size_t input, std::size_t read);
   void take_number(const InputCell& cell, std::size_t input, std::size_t read, const PlaceOf& place_of);
@@ -99,6 +102,7 @@ class Scorer {
   ClassPredictions class_predictions_;
   Matrix drawn_;
   std::vector<RowRemark> remarks_;
+  bool is_at_totals_ = false;
   std::optional<std::string> format_note_;
 };
 

@@ -11,9 +11,9 @@
 
 namespace bayeslogit {
 
-enum class Remark : std::uint8_t { missing, new_level, out_of_range, imputed, unreadable };
-inline constexpr std::array<std::string_view, 5> remark_names{"missing", "new_level", "out_of_range", "imputed",
-                                                              "unreadable"};
+enum class Remark : std::uint8_t { missing, new_level, out_of_range, imputed, unreadable, totals };
+inline constexpr std::array<std::string_view, 6> remark_names{"missing", "new_level",  "out_of_range",
+                                                              "imputed", "unreadable", "totals"};
 
 struct RowRemark {
   static constexpr std::size_t whole_row = SIZE_MAX;  // as an input

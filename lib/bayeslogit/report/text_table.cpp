@@ -7,6 +7,7 @@
 #include <numbers>
 
 #include "bayeslogit/base/text.hpp"
+#include "bayeslogit/table/number.hpp"
 
 namespace bayeslogit {
 
@@ -40,7 +41,7 @@ void align_intervals(TextRows& cells, std::size_t column) {
 std::string ratio_text(double log_ratio) {
   const double ratio = std::exp(log_ratio);
   if (ratio >= 1e-4 && ratio < 1e6) {
-    const double rounded = std::stod(fmt::format("{:.2e}", ratio));
+    const double rounded = read_number(fmt::format("{:.2e}", ratio), '.').value;
     return rounded >= 100 ? with_commas(rounded) : fmt::format("{:#.3g}", rounded);
   }
   const double digits = log_ratio / std::numbers::ln10 + std::log10(1 / 0.995);  // so that 9.96 is 1.0 of the next

@@ -12,6 +12,8 @@
 #include "bayeslogit/predict/prediction_writer.hpp"
 #include "bayeslogit/predict/stratum_writer.hpp"
 #include "bayeslogit/table/csv/layout_advice.hpp"
+#include "bayeslogit/table/csv/repeated_columns.hpp"
+#include "bayeslogit/table/csv/single_pass.hpp"
 #include "bayeslogit/table/reader.hpp"
 #include "bayeslogit/table/unmatched_items.hpp"
 
@@ -24,6 +26,7 @@ struct Worker {
   Scorer scorer;
   Chunk chunk;
   Cells cells;
+  std::uint64_t totals_line = 0;
   std::string text;
   RemarkCounts counts;
   // Blank rows at the chunk's end count only if something follows them. They are all alike.
@@ -39,6 +42,13 @@ struct Worker {
 template <class Visit>
 void score_rows(Worker& worker, std::size_t begin, std::size_t end, RemarkCounts& counts, const Visit& visit) {
   if (begin == end) return;
+  for (std::size_t row = begin; worker.totals_line > 0 && row < end; ++row) {
+    if (worker.cells.line(row) != worker.totals_line) continue;
+    score_rows(worker, begin, row, counts, visit);
+    worker.scorer.pass_over_totals(worker.cells, row);
+    visit(row, 0, worker.scorer.remarks_on(0));
+    return score_rows(worker, row + 1, end, counts, visit);
+  }
   const std::size_t blocks = (end - begin + block_rows - 1) / block_rows;
   const std::size_t step = padded((end - begin + blocks - 1) / blocks);
   for (std::size_t first = begin; first < end; first += step) {
@@ -49,11 +59,7 @@ void score_rows(Worker& worker, std::size_t begin, std::size_t end, RemarkCounts
   }
 }
 
-bool is_bad_row(const Cells& cells, std::size_t row) {
-  return std::ranges::binary_search(cells.bad_rows(), row, {}, &std::pair<std::size_t, Message>::first);
-}
-
-bool is_blank_row(const Cells& cells, std::size_t row) { return cells.is_blank(row) && !is_bad_row(cells, row); }
+bool is_blank_row(const Cells& cells, std::size_t row) { return cells.is_blank(row) && !cells.is_bad(row); }
 
 std::size_t rows_before_blanks(const Cells& cells) {
   std::size_t filled = cells.rows();
@@ -70,8 +76,7 @@ struct StratumColumn {
     for (const auto& [position, reader] : ids) {
       const std::string name = nfc(cells.cell(row, position));
       // A damaged name must not start a stratum of its own in the midst of another.
-      const bool is_damaged =
-          is_bad_row(cells, row) && (name.starts_with('"') || name.find("\uFFFD") != std::string::npos);
+      const bool is_damaged = cells.is_bad(row) && (name.starts_with('"') || name.find("\uFFFD") != std::string::npos);
       if (is_damaged || reader.is_missing(name)) return "";
       keys.push_back(id_key(name, reader.mark()));
     }
@@ -88,8 +93,7 @@ struct StratumScoring {
   std::string file;
   const StratumColumn& column;
 
-  void work(Worker& worker, const FileLayout& layout) const {
-    worker.cells.split(worker.chunk, layout, {.keep_blank_rows = true});
+  void work(Worker& worker) const {
     worker.counts = {};
     worker.waiting.clear();
     const Cells& cells = worker.cells;
@@ -117,9 +121,8 @@ class FileScoring {
   FileScoring(const PredictionWriter& writer, const TextSink& sink, RemarkCounts& counts)
       : writer_(writer), sink_(sink), counts_(counts) {}
 
-  void work(Worker& worker, const FileLayout& layout) const {
+  void work(Worker& worker) const {
     const Cells& cells = worker.cells;
-    worker.cells.split(worker.chunk, layout, {.keep_blank_rows = true});
     const std::size_t filled = rows_before_blanks(cells);
     worker.text.clear();
     worker.counts = {};
@@ -166,8 +169,7 @@ struct ValueScoring {
   ValueCollector& all;
   ValueCollector held_blanks{job};
 
-  void work(Worker& worker, const FileLayout& layout) const {
-    worker.cells.split(worker.chunk, layout, {.keep_blank_rows = true});
+  void work(Worker& worker) const {
     const std::size_t filled = rows_before_blanks(worker.cells);
     worker.trailing_blanks = worker.cells.rows() - filled;
     worker.values.emplace(job);
@@ -230,11 +232,32 @@ struct ScoredFile {
   Input& input;
   TableFile& file;
   Scorer::File description;
+  std::vector<std::size_t> used;  // the positions of the columns that are read
+  TotalsWatch totals;
   std::optional<StratumColumn> strata;
 };
 
+// Every column may show that a row holds totals, and the outcome's counts must.
+std::vector<SummedColumn> summed_columns(const FileLayout& layout, const Response& response, const ReadOptions& reading,
+                                         char decimal_mark) {
+  const ColumnRules rules(reading, layout.names);
+  std::vector<SummedColumn> columns;
+  for (std::size_t position = 0; position < layout.names.size(); ++position) {
+    const std::string& name = layout.names[position];
+    columns.push_back(
+        {position, NumberReader(decimal_mark, rules.at(position)).with_either_mark(),
+         name == response.trials || name == response.weights || (response.trials && name == response.target)});
+  }
+  return columns;
+}
+
+bool is_trained_level(const Encoding& encoding, const std::string& label) {
+  return std::ranges::any_of(encoding.columns,
+                             [&](const InputColumn& column) { return std::ranges::count(column.levels, label) > 0; });
+}
+
 void with_file(const ScoringJob& job, const std::string& path, ReadOptions reading, Notes& notes,
-               const std::function<void(const ScoredFile&)>& use) {
+               const std::function<void(ScoredFile&)>& use) {
   const Model& model = job.shared.model;
   reading.keeps_bad_rows = job.notes_bad_rows;
   if (job.draws > 0)
@@ -242,13 +265,28 @@ void with_file(const ScoringJob& job, const std::string& path, ReadOptions readi
   std::vector<std::string> expected = job.shared.read_inputs();
   std::ranges::copy(model.response.strata_columns, std::back_inserter(expected));
   Input input(path, Input::Passes::one);
-  TableFile file(input, reading, {expected, !model.training.has_header, input.is_pipe()});
+  const ExpectedColumns columns{expected, !model.training.has_header, input.is_pipe()};
+  TableFile file(input, reading, columns);
+  const auto search_file = [&](const std::vector<SummedColumn>& summed) {
+    Input again(path, Input::Passes::one);
+    TableFile whole(again, reading, columns);
+    return find_totals_row(whole, summed);
+  };
   notes.insert(notes.end(), file.notes().begin(), file.notes().end());
   if (file.is_empty()) fail(Fault::data, "{} is empty.", printable(input.name()));
   LayoutAdvice advice;
   advice.consider(file.layout());
   advice.around(notes, [&] {
-    ScoredFile scored{input, file, describe_file(file, job.shared, reading)};
+    const FileLayout& layout = file.layout();
+    const std::vector<std::size_t> used = locate_columns(layout, expected);
+    settle_date_orders(file, input.is_pipe(), used, reading);
+    const Scorer::File description = describe_file(file, job.shared, reading);
+    ScoredFile scored{
+        input,
+        file,
+        description,
+        used,
+        {input, layout, summed_columns(layout, model.response, reading, description.decimal_mark), search_file}};
     if (model.response.strata) {
       const ColumnRules rules(reading, file.layout().names);
       StratumColumn& strata = scored.strata.emplace();
@@ -260,7 +298,7 @@ void with_file(const ScoringJob& job, const std::string& path, ReadOptions readi
 }
 
 template <class Scoring>
-void score_file(const ScoredFile& scored, Scoring scoring, const ScoringJob& job, const Context& context) {
+void score_file(ScoredFile& scored, Scoring scoring, const ScoringJob& job, Notes& notes, const Context& context) {
   Input& input = scored.input;
   TableFile& file = scored.file;
   // Each worker holds a few chunks' worth, which bounds the memory however many cores there are.
@@ -281,14 +319,30 @@ void score_file(const ScoredFile& scored, Scoring scoring, const ScoringJob& job
       throw;
     }
   };
+  std::optional<TotalsRow> totals;
+  const auto take = [&](int w) {
+    if (!file.next(workers[w].chunk)) return false;
+    totals = scored.totals.see(workers[w].chunk);
+    if (totals && is_trained_level(job.shared.model.encoding, totals->label)) totals.reset();
+    workers[w].totals_line = totals && totals->adds_up ? totals->line : 0;
+    return true;
+  };
+  const RepeatedColumns repeated(file.layout(), scored.used);
   const auto work = [&](int w) {
     if (w == 0 && !input.is_pipe()) context.report("predicting", input.position(), input.size());
-    scoring.work(workers[w], file.layout());
+    workers[w].cells.split(workers[w].chunk, file.layout(), {.keep_blank_rows = true});
+    repeated.require_copies(workers[w].cells);
+    scoring.work(workers[w]);
   };
-  run_in_order(threads, {.take = [&](int w) { return file.next(workers[w].chunk); },
+  run_in_order(threads, {.take = take,
                          .work = [&](int w) { or_abandon([&] { work(w); }); },
                          .commit = [&](int w) { or_abandon([&] { scoring.commit(workers[w]); }); },
                          .slots_each = slots_each});
+  if (!totals || totals->adds_up) return;
+  notes.push_back(
+      message("{}: the last row, {}, looks like totals, but was not shown to hold the sums of those above, so "
+              "it has a prediction. If it holds totals, disregard that.",
+              place(file.layout().file, totals->line), quote(totals->label)));
 }
 
 }  // namespace
@@ -302,16 +356,18 @@ void predict(const Model& model, const PredictOptions& options, const TextSink& 
   RemarkCounts counts;
   StratumWriter strata(model, options.predictive, options.level);
   for (const std::string& path : options.paths) {
-    with_file(job, path, options.reading, notes, [&](const ScoredFile& scored) {
+    with_file(job, path, options.reading, notes, [&](ScoredFile& scored) {
       const FileLayout& layout = scored.file.layout();
       const bool first = !kept;
       if (first) kept = kept_names(layout, options.keep);
       if (first) note_unplaced_items(options.reading, layout, notes);
       PredictionWriter writer{shared, kept_positions(layout, *kept), options.threshold, options.guards, options.draws};
+      if (*kept != layout.names) std::ranges::copy(writer.kept, std::back_inserter(scored.used));
       writer.guards.decimal_mark = scored.description.decimal_mark;
       if (first) sink(writer.header(*kept, notes));
-      if (!scored.strata) return score_file(scored, FileScoring(writer, sink, counts), job, context);
-      score_file(scored, StratumScoring{writer, sink, counts, strata, layout.file, *scored.strata}, job, context);
+      if (!scored.strata) return score_file(scored, FileScoring(writer, sink, counts), job, notes, context);
+      score_file(scored, StratumScoring{writer, sink, counts, strata, layout.file, *scored.strata}, job, notes,
+                 context);
       std::string rest;
       strata.end_file(writer, rest, counts);
       sink(rest);
@@ -324,8 +380,8 @@ void predict(const Model& model, const PredictOptions& options, const TextSink& 
 PredictionValues predict_file(const ScoringJob& job, const std::string& path, const ReadOptions& reading, Notes& notes,
                               const Context& context) {
   ValueCollector all(job);
-  with_file(job, path, reading, notes, [&](const ScoredFile& scored) {
-    score_file(scored, ValueScoring{job, scored.strata, all}, job, context);
+  with_file(job, path, reading, notes, [&](ScoredFile& scored) {
+    score_file(scored, ValueScoring{job, scored.strata, all}, job, notes, context);
   });
   return std::move(all).finish(notes);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <utility>
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/design/outcomes/set_ids.hpp"
@@ -63,15 +64,19 @@ class ReadableFrame {
       Profile profile;
       numbers[row] = column.codes ? reader.read(trimmed(column.levels[column.codes[row]]), source_.name, row, profile)
                                   : column.numbers[static_cast<std::ptrdiff_t>(row) * column.stride];
-      if (!std::isinf(numbers[row]) && !profile.has_unread()) continue;
-      numbers[row] = NAN;
+      if (!column.codes && reader.is_missing(numbers[row])) continue;
+      const bool is_serial = !column.codes && std::isfinite(numbers[row]) && reader.is_serial_date(numbers[row]);
+      if (!std::isinf(numbers[row]) && !profile.has_unread() && !is_serial) continue;
+      const double number = std::exchange(numbers[row], NAN);
+      const std::string at = place(source_.name, row, "row");
       const std::string* const text = column.codes ? &column.levels[column.codes[row]] : nullptr;
       unreadable.push_back(
           {row,
            Remark::unreadable,
            input,
            {},
-           std::make_shared<Message>(not_a_finite_number(place(source_.name, row, "row"), name, text))});
+           std::make_shared<Message>(is_serial ? serial_date_fault(at + ", column " + quote(name), number_text(number))
+                                               : not_a_finite_number(at, name, text))});
     }
     return numbers.data();
   }

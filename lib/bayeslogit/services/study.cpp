@@ -5,6 +5,7 @@
 
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
+#include "bayeslogit/design/fingerprint.hpp"
 #include "bayeslogit/table/frame.hpp"
 
 namespace bayeslogit {
@@ -90,6 +91,7 @@ NewDataRules rules_for(const Model& model) {
   if (const auto& subset = model.training.subset) {
     rules.subset = subset->text;
     rules.subset_columns = subset->columns;
+    rules.subset_dialect = subset->dialect;
   }
   return rules;
 }
@@ -114,8 +116,7 @@ Study open_study(const std::string& name, Model model, const StudySource& source
     Dataset rows = read_new_data(data, model.response, model.encoding, rules, told_in_training, context);
     require_same_strata(name, model, rows.totals);
     const Totals trained = model.training.totals();
-    if (rows.totals.fingerprint == trained.fingerprint &&
-        Layout(rows.encoding).shape.size() == model.posterior.gaussian.size()) {
+    if (are_same_rows(rows.totals, trained) && Layout(rows.encoding).shape.size() == model.posterior.gaussian.size()) {
       // The same, except that it knows of a third value which an older program's update overlooked.
       model.encoding = rows.encoding;
       return {name, std::move(model), std::move(rows)};

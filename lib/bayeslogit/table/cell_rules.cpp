@@ -25,14 +25,17 @@ ColumnRules::ColumnRules(const ReadOptions& options, std::span<const std::string
     own_.emplace(position, MissingTokens(tokens));
   }
   for (const NumericColumn& column : options.numeric) {
-    if (const auto position = find_name(names, trimmed(column.name))) numeric_.emplace(*position, column.date_order);
+    if (const auto position = find_name(names, trimmed(column.name))) numeric_.emplace(*position, column);
   }
 }
 
 CellRules ColumnRules::at(std::optional<std::size_t> position) const {
   CellRules rules{general_};
   if (position && own_.contains(*position)) rules.missing = own_.at(*position);
-  if (position && numeric_.contains(*position)) rules.numeric = numeric_.at(*position);
+  if (position && numeric_.contains(*position)) {
+    rules.numeric = numeric_.at(*position).date_order;
+    rules.last_date = numeric_.at(*position).last_date;
+  }
   return rules;
 }
 

@@ -13,6 +13,7 @@ namespace bayeslogit {
 struct CellRules {
   MissingTokens missing;
   std::optional<DateOrder> numeric;  // set if dates and detection limits are numbers here
+  std::optional<double> last_date;   // as in NumericColumn
 };
 
 // The options that name columns, resolved against one header.
@@ -25,7 +26,7 @@ class ColumnRules {
  private:
   MissingTokens general_;
   std::map<std::size_t, MissingTokens> own_;
-  std::map<std::size_t, DateOrder> numeric_;
+  std::map<std::size_t, NumericColumn> numeric_;
 };
 
 // An item of the list of missing values. One whose COLUMN= names no column is a token like any other.

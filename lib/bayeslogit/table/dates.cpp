@@ -39,10 +39,31 @@ std::optional<DateField> pop_date_field(std::string_view& text) {
   return DateField{static_cast<int>(month - months.begin()) + 1, 0};
 }
 
-// The share of a day in a tail such as " 14:30", " 2:30 pm" or "t14:30:05.2z".
+bool pop_word(std::string_view& text, std::string_view word) {
+  if (!text.starts_with(word)) return false;
+  text = trimmed(text.substr(word.size()));
+  return true;
+}
+
+// The seconds by which a zone such as "z", "+03:00", "-0500" or "gmt+1" is ahead of UTC. No zone counts as UTC.
+std::optional<int> zone_offset(std::string_view text) {
+  if (text == "z") return 0;
+  if (!pop_word(text, "utc")) pop_word(text, "gmt");
+  if (text.empty()) return 0;
+  const int sign = pop_word(text, "+") ? 1 : pop_word(text, "-") || pop_word(text, "\u2212") ? -1 : 0;
+  std::string digits(pop_span_of(text, decimal_digits));
+  if (digits.empty()) return std::nullopt;
+  if (digits.size() <= 2) digits += text.size() == 3 && pop_word(text, ":") ? pop_span_of(text, decimal_digits) : "00";
+  int clock = 0;
+  std::from_chars(digits.data(), digits.data() + digits.size(), clock);
+  if (sign == 0 || !text.empty() || digits.size() > 4 || clock > 1400 || clock % 100 >= 60) return std::nullopt;
+  return sign * (clock / 100 * 3600 + clock % 100 * 60);
+}
+
+// The days from midnight UTC, in a tail such as " 14:30", " 2:30 pm" or "t14:30:05.2+03:00".
 std::optional<double> time_of_day(std::string_view text) {
   if (text.empty()) return 0;
-  if (pop_span_of(text, " t:").empty()) return std::nullopt;
+  if (pop_span_of(text, " t:,").empty()) return std::nullopt;
   std::array<int, 3> parts{};
   std::size_t count = 0;
   do {
@@ -52,17 +73,20 @@ std::optional<double> time_of_day(std::string_view text) {
   } while (count < parts.size() && !pop_span_of(text, ":").empty());
   if (count == 3 && !pop_span_of(text, ".").empty()) pop_span_of(text, decimal_digits);
   text = trimmed(text);
-  const bool twelve_hours = (text == "am" || text == "pm") && parts[0] <= 12;
-  if (twelve_hours) parts[0] = parts[0] % 12 + (text == "pm" ? 12 : 0);
-  if (count < 2 || !(twelve_hours || text.empty() || text == "z" || text == "utc" || text == "+00:00"))
-    return std::nullopt;
-  return (parts[0] * 3600 + parts[1] * 60 + parts[2]) / 86400.0;
+  const bool is_afternoon = pop_word(text, "pm");
+  if (is_afternoon || pop_word(text, "am")) {
+    if (parts[0] > 12) return std::nullopt;
+    parts[0] = parts[0] % 12 + (is_afternoon ? 12 : 0);
+  }
+  const std::optional<int> offset = zone_offset(text);
+  if (count < 2 || !offset) return std::nullopt;
+  return (parts[0] * 3600 + parts[1] * 60 + parts[2] - *offset) / 86400.0;
 }
 
 }  // namespace
 
 DateReadings read_date(std::string_view cell) {
-  if (cell.size() < 8 || cell.size() > 40) return {};
+  if (cell.size() < 8 || cell.size() > 48) return {};
   const std::string folded = case_folded(cell);
   std::string_view text = folded;
   std::array<DateField, 3> fields;
@@ -80,10 +104,12 @@ DateReadings read_date(std::string_view cell) {
     return static_cast<double>(std::chrono::sys_days(found).time_since_epoch().count()) + *time;
   };
   const auto [first, second, third] = fields;
-  if (first.digits == 4) return {date(first, second, third), date(first, second, third)};
-  const DateReadings readings{date(third, second, first), date(third, first, second)};
-  if (first.digits == 0) return {readings.month_first, readings.month_first};
-  if (second.digits == 0) return {readings.day_first, readings.day_first};
+  DateReadings readings{date(third, second, first), date(third, first, second)};
+  if (first.digits == 4) readings.day_first = readings.month_first = date(first, second, third);
+  if (first.digits == 0) readings.day_first = readings.month_first;
+  if (second.digits == 0) readings.month_first = readings.day_first;
+  readings.spells_order = first.digits == 4 || first.digits == 0 || second.digits == 0;
+  if (!text.empty()) readings.time = time;
   return readings;
 }
 

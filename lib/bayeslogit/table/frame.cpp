@@ -36,7 +36,8 @@ std::vector<std::uint64_t> filter_frame(const Frame& frame, const FileLayout& la
     const NumberReader reader('.', rules.at(position));
     Profile unused;
     values.emplace_back(1);
-    for (const std::string& level : sources.emplace_back(frame.column(position, std::nullopt)).levels) {
+    sources.push_back(frame.operand ? frame.operand(position) : frame.column(position, std::nullopt));
+    for (const std::string& level : sources.back().levels) {
       const std::string text = as_cell(level);
       values.back().push_back(cell_value(text, reader, frame.name, 0, unused));
       tally.meet(filter, sources.size() - 1, text);
@@ -76,6 +77,7 @@ class FrameLoader {
   void add_column(const ColumnRequest& request, std::size_t position, const CellRules& rules) {
     FrameColumn& source = sources_.emplace_back(frame_.column(position, request.type));
     missing_.push_back(rules.missing);
+    if (!source.codes && rules.last_date) refuse_serial_dates(source, request.name, NumberReader('.', rules));
     if (source.codes && rules.numeric && request.type != ColumnType::text)
       source = {as_numbers(source, request.name, rules)};
     const ColumnType type = source.codes ? ColumnType::text : ColumnType::number;
@@ -84,6 +86,7 @@ class FrameLoader {
     table_.layout.add(type);
     table_.columns.push_back({request.name, type, {.cells = table_.rows_read}});
     table_.columns.back().is_grouping = request.is_grouping;
+    table_.columns.back().levels_are_ordered = source.levels_are_ordered && !request.is_grouping;
     new_codes_.push_back(source.codes ? collect_levels(source, table_.columns.back()) : std::vector<std::int32_t>());
   }
 
@@ -117,6 +120,15 @@ class FrameLoader {
 
  private:
   std::size_t source_row(std::size_t row) const { return kept_.empty() ? row : kept_[row]; }
+
+  void refuse_serial_dates(const FrameColumn& source, const std::string& name, const NumberReader& reader) const {
+    for (std::size_t n = 0; n < table_.rows_read; ++n) {
+      const double x = source.numbers[static_cast<std::ptrdiff_t>(source_row(n)) * source.stride];
+      if (!reader.is_serial_date(x) || reader.is_missing(x)) continue;
+      throw Failure(Fault::data, serial_date_fault(place(frame_.name, source_row(n), "row") + ", column " + quote(name),
+                                                   number_text(x)));
+    }
+  }
 
   // For text that the model was told to read as numbers.
   const double* as_numbers(const FrameColumn& source, const std::string& name, const CellRules& rules) {

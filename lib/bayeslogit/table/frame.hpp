@@ -11,6 +11,7 @@ struct FrameColumn {
   std::ptrdiff_t stride = 1;            // from one number to the next
   const std::int32_t* codes = nullptr;  // missing_code is missing
   std::vector<std::string> levels;
+  bool levels_are_ordered = false;  // as the user chose, so the first is the reference
 };
 
 struct Frame {
@@ -19,6 +20,8 @@ struct Frame {
   std::size_t rows = 0;
   // Asked only for the columns that are needed, on the calling thread. It must give the type, if one is named.
   std::function<FrameColumn(std::size_t position, std::optional<ColumnType> type)> column;
+  // Optional: the same for a filter, which also takes dates and long ids, as text.
+  std::function<FrameColumn(std::size_t position)> operand;
 };
 
 // A name or a level as a file's cell would give it, so that one model serves both.

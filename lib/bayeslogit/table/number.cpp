@@ -7,7 +7,6 @@
 #include <array>
 #include <cmath>
 
-#include <cctype>
 #include "bayeslogit/base/text.hpp"
 
 namespace bayeslogit {
@@ -15,8 +14,7 @@ namespace {
 
 using Form = Number::Form;
 
-bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
-bool is_digits(std::string_view text) { return !text.empty() && std::ranges::all_of(text, is_digit); }
+bool is_digits(std::string_view text) { return !text.empty() && std::ranges::all_of(text, is_ascii_digit); }
 
 bool remove_prefix(std::string_view& text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return false;
@@ -43,7 +41,7 @@ Number read_plain(std::string_view cell, char mark) {
 
 // The text without the separators between its groups of three digits, or nothing if it is not so grouped.
 std::string ungrouped(std::string_view text, char mark) {
-  const std::size_t lead = std::ranges::find_if_not(text, is_digit) - text.begin();
+  const std::size_t lead = std::ranges::find_if_not(text, is_ascii_digit) - text.begin();
   if (lead == 0 || lead > 3 || lead == text.size() || text[0] == '0') return {};
   const char separator = text[lead];
   if (separator != other_mark(mark) && separator != ' ' && separator != '\'') return {};
@@ -60,7 +58,7 @@ std::size_t count_digits(std::string_view text) {
   std::size_t count = 0;
   for (; !text.empty(); text.remove_prefix(1)) {
     const std::string_view wide = text.substr(0, 3);
-    count += is_digit(text[0]) || (wide >= "０" && wide <= "９") ? 1 : 0;
+    count += is_ascii_digit(text[0]) || (wide >= "０" && wide <= "９") ? 1 : 0;
   }
   return count;
 }
@@ -73,14 +71,16 @@ Number read_formatted(std::string_view cell, char mark) {
   const bool bracketed = text.starts_with('(') && text.ends_with(')');
   if (bracketed) text = text.substr(1, text.size() - 2);
   const auto remove_minus = [&] { return remove_prefix(text, "-") || remove_prefix(text, "\u2212"); };
-  bool negative = bracketed || remove_minus();
+  const auto remove_last_minus = [&] { return remove_suffix(text, "-") || remove_suffix(text, "\u2212"); };
+  bool negative = bracketed || remove_minus() || remove_last_minus();
   static constexpr std::array<std::string_view, 5> currencies{"$", "€", "£", "¥", "₹"};
   const auto* currency = std::ranges::find_if(
       currencies, [&](std::string_view sign) { return remove_prefix(text, sign) || remove_suffix(text, sign); });
   const bool money = currency != currencies.end();
-  if (money && !negative) negative = remove_minus();
+  if (money && !negative) negative = remove_minus() || remove_last_minus();
   const bool percent = !money && remove_suffix(text, "%");
-  if (text.empty() || !(is_digit(text[0]) || text[0] == mark)) return {};
+  if (percent && !negative) negative = remove_last_minus();
+  if (text.empty() || !(is_ascii_digit(text[0]) || text[0] == mark)) return {};
   if (bracketed && !money && text.find_first_of(".,") == std::string_view::npos) return {};
 
   std::string digits = ungrouped(text, mark);
@@ -151,7 +151,7 @@ bool MissingTokens::match(std::string_view cell) const {
 bool MissingTokens::match(double value) const { return std::ranges::count(lists_->values, value) > 0; }
 
 bool MissingTokens::match_lettered(std::string_view cell) const {
-  return cell.size() == 2 && cell[0] == '.' && std::isalpha(static_cast<unsigned char>(cell[1])) != 0 && match(".");
+  return cell.size() == 2 && cell[0] == '.' && is_ascii_letter(cell[1]) && match(".");
 }
 
 }  // namespace bayeslogit

@@ -16,7 +16,7 @@ struct Number {
     plain,      // -1.5, +2, 3e-4
     code,       // a whole number with a leading zero
     grouped,    // 1,234.5 or 1 234
-    decorated,  // $12, 45%, a typographic minus, full-width digits
+    decorated,  // $12, 45%, a typographic or trailing minus, full-width digits
     infinite,
   };
   Form form = Form::text;

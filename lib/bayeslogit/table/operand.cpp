@@ -6,11 +6,21 @@
 
 namespace bayeslogit {
 
+namespace {
+
+CellValue date_value(double days, const DateReadings& date, std::string text) {
+  return {days, std::move(text), std::round(days - date.time.value_or(0)), !date.time};
+}
+
+}  // namespace
+
 CellValue cell_value(std::string text, char decimal_mark) {
   if (const Number number = read_number(text, decimal_mark))
     return {std::isfinite(number.value) ? number.value : not_a_value, std::move(text)};
   const DateReadings date = read_date(text);
-  const double number = date.is_certain() ? *date.day_first : read_truth(text).value_or(not_a_value);
+  if (date.is_certain()) return date_value(*date.day_first, date, std::move(text));
+  if (date) return {not_a_value, std::move(text), not_a_value};
+  const double number = read_truth(text).value_or(not_a_value);
   return {number, std::move(text)};
 }
 
@@ -18,8 +28,10 @@ CellValue cell_value(const std::string& text, const NumberReader& reader, const 
                      Profile& profile) {
   const std::uint64_t missing_before = profile.missing();
   const double number = reader.read(text, file, line, profile);
-  return std::isnan(number) && profile.missing() == missing_before ? cell_value(text, reader.mark())
-                                                                   : CellValue{number, text};
+  if (std::isnan(number))
+    return profile.missing() == missing_before ? cell_value(text, reader.mark()) : CellValue{number, text};
+  const DateReadings date = read_date(text);
+  return date ? date_value(number, date, text) : CellValue{number, text};
 }
 
 std::string Operand::cell(std::size_t row) const {

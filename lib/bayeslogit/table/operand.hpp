@@ -15,6 +15,8 @@ inline constexpr double not_a_value = HUGE_VAL;
 struct CellValue {
   double number = NAN;
   std::string text;
+  double day = NAN;           // of a date: the day that it names, in its own zone; not_a_value if that is in doubt
+  bool is_whole_day = false;  // a date without a time
 };
 
 // Of a cell that is not missing. Besides numbers it reads true and false, and dates that leave no doubt.

@@ -50,6 +50,13 @@ std::uint64_t Profile::missing() const {
   return total;
 }
 
+DateOrder Profile::date_order() const {
+  const std::uint64_t day_first = seen(Reading::day_first).count;
+  const std::uint64_t month_first = seen(Reading::month_first).count;
+  if (day_first + month_first == 0) return DateOrder::unknown;
+  return day_first >= month_first ? DateOrder::day_first : DateOrder::month_first;
+}
+
 bool Profile::is_mostly_numbers() const {
   return text.count == 0 || (numbers() > 0 && (text.count == 1 || 20 * text.count <= numbers() + text.count));
 }
@@ -80,11 +87,16 @@ double NumberReader::read(std::string_view cell, const std::string& file, std::u
     profile.missing_counts[std::string(cell)] += count;
     return NAN;
   }
-  if (number.form == Form::plain) return number.value;
+  const bool is_serial = number && is_serial_date(number.value);
+  if (number.form == Form::plain && !is_serial) return number.value;
   const auto record = [&](Occurrences& kind) {
     if (!kind) kind = {0, file, line, std::string(cell)};
     kind.count += count;
   };
+  if (is_serial) {
+    record(profile.readings[Reading::serial_date]);
+    return NAN;
+  }
   if (!number && numeric_) {
     const auto record_reading = [&](Reading kind) { record(profile.readings[kind]); };
     const char mark = either_mark_ && !read_below_limit(cell, mark_) ? other_mark(mark_) : mark_;
@@ -107,9 +119,9 @@ void NumberReader::read(const Cells& cells, const Span& span, const std::string&
   profile.cells += span.rows;
   const bool all_read = kernels::parse_decimals(cells.column(span.column, span.first_row, span.rows), mark_, out);
   std::fill(out + span.rows, out + padded(span.rows), 0.0);
-  if (all_read && !missing_.include_numbers()) return;
+  if (all_read && !missing_.include_numbers() && !last_date_) return;
   for (std::size_t n = 0; n < span.rows; ++n) {
-    if (!std::isnan(out[n]) && !(missing_.include_numbers() && missing_.match(out[n]))) continue;
+    if (!std::isnan(out[n]) && !is_missing(out[n]) && !is_serial_date(out[n])) continue;
     const std::size_t row = span.first_row + n;
     out[n] = read(cells.cell(row, span.column), file, cells.line(row), profile);
   }
@@ -143,6 +155,18 @@ void require_numbers(const Profile& profile, const std::string& name, const Mess
          "as 2023-01-31.",
          where(date, name));
   }
+  if (const Occurrences serial = profile.seen(Reading::serial_date)) {
+    throw Failure(
+        Fault::data,
+        serial_date_fault(fmt::format("{}, column {}", place(serial.file, serial.line), quote(name)), serial.cell));
+  }
+}
+
+Message serial_date_fault(const std::string& place, const std::string& cell) {
+  return message(
+      "{}: {} is a bare number, but training had dates here. It may be a spreadsheet's serial date. Write the dates as "
+      "2023-01-31.",
+      place, quote(cell));
 }
 
 void require_one_unit(const Profile& profile, const std::string& name, std::uint64_t nonzero) {

@@ -34,6 +34,7 @@ enum class Reading {
   month_first,  // likewise
   undecided,    // both do, and the column's order is unknown
   other_order,  // only the order that is not the column's does
+  serial_date,  // a bare number that cannot be the days since 1970, in a column that held dates in training
 };
 
 struct Profile {
@@ -56,8 +57,10 @@ struct Profile {
   // Whether some cell is neither missing nor a finite number.
   bool has_unread() const {
     return text || infinite || other_mark || readings.contains(Reading::undecided) ||
-           readings.contains(Reading::other_order);
+           readings.contains(Reading::other_order) || readings.contains(Reading::serial_date);
   }
+  // The order that most of the dates require, if any does. The others are then errors.
+  DateOrder date_order() const;
   // Numbers, perhaps with stray text: one cell, or up to 5%.
   bool is_mostly_numbers() const;
   void operator+=(const Profile& later);
@@ -70,7 +73,8 @@ struct Profile {
 // Reads cells as numbers, by one decimal mark and one column's rules.
 class NumberReader {
  public:
-  NumberReader(char mark, CellRules rules) : mark_(mark), missing_(std::move(rules.missing)), numeric_(rules.numeric) {}
+  NumberReader(char mark, CellRules rules)
+      : mark_(mark), missing_(std::move(rules.missing)), numeric_(rules.numeric), last_date_(rules.last_date) {}
   // One that reads a cell by the other mark if only that can read it.
   NumberReader with_either_mark() const {
     NumberReader reader = *this;
@@ -84,6 +88,7 @@ class NumberReader {
   bool has_missing_numbers() const { return missing_.include_numbers(); }
   bool is_missing(double number) const { return missing_.include_numbers() && missing_.match(number); }
   bool is_lettered(std::string_view cell) const { return missing_.match_lettered(cell); }
+  bool is_serial_date(double number) const { return last_date_ && bayeslogit::is_serial_date(number, *last_date_); }
 
   // NaN for anything but a finite number. Records in `profile` all that is not plain, as `count` such cells.
   double read(std::string_view cell, const std::string& file, std::uint64_t line, Profile& profile,
@@ -101,11 +106,15 @@ class NumberReader {
   char mark_;
   MissingTokens missing_;
   std::optional<DateOrder> numeric_;
+  std::optional<double> last_date_;
   bool either_mark_ = false;
 };
 
 // Fails at the first cell that keeps the column from being one of numbers. `remedies` ends the message.
 void require_numbers(const Profile& profile, const std::string& name, const Message& remedies);
+
+// `place` names the row and the column.
+Message serial_date_fault(const std::string& place, const std::string& cell);
 
 // Fails if the column mixes currencies, or percentages and bare numbers. `nonzero` counts its numbers other than 0.
 void require_one_unit(const Profile& profile, const std::string& name, std::uint64_t nonzero);

@@ -20,6 +20,7 @@ std::vector<std::string> usual_missing_tokens();
 struct NumericColumn {
   std::string name;
   DateOrder date_order = DateOrder::unknown;
+  std::optional<double> last_date;  // if training found dates there
 };
 
 // What is left empty is told from the file.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <unordered_set>
 
 #include "bayeslogit/base/fail.hpp"
@@ -42,6 +43,26 @@ ColumnType type_of_whole_column(const Table& table, std::size_t index, const Mis
   return table.communicator->all(whole) ? ColumnType::text : ColumnType::number;
 }
 
+// Empty if the column holds no dates. Fails if it holds bare numbers too.
+std::optional<double> last_date_in(const Table& table, std::size_t index) {
+  const TableColumn& column = table.columns[index];
+  const Occurrences dates = column.profile.seen(Reading::date);
+  if (!dates) return std::nullopt;
+  if (dates.count < column.profile.numbers()) {
+    fail(Fault::data,
+         "{}, column {}: {} is a date, but the column also has {}, which may be a spreadsheet's serial dates. Write "
+         "all the dates as 2023-01-31, and list any code for a missing value in {}.",
+         place(dates.file, dates.line), quote(column.name), quote(dates.cell),
+         counted(column.profile.numbers() - dates.count, "bare number"), option::na);
+  }
+  double last = std::numeric_limits<double>::lowest();
+  table.scan_numbers(index, [&](double days) {
+    last = std::max(last, days);
+    return true;
+  });
+  return std::ranges::max(table.communicator->concatenate(std::vector{last}));
+}
+
 // Types and the decimal mark are guessed from the first rows. If the whole says otherwise, or settles the order of a
 // column's dates, or ends in a row of totals, all is read again.
 class TableReader {
@@ -75,6 +96,7 @@ class TableReader {
                     "read as data. If it holds totals, delete it, or the data counts twice.",
                     place(names_of_files_[file], row.line), quote(row.label)));
       }
+      if (is_training()) note_last_dates(table);
       note_unmatched_items(reading_, *first_layout_, profiles_of(table), table.decimal_mark, notes);
       if (filter_) filter_tally_.conclude(*filter_, table.rows_read, notes);
       return table;
@@ -159,7 +181,6 @@ class TableReader {
     return !totals_rows_.empty();
   }
 
-  // The order that most of a column's dates require. The others are then errors.
   bool settle_date_orders(const Table& table) {
     bool settled = false;
     for (NumericColumn& column : reading_.numeric) {
@@ -169,13 +190,22 @@ class TableReader {
       for (const auto& [position, profile] : profiles_of(table)) {
         if (position == own) dates += *profile;
       }
-      const std::uint64_t day_first = dates.seen(Reading::day_first).count;
-      const std::uint64_t month_first = dates.seen(Reading::month_first).count;
-      if (day_first + month_first == 0) continue;
-      column.date_order = day_first >= month_first ? DateOrder::day_first : DateOrder::month_first;
-      settled = true;
+      column.date_order = dates.date_order();
+      settled = settled || column.date_order != DateOrder::unknown;
     }
     return settled;
+  }
+
+  // New rows are held against them, since a bare number among dates may count its days from another year.
+  void note_last_dates(Table& table) const {
+    for (NumericColumn& numeric : table.reading.numeric) {
+      const std::optional<std::size_t> own = find_name(first_layout_->names, trimmed(numeric.name));
+      for (std::size_t i = 0; i < table.columns.size(); ++i) {
+        const TableColumn& column = table.columns[i];
+        if (positions_[i] == own && column.type == ColumnType::number) numeric.last_date = last_date_in(table, i);
+        if (numeric.last_date) break;
+      }
+    }
   }
 
   // .a to .z are missing among numbers also where those numbers are levels.
@@ -330,15 +360,6 @@ std::vector<std::size_t> locate_columns(const FileLayout& layout, std::span<cons
            near.empty() ? list_of_columns(layout) : near + " Rename it to match.");
     }
     positions.push_back(*found);
-  }
-  for (const std::size_t repeat : layout.repeats) {
-    const std::string& name = layout.names[repeat];
-    const std::size_t first = *present.find(name);
-    if (std::ranges::count(positions, first) == 0) continue;
-    fail(Fault::data,
-         "{}: columns {} and {} are both named {}. Rename one, leave both out of the model, or use {} if the names "
-         "stand on a later line.",
-         place(layout.file, layout.header_line), first + 1, repeat + 1, quote(name), option::skip("N"));
   }
   return positions;
 }

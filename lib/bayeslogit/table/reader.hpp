@@ -35,7 +35,8 @@ struct TableRequest {
 // Stray text in a column of numbers is left in its profile: whether that is an error depends on its use.
 Table read_table(const TableRequest& request, Notes& notes, const Context& context);
 
-// The position in this file of each named column. Fails, as bad data, if one is absent or repeated.
+// The position in this file of each named column. Fails, as bad data, if one is absent. Of a repeated name it is the
+// first.
 std::vector<std::size_t> locate_columns(const FileLayout& layout, std::span<const std::string> names);
 
 // The same, but empty for an absent column that may be so.

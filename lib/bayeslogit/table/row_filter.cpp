@@ -36,8 +36,10 @@ void FilterTally::meet(const RowFilter& filter, std::size_t column, const std::s
 
 void FilterTally::conclude(const RowFilter& filter, std::uint64_t kept, Notes& notes) const {
   if (!fault.empty()) {
-    fail(Fault::data, "{}. Correct the cell{}{}, or begin {} with a condition that rules such rows out.", fault,
-         if_offered(option::na, message(", list it in {} if it stands for a missing value", option::na)),
+    fail(Fault::data,
+         "{}. Correct the cell, writing any date as 2023-01-31{}{}, or begin {} with a condition that rules such rows "
+         "out.",
+         fault, if_offered(option::na, message(", list it in {} if it stands for a missing value", option::na)),
          if_offered(option::numeric,
                     message(", train with {} if the column holds dates or detection limits", option::numeric)),
          option::subset);

@@ -16,6 +16,7 @@ struct RowFilter {
   struct Column {
     std::string name;
     std::vector<std::string> texts;  // that the condition looks for in it
+    bool needs_spelling = false;     // it is compared with a text, a date or a long id, for which a number will not do
   };
 
   std::string text;

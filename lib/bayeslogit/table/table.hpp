@@ -50,7 +50,8 @@ struct TableColumn {
   std::vector<std::size_t> sources;
   bool is_numeric_on_request = false;
 
-  bool is_grouping = false;  // as in its ColumnRequest
+  bool is_grouping = false;         // as in its ColumnRequest
+  bool levels_are_ordered = false;  // as in a FrameColumn
 
   bool is_computed() const { return !sources.empty(); }
   static constexpr std::size_t most_levels = 40'000;

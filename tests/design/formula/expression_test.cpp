@@ -26,6 +26,7 @@ double value_at(const std::string& text, double a, double b = 0, const std::stri
 TEST_CASE("operators bind as in R") {
   CHECK(value_at("-a^2", 3) == -9);
   CHECK(value_at("a^b^2", 2, 3) == 512);
+  CHECK(value_at("-a**b**2 * 2", 2, 3) == -1024);
   CHECK(value_at("a^-b", 2, 2) == 0.25);
   CHECK(value_at("a - b - 1", 7, 2) == 4);
   CHECK(value_at("a / b / 2", 12, 3) == 2);
@@ -48,17 +49,69 @@ TEST_CASE("text is compared as text, and as a number where it is one") {
 }
 
 TEST_CASE("a missing value spreads, unless the other side settles the result") {
-  for (const char* text : {"a + b", "a^0", "a > 1", "!a", "a %in% c(1)", "a > 0 & b == 0", "g == 'x'"})
+  for (const char* text : {"a + b", "a^2", "a > 1", "!a", "a > 0 & b == 0", "g == 'x'"})
     CHECK(std::isnan(value_at(text, NAN, 0, "")));
   CHECK(value_at("is.na(a) + is.na(b) + is.na(g)", NAN, 0, "") == 2);
   CHECK(value_at("a > 0 & b == 1", NAN) == 0);
   CHECK(value_at("a > 0 | b == 0", NAN) == 1);
+  CHECK(value_at("a^0 + 1^a", NAN) == 2);
+  CHECK(value_at("a %in% c(1) | g %in% c('x')", NAN, 0, "") == 0);
 }
 
 TEST_CASE("a result that is not finite is never hidden by a later step") {
   for (const char* text : {"log(a)", "1/(1/a)", "exp(-1/a)", "b/a > 1", "sqrt(a - 1)^0", "is.na(log(a))"})
     CHECK(value_at(text, 0) == not_a_value);
   CHECK(value_at("a > 0 & log(a) > 1", 0) == 0);
+}
+
+TEST_CASE("a date without a time stands for its whole day, in the zone of the cell") {
+  for (const std::string moment :
+       {"2023-01-31", "2023-01-31 00:00", "2023-01-31 23:59:59", "2023-01-31T01:00+03:00", "2023-01-31T23:00-0800"}) {
+    INFO(moment);
+    for (const char* text : {"g <= '2023-01-31'", "g >= '2023-01-31'", "g == '31 Jan 2023'", "'2023-01-31' >= g",
+                             "g %in% c('2023-01-31')", "g < '2023-02-01'", "g > '2023-01-30'"})
+      CHECK(value_at(text, 0, 0, moment) == 1);
+    for (const char* text : {"g < '2023-01-31'", "g > '2023-01-31'", "g != '2023-01-31'", "'2023-01-31' < g"})
+      CHECK(value_at(text, 0, 0, moment) == 0);
+  }
+  CHECK(value_at("g <= '2023-01-31 00:00'", 0, 0, "2023-01-31 09:00") == 0);
+  CHECK(value_at("g == '2023-01-31 06:00Z'", 0, 0, "2023-01-31 09:00+03:00") == 1);
+  CHECK(value_at("a <= '2023-01-31'", 19388.75) == 1);
+  CHECK(value_at("a <= g", 19388.75, 0, "2023-01-31") == 1);
+}
+
+TEST_CASE("a date cannot be held against a serial date, or against one whose order is in doubt") {
+  for (const char* cell : {"44957", "20230131", "31/01/2023", "01/02/2023"}) {
+    for (const char* text : {"g >= '2023-01-31'", "g != '2023-01-31'", "g %in% c('2023-01-31')"})
+      CHECK(value_at(text, 0, 0, cell) == not_a_value);
+  }
+}
+
+TEST_CASE("long ids are told apart by all their digits") {
+  const std::string id = "1234567890123456789";
+  for (const std::string& text : {"g == " + id, "g == '" + id + "'", "g %in% c(1, " + id + ")"}) {
+    CHECK(value_at(text, 0, 0, id) == 1);
+    CHECK(value_at(text, 0, 0, "1234567890123456788") == 0);
+  }
+  CHECK(value_at("g < " + id, 0, 0, "1234567890123456788") == 1);
+  CHECK(value_at("g > -" + id, 0, 0, "-1234567890123456788") == 1);
+}
+
+TEST_CASE("R's constants and texts mean what they do in R") {
+  CHECK(value_at("a * pi", 2) == doctest::Approx(6.283185307));
+  CHECK(value_at("(g == TRUE) + (g == T) + (g != F)", 0, 0, "T") == 3);
+  CHECK(value_at(R"(g == 'a\\b')", 0, 0, R"(a\b)") == 1);
+  CHECK(value_at("g == '2'", 0, 0, "2.0") == 1);
+  const Strings names{"t", "F", "PI", "x"};
+  CHECK(parse_expression("x == T | F > pi", names, option::subset).columns == Strings{"x", "F"});
+
+  const Expression code = parse_condition("g == '1.10'", operand_names, option::subset);
+  const std::array values{CellValue(), cell_value("1.10", '.'), cell_value("1.1", '.')};
+  const std::array<std::int32_t, 2> codes{0, 1};
+  std::array<double, 2> verdicts{};
+  code.evaluate(std::array{Operand{nullptr, codes.data(), values.data()}}, 2, verdicts.data());
+  CHECK(verdicts == std::array{1.0, 0.0});
+  check_refusal(Fault::usage, {"1.1 without quotes"}, [] { value_at("a == '1.10'", 0); });
 }
 
 struct Drawn {
@@ -110,6 +163,14 @@ TEST_CASE("a faulty condition is refused, with a mark under the place") {
   refused("round(a) > 1", {"round()"});
   refused("(a > 1", {"')' is missing"});
   refused("g == 'x", {"never closed"});
+  refused("a >= 2023-02-01", {"\"2023-02-01\"", "\n       ^"});
+  for (const std::string date : {"2023/2/1", "01/02/2023", "1-2-23", "2023-02", "2023-02-01T10:00"})
+    refused("a < " + date, {"arithmetic", "Write a date as"});
+  CHECK(value_at("a + 2023 - 02 - 01 + 2023-18 + 100/2/5", 0) == 4035);
+  refused("a<-1", {"assigns"});
+  refused("a > '10'", {"as text"});
+  refused("a < Inf", {"Inf"});
+  refused(R"(g == 'caf\u00e9')", {"backslash"});
   refused("a + 1", {"a condition is needed"});
   refused("1 > 0", {"no column"});
   for (const char sign : {'(', '-', '!'}) refused(std::string(100'000, sign) + "a", {"limit of 64"});

@@ -126,5 +126,25 @@ TEST_CASE("gzip may be padded with zeros, but with nothing else") {
   check_refusal(Fault::data, {"damaged"}, [&] { read_export(packed + std::string(9, '\0') + "5,6\n"); });
 }
 
+TEST_CASE("a time with a zone is read as the moment in UTC") {
+  const double noon = 19388.5;
+  for (const char* cell : {"2023-01-31T15:00:00.000+03:00", "2023-01-31 12:00:00 +0000", "2023-01-31 13:00 GMT+1",
+                           "2023-01-31 07:00:00-05", "31 Jan 2023 5:30 PM UTC+05:30", "Jan 31, 2023, 4:00 am GMT-0800",
+                           "2023-02-01T01:45+1345", "2023-01-31T12:00Z", "2023-01-31 12:00 GMT"}) {
+    INFO(cell);
+    CHECK(read_date(cell).day_first == noon);
+  }
+  for (const char* cell : {"2023-01-31 12:00+", "2023-01-31 12:00+25", "2023-01-31 12:00+01:75", "2023-01-31 12:00 IST",
+                           "2023-01-31 12:00 01", "2023-01-31 13:00 pm"})
+    CHECK(!read_date(cell));
+}
+
+TEST_CASE("a minus may follow its number") {
+  for (const char* cell : {"1234.5-", "1,234.50-", "$1,234.50-", "1234.5 -", "1234.5-$", "123450%-"})
+    CHECK(read_number(cell, '.').value == -1234.5);
+  CHECK(read_number("1.234,50-", ',').value == -1234.5);
+  for (const char* cell : {"-", "-5-", "5--", "(5.0-)", "1-2", "1e-"}) CHECK(!read_number(cell, '.'));
+}
+
 }  // namespace
 }  // namespace bayeslogit::testing

@@ -4,6 +4,7 @@
 #include <array>
 #include <functional>
 
+#include "bayeslogit/base/text.hpp"
 #include "bayeslogit/parallel/block_store.hpp"
 #include "bayeslogit/table/row_filter.hpp"
 
@@ -11,6 +12,22 @@ namespace bayeslogit {
 namespace {
 
 using Operation = Expression::Operation;
+
+// One side of a comparison, in one row.
+struct Side {
+  double number;
+  const CellValue* cell;  // if it has a spelling
+
+  bool is_date() const { return cell && std::isfinite(cell->day); }
+  bool is_whole_day() const { return cell && cell->is_whole_day; }
+  double day() const { return is_date() ? cell->day : std::floor(number); }
+  // Whether it is, or may be, a date in a form that cannot be held against that one.
+  bool is_unreadable_beside(const Side& date) const {
+    if (!cell || !date.is_date() || is_date()) return false;
+    return cell->day == not_a_value ||
+           (std::isfinite(number) && !cell->text.empty() && is_serial_date(number, date.number));
+  }
+};
 
 // One column of intermediate results.
 struct Intermediate {
@@ -20,7 +37,11 @@ struct Intermediate {
   const CellValue* constant;
 
   const CellValue* cell(std::size_t n) const { return column ? &column->values[column->codes[n] + 1] : constant; }
+  Side side(std::size_t n) const { return {numbers[n], cell(n)}; }
+  bool is_plain() const { return !column && !(constant && (constant->is_whole_day || is_long_id(*constant))); }
 };
+
+bool is_comparison(Operation operation) { return operation >= Operation::less && operation <= Operation::unequal; }
 
 double without_result(double a, double b) { return std::isnan(a) || std::isnan(b) ? NAN : not_a_value; }
 
@@ -37,17 +58,44 @@ void apply_to_one(double* a, std::size_t rows, Function function) {
   apply_to_both(a, a, rows, [&](double x, double) { return function(x); });
 }
 
-// By number where both sides have one, so that 2 equals "2.0", and otherwise by text.
-double equality(double a, const CellValue* a_cell, double b, const CellValue* b_cell) {
-  if (std::isfinite(a) && std::isfinite(b)) return a == b ? 1 : 0;
-  if (std::isnan(a) || std::isnan(b) || (std::isinf(a) && !a_cell) || (std::isinf(b) && !b_cell))
-    return without_result(a, b);
-  return a_cell && b_cell && a_cell->text == b_cell->text ? 1 : 0;
+// The sign of a − b, with long ids told apart by their digits. A date without a time stands for its whole day.
+int order_of(const Side& a, const Side& b, Dialect dialect) {
+  const auto sign = [](const auto& x, const auto& y) { return x < y ? -1 : x == y ? 0 : 1; };
+  if (dialect == Dialect::format_2) return sign(a.number, b.number);
+  if (a.is_whole_day() || b.is_whole_day()) return sign(a.day(), b.day());
+  if (a.number == b.number && a.cell && b.cell && is_long_id(*a.cell) && is_long_id(*b.cell)) {
+    const std::string_view x = a.cell->text;
+    const std::string_view y = b.cell->text;
+    return sign(std::pair(x.size(), x), std::pair(y.size(), y)) * (a.number < 0 ? -1 : 1);
+  }
+  return sign(a.number, b.number);
 }
 
-double membership(double a, const CellValue* cell, std::span<const CellValue> list) {
+// By number where both sides have one. Otherwise text can only be equal or not, by its spelling.
+double compare_sides(Operation operation, const Side& a, const Side& b, Dialect dialect) {
+  if (dialect == Dialect::current && (a.is_unreadable_beside(b) || b.is_unreadable_beside(a))) return not_a_value;
+  int order = 0;
+  if (std::isfinite(a.number) && std::isfinite(b.number)) {
+    order = order_of(a, b, dialect);
+  } else {
+    const auto is_void = [](const Side& side) {
+      return std::isnan(side.number) || (std::isinf(side.number) && !side.cell);
+    };
+    if (operation < Operation::equal || is_void(a) || is_void(b)) return without_result(a.number, b.number);
+    order = a.cell && b.cell && a.cell->text == b.cell->text ? 0 : 1;
+  }
+  const bool holds = order < 0    ? operation <= Operation::less_or_equal || operation == Operation::unequal
+                     : order == 0 ? operation == Operation::less_or_equal || operation == Operation::greater_or_equal ||
+                                        operation == Operation::equal
+                                  : operation > Operation::less_or_equal && operation != Operation::equal;
+  return holds ? 1 : 0;
+}
+
+double membership(const Side& side, std::span<const CellValue> list, Dialect dialect) {
+  if (std::isnan(side.number) && dialect == Dialect::current) return 0;
   for (const CellValue& item : list) {
-    if (const double found = equality(a, cell, item.number, &item); found != 0) return found;
+    if (const double found = compare_sides(Operation::equal, side, {item.number, &item}, dialect); found != 0)
+      return found;
   }
   return 0;
 }
@@ -60,7 +108,7 @@ double connective(double a, double b, bool decisive) {
   return without_result(a, b);
 }
 
-void apply_unary(const Expression::Step& step, Intermediate& operand, std::size_t rows) {
+void apply_unary(const Expression::Step& step, Intermediate& operand, std::size_t rows, Dialect dialect) {
   double* a = operand.numbers.data();
   switch (step.operation) {
     case Operation::negate:
@@ -85,13 +133,17 @@ void apply_unary(const Expression::Step& step, Intermediate& operand, std::size_
       }
       return;
     default:
-      for (std::size_t n = 0; n < rows; ++n) a[n] = membership(a[n], operand.cell(n), step.constants);
+      for (std::size_t n = 0; n < rows; ++n) a[n] = membership(operand.side(n), step.constants, dialect);
   }
 }
 
-void apply_binary(Operation operation, Intermediate& left, const Intermediate& right, std::size_t rows) {
+void apply_binary(Operation operation, Intermediate& left, Intermediate& right, std::size_t rows, Dialect dialect) {
   double* a = left.numbers.data();
-  const double* b = right.numbers.data();
+  double* b = right.numbers.data();
+  const auto compare_each = [&] {
+    for (std::size_t n = 0; n < rows; ++n) a[n] = compare_sides(operation, left.side(n), right.side(n), dialect);
+  };
+  if (is_comparison(operation) && !(left.is_plain() && right.is_plain())) return compare_each();
   switch (operation) {
     case Operation::add:
       return apply_to_both(a, b, rows, std::plus());
@@ -102,6 +154,10 @@ void apply_binary(Operation operation, Intermediate& left, const Intermediate& r
     case Operation::divide:
       return apply_to_both(a, b, rows, std::divides());
     case Operation::power:
+      // In R, 1^NA and NA^0 are 1.
+      for (std::size_t n = 0; n < rows && dialect == Dialect::current; ++n) {
+        if ((std::isnan(a[n]) && b[n] == 0) || (a[n] == 1 && std::isnan(b[n]))) a[n] = b[n] = 1;
+      }
       return apply_to_both(a, b, rows, [](double x, double y) { return y == 2 ? x * x : std::pow(x, y); });
     case Operation::less:
       return apply_to_both(a, b, rows, std::less());
@@ -116,8 +172,7 @@ void apply_binary(Operation operation, Intermediate& left, const Intermediate& r
       for (std::size_t n = 0; n < rows; ++n) a[n] = connective(a[n], b[n], operation == Operation::logical_or);
       return;
     default:
-      for (std::size_t n = 0; n < rows; ++n) a[n] = equality(a[n], left.cell(n), b[n], right.cell(n));
-      if (operation == Operation::unequal) apply_to_one(a, rows, [](double x) { return 1 - x; });
+      compare_each();
   }
 }
 
@@ -134,6 +189,11 @@ void load_leaf(const Expression::Step& step, std::span<const Operand> operands, 
 
 }  // namespace
 
+bool is_long_id(const CellValue& value) {
+  return std::abs(value.number) >= 0x1p53 && std::isfinite(value.number) && !value.text.empty() &&
+         std::ranges::all_of(std::string_view(value.text).substr(value.number < 0 ? 1 : 0), is_ascii_digit);
+}
+
 void Expression::evaluate(std::span<const Operand> operands, std::size_t rows, double* out) const {
   std::vector<Intermediate> stack;
   stack.reserve(4);
@@ -143,9 +203,9 @@ void Expression::evaluate(std::span<const Operand> operands, std::size_t rows, d
       continue;
     }
     if (step.operation < Operation::add) {
-      apply_unary(step, stack.back(), rows);
+      apply_unary(step, stack.back(), rows, dialect);
     } else {
-      apply_binary(step.operation, stack[stack.size() - 2], stack.back(), rows);
+      apply_binary(step.operation, stack[stack.size() - 2], stack.back(), rows, dialect);
       stack.pop_back();
     }
     stack.back().column = nullptr;
@@ -159,14 +219,16 @@ RowFilter filter_of(const Expression& condition) {
   for (const std::string& name : condition.columns) filter.columns.push_back({name});
   const auto look_for = [&](const Expression::Step& column, const Expression::Step& values) {
     if (column.operation != Operation::column) return;
+    RowFilter::Column& own = filter.columns[column.column];
     for (const CellValue& value : values.constants) {
-      if (value.number == not_a_value) filter.columns[column.column].texts.push_back(value.text);
+      if (value.number == not_a_value) own.texts.push_back(value.text);
+      own.needs_spelling |= value.number == not_a_value || std::isfinite(value.day) || is_long_id(value);
     }
   };
   const std::vector<Expression::Step>& steps = condition.steps;
   for (std::size_t i = 0; i < steps.size(); ++i) {
     if (steps[i].operation == Operation::among) look_for(steps[i - 1], steps[i]);
-    if (steps[i].operation != Operation::equal && steps[i].operation != Operation::unequal) continue;
+    if (!is_comparison(steps[i].operation)) continue;
     if (steps[i - 1].operation == Operation::constant) look_for(steps[i - 2], steps[i - 1]);
     if (steps[i - 2].operation == Operation::constant) look_for(steps[i - 1], steps[i - 2]);
   }

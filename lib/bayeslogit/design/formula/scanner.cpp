@@ -1,7 +1,6 @@
 #include "bayeslogit/design/formula/scanner.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
@@ -16,7 +15,7 @@ bool is_quote(char byte) { return byte == '`' || byte == '"' || byte == '\''; }
 }  // namespace
 
 bool is_name_byte(char byte) {
-  return std::isalnum(static_cast<unsigned char>(byte)) != 0 || byte == '_' || byte == '.' || (byte & 0x80) != 0;
+  return is_ascii_letter(byte) || is_ascii_digit(byte) || byte == '_' || byte == '.' || (byte & 0x80) != 0;
 }
 
 std::size_t Scanner::position() { return at_ = std::min(text_.find_first_not_of(formula_spaces, at_), text_.size()); }

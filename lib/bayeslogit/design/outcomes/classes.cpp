@@ -186,6 +186,8 @@ void choose_classes(const Table& table, std::size_t target, const std::vector<st
          quote(column.name), quoted_list(labels_of(values), most_classes), option::order("FIRST,SECOND,..."));
   }
   response.classes = response.shown_classes = order.empty() ? labels_of(values) : grades_in_order(order, values);
+  if (column.levels_are_ordered && response.family == Family::multinomial)
+    put_reference_first(column.levels.front(), response);
   if (const auto reference = references.extract(column.name)) put_reference_first(reference.mapped(), response);
 }
 

@@ -78,7 +78,7 @@ Page report_page(const Findings& findings, const Labels& labels, const PageOptio
 void require_report_destination(const std::string& path, bool force) {
   require_writable(path);
   std::error_code ignored;
-  if (force || !std::filesystem::is_regular_file(path, ignored)) return;
+  if (force || !std::filesystem::is_regular_file(path, ignored) || !is_replaceable(path)) return;
   std::string start(256, '\0');
   start.resize(File::open(path).read(start));
   if (start.empty() || start.find(R"(name="generator" content="bayeslogit )") != std::string::npos) return;

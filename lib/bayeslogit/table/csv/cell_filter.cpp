@@ -6,10 +6,10 @@ namespace bayeslogit {
 
 CellFilter::CellFilter(const RowFilter& filter, std::span<const Source> sources, bool mark_is_certain)
     : filter_(filter), sources_(sources), mark_is_certain_(mark_is_certain), columns_(sources.size()) {
-  for (std::size_t c = 0; c < columns_.size(); ++c) columns_[c].holds_text = !filter.columns[c].texts.empty();
+  for (std::size_t c = 0; c < columns_.size(); ++c) columns_[c].holds_text = filter.columns[c].needs_spelling;
 }
 
-// A column is read as numbers, which is quicker, until it shows text.
+// A column is read as numbers, which is quicker, until it shows text or dates.
 Operand CellFilter::read(std::size_t c, const Cells& cells, std::size_t first_row, std::size_t rows,
                          const std::string& file, FilterTally& tally) {
   Column& column = columns_[c];
@@ -17,7 +17,7 @@ Operand CellFilter::read(std::size_t c, const Cells& cells, std::size_t first_ro
   Profile profile;
   if (!column.holds_text) {
     reader.read(cells, {position, first_row, rows}, file, profile, column.numbers.data());
-    column.holds_text = profile.has_unread();
+    column.holds_text = profile.has_unread() || profile.seen(Reading::date);
   }
   if (column.holds_text) {
     if (column.dictionary.is_bloated()) column = {.holds_text = true};

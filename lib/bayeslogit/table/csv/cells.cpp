@@ -122,6 +122,10 @@ bool Cells::is_blank(std::size_t row) const {
   return true;
 }
 
+bool Cells::is_bad(std::size_t row) const {
+  return std::ranges::binary_search(bad_rows_, row, {}, &std::pair<std::size_t, Message>::first);
+}
+
 kernels::CellColumn Cells::column(std::size_t column, std::size_t first_row, std::size_t rows) const {
   // Only a guess at what is quickest: cells that it does not suit are read one by one.
   const std::string_view first = raw(first_row, column);

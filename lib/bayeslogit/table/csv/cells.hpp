@@ -44,6 +44,7 @@ class Cells {
   std::size_t rows() const { return rows_; }
   std::uint64_t line(std::size_t row) const { return first_line_ + (line_offsets_.empty() ? row : line_offsets_[row]); }
   bool is_blank(std::size_t row) const;
+  bool is_bad(std::size_t row) const;
   // The rows with a wrong number of cells, a bad quote or a bad byte, each with the error that it would have been.
   const std::vector<std::pair<std::size_t, Message>>& bad_rows() const { return bad_rows_; }
 

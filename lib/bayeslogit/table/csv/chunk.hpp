@@ -32,6 +32,13 @@ class PaddedText {
 struct Chunk {
   PaddedText text;  // whole records, each with its line end
   std::uint64_t first_line = 1;
+
+  // Without the room that reading left after the text.
+  Chunk compact_copy() const {
+    Chunk copy{{}, first_line};
+    copy.text.append(text.view());
+    return copy;
+  }
 };
 
 // The whole records at the start of a text that starts at a record, and has the kernels' margins.

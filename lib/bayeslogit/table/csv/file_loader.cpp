@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "bayeslogit/parallel/loops.hpp"
+#include "bayeslogit/table/csv/repeated_columns.hpp"
 #include "bayeslogit/table/csv/totals_row.hpp"
 
 namespace bayeslogit {
@@ -37,13 +38,21 @@ bool FileLoader::load(TableFile& file, std::size_t file_index, const Input& inpu
     }
     for (Worker& worker : workers) worker.filter.emplace(*filter_, sources, table_.mark_is_certain);
   }
+  std::vector<std::size_t> used;
+  for (const std::optional<std::size_t>& position : positions_) {
+    if (position) used.push_back(*position);
+  }
+  for (const CellFilter::Source& source : sources) used.push_back(source.position);
+  const RepeatedColumns repeated(file.layout(), used);
   const auto work = [&](int w) {
     if (w == 0) context_.report("reading", input.position(), input.size());
     Cells& cells = workers[w].cells;
     cells.split(workers[w].chunk, file.layout(), {});
     if (cells.rows() > 0 && cells.line(cells.rows() - 1) == totals_line) cells.drop_last_row();
+    repeated.require_copies(cells);
     workers[w].ends_in_total.reset();
-    if (cells.rows() > 0) workers[w].ends_in_total = totals_label(cells, file.layout().names.size()).has_value();
+    if (cells.rows() > 0)
+      workers[w].ends_in_total = totals_label(cells, cells.rows() - 1, file.layout().names.size()).has_value();
     parse(workers[w], file_index);
   };
   bool ends_in_total = false;

@@ -61,6 +61,13 @@ Candidate split_with(std::string_view text, char delimiter) {
   return candidate;
 }
 
+// As R's write.table has it by default: "a" "b". With any other delimiter that would be a malformed cell.
+bool has_spaces_between_quotes(std::string_view text) {
+  const std::optional<Record> first = pop_record(text, ' ');
+  if (!first || !first->text.starts_with('"') || first->text.find("\" \"") == std::string_view::npos) return false;
+  return RecordSplitter(' ').split(first->text) == RecordSplitter::Fault::none;
+}
+
 }  // namespace
 
 std::size_t Opening::Row::filled() const {
@@ -69,6 +76,7 @@ std::size_t Opening::Row::filled() const {
 
 Opening read_opening(std::string_view text, std::optional<char> delimiter) {
   if (delimiter) return split_with(text, *delimiter).opening;
+  if (has_spaces_between_quotes(text)) return split_with(text, ' ').opening;
   Candidate best = split_with(text, ',');
   for (const char other : guessed_delimiters) {
     if (other == ',' || text.find(other) == std::string_view::npos) continue;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include <unordered_set>
+#include <utility>
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/name_index.hpp"
 #include "bayeslogit/base/text.hpp"
@@ -47,6 +48,25 @@ void keep_sparse_rows(Opening& opening) {
   while (opening.titles > 0 && opening.rows[opening.titles - 1].cells.size() == opening.width) --opening.titles;
 }
 
+// R's write.table starts each row with its name, and gives those no cell in the header. Unquoted decimal commas also
+// lengthen each row, so the names must look like R's: all different, and quoted, or words, or rising whole numbers.
+bool has_row_names(const Opening& opening, std::string_view text) {
+  const std::size_t header_cells = opening.rows[opening.titles].cells.size();
+  const auto rows = std::span(opening.rows).subspan(opening.titles + 1);
+  std::unordered_set<std::string_view> names;
+  double last_number = 0;
+  for (const Opening::Row& row : rows) {
+    const std::string& name = row.cells.front();
+    if (row.cells.size() != header_cells + 1 || name.empty() || !names.insert(name).second) return false;
+    if (text[row.begin] == '"') continue;
+    const Number number = read_number(name, '.');
+    const bool rises =
+        std::ranges::all_of(name, is_ascii_digit) && number.value > std::exchange(last_number, number.value);
+    if (rows.size() < 3 || (number && !rises)) return false;
+  }
+  return std::ranges::any_of(rows, [](const Opening::Row& row) { return !row.cells.back().empty(); });
+}
+
 // Without the empty cells at its end, unless rows below have something there.
 std::vector<std::string> top_row(const Opening& opening) {
   std::vector<std::string> cells = opening.rows[opening.titles].cells;
@@ -73,6 +93,21 @@ TableFile::TableFile(Input& input, const ReadOptions& options, const ExpectedCol
   }
   skip_lines(options.skip);
   find_table(options, expected);
+}
+
+bool TableFile::next(Chunk& chunk) {
+  if (peeked_.empty()) return chunks_.next(chunk, layout_.delimiter, chunk_bytes_);
+  chunk = std::move(peeked_.front());
+  peeked_.pop_front();
+  return true;
+}
+
+const Chunk* TableFile::peek() {
+  constexpr std::size_t most_bytes = std::size_t{64} << 20;
+  Chunk chunk;
+  if (peeked_bytes_ > most_bytes || !chunks_.next(chunk, layout_.delimiter, chunk_bytes_)) return nullptr;
+  peeked_bytes_ += chunk.text.size();
+  return &peeked_.emplace_back(chunk.compact_copy());
 }
 
 void TableFile::keep_to(RecordRange range, Input& input) {
@@ -147,6 +182,12 @@ void TableFile::find_table(const ReadOptions& options, const ExpectedColumns& ex
     notes_.push_back(fmt::format("{}: skipped {} above the table, starting with {}.", printable(layout_.file),
                                  counted(opening.titles, "line"), quote(*std::ranges::max_element(cells))));
   }
+  const bool adds_name = expects_header && options.skip_rows == 0 && has_row_names(opening, chunks_.ahead());
+  if (adds_name) {
+    opening.rows[opening.titles].cells.emplace(top.cells.begin());
+    notes_.push_back(fmt::format("{}: the header is one cell short, so the first column is taken to hold row names.",
+                                 printable(layout_.file)));
+  }
   layout_.names = top_row(opening);
   layout_.header_line = chunks_.line() + top.lines_before;
   layout_.has_header = options.header.value_or(true);
@@ -154,10 +195,11 @@ void TableFile::find_table(const ReadOptions& options, const ExpectedColumns& ex
   const std::size_t end = opening.rows.back().end;
   const std::string_view top_text = text.substr(top.begin, top.end - top.begin);
   layout_.keeps_bad_rows = options.keeps_bad_rows && !expects_header;
-  take_sample(top_text, layout_.header_line);  // reports its faults
+  take_sample(std::string(adds_name ? 1 : 0, layout_.delimiter).append(top_text),
+              layout_.header_line);  // reports its faults
   layout_.keeps_bad_rows = options.keeps_bad_rows;
   if (options.skip_rows == 0) take_sample(text.substr(top.end, end - top.end), layout_.header_line + top.lines);
-  layout_.has_header = first_row_is_header(options, expected);
+  layout_.has_header = adds_name || first_row_is_header(options, expected);
   if (layout_.has_header) require_utf8(top_text, layout_.file, layout_.header_line);
   if (!layout_.has_header && options.skip_rows == 0)
     take_sample(text.substr(top.begin, end - top.begin), layout_.header_line);

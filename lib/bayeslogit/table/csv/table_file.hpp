@@ -1,6 +1,8 @@
 // A file opened as a table: its dialect and header are told from its first rows, and the rest comes in chunks.
 #pragma once
 
+#include <deque>
+
 #include "bayeslogit/base/message.hpp"
 #include "bayeslogit/table/profile.hpp"
 #include "bayeslogit/table/read_options.hpp"
@@ -44,7 +46,9 @@ class TableFile {
   RecordRange body() const { return {chunks_.skipped(), chunks_.line()}; }
   void keep_to(RecordRange range, Input& input);
 
-  bool next(Chunk& chunk) { return chunks_.next(chunk, layout_.delimiter, chunk_bytes_); }
+  bool next(Chunk& chunk);
+  // Reads one more chunk ahead, and keeps it for next(). Null at the end, or once 64 MiB are kept.
+  const Chunk* peek();
 
  private:
   void skip_lines(std::size_t count);
@@ -60,6 +64,8 @@ class TableFile {
   std::vector<std::string> notes_;
   Chunk sample_text_;
   Cells sample_;
+  std::deque<Chunk> peeked_;
+  std::size_t peeked_bytes_ = 0;
   std::size_t chunk_bytes_;
   char expected_mark_;
 };

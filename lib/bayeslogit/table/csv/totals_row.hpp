@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "bayeslogit/table/csv/table_file.hpp"
 #include "bayeslogit/table/profile.hpp"
 
@@ -14,8 +16,11 @@ struct TotalsRow {
   auto parts() { return std::tie(line, label, adds_up); }
 };
 
-// The cell, such as "Total" or "All sites", that labels the last row as a total, unless the row above has it too.
-std::optional<std::string> totals_label(const Cells& cells, std::size_t width);
+// The cell, such as "Total" or "All sites", that labels a row as a total, unless the row above has it too.
+std::optional<std::string> totals_label(const Cells& cells, std::size_t row, std::size_t width);
+
+// A quick look for such a label in the last line that is not blank.
+bool may_end_in_totals(const Chunk& chunk, char delimiter);
 
 struct SummedColumn {
   std::size_t position;
@@ -23,9 +28,34 @@ struct SummedColumn {
   bool holds_counts;
 };
 
-// Reads the rest of the file. Its last row is one if it has that label, its counts are the sums of those above, and
-// so is some number of which at least two rows have a part. With the label, it resembles one if such a number adds up
-// although a count does not, or if a count is about as large as the sum, as when a row was edited afterwards.
-std::optional<TotalsRow> find_totals_row(TableFile& file, std::span<const SummedColumn> columns);
+// Sums a table's rows as they come.
+class TotalsFinder {
+ public:
+  explicit TotalsFinder(std::vector<SummedColumn> columns) : columns_(std::move(columns)), sums_(columns_.size()) {}
+
+  void add(const Chunk& chunk, const FileLayout& layout);
+  // The last row so far holds totals if it has that label, its counts are the sums of those above, and so is some
+  // number of which at least two rows have a part. With the label, it resembles such a row if such a number adds up
+  // although a count does not, or if a count is about as large as the sum, as when a row was edited afterwards.
+  std::optional<TotalsRow> last_row() const;
+
+ private:
+  struct Sum {
+    double above = 0;
+    std::uint64_t parts = 0;  // the rows above that are not 0
+    double last = NAN;
+
+    void add(double value);
+    bool adds_up() const;
+  };
+
+  std::vector<SummedColumn> columns_;
+  std::vector<Sum> sums_;
+  Cells cells_;
+  std::optional<TotalsRow> labelled_;
+};
+
+// The same for the last row of a file, of which it reads the rest.
+std::optional<TotalsRow> find_totals_row(TableFile& file, std::vector<SummedColumn> columns);
 
 }  // namespace bayeslogit
