@@ -4,6 +4,7 @@
 #include "bayeslogit/report/training_report.hpp"
 #include "bayeslogit/services/summary.hpp"
 #include "binding.hpp"
+#include "comparisons.hpp"
 #include "interruptible.hpp"
 
 namespace bayeslogit::python {
@@ -69,7 +70,7 @@ py::dict facts_of(const Model& model) {
       "trials_are_non_events"_a = response.trials_are_non_events, "offset"_a = response.offset,
       "strata"_a = response.strata, "groups"_a = group_term_texts(model.encoding),
       "subset"_a = model.training.subset ? std::optional(model.training.subset->text) : std::nullopt,
-      "method"_a = name_of(model.method),
+      "comparisons"_a = comparisons_of(model), "method"_a = name_of(model.method),
       "asked_method"_a = model.asked_method ? std::optional(name_of(*model.asked_method)) : std::nullopt,
       "asked_prior_scale"_a = asked_prior_scale(model.prior), "notes"_a = render(notes, as_keyword),
       "imputes"_a = model.encoding.imputes, "command"_a = model.training.command,

@@ -19,7 +19,7 @@ class LentFrame {
  private:
   template <class T>
   const py::buffer_info& borrow(py::handle array);
-  FrameColumn lend(std::size_t position, std::optional<ColumnType> type);
+  FrameColumn lend(const py::object& column);
 
   py::handle columns_;
   Frame frame_;

@@ -1,7 +1,9 @@
 #include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/base/text.hpp"
 #include "bayeslogit/table/frame.hpp"
 #include "bayeslogit/table/number.hpp"
 #include "binding.hpp"
+#include "comparisons.hpp"
 #include "interruptible.hpp"
 
 namespace bayeslogit::python {
@@ -30,7 +32,8 @@ void define(py::module_& module) {
   module.attr("version") = BAYESLOGIT_VERSION;
   define_errors(module);
   cancel_work_at_exit();
-  module.def("as_cell", as_cell).def("as_number", as_number);
+  module.def("as_cell", as_cell).def("as_number", as_number).def("list_items", list_items);
+  module.def("comparisons", comparisons_in);
   py::class_<Numbers>(module, "Numbers", py::buffer_protocol()).def_buffer([](Numbers& numbers) {
     return py::buffer_info(numbers.values.data(), std::ssize(numbers.values));
   });

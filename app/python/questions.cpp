@@ -72,7 +72,7 @@ RefitSummary refit_on(const Model& model, const std::string& name, py::handle co
   const LentFrame lent(columns);
   Notes notes;
   RefitSummary summary = interruptibly(threads, [&](const Context& context) {
-    return summarise_refit(study_of(name, model, lent, context), {.seed = seed}, notes, context);
+    return summarise_refit(study_of(name, model, lent, context), EvidenceOptions{.seed = seed}, notes, context);
   });
   for (const std::string& note : render(notes, as_keyword)) told.append(note);
   return summary;

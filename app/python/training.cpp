@@ -51,9 +51,7 @@ ModelSpec spec_of(py::handle settings, py::handle outcome) {
   spec.missing = policy_of(settings);
   const auto labels = field<Texts>(outcome, "labels");
   if (spec.family == Family::binomial) spec.positive = labels.at(1);
-  // The program would take the non-event of two classes, by its name. A later entry replaces this one.
-  if (spec.family == Family::multinomial && labels.size() == 2) spec.references = {*spec.target + "=" + labels[0]};
-  for (const std::string& reference : field<Texts>(settings, "references")) spec.references.push_back(reference);
+  spec.references = field<Texts>(settings, "references");
   return spec;
 }
 
@@ -70,6 +68,8 @@ py::tuple train_on(py::handle columns, py::handle settings, py::handle outcome) 
   options.data = lent.source({.missing_tokens = {}});
   options.spec = spec_of(settings, outcome);
   options.spec.mentioned = columns_to_keep(lent.frame(), options.spec.formula);
+  // Dates can be no predictors, so those that the subset uses are there for it alone.
+  if (!options.spec.mentioned.empty()) options.spec.ignore = field<Texts>(columns, "compared_dates");
   options.priors = field<Texts>(settings, "priors");
   options.prior_scale = field<std::optional<double>>(settings, "prior_scale");
   options.learn_prior_scale = field<bool>(settings, "learns_prior_scale");

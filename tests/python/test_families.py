@@ -60,7 +60,7 @@ def test_grades_keep_their_order_while_the_classes_are_sorted(graded, link):
 
 def test_where_the_order_of_the_grades_comes_from(graded):
     X, grade = graded
-    y, expected = np.array(GRADES)[grade], Model(family="ordinal").fit(X, grade).coef_
+    y, expected = np.array(GRADES)[grade], Model(family="ordinal", order=[0, 1, 2]).fit(X, grade).coef_
     with pytest.warns(Note, match="no row used has 'y' = 'extreme'"):
         model = Model(family="ordinal").fit(X, pd.Categorical(y, [*GRADES, "extreme"], ordered=True))
     assert_allclose(model.coef_, expected)
@@ -106,16 +106,16 @@ def test_two_classes_give_the_binary_fit(graded, family):
 
 @pytest.mark.parametrize("family", ["ordinal", "multinomial"])
 def test_batches_and_a_class_without_weight(graded, family):
-    X, y = graded
+    X, y = graded[0], graded[1] + 1
     model = Model(family=family).partial_fit(X[:450], y[:450]).partial_fit(X[450:], y[450:])
     assert_allclose(model.coef_, Model(family=family).fit(X, y).coef_, atol=0.02)
-    with pytest.raises(ValueError, match=r"must hold every class, and it lacks \[1\]"):
-        Model(family=family).partial_fit(X[y != 1], y[y != 1], classes=[0, 1, 2])
+    with pytest.raises(ValueError, match=r"must hold every class, and it lacks \[2\]"):
+        Model(family=family).partial_fit(X[y != 2], y[y != 2], classes=[1, 2, 3])
     with pytest.raises(ValueError, match="predict_draws needs a binary outcome"):
         model.predict_draws(X, 5)
-    p = Model(family=family).fit(X, y, sample_weight=y != 0).predict_proba(X)
+    p = Model(family=family).fit(X, y, sample_weight=y != 1).predict_proba(X)
     assert_array_equal(p[:, 0], 0)
-    assert_allclose(p[:, 1:], Model(family=family).fit(X[y != 0], y[y != 0]).predict_proba(X), atol=1e-6)
+    assert_allclose(p[:, 1:], Model(family=family).fit(X[y != 1], y[y != 1]).predict_proba(X), atol=1e-6)
 
 
 def test_a_binomial_model_refuses_three_classes(graded):

@@ -57,9 +57,9 @@ def test_a_later_batch_brings_its_groups(clinics):
 def test_an_array_may_hold_the_groups_of_an_ordinal_model(clinics):
     X, y = clinics
     grade = y + (X.x > 1)
-    named = Model(formula="~ x + (1|clinic)", family="ordinal", method="laplace").fit(X, grade)
+    named = Model(formula="~ x + (1|clinic)", family="ordinal", order=[0, 1, 2], method="laplace").fit(X, grade)
     array = np.column_stack([X.x, X.clinic.str[1:].astype(int)])
-    model = Model(formula="~ x0 + (1|x1)", family="ordinal", method="laplace").fit(array, grade)
+    model = Model(formula="~ x0 + (1|x1)", family="ordinal", order=[0, 1, 2], method="laplace").fit(array, grade)
     assert_allclose(model.predict_proba(array), named.predict_proba(X), atol=2e-3)
 
 

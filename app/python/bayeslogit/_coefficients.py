@@ -36,6 +36,9 @@ class Arrangement:
         features = sorted(features + [(position[name], -1, name) for name in facts["constants"]])
 
         self.names = [name for *_, name in features]
+        self._columns = np.array([column for column, *_ in features], dtype=int)  # past the last for an interaction
+        self._inputs = len(inputs.names)
+        self.follows_columns = np.array_equal(self._columns, np.arange(self._inputs))
         self.leading = max(leading, 1)
         self.shape = (len(inputs.labels) if is_multinomial else 1, self.leading + len(features))
         within = np.arange(len(first))
@@ -50,6 +53,14 @@ class Arrangement:
         table = np.zeros(self.shape)
         table.flat[self._places] = values
         return table
+
+    def importances(self, coefficients: Floats) -> Floats:
+        """For each column of X, the range of its main effects and 0, which no choice of reference level changes."""
+        least, greatest = np.zeros((2, self._inputs + 1, len(coefficients)))
+        np.minimum.at(least, self._columns, coefficients.T)
+        np.maximum.at(greatest, self._columns, coefficients.T)
+        ranges: Floats = (greatest - least).sum(axis=1)
+        return ranges[:-1]
 
     def matrix(self, values: Floats) -> Floats:
         """With a row and a column for each cell of the table."""

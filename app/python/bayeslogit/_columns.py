@@ -9,14 +9,16 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array
 
 from . import _core
-from ._series import as_frame
+from ._series import as_frame, has_own_order
 
 _NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal", "empty")
+_DATES = ("datetime64", "datetime", "date")
 
 
 class Levels(NamedTuple):
     codes: NDArray[np.int32]  # -1 is missing
     names: list[str]
+    is_ordered: bool = False  # or else the library sorts them
 
 
 Column = NDArray[np.float64] | Levels
@@ -24,6 +26,29 @@ Column = NDArray[np.float64] | Levels
 
 def _levels(codes: Any, names: Any) -> Levels:
     return Levels(np.ascontiguousarray(codes, np.int32), [str(name) for name in names])
+
+
+def _widened(values: NDArray[Any], compared_with: list[float]) -> NDArray[np.float64]:
+    """Short floats as the decimals that they print as. One that pandas would call equal to a number becomes that."""
+    distinct, codes = np.unique(values, return_inverse=True)
+    wide = distinct.astype(str).astype(np.float64)
+    with np.errstate(over="ignore"):
+        for number in sorted(compared_with):
+            wide[distinct == values.dtype.type(number)] = number
+    return wide[codes]
+
+
+def _short_floats(column: Any) -> NDArray[Any] | None:
+    dtype = getattr(column.dtype, "numpy_dtype", column.dtype)
+    if dtype.kind != "f" or dtype.itemsize >= 8:
+        return None
+    values: NDArray[Any] = column.to_numpy(dtype, na_value=np.nan) if isinstance(column, pd.Series) else column
+    return values
+
+
+def _dates_as_text(series: Any) -> Levels:
+    codes, distinct = series.factorize()
+    return _levels(codes, distinct.astype(str))
 
 
 def _from_array(values: NDArray[Any], as_levels: bool | None) -> Column:
@@ -54,9 +79,9 @@ def _from_series(series: Any, as_levels: bool | None, known: list[str], allows_t
     if kind not in _NUMBERS and kind != "boolean" and series.isna().all():
         return _from_array(np.full(len(series), np.nan), as_levels)
     # The library reads these as text: dates that the program was told to read as days, and columns with strays.
-    if (as_levels is False and kind in ("datetime64", "date")) or (
-        allows_text and kind not in _NUMBERS and kind.startswith("mixed")
-    ):
+    if as_levels is False and kind in _DATES:
+        return _dates_as_text(series)
+    if allows_text and kind not in _NUMBERS and kind.startswith("mixed"):
         return _levels(*series.factorize())
     if not is_category and kind not in (*_NUMBERS, "boolean", "string"):
         raise TypeError(
@@ -70,7 +95,8 @@ def _from_series(series: Any, as_levels: bool | None, known: list[str], allows_t
     codes, distinct = (series.cat.codes, series.cat.categories) if is_category else series.factorize()
     if kind == "boolean":
         distinct = [_truth_names(known)[int(truth)] for truth in distinct]
-    return _levels(codes, np.asarray(distinct) if kind == "floating" else distinct)  # a float32 keeps its spelling
+    levels = _levels(codes, np.asarray(distinct) if kind == "floating" else distinct)  # a float32 keeps its spelling
+    return levels._replace(is_ordered=has_own_order(series))
 
 
 def _checked_array(X: Any) -> NDArray[Any]:
@@ -102,6 +128,7 @@ class Columns:
         self.names = [str(label) for label in labels] if self.is_named else array_names(self._array.shape[1])
         self.allows_text = False  # among values of another kind, where the row then gets a remark
         self.known_levels: Mapping[str, list[str]] = {}
+        self.comparisons: Mapping[str, list[float]] = {}  # as in Facts
         self._added: dict[int, Column] = {}
 
     def position_of(self, name: str) -> int | None:
@@ -122,9 +149,33 @@ class Columns:
     def take(self, position: int, as_levels: bool | None) -> Column:
         if position in self._added:
             return self._added[position]
-        known = self.known_levels.get(_core.as_cell(self.names[position]), [])
+        name, source = _core.as_cell(self.names[position]), self._source(position)
+        known = self.known_levels.get(name, [])
+        if not as_levels and name in self.comparisons and (short := _short_floats(source)) is not None:
+            return _widened(short, self.comparisons[name])
         if self._frame:
-            column = _from_series(self._frame.column(position), as_levels, known, self.allows_text)
+            column = _from_series(source, as_levels, known, self.allows_text)
         else:
-            column = _from_array(self._array[:, position], as_levels)
+            column = _from_array(source, as_levels)
         return _as_truths(column, known) if isinstance(column, Levels) else column
+
+    def take_operand(self, position: int) -> Column:
+        """For a subset. Dates come as text, and so do whole numbers that a float could not tell apart."""
+        if position not in self._added:
+            source = self._source(position)
+            kind = pd.api.types.infer_dtype(source)
+            if kind in _DATES:
+                return _dates_as_text(source)
+            if kind == "integer" and ((source >= 2**53) | (source <= -(2**53))).any():
+                return _levels(*pd.factorize(source))
+        return self.take(position, None)
+
+    @property
+    def compared_dates(self) -> list[str]:
+        """The columns of dates among those in ``comparisons``."""
+        names = [_core.as_cell(name) for name in self.names]
+        compared = [j for j, name in enumerate(names) if name in self.comparisons and j not in self._added]
+        return [names[j] for j in compared if pd.api.types.infer_dtype(self._source(j)) in _DATES]
+
+    def _source(self, position: int) -> Any:
+        return self._frame.column(position) if self._frame else self._array[:, position]

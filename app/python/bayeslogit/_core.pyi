@@ -40,6 +40,7 @@ class Facts(TypedDict):
     strata: str | None
     groups: list[str]
     subset: str | None
+    comparisons: dict[str, list[float]]  # the columns that it compares, each with the numbers that it may meet
     method: Literal["laplace", "corrected", "ep", "sample"]
     asked_method: str | None
     asked_prior_scale: float | Literal["learn"] | None
@@ -85,6 +86,8 @@ def train(columns: Columns, settings: Settings, outcome: Outcome, /) -> tuple[Mo
 def compare(refits: list[Refit], /) -> tuple[str, list[str]]:
     """The program's JSON, and the conclusions."""
 
+def comparisons(formula: str | None, subset: str | None, columns: list[str], /) -> dict[str, list[float]]: ...
+def list_items(text: str, /) -> list[str]: ...
 def load(path: bytes, /) -> Model: ...
 def from_bytes(data: bytes, /) -> Model: ...
 def as_cell(text: str, /) -> str: ...

@@ -16,7 +16,7 @@ from ._fitted import FittedState, Floats
 from ._inputs import Inputs
 from ._messages import errors_as, tell
 from ._model_file import recall, record_of
-from ._outcomes import put_first_outcomes, put_weights
+from ._outcomes import checked_weights, put_first_outcomes, put_weights
 from ._predictions import Predictions, Request
 from ._settings import (
     Settings,
@@ -55,7 +55,8 @@ class BayesianLogisticRegression(ClassifierMixin, FittedState):  # type: ignore[
         "auto" is binomial for two classes, and multinomial for more.
     link : {"logit", "probit", "cloglog"}, default "logit"
     order : list, optional
-        An ordinal outcome's grades, from the lowest. Words need it, unless y is an ordered categorical.
+        An ordinal outcome's grades, from the lowest. Words need it, and so do the codes 0, 1, 2 and so on, unless y is
+        an ordered categorical.
     strata : str, optional
         The column of X that names each row's matched set, for conditional logistic regression.
     reference : dict, optional
@@ -79,6 +80,8 @@ class BayesianLogisticRegression(ClassifierMixin, FittedState):  # type: ignore[
         Posterior means, per unit or against the reference level. Main effects are in the order of X's columns, and
         interactions follow. Those of a constant column and of the reference class are 0.
     coef_names_ : array of shape (n_coefficients,)
+    feature_importances_ : array of shape (n_features_in_,)
+        For feature selection: the range of each column's main effects and 0, summed over the rows of ``coef_``.
     intercept_ : array of shape (1,), or (n_classes,) if multinomial
         0 in an ordinal or a matched model.
     grades_, thresholds_ : arrays of shape (n_grades,) and (n_grades - 1,), or None
@@ -183,6 +186,16 @@ class BayesianLogisticRegression(ClassifierMixin, FittedState):  # type: ignore[
             raise ValueError(f"X, row {lacking.argmax()} has no prediction, so no class. predict_proba gives NaN.")
         classes: NDArray[Any] = self.classes_.take(p.argmax(axis=1))
         return classes
+
+    def score(self, X: Rows, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of rows whose most probable class is the true one."""
+        check_is_fitted(self)
+        if not isinstance(self.classes_[0], pd.Interval):
+            return float(super().score(X, y, sample_weight))
+        # scikit-learn's metrics refuse intervals.
+        is_right = self.predict(X) == np.asarray(y, dtype=object).ravel()
+        weights = None if sample_weight is None else checked_weights(sample_weight, len(is_right))
+        return float(np.average(is_right, weights=weights))
 
     def predict_draws(self, X: Rows, n_draws: int, *, seed: int | None = None, population: bool = False) -> Floats:
         """The probability of ``classes_[1]`` under draws that all rows share, in shape (n_samples, n_draws)."""
@@ -310,6 +323,8 @@ class BayesianLogisticRegression(ClassifierMixin, FittedState):  # type: ignore[
         columns = Columns(X)
         names = columns.names
         outcome, classes = put_first_outcomes(columns, y, classes, sample_weight, settings)
+        cells = [_core.as_cell(name) for name in columns.names]
+        columns.comparisons = _core.comparisons(settings.formula, settings.subset, cells)
         model, notes = _core.train(columns, settings, outcome)
         self._adopt(model, Inputs(names, columns.is_named, True, classes, outcome.labels), notes, settings.threads)
 
@@ -344,9 +359,12 @@ class BayesianLogisticRegression(ClassifierMixin, FittedState):  # type: ignore[
     ) -> tuple[Columns, _questions.Question]:
         settings = self._settings()
         columns = self._inputs.match(X, self._facts)
+        divisions = _questions.typed_divisions(by, columns.names)
+        for name, cuts in _questions.comparisons_in(divisions, columns.names).items():
+            columns.comparisons = {**columns.comparisons, name: [*columns.comparisons.get(name, []), *cuts]}
         return columns, _questions.Question(
             at=_questions.typed_settings(at),
-            by=_questions.typed_divisions(by, columns.names),
+            by=divisions,
             above=_questions.checked_margin(above),
             weights=put_weights(columns, sample_weight),
             population=bool(population),

@@ -1,5 +1,6 @@
 """The state that a fit leaves in the estimator, as scikit-learn's attributes."""
 
+import inspect
 import json
 from typing import Any
 
@@ -30,7 +31,6 @@ def _bunch(fields: dict[str, Any] | None) -> Bunch | None:
 
 class FittedState(BaseEstimator):  # type: ignore[misc]
     classes_: NDArray[Any]
-    coef_: Floats
     coef_names_: NDArray[np.object_]
     intercept_: Floats
     thresholds_: Floats | None
@@ -50,12 +50,38 @@ class FittedState(BaseEstimator):  # type: ignore[misc]
     feature_names_in_: NDArray[np.object_]
 
     @property
+    def coef_(self) -> Floats:
+        check_is_fitted(self)
+        # scikit-learn's selectors take coef_ to have one column for each of X's. Denied it, they use the importances.
+        frame = inspect.currentframe()
+        caller = frame.f_back.f_globals.get("__name__", "") if frame and frame.f_back else ""
+        if caller.startswith("sklearn.feature_selection.") and not self._arrangement.follows_columns:
+            raise AttributeError("coef_ does not have one column for each of X's. Select by feature_importances_.")
+        coefficients: Floats = vars(self)["coef_"]
+        return coefficients
+
+    @coef_.setter
+    def coef_(self, coefficients: Floats) -> None:
+        self.__dict__["coef_"] = coefficients
+
+    @property
+    def feature_importances_(self) -> Floats:
+        coefficients = self.coef_
+        return self._arrangement.importances(coefficients)
+
+    @property
     def covariance_(self) -> Floats:
         check_is_fitted(self)
         if self._covariance is None:
             values = np.asarray(self._model.covariance(settings_of(self).threads))
             self._covariance: Floats | None = self._arrangement.matrix(values)
         return self._covariance
+
+    def __dir__(self) -> list[str]:
+        # A notebook's display reads every attribute that is listed, and this one can take gigabytes to compute.
+        # BaseEstimator's own list would read it too.
+        hidden = "covariance_" if vars(self).get("_covariance") is None else None
+        return [name for name in object.__dir__(self) if name != hidden and hasattr(self, name)]
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")

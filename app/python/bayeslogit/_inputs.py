@@ -25,7 +25,7 @@ class Inputs:
     def match(self, X: Any, facts: "Facts") -> Columns:
         """By name where both sides have names, and else by position."""
         columns = Columns(X)
-        columns.known_levels = facts["inputs"]
+        columns.known_levels, columns.comparisons = facts["inputs"], facts["comparisons"]
         if columns.is_named and (self.is_named or set(self.names) <= set(columns.names)):
             return columns
         if not self.takes_arrays:

@@ -3,14 +3,16 @@
 import json
 import re
 from collections.abc import Mapping
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from . import _core
 from ._columns import array_names
 from ._inputs import Inputs
-from ._outcomes import classes_of
+from ._outcomes import classes_of, interval_of
 from ._settings import CHOICES, is_list
 
 if TYPE_CHECKING:
@@ -19,7 +21,6 @@ if TYPE_CHECKING:
 _QUOTED = r"""`[^`]*`|"[^"]*"|'[^']*'"""
 _WRAPPED = rf"I\s*\(\s*(?P<wrapped>{_QUOTED}|[\w.]+)\s*(?:\^\s*1\s*)?\)"  # I(x) and I(x^1) are the column itself
 _TOKEN = re.compile(rf"{_WRAPPED}|{_QUOTED}|[\w.]+(?:\s*\()?|\S")  # a function's name comes with its "("
-_LIST_ITEM = re.compile(r"(?:`[^`]*`|[^,])+")
 
 
 def _plain(value: Any) -> Any:
@@ -41,6 +42,8 @@ def record_of(parameters: dict[str, Any], inputs: Inputs) -> str:
     classes = inputs.classes.tolist()
     if all(isinstance(value, str | int | float) for value in classes):
         record |= {"classes": classes, "dtype": inputs.classes.dtype.str}
+    elif all(isinstance(value, pd.Interval) and isinstance(value.left, Real) for value in classes):
+        record["intervals"] = True
     return json.dumps(record, default=_plain, allow_nan=False)
 
 
@@ -95,7 +98,7 @@ def _formula_of_program(facts: "Facts") -> str:
 def _parameters_of_program(facts: "Facts") -> dict[str, Any]:
     """Those that would fit the same model. A file with no command gives only what the model itself shows."""
     family, priors, seeds = facts["family"], _flag_values(facts, "prior"), _flag_values(facts, "seed")
-    references = [item.replace("`", "") for text in _flag_values(facts, "ref") for item in _LIST_ITEM.findall(text)]
+    references = [item for text in _flag_values(facts, "ref") for item in _core.list_items(text)]
     reference = dict(item.split("=", 1) for item in references)
     if family == "multinomial" and len(facts["labels"]) == 2:
         reference.setdefault(facts["target"], facts["modelled_classes"][0])
@@ -133,6 +136,9 @@ def recall(facts: "Facts") -> tuple[dict[str, Any], Inputs, list[str]]:
         labels = record["labels"]
         classes = np.array(record["classes"], record["dtype"]) if "classes" in record else classes_of(labels)
         parameters = record["parameters"]
+        if record.get("intervals"):
+            classes = np.array([interval_of(label) for label in labels])
+            parameters["order"] = parameters["order"] and [interval_of(label) for label in parameters["order"]]
         inputs = Inputs(record["columns"], record["named"], record["ordered"], classes, labels)
     else:
         parameters, inputs = _parameters_of_program(facts), _inputs_of_program(facts)

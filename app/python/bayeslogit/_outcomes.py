@@ -12,8 +12,14 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from . import _core
 from ._columns import Columns, Levels
-from ._series import as_frame, as_pandas
+from ._series import as_frame, as_pandas, has_own_order
 from ._settings import Settings, is_multiclass
+
+_ON_CODES = (
+    "scikit-learn's ensembles and cross_val_predict put such codes in place of the classes, in sorted order, which "
+    "scrambles grades that are words. Number the grades yourself, from 0 for the lowest, and list those numbers in "
+    "order=[0, 1, ...]."
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,12 @@ class Outcome:
 def _as_column(y: Any) -> Any:
     frame = None if isinstance(y, pd.DataFrame) else as_frame(y)
     return frame.column(0).to_frame() if frame and len(frame.labels) == 1 else as_pandas(y)
+
+
+def _as_series(y: Any) -> Any:
+    column = _as_column(y)
+    column = as_pandas(column.iloc[:, 0]) if isinstance(column, pd.DataFrame) else column
+    return pd.Series(column) if isinstance(column, pd.Categorical | pd.CategoricalIndex) else column
 
 
 def checked_outcomes(y: Any, rows: int) -> NDArray[Any]:
@@ -49,7 +61,8 @@ def _distinct(outcomes: NDArray[Any]) -> NDArray[Any]:
     # Sorting a million strings to learn that there are two would take longer than the fit.
     native = outcomes.astype(outcomes.dtype.newbyteorder("="), copy=False)
     distinct = np.asarray(pd.Series(native).unique(), native.dtype)
-    check_classification_targets(np.tile(distinct, 3))  # it warns of a target whose values are mostly distinct
+    if not all(isinstance(value, pd.Interval) for value in distinct):
+        check_classification_targets(np.tile(distinct, 3))  # it warns if the values are mostly distinct
     return np.unique(distinct)
 
 
@@ -67,8 +80,8 @@ def _family_for(classes: NDArray[Any], settings: Settings) -> str:
 
 def _grades(y: Any, classes: NDArray[Any], settings: Settings) -> list[Any]:
     """From the lowest to the highest. They may include some that y lacks, and lack some that a subset leaves out."""
-    column = _as_column(y)
-    dtype = getattr(as_pandas(column.iloc[:, 0]) if isinstance(column, pd.DataFrame) else column, "dtype", None)
+    dtype = getattr(_as_series(y), "dtype", None)
+    are_codes = classes.dtype != bool and classes.tolist() == list(range(len(classes)))
     if settings.order is not None:
         grades = settings.order
     elif isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
@@ -78,12 +91,24 @@ def _grades(y: Any, classes: NDArray[Any], settings: Settings) -> list[Any]:
             f"The grades of y are words, whose order is not known: {classes.tolist()}. List them from the lowest to "
             "the highest in order=[...], or make y an ordered categorical."
         )
+    elif are_codes:
+        raise ValueError(f"The grades of y are the codes {classes.tolist()}, whose order is not known. {_ON_CODES}")
     else:
         grades = classes.tolist()
     for value in classes.tolist():
-        if value not in grades and settings.subset is None:
-            raise ValueError(f"y holds {value!r}, which is not in order={grades}. Add it there, or correct y.")
+        if value not in grades and (settings.subset is None or (are_codes and not set(grades) & set(classes))):
+            remedy = _ON_CODES if are_codes else "Add it there, or correct y."
+            raise ValueError(f"y holds {value!r}, which is not in order={grades}. {remedy}")
     return grades
+
+
+def _unordered_classes(y: Any, classes: NDArray[Any], outcome: Levels) -> Levels:
+    """With the reference first: a categorical's first category, as in R, or else the first of two classes."""
+    series = _as_series(y)
+    if not (isinstance(series, pd.Series) and has_own_order(series)):
+        return outcome._replace(is_ordered=len(classes) == 2)  # the library would take the non-event, by its name
+    order = np.argsort(series.cat.categories.get_indexer(classes))
+    return Levels(np.argsort(order).astype(np.int32)[outcome.codes], [outcome.names[k] for k in order], True)
 
 
 def class_codes(outcomes: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.int32]:
@@ -119,6 +144,13 @@ def classes_of(labels: list[str]) -> NDArray[Any]:
         except ValueError:
             continue
     return np.array(labels, dtype=object)
+
+
+def interval_of(label: str) -> Any:
+    """The pandas Interval that prints as the label, such as (0, 10]."""
+    ends = [int(end) if end.lstrip("-").isdigit() else float(end) for end in label[1:-1].split(", ")]
+    closed = {"(]": "right", "[)": "left", "[]": "both", "()": "neither"}[label[0] + label[-1]]
+    return pd.Interval(ends[0], ends[1], closed)
 
 
 def checked_weights(sample_weight: Any, rows: int) -> NDArray[np.float64]:
@@ -174,5 +206,6 @@ def put_first_outcomes(
         label_of = dict(zip(classes.tolist(), labels, strict=True))
         order = [label_of.get(grade) or _core.as_cell(str(grade)) for grade in _grades(y, classes, settings)]
     target = _target_name(settings.formula, y, columns)
-    columns.put(target, Levels(codes, labels))
+    levels = Levels(codes, labels)
+    columns.put(target, _unordered_classes(y, classes, levels) if family == "multinomial" else levels)
     return Outcome(target, family, labels, order, put_weights(columns, sample_weight)), classes

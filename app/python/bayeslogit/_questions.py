@@ -1,6 +1,7 @@
 """Questions in the words that the library parses, and its answers as data frames."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from . import _core
 from ._messages import tell
 from ._series import as_pandas
 from ._settings import is_list, is_within, require
@@ -50,7 +52,7 @@ class Question:
 
 
 def _value(value: Any) -> str:
-    return f"`{value}`" if isinstance(value, str) else str(value)
+    return str(value) if isinstance(value, Real) else f"`{value}`"
 
 
 def _texts(name: str, given: Any) -> list[str]:
@@ -83,6 +85,17 @@ def typed_settings(at: Any) -> list[str]:
 
 def typed_divisions(by: Any, names: list[str]) -> list[str]:
     return [f"`{text}`" if text in names else text for text in _texts("by", by)]
+
+
+def comparisons_in(divisions: list[str], names: list[str]) -> dict[str, list[float]]:
+    """The columns that ``by`` cuts into bins, each with its cuts."""
+    found: dict[str, list[float]] = {}
+    for text in divisions:
+        for column, cuts in re.findall(r"bins\s*\(\s*(`[^`]*`|[^,]+),([^)]*)\)", text):
+            typed = _core.as_cell(column.strip("` ")).casefold()
+            numbers = [number for cut in cuts.split(",") if (number := _core.as_number(cut.strip())) is not None]
+            found |= {name: numbers for name in map(_core.as_cell, names) if name.casefold() == typed}
+    return found
 
 
 def checked_margin(above: float | None) -> float | None:

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+_ENCODED_HERE = "bayeslogit: encoded"
+
 
 class Frame(NamedTuple):
     labels: list[Any]
@@ -13,28 +15,44 @@ class Frame(NamedTuple):
     column: Callable[[int], Any]  # a pandas Series
 
 
+def has_own_order(series: Any) -> bool:
+    """Whether its categories stand in an order that the user chose, and not as they first occurred."""
+    return isinstance(series.dtype, pd.CategoricalDtype) and not series.attrs.get(_ENCODED_HERE)
+
+
 def _is_of(value: Any, module: str, *classes: str) -> bool:
     return module in sys.modules and isinstance(value, tuple(getattr(sys.modules[module], name) for name in classes))
 
 
+def _is_arrow_text(kind: Any) -> bool:
+    return str(kind) in ("string", "large_string", "string_view")  # by name, since pyarrow 15 lacks the last
+
+
+def _marked(series: Any, is_ordered: bool) -> Any:
+    series.attrs[_ENCODED_HERE] = not is_ordered
+    return series
+
+
 def _from_arrow(array: Any, name: Any) -> Any:
     arrow = sys.modules["pyarrow"]
-    if array.type in (arrow.string(), arrow.large_string(), arrow.string_view()):
+    is_ordered = arrow.types.is_dictionary(array.type) and array.type.ordered
+    if _is_arrow_text(array.type):
         array = array.cast(arrow.large_string()).dictionary_encode()  # so that no Python string is made for a row
-    elif arrow.types.is_dictionary(array.type) and not array.type.ordered:
+    elif arrow.types.is_dictionary(array.type) and not is_ordered:
         # pandas refuses a dictionary with a null or a repeated entry, and Arrow allows both.
         values = array.type.value_type
-        values = arrow.large_string() if values == arrow.string_view() else values
+        values = arrow.large_string() if _is_arrow_text(values) else values
         chunks = [chunk.dictionary.cast(values).take(chunk.indices) for chunk in getattr(array, "chunks", [array])]
         array = arrow.chunked_array(chunks, values).dictionary_encode()
     nullable = {arrow.int64(): pd.Int64Dtype(), arrow.uint64(): pd.UInt64Dtype()}  # a float would merge long ids
-    return pd.Series(array.to_pandas(types_mapper=nullable.get if array.null_count else None), name=name)
+    values = array.to_pandas(types_mapper=nullable.get if array.null_count else None)
+    return _marked(pd.Series(values, name=name), is_ordered)
 
 
 def _from_polars(series: Any) -> Any:
     polars = sys.modules["polars"]
+    is_ordered = series.dtype == polars.Enum
     if series.dtype in (polars.String, polars.Categorical, polars.Enum):
-        is_ordered = series.dtype == polars.Enum
         if not is_ordered:
             series = series.cast(polars.String)
             series = series.cast(polars.Enum(series.drop_nulls().unique().sort()))
@@ -46,7 +64,7 @@ def _from_polars(series: Any) -> Any:
         values = pd.arrays.IntegerArray(series.fill_null(0).to_numpy(), series.is_null().to_numpy())
     else:
         values = series.to_numpy()
-    return pd.Series(values, name=series.name, copy=False)
+    return _marked(pd.Series(values, name=series.name, copy=False), is_ordered)
 
 
 def as_pandas(column: Any, name: Any = None) -> Any:

@@ -59,6 +59,10 @@ def is_list(value: Any) -> bool:
     return isinstance(value, list | tuple | range | np.ndarray | of_pandas)
 
 
+def _is_level(value: Any) -> bool:
+    return bool(np.isscalar(value)) or isinstance(value, pd.Interval)
+
+
 def checked_level(level: float) -> float:
     require(is_within(level, Real, 0, 1) and 0 < level < 1, "level", level, "between 0 and 1, such as 0.95")
     return float(level)
@@ -84,14 +88,14 @@ def is_multiclass(parameters: Any) -> bool:
 def _checked_order(order: Any, family: str) -> list[Any] | None:
     if order is None:
         return None
-    require(is_list(order) and all(map(np.isscalar, order)), "order", order, "a list such as ['low', 'high']")
+    require(is_list(order) and all(map(_is_level, order)), "order", order, "a list such as ['low', 'high']")
     require(family == "ordinal", "family", family, "'ordinal' when order is given")
     return [grade.item() if isinstance(grade, np.generic) else grade for grade in order]
 
 
 def _checked_references(reference: Any) -> list[str]:
     given = {} if reference is None else reference
-    is_sound = isinstance(given, Mapping) and all(isinstance(k, str) and np.isscalar(v) for k, v in given.items())
+    is_sound = isinstance(given, Mapping) and all(isinstance(k, str) and _is_level(v) for k, v in given.items())
     require(is_sound, "reference", reference, "a dict from columns to levels, such as {'race': 'white'}")
     return [f"{column}={level}" for column, level in given.items()]
 
