@@ -38,6 +38,7 @@ TEST_CASE("a term's rows share one step, and levels are cut only where there is 
   }
   shell.write("d.csv", csv);
   check_phrases(shell.run("bayeslogit train d.csv -f 'y ~ school'").out, {levels[1] + " vs " + levels[0]});
+  check_phrases(shell.run("bayeslogit effects").out, {levels[0] + " to " + levels[1]});
   const Outcome steps = shell.run(
       "bayeslogit train d.csv -f 'y ~ x*school' | sed -n '/^  x:school/,+1p' | grep -o 'per [0-9]*' | uniq -c");
   CHECK(steps.out.substr(steps.out.find_first_not_of(' ')).starts_with("2 per"));

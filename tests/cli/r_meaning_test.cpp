@@ -89,6 +89,18 @@ TEST_CASE("where a formula differs from R's, a note says how") {
   shell.refuses(2, "bayeslogit train s.csv -f 'y ~ 1*x'", {"cannot be part of an interaction"});
 }
 
+TEST_CASE("x, I(x) and factor(x) are different terms while a formula is expanded, as in R") {
+  const Sites shell;
+  shell.run("cut -d, -f1,3,5 s.csv | sed '2,$s/^s0*//' >t.csv; mv t.csv s.csv");
+  check_same_fit(shell.train(". + factor(site) - site"), shell.train("x + factor(site)"));
+  check_same_fit(shell.train(". - factor(site) - I(x)"), shell.train("site + x"));
+  check_same_fit(shell.train("x*I(x)"), shell.train("x + I(x^2)"));
+  check_phrases(shell.train(".^2 + factor(site)").err, {"'site' categorical inside '.'"});
+  CHECK(shell.train(". + factor(site)").err.find("in R") == std::string::npos);
+  check_phrases(shell.train("x + site - x^2").err, {"R would read it as plain 'x'"});
+  shell.refuses(2, "bayeslogit train s.csv -f 'y ~ (1)*x'", {"cannot be part of an interaction"});
+}
+
 TEST_CASE("R's other spellings work, or get a hint that fits") {
   const Sites shell;
   check_same_fit(shell.train("x + I(x**2) + I((x/50)**-1.5)"), shell.train("x + I(x^2) + I((x/50)^-1.5)"));

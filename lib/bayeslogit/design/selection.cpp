@@ -282,6 +282,8 @@ std::vector<Product> choose_terms(const Table& table, const OutcomeReader& outco
   std::vector<Product> terms = expand_terms(selection.formula, dot);
   note_added_terms(table, selection.formula, dot, terms, notes);
   note_bare_powers(selection.formula, notes);
+  if (const std::vector<std::string> factors = factors_in_dot(selection.formula, dot); !factors.empty())
+    notes.push_back(message("unlike in R, factor() makes {} categorical inside '.' too.", quoted_list(factors)));
   return terms;
 }
 

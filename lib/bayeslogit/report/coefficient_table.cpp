@@ -5,6 +5,7 @@
 
 #include <utility>
 #include "bayeslogit/base/text.hpp"
+#include "bayeslogit/report/name_width.hpp"
 #include "bayeslogit/report/odds_ratios.hpp"
 #include "bayeslogit/report/text_table.hpp"
 
@@ -15,18 +16,13 @@ namespace {
 constexpr std::size_t most_rows = 24;
 constexpr std::size_t most_rows_of_small_terms = 60;
 
-// Lays out the table that make(width) gives, with names cut to the greatest width at which its lines still fit.
-template <class Make>
-std::string widest_that_fits(std::string_view sides, const Make& make) {
-  constexpr std::size_t line_width = 110;
-  constexpr std::size_t least_width = 16;
-  for (std::size_t width = 64;; width -= 4) {
+// `make` gives the cells for a width of names. Their fourth column holds intervals.
+std::string widest_that_fits(std::string_view sides, const std::function<TextRows(std::size_t width)>& make) {
+  return with_widest_names([&](std::size_t width) {
     TextRows cells = make(width);
     align_intervals(cells, 3);
-    std::string text = lay_out(cells, sides);
-    // The heading reaches the last column, so no line is longer.
-    if (width <= least_width || display_width(text.substr(0, text.find('\n'))) <= line_width) return text;
-  }
+    return lay_out(cells, sides);
+  });
 }
 
 std::vector<std::size_t> rows_to_show(const Encoding& encoding, std::span<const Estimate> estimates, bool all) {

@@ -7,6 +7,7 @@
 #include "bayeslogit/base/text.hpp"
 
 #include "bayeslogit/report/model_text.hpp"
+#include "bayeslogit/report/name_width.hpp"
 #include "bayeslogit/report/text_table.hpp"
 
 namespace bayeslogit {
@@ -31,25 +32,26 @@ std::array<std::string, 3> points_text(const Risk& change) {
 
 namespace {
 
-void add_headings(const Circumstances& where, const Model& model, std::vector<std::string>& row) {
+void add_headings(const Circumstances& where, const Model& model, std::size_t width, std::vector<std::string>& row) {
   for (const auto* settings : {&where.at, &where.by}) {
-    for (const Setting& setting : *settings) row.push_back(shortened(setting.column, 20));
+    for (const Setting& setting : *settings) row.push_back(shortened(setting.column, width));
   }
-  if (!where.outcome.empty()) row.push_back(shortened(model.response.target, 20));
+  if (!where.outcome.empty()) row.push_back(shortened(model.response.target, width));
 }
 
-void add_settings(const Circumstances& where, std::vector<std::string>& row) {
+void add_settings(const Circumstances& where, std::size_t width, std::vector<std::string>& row) {
   for (const auto* settings : {&where.at, &where.by}) {
-    for (const Setting& setting : *settings) row.push_back(shortened(setting.value, 20));
+    for (const Setting& setting : *settings) row.push_back(shortened(setting.value, width));
   }
-  if (!where.outcome.empty()) row.push_back(shortened(where.outcome, 20));
+  if (!where.outcome.empty()) row.push_back(shortened(where.outcome, width));
 }
 
-std::string effects_table(const Model& model, std::span<const Effect* const> effects, const AnswerStyle& style) {
+std::string effects_at_width(const Model& model, std::span<const Effect* const> effects, const AnswerStyle& style,
+                             std::size_t width) {
   constexpr std::array scales{"points", "risk ratio", "odds ratio"};
   const bool is_ratio = style.scale != Scale::difference;
   TextRows cells{{"column", "change"}};
-  add_headings(effects.front()->where, model, cells.front());
+  add_headings(effects.front()->where, model, width, cells.front());
   const std::size_t labels = cells.front().size();
   cells.front().insert(cells.front().end(),
                        {scales[static_cast<std::size_t>(style.scale)], fmt::format("{:g}% credible", 100 * style.level),
@@ -65,15 +67,37 @@ std::string effects_table(const Model& model, std::span<const Effect* const> eff
     const bool same_column = last != nullptr && last->column == effect->column;
     const bool same_move = same_column && labels > 2 && move_text(*last, 1'000) == move_text(*effect, 1'000);
     std::vector<std::string>& row = cells.emplace_back();
-    row = {same_column ? "" : shortened(model.encoding.columns[effect->column].name, 28),
-           same_move ? "" : move_text(*effect, 16)};
-    add_settings(effect->where, row);
+    row = {same_column ? "" : shortened(model.encoding.columns[effect->column].name, std::max<std::size_t>(width, 28)),
+           same_move ? "" : move_text(*effect, width)};
+    add_settings(effect->where, width, row);
     row.insert(row.end(), {centre, fmt::format("{} to {}", lower, upper), probability_text(change.p_positive)});
     if (change.p_above) row.push_back(probability_text(*change.p_above));
     last = effect;
   }
   align_intervals(cells, labels + 1);
   return lay_out(cells, std::string(labels, 'l') + (style.above ? "rlrr" : "rlr"));
+}
+
+std::string effects_table(const Model& model, std::span<const Effect* const> effects, const AnswerStyle& style) {
+  return with_widest_names([&](std::size_t width) { return effects_at_width(model, effects, style, width); });
+}
+
+std::string risks_at_width(const Model& model, const AverageRisks& risks, const AnswerStyle& style, std::size_t width) {
+  TextRows cells(1);
+  add_headings(risks.risks.front().where, model, width, cells.front());
+  const std::size_t labels = cells.front().size();
+  cells.front().insert(cells.front().end(), {"rows", "risk", fmt::format("{:g}% credible", 100 * style.level)});
+  if (style.above) cells.front().push_back(fmt::format("P(> {:g}%)", 100 * *style.above));
+  for (const auto& [own, rows, risk] : risks.risks) {
+    std::array<std::string, 3> texts = points_text(risk);
+    for (std::string& text : texts) text = text.substr(text.starts_with('+') ? 1 : 0) + "%";
+    std::vector<std::string>& row = cells.emplace_back();
+    add_settings(own, width, row);
+    row.insert(row.end(), {with_commas(static_cast<double>(rows)), texts[0], texts[1] + " to " + texts[2]});
+    if (risk.p_above) row.push_back(probability_text(*risk.p_above));
+  }
+  align_intervals(cells, labels + 2);
+  return lay_out(cells, std::string(labels, 'l') + (style.above ? "rrlr" : "rrl"));
 }
 
 std::vector<const Effect*> pointers_to(const std::vector<Effect>& effects) {
@@ -147,22 +171,8 @@ std::string effects_summary(const Model& model, const Effects& effects, const An
 
 std::string risks_summary(const Model& model, const AverageRisks& risks, const AnswerStyle& style) {
   const Circumstances& where = risks.risks.front().where;
-  TextRows cells(1);
-  add_headings(where, model, cells.front());
-  const std::size_t labels = cells.front().size();
-  cells.front().insert(cells.front().end(), {"rows", "risk", fmt::format("{:g}% credible", 100 * style.level)});
-  if (style.above) cells.front().push_back(fmt::format("P(> {:g}%)", 100 * *style.above));
-  for (const auto& [own, rows, risk] : risks.risks) {
-    std::array<std::string, 3> texts = points_text(risk);
-    for (std::string& text : texts) text = text.substr(text.starts_with('+') ? 1 : 0) + "%";
-    std::vector<std::string>& row = cells.emplace_back();
-    add_settings(own, row);
-    row.insert(row.end(), {with_commas(static_cast<double>(rows)), texts[0], texts[1] + " to " + texts[2]});
-    if (risk.p_above) row.push_back(probability_text(*risk.p_above));
-  }
-  align_intervals(cells, labels + 2);
-  return outcome_line(model) + prior_line(model) + "\n" +
-         lay_out(cells, std::string(labels, 'l') + (style.above ? "rrlr" : "rrl")) + "\n" +
+  const auto table = [&](std::size_t width) { return risks_at_width(model, risks, style, width); };
+  return outcome_line(model) + prior_line(model) + "\n" + with_widest_names(table) + "\n" +
          wrapped(fmt::format("Each risk is the probability of {}, {}",
                              where.outcome.empty() ? "the event" : "that outcome",
                              averaging_text(model, where, style, {})));

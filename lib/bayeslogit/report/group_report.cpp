@@ -34,7 +34,7 @@ std::string group_table(const Model& model, std::span<const SpreadEstimate> spre
       return spread.is_sd && spread.value.mean < 0.1 ? fmt::format("{:#.2g}", x) : fmt::format("{:.2f}", x);
     };
     const bool is_first = &spread == spreads.data() || (&spread - 1)->term != spread.term;
-    cells.push_back({shortened(spread.name, 36),
+    cells.push_back({shortened(spread.name, 60),
                      is_first ? with_commas(model.encoding.groups[spread.term].levels()) : "",
                      number(spread.value.mean),
                      spread.value.sd == 0 ? "fixed" : number(spread.value.lower) + " to " + number(spread.value.upper),

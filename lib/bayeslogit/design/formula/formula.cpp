@@ -190,7 +190,7 @@ class FormulaParser {
 
   TermTree bare_power(const Word& name, bool removed) {
     TermTree result = power(name, removed);
-    if (!removed && result.factor.exponent > 1 && std::ranges::count(formula_.bare_powers, result.factor) == 0)
+    if (result.factor.exponent > 1 && std::ranges::count(formula_.bare_powers, result.factor) == 0)
       formula_.bare_powers.push_back(result.factor);
     return result;
   }
@@ -278,12 +278,14 @@ class FormulaParser {
       result = spline(depth, removed);
     } else if (name == "factor") {
       result = column(scanner_.word(), Transform::none, removed);
-      formula_.categorical.push_back(result.factor.column);
+      result.factor.wrapper = Factor::Wrapper::factor;
+      if (!removed) formula_.categorical.push_back(result.factor.column);
       if (scanner_.peek() != ')' && scanner_.peek() != '\0')
         scanner_.refuse("factor() takes one column. For a condition write I(x > 3), and for ranges bins(x, 3, 7).",
                         scanner_.position());
     } else if (name == "I" && is_at_column(true)) {
       result = power(scanner_.word(), removed);
+      if (result.factor.exponent == 1) result.factor.wrapper = Factor::Wrapper::as_is;
     } else if ((name == "log" || name == "sqrt") && is_at_column()) {
       result = column(scanner_.word(), name == "log" ? Transform::log : Transform::sqrt, removed);
     } else {
@@ -361,10 +363,18 @@ class FormulaParser {
       scanner_.refuse("a group term is added on its own, as in y ~ x + (1|g).", start);
   }
 
+  static bool has_factors(const TermTree& tree) {
+    return tree.kind == Kind::factor || tree.kind == Kind::all_columns ||
+           std::ranges::any_of(tree.operands, has_factors);
+  }
+
+  [[noreturn]] void refuse_crossed_number(std::size_t at) const {
+    scanner_.refuse("a number cannot be part of an interaction. For a product write I(a*b).", at);
+  }
+
   TermTree intercept(const Word& digit, bool removed) {
     const bool is_kept = (digit.text == "1") != removed;
-    if (digit.at != cross_start_ || scanner_.peek() == '*' || scanner_.peek() == ':')
-      scanner_.refuse("a number cannot be part of an interaction. For a product write I(a*b).", digit.at);
+    if (digit.at != cross_start_ || scanner_.peek() == '*' || scanner_.peek() == ':') refuse_crossed_number(digit.at);
     if (group_intercept_) group_intercept_ = is_kept;
     if (!group_intercept_ && !is_kept)
       scanner_.refuse("'-1' and '+0' are not supported: every model has an intercept.", digit.at);
@@ -382,7 +392,9 @@ class FormulaParser {
       }
       TermTree inner = sum(depth + 1, removed);
       close();
-      return up_to_order(std::move(inner));
+      inner = up_to_order(std::move(inner));
+      if (!has_factors(inner) && (scanner_.peek() == '*' || scanner_.peek() == ':')) refuse_crossed_number(start);
+      return inner;
     }
     if (!scanner_.is_at_word()) refuse_unexpected();
     const Word name = scanner_.word();

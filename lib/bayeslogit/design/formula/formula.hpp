@@ -21,6 +21,9 @@ struct Factor {
   Transform transform = Transform::none;
   int exponent = 1;
   int knots = usual_knots;
+  // R keeps x, I(x) and factor(x) apart when it adds, removes and multiplies terms. After that they are one variable.
+  enum class Wrapper { none, as_is, factor };
+  Wrapper wrapper = Wrapper::none;
 
   std::string name() const;
   auto operator<=>(const Factor&) const = default;
@@ -88,6 +91,9 @@ std::vector<Product> expand_terms(const Formula& formula, const std::vector<std:
 
 // Those of them that the formula does not ask for, and that R would not fit.
 std::vector<Product> added_terms(const Formula& formula, const std::vector<std::string>& dot);
+
+// The columns that stand in factor(), and that `.` brings into some term where R would take them as numbers.
+std::vector<std::string> factors_in_dot(const Formula& formula, const std::vector<std::string>& dot);
 
 // The terms of a tree without `.`, with no margins added. Lower orders come first.
 std::vector<Product> typed_terms(const TermTree& tree);

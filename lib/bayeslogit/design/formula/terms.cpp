@@ -93,8 +93,8 @@ Factor simpler_factor(const Factor& factor) {
   return factor.exponent > 2 ? Factor{factor.column, Transform::power, factor.exponent - 1} : Factor{factor.column};
 }
 
-// x:x^2 is x^3.
-Product with_powers_joined(const Product& term) {
+// With each column once, and without wrappers: x:I(x^2) is x^3, and g:factor(g) is g.
+Product plain_term(const Product& term) {
   const auto is_power = [](const Factor& factor) {
     return factor.transform == Transform::none || factor.transform == Transform::power;
   };
@@ -104,9 +104,13 @@ Product with_powers_joined(const Product& term) {
       return earlier.column == factor.column && is_power(earlier) && is_power(factor);
     });
     if (same == result.end()) {
-      result.push_back(factor);
+      result.emplace_back(factor).wrapper = Factor::Wrapper::none;
       continue;
     }
+    const auto is_its_factor = [&](const Factor& other) {
+      return other.column == factor.column && other.wrapper == Factor::Wrapper::factor;
+    };
+    if (std::ranges::any_of(term, is_its_factor)) continue;
     *same = {factor.column, Transform::power, same->exponent + factor.exponent};
     if (same->exponent > greatest_exponent)
       fail(Fault::usage, "{}: {} is a power above {}. For such a curve, write spline(x, 7).", option::formula,
@@ -115,8 +119,14 @@ Product with_powers_joined(const Product& term) {
   return result;
 }
 
+TermSet plain_terms(const TermSet& typed) {
+  TermSet terms;
+  for (const Product& term : typed.list()) terms.add(plain_term(term));
+  return terms;
+}
+
 void add_with_margins(const Product& typed, TermSet& terms) {
-  const Product term = with_powers_joined(typed);
+  const Product term = plain_term(typed);
   if (term.empty() || terms.contains(term)) return;
   if (term.size() > 14) fail_as_too_many();  // 2¹⁵ margins
   for (std::size_t i = term.size(); i-- > 0;) {
@@ -141,9 +151,10 @@ bool has_spline_of(const TermSet& terms, const std::string& column) {
 
 std::vector<Product> expand_terms(const Formula& formula, const std::vector<std::string>& dot) {
   TermSet removed;
-  const TermSet typed = evaluate(formula.right, dot, removed);
+  const TermSet typed = plain_terms(evaluate(formula.right, dot, removed));
   TermSet terms;
   for (const Product& term : typed.list()) add_with_margins(term, terms);
+  removed = plain_terms(removed);
   for (const Product& term : removed.list()) {
     // In `. - x + spline(x)`, an idiom of R's, x is removed only to come back as part of the spline.
     const bool in_spline = term.size() == 1 && has_spline_of(typed, term.front().column);
@@ -164,7 +175,7 @@ std::vector<Product> added_terms(const Formula& formula, const std::vector<std::
   while (!pending.empty()) {
     const Product term = std::move(pending.back());
     pending.pop_back();
-    if (!asked.add(with_powers_joined(term))) continue;
+    if (!asked.add(plain_term(term))) continue;
     for (std::size_t i = 0; i < term.size(); ++i) {
       const auto covers = [&](const Factor& bare) {
         return bare.column == term[i].column && bare.exponent >= term[i].exponent;
@@ -179,9 +190,28 @@ std::vector<Product> added_terms(const Formula& formula, const std::vector<std::
   return added;
 }
 
+std::vector<std::string> factors_in_dot(const Formula& formula, const std::vector<std::string>& dot) {
+  if (!formula.has_dot || formula.categorical.empty()) return {};
+  TermSet removed;
+  const TermSet typed = evaluate(formula.right, dot, removed);
+  std::vector<std::string> columns;
+  for (const Product& term : typed.list()) {
+    for (std::size_t i = 0; i < term.size(); ++i) {
+      const std::string& column = term[i].column;
+      if (std::ranges::count(formula.categorical, column) == 0 || std::ranges::count(columns, column) > 0) continue;
+      // The same term with the factor already covers the number.
+      Product wrapped = term;
+      wrapped[i].wrapper = Factor::Wrapper::factor;
+      if (!typed.contains(wrapped) && std::ranges::count(term, wrapped[i]) == 0) columns.push_back(column);
+    }
+  }
+  return columns;
+}
+
 std::vector<Product> typed_terms(const TermTree& tree) {
   TermSet removed;
-  std::vector<Product> terms = evaluate(tree, {}, removed).list();
+  const TermSet typed = evaluate(tree, {}, removed);
+  std::vector<Product> terms = plain_terms(typed).list();
   std::ranges::stable_sort(terms, {}, &Product::size);
   return terms;
 }
