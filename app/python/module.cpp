@@ -1,5 +1,6 @@
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
+#include "bayeslogit/design/checks/missing_codes.hpp"
 #include "bayeslogit/table/frame.hpp"
 #include "bayeslogit/table/number.hpp"
 #include "binding.hpp"
@@ -34,6 +35,7 @@ void define(py::module_& module) {
   cancel_work_at_exit();
   module.def("as_cell", as_cell).def("as_number", as_number).def("list_items", list_items);
   module.def("comparisons", comparisons_in);
+  module.def("codes_among", [](const Texts& labels) { return codes_among(labels); });
   py::class_<Numbers>(module, "Numbers", py::buffer_protocol()).def_buffer([](Numbers& numbers) {
     return py::buffer_info(numbers.values.data(), std::ssize(numbers.values));
   });

@@ -43,6 +43,7 @@ ModelSpec spec_of(py::handle settings, py::handle outcome) {
   spec.target = field<std::string>(outcome, "target");
   spec.family = static_cast<Family>(choice(outcome, "family", family_names));
   spec.order = field<Texts>(outcome, "order");
+  spec.categorical = {*spec.target};  // the package has looked for codes among the classes, with its own remedies
   spec.weights = field<std::optional<std::string>>(outcome, "weights");
   spec.link = all_links()[choice(settings, "link", link_names)];
   spec.strata = field<std::optional<std::string>>(settings, "strata");

@@ -162,3 +162,32 @@ def test_weights_must_leave_two_classes(graded, family):
     X, grade = graded
     with pytest.raises(ValueError, match="Only one class of y has a sample_weight"):
         Model(family=family).fit(X, grade, grade == 1)
+
+
+@pytest.mark.parametrize("family", ["ordinal", "multinomial"])
+def test_a_code_among_the_classes_is_refused_unless_it_is_declared(graded, family):
+    X, y = graded[0], np.where(np.arange(900) % 20 == 0, 99, graded[1] + 1)
+    with pytest.raises(ValueError, match="y holds 99"):
+        Model(family=family).fit(X, y)
+    declared = pd.Series(pd.Categorical(y, ordered=True))
+    assert_array_equal(Model(family=family, method="laplace").fit(X, declared).classes_, [1, 2, 3, 99])
+
+
+def test_two_columns_may_name_the_matched_sets(infert):
+    X, y = infert
+    X = X.assign(
+        ward=X["stratum"] // 10,
+        bed=X["stratum"] % 10,
+        notes=[[]] * len(X),
+        seen=pd.Timestamp(2020, 1, 1),
+    )
+    one = Model(formula="~ induced", strata="stratum", method="laplace").fit(X, y)
+    for settings in (
+        {"formula": "~ induced", "strata": "ward,bed"},
+        {"formula": "~ induced + strata(ward, bed)"},
+    ):
+        two = Model(**settings, method="laplace").fit(X, y)
+        assert_allclose(two.coef_, one.coef_)
+        assert_allclose(two.predict_proba(X), one.predict_proba(X))
+    with pytest.raises(ValueError, match="divides them into 83 sets"):
+        Model(formula="~ induced", strata="bed").fit(X.drop(columns="stratum"), y)

@@ -187,6 +187,19 @@ def _target_name(formula: str | None, y: Any, columns: Columns) -> str:
     return columns.unused_name((_core.as_cell(name) if isinstance(name, str) else "") or "y")
 
 
+def _refuse_codes(y: Any, labels: list[str], family: str, settings: Settings) -> None:
+    """A class such as 99 is taken for a missing answer, unless the user has listed the classes or chosen the rows."""
+    is_categorical = isinstance(getattr(_as_series(y), "dtype", None), pd.CategoricalDtype)
+    if family == "binomial" or is_categorical or settings.order is not None or settings.subset is not None:
+        return
+    if codes := _core.codes_among(labels):
+        remedy = "list all the grades in order=[...]" if family == "ordinal" else "make y a pandas categorical"
+        raise ValueError(
+            f"y holds {' and '.join(codes)}, which stands apart from its other values and looks like a code for a "
+            f"missing answer. If it is one, drop those rows. If it is a real outcome, {remedy}."
+        )
+
+
 def put_first_outcomes(
     columns: Columns, y: Any, declared: Any, sample_weight: Any, settings: Settings
 ) -> tuple[Outcome, NDArray[Any]]:
@@ -201,6 +214,8 @@ def put_first_outcomes(
         counted = np.bincount(codes, checked_weights(sample_weight, columns.rows) != 0)
         if np.count_nonzero(counted) < 2:
             raise ValueError("Only one class of y has a sample_weight above zero, and two are needed.")
+    if declared is None:
+        _refuse_codes(y, labels, family, settings)
     order = []
     if family == "ordinal":
         label_of = dict(zip(classes.tolist(), labels, strict=True))

@@ -75,7 +75,8 @@ class FrameLoader {
       : frame_(frame), kept_(kept), table_(table) {}
 
   void add_column(const ColumnRequest& request, std::size_t position, const CellRules& rules) {
-    FrameColumn& source = sources_.emplace_back(frame_.column(position, request.type));
+    FrameColumn& source =
+        sources_.emplace_back(request.may_be_absent ? text_or_gaps(position) : frame_.column(position, request.type));
     missing_.push_back(rules.missing);
     if (!source.codes && rules.last_date) refuse_serial_dates(source, request.name, NumberReader('.', rules));
     if (source.codes && rules.numeric && request.type != ColumnType::text)
@@ -120,6 +121,18 @@ class FrameLoader {
 
  private:
   std::size_t source_row(std::size_t row) const { return kept_.empty() ? row : kept_[row]; }
+
+  // A column that the caller can do without is as good as absent if its cells cannot be text.
+  FrameColumn text_or_gaps(std::size_t position) {
+    try {
+      FrameColumn column = frame_.column(position, ColumnType::text);
+      std::ranges::for_each(column.levels, as_cell);
+      return column;
+    } catch (const std::exception&) {
+      gaps_.resize(frame_.rows, missing_code);
+      return {.codes = gaps_.data()};
+    }
+  }
 
   void refuse_serial_dates(const FrameColumn& source, const std::string& name, const NumberReader& reader) const {
     for (std::size_t n = 0; n < table_.rows_read; ++n) {
@@ -208,6 +221,7 @@ class FrameLoader {
   std::vector<MissingTokens> missing_;
   std::vector<FrameColumn> sources_;
   std::vector<std::vector<double>> converted_;
+  std::vector<std::int32_t> gaps_;
   std::vector<std::vector<std::int32_t>> new_codes_;
 };
 
