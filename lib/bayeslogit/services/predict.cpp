@@ -12,8 +12,8 @@
 #include "bayeslogit/predict/prediction_writer.hpp"
 #include "bayeslogit/predict/stratum_writer.hpp"
 #include "bayeslogit/table/csv/layout_advice.hpp"
-#include "bayeslogit/table/csv/repeated_columns.hpp"
-#include "bayeslogit/table/csv/single_pass.hpp"
+#include "bayeslogit/table/exports/repeated_columns.hpp"
+#include "bayeslogit/table/exports/single_pass.hpp"
 #include "bayeslogit/table/reader.hpp"
 #include "bayeslogit/table/unmatched_items.hpp"
 

@@ -10,7 +10,7 @@
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/table/csv/file_loader.hpp"
 #include "bayeslogit/table/csv/partition.hpp"
-#include "bayeslogit/table/csv/totals_row.hpp"
+#include "bayeslogit/table/exports/totals_row.hpp"
 #include "bayeslogit/table/unmatched_items.hpp"
 
 namespace bayeslogit {

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "bayeslogit/parallel/loops.hpp"
-#include "bayeslogit/table/csv/repeated_columns.hpp"
-#include "bayeslogit/table/csv/totals_row.hpp"
+#include "bayeslogit/table/exports/repeated_columns.hpp"
+#include "bayeslogit/table/exports/totals_row.hpp"
 
 namespace bayeslogit {
 

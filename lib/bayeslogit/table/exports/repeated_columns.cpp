@@ -1,4 +1,4 @@
-#include "bayeslogit/table/csv/repeated_columns.hpp"
+#include "bayeslogit/table/exports/repeated_columns.hpp"
 
 #include <algorithm>
 #include <unordered_map>

@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "bayeslogit/table/csv/totals_row.hpp"
+#include "bayeslogit/table/exports/totals_row.hpp"
 
 namespace bayeslogit {
 

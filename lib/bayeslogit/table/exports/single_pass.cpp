@@ -1,4 +1,4 @@
-#include "bayeslogit/table/csv/single_pass.hpp"
+#include "bayeslogit/table/exports/single_pass.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "bayeslogit/table/csv/totals_row.hpp"
+#include "bayeslogit/table/exports/totals_row.hpp"
 
 #include <algorithm>
 #include <array>
