@@ -99,7 +99,7 @@ TEST_CASE("long ids are told apart by all their digits") {
 
 TEST_CASE("R's constants and texts mean what they do in R") {
   CHECK(value_at("a * pi", 2) == doctest::Approx(6.283185307));
-  CHECK(value_at("(g == TRUE) + (g == T) + (g != F)", 0, 0, "T") == 3);
+  CHECK(value_at("(g == TRUE) + (g == T) + (g != F) + (g == a) + (g == 'TRUE')", 1, 0, "T") == 5);
   CHECK(value_at(R"(g == 'a\\b')", 0, 0, R"(a\b)") == 1);
   CHECK(value_at("g == '2'", 0, 0, "2.0") == 1);
   const Strings names{"t", "F", "PI", "x"};

@@ -21,6 +21,8 @@ struct Side {
   bool is_date() const { return cell && std::isfinite(cell->day); }
   bool is_whole_day() const { return cell && cell->is_whole_day; }
   double day() const { return is_date() ? cell->day : std::floor(number); }
+  // R reads a column of T and F as truth values.
+  double truth() const { return cell && cell->text == "T" ? 1 : cell && cell->text == "F" ? 0 : number; }
   // Whether it is, or may be, a date in a form that cannot be held against that one.
   bool is_unreadable_beside(const Side& date) const {
     if (!cell || !date.is_date() || is_date()) return false;
@@ -82,7 +84,8 @@ double compare_sides(Operation operation, const Side& a, const Side& b, Dialect 
       return std::isnan(side.number) || (std::isinf(side.number) && !side.cell);
     };
     if (operation < Operation::equal || is_void(a) || is_void(b)) return without_result(a.number, b.number);
-    order = a.cell && b.cell && a.cell->text == b.cell->text ? 0 : 1;
+    const bool is_same_truth = dialect == Dialect::current && std::isfinite(a.truth()) && a.truth() == b.truth();
+    order = is_same_truth || (a.cell && b.cell && a.cell->text == b.cell->text) ? 0 : 1;
   }
   const bool holds = order < 0    ? operation <= Operation::less_or_equal || operation == Operation::unequal
                      : order == 0 ? operation == Operation::less_or_equal || operation == Operation::greater_or_equal ||

@@ -209,9 +209,8 @@ class ExpressionParser {
     if (word.text == "NA" || word.text == "NaN") scanner_.refuse("test for a missing value with is.na(x).", word.at);
     if (word.text == "Inf") scanner_.refuse("every value is finite here, so Inf cannot be used.", word.at);
     if (word.text == "pi") return CellValue{std::numbers::pi};
-    // R reads a column of T and F as truth values.
-    if (is_current() && (word.text == "TRUE" || word.text == "T")) return CellValue{1, "T"};
-    if (is_current() && (word.text == "FALSE" || word.text == "F")) return CellValue{0, "F"};
+    if (word.text == "TRUE" || word.text == "T") return CellValue{1};
+    if (word.text == "FALSE" || word.text == "F") return CellValue{0};
     const std::optional<double> truth = column ? std::nullopt : read_truth(word.text);
     return truth ? std::optional(CellValue{*truth}) : std::nullopt;
   }
