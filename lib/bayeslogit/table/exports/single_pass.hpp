@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 
 #include "bayeslogit/table/exports/totals_row.hpp"
 
