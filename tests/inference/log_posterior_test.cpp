@@ -45,6 +45,13 @@ struct Example {
     return centred(values) / (2 * std::sqrt(mean(centred(values).cwiseAbs2())));
   }
 
+  // What is left of x² after regression on 1 and x.
+  Vector bend() const {
+    const Vector line = centred(x);
+    const Vector square = centred(x.cwiseAbs2());
+    return square - line * mean(square.cwiseProduct(line)) / mean(line.cwiseAbs2());
+  }
+
   Vector x{row_count}, d{row_count}, g{row_count}, h{row_count}, w{row_count}, o{row_count};
   std::string csv = "x,d,g,h,w,o,y\n";
 };
@@ -72,7 +79,7 @@ Strings parts_of(const std::string& name) {
 std::map<std::string, Matrix> default_bases() {
   const Example& e = example();
   std::map<std::string, Matrix> bases{{"x", e.standardised(e.x)},
-                                      {"x^2", e.standardised(e.x.cwiseAbs2())},
+                                      {"x^2", e.standardised(e.bend())},
                                       {"log(x)", e.standardised(e.x.array().log())},
                                       {"d", e.centred(e.d) / 3},
                                       {"g", Matrix(row_count, 3)},
@@ -135,6 +142,7 @@ TEST_CASE("recentred weights are the coefficients of R's treatment coding, or of
     columns[fmt::format("h[h{}]", k)] = indicator(e.h, k);
   }
   for (const Centre centre : {Centre::zero, Centre::mean}) {
+    if (centre == Centre::mean) columns["x^2"] = e.bend();
     Matrix coded = Matrix::Ones(row_count, read.rows.shape().size());
     for (const Coefficient& coefficient : list_coefficients(read.data.encoding, read.rows.layout())) {
       if (coefficient.term == 0) continue;
