@@ -3,6 +3,8 @@
 #include <Eigen/Cholesky>
 #include <algorithm>
 
+#include "bayeslogit/likelihood/threshold_order.hpp"
+
 namespace bayeslogit {
 
 namespace {
@@ -38,6 +40,7 @@ WeightDraws::WeightDraws(const Encoding& encoding, const Posterior& posterior, I
   const GroupPosterior* groups = posterior.groups.get();
   const Index size = groups ? groups->mean.size() : posterior.gaussian.size();
   const Index wanted = size > 256 ? std::min<Index>(most, 1'000) : most;
+  const Index thresholds = posterior.has_draws() ? 0 : Layout(encoding).shape.thresholds;
   if (groups) {
     constexpr Index most_numbers = 40'000'000;
     GroupPosterior::Draws drawn =
@@ -45,6 +48,7 @@ WeightDraws::WeightDraws(const Encoding& encoding, const Posterior& posterior, I
     weights = std::move(drawn.weights);
     // The draws' own mean is known, so they are centred on it.
     weights.colwise() += (groups->mean - weights.rowwise().mean()).eval();
+    keep_thresholds_in_order(weights, groups->mean, thresholds);
     weights.conservativeResize(size, weights.cols() + 1);
     weights.col(count()) = groups->mean;
     for (Index s = 0; s < count(); ++s)
@@ -67,6 +71,7 @@ WeightDraws::WeightDraws(const Encoding& encoding, const Posterior& posterior, I
   weights.colwise() = posterior.gaussian.mean;
   weights.leftCols(draws / 2) += departures;
   weights.middleCols(draws / 2, draws / 2) -= departures;
+  keep_thresholds_in_order(weights, posterior.gaussian.mean, thresholds);
 }
 
 }  // namespace bayeslogit

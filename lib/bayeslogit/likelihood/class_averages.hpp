@@ -11,8 +11,9 @@ namespace bayeslogit {
 void average_over_points(const ClassLikelihood& likelihood, const PredictorMoments& moments, std::size_t rows,
                          Averaging averaging, Matrix& p);
 
-void class_intervals(const ClassLikelihood& likelihood, const PredictorMoments& moments, std::size_t rows, double level,
-                     Matrix& lower, Matrix& upper);
+// If the predictors are ordered, as thresholds are, no point lets them cross.
+void class_intervals(const ClassLikelihood& likelihood, const PredictorMoments& moments, bool is_ordered,
+                     std::size_t rows, double level, Matrix& lower, Matrix& upper);
 
 // Sets one row of the intervals from the probabilities at many points, which it reorders.
 void set_quantiles(Matrix& at_points, double level, Index row, Matrix& lower, Matrix& upper);

@@ -8,6 +8,7 @@ namespace bayeslogit {
 ClassPredictor::ClassPredictor(const Posterior& posterior, const ClassLikelihood& likelihood, const Shape& shape,
                                const Context& context, const LinearMap* extension, Matrix spread)
     : likelihood_(likelihood),
+      has_thresholds_(shape.thresholds > 0),
       mean_(posterior.gaussian.mean),
       covariances_(likelihood.covariances(*posterior.gaussian.covariance, shape, context, extension)),
       draws_(posterior.draws.transpose()),
@@ -36,7 +37,7 @@ void ClassPredictor::predict(const RowBlock& block, const RowNoise& noise, Predi
     predict_from_draws(block, noise, level, out);
   } else {
     if (method == Predictive::exact) likelihood_.expected_probabilities(moments, block.rows, Averaging::precise, out.p);
-    if (level) class_intervals(likelihood_, moments, block.rows, *level, out.lower, out.upper);
+    if (level) class_intervals(likelihood_, moments, has_thresholds_, block.rows, *level, out.lower, out.upper);
   }
   if (method != Predictive::exact) likelihood_.probabilities(moments.mean, out.p);
   for (const Index n : unscored) out.p.row(n).setConstant(NAN);

@@ -41,6 +41,7 @@ class ClassPredictor {
                           ClassPredictions& out) const;
 
   const ClassLikelihood& likelihood_;
+  bool has_thresholds_;
   Vector mean_;
   PredictorCovariances covariances_;
   Matrix draws_;  // one a row

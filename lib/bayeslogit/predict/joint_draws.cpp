@@ -6,6 +6,7 @@
 #include "bayeslogit/base/memory.hpp"
 #include "bayeslogit/base/option.hpp"
 #include "bayeslogit/base/text.hpp"
+#include "bayeslogit/likelihood/threshold_order.hpp"
 #include "bayeslogit/linalg/products.hpp"
 #include "bayeslogit/math/normal.hpp"
 #include "bayeslogit/math/random.hpp"
@@ -14,7 +15,8 @@
 
 namespace bayeslogit {
 
-JointDraws::JointDraws(const Posterior& posterior, const LinearMap& map, Index count, std::uint64_t seed)
+JointDraws::JointDraws(const Posterior& posterior, const LinearMap& map, Index count, std::uint64_t seed,
+                       Index thresholds)
     : seed_(seed) {
   const double bytes = 2.0 * sizeof(double) * static_cast<double>(map.rows()) * static_cast<double>(count);
   if (bytes > 1e9 && bytes > static_cast<double>(available_memory()))
@@ -44,6 +46,7 @@ JointDraws::JointDraws(const Posterior& posterior, const LinearMap& map, Index c
       w = posterior.draws.col(order[next]);
     } else {
       w = gaussian.mean + gaussian.covariance->colour(random.normals(gaussian.size(), 1));
+      keep_thresholds_in_order(w, gaussian.mean, thresholds);
     }
     weights_.col(s) = map * w;
   }

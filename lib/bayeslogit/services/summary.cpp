@@ -34,8 +34,9 @@ NamedDraws draw_coefficients(const Model& model, Index count, std::uint64_t seed
     order.push_back(coefficient.index);
   }
   const LinearMap reported = recentring(model.encoding, layout, Centre::zero);
-  out.draws = JointDraws({model.posterior.gaussian, model.posterior.draws}, reported, count, seed)
-                  .weights()(order, Eigen::seqN(0, count));
+  out.draws =
+      JointDraws({model.posterior.gaussian, model.posterior.draws}, reported, count, seed, layout.shape.thresholds)
+          .weights()(order, Eigen::seqN(0, count));
   return out;
 }
 
