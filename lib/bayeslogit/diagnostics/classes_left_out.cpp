@@ -74,7 +74,7 @@ void score_classes(const ClassLikelihood& likelihood, const RowBlock& block, con
 }
 
 ScoreSums classes_left_out(const RowSource& rows, const ClassLikelihood& likelihood, const Posterior& posterior,
-                           const Context& context, ScoreSums::Keep keep) {
+                           const Context& context, ScoreSums::Keep keep, const Vector* mode) {
   const Gaussian& q = posterior.gaussian;
   const PredictorCovariances covariances =
       posterior.has_draws() ? nullptr : likelihood.covariances(*q.covariance, rows.shape(), context);
@@ -87,7 +87,7 @@ ScoreSums classes_left_out(const RowSource& rows, const ClassLikelihood& likelih
       p = reweighted_probabilities(likelihood, block, posterior.draws);
     } else {
       covariances(block, moments);
-      likelihood.sites(block, q.mean, sites);
+      likelihood.sites(block, mode ? *mode : q.mean, sites);
       remove_trials(block, sites, moments);
       likelihood.expected_probabilities(moments, block.rows, Averaging::rough, p);
     }

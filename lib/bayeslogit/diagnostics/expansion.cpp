@@ -144,10 +144,14 @@ Expansion expand_about_ep(const Problem& problem, const EpPosterior& ep, const R
   const Probed found = probe(problem.rows, ep.approximation.gaussian, rule, 16, quantities, own.sds, context);
   const double by_skew = found.skew_squares / 12;
   const double gain = by_skew + found.log_evidence;  // the part that pairs different sites
+  // The variances are taken to owe the same share to those pairs. It is small where each row has a direction to itself.
+  // Were there no such pairs, the probes would still find a gain of about `by_chance`.
+  const double by_chance = by_skew > 0 ? std::abs(found.log_evidence) * found.skew_noise / found.skew_squares : 0;
+  const double share = by_skew > 0 ? std::clamp((std::abs(gain) - 2 * by_chance) / by_skew, 0.0, 1.0) : 1;
+  const Eigen::ArrayXd by_pairs = share * (found.skew.square() / 2 + found.even.square() / 6).rowwise().mean();
   PosteriorMoments exact = own;
-  exact.sds.array() *= (found.skew.square() / 2 + found.even.square() / 6).rowwise().mean().unaryExpr(&sd_factor);
+  exact.sds.array() *= by_pairs.unaryExpr(&sd_factor);
   exact.log_evidence += gain;
-  const double share = by_skew > 0 ? std::min(std::abs(gain) / by_skew, 1.0) : 0;
   return {own, std::move(exact), Vector::Zero(ep.approximation.gaussian.size()), std::abs(gain),
           std::abs(found.even_squares / 48 + found.next_order) + share * found.skew_doubt / 12};
 }

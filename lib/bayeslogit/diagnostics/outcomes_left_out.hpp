@@ -9,9 +9,9 @@ namespace bayeslogit {
 // Leave-one-out for outcomes with classes, and for matched sets. A posterior's draws are reweighted, as in
 // leave_one_out.hpp. Without draws, the quadratic of what is left out is taken from the Gaussian, which is Laplace's.
 
-// One trial at a time.
+// One trial at a time. If the Gaussian has been moved from a `mode`, the quadratics are still taken there.
 ScoreSums classes_left_out(const RowSource& rows, const ClassLikelihood& likelihood, const Posterior& posterior,
-                           const Context& context, ScoreSums::Keep keep);
+                           const Context& context, ScoreSums::Keep keep, const Vector* mode = nullptr);
 
 // One stratum at a time. With l, g and H its log likelihood, gradient and negative Hessian at the mode,
 //

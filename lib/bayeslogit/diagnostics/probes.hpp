@@ -30,7 +30,8 @@ struct Probed {
   Eigen::ArrayXXd skew;     // T(z, z′)
   Eigen::ArrayXXd even;     // Bz + F(z, z′, z″)
   double skew_squares = 0;  // ‖T‖²
-  double skew_doubt = 0;    // its standard error, and its size times the skew's share of a variance
+  double skew_noise = 0;    // its standard error
+  double skew_doubt = 0;    // that, and its size times the skew's share of a variance
   double even_squares = 0;  // ‖B‖² + ‖F‖²
   double log_evidence = 0;
   double next_order = 0;

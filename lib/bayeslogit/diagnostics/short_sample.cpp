@@ -91,14 +91,17 @@ ShortSample::ShortSample(const Problem& problem, const Gaussian& gaussian, const
 }
 
 void ShortSample::correct(PosteriorMoments& estimate) const {
-  const auto take = [](double& figure, double found, double standard_error, double well_measured) {
-    if (standard_error < well_measured || std::abs(found - figure) > 3 * standard_error) figure = found;
+  // Among many figures some are far off by chance, and with uneven weights their standard errors can be far too small.
+  const double telling = std::sqrt(9 + 2 * std::log(std::max(static_cast<double>(found_.sds.size()) / 4, 1.0)));
+  const auto take = [&](double& figure, double found, double standard_error, double unit, double well_measured) {
+    const double doubt = std::max(standard_error, noise_ * unit);
+    if (standard_error < well_measured * unit || std::abs(found - figure) > telling * doubt) figure = found;
   };
   for (Index j = 0; j < found_.sds.size(); ++j) {
-    take(estimate.means[j], found_.means[j], standard_errors_.means[j], 0.015 * found_.sds[j]);
-    take(estimate.sds[j], found_.sds[j], standard_errors_.sds[j], 0.01 * found_.sds[j]);
+    take(estimate.means[j], found_.means[j], standard_errors_.means[j], found_.sds[j], 0.015);
+    take(estimate.sds[j], found_.sds[j], standard_errors_.sds[j], found_.sds[j], 0.01);
   }
-  take(estimate.log_evidence, found_.log_evidence, standard_errors_.log_evidence, 0.02);
+  take(estimate.log_evidence, found_.log_evidence, standard_errors_.log_evidence, 1, 0.02);
 }
 
 }  // namespace bayeslogit

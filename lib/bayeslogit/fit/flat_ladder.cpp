@@ -15,6 +15,12 @@ namespace {
 
 constexpr double usual_sweeps = 10;
 
+// Sampling that nobody asked for stops once its noise is well inside the promise.
+SamplingTarget sampling_target(const FitSettings& settings) {
+  if (settings.method != Method::automatic || settings.limits.aim == Aim::promise) return {};
+  return settings.limits.aim == Aim::good ? SamplingTarget{2000, 0.02} : SamplingTarget{500, 0.035};
+}
+
 class FlatLadder : public Ladder {
  public:
   FlatLadder(const Problem& problem, Start start, const FitSettings& settings, const Context& context)
@@ -25,6 +31,7 @@ class FlatLadder : public Ladder {
                      : laplace_posterior(problem, std::get<Vector>(std::move(start)), context)),
         quantities_(settings.checks ? settings.checks->quantities : identity_map(laplace_.gaussian.size())),
         seed_(settings.seed),
+        target_(sampling_target(settings)),
         context_(context) {}
 
   const Prior& prior() const override { return prior_; }
@@ -53,8 +60,10 @@ class FlatLadder : public Ladder {
     if (why_unsupported(traits_of(problem_), method)) return std::nullopt;
     if (method == Method::ep && !ep_) return usual_sweeps * sweep_cycles();
     if (method != Method::sample) return 0;
-    const Accuracy of_start = ep_ ? assessment_.ep_errors() : assessment_.laplace_errors();
-    return sampling_cycles(problem_.rows.shape(), problem_.rows.row_count(), of_start.evidence_error);
+    // EP's evidence can be exact while the posterior is far from its Gaussian, as Laplace's error then shows.
+    const double of_laplace = assessment_.laplace_errors().evidence_error;
+    const double mismatch = ep_ ? std::max(assessment_.ep_errors().evidence_error, of_laplace / 2) : of_laplace;
+    return sampling_cycles(problem_.rows.shape(), problem_.rows.row_count(), mismatch);
   }
 
   std::optional<Accuracy> attempt(Method method, double cycles) override {
@@ -83,7 +92,8 @@ class FlatLadder : public Ladder {
       return fit;
     }
     context_.report("sampling", 0);
-    SampledPosterior sampled = sample_posterior(problem_, fit.posterior.gaussian, seed_, context_);
+    SampledPosterior sampled =
+        sample_posterior(problem_, fit.posterior.gaussian, seed_, context_, SamplingRoute::automatic, target_);
     fit.posterior = {std::move(sampled.moments), std::move(sampled.draws)};
     fit.log_evidence = sampled.log_evidence;
     fit.sampling = sampled.summary;
@@ -103,9 +113,12 @@ class FlatLadder : public Ladder {
     if (problem_.likelihood.binomial()) {
       leave_out(fit, settings, checks);
     } else if (const ClassLikelihood* classes = problem_.likelihood.classes()) {
-      checks.left_out = classes_left_out(problem_.rows, *classes, fit.posterior, context_, settings.keep);
+      checks.left_out =
+          classes_left_out(problem_.rows, *classes, fit.posterior, context_, settings.keep, &laplace_.gaussian.mean);
     } else if (problem_.likelihood.is_matched()) {
-      checks.left_out = strata_left_out(problem_.rows, fit.posterior, context_, settings.keep);
+      // A ratio of two Laplace evidences has their corrections cancel.
+      checks.left_out =
+          strata_left_out(problem_.rows, {laplace_.gaussian, fit.posterior.draws}, context_, settings.keep);
     }
     return checks;
   }
@@ -186,6 +199,7 @@ class FlatLadder : public Ladder {
   Approximation laplace_;
   LinearMap quantities_;
   std::uint64_t seed_;
+  SamplingTarget target_;
   const Context& context_;
   Assessment assessment_{problem_, laplace_, quantities_, context_};
   std::optional<EpPosterior> ep_;

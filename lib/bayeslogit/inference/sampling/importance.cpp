@@ -9,10 +9,10 @@
 namespace bayeslogit {
 namespace {
 
-SamplingSummary summarise(const Vector& weights) {
+SamplingSummary summarise(const Vector& weights, const SamplingTarget& target) {
   SamplingSummary summary{.ess = effective_size(weights), .pareto_k = pareto_k(weights)};
   summary.log_evidence_se = std::sqrt(std::max(1 / summary.ess - 1 / static_cast<double>(weights.size()), 0.0));
-  summary.reached_target = summary.ess >= target_ess && summary.log_evidence_se <= target_log_evidence_se &&
+  summary.reached_target = summary.ess >= target.ess && summary.log_evidence_se <= target.log_evidence_se &&
                            summary.pareto_k <= worst_pareto_k;
   return summary;
 }
@@ -50,7 +50,7 @@ std::vector<Index> resample(const Vector& weights, Index count, Random& random) 
 
 double WeightedDraws::needed() const {
   const double waste = static_cast<double>(count()) / summary_.ess;
-  return std::max(target_ess * waste, (waste - 1) / (target_log_evidence_se * target_log_evidence_se));
+  return std::max(target_.ess * waste, (waste - 1) / (target_.log_evidence_se * target_.log_evidence_se));
 }
 
 void WeightedDraws::extend_to(double count, const Context& context) {
@@ -67,7 +67,7 @@ void WeightedDraws::extend_to(double count, const Context& context) {
     batches_[index] = std::move(batch.z);
     log_weights_.segment(static_cast<Index>(index) * batch_draws, batch_draws) = batch.log_weights;
   });
-  summary_ = summarise(relative_weights(log_weights_));
+  summary_ = summarise(relative_weights(log_weights_), target_);
 }
 
 void WeightedDraws::extend_to_target(double most, double give_up, const Context& context) {

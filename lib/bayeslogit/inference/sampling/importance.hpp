@@ -30,8 +30,8 @@ class WeightedDraws {
   // Threads may call it at once.
   using Source = std::function<DrawnBatch(Random& random)>;
 
-  WeightedDraws(Source source, Stream stream, std::string_view stage)
-      : source_(std::move(source)), stream_(stream), stage_(stage) {}
+  WeightedDraws(Source source, Stream stream, std::string_view stage, const SamplingTarget& target)
+      : source_(std::move(source)), stream_(stream), stage_(stage), target_(target) {}
 
   Index count() const { return log_weights_.size(); }
   const SamplingSummary& summary() const { return summary_; }
@@ -51,6 +51,7 @@ class WeightedDraws {
   Source source_;
   Stream stream_;
   std::string_view stage_;
+  SamplingTarget target_;
   std::vector<Matrix> batches_;
   Vector log_weights_;
   SamplingSummary summary_;

@@ -29,7 +29,7 @@ struct Limits {
 }  // namespace
 
 SampledPosterior sample_posterior(const Problem& problem, const Gaussian& start, std::uint64_t seed,
-                                  const Context& machine, SamplingRoute route) {
+                                  const Context& machine, SamplingRoute route, const SamplingTarget& target) {
   // Each batch of draws is a sum over the ranks, so they must take the batches in one order.
   const Context context{problem.rows.communicator().is_single() ? machine.threads : 1, machine.on_progress};
   const WhitenedPosterior posterior(problem, start, context);
@@ -38,14 +38,15 @@ SampledPosterior sample_posterior(const Problem& problem, const Gaussian& start,
 
   std::optional<SampledPosterior> direct;
   if (route == SamplingRoute::automatic) {
-    WeightedDraws draws([&](Random& random) { return importance_batch(posterior, random); }, stream / 0, "sampling");
+    WeightedDraws draws([&](Random& random) { return importance_batch(posterior, random); }, stream / 0, "sampling",
+                        target);
     draws.extend_to(limits.first_draws, context);
     draws.extend_to_target(limits.draws, limits.draws, context);
     direct = draws.result(posterior, context);
     if (direct->summary.reached_target) return std::move(*direct);
   }
   SampledPosterior tempered =
-      sample_by_tempering(problem, start, stream / 1, {limits.gradients, limits.draws}, context);
+      sample_by_tempering(problem, start, stream / 1, {limits.gradients, limits.draws, target}, context);
   const bool is_better = tempered.summary.reached_target || !direct || tempered.summary.ess > direct->summary.ess;
   return std::move(is_better ? tempered : *direct);
 }

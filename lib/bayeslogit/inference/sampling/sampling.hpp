@@ -13,6 +13,11 @@ inline constexpr double target_ess = 4000;
 inline constexpr double target_log_evidence_se = 0.01;
 inline constexpr Index kept_draws = 4000;
 
+struct SamplingTarget {
+  double ess = target_ess;
+  double log_evidence_se = target_log_evidence_se;
+};
+
 struct ChainDiagnostics {
   double r_hat = 0;
   int divergences = 0;
@@ -42,6 +47,7 @@ enum class SamplingRoute { automatic, tempered };
 // `start` is the best Gaussian at hand: EP's, or Laplace's under a Student-t prior. The prior must be proper.
 // The result depends on the seed, and not on the number of threads.
 SampledPosterior sample_posterior(const Problem& problem, const Gaussian& start, std::uint64_t seed,
-                                  const Context& machine, SamplingRoute route = SamplingRoute::automatic);
+                                  const Context& machine, SamplingRoute route = SamplingRoute::automatic,
+                                  const SamplingTarget& target = {});
 
 }  // namespace bayeslogit

@@ -71,7 +71,8 @@ SampledPosterior sample_by_tempering(const Problem& problem, const Gaussian& sta
     const double most = std::min(limits.draws, budget / each);
     const bool is_last = 2 * wanted > affordable;
 
-    WeightedDraws draws([&](Random& random) { return climb(target, ladder, random); }, stream / attempt, "tempering");
+    WeightedDraws draws([&](Random& random) { return climb(target, ladder, random); }, stream / attempt, "tempering",
+                        limits.target);
     draws.extend_to(trial_draws, context);
     if (is_last) {
       draws.extend_to_target(most, std::numeric_limits<double>::infinity(), context);

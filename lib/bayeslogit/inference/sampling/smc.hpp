@@ -13,6 +13,7 @@ namespace bayeslogit {
 struct TemperingLimits {
   double evaluations = 0;  // of the gradient
   double draws = 0;
+  SamplingTarget target;
 };
 
 SampledPosterior sample_by_tempering(const Problem& problem, const Gaussian& start, Stream stream,
