@@ -61,10 +61,10 @@ std::optional<std::string> accuracy_fault(Method method, const FitChecks& checks
 }
 
 Method remedy_for(const Model& model, Method method) {
-  // With groups, the automatic choice asks less than EP's check does.
-  const bool has_tried = model.method_was_chosen() && !model.prior.is_flat() && !model.training.is_updated() &&
-                         (model.method != Method::laplace || model.prior.scale_may_widen || model.asked_method);
-  return has_tried || (!model.encoding.groups.empty() && method == Method::ep) ? Method::sample : Method::automatic;
+  // Unasked, only the automatic choice leads past Laplace. With groups it asks less than EP's check does.
+  const bool has_tried = model.asked_method ? model.asked_method == Method::automatic : method != Method::laplace;
+  const bool is_too_lenient = !model.encoding.groups.empty() && method == Method::ep;
+  return (has_tried && !model.training.is_updated()) || is_too_lenient ? Method::sample : Method::automatic;
 }
 
 std::optional<Message> inherited_inaccuracy(const Model& model, const CommandWords& retraining) {

@@ -23,7 +23,7 @@ CommandWords retraining_command(const Model& model, const std::string& path, std
 // What the checks found wrong with a fit by this method, as a clause, if they found anything.
 std::optional<std::string> accuracy_fault(Method method, const FitChecks& checks);
 
-// The method that mends such a fault.
+// The method that mends such a fault: the automatic choice, or sampling if that choice has already stopped short.
 Method remedy_for(const Model& model, Method method);
 
 // One line for whoever uses a saved model whose checks found it inaccurate. `path` is where it is saved, if anywhere.

@@ -51,6 +51,8 @@ void note_leading_fault(const Study& study, const SubsetFitter& fitter, const Se
     notes.push_back(
         message("for the leading model {}, so the evidences and probabilities may be off. For accurate ones, use {}.",
                 *fault, with_method(request.command)));
+  } else if (auto inaccuracy = request.method ? std::nullopt : known_inaccuracy(study.model, study.name)) {
+    notes.push_back(std::move(*inaccuracy));
   }
 }
 
