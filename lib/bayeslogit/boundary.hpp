@@ -2,7 +2,6 @@
 //
 // How Eigen allocates depends on -march and on macros, so memory that one side's Eigen allocated cannot be freed by
 // the other's. Hence no Eigen type appears here, and the library's own Eigen code is hidden from the linker.
-// Programs are compiled against these layouts: add calls, and change none.
 #pragma once
 
 #include <cstddef>

@@ -320,7 +320,7 @@ TEST_CASE("a value outside its enumeration is a usage error") {
   const Eigen::MatrixXd x = Eigen::Vector4d(1, 2, 3, 4);
   const Regression regression = fit(x, Eigen::Vector4d(0, 1, 0, 1));
   for (const int beyond : {-1, 3}) {
-    const auto method = static_cast<Method>(beyond < 0 ? beyond : beyond + 1);
+    const auto method = static_cast<Method>(beyond < 0 ? beyond : beyond + 2);
     const auto predictive = static_cast<Predictive>(beyond);
     check_refusal(Fault::usage, {".link is"}, [&] { train(births, {.link = static_cast<Link>(beyond)}); });
     check_refusal(Fault::usage, {".family is"}, [&] { train(births, {.family = static_cast<Family>(beyond)}); });
@@ -366,19 +366,20 @@ TEST_CASE("errors and notes speak of this interface, and lose nothing") {
   shell.run("sed 's/,/;/g; 1i exported today' $DATA/birthwt.csv >b.csv");
   const Table births = Table::read_csv(shell.path("b.csv"), {.delimiter = ';', .skip = 1});
   CHECK(births.column_names().front() == "low");
-  const Model model = train(births, {.formula = "low ~ age + bwt"});
-  check_phrases(model.notes().back(), {".prior_scale = std::nullopt"});
-  check_phrases(train(births, {.formula = "low ~ age + bwt", .prior_scale = 24}).notes().back(),
-                {".method = Method::automatic"});
+  const Model model = train(births, {.formula = "low ~ age + bwt", .prior_scale = 1.5});
+  check_phrases(model.notes().back(), {"Leave out .prior_scale"});
+  check_phrases(
+      train(births, {.formula = "low ~ age + bwt", .prior_scale = 24, .method = Method::laplace}).notes().back(),
+      {".method = Method::automatic"});
   check_refusal(Fault::data, {"the row", "'bwt'"}, [&] { model.predict({{"age", 19}, {"btw", 3000}}); });
   check_refusal(Fault::usage, {"level", "95"}, [&] { model.coefficients(95); });
   check_refusal(Fault::usage, {"to 0.999999999, and is 1."}, [&] { model.coefficients(1); });
   check_refusal(Fault::usage, {"'age' is named more than once"}, [&] { model.scorer({"age", "bwt", "age"}); });
   check_refusal(Fault::data, {"is a folder"}, [] { Table::read_csv(SOURCE_DIR "/data"); });
   model.save(shell.path("m.json"));
-  check_phrases(recorded(shell, "m.json", "command"), {"b.csv,--formula,low~age+bwt,--delimiter,;,--skip,1"});
+  check_phrases(recorded(shell, "m.json", "command"),
+                {"b.csv,--formula,low~age+bwt,", "--prior-scale,1.5", "--delimiter,;,--skip,1"});
   check_refusal(Fault::usage, {".population"}, [&] { model.predict(births, {.population = true}); });
-  check_refusal(Fault::usage, {"version 2"}, [&] { train(births, {.version = 2}); });
   check_refusal(Fault::data, {"b.csv", "Choose another name."}, [&] { model.save(shell.path("b.csv"), true); });
   check_refusal(Fault::data, {"absent.csv"}, [&] { Table::read_csv(shell.path("absent.csv")); });
   check_refusal(Fault::data, {"'b' has 1 row", "'a' has 2"}, [] {

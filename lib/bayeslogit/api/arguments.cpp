@@ -33,14 +33,6 @@ std::optional<std::string> as_field(const Option& option) {
   return fmt::format("{0} = {1}{2}{1}", field, value.size() == 1 ? '\'' : '"', value);
 }
 
-void require_version(int version) {
-  if (version != 1)
-    fail(Fault::usage,
-         "the options have version {}, and this library knows only version 1. Leave that field alone, and run with a "
-         "library that is at least as new as the headers.",
-         version);
-}
-
 double within(double value, double least, double greatest, std::string_view name) {
   if (!(value >= least && value <= greatest))
     fail(Fault::usage, "{} must be from {} to {}, and is {}.", name, least, greatest, value);

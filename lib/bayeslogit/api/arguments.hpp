@@ -22,9 +22,6 @@ decltype(auto) reworded(const Work& work) {
   }
 }
 
-// Fails if the caller's options may hold fields that this release does not know.
-void require_version(int version);
-
 // Each returns its argument, and fails if that is out of range.
 double within(double value, double least, double greatest, std::string_view name);
 inline double valid_level(double level) { return within(level, 1e-6, 0.999'999'999, "level"); }

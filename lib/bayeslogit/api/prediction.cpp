@@ -18,7 +18,6 @@ const ScoringModel& ModelState::scoring(bool population, const Context& context)
 namespace {
 
 ScoringJob job_for(const ModelState& state, const v1::ScoreOptions& given) {
-  require_version(given.version);
   const auto draws = static_cast<Index>(within(static_cast<double>(given.draws), 0, 10'000, "draws"));
   return {state.scoring(given.population, context_with(given.threads)),
           {.predictive = valid_choice(given.predictive, Predictive::map, ".predictive"),

@@ -17,7 +17,6 @@ StudySource training_rows(const TableSource& source) {
 template <class Ask>
 auto answer(const Model& model, const v1::Table& rows, const v1::Question& given, const Ask& ask) {
   return reworded([&] {
-    require_version(given.version);
     const TableSource source(rows, given.over ? model.training.reading.for_new_rows() : model.training.reading);
     TypedQuestion question;
     question.moves = given.moves;
@@ -88,7 +87,6 @@ Risks Model::risks(const Table& rows, const Question& question) const {
 
 BayesFactors Model::bayes_factors(const Table& rows, const EvidenceOptions& options) const {
   return api::reworded([&] {
-    api::require_version(options.version);
     require_evidence(api::model_name, state_->model);
     const Context context = api::context_with(options.threads);
     const api::TableSource source(rows, state_->model.training.reading);

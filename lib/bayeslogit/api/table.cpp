@@ -79,7 +79,6 @@ namespace bayeslogit::v1 {
 
 Table Table::read_csv(const std::string& path, const CsvOptions& options) {
   return api::reworded([&] {
-    api::require_version(options.version);
     if (options.delimiter && delimiters.find(*options.delimiter) == std::string_view::npos)
       fail(Fault::usage, "{} must be a comma, a semicolon, a bar, a colon, a tab or a space.", option::delimiter);
     if (options.decimal && options.decimal != '.' && options.decimal != ',')

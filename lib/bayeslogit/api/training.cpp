@@ -56,7 +56,6 @@ namespace bayeslogit::v1 {
 
 Model train(const Table& rows, const TrainOptions& options) {
   return api::reworded([&] {
-    api::require_version(options.version);
     const api::TableSource source(rows, {});
     bayeslogit::TrainOptions request;
     request.data = source.data();
@@ -84,7 +83,6 @@ Model train(const Table& rows, const TrainOptions& options) {
 
 Model Model::update(const Table& rows, const UpdateOptions& options) const {
   return api::reworded([&] {
-    api::require_version(options.version);
     const api::TableSource source(rows, state_->model.training.reading.for_new_rows());
     bayeslogit::UpdateOptions request;
     request.data = source.data();

@@ -1,7 +1,6 @@
 // What can be asked of the library. Include bayeslogit.hpp, and not this file.
 //
-// A field means what the program's flag of the same name does, and takes the same text. Leave `version` alone. A later
-// release may add fields at the end and raise it, and will then read only the fields that the caller's version has.
+// A field means what the program's flag of the same name does, and takes the same text.
 #pragma once
 
 #include <cstddef>
@@ -22,7 +21,6 @@ enum class Missing { drop, error, impute };
 enum class Scale { difference, ratio, odds_ratio };
 
 struct TrainOptions {
-  int version = 1;
   std::string formula{};
   std::string target{};
   std::string positive{};
@@ -48,7 +46,6 @@ struct TrainOptions {
 };
 
 struct UpdateOptions {
-  int version = 1;
   double forget = 0;
   bool allow_repeat = false;
   std::optional<Method> method{};  // empty: as in training
@@ -57,7 +54,6 @@ struct UpdateOptions {
 };
 
 struct ScoreOptions {
-  int version = 1;
   Predictive predictive = Predictive::exact;
   std::optional<double> level = 0.95;  // empty: no interval
   bool population = false;
@@ -68,7 +64,6 @@ struct ScoreOptions {
 
 // For effects and risks.
 struct Question {
-  int version = 1;
   std::vector<std::string> moves{};  // of effects, such as "age=10" or "race=1..3"; none: every column
   std::vector<std::string> at{};
   std::vector<std::string> by{};
@@ -83,7 +78,6 @@ struct Question {
 };
 
 struct EvidenceOptions {
-  int version = 1;
   std::optional<Method> method{};  // empty: the model's own
   bool refit = false;
   std::uint64_t seed = 1;

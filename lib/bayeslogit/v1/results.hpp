@@ -1,6 +1,4 @@
 // What the library answers. Include bayeslogit.hpp, and not this file.
-//
-// Programs are compiled against these layouts, so later figures come from new calls, and never from new fields.
 #pragma once
 
 #include <cmath>

@@ -56,7 +56,6 @@ struct Column {
 
 // As the program's flags of these names. What is left empty is told from the file, or is as it was in training.
 struct CsvOptions {
-  int version = 1;  // see options.hpp
   std::optional<char> delimiter{};
   std::optional<char> decimal{};
   std::optional<bool> header{};
