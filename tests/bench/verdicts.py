@@ -1,4 +1,4 @@
-"""Holds the accuracy check and --method auto against the sampler, on many small and awkward tables.
+"""Holds the accuracy check, the default fit and --method auto against the sampler, on many small and awkward tables.
 
 usage: verdicts.py PROGRAM [TABLES [FIRST_SEED]]
 """
@@ -81,7 +81,33 @@ def many_levels(rng: random.Random) -> Rows:
     return rows
 
 
-KINDS: list[Callable[[random.Random], Rows]] = [small, separated, weighted, offset, symmetric, many_levels]
+def graded(rng: random.Random) -> Rows:
+    """Three to five grades, some of them rare."""
+    rows = numeric(rng, 0.5, 400)
+    slope, cuts = rng.choice([0.5, 2, 6]), [rng.gauss(0, 1.5) for _ in range(rng.choice([2, 3, 4]))]
+    for n, row in enumerate(rows):
+        latent = slope * row["x0"] + rng.gauss(0, 1.7)
+        row["y"] = n if n <= len(cuts) else sum(latent > cut for cut in cuts)
+    return rows
+
+
+def classed(rng: random.Random) -> Rows:
+    return [{name: value for name, value in row.items() if name not in {f"x{j}" for j in range(4, 15)}} for row in graded(rng)]
+
+
+def matched(rng: random.Random) -> Rows:
+    rows, size, slope = numeric(rng, 0.5, 400), rng.choice([2, 4]), rng.choice([0.5, 2, 6])
+    rows = rows[: len(rows) // size * size]
+    for first in range(0, len(rows), size):
+        members = rows[first : first + size]
+        case = rng.choices(members, [math.exp(slope * row["x0"]) for row in members])[0]
+        for row in members:
+            row.update(y=int(row is case), s=first)
+    return rows
+
+
+BINARY = [small, separated, weighted, offset, symmetric, many_levels]
+KINDS: list[Callable[[random.Random], Rows]] = [*BINARY, graded, classed, matched]
 
 
 def errors_of(fit: Fit, exact: Fit) -> Errors:
@@ -96,13 +122,18 @@ def errors_of(fit: Fit, exact: Fit) -> Errors:
 def write_table(seed: int, path: Path) -> list[str]:
     """Returns the flags that fit it."""
     rng = random.Random(seed)
-    rows = KINDS[seed % len(KINDS)](rng)
+    kind = KINDS[seed % len(KINDS)]
+    rows = kind(rng)
     path.write_text("\n".join([",".join(rows[0]), *(",".join(map(str, row.values())) for row in rows)]) + "\n")
     flags = ["-f", "y ~ " + " + ".join(name for name in rows[0] if name[0] in "xg")]
-    for column, flag in [("w", "--weights"), ("o", "--offset"), ("m", "--trials")]:
+    for column, flag in [("w", "--weights"), ("o", "--offset"), ("m", "--trials"), ("s", "--strata")]:
         flags += [flag, column] if column in rows[0] else []
+    flags += {graded: ["--family", "ordinal"], classed: ["--family", "multinomial"]}.get(kind, [])
+    if kind not in (classed, matched):
+        flags += ["--link", rng.choice(["logit", "logit", "probit", "cloglog"])]
     flags += ["--prior", "t(7)"] if rng.random() < 0.1 else []
-    return [*flags, "--prior-scale", str(rng.choice([0.5, 1.5, 1.5, 1.5, 5, 20]))]
+    scale = rng.choice([0.5, 1.5, None, None, None, 5, 20])
+    return [*flags, "--prior-scale", str(scale)] if scale else flags
 
 
 def judge(program: str, seed: int, folder: Path, tally: Counter[str]) -> None:
@@ -125,13 +156,13 @@ def judge(program: str, seed: int, folder: Path, tally: Counter[str]) -> None:
     if exact["sampling"]["ess"] < 4000:
         tally["without a reference"] += 1
         return
-    laplace = train()
+    laplace = train("--method", "laplace")
     errors, is_good = errors_of(laplace, exact), laplace["check"]["verdict"] == "good"
     if is_good:
         count("a good fit is close", errors.within(0.35, 0.2, 0.7), f"{errors}; {laplace['check']}")
     if errors.within(0.15, 0.07, 0.25):
         count("a close fit is good", is_good, f"{errors}; {laplace['check']}")
-    if "--prior" not in flags:
+    if not {"--prior", "--family", "--strata"} & set(flags):
         ep = train("--method", "ep")
         errors, is_noted = errors_of(ep, exact), any("--method auto" in note for note in ep["notes"])
         if not errors.within(math.inf, 0.11, 0.6):
@@ -142,6 +173,10 @@ def judge(program: str, seed: int, folder: Path, tally: Counter[str]) -> None:
     errors = errors_of(auto, exact)
     tally[f"auto chose {auto['method']}"] += 1
     count("auto is accurate", errors.within(0.1, 0.08, 0.1), f"{auto['method']}, {errors}")
+    default = train()
+    errors, limits = errors_of(default, exact), (0.35, 0.2, 0.7) if is_good else (0.25, 0.12, 0.5)
+    tally[f"the default chose {default['method']}"] += 1
+    count("the default is close", errors.within(*limits), f"{default['method']}, {errors}")
 
 
 def main() -> None:

@@ -46,7 +46,7 @@ TEST_CASE("with many terms, the shortcuts still give the Bayes factors of models
   const auto train = [&](const std::string& scale, const std::string& flags) {
     return shell.run("bayeslogit train d.csv --json --prior-scale " + scale + flags).number("/log_evidence");
   };
-  const double loo = shell.run("bayeslogit train d.csv --json").number("/loo/elpd");
+  const double loo = shell.run("bayeslogit train d.csv --json --method laplace --prior-scale 1.5").number("/loo/elpd");
   const Outcome found = shell.run("bayeslogit evidence --json");
   for (const auto& [scale, field] : {std::pair{"1.5", ""}, {"0.75", "_half"}, {"3", "_double"}}) {
     const double whole = train(scale, " --no-checks");
@@ -55,8 +55,11 @@ TEST_CASE("with many terms, the shortcuts still give the Bayes factors of models
       CHECK(std::abs(found.number(fmt::format("/terms/{}/log_bf{}", t, field)) - log_bf) < (*field == 0 ? 1e-5 : 4e-3));
     }
   }
-  check_near({found.number("/terms/1/loo_gain")},
-             {loo - shell.run("bayeslogit train d.csv --json --ignore x2").number("/loo/elpd")}, 1e-4);
+  check_near(
+      {found.number("/terms/1/loo_gain")},
+      {loo -
+       shell.run("bayeslogit train d.csv --json --method laplace --prior-scale 1.5 --ignore x2").number("/loo/elpd")},
+      1e-4);
 }
 
 TEST_CASE("with many nearly separated columns, the Bayes factors at other prior scales are those of refits") {
@@ -112,7 +115,8 @@ TEST_CASE("a comparison ranks models of the same rows, and says when it is unsaf
   CHECK(shell.run("bayeslogit evidence small.json small.json --json").number("/models/1/elpd_diff_se") == 0);
 
   shell.run(
-      "bayeslogit train $DATA/penguins.csv -o a.json; bayeslogit train $DATA/penguins.csv --ignore year -o b.json");
+      "train='bayeslogit train --method laplace --prior-scale 1.5'; $train $DATA/penguins.csv -o a.json; $train "
+      "$DATA/penguins.csv --ignore year -o b.json");
   check_phrases(shell.run("bayeslogit evidence a.json b.json --json").text("/conclusion"), {"unsafe", "--method auto"});
   CHECK(shell.run("bayeslogit evidence a.json b.json --method ep").out.find("unsafe") == std::string::npos);
   shell.refuses(1, "bayeslogit evidence a.json small.json", {"333 rows", "189 rows"});

@@ -103,7 +103,8 @@ TEST_CASE_FIXTURE(Shell, "the evidence weighs families and links against each ot
 
 TEST_CASE_FIXTURE(Shell, "leave-one-out is near that of refits") {
   write("t.csv", graded_table(48));
-  for (const std::string& flags : family_flags) {
+  for (const std::string& family : family_flags) {
+    const std::string flags = "--prior-scale 1.5 " + family;
     INFO(flags);
     const int each = flags.ends_with("set") ? 4 : 1;
     const std::vector<double> losses = run(fmt::format("echo loss; for ((i = 2; i < 50; i += {})); do sed \"$i,$((i + "
@@ -114,7 +115,8 @@ TEST_CASE_FIXTURE(Shell, "leave-one-out is near that of refits") {
                                            .numbers("loss");
     REQUIRE(std::ssize(losses) == 48 / each);
     const double refits = -std::accumulate(losses.begin(), losses.end(), 0.0);
-    check_figure(run("bayeslogit train t.csv --json " + flags), "/loo/elpd", refits, 0.5);
+    check_figure(run("bayeslogit train t.csv --json --method laplace " + flags), "/loo/elpd", refits, 0.5);
+    check_figure(run("bayeslogit train t.csv --json --method corrected " + flags), "/loo/elpd", refits, 0.8);
     check_figure(run("bayeslogit train t.csv --json --method sample " + flags), "/loo/elpd", refits, 0.8);
   }
 }
@@ -124,7 +126,7 @@ TEST_CASE_FIXTURE(Shell, "the accuracy check finds the errors that sampling show
     write("t.csv", graded_table(rows));
     for (const std::string& flags : family_flags) {
       INFO(flags, " ", rows);
-      const Outcome laplace = run("bayeslogit train t.csv --json " + flags);
+      const Outcome laplace = run("bayeslogit train t.csv --json --method laplace " + flags);
       const Outcome exact = run("bayeslogit train t.csv --json --method sample --no-checks " + flags);
       double shift = 0;
       for (const char* index : {"0", "1", "2"}) {

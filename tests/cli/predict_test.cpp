@@ -9,7 +9,7 @@ const std::string train_penguins = "bayeslogit train $DATA/penguins.csv -q -f 's
 
 TEST_CASE("the three predictive methods follow from the reported posterior") {
   const Shell shell;
-  const Outcome fit = shell.run("printf 'n,y\\n3,0\\n' | bayeslogit train - --trials n --json");
+  const Outcome fit = shell.run("printf 'n,y\\n3,0\\n' | bayeslogit train - --trials n --method laplace --json");
   const double mean = fit.number("/coefficients/0/mean");
   const double sd = fit.number("/coefficients/0/sd");
   const auto sigmoid = [](double a) { return 1 / (1 + std::exp(-a)); };

@@ -64,7 +64,8 @@ TEST_CASE("a report leaves out what does not apply to a model, and says why") {
   check_phrases(flat, {"A flat prior has no evidence", "95% confidence interval", "ROC curve"});
   CHECK(flat.find("credible") == std::string::npos);
   check_phrases(report("-f 'low ~ 1'"), {"has no odds ratios", "the log evidence, is"});
-  check_phrases(report("-f 'low ~ smoke' --method ep"), {"expectation propagation and do not rely on it"});
+  check_phrases(report("-f 'low ~ smoke' --method ep"),
+                {"come from expectation propagation, and do not have these errors"});
   check_phrases(report("-f 'low ~ factor(lwt)*smoke'"), {"All 35 odds ratios", "held by an interaction"});
   check_phrases(report("-f 'low ~ smoke' --prior-scale learn"), {"maximised over prior scales"});
   check_phrases(
@@ -152,7 +153,8 @@ TEST_CASE("labels reach the page and the saved files as text, and never name a f
 TEST_CASE("a poor fit's report opens with a command that mends it") {
   const Shell shell;
   shell.write("d.csv", "x,y\n1,0\n2,0\n3,0\n4,1\n5,1\n6,1\n");
-  const std::string page = shell.run("bayeslogit train d.csv -q --prior-scale 10 && bayeslogit report -o -").out;
+  const std::string page =
+      shell.run("bayeslogit train d.csv -q --prior-scale 10 --method laplace && bayeslogit report -o -").out;
   shell.write("mend", between(between(page, "class=\"warnings grave\"", "</div>"), "<pre>", "</pre>"));
   CHECK(shell.run("bash mend > /dev/null && bayeslogit report -o -").out.find("warnings grave\"") == std::string::npos);
 }

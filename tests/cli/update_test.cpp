@@ -96,7 +96,10 @@ TEST_CASE("rows are not learned twice, and what cannot be updated says why") {
   shell.refuses(1, "bayeslogit update $DATA/pima.csv", {"first 266 rows"});
   CHECK(shell.run("bayeslogit update a.csv --allow-repeat --json").number("/rows/used") == 532);
   shell.refuses(1, "sed '3s/Yes\\|No/1/' b.csv | bayeslogit update -", {"line 3", "'Yes'"});
-  shell.refuses(1, "bayeslogit train a.csv --method sample && bayeslogit update b.csv", {"draws", "--method ep"});
+  shell.refuses(1,
+                "bayeslogit train a.csv -f 'type ~ glu' && bayeslogit evidence --search -o m.json && bayeslogit update "
+                "b.csv -m m.json",
+                {"average", "the model that was searched"});
   shell.refuses(
       1, "bayeslogit train a.csv -f 'type ~ log(glu)' && printf 'type,glu\\nNo,5\\nNo,0\\n' | bayeslogit update -",
       {"line 3", "log(glu)"});
@@ -228,12 +231,12 @@ TEST_CASE("draws take a fresh seed, and give it") {
 TEST_CASE("an earlier batch's poor check is told until later rows outweigh it, and the report has the update's flags") {
   const Shell shell;
   shell.run("head -25 $DATA/pima.csv >a.csv; sed '2,25d;28q' $DATA/pima.csv >b.csv; sed 2,28d $DATA/pima.csv >c.csv");
-  REQUIRE(shell.run("bayeslogit train a.csv --json").text("/check/verdict") != "good");
+  REQUIRE(shell.run("bayeslogit train a.csv --json --method laplace").text("/check/verdict") != "good");
   const Outcome second = shell.run("bayeslogit update b.csv --method ep --allow-repeat");
   CHECK(second.err.find("for batch 1") != std::string::npos);
-  CHECK(second.out.find("expectation propagation, for the new rows") != std::string::npos);
+  CHECK(second.out.find("then expectation propagation, for the new rows") != std::string::npos);
   const std::string page = shell.run("bayeslogit report -o -").out;
-  CHECK(page.find("do not rely on it") == std::string::npos);
+  CHECK(page.find("do not have these errors") == std::string::npos);
   CHECK(page.find("--allow-repeat --method ep") != std::string::npos);
   CHECK(shell.run("bayeslogit update c.csv").err.find("for batch 1") == std::string::npos);
 }

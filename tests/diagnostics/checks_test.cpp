@@ -68,10 +68,11 @@ TEST_CASE("the shift is the distance from the mode to the mean") {
 
 TEST_CASE("a verdict other than good names the flag that corrects it") {
   const Shell shell;
-  const Outcome poor = shell.run("bayeslogit train $DATA/birthwt.csv -t low --prior-scale 10 --json");
+  const Outcome poor = shell.run("bayeslogit train $DATA/birthwt.csv -t low --prior-scale 10 --method laplace --json");
   CHECK(poor.text("/check/verdict") == "poor");
   check_phrases(poor.err, {"--method auto"});
-  check_phrases(shell.run("bayeslogit train $DATA/birthwt.csv -t low --prior 't(1)'").err, {"--method auto"});
+  check_phrases(shell.run("bayeslogit train $DATA/birthwt.csv -t low --prior 't(1)' --method laplace").err,
+                {"--method auto"});
   CHECK(std::isnan(shell.run("bayeslogit train $DATA/pima.csv --no-checks --json").number("/check")));
 }
 
@@ -132,7 +133,7 @@ TEST_CASE("notes name the columns at fault, and clean data gets none") {
 
 TEST_CASE("a Student-t prior on twin columns leaves the saddle between its two modes") {
   const Outcome fit = Shell().run(R"(awk 'BEGIN { print "a,b,y"; for (i = 1; i <= 500; i++) { a = sin(i)
-    print a "," a "," (sin(i * i) / 3 < a) } }' | bayeslogit train - --prior 't(1)' --json)");
+    print a "," a "," (sin(i * i) / 3 < a) } }' | bayeslogit train - --prior 't(1)' --method laplace --json)");
   CHECK(std::abs(fit.number("/coefficients/1/mean") - fit.number("/coefficients/2/mean")) > 1);
 }
 

@@ -75,7 +75,7 @@ TEST_CASE("a method that the prior does not allow is refused, with one that it d
 
 TEST_CASE("an update has a Gaussian prior, whatever the first batch had") {
   CHECK(!why_unsupported({.normal_prior = false, .is_update = true}, Method::ep));
-  CHECK(why_unsupported({.is_update = true}, Method::sample));
+  CHECK(!why_unsupported({.is_update = true}, Method::sample));
   CHECK(why_unsupported({.normal_prior = false, .is_update = true, .forget = 0.1}, Method::laplace));
 }
 

@@ -82,10 +82,26 @@ Fit checked_fit(const Data& data, const Prior& prior, Method method, const Metho
   return fit_model({data.rows(), logit_likelihood(), prior}, Vector::Zero(size).eval(), settings, Context::serial());
 }
 
-// With a seed of its own, so that it does not share its noise with a fit that samples.
-Fit reference_fit(const Data& data, const Prior& prior) {
-  return fit_model({data.rows(), logit_likelihood(), prior}, Vector::Zero(data.features.cols()).eval(),
-                   {Method::sample, 77}, Context::serial());
+// By quadrature where each row has a weight to itself, since a sample of many skewed weights leaves some sd well off.
+// Otherwise by sampling with a seed of its own, so that it does not share its noise with a fit that samples.
+PosteriorMoments exact_moments(const Data& data, double prior_sd) {
+  const Index size = data.features.cols();
+  if (data.features.rows() == size && data.features.isIdentity()) {
+    const Prior prior = independent_prior(1, prior_sd);
+    PosteriorMoments exact{Vector(size), Vector(size)};
+    for (Index j = 0; j < size; ++j) {
+      const Data row{Matrix::Ones(1, 1), {data.events[j]}, {data.trials[j]}};
+      const Exact own = by_quadrature(row, prior, laplace_of(row.rows(), prior).gaussian);
+      exact.means[j] = own.mean[0];
+      exact.sds[j] = own.sds[0];
+      exact.log_evidence += own.log_evidence;
+    }
+    return exact;
+  }
+  const Fit sampled = fit_model({data.rows(), logit_likelihood(), independent_prior(size, prior_sd)},
+                                Vector::Zero(size).eval(), {Method::sample, 77}, Context::serial());
+  REQUIRE(sampled.sampling->ess > 2000);
+  return moments_of(sampled);
 }
 
 TEST_CASE("a good fit is never far off, a close fit is mostly good, and the automatic method is accurate") {
@@ -100,10 +116,9 @@ TEST_CASE("a good fit is never far off, a close fit is mostly good, and the auto
     CAPTURE(seed);
     Random random({seed});
     const Data data = tables[seed % tables.size()](random);
-    const Prior prior = independent_prior(data.features.cols(), one_of({0.5, 1.5, 1.5, 5.0}, random));
-    const Fit reference = reference_fit(data, prior);
-    REQUIRE(reference.sampling->ess > 2000);
-    const PosteriorMoments exact = moments_of(reference);
+    const double prior_sd = one_of({0.5, 1.5, 1.5, 5.0}, random);
+    const Prior prior = independent_prior(data.features.cols(), prior_sd);
+    const PosteriorMoments exact = exact_moments(data, prior_sd);
 
     const Fit laplace = checked_fit(data, prior, Method::laplace);
     const Accuracy& check = laplace.checks->laplace;
@@ -119,8 +134,10 @@ TEST_CASE("a good fit is never far off, a close fit is mostly good, and the auto
     }
 
     const Fit automatic = checked_fit(data, prior, Method::automatic);
+    const Accuracy left = moments_of(automatic).errors_against(exact);
+    INFO(name_of(automatic.method), ": ", left.shift, " sd, ", left.sd_error, ", ", left.evidence_error, " nats");
     CHECK(!automatic.shortfall);
-    CHECK(moments_of(automatic).errors_against(exact).relative_to({0.1, 0.08, 0.1}) < 1);
+    CHECK(left.relative_to({0.1, 0.08, 0.1}) < 1);
     ++chosen.at(static_cast<std::size_t>(automatic.method));
   }
   CHECK(5 * close_and_good >= 4 * close);

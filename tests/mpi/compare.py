@@ -103,6 +103,16 @@ class Ranks(unittest.TestCase):
         self.assert_same_model(3, "part-*.csv", "-t", "site", "--family", "multinomial")
         self.assert_same_model(3, "part-*.csv", "-t", "site", "--family", "ordinal", "--order", "a,bb,only here,ccc")
 
+    def test_a_default_fit_that_widens_its_prior_and_goes_on_past_laplace(self) -> None:
+        rng = random.Random(6)
+        values = [rng.gauss(0, 1) for _ in range(300)]
+        lines = [f"{x:.3f},{rng.random():.3f},{int(6 * x > rng.gauss(0, 1.7))}\n" for x in values]
+        Path("steep.csv").write_text("x,z,y\n" + "".join(lines))
+        self.assert_same_model(3, "steep.csv")
+        model = json.loads(Path("shared.json").read_text())["model"]
+        self.assertNotEqual(model["method"], "laplace")
+        self.assertGreater(model["prior"]["widening"], 2)
+
     def test_sampling(self) -> None:
         self.assert_same_model(2, "part-2.csv", "--method", "sample")
 
