@@ -92,7 +92,10 @@ def graded(rng: random.Random) -> Rows:
 
 
 def classed(rng: random.Random) -> Rows:
-    return [{name: value for name, value in row.items() if name not in {f"x{j}" for j in range(4, 15)}} for row in graded(rng)]
+    return [
+        {name: value for name, value in row.items() if name not in {f"x{j}" for j in range(4, 15)}}
+        for row in graded(rng)
+    ]
 
 
 def matched(rng: random.Random) -> Rows:
@@ -128,7 +131,8 @@ def write_table(seed: int, path: Path) -> list[str]:
     flags = ["-f", "y ~ " + " + ".join(name for name in rows[0] if name[0] in "xg")]
     for column, flag in [("w", "--weights"), ("o", "--offset"), ("m", "--trials"), ("s", "--strata")]:
         flags += [flag, column] if column in rows[0] else []
-    flags += {graded: ["--family", "ordinal"], classed: ["--family", "multinomial"]}.get(kind, [])
+    if kind in (graded, classed):
+        flags += ["--family", "ordinal" if kind is graded else "multinomial"]
     if kind not in (classed, matched):
         flags += ["--link", rng.choice(["logit", "logit", "probit", "cloglog"])]
     flags += ["--prior", "t(7)"] if rng.random() < 0.1 else []

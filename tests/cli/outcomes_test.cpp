@@ -209,7 +209,7 @@ TEST_CASE_FIXTURE(Shell, "updates, threads, weights and spilled rows give the fi
                  0.1 * whole.number("/coefficients/1/sd"));
     check_figure(updated, "/log_evidence", whole.number("/log_evidence"), 0.5);
     check_same_fit(run("head -201 a.csv | sed '1s/$/,w/;2,$s/$/,2/' | bayeslogit train - --weights w --json " + flags),
-                   run("head -201 a.csv | sed '2,$p' | bayeslogit train - --json " + flags));
+                   run("head -201 a.csv | sed '2,${p;s/,s31-/,t31-/}' | bayeslogit train - --json " + flags));
   }
 }
 

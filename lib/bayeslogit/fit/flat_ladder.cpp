@@ -32,6 +32,7 @@ class FlatLadder : public Ladder {
         quantities_(settings.checks ? settings.checks->quantities : identity_map(laplace_.gaussian.size())),
         seed_(settings.seed),
         target_(sampling_target(settings)),
+        care_of_choice_(settings.limits.aim == Aim::evidence ? Assessment::Care::verdict : Assessment::Care::choice),
         context_(context) {}
 
   const Prior& prior() const override { return prior_; }
@@ -71,7 +72,7 @@ class FlatLadder : public Ladder {
     if (method == Method::corrected) assessment_.sharpen();
     if (method == Method::ep ? !ep_ : method == Method::corrected && !assessment_.about_mode().converges())
       return std::nullopt;
-    assess(Assessment::Care::choice);
+    assess(care_of_choice_);
     return assessment_.is_complete() ? errors_of(method) : unknown_accuracy;
   }
 
@@ -200,6 +201,7 @@ class FlatLadder : public Ladder {
   LinearMap quantities_;
   std::uint64_t seed_;
   SamplingTarget target_;
+  Assessment::Care care_of_choice_;  // less for refits, which are many, and whose sds nobody reads
   const Context& context_;
   Assessment assessment_{problem_, laplace_, quantities_, context_};
   std::optional<EpPosterior> ep_;

@@ -45,8 +45,10 @@ void note_leading_fault(const Study& study, const SubsetFitter& fitter, const Se
   context.report("checking", 0);
   const TermSet terms = outcome.search.leading(1).front().terms;
   const SubModel leading = keep_terms(study.data.encoding, study.model.prior, terms);
-  const Fit fit = refit(study.data, leading.encoding, leading.prior, fitter.fit(terms, fitter.whole(), context).laplace,
-                        {outcome.options.method}, RefitChecks::all, context);
+  Fit fit = refit(study.data, leading.encoding, leading.prior, fitter.fit(terms, fitter.whole(), context).laplace,
+                  {outcome.options.method}, RefitChecks::all, context);
+  // Only an average reads more of a fit than its evidence.
+  if (auto& errors = fit.checks->refined; errors && !request.average) errors = {0, 0, errors->evidence_error};
   if (const auto fault = accuracy_fault(fit.method, *fit.checks)) {
     notes.push_back(
         message("for the leading model {}, so the evidences and probabilities may be off. For accurate ones, use {}.",
