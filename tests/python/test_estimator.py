@@ -29,7 +29,7 @@ def test_scikit_learns_checks(model):
 
 def test_a_normal_prior_gives_the_textbook_posterior(arrays):
     X, y = arrays[0][:60], arrays[1][:60]
-    model = Model(prior="normal(0,2)").fit(X, y)
+    model = Model(prior="normal(0,2)", method="laplace").fit(X, y)
     features = np.column_stack([np.ones(len(X)), X])
     w = LogisticRegression(C=4, fit_intercept=False, solver="newton-cholesky", tol=1e-12).fit(features, y).coef_[0]
     a = features @ w
@@ -157,13 +157,13 @@ def test_a_new_level_is_scored_from_the_prior_and_then_joins(births):
 
 
 @pytest.mark.filterwarnings("ignore::bayeslogit.Note")
-def test_the_automatic_method_samples_unless_updates_may_follow():
+def test_the_automatic_method_samples_and_updates_may_follow():
     X = np.arange(-15.0, 15.0)[:, None]
     y = X[:, 0] >= 0
     automatic, sampled = (Model(method=method, prior_scale=20).fit(X, y) for method in ("auto", "sample"))
     assert_array_equal(automatic.coef_, sampled.coef_)
     stepwise = Model(method="auto", prior_scale=20).partial_fit(X, y)
-    assert_array_equal(stepwise.coef_, Model(method="ep", prior_scale=20).fit(X, y).coef_)
+    assert_array_equal(stepwise.coef_, sampled.coef_)
     before = stepwise.log_evidence_
     after = stepwise.partial_fit(X, y).log_evidence_
     assert before is not None and after is not None and after < before
