@@ -1,5 +1,5 @@
 // The ids of groups and of matched sets, and codes among an outcome's classes.
-#include "bayeslogit/design/ids.hpp"
+#include "bayeslogit/design/groups/ids.hpp"
 
 #include <fmt/core.h>
 

@@ -7,7 +7,7 @@
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
 #include "bayeslogit/design/derived.hpp"
-#include "bayeslogit/design/ids.hpp"
+#include "bayeslogit/design/groups/ids.hpp"
 
 namespace bayeslogit {
 namespace {

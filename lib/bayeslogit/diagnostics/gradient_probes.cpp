@@ -27,7 +27,7 @@ class GradientProbes {
     z_.setZero(q.size(), 3 * threes);
     Random random(Stream{0} / 0x6B);
     for (Index three = 0; three < threes; ++three) {
-      for (Index i = 0; i < q.size(); ++i) {
+      for (Index i = density_.integrated; i < q.size(); ++i) {
         const Index choice = random.below(6);
         z_(i, 3 * three + choice / 2) = choice % 2 == 0 ? std::numbers::sqrt3 : -std::numbers::sqrt3;
       }

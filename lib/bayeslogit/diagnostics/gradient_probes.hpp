@@ -24,7 +24,8 @@ namespace bayeslogit {
 // A log density, with its gradient at each column of a matrix.
 struct ProbedDensity {
   std::function<LogDensities(const Matrix& points)> at_each;
-  double cycles = 0;  // for one gradient
+  double cycles = 0;     // for one gradient
+  Index integrated = 0;  // so many of the first coordinates are integrated out of it, and are not probed
 };
 
 // The arguments must outlive it.

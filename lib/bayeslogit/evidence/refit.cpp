@@ -68,7 +68,7 @@ Vector starting_point(const Dataset& data, const Layout& layout) {
 }
 
 Fit refit(const Dataset& data, const Encoding& encoding, const PriorSettings& prior, Start start,
-          const RefitMethod& how, RefitChecks checks, const Context& context) {
+          const RefitMethod& how, RefitChecks checks, const Context& context, std::optional<Covariances> covariances) {
   const EncodedRows rows(data, encoding);
   FitSettings settings{how.method, how.seed};
   if (how.may_be_cheaper && how.method != Method::laplace && checks != RefitChecks::all)
@@ -76,7 +76,9 @@ Fit refit(const Dataset& data, const Encoding& encoding, const PriorSettings& pr
   if (checks != RefitChecks::none)
     settings.checks = {checked_quantities(encoding, rows.layout()), ScoreSums::Keep::each,
                        checks == RefitChecks::scores};
-  const std::optional<GroupTerms> groups = group_terms_of(data, encoding, prior);
+  settings.for_evidence = checks != RefitChecks::all;
+  std::optional<GroupTerms> groups = group_terms_of(data, encoding, prior);
+  if (groups) groups->start = std::move(covariances);
   return fit_model(
       {rows, data.response.likelihood(), make_prior(prior, encoding, rows.layout()), groups ? &*groups : nullptr},
       std::move(start), settings, context);

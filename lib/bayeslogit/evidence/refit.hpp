@@ -30,7 +30,9 @@ struct RefitMethod {
 
 enum class RefitChecks { none, scores, all };  // they keep each trial's score
 
+// `covariances` are a guess at those of the group terms.
 Fit refit(const Dataset& data, const Encoding& encoding, const PriorSettings& prior, Start start,
-          const RefitMethod& how, RefitChecks checks, const Context& context);
+          const RefitMethod& how, RefitChecks checks, const Context& context,
+          std::optional<Covariances> covariances = std::nullopt);
 
 }  // namespace bayeslogit

@@ -20,9 +20,14 @@ void for_each_fit(const EncodedRows& rows, std::size_t count, std::string_view s
                               rows.encoding().groups.empty() && rows.encoding().outcome.family != Family::matched &&
                               refit_cycles(rows.shape(), rows.row_count(), Method::laplace) < 2e8;
   const bool in_turn = is_large(rows) && !many_and_brief;
-  const Context inner{in_turn ? context.threads : 1};
   for_each_index(in_turn ? 1 : context.workers(), count, [&](std::size_t i, int worker) {
-    if (worker == 0) context.report(stage, static_cast<double>(i), static_cast<double>(count));
+    Context inner{in_turn ? context.threads : 1};
+    // A fit's own stages would mean nothing to the user, but its calls keep the clock running.
+    if (worker == 0 && context.on_progress)
+      inner.on_progress = [&, i](const Progress&) {
+        context.report(stage, static_cast<double>(i), static_cast<double>(count));
+      };
+    inner.report(stage, 0);
     job(i, inner);
   });
 }
@@ -78,17 +83,15 @@ TermsEvidence test_terms(const Dataset& data, const PriorSettings& prior, const 
   const std::size_t unfitted = result.refitted ? 0 : free_fixed;
 
   std::vector<std::array<double, 3>> log_bfs(free.size());
-  TermRefits refits(data, rows, prior, options.how, options.refit != true);
+  TermRefits refits(data, rows, prior, options.how, options.refit != true && free.size() > unfitted);
   for (std::size_t k = 0; k < prior_widths.size(); ++k) {
     const PriorSettings widened = prior.widened(prior_widths[k]);
-    Fit whole =
-        refit(data, encoding, widened, start, options.how, k == 0 ? RefitChecks::all : RefitChecks::none, context);
+    const Fit& whole = refits.fit_whole(k, start, context);
     constexpr std::array stages{"refitting without each term", "the same at half the scale",
                                 "the same at double the scale"};
-    if (free.size() > unfitted) refits.set_whole(k, whole, context);
     for_each_fit(rows, free.size() - unfitted, stages[k], context, [&](std::size_t job, const Context& inner) {
       const std::size_t i = unfitted + job;
-      const auto [log_bf, loo_gain] = refits.test(free[i], k, whole, inner);
+      const auto [log_bf, loo_gain] = refits.test(free[i], k, inner);
       log_bfs[i][k] = log_bf;
       if (k == 0) result.terms[free[i] - 1].loo_gain = loo_gain;
     });
@@ -96,8 +99,8 @@ TermsEvidence test_terms(const Dataset& data, const PriorSettings& prior, const 
     for (std::size_t i = 0; i < unfitted; ++i)
       log_bfs[i][k] =
           savage_dickey(*density.terms()[free[i]], density.coordinates(), whole.posterior.gaussian, context);
-    if (k == 0) result.whole = std::move(whole);
   }
+  result.whole = refits.take_first();
   for (std::size_t i = 0; i < free.size(); ++i)
     result.terms[free[i] - 1].factors = {log_bfs[i][0], log_bfs[i][1], log_bfs[i][2]};
   for (std::size_t t = encoding.terms.size(); t-- > 1;) {

@@ -6,11 +6,13 @@
 
 #include "bayeslogit/diagnostics/expansion.hpp"
 #include "bayeslogit/diagnostics/leave_one_out.hpp"
+#include "bayeslogit/evidence/group_widths.hpp"
 #include "bayeslogit/inference/irls.hpp"
 #include "bayeslogit/inference/mode_search.hpp"
 #include "bayeslogit/inference/quasi_newton.hpp"
 #include "bayeslogit/inference/warm_start.hpp"
 #include "bayeslogit/linalg/products.hpp"
+#include "bayeslogit/multilevel/group_posterior.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -46,12 +48,21 @@ TermRefits::TermRefits(const Dataset& data, const EncodedRows& rows, const Prior
       rows_(rows),
       prior_(prior),
       how_(how),
+      may_predict_(may_predict),
       starts_warm_(data.encoding.groups.empty() && !data.response.strata && prior.is_normal() && shortcuts_pay(rows)),
       predicts_(may_predict && starts_warm_ && how.method == Method::laplace && data.response.likelihood().binomial()),
       without_(prior.terms.size() + prior.groups.size()) {}
 
-void TermRefits::set_whole(std::size_t width, const Fit& whole, const Context& context) {
-  if (predicts_ && width == 0) whole_ = predict(rows_, prior_, whole.laplace, whole.checks->mean_shift, context);
+const Fit& TermRefits::fit_whole(std::size_t width, const Vector& start, const Context& context) {
+  const PriorSettings widened = prior_.widened(prior_widths[width]);
+  if (width > 0) {
+    const auto* groups = first_.posterior.groups.get();
+    return latest_ = refit(data_, data_.encoding, widened, start, how_, RefitChecks::none, context,
+                           groups ? std::optional(groups->covariances) : std::nullopt);
+  }
+  first_ = refit(data_, data_.encoding, widened, start, how_, RefitChecks::all, context);
+  if (predicts_) whole_ = predict(rows_, prior_, first_.laplace, first_.checks->mean_shift, context);
+  return first_;
 }
 
 TermRefits::Prediction TermRefits::predict(const EncodedRows& rows, const PriorSettings& prior,
@@ -83,7 +94,10 @@ std::optional<double> TermRefits::predicted_log_bf(std::size_t term, std::size_t
   return predicted - without_[term].log_evidence - without.log_evidence_gain;
 }
 
-TermRefits::Result TermRefits::test(std::size_t term, std::size_t width, const Fit& whole, const Context& context) {
+TermRefits::Result TermRefits::test(std::size_t term, std::size_t width, const Context& context) {
+  const Fit& whole = width == 0 ? first_ : latest_;
+  if (const std::optional<double>& reweighted = without_[term].reweighted[width])
+    return {whole.log_evidence - *reweighted};
   if (const auto log_bf = predicted_log_bf(term, width, whole.log_evidence)) return {*log_bf};
   std::vector<bool> kept(without_.size(), true);
   kept[term] = false;
@@ -111,8 +125,16 @@ TermRefits::Result TermRefits::test(std::size_t term, std::size_t width, const F
     }
     start = laplace;
   }
+  Covariances covariances;
+  for (std::size_t g = 0; g < prior_.groups.size(); ++g) {
+    if (kept[prior_.terms.size() + g]) covariances.push_back(whole.posterior.groups->covariances[g]);
+  }
   const Fit fit = refit(data_, sub.encoding, sub.prior, std::move(start), how_,
-                        width == 0 ? RefitChecks::scores : RefitChecks::none, context);
+                        width == 0 ? RefitChecks::scores : RefitChecks::none, context, std::move(covariances));
+  for (std::size_t other = 1; width == 0 && may_predict_ && other < prior_widths.size(); ++other) {
+    without_[term].reweighted[other] =
+        reweighted_log_evidence(fit, sub.encoding, sub.prior, sub.prior.widened(prior_widths[other]), context);
+  }
   return result(fit.log_evidence, fit.checks ? &fit.checks->left_out : nullptr);
 }
 

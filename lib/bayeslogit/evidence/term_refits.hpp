@@ -4,6 +4,8 @@
 //   2. The evidence at the other widths is predicted from the refit at the first, as prior_change.hpp describes. The
 //      whole model is both predicted and fitted, which shows the error. If it is small, most of it cancels in a
 //      Bayes factor. If it is large, or what is left might matter, the term is refitted after all.
+//
+// With group terms, the other widths come from reweighting (group_widths.hpp) wherever that can be trusted.
 #pragma once
 
 #include <array>
@@ -26,15 +28,17 @@ class TermRefits {
   TermRefits(const Dataset& data, const EncodedRows& rows, const PriorSettings& prior, const RefitMethod& how,
              bool may_predict);
 
-  // Call it for each width in turn, before that width's tests. The fit at the first width has its checks.
-  void set_whole(std::size_t width, const Fit& whole, const Context& context);
+  // Call it for each width in turn, before that width's tests. At the first width it has its checks, and is kept.
+  const Fit& fit_whole(std::size_t width, const Vector& start, const Context& context);
   // Threads may test different terms at once.
-  Result test(std::size_t term, std::size_t width, const Fit& whole, const Context& context);
+  Result test(std::size_t term, std::size_t width, const Context& context);
+  Fit take_first() { return std::move(first_); }
 
  private:
   struct Prediction {
     double log_evidence = 0;           // at the first width
     std::vector<PriorChange> changes;  // at each of the others; empty if there is no prediction
+    std::array<std::optional<double>, prior_widths.size()> reweighted;
   };
 
   Prediction predict(const EncodedRows& rows, const PriorSettings& prior, const Approximation& laplace,
@@ -45,8 +49,11 @@ class TermRefits {
   const EncodedRows& rows_;
   const PriorSettings& prior_;
   RefitMethod how_;
+  bool may_predict_;
   bool starts_warm_;
   bool predicts_;
+  Fit first_;
+  Fit latest_;  // of the whole model, at a later width
   Prediction whole_;
   std::vector<Prediction> without_;  // by term
 };

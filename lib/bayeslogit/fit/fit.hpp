@@ -47,6 +47,8 @@ struct FitSettings {
   std::optional<CheckSettings> checks;   // without them, Method::automatic judges the weights themselves
   std::optional<Hyperparameters> learn;  // its best prior replaces the problem's, which has its starting scales
   MethodLimits limits;
+  // Of a refit, whose evidence and leave-one-out are all that is read. With groups, that spares most of the work.
+  bool for_evidence = false;
 };
 
 // Cross-validation for a new level of one group term.

@@ -73,9 +73,8 @@ std::optional<Message> why_unsupported(const ProblemTraits& problem, Method meth
     return message("{} needs a binary outcome{}. Use {} or {}.", option::method("ep"),
                    problem.is_matched ? message(" without {}", option::strata) : Message(), option::method("auto"),
                    option::method("sample"));
-  if (method == Method::corrected && problem.has_groups)
-    return message("{} does not go with group terms. Use {}.", option::method("corrected"), option::method("auto"));
-  if (problem.is_update && (!problem.has_groups || method != Method::ep)) return why_no_update(problem, method);
+  if (problem.is_update && (!problem.has_groups || (method != Method::corrected && method != Method::ep)))
+    return why_no_update(problem, method);
   if ((method == Method::corrected || method == Method::ep) && !problem.normal_prior) {
     return message("{} needs a normal prior. Under a Student-t, use {}.", option::method(name_of(method)),
                    option::method("sample"));

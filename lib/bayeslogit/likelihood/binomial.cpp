@@ -29,4 +29,13 @@ void BinomialLikelihood::add_each(const RowBlock& block, const Matrix& weights, 
   if (with_gradients) products.add_transposed(a, sums.gradients);
 }
 
+void BinomialLikelihood::add_terms(const RowBlock& block, const Eigen::Ref<const Matrix>& terms, Index /*distances*/,
+                                   RowSum& sum) const {
+  RowValues scores{};
+  RowValues weights{};
+  std::copy_n(terms.col(RowTerm::score).data(), block.rows, scores.begin());
+  std::copy_n(terms.col(RowTerm::weight).data(), block.rows, weights.begin());
+  sum.add(block, 0, scores, weights);
+}
+
 }  // namespace bayeslogit

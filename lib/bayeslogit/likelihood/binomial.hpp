@@ -10,6 +10,7 @@
 #include <cmath>
 #include <numbers>
 #include "bayeslogit/likelihood/likelihood.hpp"
+#include "bayeslogit/likelihood/row_terms.hpp"
 
 namespace bayeslogit {
 
@@ -68,13 +69,20 @@ struct IntervalTerms {
   RowValues upper_weight;
   RowValues lower_weight;
   RowValues width_weight;
+  double* values = nullptr;  // if not null, gets each row's log likelihood
 };
 
-class BinomialLikelihood : public Likelihood {
+class BinomialLikelihood : public Likelihood, public RowTermModel {
  public:
   void add(const RowBlock& block, const Vector& w, RowSum& sum) const final;
   void add_each(const RowBlock& block, const Matrix& weights, LogDensities& sums) const final;
   const BinomialLikelihood* binomial() const final { return this; }
+
+  const RowTermModel* row_term_model() const final { return this; }
+  Index term_count() const final { return 3; }
+  double predictor_unit() const final { return prior_factor(); }
+  void add_terms(const RowBlock& block, const Eigen::Ref<const Matrix>& terms, Index distances,
+                 RowSum& sum) const final;
 
   // As the model file has it.
   virtual std::string_view link_name() const = 0;

@@ -49,6 +49,12 @@ class CloglogLikelihood : public TailLink<log_cloglog_event, log_cloglog_surviva
     return {a - x, 1 - x, x, x};
   }
 
+  void row_terms(const RowBlock& rows, const double* a, const Eigen::Ref<const Vector>& /*distances*/,
+                 Eigen::Ref<Matrix> terms) const override {
+    kernels::cloglog_row_terms(a, rows.outcomes(), &terms(0, RowTerm::value), &terms(0, RowTerm::score),
+                               &terms(0, RowTerm::weight));
+  }
+
   void probabilities(const double* a, std::size_t rows, double* p, double* complement) const override {
     for (std::size_t n = 0; n < padded(rows); ++n) at_hazard(hazard_at(a[n]), p[n], complement[n]);
   }

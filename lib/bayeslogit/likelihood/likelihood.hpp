@@ -8,6 +8,7 @@ namespace bayeslogit {
 
 class BinomialLikelihood;
 class ClassLikelihood;
+class RowTermModel;
 
 class Likelihood {
  public:
@@ -22,6 +23,8 @@ class Likelihood {
   virtual const BinomialLikelihood* binomial() const { return nullptr; }
   // Null unless each row has one of several classes.
   virtual const ClassLikelihood* classes() const { return nullptr; }
+  // Null unless each row has one linear predictor, as group terms need.
+  virtual const RowTermModel* row_term_model() const { return nullptr; }
   // Whether its factors are strata, and not rows.
   virtual bool is_matched() const { return false; }
 

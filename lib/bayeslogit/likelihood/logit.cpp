@@ -39,10 +39,22 @@ class LogitLikelihood : public BinomialLikelihood {
       return sum + kernels::log_likelihood(intervals.upper.data(), events) +
              kernels::log_likelihood(intervals.lower.data(), non_events);
 
-    sum +=
-        kernels::logistic_terms(intervals.upper.data(), events, terms->upper_score.data(), terms->upper_weight.data());
-    sum += kernels::logistic_terms(intervals.lower.data(), non_events, terms->lower_score.data(),
-                                   terms->lower_weight.data());
+    if (terms->values) {
+      RowValues of_lower;
+      kernels::logistic_row_terms(intervals.upper.data(), events, terms->values, terms->upper_score.data(),
+                                  terms->upper_weight.data());
+      kernels::logistic_row_terms(intervals.lower.data(), non_events, of_lower.data(), terms->lower_score.data(),
+                                  terms->lower_weight.data());
+      for (std::size_t n = 0; n < intervals.rows; ++n) {
+        sum += terms->values[n] += of_lower[n];
+        terms->values[n] += intervals.trials[n] * by_grade[intervals.grades[n]].value;
+      }
+    } else {
+      sum += kernels::logistic_terms(intervals.upper.data(), events, terms->upper_score.data(),
+                                     terms->upper_weight.data());
+      sum += kernels::logistic_terms(intervals.lower.data(), non_events, terms->lower_score.data(),
+                                     terms->lower_weight.data());
+    }
     for (std::size_t n = 0; n < intervals.rows; ++n) {
       const LogTerm& width = by_grade[intervals.grades[n]];
       terms->upper_score[n] += intervals.trials[n] * width.score;
@@ -58,6 +70,12 @@ class LogitLikelihood : public BinomialLikelihood {
   double log_likelihood(const double* a, const kernels::Outcomes& outcomes, double* scores,
                         double* weights) const override {
     return kernels::logistic_terms(a, outcomes, scores, weights);
+  }
+
+  void row_terms(const RowBlock& rows, const double* a, const Eigen::Ref<const Vector>& /*distances*/,
+                 Eigen::Ref<Matrix> terms) const override {
+    kernels::logistic_row_terms(a, rows.outcomes(), &terms(0, RowTerm::value), &terms(0, RowTerm::score),
+                                &terms(0, RowTerm::weight));
   }
 
   void trial_derivatives(const double* a, std::size_t rows, TrialDerivatives& event,

@@ -89,7 +89,7 @@ void add_grade_curvature(const RowBlock& block, const GradeIntervals& intervals,
   sum.add_curvature(widths, of_widths);
 }
 
-class OrdinalLikelihood : public ClassLikelihood {
+class OrdinalLikelihood : public ClassLikelihood, public RowTermModel {
  public:
   explicit OrdinalLikelihood(const BinomialLikelihood& link) : link_(link) {}
 
@@ -130,6 +130,46 @@ class OrdinalLikelihood : public ClassLikelihood {
       if (with_gradients) sums.gradients.col(j).tail(distances) += grade_scores(intervals, terms, a.col(j).data());
     }
     if (with_gradients) products.add_transposed(a, sums.gradients.topRows(features));
+  }
+
+  const RowTermModel* row_term_model() const override { return this; }
+  Index term_count() const override { return 6; }
+  double predictor_unit() const override { return link_.predictor_unit(); }
+
+  void row_terms(const RowBlock& rows, const double* a, const Eigen::Ref<const Vector>& distances,
+                 Eigen::Ref<Matrix> out) const override {
+    GradeIntervals intervals;
+    const GradeEnds ends(distances);
+    ends.place(rows, a, intervals);
+    IntervalTerms terms;
+    terms.values = &out(0, RowTerm::value);
+    link_.interval_log_likelihood(intervals, &terms);
+    for (Index n = 0; n < static_cast<Index>(rows.rows); ++n) {
+      out(n, RowTerm::score) = -(terms.upper_score[n] + terms.lower_score[n]);
+      out(n, RowTerm::weight) = terms.upper_weight[n] + terms.lower_weight[n];
+      out(n, RowTerm::upper_score) = -terms.upper_score[n];
+      out(n, RowTerm::upper_weight) = terms.upper_weight[n];
+      out(n, RowTerm::width_weight) = terms.width_weight[n];
+    }
+  }
+
+  void add_terms(const RowBlock& block, const Eigen::Ref<const Matrix>& in, Index distances,
+                 RowSum& sum) const override {
+    const GradeEnds any(Vector::Zero(distances));  // only the grades are read
+    RowValues scores{};
+    GradeIntervals intervals;
+    any.place(block, scores.data(), intervals);
+    IntervalTerms terms;
+    for (Index n = 0; n < in.rows(); ++n) {
+      terms.upper_score[n] = -in(n, RowTerm::upper_score);
+      terms.lower_score[n] = in(n, RowTerm::upper_score) - in(n, RowTerm::score);
+      terms.upper_weight[n] = in(n, RowTerm::upper_weight);
+      terms.lower_weight[n] = std::max(in(n, RowTerm::weight) - in(n, RowTerm::upper_weight), 0.0);
+      terms.width_weight[n] = in(n, RowTerm::width_weight);
+    }
+    sum.add_gradient(block.shape().size(), grade_scores(intervals, terms, scores.data()));
+    sum.add_scores(block, scores);
+    if (sum.wants_curvature()) add_grade_curvature(block, intervals, terms, sum);
   }
 
   void predictors(const RowBlock& block, const Vector& w, Matrix& eta) const override {

@@ -34,6 +34,14 @@ class TailLink : public BinomialLikelihood {
     return sum;
   }
 
+  void row_terms(const RowBlock& rows, const double* a, const Eigen::Ref<const Vector>& /*distances*/,
+                 Eigen::Ref<Matrix> terms) const override {
+    for (Index n = 0; n < static_cast<Index>(rows.rows); ++n) {
+      const LogTerm term = row_term(a[n], rows.events[n], rows.trials[n]);
+      terms.row(n) << term.value, term.score, term.weight;
+    }
+  }
+
   void trial_derivatives(const double* a, std::size_t rows, TrialDerivatives& event,
                          TrialDerivatives& non_event) const final {
     for (std::size_t n = 0; n < padded(rows); ++n) {
@@ -69,6 +77,7 @@ class TailLink : public BinomialLikelihood {
       const Ends ends = trials == 0 ? Ends() : is_low ? between<below>(upper, lower) : between<above>(-lower, -upper);
       sum += trials * ends.value;
       if (!terms) continue;
+      if (terms->values) terms->values[n] = trials * ends.value;
       terms->upper_score[n] = trials * (is_low ? ends.near_score : -ends.far_score);
       terms->lower_score[n] = trials * (is_low ? ends.far_score : -ends.near_score);
       terms->upper_weight[n] = trials * (is_low ? ends.near_weight : ends.far_weight);

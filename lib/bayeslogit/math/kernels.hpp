@@ -52,6 +52,10 @@ double logistic_terms(const double* log_odds, const Outcomes& outcomes, double* 
 // The same sum alone.
 double log_likelihood(const double* log_odds, const Outcomes& outcomes);
 
+// Each row's own log likelihood, with its first derivative and minus its second. The second is for y = 1 −
+// exp(−exp(a)).
+void logistic_row_terms(const double* a, const Outcomes& outcomes, double* values, double* scores, double* weights);
+void cloglog_row_terms(const double* a, const Outcomes& outcomes, double* values, double* scores, double* weights);
 // y = σ(a) and its complement, each to full relative precision.
 void sigmoids(const double* log_odds, std::size_t rows, double* y, double* complement);
 

@@ -103,6 +103,43 @@ double log_likelihood(const double* log_odds, const Outcomes& outcomes) {
   return -loss.total();
 }
 
+void logistic_row_terms(const double* a, const Outcomes& outcomes, double* values, double* scores, double* weights) {
+  for (std::size_t n = 0; n < outcomes.rows; n += lanes) hn::StoreU(decay(hn::LoadU(d, a + n)), d, weights + n);
+  for (std::size_t n = 0; n < outcomes.rows; n += lanes)
+    hn::StoreU(hn::Log(d, hn::Add(hn::Set(d, 1.0), hn::LoadU(d, weights + n))), d, values + n);
+  for (std::size_t n = 0; n < outcomes.rows; n += lanes) {
+    const Vector own = hn::LoadU(d, a + n);
+    const Vector events = hn::LoadU(d, outcomes.events + n);
+    const Vector trials = hn::LoadU(d, outcomes.trials + n);
+    const auto [y, complement] = probabilities(own, hn::LoadU(d, weights + n));
+    hn::StoreU(hn::NegMulSub(trials, hn::LoadU(d, values + n), surprise(own, events, trials)), d, values + n);
+    hn::StoreU(hn::NegMulAdd(hn::Sub(trials, events), y, hn::Mul(events, complement)), d, scores + n);
+    hn::StoreU(hn::Mul(trials, hn::Mul(y, complement)), d, weights + n);
+  }
+}
+
+// With the hazard x = exp(a), an event has the score s = x·exp(−x) / y and the weight s(x + s − 1).
+void cloglog_row_terms(const double* a, const Outcomes& outcomes, double* values, double* scores, double* weights) {
+  const Vector one = hn::Set(d, 1.0);
+  const Vector bound = hn::Set(d, 600.0);
+  for (std::size_t n = 0; n < outcomes.rows; n += lanes)
+    hn::StoreU(hn::Exp(d, hn::Min(hn::Max(hn::LoadU(d, a + n), hn::Neg(bound)), bound)), d, weights + n);
+  for (std::size_t n = 0; n < outcomes.rows; n += lanes) hn::StoreU(decay(hn::LoadU(d, weights + n)), d, scores + n);
+  for (std::size_t n = 0; n < outcomes.rows; n += lanes) {
+    const Vector x = hn::LoadU(d, weights + n);
+    const Vector survival = hn::LoadU(d, scores + n);
+    const Vector events = hn::LoadU(d, outcomes.events + n);
+    const Vector by_others = hn::Mul(hn::Sub(hn::LoadU(d, outcomes.trials + n), events), x);
+    const Vector series = hn::Mul(x, hn::MulAdd(x, hn::MulSub(x, hn::Set(d, 1.0 / 6), hn::Set(d, 0.5)), one));
+    const Vector y = hn::IfThenElse(hn::Lt(x, hn::Set(d, 1e-4)), series, hn::Sub(one, survival));
+    const Vector s = hn::Div(hn::Mul(x, survival), y);
+    const Vector excess = hn::Max(hn::Sub(hn::Add(x, s), one), hn::Zero(d));
+    hn::StoreU(hn::MulSub(events, hn::Log(d, y), by_others), d, values + n);
+    hn::StoreU(hn::MulSub(events, s, by_others), d, scores + n);
+    hn::StoreU(hn::MulAdd(hn::Mul(events, s), excess, by_others), d, weights + n);
+  }
+}
+
 void sigmoids(const double* log_odds, std::size_t rows, double* y, double* complement) {
   for (std::size_t n = 0; n < rows; n += lanes) {
     const Vector a = hn::LoadU(d, log_odds + n);
@@ -257,6 +294,14 @@ double logistic_terms(const double* log_odds, const Outcomes& outcomes, double* 
 
 double log_likelihood(const double* log_odds, const Outcomes& outcomes) {
   return BEST_VERSION(log_likelihood)(log_odds, outcomes);
+}
+
+void logistic_row_terms(const double* a, const Outcomes& outcomes, double* values, double* scores, double* weights) {
+  BEST_VERSION(logistic_row_terms)(a, outcomes, values, scores, weights);
+}
+
+void cloglog_row_terms(const double* a, const Outcomes& outcomes, double* values, double* scores, double* weights) {
+  BEST_VERSION(cloglog_row_terms)(a, outcomes, values, scores, weights);
 }
 
 void sigmoids(const double* log_odds, std::size_t rows, double* y, double* complement) {

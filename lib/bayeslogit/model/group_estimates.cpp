@@ -6,6 +6,7 @@
 #include "bayeslogit/linalg/blocked/selected_inverse.hpp"
 #include "bayeslogit/math/normal.hpp"
 #include "bayeslogit/multilevel/group_posterior.hpp"
+#include "bayeslogit/multilevel/levels/skewed_shift.hpp"
 
 namespace bayeslogit {
 
@@ -77,6 +78,13 @@ std::vector<Interval> estimate_levels(const Model& model, std::size_t term, doub
     estimates.push_back(posterior.draws.cols() > 0 ? interval_of_draws(posterior.draws.row(i) / unit, level)
                                                    : Interval{mean, sd, mean - z * sd, mean + z * sd});
     estimates.back().mean = mean;
+    const std::optional<Index> table = range.start == 0 ? posterior.table_of(i / range.effects) : std::nullopt;
+    if (!table) continue;
+    // The table is of the effect plus an offset, so it gives the shape, and the Gaussian the sd.
+    const SkewedShift shape(posterior.table(*table), Vector::Unit(range.effects, i % range.effects) / unit);
+    const double scale = std::min(sd / std::sqrt(shape.variance()), 1.0);
+    const double noise = std::sqrt(std::max(sd * sd - shape.variance(), 0.0));
+    estimates.back() = {mean, sd, mean + scale * shape.quantile(-z, noise), mean + scale * shape.quantile(z, noise)};
   }
   return estimates;
 }

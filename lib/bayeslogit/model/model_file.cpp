@@ -142,6 +142,7 @@ struct Document {
   Json json;
   std::map<std::string_view, std::string_view> arrays;  // those that were left out of it
 
+  bool has(std::string_view name) const { return arrays.contains(name) || json.contains(name); }
   std::string_view array(std::string_view name) const {
     return arrays.contains(name) ? arrays.at(name) : json.at(std::string(name)).get_ref<const std::string&>();
   }
@@ -174,8 +175,9 @@ Model interpret(const Document& document, const std::string& name) {
   }
 
   std::vector<std::string_view> arrays;
-  for (const std::string_view key : array_names(json.at("model").contains("groups")))
-    arrays.push_back(document.array(key));
+  for (const std::string_view key : array_names(json.at("model").contains("groups"))) {
+    if (key != array_names(true).back() || document.has(key)) arrays.push_back(document.array(key));
+  }
   if (json.at("format") != format_name || !json.at("version").is_number_integer() || json.at("version") < 1 ||
       (checksum_must_match && !checksum_matches(json, arrays))) {
     throw std::invalid_argument("its checksum does not match");
@@ -200,7 +202,7 @@ std::string file_text(const Model& model) {
   prefer_huge_pages(text.data(), text.capacity());
   // Base64 needs no escaping, so the megabytes do not pass through the JSON library.
   auto array = arrays.begin();
-  for (const std::string_view name : array_names(model.posterior.groups != nullptr))
+  for (const std::string_view name : array_names(true).first(arrays.size()))
     text.append(array_opening(name)).append(*array++).append("\"");
   text += "}\n";
   return text;

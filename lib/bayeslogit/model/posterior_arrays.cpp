@@ -10,9 +10,10 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "arrays are stored little-endian");
 
-constexpr std::array<std::string_view, 14> all_array_names{
-    "mean",        "factor",        "draws", "group_starts", "group_covariances", "joint_mean",  "column_lengths",
-    "column_rows", "column_values", "core",  "spreads",      "sensitivity",       "joint_draws", "joint_spreads"};
+constexpr std::array<std::string_view, 15> all_array_names{
+    "mean",       "factor",         "draws",       "group_starts",  "group_covariances",
+    "joint_mean", "column_lengths", "column_rows", "column_values", "core",
+    "spreads",    "sensitivity",    "joint_draws", "joint_spreads", "level_tables"};
 
 template <class Array>
 std::string encode_array(const Array& values) {
@@ -31,6 +32,12 @@ class ArrayReader {
   std::vector<std::int32_t> integers() {
     std::vector<std::int32_t> values(next_->size() * 3 / 4 / sizeof(std::int32_t) + 1);
     values.resize(from_base64(*next_++, reinterpret_cast<std::byte*>(values.data())) / sizeof(std::int32_t));
+    return values;
+  }
+
+  std::vector<std::byte> bytes() {
+    std::vector<std::byte> values(next_->size() * 3 / 4 + 1);
+    values.resize(from_base64(*next_++, values.data()));
     return values;
   }
 
@@ -68,6 +75,50 @@ class ArrayReader {
   std::span<const std::string_view>::iterator next_;
 };
 
+// The number of tables as one integer, and then their arrays end to end.
+std::string encode_tables(const LevelTables& tables) {
+  std::vector<std::byte> bytes;
+  const auto add = [&](const auto&... arrays) {
+    (std::ranges::copy(std::as_bytes(std::span(arrays.data(), arrays.size())), std::back_inserter(bytes)), ...);
+  };
+  add(std::array{static_cast<std::int32_t>(tables.count())}, tables.levels, tables.sides, tables.frames, tables.typical,
+      tables.marginal);
+  return to_base64(bytes);
+}
+
+LevelTables decode_tables(std::span<const std::byte> bytes, const LevelRange& finest) {
+  const auto take = [&](auto& array) {
+    const auto room = std::as_writable_bytes(std::span(array.data(), array.size()));
+    require_fit(room.size() <= bytes.size());
+    std::copy_n(bytes.begin(), room.size(), room.begin());
+    bytes = bytes.subspan(room.size());
+  };
+  std::array<std::int32_t, 1> count{};
+  take(count);
+  require_fit(count[0] > 0 && count[0] <= finest.levels);
+  LevelTables tables{std::vector<std::int32_t>(count[0]), std::vector<std::int32_t>(count[0]),
+                     Matrix(finest.effects * (finest.effects + 1), count[0])};
+  take(tables.levels);
+  take(tables.sides);
+  take(tables.frames);
+  tables.typical = tables.marginal = std::vector<std::uint8_t>(bytes.size() / 2);
+  take(tables.typical);
+  take(tables.marginal);
+  require_fit(tables.frames.allFinite() && tables.index(finest.levels, finest.effects));
+  return tables;
+}
+
+// The tables' offsets are read from the level's columns of the factor, which must have the same rows below their block.
+bool has_level_columns(const BlockedPattern& pattern, const LevelRange& finest) {
+  if (pattern.core_start() < finest.size()) return false;
+  for (Index c = 0; c < finest.size(); ++c) {
+    const bool is_last = (c + 1) % finest.effects == 0;
+    const Index length = pattern.starts[c + 1] - pattern.starts[c];
+    if (!is_last && length != pattern.starts[c + 2] - pattern.starts[c + 1] + 1) return false;
+  }
+  return true;
+}
+
 void encode_groups(const GroupPosterior& groups, std::vector<std::string>& out) {
   std::vector<std::int32_t> starts(groups.ranges.size());
   std::ranges::transform(groups.ranges, starts.begin(), &LevelRange::start);
@@ -82,6 +133,7 @@ void encode_groups(const GroupPosterior& groups, std::vector<std::string>& out) 
   add(starts, covariances, groups.mean, lengths, pattern.rows, groups.covariance->values(),
       pack_lower(groups.covariance->core().lower()), groups.spreads, groups.sensitivity, groups.draws,
       groups.spreads_of_draws);
+  if (groups.tables.count() > 0) out.push_back(encode_tables(groups.tables));
 }
 
 SharedBlockedCovariance decode_blocked_factor(ArrayReader& in, Index size, const Shape& fixed) {
@@ -94,7 +146,7 @@ SharedBlockedCovariance decode_blocked_factor(ArrayReader& in, Index size, const
   return std::make_shared<BlockedCovariance>(pattern, std::move(values), in.factor(pattern->core_size()));
 }
 
-GroupPosterior decode_groups(ArrayReader& in, const Encoding& encoding, const Shape& fixed) {
+GroupPosterior decode_groups(ArrayReader& in, const Encoding& encoding, const Shape& fixed, bool has_tables) {
   GroupPosterior groups;
   const std::vector<std::int32_t> starts = in.integers();
   require_fit(starts.size() == encoding.groups.size());
@@ -125,6 +177,10 @@ GroupPosterior decode_groups(ArrayReader& in, const Encoding& encoding, const Sh
   groups.spreads_of_draws = in.matrix(spreads);
   require_fit(groups.spreads.cols() > 0 && groups.sensitivity.cols() <= spreads &&
               groups.spreads_of_draws.cols() == groups.draws.cols());
+  if (!has_tables) return groups;
+  const LevelRange& finest = groups.ranges[groups.finest_term()];
+  require_fit(has_level_columns(groups.covariance->pattern(), finest));
+  groups.tables = decode_tables(in.bytes(), finest);
   return groups;
 }
 
@@ -144,14 +200,17 @@ std::vector<std::string> encode_posterior(const Posterior& posterior) {
 }
 
 Posterior decode_posterior(std::span<const std::string_view> arrays, const Encoding& encoding) {
-  require_fit(arrays.size() == array_names(!encoding.groups.empty()).size());
+  const bool has_tables = arrays.size() == all_array_names.size();
+  require_fit(arrays.size() + (encoding.groups.empty() || has_tables ? 0 : 1) ==
+              array_names(!encoding.groups.empty()).size());
   const Shape shape = Layout(encoding).shape;
   ArrayReader in(arrays);
   Posterior posterior;
   posterior.gaussian.mean = in.vector(shape.size());
   posterior.gaussian.covariance = dense_covariance(in.factor(shape.size()));
   posterior.draws = in.matrix(shape.size(), 8);
-  if (!encoding.groups.empty()) posterior.groups = std::make_shared<GroupPosterior>(decode_groups(in, encoding, shape));
+  if (!encoding.groups.empty())
+    posterior.groups = std::make_shared<GroupPosterior>(decode_groups(in, encoding, shape, has_tables));
   return posterior;
 }
 

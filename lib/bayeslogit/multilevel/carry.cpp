@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include "bayeslogit/inference/laplace.hpp"
+#include "bayeslogit/multilevel/integration/cube_roots.hpp"
+#include "bayeslogit/multilevel/surrogate.hpp"
 
 namespace bayeslogit {
 
@@ -38,6 +40,38 @@ std::vector<std::int32_t> new_places(const EarlierBatches& earlier, const Groupe
   return places;
 }
 
+// The prior makes the coordinates independent, so each is integrated along its own line.
+Gaussian prior_of_cube_roots(const Hyperprior& hyperprior, const Context& context) {
+  constexpr Index points = 400;
+  Vector means(hyperprior.size());
+  Vector variances(hyperprior.size());
+  for (Index c = 0; c < hyperprior.size(); ++c) {
+    Matrix line = hyperprior.start().replicate(1, points);
+    line.row(c).array() += Eigen::ArrayXd::LinSpaced(points, -10, 10);
+    Vector shares(points);
+    for (Index k = 0; k < points; ++k) shares[k] = std::exp(hyperprior.log_density(line.col(k)));
+    shares /= shares.sum();
+    const Vector roots = cube_roots_of(hyperprior, line).row(c);
+    means[c] = shares.dot(roots);
+    variances[c] = shares.dot((roots.array() - means[c]).square().matrix());
+  }
+  return gaussian_with(means, variances.asDiagonal(), context);
+}
+
+Gaussian carried_cube_roots(const Hyperprior& hyperprior, const EarlierBatches& earlier, const Context& context) {
+  const GroupPosterior& old = earlier.posterior;
+  Matrix thetas(hyperprior.size(), old.spreads.cols());
+  for (Index s = 0; s < thetas.cols(); ++s)
+    thetas.col(s) = hyperprior.theta_of(covariances_of(old.spreads.col(s), old.covariances));
+  const Matrix roots = cube_roots_of(hyperprior, std::move(thetas));
+  const Gaussian posterior = gaussian_with(roots.rowwise().mean(), covariance_of_columns(roots), context);
+  const Gaussian prior = prior_of_cube_roots(hyperprior, context);
+  const Matrix kept = earlier.kept * posterior.covariance->dense().matrix();
+  const Matrix restored = (1 - earlier.kept) * prior.covariance->dense().matrix();
+  const SharedCovariance covariance = dense_covariance(Cholesky::of(kept + restored));
+  return {covariance->solve(kept.lazyProduct(posterior.mean) + restored.lazyProduct(prior.mean)), covariance};
+}
+
 }  // namespace
 
 CarriedBatches carry_batches(const EarlierBatches& earlier, const GroupedRows& rows) {
@@ -71,7 +105,7 @@ CarriedBatches carry_batches(const EarlierBatches& earlier, const GroupedRows& r
 
   const SharedPattern pattern = pattern_for(rows, places);
   CarriedBatches carried{
-      pattern, {Vector::Zero(pattern->size), BlockedPrecision(pattern)}, Vector::Zero(pattern->size)};
+      pattern, {Vector::Zero(pattern->size), BlockedPrecision(pattern)}, Vector::Zero(pattern->size), place};
   precision.for_each_entry([&](Index row, Index column, double value) {
     if (value != 0)
       carried.likelihood.negative_hessian.at(lower(row, column).row, lower(row, column).column) = earlier.kept * value;
@@ -81,11 +115,25 @@ CarriedBatches carry_batches(const EarlierBatches& earlier, const GroupedRows& r
   return carried;
 }
 
-double log_carried_mass(const MultilevelProblem& problem, const Covariances& covariances, const Vector& start,
-                        const Context& context) {
-  return laplace_approximation(CarriedPosterior(problem, covariances), start,
-                               {.tolerance = 1e-6, .rounding_tolerance = 1e-4, .rough = true}, context)
-      .log_normaliser;
+std::function<double(const Vector& theta)> carried_log_density(const MultilevelProblem& problem,
+                                                               const Hyperprior& hyperprior,
+                                                               const EarlierBatches& earlier, const Vector& start,
+                                                               const Context& context) {
+  if (earlier.kept == 0) return {};
+  const Covariances& typical = earlier.posterior.covariances;
+  const Approximation before =
+      laplace_approximation(CarriedPosterior(problem, typical), start,
+                            {.tolerance = 1e-6, .rounding_tolerance = 1e-4, .rough = true}, context);
+  const auto mass = std::make_shared<const Surrogate>(
+      problem.rows.ranges(), typical, before.gaussian.mean,
+      static_cast<const BlockedCovariance&>(*before.gaussian.covariance), before.log_normaliser);
+  if (hyperprior.size() == 0) return [value = -before.log_normaliser](const Vector&) { return value; };
+  return [hyperprior, mass, roots = carried_cube_roots(hyperprior, earlier, context)](const Vector& theta) {
+    const std::optional<Surrogate::Fit> fit = mass->at(hyperprior.covariances(theta));
+    if (!fit) return -HUGE_VAL;
+    return roots.log_density(cube_roots_of(hyperprior, theta)) +
+           cube_root_slopes(hyperprior, theta).array().log().sum() - fit->log_evidence;
+  };
 }
 
 }  // namespace bayeslogit

@@ -20,13 +20,18 @@ struct CarriedBatches {
   SharedPattern pattern;  // with room for the new rows too
   CarriedLikelihood likelihood;
   Vector start;
+  std::vector<std::int32_t> places;  // of the old weights among the new
 };
 
 // `rows` keep the old order of the terms, and have any new levels after the old ones.
 CarriedBatches carry_batches(const EarlierBatches& earlier, const GroupedRows& rows);
 
-// ln ∫ of the carried factor times the priors. An update's evidence is the whole integral less this.
-double log_carried_mass(const MultilevelProblem& problem, const Covariances& covariances, const Vector& start,
-                        const Context& context);
+// The carried factor does not say all that the earlier rows said of θ. So the new prior of θ is its old posterior, as a
+// normal over the cube roots, and given θ the carried factor times the priors of the weights is made to integrate to 1.
+// This is the logarithm of that prior less that of the integral. Forgetting moves the normal towards the first prior's.
+std::function<double(const Vector& theta)> carried_log_density(const MultilevelProblem& problem,
+                                                               const Hyperprior& hyperprior,
+                                                               const EarlierBatches& earlier, const Vector& start,
+                                                               const Context& context);
 
 }  // namespace bayeslogit

@@ -1,22 +1,16 @@
-// The posterior of all the weights for one value of the group terms' covariances, by Laplace's method or by EP.
+// The posterior of all the weights for one value of the group terms' covariances. Laplace's method is applied either to
+// all of them, or to what is left once quadrature has integrated out the finest term.
 #pragma once
 
-#include "bayeslogit/inference/ep/site.hpp"
+#include "bayeslogit/diagnostics/posterior_moments.hpp"
 #include "bayeslogit/linalg/blocked/selected_inverse.hpp"
-#include "bayeslogit/multilevel/problem.hpp"
+#include "bayeslogit/multilevel/levels/level_quadrature.hpp"
 
 namespace bayeslogit {
 
-// EP's sites for all rows: one for a row's events, if it has any, and then one for its non-events.
-class SiteLayout {
- public:
-  explicit SiteLayout(const GroupedRows& rows);
-
-  std::size_t first(std::size_t row) const { return first_[row]; }
-  std::size_t size() const { return first_.back(); }
-
- private:
-  std::vector<std::uint32_t> first_{0};
+struct ConditionalMethod {
+  bool by_quadrature = false;
+  int refinement = 0;  // as for integrate_levels()
 };
 
 struct ConditionalFit {
@@ -25,24 +19,27 @@ struct ConditionalFit {
   Vector mean;
   SharedBlockedCovariance covariance;
   int iterations = 0;
+  Matrix level_precisions;  // as in a LevelGuess
 
-  // These are as large as the data, so only the fit from which others start keeps them.
-  std::shared_ptr<const SelectedInverse> inverse;
-  std::vector<Site> sites;  // empty under Laplace's method, until add_laplace_sites()
-  Vector row_means;
-  Vector row_variances;
-  double damping = 1;
+  // Under quadrature, as in IntegratedLevels.
+  Vector row_scores;
+  Vector row_weights;
 };
 
-// `tolerance` is on the squared distance from convergence, in sds. Both throw an Error of Fault::fit.
-ConditionalFit conditional_laplace(const MultilevelProblem& problem, const Covariances& covariances, Vector start,
-                                   double tolerance, const Context& context);
-// It starts from the sites of `near`. The likelihood must be binomial, and the prior normal.
-ConditionalFit conditional_ep(const MultilevelProblem& problem, const SiteLayout& layout,
-                              const Covariances& covariances, const ConditionalFit& near, double tolerance,
-                              const Context& context);
+// Where to begin under other covariances: as if the finest term's likelihood were Gaussian, and nothing else moved.
+LevelGuess guess_from(const ConditionalFit& near, const LevelRange& finest, std::size_t term,
+                      const Covariances& covariances);
 
-// Gives a Laplace fit its rows' marginals, and the sites that expand each trial's log likelihood about the mode.
-void add_laplace_sites(const MultilevelProblem& problem, const SiteLayout& layout, ConditionalFit& fit);
+// `tolerance` is on the squared distance from convergence, in sds. Laplace's method needs only the guess's weights.
+// Throws an Error of Fault::fit.
+ConditionalFit fit_conditional(const MultilevelProblem& problem, const ConditionalMethod& method,
+                               const Covariances& covariances, LevelGuess guess, double tolerance,
+                               const Context& context);
+
+// What Laplace's method misses on the weights that quadrature leaves, by the expansion of gradient_probes.hpp. The
+// moments are of `quantities` of all the weights, and start from the fit's. Empty if the series does not converge.
+std::optional<Expansion> expand_conditional(const MultilevelProblem& problem, const ConditionalMethod& method,
+                                            const ConditionalFit& fit, const LinearMap& quantities,
+                                            const PosteriorMoments& own, double gradients, const Context& context);
 
 }  // namespace bayeslogit

@@ -11,7 +11,8 @@ namespace bayeslogit {
 struct GroupTerms {
   std::vector<GroupColumn> columns;
   std::vector<CovariancePrior> priors;
-  std::optional<EarlierBatches> earlier;  // in an update, which holds the sds where they are
+  std::optional<EarlierBatches> earlier;  // in an update
+  std::optional<Covariances> start;       // a guess at the posterior's
 };
 
 }  // namespace bayeslogit

@@ -18,17 +18,22 @@ RowBlock slice(RowBlock block, std::size_t first) {
 
 }  // namespace
 
+bool is_nested(const GroupColumn& inner, const GroupColumn& outer) {
+  std::vector<std::int32_t> parent(inner.levels, -1);
+  for (std::size_t n = 0; n < inner.level.size(); ++n) {
+    const std::int32_t before = std::exchange(parent[inner.level[n]], outer.level[n]);
+    if (before >= 0 && before != outer.level[n]) return false;
+  }
+  return true;
+}
+
 std::vector<std::size_t> order_for_elimination(std::span<const GroupColumn> columns) {
   std::vector<std::size_t> order(columns.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t t) { return columns[t].levels; });
   for (auto next = order.begin() + 1; next != order.end(); ++next) {
     const GroupColumn& inner = columns[*(next - 1)];
-    const auto outer = std::find_if(next, order.end(), [&](std::size_t t) {
-      return determines(
-          inner.level.size(), inner.levels, [&](std::size_t n) { return inner.level[n]; },
-          [&](std::size_t n) { return columns[t].level[n]; });
-    });
+    const auto outer = std::find_if(next, order.end(), [&](std::size_t t) { return is_nested(inner, columns[t]); });
     if (outer == order.end()) break;
     std::rotate(next, outer, outer + 1);
   }
@@ -46,19 +51,17 @@ std::vector<LevelRange> lay_out_levels(std::span<const GroupColumn> columns, std
 }
 
 GroupedRows::GroupedRows(const RowSource& fixed, std::span<const GroupColumn> columns, std::vector<LevelRange> ranges)
-    : ranges_(std::move(ranges)),
-      order_(elimination_order(ranges_)),
-      first_features_(ranges_.size()),
-      has_intercept_(ranges_.size()) {
+    : ranges_(std::move(ranges)), order_(elimination_order(ranges_)), first_features_(ranges_.size()) {
   const GroupColumn& largest = columns[order_.front()];
-  const std::vector<std::int32_t> sources = sorted_by(row_numbers(largest.level.size()), largest.levels,
-                                                      [&](std::int32_t row) { return largest.level[row]; });
-  all_.rows = sources.size();
+  all_.rows = largest.level.size();
   ones_.assign(all_.rows, 1);
   ones_.resize(padded(all_.rows));
   destinations_.resize(all_.rows);
-  for (std::size_t n = 0; n < all_.rows; ++n) destinations_[sources[n]] = static_cast<std::int32_t>(n);
-
+  level_starts_.resize(largest.levels + 1);
+  for (const std::int32_t level : largest.level) ++level_starts_[level + 1];
+  std::partial_sum(level_starts_.begin(), level_starts_.end(), level_starts_.begin());
+  std::vector<std::int32_t> next = level_starts_;
+  for (std::size_t n = 0; n < all_.rows; ++n) destinations_[n] = next[largest.level[n]]++;
   copy_groups(columns);
   copy_fixed(fixed);
   shape_ = all_.shape();
@@ -76,7 +79,6 @@ void GroupedRows::copy_groups(std::span<const GroupColumn> columns) {
   for (const std::size_t t : order_) {
     const GroupColumn& column = columns[t];
     first_features_[t] = all_.coded.size();
-    has_intercept_[t] = column.has_intercept;
     for (Index e = 0; e < column.effects(); ++e) {
       std::vector<std::int32_t>& index = indices_.emplace_back(ones_.size());
       std::vector<double> values = ones_;
@@ -128,12 +130,6 @@ void GroupedRows::copy_fixed(const RowSource& fixed) {
   all_.trials = keep(std::move(*next++));
   if (has_classes) all_.classes = keep(std::move(*next++));
   if (next != values.end()) all_.offset = keep(std::move(*next));
-}
-
-bool GroupedRows::is_nested(std::size_t inner, std::size_t outer) const {
-  return determines(
-      all_.rows, ranges_[inner].levels, [&](std::size_t n) { return level(inner, n); },
-      [&](std::size_t n) { return level(outer, n); });
 }
 
 std::vector<MatrixPlace> GroupedRows::places() const {

@@ -21,6 +21,9 @@ struct GroupColumn {
   Index effects() const { return (has_intercept ? 1 : 0) + std::ssize(slopes); }
 };
 
+// Whether all rows that share a level of `inner` share their level of `outer` too.
+bool is_nested(const GroupColumn& inner, const GroupColumn& outer);
+
 // The term with the most levels first, then those in which it is nested, then the rest by their size.
 std::vector<std::size_t> order_for_elimination(std::span<const GroupColumn> columns);
 std::vector<LevelRange> lay_out_levels(std::span<const GroupColumn> columns, std::span<const std::size_t> order);
@@ -45,14 +48,14 @@ class GroupedRows : public RowSource {
 
   const std::vector<LevelRange>& ranges() const { return ranges_; }
   const std::vector<std::size_t>& order() const { return order_; }
+  // The term with the most levels. Its effects are the first weights, and the first coded features.
+  const LevelRange& finest() const { return ranges_[order_.front()]; }
+  // The first row of each of its levels, and then the end.
+  std::span<const std::int32_t> level_starts() const { return level_starts_; }
   Index fixed_size() const { return shape_.size() - ranges_[order_.back()].end(); }
-  bool has_intercept(std::size_t term) const { return has_intercept_[term]; }
-  std::size_t first_feature(std::size_t term) const { return first_features_[term]; }
   Index level(std::size_t term, std::size_t row) const {
     return (all_.coded[first_features_[term]].index[row] - ranges_[term].start) / ranges_[term].effects;
   }
-  // Whether all rows of a level of `inner` have the same level of `outer`.
-  bool is_nested(std::size_t inner, std::size_t outer) const;
 
   // Where the rows put entries in A, apart from those that follow by fill.
   std::vector<MatrixPlace> places() const;
@@ -65,7 +68,7 @@ class GroupedRows : public RowSource {
   std::vector<LevelRange> ranges_;
   std::vector<std::size_t> order_;
   std::vector<std::size_t> first_features_;
-  std::vector<bool> has_intercept_;
+  std::vector<std::int32_t> level_starts_;
   Shape shape_;
   std::vector<std::int32_t> destinations_;
   std::vector<std::size_t> source_starts_{0};
@@ -75,33 +78,5 @@ class GroupedRows : public RowSource {
   RowBlock all_;
   std::vector<RowBlock> blocks_;
 };
-
-// A stable counting sort of `rows` by key(row), which lies below `keys`.
-template <class Key>
-std::vector<std::int32_t> sorted_by(const std::vector<std::int32_t>& rows, Index keys, const Key& key) {
-  std::vector<std::int32_t> next(keys + 1);
-  for (const std::int32_t row : rows) ++next[key(row) + 1];
-  std::partial_sum(next.begin(), next.end(), next.begin());
-  std::vector<std::int32_t> sorted(rows.size());
-  for (const std::int32_t row : rows) sorted[next[key(row)]++] = row;
-  return sorted;
-}
-
-inline std::vector<std::int32_t> row_numbers(std::size_t count) {
-  std::vector<std::int32_t> rows(count);
-  std::iota(rows.begin(), rows.end(), 0);
-  return rows;
-}
-
-// Whether all rows that share an inner level share their outer level too.
-template <class Inner, class Outer>
-bool determines(std::size_t rows, Index inner_levels, const Inner& inner, const Outer& outer) {
-  std::vector<Index> parent(inner_levels, -1);
-  for (std::size_t n = 0; n < rows; ++n) {
-    const Index before = std::exchange(parent[inner(n)], outer(n));
-    if (before >= 0 && before != outer(n)) return false;
-  }
-  return true;
-}
 
 }  // namespace bayeslogit

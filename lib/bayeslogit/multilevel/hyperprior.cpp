@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "bayeslogit/linalg/cholesky.hpp"
+
 namespace bayeslogit {
 namespace {
 
@@ -52,7 +54,21 @@ Covariances Hyperprior::covariances(const Vector& theta) const {
   return roots;
 }
 
+Vector Hyperprior::theta_of(const Covariances& covariances) const {
+  Vector theta(size());
+  for (Index c = 0; c < size(); ++c) {
+    const auto [term, i, j] = coordinates_[c];
+    const std::optional<Cholesky> root = i == j ? std::nullopt : Cholesky::of(covariances[term]);
+    // Of what is left of row i from column j on, the share in that column is the partial correlation.
+    theta[c] = i == j ? std::log(covariances[term](i, i)) / 2
+               : root ? std::atanh(root->lower()(i, j) / root->lower().row(i).segment(j, i - j + 1).norm())
+                      : 0;
+  }
+  return theta;
+}
+
 double Hyperprior::log_density(const Vector& theta) const {
+  if (replaced_) return replaced_(theta);
   double sum = 0;
   for (Index c = 0; c < size(); ++c) {
     const auto [term, i, j] = coordinates_[c];

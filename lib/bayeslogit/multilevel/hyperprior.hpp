@@ -4,6 +4,7 @@
 // correlation. Under the LKJ prior those are independent (Lewandowski, Kurowicka and Joe 2009).
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "bayeslogit/math/matrix.hpp"
@@ -36,11 +37,16 @@ class Hyperprior {
 
   Vector start() const;
   Covariances covariances(const Vector& theta) const;
+  Vector theta_of(const Covariances& covariances) const;
   double log_density(const Vector& theta) const;
+
+  // In an update, this takes the place of the log density.
+  void replace_density(std::function<double(const Vector& theta)> log_density) { replaced_ = std::move(log_density); }
 
  private:
   std::vector<CovariancePrior> terms_;
   std::vector<Coordinate> coordinates_;
+  std::function<double(const Vector& theta)> replaced_;
 };
 
 // The "spreads" are the figures that are reported: term by term, the sds and then the correlations, by rows.

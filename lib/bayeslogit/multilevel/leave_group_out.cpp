@@ -24,22 +24,22 @@ struct WithoutLevels {
 // Removes one level at a time.
 class LevelRemover {
  public:
-  LevelRemover(const MultilevelProblem& problem, const SiteLayout& layout, const ConditionalFit& fit,
-               WithoutLevels& out)
+  LevelRemover(const MultilevelProblem& problem, const RowSites& sites, const ConditionalFit& fit, WithoutLevels& out)
       : rows_(problem.rows),
-        layout_(layout),
+        sites_(sites),
         fit_(fit),
         out_(out),
         term_(rows_.order().front()),
         effects_(rows_.ranges()[term_].effects),
-        prior_precision_(map_eigenvalues(fit.covariances[term_], [](double value) { return 1 / value; })) {}
+        prior_precision_(precision_of(fit.covariances[term_])) {}
 
   void remove(std::size_t first, std::size_t end) {
     gather(first, end);
     const Index size = std::ssize(others_);
     covariance_.resize(size, size);
     for (Index j = 0; j < size; ++j) {
-      for (Index i = j; i < size; ++i) covariance_(i, j) = covariance_(j, i) = fit_.inverse->at(others_[i], others_[j]);
+      for (Index i = j; i < size; ++i)
+        covariance_(i, j) = covariance_(j, i) = sites_.inverse().at(others_[i], others_[j]);
     }
     // M = Σ τφφᵀ − BᵀD⁻¹B, where D is the precision of the level's own effects and B joins them to the others.
     own_precision_ = prior_precision_;
@@ -60,7 +60,7 @@ class LevelRemover {
     const auto own_mean = fit_.mean.segment(rows_.ranges()[term_].first_of(level), effects_);
     for (Index n = 0; n < own_.cols(); ++n) {
       const Index row = static_cast<Index>(first) + n;
-      double mean = fit_.row_means[row] - own_.col(n).dot(own_mean);
+      double mean = sites_.marginal(row).mean - own_.col(n).dot(own_mean);
       double variance = own_.col(n).dot(fit_.covariances[term_].lazyProduct(own_.col(n)));
       for (const auto& [place, value] : entries_of(n)) {
         mean += value * shift[place];
@@ -73,7 +73,7 @@ class LevelRemover {
     for (Index f = 0; f < out_.fixed_shifts.rows(); ++f) {
       for (Index i = 0; i < size; ++i)
         out_.fixed_shifts(f, level) -=
-            fit_.inverse->at(fit_.mean.size() - rows_.fixed_size() + f, others_[i]) * pull[i];
+            sites_.inverse().at(fit_.mean.size() - rows_.fixed_size() + f, others_[i]) * pull[i];
     }
   }
 
@@ -95,11 +95,11 @@ class LevelRemover {
         entries_.emplace_back(feature.index[row], feature.value[row]);
       for (Index j = 0; j < std::ssize(all.dense); ++j)
         entries_.emplace_back(all.first_dense + j, all.dense[j].values[row]);
-      const Site* site = fit_.sites.data() + layout_.first(row);
+      const Site* site = sites_.of_row(row).data();
       for (const OutcomeSide side :
            {OutcomeSide{row, 1, all.events[row]}, OutcomeSide{row, -1, all.trials[row] - all.events[row]}}) {
         if (side.weight <= 0) continue;
-        scores_[n] += side.copies() * side.sign * site->score(side.sign * fit_.row_means[static_cast<Index>(row)]);
+        scores_[n] += side.copies() * side.sign * site->score(side.sign * sites_.marginal(row).mean);
         precisions_[n] += side.copies() * site++->tau;
       }
     }
@@ -153,7 +153,7 @@ class LevelRemover {
   }
 
   const GroupedRows& rows_;
-  const SiteLayout& layout_;
+  const RowSites& sites_;
   const ConditionalFit& fit_;
   WithoutLevels& out_;
   std::size_t term_;
@@ -240,49 +240,20 @@ double gain_from_pairs(const SampledRows& events, const SampledRows& others) {
 
 }  // namespace
 
-CavityRule site_cavities(const SiteLayout& layout, const ConditionalFit& fit) {
-  return [&](const RowBlock& block, std::size_t index, const Marginals& whole, Cavities& out) {
-    out.without_event = out.without_non_event = whole;
-    const Site* site = fit.sites.data() + layout.first(index * block_rows);
-    for (const OutcomeSide& side : sides_of(block)) {
-      const Normal without = cavity(marginal(whole, side), *site++);
-      Marginals& place = side.sign > 0 ? out.without_event : out.without_non_event;
-      place.mean[side.row] = side.sign * without.mean;
-      place.variance[side.row] = without.variance;
-    }
-  };
-}
-
-ScoreSums leave_row_out(const RowSource& source, const MultilevelProblem& problem, const SiteLayout& layout,
-                        const ConditionalFit& fit, ScoreSums::Keep keep, const Context& context) {
-  const auto rule = [&](const RowBlock& block, std::size_t index, Cavities& out) {
-    const std::int32_t* const rows = problem.rows.destinations(index);
-    for (const OutcomeSide& side : sides_of(block)) {
-      const std::int32_t row = rows[side.row];
-      const Site& site = fit.sites[side.sign > 0 ? layout.first(row) : layout.first(row + 1) - 1];
-      const Normal without = cavity({side.sign * fit.row_means[row], fit.row_variances[row]}, site);
-      Marginals& place = side.sign > 0 ? out.without_event : out.without_non_event;
-      place.mean[side.row] = side.sign * without.mean;
-      place.variance[side.row] = without.variance;
-    }
-  };
-  return score_left_out(source, *problem.likelihood.binomial(), rule, context, keep);
-}
-
-Scores leave_group_out(const MultilevelProblem& problem, const SiteLayout& layout, const ConditionalFit& fit,
+Scores leave_group_out(const MultilevelProblem& problem, const RowSites& sites, const ConditionalFit& fit,
                        const Context& context) {
   const GroupedRows& rows = problem.rows;
   const std::size_t term = rows.order().front();
   const Index levels = rows.ranges()[term].levels;
   const bool compares_pairs = levels <= most_levels_for_pairs;
-  WithoutLevels without{Vector(fit.row_means.size()), Vector(fit.row_means.size()),
+  WithoutLevels without{Vector(rows.row_count()), Vector(rows.row_count()),
                         Matrix::Zero(compares_pairs ? rows.fixed_size() : 0, levels)};
   const auto starts_level = [&](std::size_t n) {
     return n == 0 || n == rows.row_count() || rows.level(term, n) != rows.level(term, n - 1);
   };
   constexpr std::size_t job_rows = 4 * block_rows;
   for_each_index(context.workers(), (rows.row_count() + job_rows - 1) / job_rows, [&](std::size_t job, int) {
-    LevelRemover remover(problem, layout, fit, without);
+    LevelRemover remover(problem, sites, fit, without);
     for (std::size_t first = job * job_rows; first < std::min((job + 1) * job_rows, rows.row_count()); ++first) {
       if (!starts_level(first)) continue;
       std::size_t end = first + 1;

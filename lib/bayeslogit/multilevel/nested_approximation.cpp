@@ -1,343 +1,291 @@
 #include "bayeslogit/multilevel/nested_approximation.hpp"
 
-#include <atomic>
-
-#include "bayeslogit/base/fail.hpp"
-#include "bayeslogit/base/memory.hpp"
+#include "bayeslogit/inference/sampling/importance.hpp"
 #include "bayeslogit/math/symmetric.hpp"
 #include "bayeslogit/multilevel/integration/integral.hpp"
-#include "bayeslogit/multilevel/level_correction.hpp"
-#include "bayeslogit/parallel/loops.hpp"
+#include "bayeslogit/multilevel/integration/regression.hpp"
+#include "bayeslogit/multilevel/marginal_posterior.hpp"
 
 namespace bayeslogit {
 namespace {
 
-// Squared distances from convergence, in sds.
-struct Tolerances {
-  double rough;
-  double node;
-  double last;
-};
-constexpr Tolerances laplace_tolerances{1e-2, 1e-5, 1e-14};
-constexpr Tolerances ep_tolerances{1, 1e-2, 1e-3};  // EP's evidence is stationary, and its measure cautious
-
-constexpr Index most_fixed_in_mixture = 200;
-
-Matrix fixed_covariance(const ConditionalFit& fit, Index size, const Context& context) {
-  return lower_gram(fit.covariance->marginal_of_last(size).inverse_lower(context), context);
-}
-
-// A series of fits, each of which starts from the last.
-class ConditionalFits {
- public:
-  ConditionalFits(const MultilevelProblem& problem, const SiteLayout* layout, ConditionalMethod method,
-                  const Covariances& covariances, Vector start, const Context& context)
-      : problem_(problem), layout_(layout), uses_ep_(method == ConditionalMethod::ep) {
-    // Under a Student-t prior, the mode is the one reached from the normal prior's.
-    const Prior normal = problem.prior.as_normal();
-    last_ = conditional_laplace({problem.rows, problem.pattern, problem.likelihood, normal, problem.carried},
-                                covariances, std::move(start), 1, context);
-    if (uses_ep_) add_laplace_sites(problem, *layout, last_);
-  }
-
-  const Tolerances& tolerances() const { return uses_ep_ ? ep_tolerances : laplace_tolerances; }
-  ConditionalFit& last() { return last_; }
-  const ConditionalFit& last() const { return last_; }
-  int iterations() const { return iterations_; }
-
-  // Threads may call these two at once.
-  ConditionalFit fit(const Covariances& covariances, double tolerance, const Context& context) const {
-    ConditionalFit found = uses_ep_ ? conditional_ep(problem_, *layout_, covariances, last_, tolerance, context)
-                                    : conditional_laplace(problem_, covariances, last_.mean, tolerance, context);
-    iterations_ += found.iterations;
-    return found;
-  }
-  Correction correction(const ConditionalFit& fit, const Context& context) const {
-    return correction_ ? (*correction_)(fit, context) : Correction{0, Vector::Zero(fit.mean.size())};
-  }
-
-  void prepare_correction(const Context& context) {
-    if (uses_ep_ && !correction_) correction_.emplace(problem_, *layout_, last_, context);
-  }
-
-  void move_to(const Covariances& covariances, double tolerance, const Context& context) {
-    last_.inverse = nullptr;
-    last_.covariance = nullptr;
-    last_ = fit(covariances, tolerance, context);
-  }
-
- private:
-  const MultilevelProblem& problem_;
-  const SiteLayout* layout_;
-  bool uses_ep_;
-  ConditionalFit last_;
-  std::optional<LevelCorrection> correction_;
-  mutable std::atomic<int> iterations_ = 0;
-};
-
-// Over a term's levels, the sums of the effects' posterior covariances and of the outer products of their means.
-struct LevelMoments {
-  LevelMoments(const LevelRange& range, const ConditionalFit& fit)
-      : within(Matrix::Zero(range.effects, range.effects)), between(within) {
-    for (Index first = range.start; first < range.end(); first += range.effects) {
-      for (Index i = 0; i < range.effects; ++i) {
-        for (Index j = 0; j < range.effects; ++j) {
-          within(i, j) += fit.inverse->at(first + i, first + j);
-          between(i, j) += fit.mean[first + i] * fit.mean[first + j];
-        }
-      }
-    }
-  }
-
-  Matrix within;
-  Matrix between;
-};
-
-class MarginalPosterior : public HyperDensity {
- public:
-  MarginalPosterior(const MultilevelProblem& problem, const Hyperprior& hyperprior, ConditionalFits& fits,
-                    const Context& context)
-      : problem_(problem), hyperprior_(hyperprior), fits_(fits), context_(context) {}
-
-  HyperNode move_to(const Vector& theta, bool rough) override {
-    context_.report("finding the groups' sds", ++nodes_);
-    fits_.move_to(hyperprior_.covariances(theta), rough ? fits_.tolerances().rough : fits_.tolerances().node, context_);
-    if (!rough) fits_.prepare_correction(context_);
-    return centre_ = node_of(theta, fits_.last(), context_);
-  }
-
-  std::vector<HyperNode> at_each(const std::vector<Vector>& thetas) override {
-    std::vector<HyperNode> nodes(thetas.size());
-    const int workers = std::min(workers_that_fit(), static_cast<int>(thetas.size()));
-    const std::function<void(const Progress&)> silent;
-    for_each_index(std::max(workers, 1), thetas.size(), [&](std::size_t i, int worker) {
-      const Context inner{workers > 1 ? 1 : context_.threads, worker == 0 ? context_.on_progress : silent};
-      inner.report("integrating over the groups' sds", nodes_ + static_cast<double>(i));
-      try {
-        nodes[i] =
-            node_of(thetas[i], fits_.fit(hyperprior_.covariances(thetas[i]), fits_.tolerances().node, inner), inner);
-      } catch (const Failure& error) {
-        if (error.fault() != Fault::fit) throw;
-        nodes[i] = centre_;
-        nodes[i].theta = thetas[i];
-        nodes[i].log_density -= 50;  // a node that cannot be fitted weighs nothing
-        has_failed_ = true;
-      }
-    });
-    nodes_ += static_cast<double>(thetas.size());
-    return nodes;
-  }
-
-  // Each level tells as much as the square of its reliability, 1 − posterior variance / prior variance.
-  Vector information() const override {
-    std::vector<Vector> reliabilities;
-    for (std::size_t t = 0; t < problem_.rows.ranges().size(); ++t) {
-      const LevelRange& range = problem_.rows.ranges()[t];
-      const Vector prior = static_cast<double>(range.levels) * fits_.last().covariances[t].diagonal();
-      reliabilities.emplace_back(1 - LevelMoments(range, fits_.last()).within.diagonal().array() / prior.array());
-    }
-    Vector information(hyperprior_.size());
-    for (Index c = 0; c < information.size(); ++c) {
-      const auto [term, i, j] = hyperprior_.coordinates()[c];
-      const double effective_levels =
-          static_cast<double>(problem_.rows.ranges()[term].levels) * reliabilities[term][i] * reliabilities[term][j];
-      information[c] = i == j ? 1 + 2 * effective_levels : 4 + effective_levels;  // the prior's share, and the levels'
-    }
-    return information;
-  }
-
-  double cycles_per_node() const override { return 5 * problem_.sweep_cycles(); }
-  bool has_failed() const { return has_failed_; }
-
- private:
-  int workers_that_fit() const {
-    const double bytes = 64.0 * static_cast<double>(problem_.rows.row_count()) +
-                         24.0 * static_cast<double>(problem_.pattern->rows.size()) +
-                         32 * std::pow(static_cast<double>(problem_.pattern->core_size()), 2);
-    if (bytes < 1e7) return context_.workers();
-    return static_cast<int>(
-        std::clamp(static_cast<double>(available_memory()) / 2 / bytes, 1.0, static_cast<double>(context_.workers())));
-  }
-
-  HyperNode node_of(const Vector& theta, const ConditionalFit& fit, const Context& context) const {
-    const Correction correction = fits_.correction(fit, context);
-    const Index size = problem_.rows.fixed_size();
-    return {theta,
-            fit.log_evidence + correction.log_evidence + hyperprior_.log_density(theta),
-            gradient(theta, fit),
-            correction.log_evidence,
-            fit.mean + correction.mean_shift,
-            size <= most_fixed_in_mixture ? fixed_covariance(fit, size, context) : Matrix()};
-  }
-
-  // Fisher's identity: the gradient of the log evidence is the posterior mean of that of ln p(effects | θ).
-  Vector gradient(const Vector& theta, const ConditionalFit& fit) const {
-    Covariances in_covariance;
-    for (std::size_t t = 0; t < fit.covariances.size(); ++t) {
-      const LevelRange& range = problem_.rows.ranges()[t];
-      const LevelMoments moments(range, fit);
-      const Matrix precision = map_eigenvalues(fit.covariances[t], [](double value) { return 1 / value; });
-      const Matrix excess = moments.within + moments.between - static_cast<double>(range.levels) * fit.covariances[t];
-      in_covariance.push_back(product(product(precision, excess), precision) / 2);
-    }
-    const auto linearised = [&](const Vector& at) {
-      double sum = hyperprior_.log_density(at);
-      const Covariances covariances = hyperprior_.covariances(at);
-      for (std::size_t t = 0; t < covariances.size(); ++t) sum += covariances[t].cwiseProduct(in_covariance[t]).sum();
-      return sum;
-    };
-    constexpr double step = 1e-4;
-    Vector gradient(theta.size());
-    for (Index c = 0; c < theta.size(); ++c) {
-      const Vector nudge = step * Vector::Unit(theta.size(), c);
-      gradient[c] = (linearised(theta + nudge) - linearised(theta - nudge)) / (2 * step);
-    }
-    return gradient;
-  }
-
-  const MultilevelProblem& problem_;
-  const Hyperprior& hyperprior_;
-  ConditionalFits& fits_;
-  const Context& context_;
-  HyperNode centre_;
-  double nodes_ = 0;
-  std::atomic<bool> has_failed_ = false;
-};
-
 // The nodes' fits, weighted by the density.
-struct Mixture {
-  Mixture(const Lattice& lattice, const Hyperprior& hyperprior) {
-    const double peak = lattice.peak();
-    double total = 0;
-    for (const auto& [point, node] : lattice.nodes) total += std::exp(node.log_density - peak);
-    for (const auto& [point, node] : lattice.nodes)
-      parts.push_back(
-          {std::exp(node.log_density - peak) / total, &node, spreads_of(hyperprior.covariances(node.theta))});
+class Mixture {
+ public:
+  Mixture(const HyperIntegral& integral, const Hyperprior& hyperprior)
+      : nodes_(integral.nodes), shares_(relative_weights(integral.log_weights)) {
+    shares_ /= shares_.sum();
+    for (Index k = 0; k < shares_.size(); ++k) {
+      const Vector own = spreads_of(hyperprior.covariances(nodes_[k].theta));
+      if (k == 0) spreads_.resize(own.size(), shares_.size());
+      spreads_.col(k) = own;
+    }
   }
+
+  Vector spreads() const { return spreads_.lazyProduct(shares_); }
 
   Vector mean() const {
-    Vector sum = Vector::Zero(parts.front().node->mean.size());
-    for (const Part& part : parts) sum += part.weight * part.node->mean;
+    Vector sum = Vector::Zero(nodes_.front().mean.size());
+    for (Index k = 0; k < shares_.size(); ++k) sum += shares_[k] * nodes_[k].mean;
     return sum;
   }
 
   Matrix fixed_covariance(const Vector& fixed_mean) const {
     Matrix sum = Matrix::Zero(fixed_mean.size(), fixed_mean.size());
-    for (const Part& part : parts) {
-      const Vector away = part.node->mean.tail(fixed_mean.size()) - fixed_mean;
-      sum += part.weight * (part.node->fixed_covariance + away.lazyProduct(away.transpose()));
+    for (Index k = 0; k < shares_.size(); ++k) {
+      const Vector away = nodes_[k].mean.tail(fixed_mean.size()) - fixed_mean;
+      sum += shares_[k] * (nodes_[k].fixed_covariance + away.lazyProduct(away.transpose()));
     }
     return sum;
   }
 
   // The regression of the means on the spreads.
   Matrix sensitivity() const {
-    const Index count = parts.front().spreads.size();
-    Vector centre = Vector::Zero(count);
-    for (const Part& part : parts) centre += part.weight * part.spreads;
-    Matrix scatter = Matrix::Zero(count, count);
-    Matrix cross = Matrix::Zero(parts.front().node->mean.size(), count);
-    for (const Part& part : parts) {
-      const Vector away = part.spreads - centre;
-      scatter += part.weight * away.lazyProduct(away.transpose());
-      cross += part.node->mean.lazyProduct(part.weight * away.transpose());
-    }
+    const Matrix away = spreads_.colwise() - spreads();
+    const Matrix weighted = away * shares_.asDiagonal();
+    const Matrix scatter = product(weighted, away.transpose());
+    Matrix cross = Matrix::Zero(nodes_.front().mean.size(), away.rows());
+    for (Index k = 0; k < shares_.size(); ++k) cross += nodes_[k].mean.lazyProduct(weighted.col(k).transpose());
     const double least = 1e-10 * scatter.trace();
     return product(cross, map_eigenvalues(scatter, [&](double value) { return value > least ? 1 / value : 0; }));
   }
 
-  struct Part {
-    double weight;
-    const HyperNode* node;
-    Vector spreads;
-  };
-  std::vector<Part> parts;
+ private:
+  const std::vector<HyperNode>& nodes_;
+  Vector shares_;
+  Matrix spreads_;
 };
 
-// Sets the draws of the spreads, and the mean of the covariances.
-void describe_spreads(const Hyperprior& hyperprior, const Matrix& theta_draws, GroupPosterior& posterior) {
-  posterior.covariances = hyperprior.covariances(theta_draws.col(0));
-  posterior.spreads.resize(spreads_of(posterior.covariances).size(), theta_draws.cols());
-  for (Matrix& covariance : posterior.covariances) covariance.setZero();
-  for (Index s = 0; s < theta_draws.cols(); ++s) {
-    const Covariances drawn = hyperprior.covariances(theta_draws.col(s));
-    posterior.spreads.col(s) = spreads_of(drawn);
-    for (std::size_t t = 0; t < drawn.size(); ++t)
-      posterior.covariances[t] += drawn[t] / static_cast<double>(theta_draws.cols());
+class NestedFit {
+ public:
+  NestedFit(const MultilevelProblem& problem, const Hyperprior& hyperprior, const NestedRequest& request,
+            const Context& context)
+      : problem_(problem),
+        hyperprior_(hyperprior),
+        request_(request),
+        context_(context),
+        fixed_size_(problem.rows.fixed_size()),
+        marginal_(problem, hyperprior, request.method, request.theta, request.weights, context),
+        shift_(Vector::Zero(problem.pattern->size)) {}
+
+  NestedApproximation run() && {
+    integral_ = hyperprior_.size() > 0
+                    ? integrate_hyperparameters(marginal_, request_.theta, request_.for_evidence, context_)
+                    : HyperIntegral{0, Matrix(0, 1)};
+    result_.errors = integral_.errors;
+    settle();
+    if (hyperprior_.size() == 0) integral_.log_mass = typical_->log_evidence + hyperprior_.log_density({});
+    if (request_.method.by_quadrature) {
+      context_.report("checking", 0);
+      add_next_terms();
+      check_rule();
+    }
+    if (marginal_.has_failed()) result_.errors = unknown_accuracy;
+    describe_weights();
+    result_.log_evidence = integral_.log_mass;
+    result_.iterations = marginal_.iterations();
+    result_.typical = std::move(*typical_);
+    result_.theta_draws = std::move(integral_.draws);
+    return std::move(result_);
   }
-}
+
+ private:
+  // Sets the draws of the spreads, and fits at the mean of the covariances.
+  void settle() {
+    GroupPosterior& posterior = result_.posterior;
+    const Matrix& thetas = integral_.draws;
+    posterior.covariances = hyperprior_.covariances(thetas.col(0));
+    posterior.spreads.resize(spreads_of(posterior.covariances).size(), thetas.cols());
+    for (Matrix& covariance : posterior.covariances) covariance.setZero();
+    for (Index s = 0; s < thetas.cols(); ++s) {
+      const Covariances drawn = hyperprior_.covariances(thetas.col(s));
+      posterior.spreads.col(s) = spreads_of(drawn);
+      for (std::size_t t = 0; t < drawn.size(); ++t)
+        posterior.covariances[t] += drawn[t] / static_cast<double>(thetas.cols());
+    }
+    typical_ = &marginal_.settle_at(posterior.covariances);
+  }
+
+  void add_errors(const Accuracy& more) {
+    Accuracy& errors = result_.errors;
+    errors = {errors.shift + more.shift, errors.sd_error + more.sd_error, errors.evidence_error + more.evidence_error};
+  }
+
+  // How far the terms that correct a coarser level are likely to move one of its term's sds, in posterior sds. A level
+  // whose variance is h, out of σ², adds about h(1 − h/σ²)/12 to the log evidence, and that goes as the square of h.
+  double likely_pull(Index coordinate, double correction, const SelectedInverse& inverse) const {
+    const auto [term, effect, partner] = hyperprior_.coordinates()[coordinate];
+    if (effect != partner) return 0;
+    const double prior = typical_->covariances[term](effect, effect);
+    const LevelRange& range = problem_.rows.ranges()[term];
+    double slope = range.start == 0 ? 2 * std::abs(correction) : 0;
+    for (Index i = range.start + effect; range.start > 0 && i < range.end(); i += range.effects) {
+      const double share = inverse.at(i, i) / prior;
+      slope += prior * share * share * (1 - share) / 3;
+    }
+    return slope * sd_of_sd(coordinate) / std::sqrt(prior);
+  }
+
+  double sd_of_sd(Index coordinate) const {
+    return std::sqrt(covariance_of_columns(integral_.draws.row(coordinate).array().exp())(0, 0));
+  }
+
+  std::optional<Expansion> expand(const ConditionalFit& fit, double gradients) const {
+    const Vector sds = fixed_of(fit).covariance->sds(request_.quantities, context_);
+    return expand_conditional(problem_, request_.method, fit, quantities_, {Vector::Zero(sds.size()), sds, 0},
+                              gradients, context_);
+  }
+
+  // The expansion is made at the typical covariances, and also at draws of θ where it may change with some sds.
+  void add_next_terms() {
+    const double each = problem_.gradient_cycles() + problem_.quadrature_cycles();
+    double gradients = std::clamp((request_.for_evidence ? 3e7 : 1e8) / each, 12.0, 192.0);
+    std::optional<Expansion> typical = expand(*typical_, gradients);
+    const Accuracy noisy{request_.for_evidence ? HUGE_VAL : 0.06, HUGE_VAL, 0.15};
+    if (typical && typical->remainder.relative_to(noisy) > 1 && 8 * gradients * each < 2e10)
+      typical = expand(*typical_, gradients *= 8);
+    if (!typical) return add_errors(unknown_accuracy);
+
+    const SelectedInverse inverse(typical_->covariance, context_);
+    const double sd_error = (fixed_sds().array() / typical->moments.sds.array() - 1).abs().maxCoeff();
+    const double correction = typical->moments.log_evidence;
+    std::vector<Index> pulled;
+    for (Index c = 0; c < hyperprior_.size(); ++c) {
+      if (likely_pull(c, correction, inverse) > 0.08) pulled.push_back(c);
+    }
+    shift_ = std::move(typical->mean_shift);
+    Accuracy remainder = typical->remainder;
+    if (pulled.empty()) integral_.log_mass += correction;
+    if (!pulled.empty()) remainder = add_varying_terms(pulled, gradients, correction, remainder);
+
+    // A coarser level stays Gaussian, which puts the ends of its interval out by about the shift of its mean.
+    double skew = 0;
+    for (Index i = problem_.rows.finest().size(); i < shift_.size() - fixed_size_; ++i)
+      skew = std::max(skew, std::abs(shift_[i]) / std::sqrt(inverse.at(i, i)));
+    add_errors({std::max(remainder.shift, skew), sd_error, remainder.evidence_error});
+  }
+
+  // The typical θ, and then draws. Every other one is as far as can be from those before, so that the tails are seen.
+  Matrix spread_out(const std::vector<Index>& coordinates, Index count) const {
+    constexpr Index candidates = 128;
+    Matrix thetas = integral_.draws.rightCols(count);
+    thetas.col(0) = hyperprior_.theta_of(typical_->covariances);
+    Eigen::ArrayXd nearest = Eigen::ArrayXd::Constant(candidates, HUGE_VAL);
+    for (Index k = 1; k < count; ++k) {
+      Eigen::ArrayXd distances = Eigen::ArrayXd::Zero(candidates);
+      for (const Index c : coordinates) {
+        const auto sds = integral_.draws.row(c).head(candidates).array().exp();
+        distances += ((sds - std::exp(thetas(c, k - 1))) / sd_of_sd(c)).square().transpose();
+      }
+      nearest = nearest.min(distances);
+      if (k % 2 == 1) thetas.col(k) = integral_.draws.col(std::ranges::max_element(nearest) - nearest.begin());
+    }
+    return thetas;
+  }
+
+  // Regresses the gain in evidence, and the shift of the mean, on the `pulled` sds. Returns the mean
+  // remainder. One that varies with θ also moves it.
+  Accuracy add_varying_terms(const std::vector<Index>& pulled, double gradients, double at_typical,
+                             Accuracy remainder) {
+    using Terms = ThetaRegression::Terms;
+    const bool is_loose = std::ranges::any_of(
+        pulled, [&](Index c) { return sd_of_sd(c) > 0.1 * integral_.draws.row(c).array().exp().mean(); });
+    const Terms terms = !is_loose ? Terms::slopes : pulled.size() > 3 ? Terms::squares : Terms::products;
+    const Index count = ThetaRegression::term_count(terms, std::ssize(pulled)) * (is_loose ? 2 : 1) + 2;
+    const Matrix thetas = spread_out(pulled, count);
+    Matrix shifts = shift_.replicate(1, count);
+    Vector gains = Vector::Constant(count, at_typical);
+    Eigen::ArrayXd doubts = Eigen::ArrayXd::Constant(count, remainder.evidence_error);
+    for (Index k = 1; k < count; ++k) {
+      const auto there =
+          expand(marginal_.fit_near(hyperprior_.covariances(thetas.col(k)), request_.method, context_), gradients);
+      if (!there) return unknown_accuracy;
+      gains[k] = there->moments.log_evidence;
+      doubts[k] = there->remainder.evidence_error;
+      shifts.col(k) = there->mean_shift;
+      remainder.shift += there->remainder.shift;
+    }
+    const ThetaRegression gain(hyperprior_, pulled, thetas, gains, terms);
+    tilt(integral_, gain);
+    add_errors(gain.errors());
+    settle();
+    constexpr Index some = 64;
+    Vector blend = Vector::Zero(count);
+    for (Index s = 0; s < some; ++s) blend += gain.blend(integral_.draws.col(s)) / some;
+    shift_ = shifts.lazyProduct(blend);
+    return {remainder.shift / static_cast<double>(count) + std::sqrt((doubts - doubts.mean()).square().mean()), 0,
+            doubts.mean()};
+  }
+
+  // Against a finer rule: the evidence, the fixed effects, and the pull on θ.
+  void check_rule() {
+    const ConditionalFit finer =
+        marginal_.fit_near(typical_->covariances, {true, request_.method.refinement + 1}, context_);
+    Accuracy errors{(quantities_ * (finer.mean - typical_->mean)).cwiseQuotient(fixed_sds()).cwiseAbs().maxCoeff(), 0,
+                    std::abs(finer.log_evidence - typical_->log_evidence)};
+    if (hyperprior_.size() > 0 && errors.evidence_error > 1e-3) {
+      const Vector theta = hyperprior_.theta_of(typical_->covariances);
+      const auto gradient = [&](const ConditionalFit& fit) {
+        return marginal_.gradient(theta, fit, SelectedInverse(fit.covariance, context_));
+      };
+      const Vector change = gradient(finer) - gradient(*typical_);
+      errors.shift += std::sqrt(change.dot(covariance_of_columns(integral_.draws).lazyProduct(change)));
+    }
+    add_errors(errors);
+    result_.needs_finer_rule = errors.relative_to({0.06, HUGE_VAL, 0.2}) > 1;
+  }
+
+  Gaussian fixed_of(const ConditionalFit& fit) const {
+    return {fit.mean.tail(fixed_size_), dense_covariance(fit.covariance->marginal_of_last(fixed_size_))};
+  }
+  Vector fixed_sds() const { return fixed_of(*typical_).covariance->sds(request_.quantities, context_); }
+
+  void describe_weights() {
+    GroupPosterior& posterior = result_.posterior;
+    posterior.ranges = problem_.rows.ranges();
+    posterior.covariance = typical_->covariance;
+    posterior.mean = typical_->mean + shift_;
+    if (integral_.nodes.empty()) {
+      posterior.sensitivity.resize(shift_.size(), 0);
+      result_.fixed = {posterior.mean.tail(fixed_size_), fixed_of(*typical_).covariance};
+      return;
+    }
+    const Mixture mixture(integral_, hyperprior_);
+    posterior.sensitivity = mixture.sensitivity();
+    Vector from = spreads_of(posterior.covariances);
+    Matrix covariance;
+    if (integral_.nodes_cover && integral_.nodes.front().fixed_covariance.size() > 0) {
+      const Vector mean = mixture.mean();
+      covariance = mixture.fixed_covariance(mean.tail(fixed_size_));
+      posterior.mean = mean + shift_;
+      from = mixture.spreads();
+    } else {
+      const Matrix root = posterior.root_of_spread_uncertainty().bottomRows(fixed_size_);
+      covariance = fixed_of(*typical_).covariance->matrix(context_) + product(root, root.transpose());
+    }
+    posterior.mean += posterior.sensitivity.lazyProduct((posterior.spreads.rowwise().mean() - from).eval());
+    result_.fixed = gaussian_with(posterior.mean.tail(fixed_size_), covariance, context_);
+  }
+
+  const MultilevelProblem& problem_;
+  const Hyperprior& hyperprior_;
+  const NestedRequest& request_;
+  const Context& context_;
+  Index fixed_size_;
+  LinearMap quantities_ =
+      request_.quantities * LinearMap(identity_map(problem_.pattern->size).bottomRows(fixed_size_));  // of all weights
+  MarginalPosterior marginal_;
+  HyperIntegral integral_;
+  ConditionalFit* typical_ = nullptr;
+  Vector shift_;  // of the mean, by the expansion
+  NestedApproximation result_;
+};
 
 }  // namespace
 
-NestedApproximation approximate_given(const MultilevelProblem& problem, const SiteLayout* layout,
-                                      const Covariances& covariances, ConditionalMethod method, Vector start,
-                                      const Context& context) {
-  ConditionalFits fits(problem, layout, method, covariances, std::move(start), context);
-  fits.move_to(covariances, fits.tolerances().last, context);
-  fits.prepare_correction(context);
-  const ConditionalFit& fit = fits.last();
-  const Index size = problem.rows.fixed_size();
-  const Correction correction = fits.correction(fit, context);
-  NestedApproximation result;
-  result.posterior = {
-      problem.rows.ranges(),     covariances, fit.mean + correction.mean_shift, fit.covariance, spreads_of(covariances),
-      Matrix(fit.mean.size(), 0)};
-  result.fixed = {result.posterior.mean.tail(size), dense_covariance(fit.covariance->marginal_of_last(size))};
-  result.correction = correction.log_evidence;
-  result.log_evidence = fit.log_evidence + result.correction;
-  result.iterations = fits.iterations();
-  result.unshared = correction.unshared;
-  result.typical = std::move(fits.last());
-  return result;
-}
-
-NestedApproximation approximate_nested(const MultilevelProblem& problem, const SiteLayout* layout,
-                                       const Hyperprior& hyperprior, ConditionalMethod method, const Vector& start,
-                                       const Context& context) {
-  const Index size = start.size();
-  Vector weights = Vector::Zero(problem.pattern->size);
-  weights.tail(size) = start;
-  const Covariances first = hyperprior.covariances(hyperprior.start());
-  if (hyperprior.size() == 0) return approximate_given(problem, layout, first, method, std::move(weights), context);
-
-  ConditionalFits fits(problem, layout, method, first, std::move(weights), context);
-  MarginalPosterior marginal(problem, hyperprior, fits, context);
-  HyperIntegral integral = integrate_hyperparameters(marginal, hyperprior.start());
-  const Lattice& lattice = integral.lattice;
-  NestedApproximation result{.log_evidence = integral.log_mass,
-                             .is_rough = integral.is_rough || marginal.has_failed(),
-                             .correction = lattice.on_axis(0, 0).correction};
-  for (Index i = 0; i < lattice.size(); ++i) {
-    const double pull = (lattice.on_axis(i, 1).correction - lattice.on_axis(i, -1).correction) / (2 * Lattice::spacing);
-    result.correction_pull = std::max(result.correction_pull, std::abs(pull));
-  }
-
-  GroupPosterior& posterior = result.posterior;
-  describe_spreads(hyperprior, integral.draws, posterior);
-  fits.move_to(posterior.covariances, fits.tolerances().last, context);
-  const Correction correction = fits.correction(fits.last(), context);
-  const Mixture mixture(lattice, hyperprior);
-  posterior.ranges = problem.rows.ranges();
-  posterior.covariance = fits.last().covariance;
-  posterior.sensitivity = mixture.sensitivity();
-  if (integral.is_full_grid && size <= most_fixed_in_mixture) {
-    posterior.mean = mixture.mean();
-    result.fixed =
-        gaussian_with(posterior.mean.tail(size), mixture.fixed_covariance(posterior.mean.tail(size)), context);
-  } else {
-    posterior.mean = fits.last().mean + correction.mean_shift +
-                     posterior.sensitivity.lazyProduct(
-                         (posterior.spreads.rowwise().mean() - spreads_of(posterior.covariances)).eval());
-    const Matrix root = posterior.root_of_spread_uncertainty().bottomRows(size);
-    result.fixed =
-        gaussian_with(posterior.mean.tail(size),
-                      fixed_covariance(fits.last(), size, context) + product(root, root.transpose()), context);
-  }
-  result.iterations = fits.iterations();
-  result.unshared = correction.unshared;
-  result.typical = std::move(fits.last());
-  result.theta_draws = std::move(integral.draws);
-  return result;
+NestedApproximation approximate_nested(const MultilevelProblem& problem, const Hyperprior& hyperprior,
+                                       const NestedRequest& request, const Context& context) {
+  return NestedFit(problem, hyperprior, request, context).run();
 }
 
 }  // namespace bayeslogit

@@ -1,12 +1,10 @@
-// Laplace's method or corrected EP for each value of θ, integrated over θ.
+// A conditional fit for each value of θ, integrated over θ.
 #pragma once
 
 #include "bayeslogit/multilevel/conditional.hpp"
 #include "bayeslogit/multilevel/group_posterior.hpp"
 
 namespace bayeslogit {
-
-enum class ConditionalMethod { laplace, ep };
 
 struct NestedApproximation {
   GroupPosterior posterior;
@@ -16,20 +14,21 @@ struct NestedApproximation {
 
   ConditionalFit typical;  // at posterior.covariances
   Matrix theta_draws;
-  bool is_rough = false;       // as in HyperIntegral
-  double correction = 0;       // to EP's log evidence, at the mode
-  double correction_pull = 0;  // how far that moves θ, in its sds
-  double unshared = 0;         // as in Correction
+  // Under Laplace's method, only those of the integral over θ. With quadrature, all that were measured.
+  Accuracy errors;
+  bool needs_finer_rule = false;
 };
 
-// `layout` is null unless the likelihood is binomial. `start` has the fixed effects.
-NestedApproximation approximate_nested(const MultilevelProblem& problem, const SiteLayout* layout,
-                                       const Hyperprior& hyperprior, ConditionalMethod method, const Vector& start,
-                                       const Context& context);
+struct NestedRequest {
+  ConditionalMethod method;
+  Vector theta;               // where to start
+  Vector weights;             // likewise: all of them
+  LinearMap quantities;       // of the fixed effects, on which errors are measured
+  bool for_evidence = false;  // then the posterior need only serve for leave-one-out
+};
 
-// The same with the covariances held as given. `start` has all the weights.
-NestedApproximation approximate_given(const MultilevelProblem& problem, const SiteLayout* layout,
-                                      const Covariances& covariances, ConditionalMethod method, Vector start,
-                                      const Context& context);
+// With quadrature, the weights that are left get the next terms of their Laplace expansion too.
+NestedApproximation approximate_nested(const MultilevelProblem& problem, const Hyperprior& hyperprior,
+                                       const NestedRequest& request, const Context& context);
 
 }  // namespace bayeslogit

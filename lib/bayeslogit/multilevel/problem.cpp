@@ -32,9 +32,19 @@ double MultilevelProblem::gradient_cycles() const {
          5e3;
 }
 
-double MultilevelProblem::sweep_cycles() const {
-  return static_cast<double>(rows.row_count()) * (150 + 3 * hessian_cost(rows.shape())) + 3 * pattern->factor_cost() +
-         3e4;
+double MultilevelProblem::hessian_cycles() const {
+  return static_cast<double>(rows.row_count()) * 2 * hessian_cost(rows.shape()) + pattern->factor_cost() + 3e4;
+}
+
+double MultilevelProblem::quadrature_cycles() const {
+  const double points = 3 * std::pow(3, static_cast<double>(rows.finest().effects));
+  return static_cast<double>(rows.row_count() + rows.finest().levels) * points *
+         (rows.shape().thresholds > 0 ? 40 : 20);
+}
+
+Matrix precision_of(const Matrix& covariance) {
+  if (covariance.size() == 1 && covariance(0, 0) > 0) return covariance.cwiseInverse();
+  return inverse_of(root_of_covariance(covariance));
 }
 
 SharedPattern pattern_for(const GroupedRows& rows, std::span<const MatrixPlace> places) {
@@ -57,7 +67,7 @@ SharedPattern pattern_for(const GroupedRows& rows, std::span<const MatrixPlace> 
 void add_level_precisions(std::span<const LevelRange> ranges, const Covariances& covariances, double scale,
                           BlockedPrecision& sum) {
   for (std::size_t t = 0; t < ranges.size(); ++t)
-    sum.add_diagonal_blocks(ranges[t].start, ranges[t].levels, scale * inverse_of(root_of_covariance(covariances[t])));
+    sum.add_diagonal_blocks(ranges[t].start, ranges[t].levels, scale * precision_of(covariances[t]));
 }
 
 ConditionalPosterior::ConditionalPosterior(const MultilevelProblem& problem, const Covariances& covariances)

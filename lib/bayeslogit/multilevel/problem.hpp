@@ -24,13 +24,17 @@ struct MultilevelProblem {
   const CarriedLikelihood* carried = nullptr;
 
   RowSum empty_sum(Derivatives derivatives) const;
-  // Rough processor cycles for the gradient, and for a sweep of EP.
+  // Rough processor cycles for the gradient, for a Hessian with its factor, and for quadrature over the finest term.
   double gradient_cycles() const;
-  double sweep_cycles() const;
+  double hessian_cycles() const;
+  double quadrature_cycles() const;
 };
 
 // Fails, naming the limit, if too much of the precision would be dense.
 SharedPattern pattern_for(const GroupedRows& rows, std::span<const MatrixPlace> places);
+
+// Σ⁻¹. Fails if θ is so extreme that Σ is singular.
+Matrix precision_of(const Matrix& covariance);
 
 // Adds scale·Σ⁻¹ to the diagonal block of each level.
 void add_level_precisions(std::span<const LevelRange> ranges, const Covariances& covariances, double scale,

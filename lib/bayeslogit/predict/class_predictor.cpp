@@ -2,17 +2,23 @@
 
 #include <bit>
 #include "bayeslogit/likelihood/class_averages.hpp"
+#include "bayeslogit/likelihood/threshold_order.hpp"
+#include "bayeslogit/math/normal_points.hpp"
+#include "bayeslogit/predict/skewed_levels.hpp"
 
 namespace bayeslogit {
 
 ClassPredictor::ClassPredictor(const Posterior& posterior, const ClassLikelihood& likelihood, const Shape& shape,
-                               const Context& context, const LinearMap* extension, Matrix spread)
+                               const Context& context, const LinearMap* extension, Matrix spread,
+                               const SkewedLevels* skewed)
     : likelihood_(likelihood),
       has_thresholds_(shape.thresholds > 0),
       mean_(posterior.gaussian.mean),
-      covariances_(likelihood.covariances(*posterior.gaussian.covariance, shape, context, extension)),
+      covariances_(likelihood.covariances(*posterior.gaussian.covariance, shape, context,
+                                          skewed ? &skewed->of_rest() : extension)),
       draws_(posterior.draws.transpose()),
-      spread_(std::move(spread)) {
+      spread_(std::move(spread)),
+      skewed_(skewed) {
   if (!extension) return;
   mean_ = (*extension * mean_).eval();
   if (draws_.rows() > 0) draws_ = (draws_ * extension->transpose()).eval();
@@ -38,6 +44,7 @@ void ClassPredictor::predict(const RowBlock& block, const RowNoise& noise, Predi
   } else {
     if (method == Predictive::exact) likelihood_.expected_probabilities(moments, block.rows, Averaging::precise, out.p);
     if (level) class_intervals(likelihood_, moments, has_thresholds_, block.rows, *level, out.lower, out.upper);
+    if (skewed_) add_skewed_levels(block, level, out);
   }
   if (method != Predictive::exact) likelihood_.probabilities(moments.mean, out.p);
   for (const Index n : unscored) out.p.row(n).setConstant(NAN);
@@ -62,6 +69,27 @@ void ClassPredictor::add_spread(const RowBlock& block, PredictorMoments& moments
     for (Index i = 0; i < moments.size(); ++i) {
       for (Index j = 0; j <= i; ++j) moments.between(i, j) += change.col(i).array() * change.col(j).array();
     }
+  }
+}
+
+// The skewed part takes one more dimension of the points, and moves all of a row's predictors alike.
+void ClassPredictor::add_skewed_levels(const RowBlock& block, std::optional<double> level,
+                                       ClassPredictions& out) const {
+  const Index points = level.value_or(0) > 0.96 ? 8192 : 1024;
+  const PredictorMoments roots = with_roots(out.moments);
+  const auto normals = normal_points(points, roots.size() + 1).col(roots.size());
+  out.p.conservativeResize(roots.mean.rows(), roots.size() + 1);
+  Matrix at_points;
+  for (Index n = 0; n < static_cast<Index>(block.rows); ++n) {
+    const std::optional<SkewedShift> shift = skewed_->shift(block, n);
+    if (!shift || !std::isfinite(shift->variance())) continue;
+    Matrix eta = predictors_at_points(roots, n, points);
+    keep_predictors_in_order(eta, roots.mean.row(n).replicate(points, 1));
+    eta.colwise() -= normals.unaryExpr(*shift).eval();
+    likelihood_.probabilities(eta, at_points);
+    out.p.row(n) = at_points.colwise().mean();
+    if (level) set_quantiles(at_points, *level, n, out.lower, out.upper);
+    out.moments.covariance.row(n).array() += shift->variance();
   }
 }
 

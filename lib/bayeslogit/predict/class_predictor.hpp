@@ -23,12 +23,15 @@ struct ClassPredictions {
   PredictorMoments moments;
 };
 
+class SkewedLevels;
+
 class ClassPredictor {
  public:
   // With an `extension`, it serves rows whose weights are that map of the posterior's. `spread` has a column for each
   // independent direction in which those rows' weights vary beyond the posterior's Gaussian.
   ClassPredictor(const Posterior& posterior, const ClassLikelihood& likelihood, const Shape& shape,
-                 const Context& context, const LinearMap* extension, Matrix spread = {});
+                 const Context& context, const LinearMap* extension, Matrix spread = {},
+                 const SkewedLevels* skewed = nullptr);
 
   // Without a level there are no intervals.
   void predict(const RowBlock& block, const RowNoise& noise, Predictive method, std::optional<double> level,
@@ -37,6 +40,7 @@ class ClassPredictor {
  private:
   void add_noise(const RowNoise& noise, PredictorMoments& moments) const;
   void add_spread(const RowBlock& block, PredictorMoments& moments) const;
+  void add_skewed_levels(const RowBlock& block, std::optional<double> level, ClassPredictions& out) const;
   void predict_from_draws(const RowBlock& block, const RowNoise& noise, std::optional<double> level,
                           ClassPredictions& out) const;
 
@@ -46,6 +50,7 @@ class ClassPredictor {
   PredictorCovariances covariances_;
   Matrix draws_;  // one a row
   Matrix spread_;
+  const SkewedLevels* skewed_;
 };
 
 }  // namespace bayeslogit

@@ -20,7 +20,9 @@ GroupScoring::GroupScoring(const Model& model, const LinearMap& fixed, const Sha
   }
   extension_.resize(effects + fixed.rows(), posterior_.mean.size());
   extension_.setFromTriplets(entries.begin(), entries.end());
-  if (!joint_.has_draws()) spread_root_ = extension_ * posterior_.root_of_spread_uncertainty();
+  if (posterior_.tables.count() > 0 && !population) skewed_.emplace(posterior_, extension_, first_effect_);
+  if (!joint_.has_draws())
+    spread_root_ = (skewed_ ? skewed_->of_rest() : extension_) * posterior_.root_of_spread_uncertainty();
 }
 
 void GroupScoring::join(GroupBlock& groups, FeatureBlock& block, RowValues& noise) const {

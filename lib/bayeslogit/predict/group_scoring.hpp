@@ -3,6 +3,7 @@
 #include "bayeslogit/design/groups/features.hpp"
 #include "bayeslogit/model/model.hpp"
 #include "bayeslogit/multilevel/group_posterior.hpp"
+#include "bayeslogit/predict/skewed_levels.hpp"
 
 namespace bayeslogit {
 
@@ -17,6 +18,7 @@ class GroupScoring {
   const GroupEncoder& encoder() const { return encoder_; }
   const Posterior& joint() const { return joint_; }          // of all the weights
   const LinearMap& extension() const { return extension_; }  // from those to a row's coefficients
+  const SkewedLevels* skewed() const { return skewed_ ? &*skewed_ : nullptr; }
 
   // Adds the groups' features to a block of the fixed ones, and to `noise` the variance that `joint` leaves out.
   void join(GroupBlock& groups, FeatureBlock& block, RowValues& noise) const;
@@ -29,6 +31,7 @@ class GroupScoring {
   Index first_effect_;
   Posterior joint_;
   LinearMap extension_;
+  std::optional<SkewedLevels> skewed_;
   Matrix spread_root_;
   bool has_thresholds_;
 };

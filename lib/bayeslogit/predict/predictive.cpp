@@ -4,17 +4,19 @@
 
 #include "bayeslogit/linalg/products.hpp"
 #include "bayeslogit/math/normal.hpp"
+#include "bayeslogit/predict/skewed_levels.hpp"
 
 namespace bayeslogit {
 
 Predictor::Predictor(const Posterior& posterior, const BinomialLikelihood& likelihood, const Shape& shape,
-                     const Context& context, const LinearMap* extension)
+                     const Context& context, const LinearMap* extension, const SkewedLevels* skewed)
     : likelihood_(likelihood),
       mean_(posterior.gaussian.mean),
       shape_(shape),
       threads_(context.threads),
       covariance_(posterior.gaussian.covariance),
-      extension_(extension ? std::optional(*extension) : std::nullopt),
+      skewed_(skewed),
+      extension_(extension ? std::optional(skewed ? skewed->of_rest() : *extension) : std::nullopt),
       solved_rows_(mean_.size() == shape.size() ? mean_.size() / 50 : 0),
       draws_(posterior.draws.transpose()),
       normal_scores_(draws_.rows()) {
@@ -71,9 +73,36 @@ void Predictor::predict(const RowBlock& block, const double* noise, Predictive m
   const double z = central_z(level);
   to_probabilities(mean - z * variance.sqrt(), out.lower);
   to_probabilities(mean + z * variance.sqrt(), out.upper);
+  if (skewed_) add_skewed_levels(block, method, z, out);
   if (draws_.rows() > 0) predict_from_draws(block, noise, method, level, out);
   for (std::size_t n = 0; n < block.rows; ++n) {
     if (!std::isfinite(marginals.mean[n] + marginals.variance[n])) out.p[n] = NAN;
+  }
+}
+
+void Predictor::add_skewed_levels(const RowBlock& block, Predictive method, double z, BlockPredictions& out) const {
+  using Knots = std::array<double, padded(SkewedShift::knots)>;
+  for (std::size_t n = 0; n < block.rows; ++n) {
+    const double mean = out.log_odds.mean[n];
+    const double rest = out.log_odds.variance[n];
+    const std::optional<SkewedShift> shift = std::isfinite(mean + rest) ? skewed_->shift(block, n) : std::nullopt;
+    if (!shift) continue;
+    const double variance = out.log_odds.variance[n] += shift->variance();
+    Knots a{
+        mean + shift->quantile(-z, std::sqrt(rest)), mean + shift->quantile(z, std::sqrt(rest)),
+        method == Predictive::probit ? mean / std::sqrt(1 + likelihood_.probit_variance_factor() * variance) : mean};
+    Knots p;
+    Knots complement;
+    likelihood_.probabilities(a.data(), 3, p.data(), complement.data());
+    std::tie(out.lower[n], out.upper[n], out.p[n], out.complement[n]) = std::tuple(p[0], p[1], p[2], complement[2]);
+    if (method != Predictive::exact) continue;
+    std::ranges::transform(shift->values(), a.begin(), [&](double value) { return mean + value; });
+    Knots variances;
+    variances.fill(rest);
+    likelihood_.expected_probabilities(a.data(), variances.data(), SkewedShift::knots, p.data(), complement.data());
+    const auto& weights = SkewedShift::weights();
+    out.p[n] = std::inner_product(weights.begin(), weights.end(), p.begin(), 0.0);
+    out.complement[n] = std::inner_product(weights.begin(), weights.end(), complement.begin(), 0.0);
   }
 }
 

@@ -18,10 +18,10 @@ ScoringModel::ScoringModel(const Model& trained, const Context& context, bool po
   const LinearMap* const map = groups || encoder.layout().shape.coded_size > 0 ? &extension() : nullptr;
   const Shape shape = Layout(model.encoding).shape;
   if (model.response.family == Family::binomial)
-    predictor.emplace(posterior, *model.response.link, shape, context, map);
+    predictor.emplace(posterior, *model.response.link, shape, context, map, groups ? groups->skewed() : nullptr);
   if (model.response.has_classes())
     class_predictor.emplace(posterior, *model.response.likelihood().classes(), shape, context, map,
-                            groups ? groups->spread_root() : Matrix());
+                            groups ? groups->spread_root() : Matrix(), groups ? groups->skewed() : nullptr);
   for (const InputColumn& column : model.encoding.columns) {
     inputs.push_back(column.name);
     block_layout.add(column.is_categorical() ? ColumnType::text : ColumnType::number);

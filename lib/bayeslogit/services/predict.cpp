@@ -7,7 +7,7 @@
 #include <numeric>
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
-#include "bayeslogit/design/ids.hpp"
+#include "bayeslogit/design/groups/ids.hpp"
 #include "bayeslogit/parallel/loops.hpp"
 #include "bayeslogit/predict/prediction_writer.hpp"
 #include "bayeslogit/predict/stratum_writer.hpp"

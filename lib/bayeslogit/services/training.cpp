@@ -122,8 +122,8 @@ void note_inaccuracy(const Model& model, const Fit& fit, const FinishOptions& op
     note_chains(*fit.sampling, notes);
   } else if (const auto& sampling = fit.sampling; sampling && !sampling->reached_target) {
     notes.push_back(
-        message("sampling fell short of its target: the effective sample size is {:.0f} (target 4,000) and the log "
-                "evidence's standard error {:.2g} (target 0.01). Compare another {}, or narrow the prior.",
+        message("sampling fell short of its target: the effective sample size is only {:.0f}, and the log "
+                "evidence's standard error is {:.2g}. Compare another {}, or narrow the prior.",
                 sampling->ess, sampling->log_evidence_se, option::seed));
   }
 }

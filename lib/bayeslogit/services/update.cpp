@@ -127,9 +127,6 @@ Update update(Model model, const UpdateOptions& options, Notes& notes, const Con
                        1 - options.forget});
     prior = in_order(make_prior(model.prior, data.encoding, Layout(data.encoding)));
     laplace.gaussian.mean = groups->earlier->fixed_places * old.gaussian.mean;
-    notes.emplace_back(
-        "the groups' sds are held at their posterior means from training, and their intervals are not updated. To "
-        "estimate them again, train on all the rows.");
   } else {
     const EncodedRows rows(data, data.encoding);
     const Gaussian carried =

@@ -15,11 +15,7 @@ namespace {
 constexpr std::ptrdiff_t few_levels = 5;
 
 // Whether the two divide the rows in the same way.
-bool are_alike(const GroupColumn& a, const GroupColumn& b) {
-  return a.levels == b.levels && determines(
-                                     a.level.size(), a.levels, [&](std::size_t n) { return a.level[n]; },
-                                     [&](std::size_t n) { return b.level[n]; });
-}
+bool are_alike(const GroupColumn& a, const GroupColumn& b) { return a.levels == b.levels && is_nested(a, b); }
 
 std::vector<LevelCount> outcomes_by_level(const Dataset& data, const GroupColumn& column) {
   std::vector<LevelCount> counts(column.levels);

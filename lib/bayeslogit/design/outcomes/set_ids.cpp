@@ -8,7 +8,7 @@
 
 #include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/base/text.hpp"
-#include "bayeslogit/design/ids.hpp"
+#include "bayeslogit/design/groups/ids.hpp"
 #include "bayeslogit/rows/row_block.hpp"
 
 namespace bayeslogit {

@@ -67,7 +67,7 @@ void BlockedPrecision::add_to_last(const Matrix& lower_triangle) {
   core_.bottomRightCorner(lower_triangle.rows(), lower_triangle.rows()) += lower_triangle;
 }
 
-void BlockedPrecision::add_diagonal_blocks(Index start, Index count, const Matrix& block) {
+void BlockedPrecision::add_diagonal_blocks(Index start, Index count, const Eigen::Ref<const Matrix>& block) {
   const Index side = block.rows();
   for (Index first = start; first < start + count * side; first += side) {
     for (Index j = 0; j < side; ++j) {
@@ -128,7 +128,8 @@ void update_later_columns(const BlockedPattern& pattern, Index column, double si
 }
 
 // Right-looking Cholesky on the sparse columns. What is then left of the core is its Schur complement.
-std::shared_ptr<const BlockedCovariance> BlockedPrecision::blocked_factor(const Context& context) && {
+std::shared_ptr<const BlockedCovariance> BlockedPrecision::blocked_factor(
+    const Context& context, const std::function<void(Vector& values)>& amend) && {
   const BlockedPattern& pattern = *pattern_;
   for (Index c = 0; c < pattern.core_start(); ++c) {
     const double pivot = values_[pattern.starts[c]];
@@ -139,6 +140,7 @@ std::shared_ptr<const BlockedCovariance> BlockedPrecision::blocked_factor(const 
   }
   add_core_outer_products(pattern, values_, -1, core_);
   std::optional<Cholesky> core = Cholesky::of(std::move(core_), context);
+  if (core && amend) amend(values_);
   return core ? std::make_shared<BlockedCovariance>(pattern_, std::move(values_), std::move(*core)) : nullptr;
 }
 

@@ -22,10 +22,11 @@ class BlockedPrecision final : public Precision {
   void add(const PriorCurvature& term) override;
   void add(const Covariance& other, double scale) override;
   // Adds `block` to the diagonal `count` times in a row, from the weight `start` on.
-  void add_diagonal_blocks(Index start, Index count, const Matrix& block);
+  void add_diagonal_blocks(Index start, Index count, const Eigen::Ref<const Matrix>& block);
   void add_to_last(const Matrix& lower_triangle);
 
   double& at(Index row, Index column);  // on or below the diagonal
+  double at(Index row, Index column) const { return const_cast<BlockedPrecision&>(*this).at(row, column); }
   void for_each_entry(const std::function<void(Index row, Index column, double value)>& visit) const;
   Vector operator*(const Vector& x) const;
 
@@ -34,7 +35,9 @@ class BlockedPrecision final : public Precision {
   void scale(double factor) override;
   void clear() override { scale(0); }
 
-  std::shared_ptr<const BlockedCovariance> blocked_factor(const Context& context) &&;
+  // `amend` may change the factor's sparse columns, once they have been eliminated.
+  std::shared_ptr<const BlockedCovariance> blocked_factor(const Context& context,
+                                                          const std::function<void(Vector& values)>& amend = {}) &&;
   SharedCovariance factor(const Context& context) && override;
   Matrix dense() && override;
 

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
-#include "bayeslogit/math/random.hpp"
+#include "bayeslogit/inference/sampling/importance.hpp"
 #include "bayeslogit/math/symmetric.hpp"
+#include "bayeslogit/multilevel/integration/importance.hpp"
+#include "bayeslogit/multilevel/integration/lattice.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -84,18 +86,8 @@ void grow_axes(Lattice& lattice, HyperDensity& density) {
   }
 }
 
-// Systematic resampling, shuffled.
 std::vector<Index> spread_evenly(const std::vector<double>& weights, Random& random) {
-  const double slice = std::accumulate(weights.begin(), weights.end(), 0.0) / hyper_draws;
-  std::vector<Index> chosen;
-  double passed = 0;
-  for (Index i = 0; i < std::ssize(weights); ++i) {
-    passed += weights[i];
-    while (std::ssize(chosen) < hyper_draws && (static_cast<double>(chosen.size()) + 0.5) * slice < passed)
-      chosen.push_back(i);
-  }
-  for (Index i = hyper_draws - 1; i > 0; --i) std::swap(chosen[i], chosen[random.below(i + 1)]);
-  return chosen;
+  return resample(Vector::Map(weights.data(), std::ssize(weights)), hyper_draws, random);
 }
 
 // These two give the draws in steps of the lattice, and the logarithm of the mass in its cells.
@@ -120,7 +112,6 @@ double draw_from_grid(const Lattice& lattice, Random& random, Matrix& draws) {
   const double peak = lattice.peak();
   double mass = 0;
   for (const auto& [point, node] : lattice.nodes) mass += std::exp(node.log_density - peak);
-  constexpr std::array increments{0.6180339887498949, 0.4142135623730951, 0.7320508075688772, 0.6457513110645906};
   std::vector<double> places;
   std::vector<double> weights;
   for (const auto& [point, node] : lattice.nodes) {
@@ -130,7 +121,7 @@ double draw_from_grid(const Lattice& lattice, Random& random, Matrix& draws) {
     for (int k = 0; k < count; ++k) {
       double log_density = node.log_density - peak;
       for (Index i = 0; i < lattice.size(); ++i) {
-        const double turns = i == 0 ? (k + 0.5) / count : static_cast<double>(weights.size()) * increments.at(i - 1);
+        const double turns = i == 0 ? (k + 0.5) / count : static_cast<double>(weights.size()) * (std::numbers::phi - 1);
         const double offset = turns - std::floor(turns) - 0.5;
         places.push_back(point[i] + offset);
         log_density += lines[i](offset) - node.log_density;
@@ -144,25 +135,87 @@ double draw_from_grid(const Lattice& lattice, Random& random, Matrix& draws) {
   return peak + std::log(mass);
 }
 
+// The product along the axes, as a surrogate.
+HyperSurrogate product_of_axes(const Lattice& lattice) {
+  std::vector<Line> lines;
+  for (Index i = 0; i < lattice.size(); ++i) lines.emplace_back(lattice, lattice.origin(), i);
+  const Matrix to_steps = map_eigenvalues(lattice.axes, [](double value) { return 1 / value; });
+  const auto log_density = [&lattice, lines, to_steps](const Vector& theta) {
+    const Vector steps = to_steps.lazyProduct(theta - lattice.centre);
+    double sum = static_cast<double>(1 - lattice.size()) * lattice.on_axis(0, 0).log_density;
+    for (Index i = 0; i < steps.size(); ++i) sum += lines[i](steps[i]);
+    return sum;
+  };
+  return {log_density, false, lattice.centre, product(lattice.axes, lattice.axes) / std::pow(Lattice::spacing, 2)};
+}
+
+HyperIntegral by_surrogate(HyperDensity& density, Vector theta, bool for_mass_only, const Context& context) {
+  const Matrix hessian = approach_by_gradient(density, theta);
+  const HyperNode centre = density.move_to(theta, false);
+  // Under Laplace's method the surrogate has another slope than the density, which would move a tight coordinate far.
+  // It is given the density's slope there, and kept near the mode, since that holds only locally.
+  Vector slopes = Vector::Zero(theta.size());
+  Vector per_sd = slopes;
+  for (Index c = 0; c < theta.size(); ++c) {
+    const Vector nudge = 1e-3 * Vector::Unit(theta.size(), c);
+    const double above = density.surrogate_at(theta + nudge, false).log_density;
+    const double slope = centre.gradient[c] - (above - density.surrogate_at(theta - nudge, false).log_density) / 2e-3;
+    if (!(slope * slope > hessian(c, c))) continue;
+    slopes[c] = slope;
+    per_sd[c] = std::sqrt(std::max(hessian(c, c), 1.0));
+  }
+  const auto log_density = [&](const Vector& at) {
+    const Vector away = at - theta;
+    return density.surrogate_at(at, false).log_density + slopes.dot(away) -
+           4 * (away.cwiseProduct(per_sd).array().abs() - 4.5).max(0).square().sum();
+  };
+  const HyperSurrogate surrogate{log_density, true, theta,
+                                 map_eigenvalues(hessian, [](double value) { return 1 / std::max(value, 1.0); })};
+  return integrate_by_importance(density, surrogate, for_mass_only, context);
+}
+
 }  // namespace
 
-HyperIntegral integrate_hyperparameters(HyperDensity& density, Vector start) {
-  HyperIntegral integral{centred_lattice(density, std::move(start))};
-  Lattice& lattice = integral.lattice;
+HyperIntegral integrate_hyperparameters(HyperDensity& density, Vector start, bool for_mass_only,
+                                        const Context& context) {
+  if (start.size() > 2 && density.cycles_per_surrogate() <= most_surrogate_cycles)
+    return by_surrogate(density, std::move(start), for_mass_only, context);
+  Lattice lattice = centred_lattice(density, std::move(start));
   int loose = 0;
   for (Index i = 0; i < lattice.size(); ++i) loose += sd_along(lattice, i) > 0.25 ? 1 : 0;
   const double grid_cycles = 2 * std::pow(4, lattice.size()) * density.cycles_per_node();
-  integral.is_full_grid = lattice.size() <= 4 && grid_cycles < (loose > 1 ? 4e10 : 3e8);
-  (integral.is_full_grid ? grow_grid : grow_axes)(lattice, density);
-  integral.is_rough = (!integral.is_full_grid && loose > 1) || lattice.nodes.size() >= most_nodes;
+  const bool is_full_grid = lattice.size() <= 2 && grid_cycles < (loose > 1 ? 4e10 : 3e8);
+  (is_full_grid ? grow_grid : grow_axes)(lattice, density);
 
-  Random random({0});
-  Matrix steps(lattice.size(), hyper_draws);
-  const bool by_cells = integral.is_full_grid && lattice.size() > 1;
-  integral.log_mass = (by_cells ? draw_from_grid : draw_from_axes)(lattice, random, steps) +
-                      eigensystem_of(lattice.axes).values.array().log().sum();
-  integral.draws = lattice.axes.lazyProduct(steps).colwise() + lattice.centre;
+  HyperIntegral integral;
+  if (!is_full_grid && loose > 1) {
+    integral = integrate_by_importance(density, product_of_axes(lattice), for_mass_only, context);
+  } else {
+    Random random({0});
+    Matrix steps(lattice.size(), hyper_draws);
+    integral.log_mass = (is_full_grid && lattice.size() > 1 ? draw_from_grid : draw_from_axes)(lattice, random, steps) +
+                        eigensystem_of(lattice.axes).values.array().log().sum();
+    integral.draws = lattice.axes.lazyProduct(steps).colwise() + lattice.centre;
+  }
+  if (lattice.nodes.size() >= most_nodes) integral.errors = unknown_accuracy;
+  integral.nodes_cover = is_full_grid;
+  integral.log_weights.resize(static_cast<Index>(lattice.nodes.size()));
+  for (auto& [point, node] : lattice.nodes) {
+    integral.log_weights[std::ssize(integral.nodes)] = node.log_density;
+    integral.nodes.push_back(std::move(node));
+  }
   return integral;
+}
+
+void tilt(HyperIntegral& integral, const std::function<double(const Vector& theta)>& gain) {
+  Vector gains(integral.draws.cols());
+  for (Index s = 0; s < gains.size(); ++s) gains[s] = gain(integral.draws.col(s));
+  const Vector weights = relative_weights(gains);
+  integral.log_mass += gains.maxCoeff() + std::log(weights.mean());
+  integral.errors.shift += 1 / std::sqrt(effective_size(weights));
+  Random random({1});
+  integral.draws = integral.draws(Eigen::indexing::all, resample(weights, hyper_draws, random)).eval();
+  for (Index k = 0; k < integral.log_weights.size(); ++k) integral.log_weights[k] += gain(integral.nodes[k].theta);
 }
 
 }  // namespace bayeslogit

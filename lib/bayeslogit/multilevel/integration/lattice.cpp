@@ -17,7 +17,34 @@ Matrix inverse_with_floor(const Matrix& symmetric, double least) {
   return map_eigenvalues(symmetric, [&](double value) { return 1 / std::max(value, least); });
 }
 
-// BFGS on the gradient alone. Returns its estimate of the negative Hessian.
+// The symmetric root keeps each axis near a coordinate of θ, along which the density is least normal.
+Matrix axes_for(const Matrix& hessian) {
+  return map_eigenvalues(hessian, [](double value) {
+    return std::min(widest_spacing, Lattice::spacing / std::sqrt(std::max(value, 1e-6)));
+  });
+}
+
+// In steps of the lattice. The values give the gradient and the diagonal, and the nodes' gradients the rest.
+struct LocalShape {
+  explicit LocalShape(const Lattice& lattice) : gradient(lattice.size()), hessian(lattice.size(), lattice.size()) {
+    const double middle = lattice.on_axis(0, 0).log_density;
+    for (Index i = 0; i < lattice.size(); ++i) {
+      const HyperNode& above = lattice.on_axis(i, 1);
+      const HyperNode& below = lattice.on_axis(i, -1);
+      gradient[i] = (above.log_density - below.log_density) / 2;
+      if (lattice.size() > 1)
+        hessian.col(i) = lattice.axes.transpose().lazyProduct(below.gradient - above.gradient) / 2;
+      hessian(i, i) = 2 * middle - above.log_density - below.log_density;
+    }
+    hessian = ((hessian + hessian.transpose()) / 2).eval();
+  }
+
+  Vector gradient;
+  Matrix hessian;
+};
+
+}  // namespace
+
 Matrix approach_by_gradient(HyperDensity& density, Vector& theta) {
   constexpr int most_steps = 40;
   Vector gradient = density.move_to(theta, true).gradient;
@@ -42,40 +69,13 @@ Matrix approach_by_gradient(HyperDensity& density, Vector& theta) {
   return hessian;
 }
 
-// The symmetric root keeps each axis near a coordinate of θ, along which the density is least normal.
-Matrix axes_for(const Matrix& hessian) {
-  return map_eigenvalues(hessian, [](double value) {
-    return std::min(widest_spacing, Lattice::spacing / std::sqrt(std::max(value, 1e-6)));
-  });
-}
-
-// In steps of the lattice. The values give the gradient and the diagonal, and the nodes' gradients the rest.
-struct LocalShape {
-  explicit LocalShape(const Lattice& lattice) : gradient(lattice.size()), hessian(lattice.size(), lattice.size()) {
-    const double middle = lattice.on_axis(0, 0).log_density;
-    for (Index i = 0; i < lattice.size(); ++i) {
-      const HyperNode& above = lattice.on_axis(i, 1);
-      const HyperNode& below = lattice.on_axis(i, -1);
-      gradient[i] = (above.log_density - below.log_density) / 2;
-      hessian.col(i) = lattice.axes.transpose().lazyProduct(below.gradient - above.gradient) / 2;
-      hessian(i, i) = 2 * middle - above.log_density - below.log_density;
-    }
-    hessian = ((hessian + hessian.transpose()) / 2).eval();
-  }
-
-  Vector gradient;
-  Matrix hessian;
-};
-
-}  // namespace
-
 double Lattice::peak() const {
   double greatest = -HUGE_VAL;
   for (const auto& [point, node] : nodes) greatest = std::max(greatest, node.log_density);
   return greatest;
 }
 
-void Lattice::extend(const std::vector<Point>& points, HyperDensity& density) {
+void Lattice::extend(const std::vector<Point>& points, HyperDensity& density, bool with_gradients) {
   std::vector<HyperNode*> places;
   std::vector<Vector> thetas;
   for (const Point& point : points) {
@@ -84,7 +84,7 @@ void Lattice::extend(const std::vector<Point>& points, HyperDensity& density) {
     places.push_back(&place->second);
     thetas.emplace_back(centre + axes.lazyProduct(Eigen::VectorXi::Map(point.data(), size()).cast<double>()));
   }
-  std::vector<HyperNode> found = density.at_each(thetas);
+  std::vector<HyperNode> found = density.at_each(thetas, with_gradients);
   for (std::size_t i = 0; i < places.size(); ++i) *places[i] = std::move(found[i]);
 }
 
@@ -100,7 +100,7 @@ Lattice centred_lattice(HyperDensity& density, Vector start) {
     std::vector<Lattice::Point> star;
     for (Index i = 0; i < lattice.size(); ++i)
       star.insert(star.end(), {Lattice::moved(lattice.origin(), i, 1), Lattice::moved(lattice.origin(), i, -1)});
-    lattice.extend(star, density);
+    lattice.extend(star, density, lattice.size() > 1);
 
     const LocalShape shape(lattice);
     const Matrix hessian = map_eigenvalues(

@@ -28,8 +28,11 @@ struct Lattice {
   }
 
   // Evaluates those that are new.
-  void extend(const std::vector<Point>& points, HyperDensity& density);
+  void extend(const std::vector<Point>& points, HyperDensity& density, bool with_gradients = false);
 };
+
+// Moves θ near the mode, by BFGS on the gradient alone. Returns its estimate of the negative Hessian.
+Matrix approach_by_gradient(HyperDensity& density, Vector& theta);
 
 // Finds the mode. The result has that point, and its neighbours along each axis.
 Lattice centred_lattice(HyperDensity& density, Vector start);

@@ -7,26 +7,16 @@
 namespace bayeslogit {
 
 Transport::Transport(const MultilevelProblem& problem, const Hyperprior& hyperprior, const ConditionalFit& typical)
-    : problem_(problem),
-      hyperprior_(hyperprior),
-      precision_(typical.covariance->precision()),
-      linear_(precision_ * typical.mean) {
-  add_level_precisions(problem.rows.ranges(), typical.covariances, -1, precision_);
-}
+    : problem_(problem), hyperprior_(hyperprior), surrogate_(problem, typical) {}
 
 std::optional<Transport::Frame> Transport::frame(const Vector& theta) const {
   const Covariances covariances = hyperprior_.covariances(theta);
-  for (const Matrix& covariance : covariances) {
-    if (!Cholesky::of(covariance)) return std::nullopt;
-  }
-  BlockedPrecision precision = precision_;
-  add_level_precisions(problem_.rows.ranges(), covariances, 1, precision);
-  const SharedBlockedCovariance covariance = std::move(precision).blocked_factor(Context::serial());
-  if (!covariance) return std::nullopt;
-  return Frame{theta, std::make_shared<ConditionalPosterior>(problem_, covariances), covariance,
-               covariance->whiten_gradient(linear_),
+  std::optional<Surrogate::Fit> fit = surrogate_.at(covariances);
+  if (!fit) return std::nullopt;
+  return Frame{theta, std::make_shared<ConditionalPosterior>(problem_, covariances), fit->covariance,
+               std::move(fit->shift),
                hyperprior_.log_density(theta) +
-                   (static_cast<double>(size()) * log_two_pi - covariance->log_det_precision()) / 2};
+                   (static_cast<double>(size()) * log_two_pi - fit->covariance->log_det_precision()) / 2};
 }
 
 Transport::Point Transport::point(const Frame& frame, Vector z) {

@@ -2,12 +2,13 @@
 
 #include "bayeslogit/math/random.hpp"
 #include "bayeslogit/multilevel/nested_approximation.hpp"
+#include "bayeslogit/multilevel/surrogate.hpp"
 
 namespace bayeslogit {
 
 // The coordinates in which a multilevel posterior is sampled.
 //
-// An approximation has replaced the likelihood by a Gaussian factor. Holding that factor fixed gives a Gaussian
+// The surrogate of an approximation gives a Gaussian
 // N(μ(θ), (LLᵀ)⁻¹) over the weights for every θ, and the sampler moves z = Lᵀ(w − μ). Then z is nearly standard normal
 // and nearly independent of θ, whether the data say much about each level or little. The exact density is
 //
@@ -40,13 +41,12 @@ class Transport {
   // helps least: when the levels' posteriors are far from Gaussian (Yu and Meng 2011).
   Vector step_given_weights(Vector theta, const Vector& weights, Random& random) const;
 
-  Index size() const { return linear_.size(); }
+  Index size() const { return surrogate_.size(); }
 
  private:
   const MultilevelProblem& problem_;
   const Hyperprior& hyperprior_;
-  BlockedPrecision precision_;  // A, without the levels' priors
-  Vector linear_;               // Aμ
+  Surrogate surrogate_;
 };
 
 struct Move {

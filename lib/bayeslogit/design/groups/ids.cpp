@@ -1,4 +1,4 @@
-#include "bayeslogit/design/ids.hpp"
+#include "bayeslogit/design/groups/ids.hpp"
 
 #include <algorithm>
 #include <cmath>
