@@ -26,13 +26,17 @@ RefitSummary summary_of(const Study& study, Method method, Fit& fit, Notes& note
         message("sampling fell short of its target for {}: its log evidence has a standard error of {:.2g}.",
                 printable(study.name), fit.sampling->log_evidence_se));
   }
+  // With group terms a check has some noise, and a second one should not contradict the first.
+  if (matches_saved && model.posterior.groups && model.record && model.record->check) {
+    fit.checks->laplace = *model.record->check;
+    if (method == Method::corrected) fit.checks->refined = model.record->refined_check;
+  }
   return {study.name,
           method,
           fit.posterior.gaussian.size() + Hyperprior(model.prior.groups).size(),
           study.data.totals,
           matches_saved ? *model.log_evidence : fit.log_evidence,
           model.prior.is_learned(),
-
           std::move(*fit.checks)};
 }
 

@@ -306,10 +306,12 @@ void warn_of_prior(Findings& findings) {
   if (best.curve.factors.empty()) return;
   const auto peak = std::ranges::max_element(best.curve.log_evidence);
   if (const double gain = *peak - best.curve.at(1); gain > std::log(20)) {
+    const Message remedy = findings.study.model.posterior.groups
+                               ? message("you can set the priors of the weights and sds with {}", option::prior)
+                               : message("{} finds its scale", option::prior_scale("learn"));
     findings.warnings.push_back(
-        message("the data favour a {} prior than this one, by {:.1f} in log evidence; {} finds its scale.",
-                best.curve.factors[peak - best.curve.log_evidence.begin()] > 1 ? "wider" : "narrower", gain,
-                option::prior_scale("learn")));
+        message("the data favour a {} prior than this one, by {:.1f} in log evidence; {}.",
+                best.curve.factors[peak - best.curve.log_evidence.begin()] > 1 ? "wider" : "narrower", gain, remedy));
   }
   for (const double factor : {0.5, 2.0}) {
     for (std::size_t i = 1; i < findings.models.size(); ++i) {

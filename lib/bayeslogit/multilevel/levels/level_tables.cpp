@@ -12,7 +12,7 @@ bool LevelTables::index(Index term_levels, Index effects) {
     return false;
   starts = {0};
   for (Index k = 0; k < count(); ++k) {
-    if (levels[k] < 0 || levels[k] >= term_levels || sides[k] < 2 || sides[k] > 4096) return false;
+    if (levels[k] < 0 || levels[k] >= term_levels || sides[k] < 3 || sides[k] > 4096) return false;
     if (!(Matrix::Map(&frames(effects, k), effects, effects).diagonal().minCoeff() > 0)) return false;
     starts.push_back(starts.back() + static_cast<Index>(std::pow(sides[k], effects)));
     if (starts.back() > std::ssize(marginal) ||
@@ -56,15 +56,26 @@ Matrix LevelTable::middles() const {
   return all;
 }
 
-Index LevelTable::nearest_cell(const Vector& s) const {
+// The nearest inner cell's value, and along each axis the parabola through its neighbours'.
+double LevelTable::interpolate(const Vector& values, const Vector& s) const {
   Vector x = s - centre_;
+  for (Index i = 0; i < x.size(); ++i)
+    x[i] = (x[i] - edges_.row(i).head(i).dot(x.head(i))) / edges_(i, i);  // the edges are a lower triangle
+  const auto last = static_cast<double>(side_ - 1);
   Index cell = 0;
   for (Index i = 0, stride = 1; i < x.size(); ++i, stride *= side_) {
-    x[i] = (x[i] - edges_.row(i).head(i).dot(x.head(i))) / edges_(i, i);  // the edges are a lower triangle
-    const auto last = static_cast<double>(side_ - 1);
-    cell += stride * std::lround(std::clamp(x[i] + last / 2, 0.0, last));
+    const double place = std::clamp(x[i] + last / 2, 0.0, last);
+    const Index nearest = std::clamp<Index>(std::lround(place), 1, side_ - 2);
+    cell += stride * nearest;
+    x[i] = place - static_cast<double>(nearest);
   }
-  return cell;
+  double value = values[cell];
+  for (Index i = 0, stride = 1; i < x.size(); ++i, stride *= side_) {
+    const double above = values[cell + stride];
+    const double below = values[cell - stride];
+    value += x[i] * (above - below + x[i] * (above - 2 * values[cell] + below)) / 2;
+  }
+  return value;
 }
 
 // Each cell is spread evenly over its own width along z. The changes of that density are gathered on a fine grid, and

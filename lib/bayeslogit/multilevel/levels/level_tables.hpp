@@ -41,7 +41,8 @@ class LevelTable {
   Matrix middles() const;
   // Offsets are in cells, from −½ to ½.
   void place(Index cell, const Vector& offsets, Vector& s) const;
-  Index nearest_cell(const Vector& s) const;
+  // Of one value for each cell. Beyond the grid it stays level.
+  double interpolate(const Vector& values, const Vector& s) const;
 
   // The quantiles of zᵀs less its mean, at these ascending probabilities. Returns the variance.
   double quantiles(const Vector& z, std::span<const double> probabilities, std::span<double> out) const;

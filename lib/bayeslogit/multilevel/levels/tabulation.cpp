@@ -25,6 +25,16 @@ Vector log_normal_kernel(const Matrix& points, const Matrix& precision) {
   return points.lazyProduct(precision).cwiseProduct(points).rowwise().sum() / -2;
 }
 
+// The posterior variance of a random intercept's variance, over the square of its mean. It is 0 for a term with slopes.
+double relative_variance_of_finest(const GroupPosterior& posterior) {
+  const auto term = posterior.finest_term();
+  if (posterior.ranges[term].effects > 1) return 0;
+  Vector variances(posterior.spreads.cols());
+  for (Index s = 0; s < variances.size(); ++s)
+    variances[s] = covariances_of(posterior.spreads.col(s), posterior.covariances)[term](0, 0);
+  return (variances.array() / variances.mean() - 1).square().mean();
+}
+
 // What earlier batches said of each level, as a function of its effects with the other weights at their new means.
 class EarlierLikelihoods {
  public:
@@ -35,6 +45,8 @@ class EarlierLikelihoods {
         gradient_(carried_.gradient - carried_.negative_hessian * mean),
         offsets_(old_.table_offsets() * (mean(carried.places) - old_.mean)),
         prior_(precision_of(old_.covariances[old_.finest_term()])) {}
+
+  bool has_table(Index level) const { return old_.table_of(level).has_value(); }
 
   void add_at(Index level, const Matrix& points, const Matrix& moves, Vector& log_densities) const {
     const Index effects = points.cols();
@@ -49,11 +61,12 @@ class EarlierLikelihoods {
       return;
     }
     const LevelTable table = old_.table(*k);
-    const Vector priors = log_normal_kernel(table.middles(), prior_);
-    for (Index q = 0; q < points.rows(); ++q) {
-      const Index cell = table.nearest_cell(points.row(q).transpose() + offsets_.segment(*k * effects, effects));
-      log_densities[q] += kept_ * (LevelTable::log_density(table.typical[cell]) - priors[cell]);
-    }
+    Vector log_likelihoods = -log_normal_kernel(table.middles(), prior_);
+    for (Index cell = 0; cell < table.cells(); ++cell)
+      log_likelihoods[cell] += LevelTable::log_density(table.typical[cell]);
+    const Vector offset = offsets_.segment(*k * effects, effects);
+    for (Index q = 0; q < points.rows(); ++q)
+      log_densities[q] += kept_ * table.interpolate(log_likelihoods, points.row(q).transpose() + offset);
   }
 
  private:
@@ -77,7 +90,8 @@ class Tabulator {
         precisions_(level_precisions(*posterior.covariance, problem.rows.finest(),
                                      posterior.covariances[posterior.finest_term()])),
         predictors_(predictors_of(problem.rows, posterior.mean, context)),
-        most_cells_(std::clamp(most_cells_in_all / static_cast<double>(precisions_.cols()), 32.0, 4096.0)) {}
+        most_cells_(std::clamp(most_cells_in_all / static_cast<double>(precisions_.cols()), 32.0, 4096.0)),
+        looseness_(relative_variance_of_finest(posterior)) {}
 
   // The marginals are as yet the typical densities.
   LevelTables of_levels(Index first, Index end) const {
@@ -88,13 +102,22 @@ class Tabulator {
       likelihood.choose(level);
       const Matrix root = conditional_root(prior_, precisions_.col(level));
       const double width = typical_width(root) / problem_.likelihood.row_term_model()->predictor_unit();
-      if (width > 0.4) add_if_skewed(likelihood, level, root, width, found, frames);
+      if (width > 0.4 || must_tabulate(level, root)) add_if_skewed(likelihood, level, root, width, found, frames);
     }
     found.frames = Matrix::Map(frames.data(), effects_ * (effects_ + 1), found.count());
     return found;
   }
 
  private:
+  // An earlier table knows more of the earlier rows than the carried Gaussian does. And an uncertain variance skews a
+  // level too, since the level's mean and variance both grow with it, as far as the prior is what holds the level.
+  bool must_tabulate(Index level, const Matrix& root) const {
+    if (earlier_ && earlier_->has_table(level)) return true;
+    const double prior_share = root(0, 0) * root(0, 0) * prior_(0, 0);
+    const double skew = 3 * posterior_.mean[level * effects_] / root(0, 0) * looseness_ * prior_share * prior_share;
+    return std::abs(skew) > 0.4;
+  }
+
   void add_if_skewed(LevelLikelihood& likelihood, Index level, const Matrix& root, double width, LevelTables& found,
                      std::vector<double>& frames) const {
     const double reach = effects_ == 1 ? 6.5 : effects_ == 2 ? 5 : 4;
@@ -120,7 +143,7 @@ class Tabulator {
     Matrix standard = root.triangularView<Eigen::Lower>().solve(moves.transpose());
     standard.colwise() -= standard.lazyProduct(shares).eval();
     const double skew = standard.lazyProduct(shares.cwiseProduct(standard.colwise().squaredNorm().transpose())).norm();
-    if (0.47 * skew * width < harmless_move) return;
+    if (0.47 * skew * width < harmless_move && !must_tabulate(level, root)) return;
 
     // Spreading a cell's mass over it adds to the variance, which a slightly smaller grid takes back.
     one.frames.bottomRows(effects_ * effects_) /= std::sqrt(1 + spacing * spacing / 12);
@@ -138,6 +161,7 @@ class Tabulator {
   Matrix precisions_;
   Vector predictors_;
   double most_cells_;
+  double looseness_;
 };
 
 // Averages each level's density over draws of t and Σ, which come in antithetic pairs. Many cells mean many levels, and
