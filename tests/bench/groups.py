@@ -16,6 +16,7 @@ TOENAIL = Path(__file__).resolve().parents[2] / "data" / "toenail.csv"
 PEER_SCRIPT = peers.HERE / "peer_groups.R"
 AGAINST_R = ("Work", "Peer", "Its fit", "Ours", "Ratio", "Peak MB", "Our sds", "Its sds")
 AT_SCALE = ("Work", "With groups", "Without", "Ratio", "Peak MB", "sd (true 0.7)")
+AFTER_TRAINING = ("Work", "train", "evidence", "report", "train under cloglog")
 TRUE_SD = 0.7
 
 
@@ -42,9 +43,31 @@ FIXED_EFFECTS = "y ~ x0 + x1 + x2 + x3 + x4"
 WITH_GROUPS = FIXED_EFFECTS + " + (1|a) + (1|b)"
 
 
+def panel_table(work: Workload) -> pl.DataFrame:
+    """People with their own intercept and slope of x0, and a small crossed term for each further count of levels."""
+    rng = np.random.default_rng(work.rows + len(work.levels))
+    values = rng.standard_normal((work.rows, work.numeric))
+    person = np.arange(work.rows) % work.levels[0]
+    intercepts, slopes = rng.standard_normal((2, work.levels[0]))[:, person]
+    latent = intercepts + (0.7 + 0.4 * slopes) * values[:, 0] + rng.logistic(size=work.rows)
+    table = pl.DataFrame(values, schema=[f"x{j}" for j in range(work.numeric)]).with_columns(person=person)
+    for j, count in enumerate(work.levels[1:]):
+        codes = rng.integers(count, size=work.rows)
+        latent += 0.3 * rng.standard_normal(count)[codes]
+        table = table.with_columns(pl.Series(f"t{j}", codes))
+    cuts = [-1.3, 0, 1.3] if work.name == "ratings" else [0.0]
+    return table.with_columns(pl.Series(OUTCOME, np.digitize(latent, cuts)))
+
+
+SLOPES = Workload("slopes", panel_table, rows=1000, numeric=3, intercept=0, levels=(30,))
+TEN_TERMS = replace(SLOPES, name="ten-terms", levels=(20, *[8] * 10))
+RATINGS = replace(SLOPES, name="ratings", rows=30_000, levels=(3000,))
+
+
 def against_r(ours: Ours, tables: Tables, data: Path, formula: str, peer: str, *flags: str) -> None:
     """Ours is the whole command with its checks. The sds are shown and not compared, as the priors differ."""
     groups = ours.summary(data, "-f", formula, *flags)["groups"]
+    groups = [group for group in groups if "|" not in group["name"]][:2]
     run = ours.train(data, "-f", formula, *flags)
     answer = ours.scratch / "peer.json"
     peers.output_of("Rscript", PEER_SCRIPT, peer, data, formula, answer)
@@ -54,6 +77,31 @@ def against_r(ours: Ours, tables: Tables, data: Path, formula: str, peer: str, *
     our_sds = ", ".join(f"{group['mean']:.3f}" for group in groups)
     its_sds = ", ".join(f"{found['sds'][group['name'][3:-1]]:.3f}" for group in groups)
     tables.add(AGAINST_R, data.stem, peer, *speed, f"{run.peak_bytes / 1e6:.0f}", our_sds, its_sds)
+
+
+def study(ours: Ours, tables: Tables, data: Path, formula: str, peer: str, *flags: str) -> None:
+    """Also times the commands that refit the model, and the slowest link."""
+    against_r(ours, tables, data, formula, peer, *flags)
+    runs = [ours.train(data, "-f", formula, *flags), ours.once("evidence", ours.model)]
+    runs.append(ours.once("report", "-m", ours.model, "-o", ours.scratch / "report.html"))
+    runs.append(ours.train(data, "-f", formula, *flags, "--link", "cloglog"))
+    tables.add(AFTER_TRAINING, data.name, *(duration(run.seconds) for run in runs))
+
+
+def slopes(ours: Ours, tables: Tables) -> None:
+    study(ours, tables, SLOPES.file(), "y ~ x0 + x1 + x2 + (x0 + x1 + x2|person)", "glmmTMB")
+
+
+def ten_terms(ours: Ours, tables: Tables) -> None:
+    study(ours, tables, TEN_TERMS.file(), "y ~ x0 + x1" + "".join(f" + (1|t{j})" for j in range(10)), "glmmTMB")
+
+
+def ratings(ours: Ours, tables: Tables) -> None:
+    study(ours, tables, RATINGS.file(), "y ~ x0 + x1 + x2 + (1|person)", "clmm", "--family", "ordinal")
+
+
+def toenail_slopes(ours: Ours, tables: Tables) -> None:
+    study(ours, tables, TOENAIL, "outcome ~ treatment*time + (1 + time|patientID)", "glmmTMB")
 
 
 def verbagg(ours: Ours, tables: Tables) -> None:

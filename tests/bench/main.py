@@ -22,6 +22,8 @@ rows (by default all before out-of-core; the rest need 13 GB of memory or R):
   stan               --method sample and auto against rstanarm's stan_glm, bridge_sampler and loo
   verbagg nested crossed
                      group terms against glmmTMB
+  slopes ten-terms toenail-slopes ratings
+                     ordinary studies against glmmTMB or clmm, and then evidence, report and the cloglog link
   toenail            group terms under --method sample, against rstanarm's stan_glmer
 
 Our time is a whole process, the best of three, or of seven where we are compared with ourselves. A peer's leaves
@@ -41,7 +43,8 @@ from rows import PIMA, ROWS, Bench
 from tables import Tables
 from workloads import CACHE
 
-ON_REQUEST = "out-of-core", "tenfold", "graded", "search", "stan", "verbagg", "nested", "crossed", "toenail"
+WITH_GROUPS = "verbagg", "nested", "crossed", "toenail", "slopes", "ten-terms", "toenail-slopes", "ratings"
+ON_REQUEST = "out-of-core", "tenfold", "graded", "search", "stan", *WITH_GROUPS
 
 
 def parse_arguments() -> argparse.Namespace:

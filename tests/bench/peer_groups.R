@@ -1,4 +1,4 @@
-# The peers of group terms: Rscript peer_groups.R glmmTMB|stan_glmer DATA.csv FORMULA ANSWER.json
+# The peers of group terms: Rscript peer_groups.R glmmTMB|clmm|stan_glmer DATA.csv FORMULA ANSWER.json
 # Only the fit is timed. `Rscript peer_groups.R verbagg DATA.csv` writes lme4's table of that name.
 arguments <- commandArgs(trailingOnly = TRUE)
 if (arguments[1] == "verbagg") {
@@ -15,6 +15,11 @@ if (arguments[1] == "glmmTMB") {
   suppressPackageStartupMessages(library(glmmTMB))
   seconds <- system.time(fit <- glmmTMB(formula, table, binomial))[["elapsed"]]
   variances <- VarCorr(fit)$cond
+} else if (arguments[1] == "clmm") {
+  suppressPackageStartupMessages(library(ordinal))
+  table[[outcome]] <- ordered(table[[outcome]])
+  seconds <- system.time(fit <- clmm(formula, data = table))[["elapsed"]]
+  variances <- VarCorr(fit)
 } else {
   suppressPackageStartupMessages(library(rstanarm))
   cores <- as.integer(system2("nproc", stdout = TRUE))

@@ -176,6 +176,10 @@ ROWS: dict[str, Callable[[Bench], None]] = {
     "ids": lambda bench: groups.ids(bench.ours, bench.tables),
     "verbagg": lambda bench: groups.verbagg(bench.ours, bench.tables),
     "toenail": lambda bench: groups.toenail(bench.ours, bench.tables),
+    "slopes": lambda bench: groups.slopes(bench.ours, bench.tables),
+    "ten-terms": lambda bench: groups.ten_terms(bench.ours, bench.tables),
+    "toenail-slopes": lambda bench: groups.toenail_slopes(bench.ours, bench.tables),
+    "ratings": lambda bench: groups.ratings(bench.ours, bench.tables),
     "nested": lambda bench: groups.nested(bench.ours, bench.tables),
     "crossed": lambda bench: groups.crossed(bench.ours, bench.tables),
 }
