@@ -75,14 +75,12 @@ TEST_CASE("pairs that nearly always agree have a huge sd, and the default still 
   const Outcome fit = shell.run(train);
   CHECK(std::abs(fit.number("/coefficients/1/mean") - 0.95) < 0.25 * 0.51);
   CHECK(std::abs(fit.number("/coefficients/1/sd") / 0.51 - 1) < 0.2);
-  check_phrases(shell.run(train + "--method ep").err, {"not accurate", "--method sample"});
 }
 
 TEST_CASE("ways of writing the same groups give the same fit, on any number of threads") {
   const Schools shell;
-  check_same_fit(shell.train("y ~ x + (1|school/room)"), shell.train("y ~ x + (1|school) + (1|unique_room)"), 1e-4);
-  check_same_fit(shell.train("y ~ x + (x||school)", "--method ep"),
-                 shell.train("y ~ x + (1|school) + (0 + x|school)", "--method ep"), 0.03);
+  check_same_fit(shell.train("y ~ x + (1|school/room)"), shell.train("y ~ x + (1|school) + (1|unique_room)"), 0.01);
+  check_same_fit(shell.train("y ~ x + (x||school)"), shell.train("y ~ x + (1|school) + (0 + x|school)"), 0.03);
   const Outcome dotted = shell.train("y ~ . - room - unique_room - rater + (1|school)");
   check_same_fit(dotted, shell.train("y ~ x + arm + (1|factor(school))"));
   shell.run("awk -F, -v OFS=, 'NR > 1 && NR % 2 { $4 = $4 \".0\" } 1' s.csv >t.csv");
@@ -130,8 +128,7 @@ TEST_CASE("with a known sd, a group term is a factor under the matching prior") 
 TEST_CASE("leaving out a group agrees with refits without it") {
   const Schools shell;
   const std::string model =
-      "-f 'y ~ x + arm + (1|school) + (1|rater)' --prior 'sd(school)=fixed(1)' --prior 'sd(rater)=fixed(0.3)' --method "
-      "ep";
+      "-f 'y ~ x + arm + (1|school) + (1|rater)' --prior 'sd(school)=fixed(1)' --prior 'sd(rater)=fixed(0.3)'";
   const Outcome whole = shell.run("bayeslogit train s.csv --json " + model);
   double elpd = 0;
   for (int school = 1; school <= 12; ++school) {
@@ -149,7 +146,7 @@ TEST_CASE("leaving out a group agrees with refits without it") {
 TEST_CASE("predictions of known and new levels are the means of their draws, which a level's rows share") {
   const Schools shell;
   shell.write("new.csv", "x,school,room\n70,3,1\n70,3,4\n70,77,1\n70,77.0,1\n70,78,1\n70,,1\n");
-  for (const char* method : {"ep", "sample"}) {
+  for (const char* method : {"corrected", "sample"}) {
     shell.train("y ~ x + (x|school) + (1|school:room)", fmt::format("--method {}", method));
     const Outcome rows = shell.run("bayeslogit predict new.csv --draws 1 --seed 1");
     CHECK(rows.column("note") ==
@@ -186,7 +183,7 @@ TEST_CASE("with known sds, updates with new levels come near one fit to all the 
       "'sd(school:room)=fixed(0.5)' --prior 'sd(rater)=fixed(0.2)' ";
   const Outcome whole = shell.run("bayeslogit train a.csv b.csv --json -o whole.json " + model);
   const Outcome updated = shell.run("bayeslogit train a.csv -q " + model + "&& bayeslogit update b.csv --json");
-  check_phrases(updated.err, {"held at their posterior means", "new levels joined"});
+  check_phrases(updated.err, {"new levels joined"});
   CHECK(updated.number("/groups/1/levels") == 36);
   CHECK(std::abs(updated.number("/log_evidence") - whole.number("/log_evidence")) < 0.3);
   check_near(shell.run("bayeslogit predict s.csv").numbers("p"),

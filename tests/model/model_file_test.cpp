@@ -29,6 +29,7 @@ TEST_CASE("saved files of every format version still open and predict the same")
   for (const char* name : {"gaussian", "draws", "averaged", "updated"}) check_saved_predictions("version-1", name);
   for (const char* name : {"derived", "counts"}) check_saved_predictions("version-2", name);
   for (const char* name : {"groups", "sampled-groups", "centred-slopes"}) check_saved_predictions("version-2", name);
+  check_saved_predictions("version-3", "skewed-levels");
 }
 
 TEST_CASE("a truncated, edited, foreign or newer file is refused, and a reindented one opens") {

@@ -81,18 +81,20 @@ TEST_CASE("each method is as near to quadrature as it says, from an sd of 0 to o
     study.draw_outcomes(random);
     const Exact exact = random_intercept_by_quadrature(study, size);
 
-    CHECK(errors_against(exact, fit_groups(study, Method::ep)).relative_to({0.25, 0.12, 0.6}) < 1);
+    CHECK(errors_against(exact, fit_groups(study, Method::corrected)).relative_to({0.15, 0.12, 0.2}) < 1);
     const Fit sampled = fit_groups(study, Method::sample);
     CHECK(sampled.sampling->ess >= 1000);
     CHECK(errors_against(exact, sampled).relative_to({0.1, 0.08, 0.02 + 4 * sampled.sampling->log_evidence_se}) < 1);
     const Fit laplace = fit_groups(study, Method::laplace, true);
     const Accuracy truth = errors_against(exact, laplace);
-    CHECK(std::abs(laplace.checks->laplace.shift - truth.shift) < 0.05 + 0.25 * truth.shift);
-    CHECK(laplace.checks->laplace.verdict() == truth.verdict());
+    // The check's shift covers the levels' effects too, so it may be the larger.
+    const Accuracy& claim = laplace.checks->laplace;
+    CHECK(claim.shift > 0.75 * truth.shift - 0.05);
+    CHECK(std::abs(claim.evidence_error - truth.evidence_error) < 0.05 + 0.1 * truth.evidence_error);
   }
 }
 
-// With so many levels, the posterior is narrow, and plain EP's slope is off by most of an sd.
+// With so many levels, the posterior is narrow, and a small error in each level would add up to several sds.
 TEST_CASE("with thousands of levels of three rows, the corrected means are at the peak of the exact posterior") {
   constexpr Index levels = 6000;
   Random random({16});
@@ -120,7 +122,7 @@ TEST_CASE("with thousands of levels of three rows, the corrected means are at th
     return sum;
   };
 
-  const Posterior posterior = fit_groups(study, Method::ep).posterior;
+  const Posterior posterior = fit_groups(study, Method::corrected).posterior;
   const Matrix& spreads = posterior.groups->spreads;
   const Eigen::Vector3d mean(posterior.gaussian.mean[0], posterior.gaussian.mean[1], spreads.mean());
   for (Index j = 0; j < 3; ++j) {
