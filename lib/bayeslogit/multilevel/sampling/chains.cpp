@@ -158,7 +158,9 @@ void describe(const Traces& traces, SampledGroups& result, const Context& contex
   if (traces.front().thetas.front().size() > 0) posterior.spreads = spreads(Eigen::seqN(0, spreads.rows()), kept);
   const Index each = std::ssize(traces.front().weights);
   if (each == 0) return;
-  const std::vector<Index> joint = thinned(chain_count * each, std::min(joint_draws, chain_count * each / 8 * 8));
+  // The end of a skewed level's interval needs as many draws as there is room for.
+  const Index room = std::min(most_numbers_in_draws / posterior.mean.size(), chain_count * each);
+  const std::vector<Index> joint = thinned(chain_count * each, room / 8 * 8);
   posterior.draws.resize(posterior.mean.size(), std::ssize(joint));
   posterior.spreads_of_draws.resize(spreads.rows(), std::ssize(joint));
   for (Index s = 0; s < std::ssize(joint); ++s) {
