@@ -182,11 +182,10 @@ def test_two_columns_may_name_the_matched_sets(infert):
         seen=pd.Timestamp(2020, 1, 1),
     )
     one = Model(formula="~ induced", strata="stratum", method="laplace").fit(X, y)
-    for settings in (
-        {"formula": "~ induced", "strata": "ward,bed"},
-        {"formula": "~ induced + strata(ward, bed)"},
+    for two in (
+        Model(formula="~ induced", strata="ward,bed", method="laplace").fit(X, y),
+        Model(formula="~ induced + strata(ward, bed)", method="laplace").fit(X, y),
     ):
-        two = Model(**settings, method="laplace").fit(X, y)
         assert_allclose(two.coef_, one.coef_)
         assert_allclose(two.predict_proba(X), one.predict_proba(X))
     with pytest.raises(ValueError, match="divides them into 83 sets"):
