@@ -75,8 +75,7 @@ void note_chains(const SamplingSummary& sampling, Notes& notes) {
         message("the sampler had {}, so it may have missed part of the posterior. Narrow the priors of the sds.",
                 counted(sampling.chains->divergences, "divergence")));
   if (!(sampling.log_evidence_se < largest_useful_se))
-    notes.emplace_back(
-        "the evidence is that of the approximation, since sampling it would take too long for so many levels.");
+    notes.emplace_back("the evidence is that of the approximation, since sampling it precisely would take too long.");
 }
 
 void note_vanishing_sds(const Model& model, std::span<const SpreadEstimate> spreads, Notes& notes) {

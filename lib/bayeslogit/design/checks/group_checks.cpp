@@ -38,8 +38,8 @@ std::vector<LevelCount> outcomes_by_level(const Dataset& data, const GroupColumn
   return counts;
 }
 
-std::optional<Message> note_on_outcomes(const std::string& name, std::span<const LevelCount> counts) {
-  if (std::ranges::all_of(counts, [](const LevelCount& count) { return count.trials <= 1; }))
+std::optional<Message> note_on_outcomes(const std::string& name, std::span<const LevelCount> counts, std::size_t rows) {
+  if (rows <= counts.size() && std::ranges::all_of(counts, [](const LevelCount& count) { return count.trials <= 1; }))
     return message(
         "each level of {} has one row, so the data cannot tell its variation from chance. Its sd rests on its prior, "
         "and it stretches the odds ratios. Leave the term out.",
@@ -142,7 +142,8 @@ void note_awkward_groups(const Dataset& data, std::span<const GroupColumn> colum
       notes.push_back(message(
           "{} has only {} levels, so its sd rests mostly on its prior. With so few, a fixed effect serves as well.",
           quote(name), term.levels()));
-    if (const auto note = note_on_outcomes(name, outcomes_by_level(data, columns[t]))) notes.push_back(*note);
+    if (const auto note = note_on_outcomes(name, outcomes_by_level(data, columns[t]), columns[t].level.size()))
+      notes.push_back(*note);
   }
 }
 
