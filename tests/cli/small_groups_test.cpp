@@ -157,6 +157,27 @@ TEST_CASE("with up to 3,000 pairs, the default fit of every link and of grades a
   }
 }
 
+TEST_CASE("pairs with a correlated slope leave the sds loose, and the default finds their tails as sampling does") {
+  Seeded random(8);
+  std::string csv = "y,x,g\n";
+  for (int g = 0; g < 70; ++g) {
+    const double effect = 2 * random.normal();
+    for (const double x : {random.normal(), random.normal()})
+      csv += fmt::format("{:d},{:.3f},{}\n", random.chance(1 / (1 + std::exp(0.5 - 0.8 * x - effect))), x, g);
+  }
+  const Shell shell;
+  shell.write("pairs.csv", csv);
+  const std::string train = "bayeslogit train pairs.csv -f 'y ~ x + (x|g)' --prior-scale 1.5 --json";
+  const Outcome fit = shell.run(train);
+  const Outcome exact = shell.run(train + " --method sample --no-checks");
+  CHECK(fit.text("/method") == "corrected");
+  for (const std::string at : {"/groups/0/", "/groups/1/", "/groups/2/", "/coefficients/1/"}) {
+    INFO(at);
+    CHECK(std::abs(fit.number(at + "mean") - exact.number(at + "mean")) < 0.2 * exact.number(at + "sd"));
+    CHECK(std::abs(fit.number(at + "sd") / exact.number(at + "sd") - 1) < 0.15);
+  }
+}
+
 TEST_CASE("seven batches learn the sd, and come near one fit to all the rows") {
   Seeded random(5);
   std::vector<double> effects(280);

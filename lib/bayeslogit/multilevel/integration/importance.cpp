@@ -15,11 +15,26 @@ namespace bayeslogit {
 namespace {
 
 using Terms = ThetaRegression::Terms;
-using LogDensityOfTheta = std::function<double(const Vector&)>;
+// Of each θ in a list.
+using LogDensities = std::function<Vector(const std::vector<Vector>&)>;
+
+LogDensities side_by_side(std::function<double(const Vector&)> log_density, const Context& context) {
+  return [log_density = std::move(log_density), &context](const std::vector<Vector>& thetas) {
+    Vector values(std::ssize(thetas));
+    constexpr std::size_t per_job = 16;
+    for_each_index(context.workers(), (thetas.size() + per_job - 1) / per_job, [&](std::size_t job, int worker) {
+      if (worker == 0) context.report("integrating over the groups' sds", 0);
+      for (std::size_t s = job * per_job; s < std::min((job + 1) * per_job, thetas.size()); ++s)
+        values[static_cast<Index>(s)] = log_density(thetas[s]);
+    });
+    return values;
+  };
+}
 
 struct WeightedThetas {
   Matrix thetas;
   Vector log_weights;
+  std::vector<Index> inside{};  // the draws that are valid values of θ, and so were evaluated
 
   Vector shares() const {
     const Vector weights = relative_weights(log_weights);
@@ -36,14 +51,14 @@ struct WeightedThetas {
 // A Student-t over the cube roots, which learns from its draws.
 class AdaptiveProposal {
  public:
-  AdaptiveProposal(const Hyperprior& hyperprior, const Vector& centre, const Matrix& covariance, const Context& context)
-      : hyperprior_(hyperprior), context_(context), mean_(cube_roots_of(hyperprior, centre)) {
+  AdaptiveProposal(const Hyperprior& hyperprior, const Vector& centre, const Matrix& covariance)
+      : hyperprior_(hyperprior), mean_(cube_roots_of(hyperprior, centre)) {
     const Vector slopes = cube_root_slopes(hyperprior, centre);
     covariance_ = slopes.asDiagonal() * covariance * slopes.asDiagonal();
   }
 
   // Small rounds move it until it fits, and then it draws `count`.
-  WeightedThetas sample(const LogDensityOfTheta& log_density, Index count) {
+  WeightedThetas sample(const LogDensities& log_density, Index count) {
     constexpr int most_rounds = 12;
     constexpr Index trial_count = 256;
     double last = 0;
@@ -59,7 +74,7 @@ class AdaptiveProposal {
  private:
   static constexpr double degrees = 12;
 
-  WeightedThetas draw(const LogDensityOfTheta& log_density, Index count) const {
+  WeightedThetas draw(const LogDensities& log_density, Index count) const {
     const Index size = mean_.size();
     const auto dimension = static_cast<double>(size);
     const Cholesky root = Cholesky::of(covariance_).value_or(Cholesky(covariance_.diagonal().cwiseSqrt().asDiagonal()));
@@ -67,20 +82,19 @@ class AdaptiveProposal {
                                 (dimension * std::log(degrees * std::numbers::pi) + root.log_determinant()) / 2;
     const Matrix& points = normal_points(count, size + 1);
     WeightedThetas out{Matrix::Zero(size, count), Vector::Constant(count, -HUGE_VAL)};
-    constexpr Index per_job = 16;
-    for_each_index(context_.workers(), count / per_job, [&](std::size_t job, int worker) {
-      if (worker == 0) context_.report("integrating over the groups' sds", 0);
-      for (Index s = static_cast<Index>(job) * per_job; s < static_cast<Index>(job + 1) * per_job; ++s) {
-        const double chi_squared = 2 * boost::math::gamma_p_inv(degrees / 2, normal_cdf(points(s, size)));
-        const Vector x = points.row(s).head(size) * std::sqrt(degrees / chi_squared);
-        const std::optional<Vector> theta = theta_of_cube_roots(hyperprior_, mean_ + root.times_lower(x));
-        if (!theta) continue;
-        out.thetas.col(s) = *theta;
-        const double log_proposal = log_constant - (degrees + dimension) / 2 * std::log1p(x.squaredNorm() / degrees) +
-                                    cube_root_slopes(hyperprior_, *theta).array().log().sum();
-        if (const double value = log_density(*theta); std::isfinite(value)) out.log_weights[s] = value - log_proposal;
-      }
-    });
+    std::vector<Vector> thetas;
+    for (Index s = 0; s < count; ++s) {
+      const double chi_squared = 2 * boost::math::gamma_p_inv(degrees / 2, normal_cdf(points(s, size)));
+      const Vector x = points.row(s).head(size) * std::sqrt(degrees / chi_squared);
+      const std::optional<Vector> theta = theta_of_cube_roots(hyperprior_, mean_ + root.times_lower(x));
+      if (!theta) continue;
+      out.thetas.col(s) = thetas.emplace_back(*theta);
+      out.inside.push_back(s);
+      out.log_weights[s] = (degrees + dimension) / 2 * std::log1p(x.squaredNorm() / degrees) - log_constant -
+                           cube_root_slopes(hyperprior_, *theta).array().log().sum();
+    }
+    const Vector values = log_density(thetas);
+    out.log_weights(out.inside) += values.array().isFinite().select(values, -HUGE_VAL);
     return out;
   }
 
@@ -100,7 +114,6 @@ class AdaptiveProposal {
   }
 
   const Hyperprior& hyperprior_;
-  const Context& context_;
   Vector mean_;
   Matrix covariance_;
 };
@@ -112,11 +125,11 @@ class ImportanceIntegral {
         surrogate_(surrogate),
         context_(context),
         for_mass_only_(for_mass_only),
-        proposal_(density.hyperprior(), surrogate.centre, surrogate.covariance, context),
+        proposal_(density.hyperprior(), surrogate.centre, surrogate.covariance),
         count_(for_mass_only                                                   ? 512
                : surrogate.has_moments && density.cycles_per_surrogate() > 1e5 ? 2048
                                                                                : 4096),
-        plain_(proposal_.sample(surrogate.log_density, count_)),
+        plain_(proposal_.sample(side_by_side(surrogate.log_density, context), count_)),
         sample_(plain_) {}
 
   HyperIntegral run() {
@@ -131,6 +144,8 @@ class ImportanceIntegral {
     Terms terms = Terms::constant;
     std::optional<ThetaRegression> discrepancy;
     double moved = 0;
+    const bool fits_are_cheap = surrogate_.has_moments && density_.cycles_per_node() < 2e6;
+    const AdaptiveProposal first_proposal = proposal_;
     for (int round = 0; round < 12; ++round) {
       const Index lacking = nodes_for(terms) - std::ssize(nodes_);
       if (moved >= 1) {
@@ -139,6 +154,18 @@ class ImportanceIntegral {
         fit_at_draws(lacking > 0 ? lacking : std::ssize(nodes_));
       }
       moved = reweight(discrepancy.emplace(regress(terms)));
+      const bool is_lost = sample_.effective_count() < 20;
+      // A few loose coordinates have long tails, of which a regression sees too little.
+      const bool needs_tails =
+          !for_mass_only_ && hyperprior.size() <= 4 && discrepancy->errors().relative_to(small) >= 1;
+      if (fits_are_cheap && (is_lost || needs_tails || (moved >= 1 && round >= 3)))
+        return by_fits_alone(first_proposal);
+      if (is_lost) {
+        sample_ = plain_;
+        discrepancy.emplace(regress(Terms::constant));
+        moved = std::max(moved, 1.0);
+        break;
+      }
       if (moved >= 1) continue;
       const auto count = static_cast<double>(nodes_.size());
       const bool has_enough = terms == richest && (count > 60 || 2 * count > affordable);
@@ -156,6 +183,24 @@ class ImportanceIntegral {
   }
 
  private:
+  // Every draw is fitted, so the only error is the sample's noise.
+  HyperIntegral by_fits_alone(AdaptiveProposal proposal) {
+    const auto log_densities = [&](const std::vector<Vector>& thetas) {
+      nodes_ = density_.at_each(thetas, false);
+      Vector values(std::ssize(nodes_));
+      std::ranges::transform(nodes_, values.begin(), &HyperNode::log_density);
+      return values;
+    };
+    const WeightedThetas sample = proposal.sample(log_densities, for_mass_only_ ? 256 : 1024);
+    const double noise = 1 / std::sqrt(sample.effective_count());
+    return {sample.log_mass(),
+            sample.resampled(hyper_draws, 0),
+            std::move(nodes_),
+            sample.log_weights(sample.inside),
+            true,
+            {noise, noise, noise}};
+  }
+
   // Fits where the sample now is. Older nodes stay, to hold the regression down, unless their density is negligible.
   // If that is so of most, the fit behind the surrogate is out of place too.
   void follow_sample(Index count) {
@@ -206,7 +251,7 @@ class ImportanceIntegral {
       const auto log_density = [&](const Vector& theta) {
         return surrogate_.log_density(theta) + discrepancy(theta) + discrepancy.confinement(theta);
       };
-      sample_ = proposal_.sample(log_density, count_);
+      sample_ = proposal_.sample(side_by_side(log_density, context_), count_);
     }
     const auto [means, sds] = moments();
     return ((means - means_before).cwiseAbs() + 2 * (sds - sds_before).cwiseAbs()).cwiseQuotient(sds_before).maxCoeff();

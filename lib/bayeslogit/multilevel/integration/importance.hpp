@@ -2,7 +2,8 @@
 //
 // A cheap surrogate of the density is sampled by adaptive importance sampling. Fits at a few of the draws then show how
 // the density differs from it. That difference is smooth, so it is regressed on a quadratic, and the draws are
-// reweighted by the regression. What the regression leaves gives the error.
+// reweighted by the regression. What the regression leaves gives the error. Where that would not do and fits are cheap,
+// every draw is fitted instead.
 #pragma once
 
 #include "bayeslogit/multilevel/integration/integral.hpp"
