@@ -33,6 +33,8 @@ foreach(source IN LISTS sources)
   add_test(NAME ${name} COMMAND bayeslogit_tests --source-file=*/tests/${name})
   set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
 endforeach()
+# glibc's newlocale leaks its copy of LOCPATH.
+set_tests_properties(api/locale_test.cpp PROPERTIES ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
 
 add_executable(library_example reference/library_example.cpp)
 target_link_libraries(library_example PRIVATE bayeslogit::bayeslogit)
