@@ -33,6 +33,7 @@ foreach(source IN LISTS sources)
   add_test(NAME ${name} COMMAND bayeslogit_tests --source-file=*/tests/${name})
   set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
 endforeach()
+set_tests_properties(multilevel/accuracy_test.cpp PROPERTIES COST 1000)  # the longest starts first
 # glibc's newlocale leaks its copy of LOCPATH.
 set_tests_properties(api/locale_test.cpp PROPERTIES ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
 

@@ -221,7 +221,7 @@ class GroupLadder : public Ladder {
 
 }  // namespace
 
-std::unique_ptr<Ladder> group_ladder(const Problem& problem, Vector start, const FitSettings& settings,
+std::unique_ptr<Ladder> group_ladder(const Problem& problem, const Vector& start, const FitSettings& settings,
                                      const Context& context) {
   return std::make_unique<GroupLadder>(problem, start, settings, context);
 }

@@ -29,7 +29,7 @@ class Ladder : public LaplaceFit {
 // Each begins with the Laplace approximation. The arguments must outlive it.
 std::unique_ptr<Ladder> flat_ladder(const Problem& problem, Start start, const FitSettings& settings,
                                     const Context& context);
-std::unique_ptr<Ladder> group_ladder(const Problem& problem, Vector start, const FitSettings& settings,
+std::unique_ptr<Ladder> group_ladder(const Problem& problem, const Vector& start, const FitSettings& settings,
                                      const Context& context);
 
 // The first method whose errors are within the promise, or else the best that the limits allow.

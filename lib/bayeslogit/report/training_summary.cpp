@@ -58,8 +58,8 @@ std::string method_text(const Training& training) {
   if (model.method == Method::laplace) return "IRLS and the Laplace approximation";
   constexpr std::array steps{"", "a correction", "expectation propagation", "sampling"};
   const bool by_quadrature = model.method == Method::corrected && model.posterior.groups;
-  const std::string text = fmt::format("IRLS and Laplace, then {}",
-                                       by_quadrature ? "quadrature" : steps[static_cast<std::size_t>(model.method)]);
+  std::string text = fmt::format("IRLS and Laplace, then {}",
+                                 by_quadrature ? "quadrature" : steps[static_cast<std::size_t>(model.method)]);
   if (!model.method_was_chosen() || !training.check) return text;
   if (training.check->is_good()) return text + " for more accuracy";
   return fmt::format("{}, since Laplace's check is {}", text, name_of(training.check->verdict()));

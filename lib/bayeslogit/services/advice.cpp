@@ -70,6 +70,7 @@ Method remedy_for(const Model& model, Method method) {
 std::optional<Message> inherited_inaccuracy(const Model& model, const CommandWords& retraining) {
   const std::vector<Batch>& batches = model.training.batches;
   std::vector<double> held;  // the trials in the posterior after each batch
+  held.reserve(batches.size());
   for (const Batch& batch : batches)
     held.push_back((held.empty() ? 0 : held.back() * (1 - batch.forgotten)) + batch.totals.trials);
   double kept = 1;

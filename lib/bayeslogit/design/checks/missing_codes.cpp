@@ -101,8 +101,9 @@ std::vector<std::string> codes_among(std::span<const std::string> values) {
   double least = scale.empty() ? HUGE_VAL : scale.front();
   double greatest = scale.empty() ? -HUGE_VAL : scale.back();
   for (const auto& [x, text] : suspects) greatest = x > greatest && x <= greatest + step ? x : greatest;
-  for (auto suspect = suspects.rbegin(); suspect != suspects.rend(); ++suspect)
-    least = suspect->first < least && suspect->first >= least - step ? suspect->first : least;
+  std::for_each(suspects.rbegin(), suspects.rend(), [&](const auto& suspect) {
+    least = suspect.first < least && suspect.first >= least - step ? suspect.first : least;
+  });
   // 7 and 8 are codes only together with 9, and those only beside a scale such as 1 to 5.
   const bool ends_in_nine = suspects.contains(9) && step == 1 && (least == 0 || least == 1);
   std::vector<std::string> codes;
