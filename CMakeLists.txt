@@ -37,16 +37,16 @@ if(BAYESLOGIT_FUZZ)
 endif()
 
 # Most of a build goes into parsing and instantiating Eigen, so several folders are compiled as one unit, and the local
-# names in a unit must differ. Each further argument lists the folders of one unit, as in "base parallel".
+# names in a unit must differ. Each further argument is a pattern for the folders of one unit, and a file goes
+# into the last that matches.
 function(compile_in_units target root)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${BAYESLOGIT_UNITY} UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   foreach(unit IN LISTS ARGN)
-    string(REPLACE " " "|" folders "${unit}")
     string(MAKE_C_IDENTIFIER "${unit}" name)
     foreach(source IN LISTS sources)
       file(RELATIVE_PATH path ${root} ${source})
-      if(path MATCHES "^(${folders})/")
+      if(path MATCHES "^(${unit})/")
         set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${name})
       endif()
     endforeach()

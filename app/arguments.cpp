@@ -7,9 +7,9 @@
 #include <charconv>
 #include <sstream>
 
-#include "bayeslogit/base/fail.hpp"
-#include "bayeslogit/base/text.hpp"
-#include "bayeslogit/table/number.hpp"
+#include "bayeslogit/data/table/number.hpp"
+#include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit::app {
 namespace {

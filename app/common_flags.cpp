@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 
-#include "bayeslogit/base/fail.hpp"
-#include "bayeslogit/base/text.hpp"
-#include "bayeslogit/model/model_file.hpp"
-#include "bayeslogit/services/advice.hpp"
-#include "bayeslogit/table/number.hpp"
+#include "bayeslogit/analysis/model/model_file.hpp"
+#include "bayeslogit/analysis/services/advice.hpp"
+#include "bayeslogit/data/table/number.hpp"
+#include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit::app {
 

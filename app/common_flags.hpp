@@ -2,8 +2,8 @@
 #pragma once
 
 #include "arguments.hpp"
+#include "bayeslogit/analysis/services/study.hpp"
 #include "bayeslogit/predictive_method.hpp"
-#include "bayeslogit/services/study.hpp"
 #include "console.hpp"
 
 namespace bayeslogit::app {

@@ -7,9 +7,9 @@
 #include <cstdlib>
 #include <system_error>
 
-#include "bayeslogit/base/fail.hpp"
-#include "bayeslogit/base/output_file.hpp"
-#include "bayeslogit/report/flags.hpp"
+#include "bayeslogit/output/flags.hpp"
+#include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/output_file.hpp"
 
 namespace bayeslogit::app {
 namespace {

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "bayeslogit/base/message.hpp"
-#include "bayeslogit/base/stopwatch.hpp"
-#include "bayeslogit/parallel/context.hpp"
+#include "bayeslogit/support/base/message.hpp"
+#include "bayeslogit/support/base/stopwatch.hpp"
+#include "bayeslogit/support/parallel/context.hpp"
 
 namespace bayeslogit::app {
 

@@ -5,9 +5,9 @@
 #include <new>
 
 #include "arguments.hpp"
-#include "bayeslogit/base/fail.hpp"
-#include "bayeslogit/base/text.hpp"
-#include "bayeslogit/report/flags.hpp"
+#include "bayeslogit/output/flags.hpp"
+#include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/text.hpp"
 #include "console.hpp"
 
 namespace bayeslogit::app {

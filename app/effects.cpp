@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "bayeslogit/base/fail.hpp"
-#include "bayeslogit/base/text.hpp"
+#include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/text.hpp"
 #include "question_flags.hpp"
 
 namespace bayeslogit::app {

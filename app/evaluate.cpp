@@ -1,5 +1,5 @@
-#include "bayeslogit/base/fail.hpp"
-#include "bayeslogit/report/evaluation_report.hpp"
+#include "bayeslogit/output/evaluation_report.hpp"
+#include "bayeslogit/support/base/fail.hpp"
 #include "common_flags.hpp"
 
 namespace bayeslogit::app {

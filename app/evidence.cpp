@@ -1,6 +1,6 @@
-#include "bayeslogit/base/fail.hpp"
-#include "bayeslogit/model/model_file.hpp"
-#include "bayeslogit/report/evidence_report.hpp"
+#include "bayeslogit/analysis/model/model_file.hpp"
+#include "bayeslogit/output/evidence_report.hpp"
+#include "bayeslogit/support/base/fail.hpp"
 #include "common_flags.hpp"
 #include "search.hpp"
 

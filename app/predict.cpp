@@ -1,11 +1,11 @@
-#include "bayeslogit/services/predict.hpp"
+#include "bayeslogit/analysis/services/predict.hpp"
 
 #include <unistd.h>
 
 #include <random>
 
-#include "bayeslogit/base/fail.hpp"
-#include "bayeslogit/base/output_file.hpp"
+#include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/output_file.hpp"
 #include "common_flags.hpp"
 
 namespace bayeslogit::app {

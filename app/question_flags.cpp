@@ -1,6 +1,6 @@
 #include "question_flags.hpp"
 
-#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/support/base/fail.hpp"
 
 namespace bayeslogit::app {
 

@@ -1,8 +1,8 @@
 // What effects and risks share.
 #pragma once
 
-#include "bayeslogit/report/effects_report.hpp"
-#include "bayeslogit/services/effects.hpp"
+#include "bayeslogit/analysis/services/effects.hpp"
+#include "bayeslogit/output/effects_report.hpp"
 #include "common_flags.hpp"
 
 namespace bayeslogit::app {

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <filesystem>
-#include "bayeslogit/base/fail.hpp"
-#include "bayeslogit/base/output_file.hpp"
-#include "bayeslogit/base/text.hpp"
-#include "bayeslogit/model/model_file.hpp"
-#include "bayeslogit/report/html/page.hpp"
+#include "bayeslogit/analysis/model/model_file.hpp"
+#include "bayeslogit/output/html/page.hpp"
+#include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/output_file.hpp"
+#include "bayeslogit/support/base/text.hpp"
 #include "common_flags.hpp"
 
 namespace bayeslogit::app {

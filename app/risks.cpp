@@ -1,5 +1,5 @@
-#include "bayeslogit/base/fail.hpp"
-#include "bayeslogit/base/text.hpp"
+#include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/text.hpp"
 #include "question_flags.hpp"
 
 namespace bayeslogit::app {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "bayeslogit/base/fail.hpp"
-#include "bayeslogit/base/output_file.hpp"
-#include "bayeslogit/base/text.hpp"
-#include "bayeslogit/model/model_file.hpp"
-#include "bayeslogit/report/search_report.hpp"
-#include "bayeslogit/services/evidence.hpp"
+#include "bayeslogit/analysis/model/model_file.hpp"
+#include "bayeslogit/analysis/services/evidence.hpp"
+#include "bayeslogit/output/search_report.hpp"
+#include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/output_file.hpp"
+#include "bayeslogit/support/base/text.hpp"
 #include "common_flags.hpp"
 
 namespace bayeslogit::app {

@@ -1,9 +1,9 @@
-#include "bayeslogit/services/summary.hpp"
+#include "bayeslogit/analysis/services/summary.hpp"
 
-#include "bayeslogit/base/fail.hpp"
-#include "bayeslogit/report/coefficient_csv.hpp"
-#include "bayeslogit/report/group_report.hpp"
-#include "bayeslogit/report/training_report.hpp"
+#include "bayeslogit/output/coefficient_csv.hpp"
+#include "bayeslogit/output/group_report.hpp"
+#include "bayeslogit/output/training_report.hpp"
+#include "bayeslogit/support/base/fail.hpp"
 #include "common_flags.hpp"
 
 namespace bayeslogit::app {

@@ -1,15 +1,15 @@
-#include "bayeslogit/services/train.hpp"
+#include "bayeslogit/analysis/services/train.hpp"
 
 #include <algorithm>
 #include <cstdio>
 #include <thread>
 
-#include "bayeslogit/base/control_group.hpp"
-#include "bayeslogit/base/fail.hpp"
-#include "bayeslogit/base/output_file.hpp"
-#include "bayeslogit/base/text.hpp"
-#include "bayeslogit/model/model_file.hpp"
-#include "bayeslogit/report/training_report.hpp"
+#include "bayeslogit/analysis/model/model_file.hpp"
+#include "bayeslogit/output/training_report.hpp"
+#include "bayeslogit/support/base/control_group.hpp"
+#include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/output_file.hpp"
+#include "bayeslogit/support/base/text.hpp"
 #include "common_flags.hpp"
 #include "train.hpp"
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "bayeslogit/parallel/communicator.hpp"
+#include "bayeslogit/support/parallel/communicator.hpp"
 #include "command.hpp"
 
 namespace bayeslogit::app {

@@ -1,14 +1,14 @@
-#include "bayeslogit/services/update.hpp"
+#include "bayeslogit/analysis/services/update.hpp"
 
 #include <filesystem>
 
-#include "bayeslogit/base/fail.hpp"
-#include "bayeslogit/base/output_file.hpp"
-#include "bayeslogit/base/text.hpp"
-#include "bayeslogit/model/model_file.hpp"
-#include "bayeslogit/model/model_lock.hpp"
-#include "bayeslogit/report/evaluation_report.hpp"
-#include "bayeslogit/report/training_report.hpp"
+#include "bayeslogit/analysis/model/model_file.hpp"
+#include "bayeslogit/analysis/model/model_lock.hpp"
+#include "bayeslogit/output/evaluation_report.hpp"
+#include "bayeslogit/output/training_report.hpp"
+#include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/output_file.hpp"
+#include "bayeslogit/support/base/text.hpp"
 #include "common_flags.hpp"
 
 namespace bayeslogit::app {

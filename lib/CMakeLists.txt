@@ -19,8 +19,9 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/*.cpp)
 file(GLOB api_sources CONFIGURE_DEPENDS ${root}/api/*.cpp)
 list(REMOVE_ITEM sources ${api_sources})
 add_library(bayeslogit_library STATIC ${sources})
-compile_in_units(bayeslogit_library ${root} "base parallel table" "math linalg optimize rows likelihood prior"
-                 "inference diagnostics hyper" "multilevel fit" design "model predict" "effects evidence search" services report)
+compile_in_units(bayeslogit_library ${root} support "support/(math|linalg|optimize)" inference
+                 "inference/(rows|likelihood|prior)" "inference/(multilevel|fit)" data/table data/design analysis
+                 "analysis/(model|predict)" analysis/services output output/html)
 set_target_properties(bayeslogit_library PROPERTIES OUTPUT_NAME bayeslogit POSITION_INDEPENDENT_CODE ON
                       CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_compile_features(bayeslogit_library PUBLIC cxx_std_20)
@@ -34,15 +35,15 @@ target_link_libraries(bayeslogit_library
 # Highway's shared library is slow to load, and only its assertions need it.
 target_link_options(bayeslogit_library INTERFACE LINKER:--as-needed)
 
-include(bayeslogit/report/html/embed_templates.cmake)
+include(bayeslogit/output/html/embed_templates.cmake)
 embed_templates(bayeslogit_library)
 
 # The hot loops are compiled apart, since a large unit makes the compiler inline less. A name here that is no file stops
 # the build, so that renaming one cannot slow it unnoticed.
-set(vector_kernels math/column_kernels.cpp math/logistic_kernels.cpp math/product_kernels.cpp
-                   table/csv/decimal_kernels.cpp table/csv/scan.cpp)
+set(vector_kernels support/math/column_kernels.cpp support/math/logistic_kernels.cpp support/math/product_kernels.cpp
+                   data/table/csv/decimal_kernels.cpp data/table/csv/scan.cpp)
 list(TRANSFORM vector_kernels PREPEND ${root}/)
-set(hot_loops ${vector_kernels} ${root}/linalg/products.cpp ${root}/design/encoder.cpp)
+set(hot_loops ${vector_kernels} ${root}/support/linalg/products.cpp ${root}/data/design/encoder.cpp)
 target_sources(bayeslogit_library PRIVATE ${hot_loops})
 set_source_files_properties(${hot_loops} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # The kernels keep vectors in arrays, which scalable vectors do not allow. SSSE3 would add nothing to SSE4.

@@ -3,18 +3,19 @@ find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp harness/*.cpp)
 add_executable(bayeslogit_tests ${sources})
-compile_in_units(bayeslogit_tests ${CMAKE_CURRENT_SOURCE_DIR} "base parallel math table" "linalg likelihood prior fit"
-                 inference multilevel "diagnostics effects search" "design model report" "services reference" api cli support)
-set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+compile_in_units(bayeslogit_tests ${CMAKE_CURRENT_SOURCE_DIR} "support|data" inference "inference/(laplace|sampling|ep)"
+                 "analysis|output|reference" api cli harness)
+set_source_files_properties(harness/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(bayeslogit_tests PRIVATE bayeslogit::bayeslogit)
 target_compile_definitions(bayeslogit_tests PRIVATE PROGRAM="$<TARGET_FILE:bayeslogit>")
 add_dependencies(bayeslogit_tests bayeslogit)
 
 # The tests of the numbers start no other program, so they can run under an emulator.
-file(GLOB_RECURSE numerical CONFIGURE_DEPENDS math/*_test.cpp table/*_test.cpp linalg/*_test.cpp inference/*_test.cpp)
-add_executable(numerical_tests EXCLUDE_FROM_ALL ${numerical} support/main.cpp support/simulated_data.cpp)
+file(GLOB_RECURSE numerical CONFIGURE_DEPENDS support/math/*_test.cpp support/linalg/*_test.cpp data/table/*_test.cpp
+     inference/laplace/*_test.cpp inference/sampling/*_test.cpp inference/ep/*_test.cpp)
+add_executable(numerical_tests EXCLUDE_FROM_ALL ${numerical} harness/main.cpp harness/simulated_data.cpp)
 set_target_properties(numerical_tests PROPERTIES UNITY_BUILD ${BAYESLOGIT_UNITY} UNITY_BUILD_MODE GROUP
                       EXPORT_COMPILE_COMMANDS OFF)  # or clang-tidy would read these files twice
 
@@ -33,7 +34,7 @@ foreach(source IN LISTS sources)
   add_test(NAME ${name} COMMAND bayeslogit_tests --source-file=*/tests/${name})
   set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
 endforeach()
-set_tests_properties(multilevel/accuracy_test.cpp PROPERTIES COST 1000)  # the longest starts first
+set_tests_properties(inference/multilevel/accuracy_test.cpp PROPERTIES COST 1000)  # the longest starts first
 # glibc's newlocale leaks its copy of LOCPATH.
 set_tests_properties(api/locale_test.cpp PROPERTIES ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
 

@@ -1,7 +1,7 @@
 #include <array>
 
-#include "bayeslogit/base/fail.hpp"
-#include "bayeslogit/base/output_file.hpp"
+#include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/output_file.hpp"
 #include "dispatch.hpp"
 #include "manual.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "bayeslogit/base/text.hpp"
+#include "bayeslogit/support/base/text.hpp"
 #include "manual.hpp"
 
 namespace bayeslogit::app {

@@ -6,8 +6,8 @@
 #include <new>
 
 #include "arguments.hpp"
-#include "bayeslogit/base/fail.hpp"
-#include "bayeslogit/report/flags.hpp"
+#include "bayeslogit/output/flags.hpp"
+#include "bayeslogit/support/base/fail.hpp"
 #include "console.hpp"
 #include "dispatch.hpp"
 #include "mpi_communicator.hpp"

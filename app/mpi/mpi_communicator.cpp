@@ -6,7 +6,7 @@
 #include <array>
 #include <climits>
 
-#include "bayeslogit/base/fail.hpp"
+#include "bayeslogit/support/base/fail.hpp"
 
 // MPI's default answer to an error of its own is to end all ranks, so no status is checked here.
 namespace bayeslogit::app {

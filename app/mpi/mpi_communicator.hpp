@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "bayeslogit/error.hpp"
-#include "bayeslogit/parallel/communicator.hpp"
+#include "bayeslogit/support/parallel/communicator.hpp"
 
 namespace bayeslogit::app {
 

@@ -5,8 +5,8 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
-#include "bayeslogit/base/message.hpp"
-#include "bayeslogit/model/model.hpp"
+#include "bayeslogit/analysis/model/model.hpp"
+#include "bayeslogit/support/base/message.hpp"
 
 namespace bayeslogit::python {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "bayeslogit/model/model.hpp"
+#include "bayeslogit/analysis/model/model.hpp"
 
 namespace bayeslogit::python {
 

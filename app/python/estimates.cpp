@@ -1,8 +1,8 @@
 // What a model says without any rows.
-#include "bayeslogit/design/groups/names.hpp"
-#include "bayeslogit/likelihood/binomial.hpp"
-#include "bayeslogit/report/training_report.hpp"
-#include "bayeslogit/services/summary.hpp"
+#include "bayeslogit/analysis/services/summary.hpp"
+#include "bayeslogit/data/design/groups/names.hpp"
+#include "bayeslogit/inference/likelihood/binomial.hpp"
+#include "bayeslogit/output/training_report.hpp"
 #include "binding.hpp"
 #include "comparisons.hpp"
 #include "interruptible.hpp"

@@ -6,7 +6,7 @@
 #include <atomic>
 #include <thread>
 
-#include "bayeslogit/base/stopwatch.hpp"
+#include "bayeslogit/support/base/stopwatch.hpp"
 
 namespace bayeslogit::python {
 namespace {

@@ -1,7 +1,7 @@
 // Work that runs without the GIL.
 #pragma once
 
-#include "bayeslogit/parallel/context.hpp"
+#include "bayeslogit/support/parallel/context.hpp"
 
 namespace bayeslogit::python {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "bayeslogit/design/dataset.hpp"
-#include "bayeslogit/table/frame.hpp"
+#include "bayeslogit/data/design/dataset.hpp"
+#include "bayeslogit/data/table/frame.hpp"
 #include "binding.hpp"
 
 namespace bayeslogit::python {

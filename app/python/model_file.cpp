@@ -1,5 +1,5 @@
 // Models as files and as bytes.
-#include "bayeslogit/model/model_file.hpp"
+#include "bayeslogit/analysis/model/model_file.hpp"
 
 #include "binding.hpp"
 #include "interruptible.hpp"

@@ -1,7 +1,7 @@
 // Effects, risks and Bayes factors. Each answer crosses as the program's JSON, beside the notes.
-#include "bayeslogit/report/effects_report.hpp"
-#include "bayeslogit/report/evidence_report.hpp"
-#include "bayeslogit/services/effects.hpp"
+#include "bayeslogit/analysis/services/effects.hpp"
+#include "bayeslogit/output/effects_report.hpp"
+#include "bayeslogit/output/evidence_report.hpp"
 #include "interruptible.hpp"
 #include "lent_frame.hpp"
 

@@ -1,5 +1,5 @@
 // Predictions for rows.
-#include "bayeslogit/services/predict_frame.hpp"
+#include "bayeslogit/analysis/services/predict_frame.hpp"
 #include "interruptible.hpp"
 #include "lent_frame.hpp"
 

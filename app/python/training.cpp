@@ -1,8 +1,8 @@
 // fit and partial_fit.
-#include "bayeslogit/design/formula/formula.hpp"
-#include "bayeslogit/services/study.hpp"
-#include "bayeslogit/services/train.hpp"
-#include "bayeslogit/services/update.hpp"
+#include "bayeslogit/analysis/services/study.hpp"
+#include "bayeslogit/analysis/services/train.hpp"
+#include "bayeslogit/analysis/services/update.hpp"
+#include "bayeslogit/data/design/formula/formula.hpp"
 #include "interruptible.hpp"
 #include "lent_frame.hpp"
 

@@ -1,6 +1,6 @@
 #include <map>
 
-#include "bayeslogit/effects/options.hpp"
+#include "bayeslogit/analysis/effects/options.hpp"
 #include "binding.hpp"
 
 namespace bayeslogit::python {

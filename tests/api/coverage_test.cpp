@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "bayeslogit/bayeslogit.hpp"
-#include "support/seeded.hpp"
+#include "harness/seeded.hpp"
 
 namespace bayeslogit::testing {
 namespace {

@@ -3,7 +3,7 @@
 #include <locale>
 
 #include "bayeslogit/bayeslogit.hpp"
-#include "support/program.hpp"
+#include "harness/program.hpp"
 
 namespace bayeslogit::testing {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 class GermanLocale {
  public:
   explicit GermanLocale(const Shell& shell) {
-    shell.run("$TESTS/support/german_locale .");
+    shell.run("$TESTS/harness/german_locale .");
     setenv("LOCPATH", shell.path().c_str(), 1);
     std::locale::global(std::locale("de_DE"));
   }

@@ -2,7 +2,7 @@
 #include <numbers>
 
 #include "bayeslogit/bayeslogit.hpp"
-#include "support/program.hpp"
+#include "harness/program.hpp"
 
 namespace bayeslogit::testing {
 namespace {

@@ -7,10 +7,10 @@
 #include <functional>
 #include <span>
 
-#include "bayeslogit/base/stopwatch.hpp"
-#include "bayeslogit/linalg/cholesky.hpp"
-#include "bayeslogit/linalg/feature_block.hpp"
-#include "bayeslogit/math/random.hpp"
+#include "bayeslogit/support/base/stopwatch.hpp"
+#include "bayeslogit/support/linalg/cholesky.hpp"
+#include "bayeslogit/support/linalg/feature_block.hpp"
+#include "bayeslogit/support/math/random.hpp"
 
 namespace {
 

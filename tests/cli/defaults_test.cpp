@@ -7,9 +7,9 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "bayeslogit/diagnostics/accuracy.hpp"
-#include "support/program.hpp"
-#include "support/seeded.hpp"
+#include "bayeslogit/inference/diagnostics/accuracy.hpp"
+#include "harness/program.hpp"
+#include "harness/seeded.hpp"
 
 namespace bayeslogit::testing {
 namespace {

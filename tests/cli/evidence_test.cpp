@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "support/program.hpp"
-#include "support/seeded.hpp"
+#include "harness/program.hpp"
+#include "harness/seeded.hpp"
 
 namespace bayeslogit::testing {
 namespace {

@@ -1,7 +1,7 @@
 // Files as spreadsheets, survey tools and R write them, in both train and predict.
 #include <fmt/format.h>
 
-#include "support/program.hpp"
+#include "harness/program.hpp"
 
 namespace bayeslogit::testing {
 namespace {

@@ -1,12 +1,12 @@
 // The ids of groups and of matched sets, and codes among an outcome's classes.
-#include "bayeslogit/design/groups/ids.hpp"
+#include "bayeslogit/data/design/groups/ids.hpp"
 
 #include <fmt/core.h>
 
 #include <cmath>
 
-#include "support/program.hpp"
-#include "support/seeded.hpp"
+#include "harness/program.hpp"
+#include "harness/seeded.hpp"
 
 namespace bayeslogit::testing {
 namespace {

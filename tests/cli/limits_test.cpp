@@ -1,5 +1,5 @@
 // Each limit, from just inside and just outside.
-#include "support/program.hpp"
+#include "harness/program.hpp"
 
 namespace bayeslogit::testing {
 namespace {

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "support/program.hpp"
-#include "support/seeded.hpp"
+#include "harness/program.hpp"
+#include "harness/seeded.hpp"
 
 namespace bayeslogit::testing {
 namespace {

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "support/program.hpp"
-#include "support/seeded.hpp"
+#include "harness/program.hpp"
+#include "harness/seeded.hpp"
 
 namespace bayeslogit::testing {
 namespace {

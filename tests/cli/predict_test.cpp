@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "support/program.hpp"
+#include "harness/program.hpp"
 
 namespace bayeslogit::testing {
 namespace {

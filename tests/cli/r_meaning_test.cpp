@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 #include <numbers>
 
-#include "bayeslogit/base/text.hpp"
-#include "support/program.hpp"
+#include "bayeslogit/support/base/text.hpp"
+#include "harness/program.hpp"
 
 namespace bayeslogit::testing {
 namespace {

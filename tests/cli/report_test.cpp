@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "bayeslogit/report/html/axis.hpp"
-#include "support/program.hpp"
+#include "bayeslogit/output/html/axis.hpp"
+#include "harness/program.hpp"
 
 namespace bayeslogit::testing {
 namespace {

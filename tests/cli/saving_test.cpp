@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "support/program.hpp"
+#include "harness/program.hpp"
 
 namespace bayeslogit::testing {
 namespace {

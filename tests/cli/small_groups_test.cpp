@@ -7,8 +7,8 @@
 #include <numeric>
 #include <utility>
 
-#include "support/program.hpp"
-#include "support/seeded.hpp"
+#include "harness/program.hpp"
+#include "harness/seeded.hpp"
 
 namespace bayeslogit::testing {
 namespace {

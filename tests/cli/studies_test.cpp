@@ -1,5 +1,5 @@
 #include <cmath>
-#include "support/program.hpp"
+#include "harness/program.hpp"
 
 namespace bayeslogit::testing {
 namespace {

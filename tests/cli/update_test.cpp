@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "support/program.hpp"
+#include "harness/program.hpp"
 
 namespace bayeslogit::testing {
 namespace {
@@ -79,7 +79,8 @@ TEST_CASE("forgetting a share is weighing the old rows by the rest") {
 TEST_CASE("nearly collinear columns keep their digits through new levels and forgetting") {
   const Shell shell;
   shell.run(
-      "awk '{ print $0 \",\" (NR == 1 ? \"g\" : NR % 2 ? \"a\" : \"b\") }' $TESTS/inference/traps/collinear_money.csv "
+      "awk '{ print $0 \",\" (NR == 1 ? \"g\" : NR % 2 ? \"a\" : \"b\") }' "
+      "$TESTS/inference/laplace/traps/collinear_money.csv "
       ">a.csv; sed '2,20s/.$/c/' a.csv >b.csv");
   const std::string train = "bayeslogit train --json --prior 'normal(0,10)' ";
   const Outcome direct = shell.run(train + "b.csv");

@@ -9,5 +9,5 @@ foreach(parser csv formula expression prior model)
 endforeach()
 
 # A checksum would turn away every changed model before its parser saw it.
-set_property(SOURCE ${PROJECT_SOURCE_DIR}/lib/bayeslogit/model/model_file.cpp TARGET_DIRECTORY bayeslogit_library
+set_property(SOURCE ${PROJECT_SOURCE_DIR}/lib/bayeslogit/analysis/model/model_file.cpp TARGET_DIRECTORY bayeslogit_library
              APPEND PROPERTY COMPILE_DEFINITIONS FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)

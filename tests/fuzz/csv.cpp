@@ -1,6 +1,6 @@
 // The input is a file. Its last byte chooses the options, and a newline there leaves them at their defaults.
 #include "features.hpp"
-#include "support/table_contents.hpp"
+#include "harness/table_contents.hpp"
 
 namespace bayeslogit::fuzzing {
 

@@ -1,5 +1,5 @@
 // The input is the text of --subset.
-#include "bayeslogit/design/formula/expression.hpp"
+#include "bayeslogit/data/design/formula/expression.hpp"
 
 #include "features.hpp"
 #include "harness.hpp"

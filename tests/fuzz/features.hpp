@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "bayeslogit/design/dataset.hpp"
+#include "bayeslogit/data/design/dataset.hpp"
 #include "harness.hpp"
 
 namespace bayeslogit::fuzzing {

@@ -8,10 +8,10 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "bayeslogit/base/file.hpp"
-#include "bayeslogit/base/text.hpp"
 #include "bayeslogit/error.hpp"
-#include "bayeslogit/report/flags.hpp"
+#include "bayeslogit/output/flags.hpp"
+#include "bayeslogit/support/base/file.hpp"
+#include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit::fuzzing {
 

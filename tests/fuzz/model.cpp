@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "bayeslogit/model/model_file.hpp"
-#include "bayeslogit/services/predict.hpp"
+#include "bayeslogit/analysis/model/model_file.hpp"
+#include "bayeslogit/analysis/services/predict.hpp"
 #include "harness.hpp"
 
 extern "C" std::size_t LLVMFuzzerMutate(char* bytes, std::size_t size, std::size_t room);

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <sstream>
 
-#include "bayeslogit/services/train.hpp"
+#include "bayeslogit/analysis/services/train.hpp"
 #include "harness.hpp"
 
 namespace bayeslogit::fuzzing {

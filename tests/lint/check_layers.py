@@ -14,27 +14,31 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 LIBRARY = ROOT / "lib" / "bayeslogit"
 MOST_FILES = 28
-INCLUDE = re.compile(r'#include "bayeslogit/(\w+)/')
+INCLUDE = re.compile(r'#include "bayeslogit/(.+)"')
 FLAG_IN_TEXT = re.compile(r'"[^"]*(?<![\w-])--[a-z]{2}')
 
 
 def layers() -> list[str]:
     page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
-    return re.findall(r"^\| `(\w+)/` \|", page, re.MULTILINE)
+    return re.findall(r"^\| `([\w/]+)/` \|", page, re.MULTILINE)
+
+
+def layer_of(path: Path, order: list[str]) -> str | None:
+    return next((str(folder) for folder in path.parents if str(folder) in order), None)
 
 
 def faults_in(source: Path, order: list[str]) -> Iterator[str]:
-    folder = source.relative_to(LIBRARY).parts[0]
-    if source.parent != LIBRARY and folder not in order:
-        yield f"{source}: docs/architecture.md does not list the folder {folder}"
+    folder = layer_of(source.relative_to(LIBRARY), order)
+    if source.parent != LIBRARY and folder is None:
+        yield f"{source}: docs/architecture.md does not list its folder"
         return
     # The public headers at the top include only those of the first folder, which is public too.
-    allowed = order[: order.index(folder) + 1] if folder in order else order[:1]
+    allowed = order[: order.index(folder) + 1] if folder else order[:1]
     for number, line in enumerate(source.read_text(encoding="utf-8").splitlines(), 1):
         included = INCLUDE.match(line)
-        if included and included[1] not in allowed:
+        if included and layer_of(Path(included[1]), order) not in [*allowed, None]:
             yield f"{source}:{number}: {folder} may not include {included[1]}, which comes after it"
-        if "report" not in allowed and FLAG_IN_TEXT.search(line):
+        if "output" not in allowed and FLAG_IN_TEXT.search(line):
             yield f"{source}:{number}: name the flag with an option:: argument, so that each front end can word it"
 
 

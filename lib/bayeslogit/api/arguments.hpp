@@ -1,8 +1,8 @@
 #pragma once
 
-#include "bayeslogit/base/fail.hpp"
-#include "bayeslogit/fit/method.hpp"
-#include "bayeslogit/parallel/context.hpp"
+#include "bayeslogit/inference/fit/method.hpp"
+#include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/parallel/context.hpp"
 #include "bayeslogit/v1/options.hpp"
 
 namespace bayeslogit::api {

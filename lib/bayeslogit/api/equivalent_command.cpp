@@ -1,11 +1,11 @@
 #include "bayeslogit/api/equivalent_command.hpp"
 
-#include "bayeslogit/base/text.hpp"
-#include "bayeslogit/design/outcomes/kind.hpp"
-#include "bayeslogit/fit/method.hpp"
-#include "bayeslogit/likelihood/binomial.hpp"
-#include "bayeslogit/likelihood/links.hpp"
-#include "bayeslogit/table/number.hpp"
+#include "bayeslogit/data/design/outcomes/kind.hpp"
+#include "bayeslogit/data/table/number.hpp"
+#include "bayeslogit/inference/fit/method.hpp"
+#include "bayeslogit/inference/likelihood/binomial.hpp"
+#include "bayeslogit/inference/likelihood/links.hpp"
+#include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit::api {
 

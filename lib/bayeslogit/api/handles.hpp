@@ -1,9 +1,9 @@
 #pragma once
 
 #include <mutex>
-#include "bayeslogit/design/dataset.hpp"
-#include "bayeslogit/predict/scoring_model.hpp"
-#include "bayeslogit/table/frame.hpp"
+#include "bayeslogit/analysis/predict/scoring_model.hpp"
+#include "bayeslogit/data/design/dataset.hpp"
+#include "bayeslogit/data/table/frame.hpp"
 #include "bayeslogit/v1/model.hpp"
 
 namespace bayeslogit::api {

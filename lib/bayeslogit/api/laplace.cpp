@@ -1,11 +1,11 @@
-#include "bayeslogit/inference/laplace.hpp"
+#include "bayeslogit/inference/laplace/laplace.hpp"
 #include <numbers>
 #include "bayeslogit/api/users_density.hpp"
 #include "bayeslogit/api/views.hpp"
-#include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/inference/sampling/importance.hpp"
 #include "bayeslogit/inference/sampling/pareto.hpp"
-#include "bayeslogit/math/random.hpp"
+#include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/math/random.hpp"
 
 namespace bayeslogit::detail {
 namespace {

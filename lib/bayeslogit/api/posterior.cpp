@@ -1,9 +1,9 @@
 #include <algorithm>
+#include "bayeslogit/analysis/services/summary.hpp"
 #include "bayeslogit/api/arguments.hpp"
 #include "bayeslogit/api/handles.hpp"
-#include "bayeslogit/design/groups/names.hpp"
-#include "bayeslogit/report/training_report.hpp"
-#include "bayeslogit/services/summary.hpp"
+#include "bayeslogit/data/design/groups/names.hpp"
+#include "bayeslogit/output/training_report.hpp"
 
 namespace bayeslogit::api {
 

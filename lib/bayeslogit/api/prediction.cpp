@@ -1,10 +1,10 @@
 #include <algorithm>
+#include "bayeslogit/analysis/predict/plain_row_scorer.hpp"
+#include "bayeslogit/analysis/services/predict.hpp"
+#include "bayeslogit/analysis/services/predict_frame.hpp"
 #include "bayeslogit/api/arguments.hpp"
 #include "bayeslogit/api/handles.hpp"
-#include "bayeslogit/base/text.hpp"
-#include "bayeslogit/predict/plain_row_scorer.hpp"
-#include "bayeslogit/services/predict.hpp"
-#include "bayeslogit/services/predict_frame.hpp"
+#include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit::api {
 

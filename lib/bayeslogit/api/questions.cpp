@@ -1,7 +1,7 @@
+#include "bayeslogit/analysis/services/effects.hpp"
+#include "bayeslogit/analysis/services/evidence.hpp"
 #include "bayeslogit/api/arguments.hpp"
 #include "bayeslogit/api/handles.hpp"
-#include "bayeslogit/services/effects.hpp"
-#include "bayeslogit/services/evidence.hpp"
 
 namespace bayeslogit::api {
 

@@ -1,16 +1,16 @@
 #include <algorithm>
 
+#include "bayeslogit/analysis/predict/predictive.hpp"
 #include "bayeslogit/api/arguments.hpp"
 #include "bayeslogit/api/views.hpp"
-#include "bayeslogit/base/fail.hpp"
-#include "bayeslogit/design/coordinates.hpp"
-#include "bayeslogit/design/priors/settings.hpp"
-#include "bayeslogit/fit/fit.hpp"
-#include "bayeslogit/likelihood/links.hpp"
-#include "bayeslogit/math/normal.hpp"
-#include "bayeslogit/parallel/loops.hpp"
-#include "bayeslogit/predict/predictive.hpp"
-#include "bayeslogit/rows/matrix_rows.hpp"
+#include "bayeslogit/data/design/coordinates.hpp"
+#include "bayeslogit/data/design/priors/settings.hpp"
+#include "bayeslogit/inference/fit/fit.hpp"
+#include "bayeslogit/inference/likelihood/links.hpp"
+#include "bayeslogit/inference/rows/matrix_rows.hpp"
+#include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/math/normal.hpp"
+#include "bayeslogit/support/parallel/loops.hpp"
 
 namespace bayeslogit::detail {
 namespace {

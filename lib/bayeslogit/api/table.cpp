@@ -3,8 +3,8 @@
 #include <unordered_map>
 #include "bayeslogit/api/arguments.hpp"
 #include "bayeslogit/api/handles.hpp"
-#include "bayeslogit/base/text.hpp"
-#include "bayeslogit/table/csv/table_file.hpp"
+#include "bayeslogit/data/table/csv/table_file.hpp"
+#include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit::api {
 

@@ -1,12 +1,12 @@
 #include <filesystem>
+#include "bayeslogit/analysis/model/model_file.hpp"
+#include "bayeslogit/analysis/services/train.hpp"
+#include "bayeslogit/analysis/services/update.hpp"
 #include "bayeslogit/api/arguments.hpp"
 #include "bayeslogit/api/equivalent_command.hpp"
 #include "bayeslogit/api/handles.hpp"
-#include "bayeslogit/base/output_file.hpp"
-#include "bayeslogit/base/text.hpp"
-#include "bayeslogit/model/model_file.hpp"
-#include "bayeslogit/services/train.hpp"
-#include "bayeslogit/services/update.hpp"
+#include "bayeslogit/support/base/output_file.hpp"
+#include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit::api {
 

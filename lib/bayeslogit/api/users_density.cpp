@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include "bayeslogit/base/fail.hpp"
-#include "bayeslogit/linalg/cholesky.hpp"
+#include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/linalg/cholesky.hpp"
 
 namespace bayeslogit::detail {
 

@@ -2,7 +2,7 @@
 
 #include <functional>
 #include "bayeslogit/api/views.hpp"
-#include "bayeslogit/optimize/log_density.hpp"
+#include "bayeslogit/support/optimize/log_density.hpp"
 
 namespace bayeslogit::detail {
 

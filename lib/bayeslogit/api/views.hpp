@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bayeslogit/boundary.hpp"
-#include "bayeslogit/math/matrix.hpp"
+#include "bayeslogit/support/math/matrix.hpp"
 
 namespace bayeslogit::detail {
 

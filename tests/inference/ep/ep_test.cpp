@@ -3,8 +3,8 @@
 #include <doctest/doctest.h>
 
 #include "bayeslogit/error.hpp"
-#include "bayeslogit/likelihood/logit_tilt.hpp"
-#include "support/simulated_data.hpp"
+#include "bayeslogit/inference/likelihood/logit_tilt.hpp"
+#include "harness/simulated_data.hpp"
 
 namespace bayeslogit::simulated {
 namespace {

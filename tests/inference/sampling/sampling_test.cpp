@@ -10,7 +10,7 @@
 #include "bayeslogit/inference/sampling/importance.hpp"
 #include "bayeslogit/inference/sampling/pareto.hpp"
 #include "bayeslogit/inference/sampling/smc.hpp"
-#include "support/simulated_data.hpp"
+#include "harness/simulated_data.hpp"
 
 namespace bayeslogit::simulated {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <memory>
 
-#include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/inference/ep/sites.hpp"
+#include "bayeslogit/support/base/fail.hpp"
 
 namespace bayeslogit {
 namespace {

@@ -8,9 +8,9 @@
 // A row of m trials is m equal sites, events and non-events apart, so aggregating rows changes nothing.
 #pragma once
 
-#include "bayeslogit/inference/cavity.hpp"
-#include "bayeslogit/inference/laplace.hpp"
-#include "bayeslogit/inference/problem.hpp"
+#include "bayeslogit/inference/laplace/cavity.hpp"
+#include "bayeslogit/inference/laplace/laplace.hpp"
+#include "bayeslogit/inference/laplace/problem.hpp"
 
 namespace bayeslogit {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <span>
 #include <vector>
-#include "bayeslogit/inference/cavity.hpp"
-#include "bayeslogit/likelihood/binomial.hpp"
+#include "bayeslogit/inference/laplace/cavity.hpp"
+#include "bayeslogit/inference/likelihood/binomial.hpp"
 
 namespace bayeslogit {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include "bayeslogit/math/normal.hpp"
+#include "bayeslogit/support/math/normal.hpp"
 
 namespace bayeslogit {
 namespace {

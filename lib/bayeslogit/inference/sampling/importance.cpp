@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "bayeslogit/base/fail.hpp"
 #include "bayeslogit/inference/sampling/pareto.hpp"
-#include "bayeslogit/parallel/loops.hpp"
+#include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/parallel/loops.hpp"
 
 namespace bayeslogit {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bayeslogit/math/matrix.hpp"
+#include "bayeslogit/support/math/matrix.hpp"
 
 namespace bayeslogit {
 

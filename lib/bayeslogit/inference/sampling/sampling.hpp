@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include <optional>
-#include "bayeslogit/inference/problem.hpp"
+#include "bayeslogit/inference/laplace/problem.hpp"
 
 namespace bayeslogit {
 

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "bayeslogit/inference/sampling/sampling.hpp"
-#include "bayeslogit/math/random.hpp"
+#include "bayeslogit/support/math/random.hpp"
 
 namespace bayeslogit {
 

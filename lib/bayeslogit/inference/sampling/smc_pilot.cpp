@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "bayeslogit/inference/sampling/importance.hpp"
-#include "bayeslogit/parallel/loops.hpp"
+#include "bayeslogit/support/parallel/loops.hpp"
 
 namespace bayeslogit {
 namespace {

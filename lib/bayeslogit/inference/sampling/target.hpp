@@ -4,8 +4,8 @@
 
 #include <array>
 
-#include "bayeslogit/inference/problem.hpp"
-#include "bayeslogit/math/random.hpp"
+#include "bayeslogit/inference/laplace/problem.hpp"
+#include "bayeslogit/support/math/random.hpp"
 
 namespace bayeslogit {
 

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include "bayeslogit/analysis/effects/average_risk.hpp"
+#include "bayeslogit/analysis/effects/column_editor.hpp"
+#include "bayeslogit/analysis/effects/row_sample.hpp"
+#include "bayeslogit/analysis/effects/weight_draws.hpp"
+
+namespace bayeslogit {
+
+// The sums behind R(w) of average_risk.hpp, for some questions.
+class Averager {
+ public:
+  Averager(const Dataset& data, const Subgroups& subgroups, const WeightDraws& draws, bool population,
+           std::vector<const RiskQuestion*> questions);
+
+  // A column for each of `count` draws from `start` on, and a row for each question, scenario, class and subgroup, the
+  // last varying fastest. It is over all rows if `sample` is null.
+  Matrix operator()(const RowSample* sample, Index start, Index count, const Context& context) const;
+
+ private:
+  struct Scratch;
+
+  void sum_block(const TableBlock& table, Index first, Index draws, Scratch& scratch) const;
+  void add_probabilities(Index draw, Scratch& scratch, double* sums) const;
+  void add_class_probabilities(Index draw, const RowValues& variances, Scratch& scratch, double* sums) const;
+  void add_weighted(const double* probabilities, const Scratch& scratch, double* sums) const;
+
+  const Dataset& data_;
+  const Subgroups& subgroups_;
+  Encoder encoder_;
+  GroupEncoder group_encoder_;
+  const WeightDraws& draws_;
+  bool population_;
+  std::vector<const RiskQuestion*> questions_;
+  std::vector<std::unique_ptr<const ColumnEditor>> editors_;  // null for a question without edits
+  Index cells_;                                               // classes × subgroups
+  Index scenarios_ = 0;
+};
+
+}  // namespace bayeslogit

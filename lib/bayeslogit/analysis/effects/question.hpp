@@ -1,0 +1,19 @@
+#pragma once
+
+#include "bayeslogit/analysis/effects/effects.hpp"
+
+namespace bayeslogit {
+
+// What the user typed to effects and risks, read against a model. Each function fails with the reason if it makes no
+// sense.
+
+// Each is COLUMN, COLUMN=STEP, COLUMN=LEVEL or COLUMN=FROM..TO.
+std::vector<Move> parse_moves(const Encoding& encoding, std::span<const std::string> typed);
+
+// Each is COLUMN=V1,V2.
+std::vector<Assignment> parse_assignments(const Encoding& encoding, std::span<const std::string> typed);
+
+// Each is a list of COLUMN, factor(COLUMN) and bins(COLUMN, CUT...). The model need not use those columns.
+std::vector<Division> parse_divisions(const Encoding& encoding, std::span<const std::string> typed);
+
+}  // namespace bayeslogit

@@ -1,0 +1,77 @@
+#include "bayeslogit/analysis/effects/weight_draws.hpp"
+
+#include <Eigen/Cholesky>
+#include <algorithm>
+
+#include "bayeslogit/inference/likelihood/threshold_order.hpp"
+
+namespace bayeslogit {
+
+namespace {
+
+void add_new_levels(const Encoding& encoding, Index spare_levels, Stream stream, WeightDraws& draws) {
+  std::vector<LevelRange> wider;
+  Index size = 0;
+  for (const GroupTerm& term : encoding.groups)
+    size = wider.emplace_back(LevelRange{size, term.levels() + spare_levels, term.effects()}).end();
+  if (size == draws.first_fixed) return;
+  const Index fixed = draws.weights.rows() - draws.first_fixed;
+  Matrix weights = Matrix::Zero(size + fixed, draws.weights.cols());
+  weights.bottomRows(fixed) = draws.weights.bottomRows(fixed);
+  for (std::size_t t = 0; t < wider.size(); ++t) {
+    const LevelRange& known = draws.ranges[t];
+    weights.middleRows(wider[t].start, known.size()) = draws.weights.middleRows(known.start, known.size());
+    for (Index s = 0; s < draws.count(); ++s) {
+      Random random(stream / t / s);
+      const Matrix root = draws.covariances[s][t].llt().matrixL();
+      const Matrix effects = root.lazyProduct(random.normals(known.effects, wider[t].levels - known.levels));
+      std::copy_n(effects.data(), effects.size(), weights.col(s).data() + wider[t].first_of(known.levels));
+    }
+  }
+  draws.weights = std::move(weights);
+  draws.first_fixed = size;
+  draws.ranges = std::move(wider);
+}
+
+}  // namespace
+
+WeightDraws::WeightDraws(const Encoding& encoding, const Posterior& posterior, Index most, Index spare_levels,
+                         Stream stream, const Context& context) {
+  const GroupPosterior* groups = posterior.groups.get();
+  const Index size = groups ? groups->mean.size() : posterior.gaussian.size();
+  const Index wanted = size > 256 ? std::min<Index>(most, 1'000) : most;
+  const Index thresholds = posterior.has_draws() ? 0 : Layout(encoding).shape.thresholds;
+  if (groups) {
+    constexpr Index most_numbers = 40'000'000;
+    GroupPosterior::Draws drawn =
+        groups->draw(std::clamp(most_numbers / size, std::min<Index>(wanted, 40), wanted), stream.key, context);
+    weights = std::move(drawn.weights);
+    // The draws' own mean is known, so they are centred on it.
+    weights.colwise() += (groups->mean - weights.rowwise().mean()).eval();
+    keep_thresholds_in_order(weights, groups->mean, thresholds);
+    weights.conservativeResize(size, weights.cols() + 1);
+    weights.col(count()) = groups->mean;
+    for (Index s = 0; s < count(); ++s)
+      covariances.push_back(covariances_of(drawn.spreads.col(s), groups->covariances));
+    covariances.push_back(groups->covariances);
+    first_fixed = groups->group_size();
+    ranges = groups->ranges;
+    add_new_levels(encoding, spare_levels, stream / 1, *this);
+    return;
+  }
+  const Index draws = posterior.has_draws() ? std::min(wanted, posterior.draws.cols()) : wanted;
+  weights.resize(size, draws + 1);
+  if (posterior.has_draws()) {
+    weights.leftCols(draws) = posterior.draws.leftCols(draws);
+    weights.col(draws) = weights.leftCols(draws).rowwise().mean();
+    return;
+  }
+  const Matrix departures =
+      posterior.gaussian.covariance->colour_each(Random(stream).normals(size, draws / 2), context);
+  weights.colwise() = posterior.gaussian.mean;
+  weights.leftCols(draws / 2) += departures;
+  weights.middleCols(draws / 2, draws / 2) -= departures;
+  keep_thresholds_in_order(weights, posterior.gaussian.mean, thresholds);
+}
+
+}  // namespace bayeslogit

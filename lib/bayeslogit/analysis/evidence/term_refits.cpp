@@ -1,0 +1,141 @@
+#include "bayeslogit/analysis/evidence/term_refits.hpp"
+
+#include <cmath>
+
+#include <numeric>
+
+#include "bayeslogit/analysis/evidence/group_widths.hpp"
+#include "bayeslogit/inference/diagnostics/expansion.hpp"
+#include "bayeslogit/inference/diagnostics/leave_one_out.hpp"
+#include "bayeslogit/inference/laplace/irls.hpp"
+#include "bayeslogit/inference/laplace/mode_search.hpp"
+#include "bayeslogit/inference/laplace/quasi_newton.hpp"
+#include "bayeslogit/inference/laplace/warm_start.hpp"
+#include "bayeslogit/inference/multilevel/group_posterior.hpp"
+#include "bayeslogit/support/linalg/products.hpp"
+
+namespace bayeslogit {
+namespace {
+
+// Over 1,085 terms of nine simulated tables, no prediction that passed was off by more than 0.004 nats.
+constexpr double most_doubt = 0.005;
+// With many nearly separated columns the whole model is beyond these, and predictions were off by up to 0.06.
+constexpr double most_whole_error = 0.2;
+constexpr double most_whole_squared_move = 1;  // in posterior sds
+
+// The shortcuts work on M × M matrices instead of the rows.
+bool shortcuts_pay(const RowSource& rows) {
+  const Shape shape = rows.shape();
+  return is_large(rows) && static_cast<double>(rows.row_count()) * hessian_cost(shape) >
+                               std::pow(static_cast<double>(shape.size()), 3) / 4;
+}
+
+// `sources` says where the problem's weights stand among those of `whole`.
+Approximation laplace_near(const Problem& problem, const Gaussian& whole, Places sources, const Context& context) {
+  std::vector<Index> all(whole.size());
+  std::iota(all.begin(), all.end(), 0);
+  WarmStart start = WarmStart::from(whole, all, sources, context);
+  const LogPosterior posterior(problem, context);
+  if (!start.converge(posterior, 0)) return laplace_posterior(problem, whole.mean(sources), context);
+  return laplace_approximation(posterior, std::move(start.point), {.tolerance = 1e-6}, context);
+}
+
+}  // namespace
+
+TermRefits::TermRefits(const Dataset& data, const EncodedRows& rows, const PriorSettings& prior, const RefitMethod& how,
+                       bool may_predict)
+    : data_(data),
+      rows_(rows),
+      prior_(prior),
+      how_(how),
+      may_predict_(may_predict),
+      starts_warm_(data.encoding.groups.empty() && !data.response.strata && prior.is_normal() && shortcuts_pay(rows)),
+      predicts_(may_predict && starts_warm_ && how.method == Method::laplace && data.response.likelihood().binomial()),
+      without_(prior.terms.size() + prior.groups.size()) {}
+
+const Fit& TermRefits::fit_whole(std::size_t width, const Vector& start, const Context& context) {
+  const PriorSettings widened = prior_.widened(prior_widths[width]);
+  if (width > 0) {
+    const auto* groups = first_.posterior.groups.get();
+    return latest_ = refit(data_, data_.encoding, widened, start, how_, RefitChecks::none, context,
+                           groups ? std::optional(groups->covariances) : std::nullopt);
+  }
+  first_ = refit(data_, data_.encoding, widened, start, how_, RefitChecks::all, context);
+  if (predicts_) whole_ = predict(rows_, prior_, first_.laplace, first_.checks->mean_shift, context);
+  return first_;
+}
+
+TermRefits::Prediction TermRefits::predict(const EncodedRows& rows, const PriorSettings& prior,
+                                           const Approximation& laplace, const Vector& mean_shift,
+                                           const Context& context) const {
+  std::vector<Prior> priors;
+  priors.reserve(prior_widths.size());
+  for (const double width : prior_widths)
+    priors.push_back(make_prior(prior.widened(width), rows.encoding(), rows.layout()));
+  return {laplace.log_normaliser,
+          prior_changes(laplace.gaussian, mean_shift, priors.front(), std::span(priors).subspan(1), context)};
+}
+
+std::optional<double> TermRefits::predicted_log_bf(std::size_t term, std::size_t width,
+                                                   double whole_log_evidence) const {
+  if (width == 0 || without_[term].changes.empty()) return std::nullopt;
+  const PriorChange& with = whole_.changes[width - 1];
+  const PriorChange& without = without_[term].changes[width - 1];
+  const double predicted = whole_.log_evidence + with.log_evidence_gain;
+  const double error = whole_log_evidence - predicted;
+  if (!(std::abs(error) < most_whole_error && with.squared_move < most_whole_squared_move)) return std::nullopt;
+  // What does not cancel grows with the term's own part in the move and the stiffening, and with its share of the
+  // error.
+  const double move = std::abs(with.squared_move - without.squared_move);
+  const double stiffening = std::abs(with.stiffening - without.stiffening);
+  const double doubt =
+      (move + stiffening) / 10 + std::abs(error) * (move / with.squared_move + stiffening / std::abs(with.stiffening));
+  if (!(doubt < most_doubt)) return std::nullopt;
+  return predicted - without_[term].log_evidence - without.log_evidence_gain;
+}
+
+TermRefits::Result TermRefits::test(std::size_t term, std::size_t width, const Context& context) {
+  const Fit& whole = width == 0 ? first_ : latest_;
+  if (const std::optional<double>& reweighted = without_[term].reweighted[width])
+    return {whole.log_evidence - *reweighted};
+  if (const auto log_bf = predicted_log_bf(term, width, whole.log_evidence)) return {*log_bf};
+  std::vector<bool> kept(without_.size(), true);
+  kept[term] = false;
+  const SubModel sub = keep_terms(data_.encoding, prior_.widened(prior_widths[width]), kept);
+  const auto result = [&](double log_evidence, const ScoreSums* left_out) -> Result {
+    return {whole.log_evidence - log_evidence,
+            left_out ? std::optional(whole.checks->left_out.elpd_gain_over(*left_out)) : std::nullopt};
+  };
+
+  Start start = Vector(whole.laplace.gaussian.mean(sub.sources));
+  if (starts_warm_) {
+    const EncodedRows rows(data_, sub.encoding);
+    const Prior prior = make_prior(sub.prior, sub.encoding, rows.layout());
+    const Problem problem{rows, data_.response.likelihood(), prior};
+    const Approximation laplace = laplace_near(problem, whole.laplace.gaussian, sub.sources, context);
+    if (predicts_ && width == 0) {
+      // Leave-one-out and the mean shift share the rows' variances.
+      const BinomialLikelihood& likelihood = *problem.likelihood.binomial();
+      const RowMarginals marginals(rows, laplace.gaussian, context);
+      without_[term] =
+          predict(rows, sub.prior, laplace, mean_shift(problem, laplace.gaussian, marginals, context), context);
+      const ScoreSums left_out = left_out_from_cavities(rows, likelihood, marginals, laplace_cavities(likelihood),
+                                                        context, ScoreSums::Keep::each);
+      return result(laplace.log_normaliser, &left_out);
+    }
+    start = laplace;
+  }
+  Covariances covariances;
+  for (std::size_t g = 0; g < prior_.groups.size(); ++g) {
+    if (kept[prior_.terms.size() + g]) covariances.push_back(whole.posterior.groups->covariances[g]);
+  }
+  const Fit fit = refit(data_, sub.encoding, sub.prior, std::move(start), how_,
+                        width == 0 ? RefitChecks::scores : RefitChecks::none, context, std::move(covariances));
+  for (std::size_t other = 1; width == 0 && may_predict_ && other < prior_widths.size(); ++other) {
+    without_[term].reweighted[other] =
+        reweighted_log_evidence(fit, sub.encoding, sub.prior, sub.prior.widened(prior_widths[other]), context);
+  }
+  return result(fit.log_evidence, fit.checks ? &fit.checks->left_out : nullptr);
+}
+
+}  // namespace bayeslogit

@@ -1,0 +1,217 @@
+#include "bayeslogit/analysis/model/posterior_arrays.hpp"
+
+#include <bit>
+#include "bayeslogit/inference/multilevel/group_posterior.hpp"
+#include "bayeslogit/support/base/base64.hpp"
+
+namespace bayeslogit {
+
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "arrays are stored little-endian");
+
+constexpr std::array<std::string_view, 15> all_array_names{
+    "mean",       "factor",         "draws",       "group_starts",  "group_covariances",
+    "joint_mean", "column_lengths", "column_rows", "column_values", "core",
+    "spreads",    "sensitivity",    "joint_draws", "joint_spreads", "level_tables"};
+
+template <class Array>
+std::string encode_array(const Array& values) {
+  return to_base64(std::as_bytes(std::span(values.data(), values.size())));
+}
+
+void require_fit(bool holds) {
+  if (!holds) throw std::invalid_argument("the posterior does not fit the terms");
+}
+
+// Takes the arrays in turn.
+class ArrayReader {
+ public:
+  explicit ArrayReader(std::span<const std::string_view> arrays) : next_(arrays.begin()) {}
+
+  std::vector<std::int32_t> integers() {
+    std::vector<std::int32_t> values(next_->size() * 3 / 4 / sizeof(std::int32_t) + 1);
+    values.resize(from_base64(*next_++, reinterpret_cast<std::byte*>(values.data())) / sizeof(std::int32_t));
+    return values;
+  }
+
+  std::vector<std::byte> bytes() {
+    std::vector<std::byte> values(next_->size() * 3 / 4 + 1);
+    values.resize(from_base64(*next_++, values.data()));
+    return values;
+  }
+
+  Vector vector(Index size) {
+    Vector values = numbers();
+    require_fit(values.size() == size);
+    return values;
+  }
+
+  // With a multiple of `multiple` columns.
+  Matrix matrix(Index rows, Index multiple = 1) {
+    const Vector values = numbers();
+    require_fit(values.size() % (rows * multiple) == 0);
+    return Matrix::Map(values.data(), rows, values.size() / rows);
+  }
+
+  Cholesky factor(Index size) {
+    const Vector packed = vector(size * (size + 1) / 2);
+    Matrix lower = zero_matrix(size, size);
+    unpack_lower(packed, lower);
+    if (lower.diagonal().minCoeff() <= 0) throw std::invalid_argument("the factor is singular");
+    return Cholesky(std::move(lower));
+  }
+
+ private:
+  Vector numbers() {
+    Vector values(next_->size() * 3 / 4 / sizeof(double) + 1);
+    prefer_huge_pages(values.data(), values.size() * sizeof(double));
+    values.conservativeResize(
+        static_cast<Index>(from_base64(*next_++, reinterpret_cast<std::byte*>(values.data())) / sizeof(double)));
+    if (!values.allFinite()) throw std::invalid_argument("a number is not finite");
+    return values;
+  }
+
+  std::span<const std::string_view>::iterator next_;
+};
+
+// The number of tables as one integer, and then their arrays end to end.
+std::string encode_tables(const LevelTables& tables) {
+  std::vector<std::byte> bytes;
+  const auto add = [&](const auto&... arrays) {
+    (std::ranges::copy(std::as_bytes(std::span(arrays.data(), arrays.size())), std::back_inserter(bytes)), ...);
+  };
+  add(std::array{static_cast<std::int32_t>(tables.count())}, tables.levels, tables.sides, tables.frames, tables.typical,
+      tables.marginal);
+  return to_base64(bytes);
+}
+
+LevelTables decode_tables(std::span<const std::byte> bytes, const LevelRange& finest) {
+  const auto take = [&](auto& array) {
+    const auto room = std::as_writable_bytes(std::span(array.data(), array.size()));
+    require_fit(room.size() <= bytes.size());
+    std::copy_n(bytes.begin(), room.size(), room.begin());
+    bytes = bytes.subspan(room.size());
+  };
+  std::array<std::int32_t, 1> count{};
+  take(count);
+  require_fit(count[0] > 0 && count[0] <= finest.levels);
+  LevelTables tables{std::vector<std::int32_t>(count[0]), std::vector<std::int32_t>(count[0]),
+                     Matrix(finest.effects * (finest.effects + 1), count[0])};
+  take(tables.levels);
+  take(tables.sides);
+  take(tables.frames);
+  tables.typical = tables.marginal = std::vector<std::uint8_t>(bytes.size() / 2);
+  take(tables.typical);
+  take(tables.marginal);
+  require_fit(tables.frames.allFinite() && tables.index(finest.levels, finest.effects));
+  return tables;
+}
+
+// The tables' offsets are read from the level's columns of the factor, which must have the same rows below their block.
+bool has_level_columns(const BlockedPattern& pattern, const LevelRange& finest) {
+  if (pattern.core_start() < finest.size()) return false;
+  for (Index c = 0; c < finest.size(); ++c) {
+    const bool is_last = (c + 1) % finest.effects == 0;
+    const Index length = pattern.starts[c + 1] - pattern.starts[c];
+    if (!is_last && length != pattern.starts[c + 2] - pattern.starts[c + 1] + 1) return false;
+  }
+  return true;
+}
+
+void encode_groups(const GroupPosterior& groups, std::vector<std::string>& out) {
+  std::vector<std::int32_t> starts(groups.ranges.size());
+  std::ranges::transform(groups.ranges, starts.begin(), &LevelRange::start);
+  std::vector<double> covariances;
+  for (const Matrix& covariance : groups.covariances)
+    covariances.insert(covariances.end(), covariance.data(), covariance.data() + covariance.size());
+  const BlockedPattern& pattern = groups.covariance->pattern();
+  std::vector<std::int32_t> lengths(pattern.core_start());
+  std::transform(pattern.starts.begin() + 1, pattern.starts.end(), pattern.starts.begin(), lengths.begin(),
+                 std::minus());
+  const auto add = [&](const auto&... arrays) { (out.push_back(encode_array(arrays)), ...); };
+  add(starts, covariances, groups.mean, lengths, pattern.rows, groups.covariance->values(),
+      pack_lower(groups.covariance->core().lower()), groups.spreads, groups.sensitivity, groups.draws,
+      groups.spreads_of_draws);
+  if (groups.tables.count() > 0) out.push_back(encode_tables(groups.tables));
+}
+
+SharedBlockedCovariance decode_blocked_factor(ArrayReader& in, Index size, const Shape& fixed) {
+  auto pattern = std::make_shared<BlockedPattern>(BlockedPattern{size, fixed.dense_size + fixed.thresholds});
+  for (const std::int32_t length : in.integers()) pattern->starts.push_back(pattern->starts.back() + length);
+  pattern->rows = in.integers();
+  require_fit(pattern->core_size() >= fixed.size() && pattern->is_sound());
+  Vector values = in.vector(std::ssize(pattern->rows));
+  for (Index c = 0; c < pattern->core_start(); ++c) require_fit(values[pattern->starts[c]] > 0);
+  return std::make_shared<BlockedCovariance>(pattern, std::move(values), in.factor(pattern->core_size()));
+}
+
+GroupPosterior decode_groups(ArrayReader& in, const Encoding& encoding, const Shape& fixed, bool has_tables) {
+  GroupPosterior groups;
+  const std::vector<std::int32_t> starts = in.integers();
+  require_fit(starts.size() == encoding.groups.size());
+  Index entries = 0;
+  Index spreads = 0;
+  for (const GroupTerm& term : encoding.groups) {
+    groups.ranges.push_back({starts[groups.ranges.size()], term.levels(), term.effects()});
+    entries += term.effects() * term.effects();
+    spreads += spread_count(term.effects());
+  }
+  Index size = 0;
+  for (const std::size_t t : elimination_order(groups.ranges))
+    require_fit(std::exchange(size, groups.ranges[t].end()) == groups.ranges[t].start);
+  size += fixed.size();
+
+  const Vector covariances = in.vector(entries);
+  const double* next = covariances.data();
+  for (const LevelRange& range : groups.ranges)
+    require_fit(
+        Cholesky::of(groups.covariances.emplace_back(Matrix::Map(
+                         std::exchange(next, next + range.effects * range.effects), range.effects, range.effects)))
+            .has_value());
+  groups.mean = in.vector(size);
+  groups.covariance = decode_blocked_factor(in, size, fixed);
+  groups.spreads = in.matrix(spreads);
+  groups.sensitivity = in.matrix(size, spreads);
+  groups.draws = in.matrix(size, 8);
+  groups.spreads_of_draws = in.matrix(spreads);
+  require_fit(groups.spreads.cols() > 0 && groups.sensitivity.cols() <= spreads &&
+              groups.spreads_of_draws.cols() == groups.draws.cols());
+  if (!has_tables) return groups;
+  const LevelRange& finest = groups.ranges[groups.finest_term()];
+  require_fit(has_level_columns(groups.covariance->pattern(), finest));
+  groups.tables = decode_tables(in.bytes(), finest);
+  return groups;
+}
+
+}  // namespace
+
+std::span<const std::string_view> array_names(bool has_groups) {
+  return std::span(all_array_names).first(has_groups ? all_array_names.size() : 3);
+}
+
+std::vector<std::string> encode_posterior(const Posterior& posterior) {
+  std::vector<std::string> arrays;
+  arrays.push_back(encode_array(posterior.gaussian.mean));
+  arrays.push_back(encode_array(pack_lower(posterior.gaussian.covariance->dense().lower())));
+  arrays.push_back(encode_array(posterior.draws));
+  if (posterior.groups) encode_groups(*posterior.groups, arrays);
+  return arrays;
+}
+
+Posterior decode_posterior(std::span<const std::string_view> arrays, const Encoding& encoding) {
+  const bool has_tables = arrays.size() == all_array_names.size();
+  require_fit(arrays.size() + (encoding.groups.empty() || has_tables ? 0 : 1) ==
+              array_names(!encoding.groups.empty()).size());
+  const Shape shape = Layout(encoding).shape;
+  ArrayReader in(arrays);
+  Posterior posterior;
+  posterior.gaussian.mean = in.vector(shape.size());
+  posterior.gaussian.covariance = dense_covariance(in.factor(shape.size()));
+  posterior.draws = in.matrix(shape.size(), 8);
+  if (!encoding.groups.empty())
+    posterior.groups = std::make_shared<GroupPosterior>(decode_groups(in, encoding, shape, has_tables));
+  return posterior;
+}
+
+}  // namespace bayeslogit

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include "bayeslogit/data/design/encoding.hpp"
+#include "bayeslogit/inference/laplace/posterior.hpp"
+
+namespace bayeslogit {
+
+// A posterior as the base64 arrays of the model file.
+
+// The last of a model with groups is left out unless some level has a table.
+std::span<const std::string_view> array_names(bool has_groups);
+
+// Both are in the order of those names. The second throws std::invalid_argument unless the arrays fit the encoding.
+std::vector<std::string> encode_posterior(const Posterior& posterior);
+Posterior decode_posterior(std::span<const std::string_view> arrays, const Encoding& encoding);
+
+}  // namespace bayeslogit

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "bayeslogit/analysis/predict/remark_counts.hpp"
+#include "bayeslogit/analysis/predict/scorer.hpp"
+
+namespace bayeslogit {
+
+// Predictions as numbers, for the front ends that do not write CSV.
+
+struct ValueRemark {
+  std::size_t row = 0;
+  std::string_view kind;  // as in predict's note column: one of remark_names, or "incomplete"
+  std::string column;
+  Message fault;  // why the cell is unreadable
+};
+
+// The vectors hold one row after another, with NaN where there is no prediction.
+struct PredictionValues {
+  std::size_t rows = 0;
+  std::size_t width = 1;  // of a row of p, lower and upper: the response's shown classes, if it has classes
+  std::vector<double> p;
+  std::vector<double> lower;
+  std::vector<double> upper;
+  std::vector<double> complement;    // of a binary outcome: 1 − p, with all its digits
+  std::vector<double> draws;         // ScoringOptions::draws for each row
+  std::vector<ValueRemark> remarks;  // by row
+};
+
+// Gathers the results of one block after another.
+class ValueCollector {
+ public:
+  explicit ValueCollector(const ScoringJob& job);
+
+  // `stratum` is the row's matched set, and empty if it has none. A set's rows need not be adjacent.
+  void add_row(const Scorer& scorer, std::size_t n, const std::string& stratum = {});
+  void append(ValueCollector&& later);
+  PredictionValues finish(Notes& notes) &&;
+
+ private:
+  void score_strata(Notes& notes);
+
+  const ScoringJob* job_;
+  std::vector<Index> class_places_;
+  PredictionValues values_;
+  RemarkCounts counts_;
+  std::vector<std::pair<std::string, StratumRow>> matched_;
+};
+
+}  // namespace bayeslogit

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include "bayeslogit/analysis/predict/scoring_model.hpp"
+#include "bayeslogit/analysis/predict/stratum_predictor.hpp"
+#include "bayeslogit/support/base/message.hpp"
+
+namespace bayeslogit {
+
+// The remarks on all the rows, summed for the notes at the end.
+struct RemarkCounts {
+  std::map<std::pair<Remark, std::size_t>, std::uint64_t> rows;  // by kind and input
+  std::map<std::size_t, std::string> first_new_level;            // by input
+  std::shared_ptr<const Message> first_fault;
+  std::optional<std::string> format_note;
+  std::uint64_t guarded_cells = 0;
+
+  void add(const RowRemark& remark);
+  void operator+=(const RemarkCounts& other);
+  void describe(const ScoringModel& shared, Notes& notes) const;
+};
+
+// The same for the strata of a matched model.
+struct StratumCounts {
+  std::uint64_t incomplete = 0;
+  std::uint64_t single = 0;
+  std::uint64_t homeless = 0;  // rows without a stratum
+
+  // As predict_stratum, but empty if one of the rows cannot be scored.
+  Matrix predict(const Posterior& posterior, std::span<const StratumRow> members, Predictive method, double level);
+  void describe(const std::string& column, Notes& notes) const;
+};
+
+}  // namespace bayeslogit

@@ -1,0 +1,496 @@
+#include "bayeslogit/analysis/predict/scorer.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "bayeslogit/data/design/checks/requirements.hpp"
+#include "bayeslogit/data/design/derived.hpp"
+#include "bayeslogit/data/design/levels.hpp"
+#include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/hash.hpp"
+#include "bayeslogit/support/base/text.hpp"
+
+namespace bayeslogit {
+
+Message not_a_finite_number(const std::string& place, const std::string& column, const std::string* text) {
+  return message("{}, column {}: {} is not a finite number. Correct it, or give NaN if it is missing.", place,
+                 quote(column), text ? quote(*text) : "the value");
+}
+
+Message not_utf8_text(const std::string& place, const std::string& column, std::string_view text) {
+  return message("{}, column {}: {} is not UTF-8 text. Convert it to UTF-8.", place, quote(column), quote(text));
+}
+
+Scorer::Scorer(const ScoringJob& job, const File& file)
+    : job_(job), shared_(job.shared), file_(file), levels_(shared_.level_index.size()) {
+  for (std::size_t i = 0; i < levels_.size(); ++i) {
+    const InputColumn& column = shared_.model.encoding.columns[i];
+    bindings_.push_back({i, false, {column.is_categorical() ? level_of(i, "", true) : 0}});
+    if (!column.derivation || !column.is_categorical()) continue;
+    for (const std::string& label : bin_labels(column.derivation->cuts))
+      bindings_[i].level_of_code.push_back(level_of(i, label, false));
+  }
+}
+
+template <class Check>
+void Scorer::vet(std::size_t row, std::size_t input, const Check& check) {
+  try {
+    check();
+  } catch (const Failure& failure) {
+    if (!notes_bad_rows()) throw;
+    remarks_.push_back({row, Remark::unreadable, input, {}, std::make_shared<Message>(failure.message())});
+  }
+}
+
+std::span<const RowRemark> Scorer::remarks_on(std::size_t row) const {
+  const auto first = std::ranges::lower_bound(remarks_, row, {}, &RowRemark::row);
+  return {first, std::ranges::upper_bound(first, remarks_.end(), row, {}, &RowRemark::row)};
+}
+
+void Scorer::begin_block(std::size_t rows) {
+  storage_.resize(std::max(storage_.size(), shared_.block_layout.doubles(padded(rows))));
+  block_ = {&shared_.block_layout, storage_.data(), rows, padded(rows)};
+  remarks_.clear();
+  format_note_.reset();
+}
+
+void Scorer::score(const Cells& cells, std::size_t first_row, std::size_t rows) {
+  rows_so_far_ = cells.line(first_row + rows - 1);
+  begin_block(rows);
+  if (is_at_totals_) remarks_.push_back({0, Remark::totals, RowRemark::whole_row});
+  for (const auto& [row, fault] : cells.bad_rows()) {
+    if (row >= first_row && row < first_row + rows)
+      remarks_.push_back(
+          {row - first_row, Remark::unreadable, RowRemark::whole_row, {}, std::make_shared<Message>(fault)});
+  }
+  for (std::size_t input = 0, read = 0; input < shared_.inputs.size(); ++input) {
+    if (!shared_.is_read(input)) continue;
+    if (shared_.is_categorical(input)) {
+      read_levels(cells, first_row, input);
+    } else {
+      read_numbers(cells, first_row, input, read);
+    }
+    ++read;
+  }
+  finish_block([&](std::size_t n) { return place(file_.name, cells.line(first_row + n)); });
+}
+
+void Scorer::pass_over_totals(const Cells& cells, std::size_t row) {
+  is_at_totals_ = true;
+  score(cells, row, 1);
+  is_at_totals_ = false;
+}
+
+void Scorer::score(const Table& table, std::size_t block, std::span<const RowRemark> unreadable) {
+  const TableBlock loaded = table.load(block, loaded_);
+  begin_block(loaded.rows);
+  const std::size_t first_row = table.blocks[block].first_row;
+  rows_so_far_ = first_row + loaded.rows;
+  for (auto remark = std::ranges::lower_bound(unreadable, first_row, {}, &RowRemark::row);
+       remark != unreadable.end() && remark->row < first_row + loaded.rows; ++remark)
+    remarks_.emplace_back(*remark).row -= first_row;
+  const auto place_of = [&](std::size_t n) { return table.place_of(block, n); };
+  for (std::size_t input = 0, read = 0; input < shared_.inputs.size(); ++input) {
+    if (!shared_.is_read(input)) continue;
+    if (shared_.is_categorical(input)) {
+      std::copy_n(loaded.codes(read), block_.stride, block_.codes(input));
+      bind_levels(table.columns[read], input);
+    } else {
+      const std::span values(loaded.numbers(read), block_.stride);
+      std::ranges::copy(values, block_.numbers(input));
+      require_percent_signs(
+          input, [](std::size_t) { return false; }, place_of);
+      remark_on_numbers(input, std::ranges::any_of(values, [](double x) { return std::isnan(x); }), place_of);
+    }
+    ++read;
+  }
+  finish_block(place_of);
+}
+
+void Scorer::score(std::span<const InputCell> row) {
+  begin_block(1);
+  const PlaceOf place_of = [&](std::size_t) { return file_.name; };
+  for (std::size_t input = 0, read = 0; input < shared_.inputs.size(); ++input) {
+    if (!shared_.is_read(input)) continue;
+    const InputCell& cell = row[read];
+    if (shared_.is_categorical(input)) {
+      Levels& levels = levels_[input];
+      levels.text = cell.text                 ? level_text(trimmed(*cell.text))
+                    : std::isnan(cell.number) ? ""
+                                              : number_text(cell.number);
+      const bool is_missing = levels.text.empty() || file_.readers[read].is_missing(levels.text);
+      bindings_[input].level_of_code.resize(1);
+      levels.values.resize(1);
+      add_code(input, levels.text, is_missing);
+      remark_on_level(input, 0, is_missing, levels.text);
+    } else {
+      take_number(cell, input, read, place_of);
+    }
+    ++read;
+  }
+  finish_block(place_of);
+}
+
+void Scorer::take_number(const InputCell& cell, std::size_t input, std::size_t read, const PlaceOf& place_of) {
+  const NumberReader& reader = file_.readers[read];
+  Profile profile;
+  double& x = *block_.numbers(input);
+  x = cell.text                        ? reader.read(trimmed(*cell.text), file_.name, 0, profile)
+      : reader.is_missing(cell.number) ? NAN
+                                       : cell.number;
+  if (profile.has_unread() || std::isinf(x)) {
+    x = NAN;
+    vet(0, input,
+        [&] { throw Failure(Fault::data, not_a_finite_number(file_.name, shared_.inputs[input], cell.text)); });
+  }
+  require_percent_signs(
+      input, [&](std::size_t) { return profile.units.contains("%"); }, place_of);
+  remark_on_numbers(input, std::isnan(x), place_of);
+}
+
+// Remarks name the columns of the file, so those on a missing result go to the sources that lack a value.
+void Scorer::derive_column(std::size_t input, const PlaceOf& place_of) {
+  const Encoding& encoding = shared_.model.encoding;
+  const InputColumn& column = encoding.columns[input];
+  std::vector<Operand> operands(column.sources.size());
+  std::ranges::transform(column.sources, operands.begin(), [&](std::size_t c) {
+    return shared_.is_categorical(c) ? Operand{nullptr, block_.codes(c), levels_[c].values.data()}
+                                     : Operand{block_.numbers(c)};
+  });
+  for (const std::size_t n : derive(*column.derivation, operands, block_, input)) {
+    vet(n, input, [&] {
+      fail(Fault::data, "{}: {}. Correct the row, or leave a cell empty.", place_of(n),
+           describe_undefined(column.name, *column.derivation, operands, n));
+    });
+  }
+  const Remark kind = encoding.imputes && input != shared_.offset ? Remark::imputed : Remark::missing;
+  bindings_[input].has_missing = false;
+  for (std::size_t n = 0; n < block_.rows; ++n) {
+    const bool is_missing =
+        column.is_categorical() ? block_.codes(input)[n] == missing_code : std::isnan(block_.numbers(input)[n]);
+    bindings_[input].has_missing |= is_missing;
+    for (std::size_t i = 0; is_missing && i < operands.size(); ++i) {
+      if (std::isnan(operands[i].number(n))) remarks_.push_back({n, kind, column.sources[i]});
+    }
+    if (column.is_categorical()) {
+      if (bindings_[input].level(block_.codes(input)[n]) == std::ssize(column.levels) &&
+          (encoding.imputes || !is_missing))
+        remarks_.push_back({n, Remark::new_level, input, is_missing ? std::string_view(missing_level) : "another bin"});
+    } else if (const double x = block_.numbers(input)[n]; x < column.spread.least || x > column.spread.greatest) {
+      for (const std::size_t source : column.sources) remarks_.push_back({n, Remark::out_of_range, source});
+    }
+  }
+}
+
+// Levels that training saw can still make a combination that it did not see.
+void Scorer::encode_groups() {
+  shared_.groups->encoder().encode(block_, bindings_, groups_);
+  const Encoding& encoding = shared_.model.encoding;
+  for (std::size_t t = 0; t < encoding.groups.size() && !shared_.for_population; ++t) {
+    const std::vector<std::size_t>& columns = encoding.groups[t].columns;
+    for (std::size_t n = 0; n < block_.rows; ++n) {
+      const auto level = [&](std::size_t c) -> std::size_t { return bindings_[c].level(block_.codes(c)[n]); };
+      if (groups_.terms[t].level[n] == GroupBlock::unseen &&
+          std::ranges::all_of(columns, [&](std::size_t c) { return level(c) < encoding.columns[c].levels.size(); }))
+        remarks_.push_back(
+            {n, Remark::new_level, columns.back(), encoding.columns[columns.back()].levels[level(columns.back())]});
+    }
+  }
+}
+
+// A cell that is unreadable needs no other remark, and nor does a row. An imputed value is remarked on before the new
+// level that it may be.
+void Scorer::order_remarks() {
+  const auto key = [](const RowRemark& remark) {
+    return std::tuple(remark.row, remark.input != RowRemark::whole_row, remark.input, remark.kind != Remark::unreadable,
+                      remark.kind == Remark::new_level, remark.kind);
+  };
+  std::ranges::stable_sort(remarks_, {}, key);
+  std::size_t kept = 0;
+  for (const RowRemark& remark : remarks_) {
+    const RowRemark& last = remarks_[kept == 0 ? 0 : kept - 1];
+    const bool is_covered =
+        last.input == RowRemark::whole_row ||
+        (last.input == remark.input && (last.kind == remark.kind || last.kind == Remark::unreadable));
+    if (kept == 0 || last.row != remark.row || !is_covered) remarks_[kept++] = remark;
+  }
+  remarks_.resize(kept);
+}
+
+void Scorer::vet_new_levels(const PlaceOf& place_of) {
+  const std::size_t count = remarks_.size();
+  for (std::size_t i = 0; i < count; ++i) {
+    if (remarks_[i].kind != Remark::new_level) continue;
+    const RowRemark remark = remarks_[i];
+    const InputColumn& column = shared_.model.encoding.columns[remark.input];
+    vet(remark.row, remark.input, [&] {
+      if (first_invalid_byte(remark.level) != std::string_view::npos)
+        throw Failure(Fault::data, not_utf8_text(place_of(remark.row), column.name, remark.level));
+      if (job_.notes_bad_rows && column.numeric_levels &&
+          read_number(remark.level, file_.decimal_mark).form == Number::Form::infinite) {
+        const std::string text(remark.level);
+        throw Failure(Fault::data, not_a_finite_number(place_of(remark.row), column.name, &text));
+      }
+      if (job_.refuses_new_levels) refuse_new_level(place_of(remark.row), std::string(remark.level), column);
+    });
+  }
+  if (remarks_.size() > count) order_remarks();
+}
+
+// The variance of the log-odds overflows from about 1e154 sds on. The row's largest value out of range takes the
+// blame, or else its offset.
+void Scorer::remark_on_overflow(const PlaceOf& place_of) {
+  if (!shared_.predictor && !shared_.class_predictor) return;
+  const std::size_t count = remarks_.size();
+  for (std::size_t n = 0, i = 0; n < block_.rows; ++n) {
+    const double p = shared_.predictor ? predictions_.p[n] : class_predictions_.p(static_cast<Index>(n), 0);
+    if (!std::isnan(p) || std::isnan(offset_[n])) continue;
+    const auto size_of = [&](std::size_t input) {
+      return shared_.is_categorical(input) ? 0 : std::abs(block_.numbers(input)[n]);
+    };
+    std::optional<std::size_t> largest = shared_.offset;
+    for (; i < count && remarks_[i].row <= n; ++i) {
+      const RowRemark& remark = remarks_[i];
+      if (remark.row == n && remark.kind == Remark::out_of_range &&
+          (!largest || size_of(remark.input) >= size_of(*largest)))
+        largest = remark.input;
+    }
+    if (!largest) continue;
+    const Message fault = message(
+        "{}, column {}: the value is so far out of the training range that the prediction overflows. Correct it.",
+        place_of(n), quote(shared_.inputs[*largest]));
+    remarks_.push_back(job_.notes_bad_rows
+                           ? RowRemark{n, Remark::unreadable, *largest, {}, std::make_shared<Message>(fault)}
+                           : RowRemark{n, Remark::out_of_range, *largest});
+  }
+  if (remarks_.size() > count) order_remarks();
+}
+
+void Scorer::finish_block(const PlaceOf& place_of) {
+  for (std::size_t input = 0; input < bindings_.size(); ++input) {
+    if (shared_.is_derived(input)) derive_column(input, place_of);
+  }
+  if (shared_.groups) encode_groups();
+  order_remarks();
+  vet_new_levels(place_of);
+  predict();
+  remark_on_overflow(place_of);
+}
+
+void Scorer::read_numbers(const Cells& cells, std::size_t first_row, std::size_t input, std::size_t read) {
+  double* values = block_.numbers(input);
+  Profile profile;
+  file_.readers[read].read(cells, {file_.positions[read], first_row, block_.rows}, file_.name, profile, values);
+  const auto require_readable = [&](const Profile& seen) {
+    require_numbers(seen, shared_.inputs[input], "");
+    if (!file_.mark_is_certain) require_unambiguous(seen, shared_.inputs[input]);
+  };
+  if (!notes_bad_rows()) {
+    require_readable(profile);
+  } else if (profile.has_unread() || profile.grouped) {
+    for (std::size_t n = 0; n < block_.rows; ++n) {
+      Profile own;
+      file_.readers[read].read(cells.cell(first_row + n, file_.positions[read]), file_.name, cells.line(first_row + n),
+                               own);
+      vet(n, input, [&] { require_readable(own); });
+    }
+  }
+
+  if (profile.formatted() && !format_note_)
+    format_note_ = note_on_format(profile.formatted(), shared_.inputs[input], file_.decimal_mark);
+  const auto place_of = [&](std::size_t n) { return place(file_.name, cells.line(first_row + n)); };
+  const auto has_sign = [&](std::size_t n) {
+    return nfkc(cells.cell(first_row + n, file_.positions[read])).find('%') != std::string::npos;
+  };
+  require_percent_signs(input, has_sign, place_of);
+  remark_on_numbers(input, !profile.missing_counts.empty() || profile.has_unread(), place_of);
+}
+
+void Scorer::require_percent_signs(std::size_t input, const std::function<bool(std::size_t row)>& has_sign,
+                                   const PlaceOf& place_of) {
+  const std::vector<InputColumn>& columns = shared_.model.encoding.columns;
+  for (std::size_t n = 0; input < columns.size() && columns[input].is_percentage && n < block_.rows; ++n) {
+    const double x = block_.numbers(input)[n];
+    if (lacks_percent_sign(columns[input], x) && !has_sign(n))
+      vet(n, input, [&] { refuse_bare_percentage(place_of(n), columns[input], x); });
+  }
+}
+
+void Scorer::remark_on_numbers(std::size_t input, bool has_missing, const PlaceOf& place_of) {
+  const Encoding& encoding = shared_.model.encoding;
+  const double* values = block_.numbers(input);
+  const bool is_offset = input == shared_.offset;
+  const bool needs_value = is_offset || !encoding.columns[input].is_auxiliary;
+  for (std::size_t n = 0; has_missing && needs_value && n < block_.rows; ++n) {
+    if (std::isnan(values[n]))
+      remarks_.push_back({n, encoding.imputes && !is_offset ? Remark::imputed : Remark::missing, input});
+  }
+  if (input == encoding.columns.size()) return;
+  bindings_[input].has_missing = has_missing;
+  if (shared_.is_only_offset(input)) return;
+  const ColumnStats& trained = encoding.columns[input].spread;
+  const auto all = Eigen::ArrayXd::Map(values, static_cast<Index>(block_.rows));
+  if (!has_missing && all.minCoeff() >= trained.least && all.maxCoeff() <= trained.greatest) return;
+  for (std::size_t n = 0; n < block_.rows; ++n) {
+    if (!(values[n] < trained.least || values[n] > trained.greatest)) continue;
+    remarks_.push_back({n, Remark::out_of_range, input});
+    if (values[n] <= 0) vet(n, input, [&] { require_domains(input, n, place_of); });
+  }
+}
+
+void Scorer::require_domains(std::size_t input, std::size_t n, const PlaceOf& place_of) const {
+  const Encoding& encoding = shared_.model.encoding;
+  const double x = block_.numbers(input)[n];
+  for (std::size_t v = 0; v < encoding.variables.size(); ++v) {
+    const Variable& variable = encoding.variables[v];
+    if (variable.column != input ||
+        !(variable.transform == Transform::log || (variable.transform == Transform::sqrt && x < 0)))
+      continue;
+    fail(Fault::data, "{}, column {}: {} is undefined at {}. Correct the cell, or leave it empty.", place_of(n),
+         quote(shared_.inputs[input]), printable(encoding.variable_name(v)), x);
+  }
+}
+
+std::int32_t Scorer::level_of(std::size_t input, const std::string& text, bool is_missing) const {
+  const auto unseen = static_cast<std::int32_t>(shared_.model.encoding.columns[input].levels.size());
+  return shared_.level_index[input]->find(is_missing ? missing_level : text, file_.decimal_mark).value_or(unseen);
+}
+
+void Scorer::add_code(std::size_t input, const std::string& text, bool is_missing) {
+  bindings_[input].level_of_code.push_back(level_of(input, text, is_missing));
+  if (shared_.is_derived(bindings_.size() - 1))
+    levels_[input].values.push_back(is_missing ? CellValue()
+                                               : shared_.level_index[input]->value_of(text, file_.decimal_mark));
+}
+
+void Scorer::read_levels(const Cells& cells, std::size_t first_row, std::size_t input) {
+  Levels& levels = levels_[input];
+  Binding& binding = bindings_[input];
+  if (levels.dictionary.is_bloated(shared_.model.encoding.columns[input].is_grouping)) {
+    levels = {};
+    binding.level_of_code.resize(1);
+  }
+  std::int32_t* codes = block_.codes(input);
+  levels.dictionary.encode(cells, file_.positions[input], first_row, block_.rows, codes);
+  for (const Dictionary::Entry& entry : std::span(levels.dictionary.entries()).subspan(levels.is_missing.size())) {
+    const bool is_missing = file_.readers[input].is_missing(entry.level);
+    levels.is_missing.push_back(is_missing ? 1 : 0);
+    add_code(input, entry.level, is_missing);
+  }
+  for (std::size_t n = 0; n < block_.rows; ++n)
+    remark_on_level(input, n, levels.is_missing[codes[n]] != 0, levels.dictionary.entries()[codes[n]].level);
+}
+
+void Scorer::bind_levels(const TableColumn& column, std::size_t input) {
+  for (const std::string& level : std::span(column.levels).subspan(bindings_[input].level_of_code.size() - 1))
+    add_code(input, level, false);
+  const std::int32_t* codes = block_.codes(input);
+  for (std::size_t n = 0; n < block_.rows; ++n) {
+    const bool is_missing = codes[n] == missing_code;
+    remark_on_level(input, n, is_missing, is_missing ? missing_level : column.levels[codes[n]]);
+  }
+}
+
+inline void Scorer::remark_on_level(std::size_t input, std::size_t n, bool is_missing, std::string_view text) {
+  const bool imputes = shared_.model.encoding.imputes;
+  const InputColumn& column = shared_.model.encoding.columns[input];
+  // An expression needs only a date's value, so one that training did not see is no new level.
+  if (column.is_auxiliary && (is_missing || std::isfinite(levels_[input].values[block_.codes(input)[n] + 1].day)))
+    return;
+  if (is_missing) remarks_.push_back({n, imputes ? Remark::imputed : Remark::missing, input});
+  if (bindings_[input].level(block_.codes(input)[n]) == std::ssize(column.levels) && (imputes || !is_missing))
+    remarks_.push_back({n, Remark::new_level, input, text});
+}
+
+void Scorer::predict() {
+  shared_.encoder.encode(block_, bindings_, scratch_);
+  offset_.fill(0);
+  RowNoise noise;
+  if (shared_.offset) std::copy_n(block_.numbers(*shared_.offset), block_.rows, offset_.begin());
+  std::size_t last_new = block_rows;
+  for (const RowRemark& remark : remarks_) {
+    if (remark.kind == Remark::missing || remark.kind == Remark::unreadable || remark.kind == Remark::totals)
+      offset_[remark.row] = NAN;
+    if (remark.kind != Remark::new_level || shared_.model.encoding.columns[remark.input].is_auxiliary ||
+        std::exchange(last_new, remark.row) == remark.row)
+      continue;
+    shared_.add_unseen(block_, bindings_, remark.row, offset_[remark.row], noise);
+  }
+  if (shared_.groups) shared_.groups->join(groups_, scratch_.block, noise.variance);
+  scratch_.block.offset = offset_.data();
+  if (shared_.predictor)
+    shared_.predictor->predict(scratch_.block, noise.variance.data(), job_.predictive, job_.level, predictions_,
+                               rows_so_far_);
+  if (shared_.class_predictor)
+    shared_.class_predictor->predict(scratch_.block, noise, job_.predictive, job_.level, class_predictions_);
+  if (job_.joint_draws) draw();
+}
+
+StratumRow Scorer::stratum_row(std::size_t row) const {
+  const RowBlock& block = scratch_.block;
+  Vector features = Vector::Zero(block.shape().size());
+  for (const CodedFeature& feature : block.coded) features[feature.index[row]] += feature.value[row];
+  for (Index j = 0; j < std::ssize(block.dense); ++j)
+    features[block.first_dense + j] = block.dense[j].values[row] - block.dense[j].centre;
+  return {features.allFinite() ? offset_[row] : NAN, shared_.extension().transpose() * features, noise_sources(row)};
+}
+
+std::vector<NewLevels::Source> Scorer::noise_sources(std::size_t row) const {
+  std::vector<std::uint64_t> level_keys;
+  for (const RowRemark& remark : remarks_on(row)) {
+    if (remark.kind != Remark::new_level) continue;
+    level_keys.resize(bindings_.size());
+    level_keys[remark.input] = key_of_new_level(remark);
+  }
+  return level_keys.empty() ? std::vector<NewLevels::Source>()
+                            : shared_.new_levels.noise_sources(block_, bindings_, row, level_keys);
+}
+
+std::uint64_t Scorer::key_of_new_level(const RowRemark& remark) const {
+  const std::string text(remark.level);
+  const bool is_missing = remark.input < file_.readers.size() && !shared_.is_derived(remark.input) &&
+                          file_.readers[remark.input].is_missing(text);
+  return hash_name(0,
+                   is_missing ? missing_level : shared_.level_index[remark.input]->name_of(text, file_.decimal_mark));
+}
+
+// Rows of the same new level share its draws. In a population, all rows share one.
+void Scorer::draw_new_groups() {
+  const Encoding& encoding = shared_.model.encoding;
+  for (std::size_t t = 0; t < groups_.terms.size(); ++t) {
+    const auto& [level, values] = groups_.terms[t];
+    for (std::size_t n = 0; n < block_.rows; ++n) {
+      if (level[n] != GroupBlock::unseen) continue;
+      std::uint64_t key = 2;
+      for (const std::size_t c : shared_.for_population ? std::span<const std::size_t>() : encoding.groups[t].columns) {
+        const std::int32_t known = bindings_[c].level(block_.codes(c)[n]);
+        const std::span<const RowRemark> own = remarks_on(n);
+        const auto remark = std::ranges::find_if(
+            own, [&](const RowRemark& each) { return each.input == c && each.kind == Remark::new_level; });
+        const bool is_new = known >= std::ssize(encoding.columns[c].levels) && remark != own.end();
+        key = mix(key, is_new ? key_of_new_level(*remark) : known);
+      }
+      Vector own(std::ssize(values));
+      for (Index e = 0; e < own.size(); ++e) own[e] = values[e][n];
+      job_.joint_draws->add_new_level(t, key, own, drawn_.col(static_cast<Index>(n)));
+    }
+  }
+}
+
+void Scorer::draw() {
+  job_.joint_draws->log_odds(scratch_.block, drawn_);
+  draw_new_groups();
+  for (std::size_t n = 0; n < block_.rows; ++n) {
+    for (const auto [key, sd] : noise_sources(n))
+      job_.joint_draws->add_noise(key, sd, drawn_.col(static_cast<Index>(n)));
+  }
+  RowValues a{};
+  RowValues complement;
+  for (auto draw : drawn_.rowwise()) {
+    Vector::Map(a.data(), draw.size()) = draw;
+    shared_.model.response.link->probabilities(a.data(), block_.rows, a.data(), complement.data());
+    draw = Vector::Map(a.data(), draw.size());
+  }
+}
+
+}  // namespace bayeslogit

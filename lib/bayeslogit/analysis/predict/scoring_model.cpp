@@ -1,0 +1,67 @@
+#include "bayeslogit/analysis/predict/scoring_model.hpp"
+
+#include <algorithm>
+#include "bayeslogit/support/base/fail.hpp"
+
+namespace bayeslogit {
+
+ScoringModel::ScoringModel(const Model& trained, const Context& context, bool population)
+    : model(trained),
+      new_levels(model.encoding, model.prior, model.inclusion),
+      encoder(new_levels.wider()),
+      for_population(population),
+      groups(model.posterior.groups
+                 ? std::make_optional<GroupScoring>(model, new_levels.extension(), encoder.layout().shape, population)
+                 : std::nullopt) {
+  if (population) require_groups(model, option::population);
+  const Posterior& posterior = groups ? groups->joint() : model.posterior;
+  const LinearMap* const map = groups || encoder.layout().shape.coded_size > 0 ? &extension() : nullptr;
+  const Shape shape = Layout(model.encoding).shape;
+  if (model.response.family == Family::binomial)
+    predictor.emplace(posterior, *model.response.link, shape, context, map, groups ? groups->skewed() : nullptr);
+  if (model.response.has_classes())
+    class_predictor.emplace(posterior, *model.response.likelihood().classes(), shape, context, map,
+                            groups ? groups->spread_root() : Matrix(), groups ? groups->skewed() : nullptr);
+  for (const InputColumn& column : model.encoding.columns) {
+    inputs.push_back(column.name);
+    block_layout.add(column.is_categorical() ? ColumnType::text : ColumnType::number);
+    level_index.push_back(column.is_categorical() ? std::optional(LevelIndex(column)) : std::nullopt);
+  }
+  if (!model.response.offset) return;
+  offset = std::ranges::find(inputs, *model.response.offset) - inputs.begin();
+  if (*offset < inputs.size()) return;
+  inputs.push_back(*model.response.offset);
+  block_layout.add(ColumnType::number);
+}
+
+std::vector<std::string> ScoringModel::read_inputs() const {
+  std::vector<std::string> names;
+  for (std::size_t input = 0; input < inputs.size(); ++input) {
+    if (is_read(input)) names.push_back(inputs[input]);
+  }
+  return names;
+}
+
+void ScoringModel::add_unseen(const TableBlock& block, std::span<const Binding> bindings, std::size_t row,
+                              double& row_offset, RowNoise& noise) const {
+  const NewLevels::Noise unseen = new_levels.noise(block, bindings, row);
+  row_offset += model.prior.is_flat() ? NAN : unseen.mean;
+  noise.variance[row] = unseen.variance;
+  noise.scaled_variance[row] = unseen.scaled_variance;
+}
+
+void require_predictive(const Model& model, Predictive method) {
+  if (method != Predictive::probit || model.response.family == Family::binomial) return;
+  fail(Fault::usage, "{} needs a binary outcome without strata. Use {} or {}.", option::predictive("probit"),
+       option::predictive("exact"), option::predictive("map"));
+}
+
+ScoringJob::ScoringJob(const ScoringModel& scoring_model, const ScoringOptions& options)
+    : ScoringOptions(options), shared(scoring_model) {
+  require_predictive(shared.model, predictive);
+  if (draws == 0) return;
+  require_binary(shared.model, message("{}", option::draws));
+  joint_draws.emplace(shared.model.posterior, shared.extension(), draws, seed);
+}
+
+}  // namespace bayeslogit

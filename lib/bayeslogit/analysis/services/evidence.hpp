@@ -1,0 +1,45 @@
+#pragma once
+
+#include "bayeslogit/analysis/evidence/comparison.hpp"
+#include "bayeslogit/analysis/services/advice.hpp"
+#include "bayeslogit/analysis/services/study.hpp"
+#include "bayeslogit/support/base/message.hpp"
+
+namespace bayeslogit {
+
+struct EvidenceOptions {
+  std::optional<Method> method;  // empty: each model's own
+  std::uint64_t seed = 1;
+  bool always_refit = false;
+  CommandWords command;  // for notes to quote
+};
+
+// The method for refits of a study: the one that was asked for, or the model's own. An automatic choice is made on the
+// whole model, and allows it these cycles.
+RefitMethod refit_method(const Study& study, const EvidenceOptions& options, double cycles, Notes& notes,
+                         const Context& context);
+// The same, in time for the tests of all terms.
+RefitMethod method_for_terms(const Study& study, const EvidenceOptions& options, Notes& notes, const Context& context);
+
+// Why refits of this model's rows would give no evidence for it, and what to do. Empty if they would.
+std::optional<Message> why_no_evidence(const std::string& name, const Model& model);
+void require_evidence(const std::string& name, const Model& model);
+
+RefitSummary summarise_refit(const Study& study, const RefitMethod& how, Notes& notes, const Context& context);
+RefitSummary summarise_refit(const Study& study, const EvidenceOptions& options, Notes& notes, const Context& context);
+
+struct ModelEvidence {
+  RefitSummary summary;
+  double log_likelihood = 0;
+  double bic = 0;
+  std::vector<TermEvidence> terms;
+  bool refitted = true;
+
+  double log_occam_factor() const { return summary.log_evidence - log_likelihood; }
+};
+
+// `how` is the result of method_for_terms, if that is at hand.
+ModelEvidence model_evidence(const Study& study, const EvidenceOptions& options, Notes& notes, const Context& context,
+                             std::optional<RefitMethod> how = std::nullopt);
+
+}  // namespace bayeslogit

@@ -1,0 +1,21 @@
+// Separation: some direction of the weights fits some rows ever better and none worse, so the likelihood has no
+// maximum and only the prior bounds the weights.
+#pragma once
+
+#include "bayeslogit/data/design/dataset.hpp"
+#include "bayeslogit/support/math/matrix.hpp"
+
+namespace bayeslogit {
+
+// Each returns a clause that names the columns, or nothing.
+
+// By one numeric column, or by one level. This and the last are for a binomial outcome.
+std::optional<std::string> separation_by_one_column(const Dataset& data);
+
+// By several columns together. Fits twice under very wide priors, and sees whether the weights run off.
+std::optional<std::string> joint_separation(const EncodedRows& rows, const Vector& start, const Context& context);
+
+// By the fitted weights themselves, which costs one pass at most, and finds only complete separation.
+std::optional<std::string> separation_along(const EncodedRows& rows, const Vector& w);
+
+}  // namespace bayeslogit

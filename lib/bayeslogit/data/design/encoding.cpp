@@ -1,0 +1,129 @@
+#include "bayeslogit/data/design/encoding.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/text.hpp"
+
+namespace bayeslogit {
+
+std::vector<std::size_t> Encoding::inputs_of(std::size_t variable) const {
+  return column_of(variable).derivation ? column_of(variable).sources : std::vector{variables[variable].column};
+}
+
+std::size_t Encoding::read_columns() const {
+  return std::ranges::count_if(columns, [](const InputColumn& column) { return !column.derivation; });
+}
+
+std::string Encoding::variable_name(std::size_t variable) const {
+  const Variable& own = variables[variable];
+  return Factor{column_of(variable).name, own.transform, own.exponent, static_cast<int>(own.spline.knots.size())}
+      .name();
+}
+
+double Encoding::prior_unit(std::size_t variable) const {
+  return is_spline(variable) ? std::sqrt(width(variable)) : variables[variable].spread.scale();
+}
+
+std::ptrdiff_t Encoding::width(std::size_t variable) const {
+  if (is_categorical(variable)) return std::ssize(column_of(variable).levels) - 1;
+  return is_spline(variable) ? variables[variable].spline.parts() : 1;
+}
+
+std::vector<std::string> Encoding::term_names() const {
+  std::vector<std::string> names(terms.size());
+  std::ranges::transform(terms, names.begin(), &Term::name);
+  return names;
+}
+
+bool Encoding::holds(std::size_t interaction, std::size_t term) const {
+  const auto& outer = terms[interaction].variables;
+  const auto& inner = terms[term].variables;
+  return outer.size() > inner.size() &&
+         std::ranges::all_of(inner, [&](std::size_t variable) { return std::ranges::count(outer, variable) > 0; });
+}
+
+bool Encoding::is_in_interaction(std::size_t term) const {
+  for (std::size_t other = term + 1; other < terms.size(); ++other) {
+    if (holds(other, term)) return true;
+  }
+  return false;
+}
+
+Layout::Layout(const Encoding& encoding) : slots(encoding.terms.size()) {
+  for (std::size_t t = 0; t < slots.size(); ++t) {
+    Slot& slot = slots[t];
+    for (const bool categorical : {true, false}) {
+      for (const std::size_t variable : encoding.terms[t].variables) {
+        if (encoding.is_categorical(variable) != categorical) continue;
+        slot.axes.push_back({variable, encoding.width(variable), slot.size});
+        slot.size = std::min<std::ptrdiff_t>(slot.size * encoding.width(variable), 1LL << 40);  // refused later
+      }
+      if (categorical) slot.cells = slot.size;
+      if (categorical) slot.categoricals = slot.axes.size();
+    }
+    if (encoding.terms[t].is_absorbed) slot.size = 0;
+    if (slot.categoricals == 0) continue;
+    slot.start = shape.coded_size;
+    shape.coded_size += slot.size;
+    shape.coded_features += slot.size / slot.cells;
+  }
+  for (Slot& slot : slots) {
+    if (slot.categoricals > 0) continue;
+    slot.start = shape.size();
+    shape.dense_size += slot.size;
+  }
+  const auto classes = std::ssize(encoding.outcome.classes);
+  if (encoding.outcome.family == Family::ordinal) shape.thresholds = classes - 2;
+  if (encoding.outcome.family == Family::multinomial) shape.predictors = classes - 1;
+  if (encoding.outcome.family == Family::ordinal)
+    shape.outcome_cycles = encoding.outcome.link == &logit_likelihood() ? 30 : 200;
+}
+
+namespace {
+
+std::vector<Coefficient> list_features(const Encoding& encoding, const Layout& layout) {
+  std::vector<Coefficient> coefficients;
+  for (std::size_t t = 0; t < encoding.terms.size(); ++t) {
+    const Layout::Slot& slot = layout.slots[t];
+    for (std::ptrdiff_t i = 0; i < slot.size; ++i) {
+      std::vector<std::string> parts;
+      for (const std::size_t variable : encoding.terms[t].variables) {
+        const Layout::Axis& axis = *std::ranges::find(slot.axes, variable, &Layout::Axis::variable);
+        const std::ptrdiff_t position = i / axis.stride % axis.width + 1;
+        std::string& part = parts.emplace_back(encoding.variable_name(variable));
+        if (encoding.is_categorical(variable)) {
+          part += "[" + encoding.column_of(variable).levels[position] + "]";
+        } else if (encoding.is_spline(variable)) {
+          part += fmt::format("[{}]", position);
+        }
+      }
+      coefficients.push_back({t == 0 ? intercept_name : joined(parts, ":"), t, slot.start + i});
+    }
+  }
+  return coefficients;
+}
+
+}  // namespace
+
+std::vector<Coefficient> list_coefficients(const Encoding& encoding, const Layout& layout) {
+  std::vector<Coefficient> features = list_features(encoding, layout);
+  const std::vector<std::string>& classes = encoding.outcome.classes;
+  if (!encoding.outcome.has_classes()) return features;
+  std::vector<Coefficient> all;
+  for (std::ptrdiff_t k = 1; k < std::ssize(classes); ++k) {
+    if (encoding.outcome.family == Family::ordinal) {
+      all.push_back(
+          {classes[k - 1] + "|" + classes[k], 0, k == 1 ? layout.intercept() : layout.shape.features() + k - 2});
+      continue;
+    }
+    for (const Coefficient& feature : features)
+      all.push_back({classes[k] + "~" + feature.name, feature.term, feature.index * layout.shape.predictors + k - 1,
+                     static_cast<std::size_t>(k)});
+  }
+  if (encoding.outcome.family == Family::ordinal) all.insert(all.end(), features.begin() + 1, features.end());
+  return all;
+}
+
+}  // namespace bayeslogit

@@ -1,0 +1,255 @@
+#include "bayeslogit/data/design/outcomes/classes.hpp"
+
+#include <algorithm>
+#include <set>
+#include "bayeslogit/data/design/checks/missing_codes.hpp"
+#include "bayeslogit/data/design/outcomes/values.hpp"
+#include "bayeslogit/data/table/number.hpp"
+#include "bayeslogit/data/table/profile.hpp"
+#include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/text.hpp"
+
+namespace bayeslogit {
+
+namespace {
+
+std::vector<std::string> labels_of(std::span<const TargetValue> values) {
+  std::vector<std::string> labels(values.size());
+  std::ranges::transform(values, labels.begin(), &TargetValue::label);
+  return labels;
+}
+
+void require_few_values(const TableColumn& column, std::span<const TargetValue> values, bool rows_are_cases) {
+  std::uint64_t rows = 0;
+  for (const TargetValue& value : values) rows += value.count;
+  if (values.size() > most_classes) {
+    fail(Fault::data,
+         "the outcome {} has more than {} different values, which is the limit on classes, so it looks like a "
+         "measurement "
+         "or an identifier. Pool its values into a few classes, or name another column with {}.",
+         quote(column.name), most_classes, option::target);
+  }
+  if (rows_are_cases && values.size() > 10 && 2 * values.size() > rows) {
+    fail(Fault::data,
+         "the outcome {} has {} different values in {}, so it looks like a measurement or an identifier. Pool its "
+         "values "
+         "into a few classes, or name another column with {}.",
+         quote(column.name), values.size(), counted(static_cast<double>(rows), "row"), option::target);
+  }
+}
+
+// A grade's name may hold commas, at which the list was split.
+std::vector<std::string> grades_in_order(std::span<const std::string> items, std::span<const TargetValue> values) {
+  std::vector<std::string> grades;
+  std::set<std::string> seen;
+  while (!items.empty()) {
+    std::size_t taken = 1;
+    std::string grade = items.front();
+    for (std::size_t count = 1; count <= items.size(); ++count) {
+      for (const std::string_view comma : {",", ", "}) {
+        const auto value = std::ranges::find(values, key_of(joined(items.first(count), comma)), &TargetValue::key);
+        if (value == values.end() || (count > 1 && read_number(value->key, '.'))) continue;
+        taken = count;
+        grade = value->label;
+      }
+    }
+    if (!seen.insert(key_of(grade)).second) fail(Fault::usage, "{} lists {} twice.", option::order, quote(grade));
+    grades.push_back(grade);
+    items = items.subspan(taken);
+  }
+  if (grades.size() > most_classes)
+    fail(Fault::usage, "{} lists {} grades, and the limit is {}.", option::order, grades.size(), most_classes);
+  return grades;
+}
+
+void put_reference_first(const std::string& reference, Response& response) {
+  if (response.family == Family::ordinal) {
+    fail(Fault::usage, "{}: the grades of {} have no reference. {} gives their order.", option::ref,
+         quote(response.target), option::order);
+  }
+  std::vector<std::string>& classes = response.classes;
+  const auto found =
+      std::ranges::find(classes, key_of(reference), [](const std::string& label) { return key_of(label); });
+  if (found == classes.end()) {
+    fail(Fault::usage, "{}: {} is not among the classes of {}, which are {}.{}", option::ref, quote(reference),
+         quote(response.target), quoted_list(classes, 12), suggestion(classes, reference));
+  }
+  std::rotate(classes.begin(), found, found + 1);
+}
+
+[[noreturn]] void refuse_unknown_class(const std::string& place, const std::string& value, const Response& response,
+                                       bool is_training) {
+  if (is_training) {
+    fail(Fault::data,
+         "{}: the outcome {} is {}, which is not in {} ({}). Add it there, correct the cell, or mark it as missing "
+         "with {}.{}",
+         place, quote(response.target), quote(value), option::order, quoted_list(response.shown_classes, 12),
+         missing_in_column(response.target, {&value, 1}), suggestion(response.shown_classes, value));
+  }
+  fail(Fault::data,
+       "{}: the outcome {} is {}, which no training row had. The model knows {}. Write it as the training data did, or "
+       "train again on all the rows.{}",
+       place, quote(response.target), quote(value), quoted_list(response.classes, 12),
+       suggestion(response.classes, value));
+}
+
+}  // namespace
+
+void require_flags_of_family(const ModelSpec& spec, const Response& response) {
+  const Family family = response.family;
+  const Option chosen = family == Family::matched ? option::strata : option::family(name_of(family));
+  const auto refuse_if = [&](bool is_given, const Option& flag, const Message& remedy) {
+    if (is_given) fail(Fault::usage, "{} does not go with {}. {}", flag, chosen, remedy);
+  };
+  if (!spec.order.empty() && family != Family::ordinal)
+    fail(Fault::usage, "{} gives the grades of an ordinal outcome. Add {}, or leave it out.", option::order,
+         option::family("ordinal"));
+  if (family == Family::binomial) return;
+  refuse_if(response.has_classes() && response.strata, option::strata,
+            "Matched sets need a binary outcome, such as whether a row was chosen.");
+  refuse_if(response.trials.has_value(), option::trials,
+            message("Write one row for each outcome, and give its count with {}.", option::weights));
+  refuse_if(response.has_classes() && spec.positive, option::positive,
+            family == Family::ordinal ? message("{} says which grades are higher.", option::order)
+                                      : message("{} chooses the reference class.", option::ref("TARGET=CLASS")));
+  refuse_if(family != Family::ordinal && response.link != &logit_likelihood(), option::link,
+            "Only the logit link applies.");
+  refuse_if(family == Family::multinomial && response.offset, option::offset,
+            "There is no one log-odds to add it to. Use the column as a predictor.");
+}
+
+std::size_t guess_class_target(const Table& table, std::span<const std::size_t> candidates, Notes& notes) {
+  std::vector<std::size_t> named;
+  std::vector<std::size_t> few;
+  std::vector<std::string> names;
+  for (const std::size_t i : candidates) {
+    if (has_usual_target_name(table.columns[i].name)) named.push_back(i);
+    if (const std::size_t count = values_of(table, i, 12).size(); count < 2 || count > 12) continue;
+    few.push_back(i);
+    names.push_back(table.columns[i].name);
+  }
+  if (named.size() == 1) return named.front();
+  if (few.size() != 1) {
+    fail(Fault::usage, "which column is the outcome? {}Choose with {}.",
+         names.empty() ? "" : quoted_list(names, 12) + " each have a few values. ", option::target("COLUMN"));
+  }
+  notes.push_back(message("took {} as the outcome, since no other column has so few values. Choose with {}.",
+                          quote(names.front()), option::target));
+  return few.front();
+}
+
+void refuse_codes_among_classes(const Table& table, std::size_t target, Family family) {
+  std::vector<TargetValue> codes = values_of(table, target, most_classes);
+  if (codes.size() > most_classes) return;  // which is refused for another reason
+  std::vector<std::string> keys(codes.size());
+  std::ranges::transform(codes, keys.begin(), &TargetValue::key);
+  keys = codes_among(keys);
+  std::erase_if(codes, [&](const TargetValue& value) {
+    // A single digit in a single row may as well be a rare class, and gets the note on those.
+    return std::ranges::count(keys, value.key) == 0 || (value.key.size() == 1 && value.count == 1);
+  });
+  if (codes.empty()) return;
+  const std::string& name = table.columns[target].name;
+  const bool is_ordinal = family == Family::ordinal;
+  fail(Fault::data,
+       "{}: the outcome {} has {}, which stands apart from its other values and looks like a code for a missing "
+       "answer. If it is one, {}. If it is a real {}, {}.",
+       first_place_of(table, target, codes.front()), quote(name), with_counts(codes),
+       if_offered(option::na, message("use {}", missing_in_column(name, labels_of(codes))), "leave those rows out"),
+       is_ordinal ? "grade" : "class",
+       is_ordinal ? message("list all the grades in {}", option::order)
+                  : message("name {} in {}", quote(name), option::categorical));
+}
+
+void choose_classes(const Table& table, std::size_t target, const std::vector<std::string>& order,
+                    std::map<std::string, std::string>& references, Response& response) {
+  const TableColumn& column = table.columns[target];
+  if (column.type == ColumnType::number) require_numbers(column.profile, column.name, "");
+  std::vector<TargetValue> values = values_of(table, target, most_classes);
+  if (values.empty())
+    fail(Fault::data, "the outcome {} is missing in every row. See {} and {}.", quote(column.name), option::target,
+         option::na);
+  require_few_values(column, values, order.empty() && !response.weights);
+
+  const auto number_of = [](const TargetValue& value) { return read_number(value.key, '.'); };
+  const bool are_numbers =
+      std::ranges::all_of(values, [&](const TargetValue& value) { return static_cast<bool>(number_of(value)); });
+  if (are_numbers) std::ranges::sort(values, {}, [&](const TargetValue& value) { return number_of(value).value; });
+  if (values.size() == 2) {
+    Notes unused;
+    choose_event(table, target, std::nullopt, response, unused);
+    if (values.front().label == response.positive) std::swap(values.front(), values.back());
+  }
+  if (response.family == Family::ordinal && order.empty() && !are_numbers && values.size() > 1) {
+    fail(Fault::usage,
+         "the grades of {} are words, whose order is not known: {}. List them from the lowest to the highest with {}.",
+         quote(column.name), quoted_list(labels_of(values), most_classes), option::order("FIRST,SECOND,..."));
+  }
+  response.classes = response.shown_classes = order.empty() ? labels_of(values) : grades_in_order(order, values);
+  if (column.levels_are_ordered && response.family == Family::multinomial)
+    put_reference_first(column.levels.front(), response);
+  if (const auto reference = references.extract(column.name)) put_reference_first(reference.mapped(), response);
+}
+
+std::vector<double> count_classes(const Table& table, const Response& response, const OutcomeReader& outcomes,
+                                  bool is_training) {
+  std::vector<double> counts(response.classes.size());
+  std::pair<std::string, std::string> unknown;  // the first such row's place and value
+  const std::vector<std::size_t> wanted = outcomes.columns_with({});
+  const TableColumn& column = table.columns[outcomes.target()];
+  std::vector<double> scratch;
+  std::array<double, block_rows> events;
+  std::array<double, block_rows> trials;
+  std::array<double, block_rows> classes;
+  for (std::size_t b = 0; b < table.blocks.size() && unknown.first.empty(); ++b) {
+    const TableBlock block = table.load(b, wanted, scratch);
+    outcomes.read(block, events.data(), trials.data());
+    outcomes.read_classes(block, classes.data());
+    for (std::size_t n = 0; n < block.rows; ++n) {
+      if (classes[n] < 0) {
+        unknown = {table.place_of(b, n), column.type == ColumnType::number
+                                             ? number_text(block.numbers(outcomes.target())[n])
+                                             : column.levels[block.codes(outcomes.target())[n]]};
+        break;
+      }
+      counts[static_cast<std::int32_t>(classes[n])] += trials[n];
+    }
+  }
+  for (const auto& [place, value] : table.communicator->gather(unknown)) {
+    if (!place.empty()) refuse_unknown_class(place, value, response, is_training);
+  }
+  table.communicator->sum(counts);
+  return counts;
+}
+
+void drop_empty_classes(bool is_ordered_by_user, Response& response, std::vector<double>& trials, Notes& notes) {
+  std::vector<std::string> empty;
+  std::vector<std::string> single;
+  for (std::size_t k = 0; k < trials.size(); ++k) {
+    if (trials[k] <= 1) (trials[k] == 0 ? empty : single).push_back(response.classes[k]);
+  }
+  const auto is_empty = [&](const std::string& label) { return std::ranges::count(empty, label) > 0; };
+  std::erase_if(response.classes, is_empty);
+  if (!is_ordered_by_user) std::erase_if(response.shown_classes, is_empty);
+  std::erase(trials, 0.0);
+  if (response.classes.size() < 2) {
+    fail(Fault::data,
+         "the outcome {} has only the value {} in the rows used, so there is nothing to model. Name another column "
+         "with {}.",
+         quote(response.target), quote(response.classes.front()), option::target);
+  }
+  if (!empty.empty()) {
+    notes.push_back(message(
+        "no row used has {} = {}, so the model {}.", quote(response.target), quoted_list(empty),
+        is_ordered_by_user ? "has no threshold for that, and predicts it with probability 0" : "leaves that out"));
+  }
+  if (!single.empty()) {
+    notes.push_back(
+        message("only one row has {} = {}{}, so the data say little about that. If it is a slip, correct it; else it "
+                "may be better pooled with another {}.",
+                quote(response.target), single.size() > 1 ? "each of " : "", quoted_list(single),
+                response.family == Family::ordinal ? "grade" : "class"));
+  }
+}
+
+}  // namespace bayeslogit

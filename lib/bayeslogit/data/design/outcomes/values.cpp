@@ -1,0 +1,69 @@
+#include "bayeslogit/data/design/outcomes/values.hpp"
+
+#include <algorithm>
+#include <map>
+#include "bayeslogit/data/table/number.hpp"
+#include "bayeslogit/support/base/text.hpp"
+
+namespace bayeslogit {
+
+std::string key_of(std::string_view label, char mark) {
+  Number number = read_number(trimmed(label), mark);
+  if (!number) number = read_number(trimmed(label), other_mark(mark));  // a label may be typed with either
+  return number ? number_text(number.value) : case_folded(trimmed(label));
+}
+
+std::vector<TargetValue> values_of(const Table& table, std::size_t index, std::size_t enough) {
+  const TableColumn& column = table.columns[index];
+  std::vector<TargetValue> values;
+  if (column.type == ColumnType::number) {
+    const std::map<double, std::uint64_t> counts = table.count_numbers(index, enough);
+    for (const auto& [value, count] : counts) values.push_back({number_text(value), number_text(value), count});
+    if (const Occurrences& text = column.profile.text) values.push_back({key_of(text.cell), text.cell, text.count});
+    return values;
+  }
+  std::map<std::string, std::pair<TargetValue, std::size_t>> by_key;
+  for (std::size_t code = 0; code < column.levels.size() && by_key.size() <= enough; ++code) {
+    const std::string key = key_of(column.levels[code], table.decimal_mark);
+    auto& [value, commonest] = by_key.try_emplace(key, TargetValue{key}, code).first->second;
+    value.count += column.counts[code];
+    if (std::tie(column.counts[code], column.levels[code]) >
+        std::tie(column.counts[commonest], column.levels[commonest])) {
+      commonest = code;
+    }
+    value.label = column.levels[commonest];
+  }
+  for (const auto& [key, entry] : by_key) values.push_back(entry.first);
+  return values;
+}
+
+std::string with_counts(std::span<const TargetValue> values) {
+  std::vector<std::string> items;
+  const bool complete = values.size() < most_listed;
+  for (const TargetValue& value : values.first(complete ? values.size() : 4)) {
+    items.push_back(quote(value.label) + (complete ? " (" + with_commas(value.count) + ")" : ""));
+  }
+  return complete ? listed(items, 8) : joined(items, ", ") + " and many more";
+}
+
+std::string first_place_of(const Table& table, std::size_t index, const TargetValue& value) {
+  const TableColumn& column = table.columns[index];
+  if (const Occurrences& text = column.profile.text;
+      column.type == ColumnType::number && text && text.cell == value.label)
+    return place(text.file, text.line);
+  const auto code = std::ranges::find(column.levels, value.label) - column.levels.begin();
+  const double number = read_number(value.label, '.').value;
+  std::vector<double> scratch;
+  std::string found;
+  for (std::size_t b = 0; b < table.blocks.size() && found.empty(); ++b) {
+    const TableBlock block = table.load(b, {&index, 1}, scratch);
+    for (std::size_t n = 0; n < block.rows && found.empty(); ++n) {
+      if (column.type == ColumnType::number ? block.numbers(index)[n] == number : block.codes(index)[n] == code)
+        found = table.place_of(b, n);
+    }
+  }
+  found = table.communicator->first(found);
+  return found.empty() ? printable(table.files.front()) : found;
+}
+
+}  // namespace bayeslogit

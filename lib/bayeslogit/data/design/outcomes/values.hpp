@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+#include "bayeslogit/data/table/table.hpp"
+
+namespace bayeslogit {
+
+// The different values of a target column.
+
+struct TargetValue {
+  std::string key;    // the same for all spellings
+  std::string label;  // the commonest spelling
+  std::uint64_t count = 0;
+};
+
+inline constexpr std::size_t most_listed = 50;
+
+std::string key_of(std::string_view label, char mark = '.');
+
+// In ascending order. It may stop once it has more than `enough`.
+std::vector<TargetValue> values_of(const Table& table, std::size_t index, std::size_t enough);
+
+// For messages.
+std::string with_counts(std::span<const TargetValue> values);
+std::string first_place_of(const Table& table, std::size_t index, const TargetValue& value);
+
+}  // namespace bayeslogit

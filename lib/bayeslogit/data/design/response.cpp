@@ -1,0 +1,348 @@
+#include "bayeslogit/data/design/response.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include <set>
+#include "bayeslogit/data/design/checks/missing_codes.hpp"
+#include "bayeslogit/data/design/outcomes/values.hpp"
+#include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/hash.hpp"
+#include "bayeslogit/support/base/text.hpp"
+
+namespace bayeslogit {
+namespace {
+
+constexpr std::array<std::array<std::string_view, 2>, 5> yes_and_no{
+    {{"1", "0"}, {"true", "false"}, {"yes", "no"}, {"t", "f"}, {"y", "n"}}};
+
+bool is_word(const TargetValue& value, std::size_t side) {
+  return std::ranges::any_of(yes_and_no, [&](const auto& pair) { return pair[side] == value.key; });
+}
+
+void label_single_value(const TargetValue& value, Response& response) {
+  for (const auto& [yes, no] : yes_and_no) {
+    if (value.key != yes && value.key != no) continue;
+    response.positive = value.key == yes ? value.label : std::string(yes);
+    response.negative = value.key == no ? value.label : std::string(no);
+    return;
+  }
+  fail(Fault::data,
+       "the outcome {} has only the value {}. If an empty cell means the other outcome, fill it in; else name the "
+       "event with {}, or another column with {}.",
+       quote(response.target), quote(value.label), option::positive, option::target);
+}
+
+// Values that seem to stand for an unknown outcome, if exactly two others are left.
+std::vector<std::string> likely_unknowns(std::vector<TargetValue> values) {
+  static const std::set<std::string> words{"unknown",      "unk",      "missing",       "refused",  "dontknow",
+                                           "dk",           "notknown", "notapplicable", "noanswer", "notrecorded",
+                                           "undetermined", "pending",  "lost",          ""};
+  if (values.size() > 5) return {};
+  double total = 0;
+  for (const TargetValue& value : values) total += static_cast<double>(value.count);
+  std::vector<std::string> unknowns;
+  std::ranges::stable_sort(values, {}, &TargetValue::count);
+  const auto take = [&](const auto& is_unknown) {
+    for (auto value = values.begin();
+         values.size() > 2 && (value = std::ranges::find_if(values, is_unknown)) != values.end(); values.erase(value))
+      unknowns.push_back(value->label);
+  };
+  take([](const TargetValue& value) {
+    const Number number = read_number(value.key, '.');
+    return number ? looks_like_code(number.value) : words.contains(skeleton(value.label));
+  });
+  take([&](const TargetValue& value) { return static_cast<double>(value.count) <= 0.05 * total; });
+  return values.size() == 2 ? unknowns : std::vector<std::string>();
+}
+
+// A sentence, with a space before it, or nothing.
+Message advice_on_unknowns(const std::string& column, std::span<const std::string> unknowns) {
+  if (unknowns.empty()) return {};
+  return if_offered(option::na, message(" If {} {} that the outcome is not known, use {}.", quoted_list(unknowns),
+                                        unknowns.size() > 1 ? "mean" : "means", missing_in_column(column, unknowns)));
+}
+
+// Likewise.
+Message advice_on_families(Family family) {
+  if (family != Family::binomial) return {};
+  return if_offered(option::family,
+                    message(" To model more than two values, use {} if they have an order, and else {}.",
+                            option::family("ordinal"), option::family("multinomial")));
+}
+
+// The values that count as the event, as keys.
+std::set<std::string> event_keys(const Response& response) {
+  std::set<std::string> keys{key_of(response.positive)};
+  for (const std::string& label : response.positives) keys.insert(key_of(label));
+  return keys;
+}
+
+// The items of a list, unless the whole of it is one of the values.
+std::vector<std::string> listed_events(const Table& table, std::size_t target, const std::string& positive) {
+  if (positive.find_first_of(",\"`") == std::string::npos || table.is_frame ||
+      std::ranges::count(values_of(table, target, TableColumn::most_levels), key_of(positive), &TargetValue::key) > 0)
+    return {positive};
+  std::vector<std::string> items;
+  std::set<std::string> keys;
+  for (const std::string& typed : list_items(positive)) {
+    const std::string item(trimmed(typed));
+    if (!item.empty() && keys.insert(key_of(item)).second) items.push_back(item);
+  }
+  return items.empty() ? std::vector{positive} : items;
+}
+
+void label_chosen_event(std::vector<TargetValue> values, std::vector<std::string> events, Response& response,
+                        Notes& notes) {
+  for (std::string& positive : events) {
+    const auto event = std::ranges::find(values, key_of(positive), &TargetValue::key);
+    if (event == values.end() && values.size() > 1 && values.size() <= most_listed) {
+      std::vector<std::string> labels(values.size());
+      std::ranges::transform(values, labels.begin(), &TargetValue::label);
+      fail(Fault::usage, "{}: {} is not among the values of {}, which are {}.{}", option::positive, quote(positive),
+           quote(response.target), with_counts(values), suggestion(labels, positive));
+    }
+    if (event != values.end()) positive = event->label;
+  }
+  response.positive = joined(events, " or ");
+  if (events.size() > 1) response.positives = events;
+  const std::set<std::string> keys = event_keys(response);
+  std::erase_if(values, [&](const TargetValue& value) { return keys.contains(value.key); });
+  response.pooled = values.size() > 1;
+  response.negative = response.pooled ? "not " + joined(events, " nor ") : values.empty() ? "" : values.front().label;
+  if (!response.pooled) return;
+  notes.push_back(message("the event is {} = {}, against {} pooled.", quote(response.target), quote(response.positive),
+                          with_counts(values)));
+}
+
+std::size_t position_of(const Table& table, const std::string& name) {
+  return std::ranges::find(table.columns, name, &TableColumn::name) - table.columns.begin();
+}
+
+std::optional<std::size_t> numeric_role(const Table& table, const std::optional<std::string>& name) {
+  if (!name) return std::nullopt;
+  const std::size_t position = position_of(table, *name);
+  require_numbers(table.columns[position].profile, *name, "");
+  if (!table.mark_is_certain) require_unambiguous(table.columns[position].profile, *name);
+  return position;
+}
+
+}  // namespace
+
+bool has_usual_target_name(const std::string& name) {
+  constexpr std::array<std::string_view, 6> usual_names{"y", "target", "label", "outcome", "class", "response"};
+  return std::ranges::count(usual_names, case_folded(name)) > 0;
+}
+
+std::size_t guess_target(const Table& table, std::span<const std::size_t> candidates, bool counts, Notes& notes) {
+  std::vector<std::size_t> named;
+  std::optional<Message> misfit;
+  for (const std::size_t i : candidates) {
+    if (!has_usual_target_name(table.columns[i].name)) continue;
+    const std::vector<TargetValue> values = values_of(table, i, most_listed);
+    if (!values.empty() && (counts || values.size() <= 2)) {
+      named.push_back(i);
+    } else if (!values.empty()) {
+      misfit = message(" {} has more than two values: {}.{}", quote(table.columns[i].name), with_counts(values),
+                       advice_on_unknowns(table.columns[i].name, likely_unknowns(values)));
+    }
+  }
+  if (named.size() == 1) return named.front();
+  if (counts)
+    fail(Fault::usage, "with {}, name the column that counts the events with {}.", option::trials, option::target);
+
+  std::vector<std::size_t> binary;
+  std::vector<std::string> names;
+  for (const std::size_t i : candidates) {
+    if (values_of(table, i, 2).size() != 2) continue;
+    binary.push_back(i);
+    names.push_back(table.columns[i].name);
+  }
+  if (binary.size() == 1 || (!binary.empty() && binary.back() == candidates.back())) {
+    if (misfit)
+      notes.push_back(
+          message("took {} as the outcome.{} Choose with {}.", quote(names.back()), *misfit, option::target));
+    return binary.back();
+  }
+  if (names.empty() && !misfit) {
+    for (const std::size_t i : candidates) names.push_back(table.columns[i].name);
+    fail(Fault::usage,
+         "which column is the outcome? None of {} has exactly two values. Choose with {}, and name the event with {}. "
+         "If those are not the columns, see {} and {}.{}",
+         quoted_list(names, 8), option::target("COLUMN"), option::positive("VALUE"), option::delimiter, option::skip,
+         advice_on_families(Family::binomial));
+  }
+  fail(Fault::usage, "which column is the outcome? {}{} Choose with {}{}.{}",
+       names.empty() ? "None has exactly two values." : quoted_list(names, 12) + " each have two values.",
+       misfit.value_or(Message()), option::target("COLUMN"),
+       names.empty() ? message(", and name the event with {}", option::positive("VALUE")) : Message(),
+       misfit ? advice_on_families(Family::binomial) : Message());
+}
+
+void choose_event(const Table& table, std::size_t target, const std::optional<std::string>& positive,
+                  Response& response, Notes& notes) {
+  if (response.trials) {
+    response.positive = "1";
+    response.negative = "0";
+    return;
+  }
+  const TableColumn& column = table.columns[target];
+  if (column.type == ColumnType::number) require_numbers(column.profile, column.name, "");
+  std::vector<TargetValue> values = values_of(table, target, most_listed);
+  if (values.empty())
+    fail(Fault::data, "the outcome {} is missing in every row. See {} and {}.", quote(column.name), option::target,
+         option::na);
+  if (positive) return label_chosen_event(values, listed_events(table, target, *positive), response, notes);
+  if (values.size() == 1) return label_single_value(values.front(), response);
+  if (values.size() > 2) {
+    const TargetValue& rarest = *std::ranges::min_element(values, {}, &TargetValue::count);
+    fail(Fault::data,
+         "the outcome {} has more than two values: {}.{} Correct the stray ones, such as {} at {}, or set some against "
+         "the rest with {}. If it counts events, use {}.{}",
+         quote(column.name), with_counts(values), advice_on_unknowns(column.name, likely_unknowns(values)),
+         quote(rarest.label), first_place_of(table, target, rarest), option::positive("VALUE"),
+         option::trials("COLUMN"), advice_on_families(response.family));
+  }
+  const Number first = read_number(values[0].key, '.');
+  const Number second = read_number(values[1].key, '.');
+  const bool numbers = first && second;  // also codes such as 09 and 10, which came in byte order
+  if (numbers ? first.value > second.value : is_word(values[0], 0) && !is_word(values[1], 0))
+    std::swap(values[0], values[1]);
+  response.negative = values[0].label;
+  response.positive = values[1].label;
+  if (numbers || is_word(values[1], 0)) return;
+  notes.push_back(message("the event is {} = {}, the later word. {} {} would model the other.", quote(column.name),
+                          quote(response.positive), option::positive, quote(response.negative)));
+}
+
+void validate_outcomes(const Table& table, const Response& response, Notes& notes) {
+  if (response.trials || response.has_classes()) return;
+  const std::size_t target = position_of(table, response.target);
+  std::vector<TargetValue> values = values_of(table, target, most_listed);
+  const std::set<std::string> events = event_keys(response);
+  if (response.pooled) {
+    const bool has_event =
+        std::erase_if(values, [&](const TargetValue& value) { return events.contains(value.key); }) > 0;
+    if (values.empty()) return;
+    return notes.push_back(
+        message("the event is {} = {}{}, against {} pooled.", quote(response.target), quote(response.positive),
+                has_event || values.size() > most_listed ? "" : ", which no row has", with_counts(values)));
+  }
+  std::string negative = response.negative;
+  for (const TargetValue& value : values) {
+    if (events.contains(value.key)) continue;
+    if (negative.empty()) negative = value.label;
+    if (value.key == key_of(negative)) continue;
+    fail(Fault::data, "{}: the outcome {} is {}, but the model knows {} and {}. Write it as the training data did.{}",
+         first_place_of(table, target, value), quote(response.target), quote(value.label), quote(response.positive),
+         quote(negative), advice_on_unknowns(response.target, {&value.label, 1}));
+  }
+}
+
+OutcomeReader::OutcomeReader(const Table& table, const Response& response)
+    : target_(position_of(table, response.target)),
+      trials_(numeric_role(table, response.trials)),
+      weights_(numeric_role(table, response.weights)),
+      offset_(numeric_role(table, response.offset)),
+      strata_(response.strata ? std::optional(position_of(table, *response.strata)) : std::nullopt),
+      trials_are_non_events_(response.trials_are_non_events) {
+  const TableColumn& column = table.columns[target_];
+  if (column.type == ColumnType::number) numeric_role(table, response.target);
+  if (trials_) return;
+  const std::set<std::string> events = event_keys(response);
+  for (const std::string& event : events) {
+    if (const Number number = read_number(event, '.')) positive_numbers_.push_back(number.value);
+  }
+  for (const std::string& level : column.levels)
+    event_of_code_.push_back(events.contains(key_of(level, table.decimal_mark)) ? 1 : 0);
+
+  if (strata_) {
+    keys_.push_back(0);
+    for (const std::string& level : table.columns[*strata_].levels) keys_.push_back(hash_name(5, level));
+  }
+  if (!response.has_classes()) return;
+  std::vector<std::string> class_keys;
+  for (const std::string& label : response.classes) {
+    const Number number = read_number(class_keys.emplace_back(key_of(label)), '.');
+    number_of_class_.push_back(number ? number.value : NAN);
+  }
+  if (column.type == ColumnType::text) class_of_code_.push_back(-1);
+  for (const std::string& level : column.levels) {
+    const auto found = std::ranges::find(class_keys, key_of(level, table.decimal_mark));
+    class_of_code_.push_back(found == class_keys.end() ? -1 : static_cast<double>(found - class_keys.begin()));
+  }
+  if (!response.positive.empty()) return;
+  keys_.push_back(0);
+  for (const std::string& key : class_keys) keys_.push_back(hash_name(4, key));
+}
+
+void OutcomeReader::read_classes(const TableBlock& block, double* classes) const {
+  if (class_of_code_.empty()) {
+    const double* numbers = block.numbers(target_);
+    std::fill_n(classes, block.rows, -1.0);
+    for (std::size_t k = 0; k < number_of_class_.size(); ++k) {
+      const double number = number_of_class_[k];
+      const auto gain = static_cast<double>(k + 1);
+      for (std::size_t n = 0; n < block.rows; ++n) classes[n] += numbers[n] == number ? gain : 0;
+    }
+  } else {
+    const std::int32_t* codes = block.codes(target_);
+    for (std::size_t n = 0; n < block.rows; ++n) classes[n] = class_of_code_[codes[n] + 1];
+  }
+  std::fill(classes + block.rows, classes + padded(block.rows), 0.0);
+}
+
+void OutcomeReader::read_keys(const TableBlock& block, std::uint64_t* keys) const {
+  if (keys_.empty()) {
+    std::fill_n(keys, block.rows, 0);
+  } else if (strata_) {
+    for (std::size_t n = 0; n < block.rows; ++n) keys[n] = keys_[block.codes(*strata_)[n] + 1];
+  } else {
+    std::array<double, block_rows> classes;
+    read_classes(block, classes.data());
+    for (std::size_t n = 0; n < block.rows; ++n) keys[n] = keys_[static_cast<std::int32_t>(classes[n]) + 1];
+  }
+}
+
+std::vector<std::size_t> OutcomeReader::columns_with(std::vector<std::size_t> others) const {
+  for (const auto& role : {std::optional(target_), trials_, weights_, strata_}) {
+    if (role) others.push_back(*role);
+  }
+  return others;
+}
+
+void OutcomeReader::read(const TableBlock& block, double* events, double* trials) const {
+  const std::size_t rows = block.rows;
+  if (trials_) {
+    std::copy_n(block.numbers(target_), rows, events);
+    std::copy_n(block.numbers(*trials_), rows, trials);
+    if (trials_are_non_events_) std::transform(trials, trials + rows, events, trials, std::plus());
+  } else {
+    const double* numbers = block.numbers(target_);
+    const std::int32_t* codes = block.codes(target_);
+    // The column is too short for the processor to start reading ahead by itself.
+    for (std::size_t n = 0; n < (event_of_code_.empty() ? rows : rows / 2); n += 8) __builtin_prefetch(numbers + n);
+    std::fill_n(trials, rows, 1.0);
+
+    if (event_of_code_.empty()) {
+      std::fill_n(events, rows, 0.0);
+      for (const double positive : positive_numbers_) {
+        for (std::size_t n = 0; n < rows; ++n) events[n] += numbers[n] == positive ? 1.0 : 0.0;
+      }
+    } else {
+      for (std::size_t n = 0; n < rows; ++n) events[n] = codes[n] == missing_code ? 0 : event_of_code_[codes[n]];
+    }
+  }
+  if (weights_) {
+    const double* weights = block.numbers(*weights_);
+    for (std::size_t n = 0; n < rows; ++n) {
+      events[n] *= weights[n];
+      trials[n] *= weights[n];
+    }
+  }
+  std::fill(events + rows, events + padded(rows), 0.0);
+  std::fill(trials + rows, trials + padded(rows), 0.0);
+}
+
+}  // namespace bayeslogit

@@ -1,0 +1,326 @@
+#include "bayeslogit/data/table/csv/table_file.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <unordered_set>
+#include <utility>
+#include "bayeslogit/data/table/csv/layout_advice.hpp"
+#include "bayeslogit/data/table/csv/opening.hpp"
+#include "bayeslogit/data/table/csv/record.hpp"
+#include "bayeslogit/data/table/number.hpp"
+#include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/name_index.hpp"
+#include "bayeslogit/support/base/text.hpp"
+#include "bayeslogit/support/parallel/block_store.hpp"
+
+namespace bayeslogit {
+namespace {
+
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+bool is_number(std::string_view cell) { return read_number(cell, '.') || read_number(cell, ','); }
+
+// UTF-16 and UTF-32 start with a byte order mark, or have NUL beside each ASCII character.
+bool has_wide_characters(std::string_view text) {
+  return text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ||
+         text.substr(0, 2).find('\0') != std::string_view::npos;
+}
+
+std::string default_name(std::size_t column) { return fmt::format("V{}", column + 1); }
+
+bool holds_any(const std::vector<std::string>& cells, const std::vector<std::string>& names) {
+  if (names.empty()) return false;
+  NameIndex index(cells);
+  return std::ranges::any_of(names, [&](const std::string& name) { return index.find(name).has_value(); });
+}
+
+bool has_seen_enough(const Opening& opening, std::size_t bytes, const ExpectedColumns& expected) {
+  if (opening.rows.empty()) return false;
+  const Opening::Row& top = opening.rows[opening.titles];
+  if (expected.streaming && (expected.headerless || top.filled() > 1 || holds_any(top.cells, expected.names)))
+    return true;
+  return opening.rows.size() >= opening_rows || bytes > (std::size_t{1} << 18);
+}
+
+// Where there is no header, a row of the table's width with one filled cell is data with missing values, and no title.
+void keep_sparse_rows(Opening& opening) {
+  while (opening.titles > 0 && opening.rows[opening.titles - 1].cells.size() == opening.width) --opening.titles;
+}
+
+// R's write.table starts each row with its name, and gives those no cell in the header. Unquoted decimal commas also
+// lengthen each row, so the names must look like R's: all different, and quoted, or words, or rising whole numbers.
+bool has_row_names(const Opening& opening, std::string_view text) {
+  const std::size_t header_cells = opening.rows[opening.titles].cells.size();
+  const auto rows = std::span(opening.rows).subspan(opening.titles + 1);
+  std::unordered_set<std::string_view> names;
+  double last_number = 0;
+  for (const Opening::Row& row : rows) {
+    const std::string& name = row.cells.front();
+    if (row.cells.size() != header_cells + 1 || name.empty() || !names.insert(name).second) return false;
+    if (text[row.begin] == '"') continue;
+    const Number number = read_number(name, '.');
+    const bool rises =
+        std::ranges::all_of(name, is_ascii_digit) && number.value > std::exchange(last_number, number.value);
+    if (rows.size() < 3 || (number && !rises)) return false;
+  }
+  return std::ranges::any_of(rows, [](const Opening::Row& row) { return !row.cells.back().empty(); });
+}
+
+// Without the empty cells at its end, unless rows below have something there.
+std::vector<std::string> top_row(const Opening& opening) {
+  std::vector<std::string> cells = opening.rows[opening.titles].cells;
+  const auto is_filled = [&](const Opening::Row& row) {
+    return row.cells.size() >= cells.size() && !row.cells[cells.size() - 1].empty();
+  };
+  while (std::none_of(opening.rows.begin() + opening.titles, opening.rows.end(), is_filled)) cells.pop_back();
+  std::ranges::transform(cells, cells.begin(), level_text);
+  return cells;
+}
+
+}  // namespace
+
+TableFile::TableFile(Input& input, const ReadOptions& options, const ExpectedColumns& expected)
+    : chunks_(input.bytes(options), input.name(), expected.streaming),
+      chunk_bytes_(options.chunk_bytes),
+      expected_mark_(expected.decimal_mark) {
+  layout_.file = input.name();
+  while (byte_order_mark.starts_with(chunks_.ahead()) && chunks_.look_further()) {
+  }
+  if (chunks_.ahead().starts_with(byte_order_mark)) chunks_.skip(byte_order_mark.size(), 0);
+  if (chunks_.ahead().starts_with("{\"format\": \"bayeslogit-model\"")) {
+    fail(Fault::usage, "{} is a model, not a table. Name a model with {}.", printable(layout_.file), option::model);
+  }
+  skip_lines(options.skip);
+  find_table(options, expected);
+}
+
+bool TableFile::next(Chunk& chunk) {
+  if (peeked_.empty()) return chunks_.next(chunk, layout_.delimiter, chunk_bytes_);
+  chunk = std::move(peeked_.front());
+  peeked_.pop_front();
+  return true;
+}
+
+const Chunk* TableFile::peek() {
+  constexpr std::size_t most_bytes = std::size_t{64} << 20;
+  Chunk chunk;
+  if (peeked_bytes_ > most_bytes || !chunks_.next(chunk, layout_.delimiter, chunk_bytes_)) return nullptr;
+  peeked_bytes_ += chunk.text.size();
+  return &peeked_.emplace_back(chunk.compact_copy());
+}
+
+void TableFile::keep_to(RecordRange range, Input& input) {
+  if (range.begin == 0) range = {body().begin, body().first_line, range.end};
+  chunks_ = ChunkReader(input.bytes(range.begin, range.end), input.name(), false, range.first_line);
+}
+
+void TableFile::skip_lines(std::size_t count) {
+  while (count > 0) {
+    const std::string_view text = chunks_.ahead();
+    const std::size_t end = text.find_first_of("\r\n");
+    const bool undecided = end == std::string_view::npos || text.substr(end) == "\r";
+    if (undecided && chunks_.look_further()) continue;
+    if (end == std::string_view::npos) return;
+    chunks_.skip(end + (chunks_.ahead().substr(end, 2) == "\r\n" ? 2 : 1), 1);
+    --count;
+  }
+}
+
+void TableFile::skip_records(std::size_t count) {
+  while (count > 0) {
+    std::string_view rest = chunks_.ahead();
+    const std::optional<Record> record = pop_record(rest, layout_.delimiter);
+    const std::size_t bytes = chunks_.ahead().size() - rest.size();
+    const bool undecided = !record || (rest.empty() && chunks_.ahead().ends_with('\r'));
+    if (undecided && chunks_.look_further()) continue;
+    if (!record) return;
+    chunks_.skip(bytes, record->lines);
+    --count;
+  }
+}
+
+void TableFile::sample_ahead(const ExpectedColumns& expected) {
+  Opening opening;
+  do {
+    opening = read_opening(chunks_.ahead(), layout_.delimiter);
+  } while (!expected.streaming && !has_seen_enough(opening, chunks_.ahead().size(), expected) &&
+           chunks_.look_further());
+  take_sample(chunks_.ahead().substr(0, opening.rows.empty() ? 0 : opening.rows.back().end), chunks_.line());
+}
+
+void TableFile::find_table(const ReadOptions& options, const ExpectedColumns& expected) {
+  Opening opening;
+  do {
+    const std::string_view text = chunks_.ahead();
+    if (!options.keeps_bad_rows || has_wide_characters(text))
+      require_utf8(text.substr(0, text.find_last_of(std::string_view("\r\n\0", 3)) + 1), layout_.file, chunks_.line());
+    opening = read_opening(text, options.delimiter);
+    // Decimal commas make a lone column look like two, below a title.
+    const bool lone_column = !options.delimiter && opening.delimiter == ',' && opening.titles == 1 &&
+                             opening.width == 2 && holds_any(opening.rows[0].cells, expected.names) &&
+                             !holds_any(opening.rows[1].cells, expected.names);
+    if (lone_column) opening = read_opening(text, ';');
+  } while (!has_seen_enough(opening, chunks_.ahead().size(), expected) && chunks_.look_further());
+  layout_.delimiter = opening.delimiter;
+  const bool expects_header = options.header.value_or(!expected.headerless);
+  if (!expects_header) keep_sparse_rows(opening);
+  if (opening.rows.empty()) {
+    if (chunks_.ahead().find('"') == std::string_view::npos) return;
+    fail(Fault::data, "{}: a quote in the first row is never closed.", printable(layout_.file));
+  }
+
+  const Opening::Row& top = opening.rows[opening.titles];
+  if (trimmed(chunks_.ahead().substr(top.begin, top.end - top.begin)).size() > most_record_bytes) {
+    fail(Fault::data, "{}: the first row is longer than the limit of 16 MiB.", printable(layout_.file));
+  }
+  if (top.cells.size() > most_columns + 1 || top.filled() > most_columns) {
+    fail(Fault::data, "{} has more than the limit of 100,000 columns.", printable(layout_.file));
+  }
+  if (opening.titles > 0) {
+    const auto& cells = opening.rows.front().cells;
+    notes_.push_back(fmt::format("{}: skipped {} above the table, starting with {}.", printable(layout_.file),
+                                 counted(opening.titles, "line"), quote(*std::ranges::max_element(cells))));
+  }
+  const bool adds_name = expects_header && options.skip_rows == 0 && has_row_names(opening, chunks_.ahead());
+  if (adds_name) {
+    opening.rows[opening.titles].cells.emplace(top.cells.begin());
+    notes_.push_back(fmt::format("{}: the header is one cell short, so the first column is taken to hold row names.",
+                                 printable(layout_.file)));
+  }
+  layout_.names = top_row(opening);
+  layout_.header_line = chunks_.line() + top.lines_before;
+  layout_.has_header = options.header.value_or(true);
+  const std::string_view text = chunks_.ahead();
+  const std::size_t end = opening.rows.back().end;
+  const std::string_view top_text = text.substr(top.begin, top.end - top.begin);
+  layout_.keeps_bad_rows = options.keeps_bad_rows && !expects_header;
+  take_sample(std::string(adds_name ? 1 : 0, layout_.delimiter).append(top_text),
+              layout_.header_line);  // reports its faults
+  layout_.keeps_bad_rows = options.keeps_bad_rows;
+  if (options.skip_rows == 0) take_sample(text.substr(top.end, end - top.end), layout_.header_line + top.lines);
+  layout_.has_header = adds_name || first_row_is_header(options, expected);
+  if (layout_.has_header) require_utf8(top_text, layout_.file, layout_.header_line);
+  if (!layout_.has_header && options.skip_rows == 0)
+    take_sample(text.substr(top.begin, end - top.begin), layout_.header_line);
+  resolve_names();
+
+  // A chunk should hold whole blocks of rows, enough of them to be worth a read, and otherwise fit the cache.
+  const std::size_t record_bytes = (end - top.begin) / (opening.rows.size() - opening.titles);
+  const std::size_t block_bytes = std::max<std::size_t>(record_bytes * block_rows * 15 / 16, 1);
+  if (chunk_bytes_ == 0) chunk_bytes_ = std::min<std::size_t>((200'000 / block_bytes + 1) * block_bytes, 1 << 22);
+  chunks_.skip(layout_.has_header ? top.end : top.begin, top.lines_before + (layout_.has_header ? top.lines : 0));
+  if (options.skip_rows > 0) {
+    skip_records(options.skip_rows);
+    sample_ahead(expected);
+  }
+  const std::size_t described =
+      count_description_rows(sample_text_, sample_, layout_, MissingTokens(options.missing_tokens));
+  if (described > 0) layout_.description_rows = options.skip_rows + described;
+}
+
+void TableFile::take_sample(std::string_view text, std::uint64_t first_line) {
+  sample_text_.text.truncate(0);
+  sample_text_.text.append(text);
+  sample_text_.first_line = first_line;
+  sample_.split(sample_text_, layout_, {});
+}
+
+bool TableFile::first_row_is_header(const ReadOptions& options, const ExpectedColumns& expected) const {
+  if (options.header) return *options.header;
+  if (holds_any(layout_.names, expected.names)) return true;
+  if (expected.headerless) return false;
+  if (options.skip_rows > 0) return true;
+
+  const MissingTokens missing(options.missing_tokens);
+  std::size_t like_their_columns = 0;
+  bool number_over_numbers = false;
+  for (std::size_t column = 0; column < layout_.names.size(); ++column) {
+    const std::string& top = layout_.names[column];
+    if (missing.match(top)) continue;
+    std::size_t numbers = 0;
+    std::size_t texts = 0;
+    bool recurs = false;
+    for (std::size_t row = 0; row < sample_.rows(); ++row) {
+      const std::string_view cell = sample_.cell(row, column);
+      if (!missing.match(cell)) ++(is_number(cell) ? numbers : texts);
+      recurs = recurs || cell == top;
+    }
+    if (numbers > texts && !is_number(top)) return true;
+    number_over_numbers = number_over_numbers || (numbers >= texts && is_number(top));
+    like_their_columns += recurs ? 1 : 0;
+  }
+  if (!number_over_numbers && 2 * like_their_columns <= layout_.names.size()) return true;
+  fail(Fault::data,
+       "{}: the first row ({}) looks like data, not names. Use {} if it is data, which names the columns V1, V2, …, or "
+       "{} if it holds the names.",
+       place(layout_.file, layout_.header_line), quoted_list(layout_.names, 3), option::header("no"),
+       option::header("yes"));
+}
+
+void TableFile::resolve_names() {
+  std::unordered_set<std::string> seen;
+  for (std::size_t column = 0; column < layout_.names.size(); ++column) {
+    std::string& name = layout_.names[column];
+    if (!layout_.has_header || (name.empty() && column > 0)) name = default_name(column);
+    if (!seen.insert(name).second) layout_.repeats.push_back(column);
+  }
+}
+
+std::optional<char> TableFile::evident_mark() const {
+  if (layout_.delimiter == ',' && expected_mark_ == '.') return '.';
+  std::size_t points = 0;
+  std::size_t commas = 0;
+  for (std::size_t column = 0; column < layout_.names.size(); ++column) {
+    std::size_t only_point = 0;
+    std::size_t only_comma = 0;
+    std::size_t texts = 0;
+    for (std::size_t row = 0; row < sample_.rows(); ++row) {
+      const std::string_view cell = sample_.cell(row, column);
+      const bool by_point = static_cast<bool>(read_number(cell, '.'));
+      const bool by_comma = static_cast<bool>(read_number(cell, ','));
+      if (by_point != by_comma) ++(by_point ? only_point : only_comma);
+      if (!by_point && !by_comma && !cell.empty()) ++texts;
+    }
+    if (2 * texts > sample_.rows()) continue;
+    points += only_point;
+    commas += only_comma;
+  }
+  if (points + commas == 0) return std::nullopt;
+  return commas > points ? ',' : '.';
+}
+
+Occurrences TableFile::doubtful_point(std::size_t column) const {
+  if (layout_.delimiter == ',') return {};
+  Occurrences points;
+  bool has_hundreds = false;
+  for (std::size_t row = 0; row < sample_.rows(); ++row) {
+    const std::string_view cell = sample_.cell(row, column);
+    const Number number = read_number(cell, ',');
+    has_hundreds = has_hundreds || (number.form == Number::Form::plain && std::abs(number.value) >= 100);
+    if (number.form == Number::Form::grouped && cell.find('.') != std::string_view::npos) {
+      points += {1, layout_.file, sample_.line(row), std::string(cell)};
+    }
+  }
+  // Semicolons come from the countries that group with points.
+  return has_hundreds || (layout_.delimiter == ';' && points.count >= 10) ? points : Occurrences();
+}
+
+Message list_of_columns(const FileLayout& layout) {
+  bool has_unnamed = false;
+  for (std::size_t i = 0; i < layout.names.size(); ++i) has_unnamed = has_unnamed || layout.names[i] == default_name(i);
+  return message(
+      " Its columns are {}.{}", quoted_list(layout.names, 12),
+      layout.has_header && has_unnamed
+          ? if_offered(option::skip, message(" If the names stand on a later line, use {}.", option::skip("N")))
+          : Message());
+}
+
+std::size_t require_column(const FileLayout& layout, const std::string& name, const Option& asker) {
+  if (const auto found = find_name(layout.names, trimmed(name))) return *found;
+  const std::string near = suggestion(layout.names, name);
+  fail(Fault::usage, "{}: {} has no column {}.{}", asker, printable(layout.file), quote(name),
+       near.empty() ? list_of_columns(layout) : near);
+}
+
+}  // namespace bayeslogit

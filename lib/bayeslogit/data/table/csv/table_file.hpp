@@ -1,0 +1,79 @@
+// A file opened as a table: its dialect and header are told from its first rows, and the rest comes in chunks.
+#pragma once
+
+#include <deque>
+
+#include "bayeslogit/data/table/profile.hpp"
+#include "bayeslogit/data/table/read_options.hpp"
+#include "bayeslogit/support/base/message.hpp"
+
+namespace bayeslogit {
+
+// The names that a file is known to hold, when it is read for a model. They settle what its first rows may not.
+struct ExpectedColumns {
+  std::vector<std::string> names;
+  bool headerless = false;  // as the training file was
+  bool streaming = false;   // the first rows may be all that has arrived
+  char decimal_mark = '.';  // the training file's
+};
+
+// Whole records of a file, by their bytes.
+struct RecordRange {
+  std::uint64_t begin = 0;  // 0: at the table's first row
+  std::uint64_t first_line = 1;
+  std::uint64_t end = UINT64_MAX;
+};
+
+class TableFile {
+ public:
+  TableFile(Input& input, const ReadOptions& options, const ExpectedColumns& expected = {});
+  TableFile(const TableFile&) = delete;
+  TableFile& operator=(const TableFile&) = delete;
+
+  bool is_empty() const { return layout_.names.empty(); }
+  const FileLayout& layout() const { return layout_; }
+  const std::vector<std::string>& notes() const { return notes_; }
+  // The first rows below the header. They come again in the chunks.
+  const Cells& sample() const { return sample_; }
+  // The decimal mark, if some cell of the sample can be read with only one.
+  std::optional<char> evident_mark() const;
+  // Where none is: the one to try first.
+  char likely_mark() const { return layout_.delimiter == ',' ? '.' : expected_mark_; }
+  // Where no mark is evident: a cell such as 2.523, if the column's other cells suggest that it may be 2523.
+  Occurrences doubtful_point(std::size_t column) const;
+
+  // These are for a file of plain UTF-8, before its first chunk: the rows below the header, and a choice among them.
+  RecordRange body() const { return {chunks_.skipped(), chunks_.line()}; }
+  void keep_to(RecordRange range, Input& input);
+
+  bool next(Chunk& chunk);
+  // Reads one more chunk ahead, and keeps it for next(). Null at the end, or once 64 MiB are kept.
+  const Chunk* peek();
+
+ private:
+  void skip_lines(std::size_t count);
+  void skip_records(std::size_t count);
+  void sample_ahead(const ExpectedColumns& expected);
+  void find_table(const ReadOptions& options, const ExpectedColumns& expected);
+  void take_sample(std::string_view text, std::uint64_t first_line);
+  bool first_row_is_header(const ReadOptions& options, const ExpectedColumns& expected) const;
+  void resolve_names();
+
+  ChunkReader chunks_;
+  FileLayout layout_;
+  std::vector<std::string> notes_;
+  Chunk sample_text_;
+  Cells sample_;
+  std::deque<Chunk> peeked_;
+  std::size_t peeked_bytes_ = 0;
+  std::size_t chunk_bytes_;
+  char expected_mark_;
+};
+
+// A sentence for the end of a message.
+Message list_of_columns(const FileLayout& layout);
+
+// The position of a column that the user named.
+std::size_t require_column(const FileLayout& layout, const std::string& name, const Option& asker);
+
+}  // namespace bayeslogit

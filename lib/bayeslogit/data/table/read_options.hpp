@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+#include "bayeslogit/data/table/dates.hpp"
+
+namespace bayeslogit {
+
+inline constexpr std::size_t most_record_bytes = std::size_t{16} << 20;
+inline constexpr std::size_t most_columns = 100'000;
+inline constexpr std::string_view delimiters = "\t;|, :";
+inline constexpr std::string_view guessed_delimiters = delimiters.substr(0, 4);
+
+// The markers of R, Python, SQL, Stata and SAS, and the error values of spreadsheets.
+std::vector<std::string> usual_missing_tokens();
+
+// A column whose padded numbers, dates and detection limits are read as numbers.
+struct NumericColumn {
+  std::string name;
+  DateOrder date_order = DateOrder::unknown;
+  std::optional<double> last_date;  // if training found dates there
+};
+
+// What is left empty is told from the file.
+struct ReadOptions {
+  std::optional<char> delimiter;
+  std::optional<char> decimal;
+  std::optional<bool> header;
+  std::size_t skip = 0;
+  std::string encoding;
+  std::vector<std::string> missing_tokens = usual_missing_tokens();
+  std::size_t chunk_bytes = 0;             // 0: suited to the length of the records
+  std::size_t skip_rows = 0;               // below the header
+  std::vector<std::string> column_tokens;  // COLUMN=VALUE: missing in that column alone
+  std::vector<std::string> typed_tokens;   // those of both kinds that the user has just given
+  std::vector<NumericColumn> numeric;
+  bool keeps_bad_rows = false;  // those with a wrong number of cells, a bad quote or a bad byte; else an error
+  // Models of older releases need these two to read their training data again.
+  bool single_spaces = false;  // two spaces have an empty cell between them
+  bool keeps_totals_rows = false;
+
+  // Items of the form COLUMN=VALUE add to what is missing. Any others, or none at all, replace the general list.
+  void set_missing(const std::vector<std::string>& items);
+  bool has_aligned_columns() const { return delimiter == ' ' && !single_spaces; }
+  // What cells mean, which holds for new rows too, without what describes the layout of one file.
+  ReadOptions for_new_rows() const;
+};
+
+}  // namespace bayeslogit

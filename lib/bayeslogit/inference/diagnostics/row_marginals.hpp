@@ -1,0 +1,28 @@
+// The Gaussian over each row's log-odds: the mean an = wᵀφn + on and the variance hn = φnᵀA⁻¹φn.
+// The variances cost as much as A itself, and every check needs them, so they are computed once and kept.
+#pragma once
+
+#include <vector>
+
+#include "bayeslogit/inference/laplace/cavity.hpp"
+#include "bayeslogit/inference/rows/row_block.hpp"
+#include "bayeslogit/support/linalg/gaussian.hpp"
+#include "bayeslogit/support/parallel/block_store.hpp"
+
+namespace bayeslogit {
+
+class RowMarginals {
+ public:
+  RowMarginals(const RowSource& rows, const Gaussian& gaussian, const Context& context);
+
+  // Threads may call this at once.
+  Marginals of_block(std::size_t index) const;
+  double largest_variance() const { return largest_variance_; }
+
+ private:
+  BlockStore store_;
+  std::vector<BlockStore::Handle> handles_;
+  double largest_variance_ = 0;
+};
+
+}  // namespace bayeslogit

@@ -1,0 +1,72 @@
+#include "bayeslogit/inference/fit/fit.hpp"
+
+#include "bayeslogit/inference/diagnostics/outcomes_left_out.hpp"
+#include "bayeslogit/inference/fit/ladder.hpp"
+#include "bayeslogit/support/base/stopwatch.hpp"
+#include "bayeslogit/support/linalg/cholesky.hpp"
+
+namespace bayeslogit {
+namespace {
+
+// Matched sets without predictors have no weights at all. The evidence is the likelihood, and every method is exact.
+Fit fit_without_weights(const Problem& problem, const FitSettings& settings, const Context& context) {
+  const Approximation exact{
+      {Vector(), dense_covariance(Cholesky())},
+      problem.likelihood.at(problem.rows, Vector(), Derivatives::first, context).value + problem.prior.log_constant()};
+  Fit fit{{exact.gaussian}, exact.log_normaliser, 0, exact};
+  if (settings.checks)
+    fit.checks.emplace().left_out = strata_left_out(problem.rows, fit.posterior, context, settings.checks->keep);
+  return fit;
+}
+
+std::unique_ptr<Ladder> ladder_for(const Problem& problem, Start start, const FitSettings& settings,
+                                   const Context& context) {
+  if (!problem.groups) return flat_ladder(problem, std::move(start), settings, context);
+  const auto* flat = std::get_if<Approximation>(&start);
+  return group_ladder(problem, flat ? flat->gaussian.mean : std::get<Vector>(start), settings, context);
+}
+
+}  // namespace
+
+Scores FitChecks::scores() const {
+  Scores scores = left_out.scores();
+  scores.auc = pairs ? std::optional(pairs->auc) : std::nullopt;
+  scores.auc_se = pairs ? pairs->auc_se : 0;
+  return scores;
+}
+
+Accuracy FitChecks::errors_of(Method method) const {
+  if (method == Method::sample) return {};
+  return is_complete ? refined.value_or(laplace) : unknown_accuracy;
+}
+
+Fit fit_model(const Problem& problem, Start start, const FitSettings& settings, const Context& context) {
+  require_supported(traits_of(problem), settings.method);
+  if (problem.rows.shape().size() == 0) return fit_without_weights(problem, settings, context);
+  const std::unique_ptr<Ladder> ladder = ladder_for(problem, std::move(start), settings, context);
+  const LearnedScales learned = settings.learn ? learn_scales(*ladder, *settings.learn, context) : LearnedScales();
+
+  Stopwatch stopwatch;
+  const MethodChoice choice =
+      settings.method == Method::automatic ? climb(*ladder, settings.limits) : MethodChoice{settings.method};
+  const double choice_seconds = stopwatch.lap();
+  Fit fit = ladder->fit(choice.method);
+  fit.shortfall = choice.shortfall;
+  fit.iterations += learned.iterations;
+  fit.learned = learned;
+  if (!settings.checks) return fit;
+
+  stopwatch.lap();
+  context.report("checking", 0);
+  fit.checks = ladder->check(fit, *settings.checks);
+  fit.check_seconds = choice_seconds + stopwatch.lap();
+  return fit;
+}
+
+MethodChoice choose_method(const Problem& problem, Vector start, const LinearMap& quantities,
+                           const MethodLimits& limits, const Context& context) {
+  const FitSettings settings{.checks = CheckSettings{quantities}};
+  return climb(*ladder_for(problem, std::move(start), settings, context), limits);
+}
+
+}  // namespace bayeslogit

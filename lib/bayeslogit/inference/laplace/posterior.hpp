@@ -1,0 +1,19 @@
+#pragma once
+
+#include "bayeslogit/support/linalg/gaussian.hpp"
+
+namespace bayeslogit {
+
+struct GroupPosterior;
+
+// A Gaussian, or equally weighted draws together with their mean and covariance.
+struct Posterior {
+  Gaussian gaussian;
+  Matrix draws;  // one a column, in random order, and a multiple of 8 of them
+  // In a multilevel model the above are of the fixed effects, and this is of all the weights.
+  std::shared_ptr<const GroupPosterior> groups;
+
+  bool has_draws() const { return draws.cols() > 0; }
+};
+
+}  // namespace bayeslogit

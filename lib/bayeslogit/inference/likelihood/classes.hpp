@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+#include "bayeslogit/inference/likelihood/likelihood.hpp"
+#include "bayeslogit/support/linalg/covariance.hpp"
+
+namespace bayeslogit {
+
+// A row of an outcome with K classes depends on the weights through K − 1 linear predictors η. The matrices here have
+// one padded row for each row of a block.
+
+// A Gaussian over each row's η.
+struct PredictorMoments {
+  Matrix mean;
+  Matrix covariance;  // a column for each pair of predictors
+
+  Index size() const { return mean.cols(); }
+  auto between(Index i, Index j) {
+    return covariance.col(std::max(i, j) * (std::max(i, j) + 1) / 2 + std::min(i, j)).array();
+  }
+  auto between(Index i, Index j) const {
+    return covariance.col(std::max(i, j) * (std::max(i, j) + 1) / 2 + std::min(i, j)).array();
+  }
+};
+
+// One trial's log likelihood about η: its gradient, and vectors r whose Σ rrᵀ is its negative Hessian.
+struct TrialSites {
+  Matrix score;
+  std::vector<Matrix> roots;
+};
+
+// Sets the covariance of moments whose mean is set. Threads may call it at once.
+using PredictorCovariances = std::function<void(const FeatureBlock& block, PredictorMoments& moments)>;
+
+// A prediction is within 0.002 of its integral. A score that is summed over many rows needs less.
+enum class Averaging { rough, precise };
+
+class ClassLikelihood : public Likelihood {
+ public:
+  const ClassLikelihood* classes() const final { return this; }
+
+  virtual void predictors(const RowBlock& block, const Vector& w, Matrix& eta) const = 0;
+  // The same for one row of the block, under the weights in each row of `draws`.
+  virtual void drawn_predictors(const RowBlock& block, std::size_t row, const Matrix& draws, Matrix& eta) const = 0;
+  // With a column for each class. `eta` may have any multiple of 8 rows.
+  virtual void probabilities(const Matrix& eta, Matrix& p) const = 0;
+  virtual void expected_probabilities(const PredictorMoments& moments, std::size_t rows, Averaging averaging,
+                                      Matrix& p) const = 0;
+  // ln p of each row's own class, even if that is too small for a double.
+  virtual double log_probability(const Vector& eta, Index own_class) const = 0;
+
+  // For weights of this shape or, given an `extension`, for rows whose weights are that map of them.
+  virtual PredictorCovariances covariances(const Covariance& covariance, const Shape& shape, const Context& context,
+                                           const LinearMap* extension = nullptr) const = 0;
+  // The correlation between two of a row's predictors of an effect that comes from the default prior, or from a normal
+  // prior on each coefficient.
+  virtual double effect_correlation(bool default_prior) const = 0;
+
+  virtual void sites(const RowBlock& block, const Vector& w, TrialSites& out) const = 0;
+};
+
+}  // namespace bayeslogit

@@ -1,0 +1,55 @@
+// The posterior of a multilevel model's weights, with the sds and correlations integrated over.
+//
+// Given the spreads r (hyperprior.hpp), the weights are taken to be N(mean + sensitivity·(r − mean of r), A⁻¹).
+// A has the posterior means of the terms' covariances, so its variances are those of the mixture, to first order.
+// A skewed level of the finest term has a table in place of its part in that Gaussian.
+#pragma once
+
+#include <cstdint>
+
+#include "bayeslogit/inference/laplace/posterior.hpp"
+#include "bayeslogit/inference/multilevel/hyperprior.hpp"
+#include "bayeslogit/inference/multilevel/level_range.hpp"
+#include "bayeslogit/inference/multilevel/levels/level_tables.hpp"
+#include "bayeslogit/support/linalg/blocked/blocked_covariance.hpp"
+
+namespace bayeslogit {
+
+struct GroupPosterior {
+  std::vector<LevelRange> ranges;
+  Covariances covariances;  // those in A, which are also those of a new level
+  Vector mean;
+  SharedBlockedCovariance covariance;
+  Matrix spreads;      // draws, one a column; a single one if all are fixed
+  Matrix sensitivity;  // no columns if the spreads are held fixed
+  Matrix draws;        // from the sampler, if few enough to keep
+  Matrix spreads_of_draws;
+  LevelTables tables;
+
+  Index group_size() const;
+  Index fixed_size() const { return mean.size() - group_size(); }
+  // V, where VVᵀ is the covariance that the uncertainty of the spreads adds to A⁻¹.
+  Matrix root_of_spread_uncertainty() const;
+
+  std::size_t finest_term() const { return elimination_order(ranges).front(); }
+  std::optional<Index> table_of(Index level) const;
+  LevelTable table(Index k) const;
+  // The t of level_tables.hpp, from the weights' departure from their mean. It has a row for each effect of each table.
+  LinearMap table_offsets() const;
+
+  struct Draws {
+    Matrix weights;
+    Matrix spreads;
+  };
+  Draws draw(Index count, std::uint64_t seed, const Context& context) const;
+  // The same without the tables.
+  Draws gaussian_draws(Index count, std::uint64_t seed, const Context& context) const;
+};
+
+// Of the columns about their mean.
+Matrix covariance_of_columns(const Matrix& columns);
+
+// The Gaussian with these moments. Fails unless the covariance is positive definite.
+Gaussian gaussian_with(Vector mean, const Matrix& covariance, const Context& context);
+
+}  // namespace bayeslogit

@@ -1,0 +1,94 @@
+#include "bayeslogit/inference/multilevel/levels/level_likelihood.hpp"
+
+#include <Eigen/Cholesky>
+
+#include "bayeslogit/support/parallel/loops.hpp"
+
+namespace bayeslogit {
+
+Vector predictors_of(const GroupedRows& rows, const Vector& w, const Context& context) {
+  constexpr std::size_t blocks_per_job = 32;
+  Vector predictors(rows.row_count());
+  for_each_index(
+      context.workers(), (rows.block_count() + blocks_per_job - 1) / blocks_per_job, [&](std::size_t job, int) {
+        for (std::size_t b = job * blocks_per_job; b < std::min((job + 1) * blocks_per_job, rows.block_count()); ++b) {
+          RowValues a;
+          linear_predictors(rows.blocks()[b], w.data(), a);
+          std::copy_n(a.begin(), rows.blocks()[b].rows, predictors.data() + b * block_rows);
+        }
+      });
+  return predictors;
+}
+
+Matrix conditional_root(const Matrix& prior_precision, const Eigen::Ref<const Vector>& level_precision) {
+  const Index effects = prior_precision.rows();
+  const Matrix precision = prior_precision + Matrix::Map(level_precision.data(), effects, effects);
+  if (effects == 1) return precision.cwiseInverse().cwiseSqrt();
+  const Matrix variance = precision.llt().solve(Matrix::Identity(effects, effects));
+  return variance.llt().matrixL();
+}
+
+std::vector<Index> level_runs(const GroupedRows& rows) {
+  const std::span<const std::int32_t> starts = rows.level_starts();
+  const Index levels = std::ssize(starts) - 1;
+  const Index work = std::clamp<Index>((starts.back() + levels) / 16, 256, 8192);
+  std::vector<Index> bounds{0};
+  for (Index level = 1; level <= levels; ++level) {
+    if (level == levels || starts[level] - starts[bounds.back()] + level - bounds.back() >= work)
+      bounds.push_back(level);
+  }
+  return bounds;
+}
+
+LevelLikelihood::LevelLikelihood(const MultilevelProblem& problem, const Vector& w, const Vector& predictors)
+    : all_(problem.rows.all()),
+      model_(*problem.likelihood.row_term_model()),
+      level_starts_(problem.rows.level_starts()),
+      distances_(w.tail(problem.rows.shape().thresholds)),
+      predictors_(predictors) {}
+
+void LevelLikelihood::choose(Index level) {
+  first_ = level_starts_[level];
+  rows_ = level_starts_[level + 1] - first_;
+}
+
+void LevelLikelihood::add_at(const Eigen::Ref<const Matrix>& moves, double* log_densities) {
+  const Index points = points_ = moves.rows();
+  const Index count = rows_ * points;
+  const auto room = static_cast<Index>(padded(count));
+  if (inputs_.rows() < room) {
+    inputs_.resize(2 * room, 3);
+    terms_.resize(2 * room, model_.term_count());
+  }
+  if (count == 0) return;
+  double* const a = inputs_.col(0).data();
+  double* const outcomes = inputs_.col(1).data();
+  double* const trials = inputs_.col(2).data();
+  for (Index n = 0; n < rows_; ++n) {
+    const double predictor = predictors_[first_ + n];
+    const double outcome = (all_.classes ? all_.classes : all_.events)[first_ + n];
+    const double weight = all_.trials[first_ + n];
+    const double first_feature = feature(n, 0);
+    for (Index q = 0, i = n * points; q < points; ++q, ++i) {
+      a[i] = predictor + first_feature * moves(q, 0);
+      outcomes[i] = outcome;
+      trials[i] = weight;
+    }
+    for (Index e = 1; e < moves.cols(); ++e) Vector::Map(a + n * points, points) += feature(n, e) * moves.col(e);
+  }
+  for (Index i = count; i < room; ++i) a[i] = outcomes[i] = trials[i] = 0;
+
+  RowBlock part;
+  for (Index first = 0; first < count; first += block_rows) {
+    part.rows = std::min<std::size_t>(block_rows, count - first);
+    part.events = part.classes = outcomes + first;
+    part.trials = trials + first;
+    model_.row_terms(part, a + first, distances_, terms_.middleRows(first, static_cast<Index>(padded(part.rows))));
+  }
+  for (Index n = 0; n < rows_; ++n) {
+    const double* const values = terms(n, RowTerm::value);
+    for (Index q = 0; q < points; ++q) log_densities[q] += values[q];
+  }
+}
+
+}  // namespace bayeslogit

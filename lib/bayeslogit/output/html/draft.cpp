@@ -1,0 +1,95 @@
+#include "bayeslogit/output/html/draft.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <filesystem>
+#include <set>
+#include "bayeslogit/support/base/base64.hpp"
+#include "bayeslogit/support/base/text.hpp"
+
+namespace bayeslogit::html {
+
+Draft::Draft(const Findings& what, const Labels& words, std::span<const std::string> other_paths)
+    : findings(what), labels(words), model(what.study.model), encoding(model.encoding) {
+  namespace fs = std::filesystem;
+  std::set<std::string> paths(other_paths.begin(), other_paths.end());
+  paths.insert(findings.study.data.table.files.begin(), findings.study.data.table.files.end());
+  for (const ReportedModel& each : findings.models) {
+    paths.insert(each.name);
+    for (const Batch& batch : each.model.training.batches) paths.insert(batch.files.begin(), batch.files.end());
+  }
+  std::erase_if(paths, [](const std::string& path) { return !path.starts_with('/'); });
+  for (const std::string& path : paths) {
+    // Files of one name keep the folders that tell them apart.
+    std::size_t cut = path.rfind('/');
+    const auto clashes = [&](const std::string& other) {
+      return other != path && other.ends_with(path.substr(cut)) &&
+             fs::path(other).lexically_normal() != fs::path(path).lexically_normal();
+    };
+    while (cut > 0 && std::ranges::any_of(paths, clashes)) cut = path.rfind('/', cut - 1);
+    short_names_.emplace_back(path, path.substr(cut + 1));
+  }
+  std::ranges::stable_sort(short_names_, std::greater(), [](const auto& names) { return names.first.size(); });
+}
+
+std::string Draft::without_folders(std::string text) const {
+  for (const auto& [path, name] : short_names_) {
+    for (std::size_t at = 0; (at = text.find(path, at)) != std::string::npos; at += name.size())
+      text.replace(at, path.size(), name);
+  }
+  return text;
+}
+
+View Draft::save(View view, const std::string& name, const std::string& extension, std::string content) {
+  const int use = ++uses_[name];
+  const std::string file = use == 1 ? name + "." + extension : fmt::format("{}-{}.{}", name, use, extension);
+  view.set("file", file).set("file_base64", to_base64(std::as_bytes(std::span(content))));
+  files_.push_back({file, std::move(content)});
+  return view;
+}
+
+View Draft::figure(const std::string& name, const std::string& title, const Chart& chart) {
+  return save(chart.view().set("is_chart", true), "figure-" + name, "svg", svg_file(chart, title));
+}
+
+View Draft::figure(const std::string& name, const std::string& title, const Forest& forest) {
+  return save(forest.view().set("is_chart", false), "figure-" + name, "svg", svg_file(forest, title));
+}
+
+View Draft::table(const std::string& name, const TextTable& table) {
+  return save(table.view(), "table-" + name, "csv", table.csv());
+}
+
+std::string Draft::column_name(std::size_t column) const { return labels.column(encoding.columns[column].name); }
+
+std::string Draft::value_name(std::size_t column, double value) const {
+  const InputColumn& own = encoding.columns[column];
+  const std::string text = value_text(own, value);
+  if (own.is_categorical() || labels.has_value(own.name, text)) return labels.value(own.name, text);
+  return labels.amount(own.name, rounded_text(value, 15));
+}
+
+std::string Draft::term_name(const std::string& name) const {
+  const auto term = std::ranges::find(encoding.terms, name, &Term::name);
+  return term == encoding.terms.end() ? name : labels.term(encoding, term - encoding.terms.begin());
+}
+
+std::string Draft::event_name(const std::string& outcome) const {
+  const Response& response = model.response;
+  const std::string& value = outcome.empty() ? response.positive : outcome;
+  const std::string name = labels.column(response.target);
+  // A labelled column of 0 and 1 says what its 1 means.
+  const bool is_plain =
+      name != response.target && outcome.empty() && value == "1" && !labels.has_value(response.target, value);
+  return response.trials || value.empty() || is_plain ? name : name + " = " + labels.value(response.target, value);
+}
+
+std::string Draft::risk_name(const std::string& outcome) const {
+  return outcome.empty() ? "risk" : "chance of " + event_name(outcome);
+}
+
+std::string Draft::level_text() const { return rounded_text(100 * findings.level, 10) + "%"; }
+
+std::string Draft::interval_name() const { return model.prior.is_flat() ? "confidence interval" : "credible interval"; }
+
+}  // namespace bayeslogit::html

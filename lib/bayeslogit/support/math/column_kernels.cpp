@@ -1,0 +1,139 @@
+// Kernels that stream over columns once, and so run at the speed of memory.
+#include <algorithm>
+#include <array>
+
+#include "bayeslogit/support/math/kernels.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "bayeslogit/support/math/column_kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "bayeslogit/support/math/vector_array.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace bayeslogit::kernels::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Tag = hn::CappedTag<double, 8>;
+using Vector = hn::Vec<Tag>;
+constexpr Tag d;
+constexpr std::size_t lanes = hn::MaxLanes(d);
+constexpr std::size_t group = 4;
+
+HWY_INLINE Vector centred(const Column& column, std::size_t n) {
+  return hn::Sub(hn::LoadU(d, column.values + n), hn::Set(d, column.centre));
+}
+
+HWY_INLINE double total(Vector v) { return hn::GetLane(hn::SumOfLanes(d, v)); }
+
+// In a full block of the table, the next column follows 512 values on.
+HWY_INLINE void prefetch_next_column(const double* at) { __builtin_prefetch(at + 512, 0, 2); }
+
+// Columns are too short for the processor to learn their stride, so the next ones are asked for meanwhile.
+template <std::size_t count>
+HWY_INLINE void add_linear_group(Columns all, std::size_t first, const double* weights, std::size_t rows,
+                                 double* HWY_RESTRICT out) {
+  std::array<Column, count> columns;
+  std::array<const double*, count> next;
+  for (std::size_t j = 0; j < count; ++j) {
+    columns[j] = all[first + j];
+    next[j] = all[std::min(first + count + j, all.size() - 1)].values;
+  }
+  for (std::size_t line = 0; line < rows; line += 8) {
+    for (const double* values : next) __builtin_prefetch(values + line, 0, 2);
+    for (std::size_t n = line; n < line + 8; n += lanes) {
+      Vector sum = hn::LoadU(d, out + n);
+      for (std::size_t j = 0; j < count; ++j)
+        sum = hn::MulAdd(centred(columns[j], n), hn::Set(d, weights[first + j]), sum);
+      hn::StoreU(sum, d, out + n);
+    }
+  }
+}
+
+void add_linear(Columns columns, const double* weights, std::size_t rows, double* out) {
+  std::size_t j = 0;
+  for (; j + group <= columns.size(); j += group) add_linear_group<group>(columns, j, weights, rows, out);
+  for (; j < columns.size(); ++j) add_linear_group<1>(columns, j, weights, rows, out);
+}
+
+template <std::size_t count>
+HWY_INLINE void add_dots_group(const Column* columns, const double* v, std::size_t rows, double* out) {
+  VectorArray<Vector, count> sums;
+  for (Vector& sum : sums) sum = hn::Zero(d);
+  for (std::size_t n = 0; n < rows; n += lanes) {
+    const Vector factor = hn::LoadU(d, v + n);
+    for (std::size_t j = 0; j < count; ++j) sums[j] = hn::MulAdd(centred(columns[j], n), factor, sums[j]);
+  }
+  for (std::size_t j = 0; j < count; ++j) out[j] += total(sums[j]);
+}
+
+void add_dots(Columns columns, const double* v, std::size_t rows, double* out) {
+  constexpr std::size_t wide = 6;
+  std::size_t j = 0;
+  for (; j + wide <= columns.size(); j += wide) add_dots_group<wide>(&columns[j], v, rows, out + j);
+  for (; j + 2 <= columns.size(); j += 2) add_dots_group<2>(&columns[j], v, rows, out + j);
+  for (; j < columns.size(); ++j) add_dots_group<1>(&columns[j], v, rows, out + j);
+}
+
+Moments moments(const Column& column, const double* weights, std::size_t rows) {
+  Vector sum = hn::Zero(d);
+  Vector squares = hn::Zero(d);
+  Vector least = hn::Set(d, column.values[0]);
+  Vector greatest = least;
+  const Vector first = least;
+  for (std::size_t n = 0; n < rows; n += lanes) {
+    prefetch_next_column(column.values + n);
+    const Vector deviation = centred(column, n);
+    const Vector weighted = hn::Mul(deviation, hn::LoadU(d, weights + n));
+    sum = hn::Add(sum, weighted);
+    squares = hn::MulAdd(weighted, deviation, squares);
+    Vector value = hn::LoadU(d, column.values + n);
+    if (n + lanes > rows) value = hn::IfThenElse(hn::FirstN(d, rows - n), value, first);
+    least = hn::Min(least, value);
+    greatest = hn::Max(greatest, value);
+  }
+  return {total(sum), total(squares), hn::GetLane(hn::MinOfLanes(d, least)), hn::GetLane(hn::MaxOfLanes(d, greatest))};
+}
+
+void add_hashes(const double* values, std::size_t rows, std::uint64_t key, std::uint64_t* hashes) {
+  const hn::RebindToUnsigned<Tag> words;
+  for (std::size_t n = 0; n < rows; n += lanes) {
+    prefetch_next_column(values + n);
+    const auto keyed = hn::Xor(hn::BitCast(words, hn::LoadU(d, values + n)), hn::Set(words, key));
+#if HWY_TARGET == HWY_SCALAR
+    const auto product = hn::Set(words, (hn::GetLane(keyed) & UINT32_MAX) * (hn::GetLane(keyed) >> 32));
+#else
+    const hn::Repartition<std::uint32_t, Tag> halves;
+    const auto product = hn::MulEven(hn::BitCast(halves, keyed), hn::BitCast(halves, hn::ShiftRight<32>(keyed)));
+#endif
+    hn::StoreU(hn::Add(hn::LoadU(words, hashes + n), hn::Add(product, keyed)), words, hashes + n);
+  }
+}
+
+}  // namespace bayeslogit::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+#include "bayeslogit/support/math/dispatch.hpp"
+
+namespace bayeslogit::kernels {
+
+void add_linear(Columns columns, const double* weights, std::size_t rows, double* out) {
+  BEST_VERSION(add_linear)(columns, weights, rows, out);
+}
+
+void add_dots(Columns columns, const double* v, std::size_t rows, double* out) {
+  BEST_VERSION(add_dots)(columns, v, rows, out);
+}
+
+void add_hashes(const double* values, std::size_t rows, std::uint64_t key, std::uint64_t* hashes) {
+  BEST_VERSION(add_hashes)(values, rows, key, hashes);
+}
+
+Moments moments(const Column& column, const double* weights, std::size_t rows) {
+  return BEST_VERSION(moments)(column, weights, rows);
+}
+
+}  // namespace bayeslogit::kernels
+#endif
