@@ -20,8 +20,9 @@ file(GLOB api_sources CONFIGURE_DEPENDS ${root}/api/*.cpp)
 list(REMOVE_ITEM sources ${api_sources})
 add_library(bayeslogit_library STATIC ${sources})
 compile_in_units(bayeslogit_library ${root} support "support/(math|linalg|optimize)" inference
-                 "inference/(rows|likelihood|prior)" "inference/(multilevel|fit)" data/table data/design analysis
-                 "analysis/(model|predict)" analysis/services output output/html)
+                 "inference/(rows|likelihood|prior)" inference/diagnostics "inference/(hyper|fit)" inference/multilevel
+                 inference/multilevel/levels "inference/multilevel/(integration|sampling)" data/table data/design
+                 analysis "analysis/(model|predict)" analysis/services output output/html)
 set_target_properties(bayeslogit_library PROPERTIES OUTPUT_NAME bayeslogit POSITION_INDEPENDENT_CODE ON
                       CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_compile_features(bayeslogit_library PUBLIC cxx_std_20)
