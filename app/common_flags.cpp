@@ -6,6 +6,7 @@
 #include "bayeslogit/analysis/model/model_file.hpp"
 #include "bayeslogit/analysis/services/advice.hpp"
 #include "bayeslogit/data/table/number.hpp"
+#include "bayeslogit/output/render.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
@@ -205,6 +206,18 @@ std::string saved_line(const std::string& path, const Model& model) {
 
 void require_usable_input(const std::vector<std::string>& paths) {
   if (std::ranges::count(paths, "-") > 1) fail(Fault::usage, "standard input, '-', can be read only once.");
+}
+
+Display display_of(const Arguments& arguments, bool saves) {
+  return {!arguments.has("json") && !arguments.has("csv") && !(saves && arguments.has("quiet")), arguments.has("all"),
+          arguments.has("log-odds"), Console::output_has_colour()};
+}
+
+std::string result_text(Result result, const Arguments& arguments, const Console& console) {
+  result.notes = console.notes;
+  if (arguments.has("json")) return json_text(result);
+  if (!arguments.has("csv") && !arguments.has("levels") && !arguments.has("draws")) return std::move(result.summary);
+  return csv_text(result.sheet, {.spreadsheet = !arguments.has("raw-text"), .terminal = Console::output_is_terminal()});
 }
 
 }  // namespace bayeslogit::app

@@ -3,6 +3,7 @@
 
 #include "arguments.hpp"
 #include "bayeslogit/analysis/services/study.hpp"
+#include "bayeslogit/output/describe.hpp"
 #include "bayeslogit/predictive_method.hpp"
 #include "console.hpp"
 
@@ -47,5 +48,10 @@ std::string saved_line(const std::string& path, const Model& model);
 
 // Fails if the operands name standard input where it cannot serve.
 void require_usable_input(const std::vector<std::string>& paths);
+
+// `saves` is for a command whose work is a file, so that --quiet leaves out its summary.
+Display display_of(const Arguments& arguments, bool saves = false);
+// As JSON, as CSV or for a reader, whichever was asked for.
+std::string result_text(Result result, const Arguments& arguments, const Console& console);
 
 }  // namespace bayeslogit::app

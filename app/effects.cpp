@@ -22,16 +22,13 @@ void run_effects(const Arguments& arguments, Console& console) {
   TypedQuestion question = typed_question(arguments, model);
   constexpr std::array<std::string_view, 3> scales{"difference", "ratio", "odds-ratio"};
   question.scale = static_cast<Scale>(arguments.choice("scale", scales).value_or(0));
-  const AnswerStyle style = answer_style(arguments, question);
   const Effects result = effects(path, model, question, console.notes, context);
   // The table has these beside the differences that they are about.
   if (!arguments.has("json") && !arguments.has("csv") && !result.differences.empty())
     std::erase_if(console.notes,
                   [&](const Message& note) { return std::ranges::count(result.cautions, note.text()) > 0; });
   console.show_notes();
-  Console::print(arguments.has("json")  ? effects_json(model, result, style, console.notes)
-                 : arguments.has("csv") ? effects_csv(model, result, style)
-                                        : effects_summary(model, result, style));
+  Console::print(result_text(describe_effects(model, question, result, display_of(arguments)), arguments, console));
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "bayeslogit/output/evaluation_report.hpp"
+#include "bayeslogit/analysis/services/evaluate.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "common_flags.hpp"
 
@@ -21,8 +21,7 @@ void run_evaluate(const Arguments& arguments, Console& console) {
   const Evaluation evaluation =
       evaluate(model, new_data_source(arguments, model), rules, method, console.notes, context, threshold);
   console.show_notes();
-  Console::print(arguments.has("json") ? evaluation_json(model.response, evaluation, console.notes)
-                                       : evaluation_summary(model, evaluation, level));
+  Console::print(result_text(describe_evaluation(model, evaluation, level), arguments, console));
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
+#include "bayeslogit/analysis/services/evidence.hpp"
 #include "bayeslogit/analysis/model/model_file.hpp"
-#include "bayeslogit/output/evidence_report.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "common_flags.hpp"
 #include "search.hpp"
@@ -22,8 +22,7 @@ void test_one_model(const std::string& path, const Arguments& arguments, Console
   const Study study = open_study(path, std::move(model), arguments, context);
   const ModelEvidence evidence = model_evidence(study, options, console.notes, context);
   console.show_notes();
-  Console::print(arguments.has("json") ? evidence_json(study.model, evidence, console.notes)
-                                       : evidence_summary(study.model, evidence, arguments.has("all")));
+  Console::print(result_text(describe_evidence(study.model, evidence, display_of(arguments)), arguments, console));
 }
 
 void compare(const std::vector<std::string>& paths, const Arguments& arguments, Console& console) {
@@ -42,8 +41,7 @@ void compare(const std::vector<std::string>& paths, const Arguments& arguments, 
   }
   const Comparison comparison = compare_models(std::move(summaries), with_method(options.command));
   console.show_notes();
-  Console::print(arguments.has("json") ? comparison_json(comparison, console.notes)
-                                       : comparison_summary(response, comparison));
+  Console::print(result_text(describe_comparison(response, comparison, {}), arguments, console));
 }
 
 void run_evidence(const Arguments& arguments, Console& console) {

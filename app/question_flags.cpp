@@ -24,6 +24,7 @@ FlagGroup answer_flags() {
 }
 
 TypedQuestion typed_question(const Arguments& arguments, const Model& model) {
+  if (arguments.has("json") && arguments.has("csv")) fail(Fault::usage, "give only one of --json and --csv.");
   TypedQuestion question{arguments.operands(), arguments.each("at"), arguments.each("by")};
   question.above = arguments.number("above", {-1e300, 1e300, "a number"});
   question.options = {
@@ -34,15 +35,6 @@ TypedQuestion typed_question(const Arguments& arguments, const Model& model) {
     question.over = {arguments.each("over"), read_options(arguments, model.training.reading.for_new_rows()),
                      memory_budget(arguments)};
   return question;
-}
-
-AnswerStyle answer_style(const Arguments& arguments, const TypedQuestion& question) {
-  if (arguments.has("json") && arguments.has("csv")) fail(Fault::usage, "give only one of --json and --csv.");
-  return {
-      question.options.level, question.scale,
-      question.above,         arguments.text("over"),
-      question.weights,       question.options.population,
-      arguments.has("all"),   {.spreadsheet = !arguments.has("raw-text"), .terminal = Console::output_is_terminal()}};
 }
 
 }  // namespace bayeslogit::app

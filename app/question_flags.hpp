@@ -2,7 +2,6 @@
 #pragma once
 
 #include "bayeslogit/analysis/services/effects.hpp"
-#include "bayeslogit/output/effects_report.hpp"
 #include "common_flags.hpp"
 
 namespace bayeslogit::app {
@@ -11,6 +10,5 @@ FlagGroup question_flags();
 FlagGroup answer_flags();
 
 TypedQuestion typed_question(const Arguments& arguments, const Model& model);
-AnswerStyle answer_style(const Arguments& arguments, const TypedQuestion& question);
 
 }  // namespace bayeslogit::app

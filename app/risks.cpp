@@ -15,12 +15,9 @@ void run_risks(const Arguments& arguments, Console& console) {
   const std::string path = arguments.text("model").value_or(default_model_path);
   const Model model = open_model(path, console);
   const TypedQuestion question = typed_question(arguments, model);
-  const AnswerStyle style = answer_style(arguments, question);
   const AverageRisks result = risks(path, model, question, console.notes, context);
   console.show_notes();
-  Console::print(arguments.has("json")  ? risks_json(result, style, console.notes)
-                 : arguments.has("csv") ? risks_csv(result, style)
-                                        : risks_summary(model, result, style));
+  Console::print(result_text(describe_risks(model, question, result), arguments, console));
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include "bayeslogit/analysis/model/model_file.hpp"
 #include "bayeslogit/analysis/services/evidence.hpp"
-#include "bayeslogit/output/search_report.hpp"
+#include "bayeslogit/analysis/services/search.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/output_file.hpp"
 #include "bayeslogit/support/base/text.hpp"
@@ -77,9 +77,8 @@ void run_search(const Arguments& arguments, Console& console) {
   const SearchOutcome outcome = search(study, request, console.notes, context);
   console.show_notes();
   const bool has_summary = !as_json && !(output && arguments.has("quiet"));
-  const std::string results = as_json       ? search_json(study.model, outcome, top, console.notes)
-                              : has_summary ? search_summary(study.model, outcome, top)
-                                            : "";
+  const std::string results =
+      as_json || has_summary ? result_text(describe_search(study.model, outcome, top), arguments, console) : "";
   if (!output) return Console::print(results + (has_summary ? "\nAdd -o FILE to save the model average.\n" : ""));
   save_model(*outcome.average, *output, [&] { Console::print_if_read(results); });
   if (has_summary)

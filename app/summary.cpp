@@ -1,29 +1,21 @@
 #include "bayeslogit/analysis/services/summary.hpp"
 
-#include "bayeslogit/output/coefficient_csv.hpp"
-#include "bayeslogit/output/group_report.hpp"
-#include "bayeslogit/output/training_report.hpp"
+#include "bayeslogit/analysis/services/training.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "common_flags.hpp"
 
 namespace bayeslogit::app {
 namespace {
 
-std::string summary_text(Model model, const Arguments& arguments, const Notes& notes, const Context& context) {
+Result summary_of(Model model, const Arguments& arguments, const Context& context) {
   const double level = interval_level(arguments);
-  const TextGuards guards{.spreadsheet = !arguments.has("raw-text"), .terminal = Console::output_is_terminal()};
   if (const auto group = arguments.text("levels")) {
     const std::size_t term = find_group(model, *group);
-    return levels_csv(model, term, estimate_levels(model, term, level, context), guards);
+    return describe_levels(model, term, estimate_levels(model, term, level, context));
   }
-  if (const auto count = arguments.whole("draws", 1, 100'000)) {
-    const NamedDraws drawn = draw_coefficients(model, static_cast<Index>(*count), seed(arguments));
-    return draws_csv(drawn.names, drawn.draws, guards);
-  }
-  const Training training = recall_training(std::move(model), level, context);
-  if (arguments.has("csv")) return coefficients_csv(training.model.response, training.coefficients, guards);
-  if (arguments.has("json")) return training_json(training, notes);
-  return training_summary(training, {arguments.has("log-odds"), arguments.has("all"), Console::output_has_colour()});
+  if (const auto count = arguments.whole("draws", 1, 100'000))
+    return describe_draws(draw_coefficients(model, static_cast<Index>(*count), seed(arguments)));
+  return describe_training(recall_training(std::move(model), level, context), display_of(arguments));
 }
 
 void run_summary(const Arguments& arguments, Console& console) {
@@ -34,7 +26,8 @@ void run_summary(const Arguments& arguments, Console& console) {
     fail(Fault::usage, "give only one of --json, --csv, --levels and --draws. The last three all write CSV.");
   Model model = open_model(paths.front(), console);
   console.show_notes();
-  Console::print(summary_text(std::move(model), arguments, console.notes, make_context(arguments, console)));
+  Console::print(
+      result_text(summary_of(std::move(model), arguments, make_context(arguments, console)), arguments, console));
 }
 
 }  // namespace

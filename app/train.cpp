@@ -5,7 +5,6 @@
 #include <thread>
 
 #include "bayeslogit/analysis/model/model_file.hpp"
-#include "bayeslogit/output/training_report.hpp"
 #include "bayeslogit/support/base/control_group.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/output_file.hpp"
@@ -98,15 +97,11 @@ void train_on_ranks(const Communicator& communicator, const std::vector<std::str
   communicator.all(true);  // nothing is saved unless every rank has come this far
   if (communicator.rank() > 0) return;
   console.show_notes();
-  const bool as_json = arguments.has("json");
-  const bool has_summary = !as_json && !arguments.has("quiet");
-  const SummaryStyle style{arguments.has("log-odds"), arguments.has("all"), Console::output_has_colour()};
-  const std::string results = as_json       ? training_json(training, console.notes)
-                              : has_summary ? training_summary(training, style)
-                                            : "";
+  const Display display = display_of(arguments, true);
+  const std::string results = result_text(describe_training(training, display), arguments, console);
   const Stopwatch saving;
   save_model(training.model, path, [&] { Console::print_if_read(results); });
-  if (has_summary) Console::confirm(saved_line(path, training.model));
+  if (display.summary) Console::confirm(saved_line(path, training.model));
   if (arguments.has("timings")) {
     const Training::Seconds& seconds = training.seconds;
     const std::string line = fmt::format("timings: read {:.3f} s, fit {:.3f} s, checks {:.3f} s, save {:.3f} s\n",

@@ -4,8 +4,6 @@
 
 #include "bayeslogit/analysis/model/model_file.hpp"
 #include "bayeslogit/analysis/model/model_lock.hpp"
-#include "bayeslogit/output/evaluation_report.hpp"
-#include "bayeslogit/output/training_report.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/output_file.hpp"
 #include "bayeslogit/support/base/text.hpp"
@@ -53,17 +51,13 @@ void run_update(const Arguments& arguments, Console& console) {
   Model model = load_model(source);
   options.data = new_data_source(arguments, model);
   options.rules = new_data_rules(arguments, model);
-  const auto [before, training] = update(std::move(model), options, console.notes, context);
+  const Update updated = update(std::move(model), options, console.notes, context);
+  const Training& training = updated.training;
   if (lock) lock->require_unchanged();
   console.show_notes();
-  const bool as_json = arguments.has("json");
-  const bool has_summary = !as_json && !arguments.has("quiet");
-  const SummaryStyle style{arguments.has("log-odds"), arguments.has("all"), Console::output_has_colour()};
-  const std::string results =
-      as_json       ? training_json(training, console.notes, &before)
-      : has_summary ? batch_score_line(training.model.response, before) + "\n" + training_summary(training, style)
-                    : "";
-  const std::string saved = has_summary ? saved_line(path, training.model) : "";
+  const Display display = display_of(arguments, true);
+  const std::string results = result_text(describe_update(updated, display), arguments, console);
+  const std::string saved = display.summary ? saved_line(path, training.model) : "";
 
   // Whatever can fail comes before the model is replaced, so that a retry never counts the batch twice.
   save_model(training.model, path, [&] {

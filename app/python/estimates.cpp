@@ -1,8 +1,10 @@
 // What a model says without any rows.
 #include "bayeslogit/analysis/services/summary.hpp"
+#include "bayeslogit/analysis/services/training.hpp"
 #include "bayeslogit/data/design/groups/names.hpp"
 #include "bayeslogit/inference/likelihood/binomial.hpp"
-#include "bayeslogit/output/training_report.hpp"
+#include "bayeslogit/output/describe.hpp"
+#include "bayeslogit/output/render.hpp"
 #include "binding.hpp"
 #include "comparisons.hpp"
 #include "interruptible.hpp"
@@ -82,10 +84,10 @@ py::tuple describe(const Model& model, double level, bool log_odds, int threads)
   std::string json;
   const std::string text = interruptibly(threads, [&](const Context& context) {
     Training training = recall_training(model, level, context);
-    json = training_json(training, {});
-    std::string summary = training_summary(training, {log_odds, true});
+    const Result result = describe_training(training, {.all = true, .log_odds = log_odds});
+    json = json_text(result);
     coefficients = std::move(training.coefficients);
-    return summary;
+    return result.summary;
   });
   const Encoding& encoding = model.encoding;
   py::list rows;

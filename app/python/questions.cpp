@@ -1,7 +1,8 @@
 // Effects, risks and Bayes factors. Each answer crosses as the program's JSON, beside the notes.
 #include "bayeslogit/analysis/services/effects.hpp"
-#include "bayeslogit/output/effects_report.hpp"
-#include "bayeslogit/output/evidence_report.hpp"
+#include "bayeslogit/analysis/services/evidence.hpp"
+#include "bayeslogit/output/describe.hpp"
+#include "bayeslogit/output/render.hpp"
 #include "interruptible.hpp"
 #include "lent_frame.hpp"
 
@@ -39,7 +40,7 @@ Answer effects_over(const Model& model, py::handle columns, py::handle asked) {
   const LentFrame lent(columns);
   const TypedQuestion question = typed_question(model, lent, asked);
   return answer(field<int>(asked, "threads"), [&](Notes& notes, const Context& context) {
-    return effects_json(model, effects(model_name, model, question, notes, context), {}, {});
+    return json_text(describe_effects(model, question, effects(model_name, model, question, notes, context), {}));
   });
 }
 
@@ -47,7 +48,7 @@ Answer risks_over(const Model& model, py::handle columns, py::handle asked) {
   const LentFrame lent(columns);
   const TypedQuestion question = typed_question(model, lent, asked);
   return answer(field<int>(asked, "threads"), [&](Notes& notes, const Context& context) {
-    return risks_json(risks(model_name, model, question, notes, context), {}, {});
+    return json_text(describe_risks(model, question, risks(model_name, model, question, notes, context)));
   });
 }
 
@@ -63,7 +64,8 @@ Answer test_terms_on(const Model& model, py::handle columns, bool refit, std::ui
   const LentFrame lent(columns);
   return answer(threads, [&](Notes& notes, const Context& context) {
     const Study study = study_of(model_name, model, lent, context);
-    return evidence_json(study.model, model_evidence(study, {.seed = seed, .always_refit = refit}, notes, context), {});
+    return json_text(describe_evidence(
+        study.model, model_evidence(study, {.seed = seed, .always_refit = refit}, notes, context), {}));
   });
 }
 
@@ -80,7 +82,7 @@ RefitSummary refit_on(const Model& model, const std::string& name, py::handle co
 
 py::tuple compare(std::vector<RefitSummary> summaries) {
   const Comparison comparison = compare_models(std::move(summaries), with_method({}));
-  return py::make_tuple(comparison_json(comparison, {}), render(comparison.conclusions, as_keyword));
+  return py::make_tuple(json_text(describe_comparison({}, comparison, {})), render(comparison.conclusions, as_keyword));
 }
 
 }  // namespace

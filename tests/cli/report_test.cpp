@@ -66,7 +66,7 @@ TEST_CASE("a report leaves out what does not apply to a model, and says why") {
   check_phrases(report("-f 'low ~ 1'"), {"has no odds ratios", "the log evidence, is"});
   check_phrases(report("-f 'low ~ smoke' --method ep"),
                 {"come from expectation propagation, and do not have these errors"});
-  check_phrases(report("-f 'low ~ factor(lwt)*smoke'"), {"All 35 odds ratios", "held by an interaction"});
+  check_phrases(report("-f 'low ~ factor(lwt)*smoke'"), {"All 35 odds ratios", "in an interaction"});
   check_phrases(report("-f 'low ~ smoke' --prior-scale learn"), {"maximised over prior scales"});
   check_phrases(
       report("-f 'low ~ smoke' -o all.json && bayeslogit evidence all.json --search -o bayeslogit-model.json"),

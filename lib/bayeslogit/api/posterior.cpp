@@ -1,9 +1,10 @@
 #include <algorithm>
 #include "bayeslogit/analysis/services/summary.hpp"
+#include "bayeslogit/analysis/services/training.hpp"
 #include "bayeslogit/api/arguments.hpp"
 #include "bayeslogit/api/handles.hpp"
 #include "bayeslogit/data/design/groups/names.hpp"
-#include "bayeslogit/output/training_report.hpp"
+#include "bayeslogit/output/describe.hpp"
 
 namespace bayeslogit::api {
 
@@ -71,7 +72,8 @@ std::vector<std::string> Model::classes() const {
 }
 
 std::string Model::summary() const {
-  return api::reworded([&] { return training_summary(recall_training(state_->model, 0.95, {}), {.all_terms = true}); });
+  return api::reworded(
+      [&] { return describe_training(recall_training(state_->model, 0.95, {}), {.all = true}).summary; });
 }
 
 std::vector<std::string> Model::notes() const { return state_->notes; }

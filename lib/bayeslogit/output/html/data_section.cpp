@@ -1,18 +1,16 @@
 // The data and the prior.
 #include <fmt/format.h>
 #include "bayeslogit/output/html/sections.hpp"
-#include "bayeslogit/output/model_text.hpp"
-#include "bayeslogit/output/odds_ratios.hpp"
-#include "bayeslogit/output/text_table.hpp"
+#include "bayeslogit/output/number_text.hpp"
+#include "bayeslogit/output/results/model_text.hpp"
+#include "bayeslogit/output/results/odds_ratios.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit::html {
 
 namespace {
 
-using Kind = TextTable::Kind;
-
-std::vector<std::string> column_row(const Draft& draft, std::size_t c) {
+std::vector<ResultValue> column_row(const Draft& draft, std::size_t c) {
   const InputColumn& column = draft.encoding.columns[c];
   const ColumnStats& spread = column.spread;
   const std::string name = draft.labels.column_with_unit(column.name);
@@ -41,8 +39,8 @@ std::vector<std::string> column_row(const Draft& draft, std::size_t c) {
   const auto full = [&](double x) {
     return last_place < 0 && last_place > -7 ? fixed(x, static_cast<int>(-last_place)) : brief(x);
   };
-  return {name, fmt::format("{} ({})", full(spread.mean), full(spread.sd)),
-          range_text(brief(spread.least), brief(spread.greatest))};
+  return {name, fmt::format("{} ({})", full(spread.mean), full(spread.sd)), brief(spread.least),
+          brief(spread.greatest)};
 }
 
 std::string missing_text(const Table& table) {
@@ -56,7 +54,7 @@ std::string missing_text(const Table& table) {
   return missing_counts.empty() ? "" : listed(missing_counts, 12);
 }
 
-std::vector<std::string> prior_row(const Draft& draft, std::size_t t, const PriorTerm& prior) {
+std::vector<ResultValue> prior_row(const Draft& draft, std::size_t t, const PriorTerm& prior) {
   std::vector<std::string> changes;
   double step = 1;
   for (const std::size_t v : draft.encoding.terms[t].variables) {
@@ -74,8 +72,8 @@ std::vector<std::string> prior_row(const Draft& draft, std::size_t t, const Prio
   const double centre = scale.mean * step;
   const bool is_ratio = !outcome_words(draft.model.response).ratio.empty();
   const auto text = [&](double x) { return !is_ratio ? rounded_text(x) : x == 0 ? "1" : typeset(ratio_text(x)); };
-  return {draft.labels.term(draft.encoding, t), joined(changes, " × "), text(centre),
-          range_text(text(centre - half), text(centre + half))};
+  return {draft.labels.term(draft.encoding, t), joined(changes, " × "), text(centre), text(centre - half),
+          text(centre + half)};
 }
 
 }  // namespace
@@ -85,11 +83,12 @@ View data_view(Draft& draft) {
   const auto& [name, model, data] = findings.study;
   const Totals totals = model.training.totals();
   const bool has_counts = model.response.trials || model.response.weights;
-  TextTable columns{
-      {{"Column", Kind::heading}, {"Mean (sd), or share of each value", Kind::words}, {"Range", Kind::range}}};
+  ResultTable columns({{"", "Column", Holds::heading},
+                       {"", "Mean (sd), or share of each value", Holds::words},
+                       {"", "Range"},
+                       {"", Holds::upper}});
   const std::vector<std::size_t> used = movable_columns(model.encoding);
-  for (const std::size_t c : std::span(used).first(std::min(used.size(), most_rows)))
-    columns.rows.push_back(column_row(draft, c));
+  for (const std::size_t c : std::span(used).first(std::min(used.size(), most_rows))) columns.add(column_row(draft, c));
   std::vector<std::string> constants;
   for (const ConstantColumn& constant : model.encoding.constants) constants.push_back(constant.name);
   const auto were = [](std::uint64_t count) {
@@ -123,8 +122,8 @@ View data_view(Draft& draft) {
           {"pooled", model.response.pooled},
           {"constants", constants.empty() ? "" : listed(constants, 12)},
           {"columns", used.empty() ? View() : draft.table("predictors", columns)},
-          {"shown", std::to_string(columns.rows.size())},
-          {"of", total_if_cut(columns.rows.size(), used.size())}};
+          {"shown", std::to_string(columns.rows())},
+          {"of", total_if_cut(columns.rows(), used.size())}};
 }
 
 std::string prior_sentence(const Model& model) {
@@ -139,10 +138,13 @@ View prior_view(Draft& draft) {
   if (model.prior.is_flat()) return {};
   const Prior prior = make_prior(model.prior, model.encoding, Layout(model.encoding));
   const std::size_t terms = model.encoding.terms.size() - 1;
-  TextTable table{
-      {{"Term", Kind::heading}, {"Change", Kind::words}, {"Median"}, {"Central " + draft.level_text(), Kind::range}}};
+  ResultTable table({{"", "Term", Holds::heading},
+                     {"", "Change", Holds::words},
+                     {"", "Median"},
+                     {"", "Central " + draft.level_text()},
+                     {"", Holds::upper}});
   for (std::size_t t = 1; t <= std::min(terms, most_rows); ++t) {
-    if (!model.encoding.terms[t].is_absorbed) table.rows.push_back(prior_row(draft, t, *prior.terms()[t]));
+    if (!model.encoding.terms[t].is_absorbed) table.add(prior_row(draft, t, *prior.terms()[t]));
   }
   const TermScale& scale = prior.terms().front()->scale();
   const TermPrior& intercept = model.prior.terms.front();

@@ -56,8 +56,8 @@ View Draft::figure(const std::string& name, const std::string& title, const Fore
   return save(forest.view().set("is_chart", false), "figure-" + name, "svg", svg_file(forest, title));
 }
 
-View Draft::table(const std::string& name, const TextTable& table) {
-  return save(table.view(), "table-" + name, "csv", table.csv());
+View Draft::table(const std::string& name, const ResultTable& table) {
+  return save(table_view(table), "table-" + name, "csv", rounded_csv(table));
 }
 
 std::string Draft::column_name(std::size_t column) const { return labels.column(encoding.columns[column].name); }

@@ -19,7 +19,7 @@ class Draft {
   // Each gives the view, with a link to download the file. A name that repeats is numbered.
   View figure(const std::string& name, const std::string& title, const Chart& chart);
   View figure(const std::string& name, const std::string& title, const Forest& forest);
-  View table(const std::string& name, const TextTable& table);
+  View table(const std::string& name, const ResultTable& table);
   std::vector<SavedFile> take_files() { return std::move(files_); }
 
   // A report is passed on, so a file that was named by its full path is shown without its folders.

@@ -7,7 +7,7 @@
 #include "bayeslogit/inference/likelihood/binomial.hpp"
 #include "bayeslogit/output/flags.hpp"
 #include "bayeslogit/output/html/sections.hpp"
-#include "bayeslogit/output/text_table.hpp"
+#include "bayeslogit/output/number_text.hpp"
 #include "bayeslogit/support/base/text.hpp"
 #include "bayeslogit/support/math/normal.hpp"
 
@@ -110,36 +110,26 @@ void add_scale_curve(Draft& draft, View& view) {
 View terms_view(Draft& draft, const ModelEvidence& evidence) {
   if (evidence.terms.empty()) return {};
   std::vector<ForestRow> plotted;
-  TextTable table{{{"Term", TextTable::Kind::heading},
-                   {"Bayes factor"},
-                   {"Evidence", TextTable::Kind::words},
-                   {"Half scale"},
-                   {"Double scale"},
-                   {"Gain in elpd"},
-                   {"se"}}};
+  std::vector<TermEvidence> shown;
+  std::vector<std::size_t> straight;
   bool any_sensitive = false;
   const auto support = [](const TermEvidence& term) { return term.factors ? term.factors->log_bf : -HUGE_VAL; };
-  for (const TermEvidence* term : greatest(evidence.terms, most_rows, support)) {
-    const std::string name = draft.term_name(term->term);
-    if (!term->factors || is_straight_part(draft.encoding, term->term)) {
-      table.rows.push_back({name, "", term->factors ? "part of a curve" : "held by an interaction"});
-      continue;
-    }
-    const auto [log_bf, half, twice] = *term->factors;
-    const std::string label(bayes_factor_label(log_bf));
-    any_sensitive = any_sensitive || term->factors->label_changes();
-    table.rows.push_back({name, bayes_factor(log_bf), label + (term->factors->label_changes() ? "*" : ""),
-                          bayes_factor(half), bayes_factor(twice)});
-    if (term->loo_gain)
-      table.rows.back().insert(table.rows.back().end(),
-                               {fixed(term->loo_gain->value, 1), fixed(term->loo_gain->se, 1)});
-    plotted.push_back({shortened(name, label_width), "", log_bf, std::min({log_bf, half, twice}),
-                       std::max({log_bf, half, twice}), bayes_factor(log_bf), label});
+  for (const TermEvidence* own : greatest(evidence.terms, most_rows, support)) {
+    const bool is_straight = own->factors && is_straight_part(draft.encoding, own->term);
+    if (is_straight) straight.push_back(shown.size());
+    TermEvidence& term = shown.emplace_back(is_straight ? TermEvidence() : *own);
+    term.term = draft.term_name(own->term);
+    if (!term.factors) continue;
+    const auto [log_bf, half, twice] = *term.factors;
+    any_sensitive = any_sensitive || term.factors->label_changes();
+    plotted.push_back({shortened(term.term, label_width), "", log_bf, std::min({log_bf, half, twice}),
+                       std::max({log_bf, half, twice}), bayes_factor(log_bf), std::string(bayes_factor_label(log_bf))});
   }
+  ResultTable table = with_capitals(bayes_factor_table(shown));
+  for (const std::size_t row : straight) table.column("label").show(row, "part of a curve");
   const auto [least, most] = extent(plotted, 0);
   const double limit = std::log(1000);
   const Axis axis = ratio_axis(std::clamp(least, -limit, -std::log(3)), std::clamp(most, std::log(3), limit), true);
-  while (!evidence.refitted && table.columns.size() > 5) table.drop(5);
   return {{"plot", plotted.empty() ? View()
                                    : draft.figure("bayes-factors", "Bayes factors",
                                                   Forest{plotted, axis, 0, "Bayes factor for the term (log scale)"})},
@@ -147,8 +137,8 @@ View terms_view(Draft& draft, const ModelEvidence& evidence) {
           {"refitted", evidence.refitted},
           {"table", draft.table("bayes-factors", table)},
           {"any_sensitive", any_sensitive},
-          {"shown", std::to_string(table.rows.size())},
-          {"of", total_if_cut(table.rows.size(), evidence.terms.size())}};
+          {"shown", std::to_string(table.rows())},
+          {"of", total_if_cut(table.rows(), evidence.terms.size())}};
 }
 
 View calibration_chart(Draft& draft, const ScoreSums& score_sums, double trials, double z) {
@@ -234,39 +224,30 @@ View comparison_view(Draft& draft) {
   const Findings& findings = draft.findings;
   if (!findings.comparison) return {};
   constexpr std::array methods{"Laplace", "corrected Laplace", "EP", "sampling"};
-  constexpr TextTable::Kind words = TextTable::Kind::words;
-  TextTable ranks{{{"Model", TextTable::Kind::heading},
-                   {"Log evidence"},
-                   {"Bayes factor"},
-                   {"Probability"},
-                   {"elpd"},
-                   {"Difference"},
-                   {"se"}}};
-  TextTable contents{
-      {{"Model", TextTable::Kind::heading}, {"Terms", words}, {"Kind", words}, {"Prior", words}, {"Method", words}}};
+  ResultTable ranks = with_capitals(ranking_table(*findings.comparison));
+  ranks.hide("Weights");
+  ResultTable contents({{"", "Model", Holds::heading},
+                        {"", "Terms", Holds::words},
+                        {"", "Kind", Holds::words},
+                        {"", "Prior", Holds::words},
+                        {"", "Method", Holds::words}});
   bool any_learned = false;
   for (const RankedModel& ranked : findings.comparison->models) {
-    const bool is_best = ranks.rows.empty();
-    const Model& model = findings.models[ranks.rows.size()].model;
+    const Model& model = findings.models[contents.rows()].model;
     std::vector<std::string> terms;
     for (std::size_t t = 1; t < model.encoding.terms.size(); ++t) terms.push_back(draft.labels.term(model.encoding, t));
     std::ranges::copy(group_term_texts(model.encoding), std::back_inserter(terms));
     any_learned = any_learned || model.prior.is_learned();
     const std::string name = draft.without_folders(ranked.summary.name);
-    ranks.rows.push_back({name + (model.prior.is_learned() ? " †" : ""), fixed(ranked.summary.log_evidence, 2),
-                          is_best ? "1" : bayes_factor(ranked.log_bf), probability_text(ranked.probability),
-                          fixed(ranked.elpd, 1), is_best ? "" : fixed(ranked.elpd_diff.value, 1),
-                          is_best ? "" : fixed(ranked.elpd_diff.se, 1)});
-    contents.rows.push_back({name, terms.empty() ? "none" : listed(terms, terms.size()),
-                             outcome_words(model.response).model, prior_sentence(model),
-                             methods[static_cast<std::size_t>(ranked.summary.method)]});
+    ranks.column("model").show(contents.rows(), name + (model.prior.is_learned() ? " †" : ""));
+    contents.add({name, terms.empty() ? "none" : listed(terms, terms.size()), outcome_words(model.response).model,
+                  prior_sentence(model), methods[static_cast<std::size_t>(ranked.summary.method)]});
   }
-  for (const std::size_t column : {4, 3, 2}) {
-    if (std::ranges::all_of(contents.rows,
-                            [&](const auto& row) { return row[column] == contents.rows.front()[column]; }))
-      contents.drop(column);
+  for (const char* title : {"Kind", "Prior", "Method"}) {
+    const auto& texts = std::get<ResultColumn::Texts>(contents.column(title).values);
+    if (std::ranges::count(texts, texts.front()) == std::ssize(texts)) contents.drop(title);
   }
-  return {{"count", std::to_string(ranks.rows.size())},
+  return {{"count", std::to_string(ranks.rows())},
           {"conclusion", draft.without_folders(joined(render(findings.comparison->conclusions, as_flag), " "))},
           {"ranks", draft.table("models", ranks)},
           {"contents", draft.table("model-terms", contents)},

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 #include <numeric>
 #include "bayeslogit/data/design/groups/names.hpp"
-#include "bayeslogit/output/group_report.hpp"
 #include "bayeslogit/output/html/figures.hpp"
 #include "bayeslogit/output/html/sections.hpp"
+#include "bayeslogit/output/results/shared.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit::html {
@@ -13,13 +13,6 @@ namespace bayeslogit::html {
 namespace {
 
 constexpr std::size_t most_caterpillar_levels = 120;
-
-std::vector<std::string> spread_row(const Model& model, const SpreadEstimate& spread) {
-  const auto number = [&](double x) { return spread.is_sd ? rounded_text(x) : fixed(x, 2); };
-  return {spread.name, with_commas(model.encoding.groups[spread.term].levels()), number(spread.value.mean),
-          spread.value.sd == 0 ? "fixed" : range_text(number(spread.value.lower), number(spread.value.upper)),
-          spread.icc ? fixed(*spread.icc, 2) : ""};
-}
 
 // Few levels are named, and many are drawn by rank.
 View caterpillar(Draft& draft, const GroupTerm& term, std::span<const Interval> estimates, std::size_t effect) {
@@ -72,14 +65,8 @@ View groups_view(Draft& draft) {
   const Model& model = findings.study.model;
   const Encoding& encoding = model.encoding;
   if (encoding.groups.empty()) return {};
-  TextTable table{{{"Quantity", TextTable::Kind::heading},
-                   {"Levels"},
-                   {"Estimate"},
-                   {draft.level_text() + " interval", TextTable::Kind::range},
-                   {"ICC"}}};
   std::vector<View> shares;
   for (const SpreadEstimate& spread : findings.spreads) {
-    table.rows.push_back(spread_row(model, spread));
     if (spread.icc)
       shares.push_back({{"group", draft.labels.column(group_name(encoding, encoding.groups[spread.term]))},
                         {"share", percent_text(*spread.icc)}});
@@ -89,7 +76,7 @@ View groups_view(Draft& draft) {
     for (std::ptrdiff_t e = 0; e < encoding.groups[t].effects(); ++e)
       plots.push_back(caterpillar(draft, encoding.groups[t], findings.levels[t], e));
   }
-  View view{{"spreads", draft.table("groups", table)},
+  View view{{"spreads", draft.table("groups", with_capitals(spread_table(model, findings.spreads, findings.level)))},
             {"shares", shares},
             {"plots", plots},
             {"group_terms", listed(group_term_texts(encoding), encoding.groups.size())},

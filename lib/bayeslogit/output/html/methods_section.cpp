@@ -102,11 +102,11 @@ View equation_view(Draft& draft) {
   const std::size_t count = findings.coefficients.size();
   const std::size_t shown = count > most_equation_parts ? most_equation_parts / 2 : count;
   std::vector<View> parts;
-  TextTable all{{{"Coefficient", TextTable::Kind::heading}, {"Estimate"}, {"sd"}}};
+  ResultTable all({{"", "Coefficient", Holds::heading}, {"", "Estimate"}, {"", "sd"}});
   for (const Estimate& estimate : findings.coefficients) {
     const int digits = digits_for(encoding, estimate);
     const std::string mean = rounded_text(estimate.mean, digits);
-    all.rows.push_back({estimate.name, mean, rounded_text(estimate.sd)});
+    all.add({estimate.name, mean, rounded_text(estimate.sd)});
     if (parts.empty()) {
       parts.push_back({{"number", mean}});
     } else if (parts.size() < shown) {

@@ -1,8 +1,8 @@
 // The odds ratios, of one model and of several side by side.
 #include <fmt/format.h>
 #include "bayeslogit/output/html/sections.hpp"
-#include "bayeslogit/output/odds_ratios.hpp"
-#include "bayeslogit/output/text_table.hpp"
+#include "bayeslogit/output/number_text.hpp"
+#include "bayeslogit/output/results/odds_ratios.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit::html {
@@ -50,16 +50,18 @@ class RatioFormat {
 };
 
 // A main effect of levels has a row for its reference too, and each level has its counts.
-TextTable odds_table(const Draft& draft, std::span<const OddsRatio* const> ratios, const RatioFormat& format) {
+ResultTable odds_table(const Draft& draft, std::span<const OddsRatio* const> ratios, const RatioFormat& format) {
   const Response& response = draft.model.response;
   const OutcomeWords words = outcome_words(response);
-  TextTable table{{{"Term", TextTable::Kind::heading},
-                   {"Level or change", TextTable::Kind::words},
-                   {response.trials || response.weights ? (words.has_classes ? "Cases" : "Trials") : "Rows"},
-                   {"Events"},
-                   {format.is_ratio() ? capitalised(words.ratio) : "Coefficient"},
-                   {draft.level_text() + " " + draft.interval_name(), TextTable::Kind::range},
-                   {format.is_ratio() ? "P(> 1)" : "P(> 0)"}}};
+  ResultTable table(
+      {{"term", "Term", Holds::heading},
+       {"change", "Level or change", Holds::words},
+       {"trials", response.trials || response.weights ? (words.has_classes ? "Cases" : "Trials") : "Rows"},
+       {"events", "Events"},
+       {"ratio", format.is_ratio() ? capitalised(words.ratio) : "Coefficient", format},
+       {"lower", draft.level_text() + " " + draft.interval_name(), format},
+       {"upper", Holds::upper},
+       {"p_positive", format.is_ratio() ? "P(> 1)" : "P(> 0)", probability_text}});
   bool has_counts = false;
   for (const OddsRatio* ratio : ratios) {
     const Contrast& contrast = *ratio->contrast;
@@ -67,30 +69,32 @@ TextTable odds_table(const Draft& draft, std::span<const OddsRatio* const> ratio
     const Variable& variable = draft.encoding.variables[change.variable];
     const InputColumn& column = draft.encoding.columns[variable.column];
     const std::vector<LevelCount>& counts = draft.findings.counts[variable.column];
-    std::vector<std::string> row{ratio->name, ratio->change_and_where(), "", ""};
+    std::vector<ResultValue> row{ratio->name, ratio->change_and_where(), {}, {}};
     if (contrast.changes.size() == 1 && variable.transform == Transform::none && !counts.empty()) {
       has_counts = true;
-      const auto start_row = [&](std::size_t k) -> std::vector<std::string> {
+      const auto start_row = [&](std::size_t k) -> std::vector<ResultValue> {
         const double value = column.is_categorical() ? static_cast<double>(k)
                              : k == 0                ? column.spread.least
                                                      : column.spread.greatest;
         return {ratio->name,
                 draft.value_name(variable.column, value) + (k == 0 || ratio->where.empty() ? "" : ", " + ratio->where),
-                with_commas(counts[k].trials), with_commas(counts[k].events)};
+                counts[k].trials, counts[k].events};
       };
-      if (table.rows.empty() || table.rows.back().front() != ratio->name) {
-        table.rows.push_back(start_row(0));
-        table.rows.back().insert(table.rows.back().end(), {format(0), "reference"});
+      if (table.rows() == 0 || table.column("term").text(table.rows() - 1) != ratio->name) {
+        row = start_row(0);
+        row.insert(row.end(), {0.0, "reference"});
+        table.add(std::move(row));
       }
       row = start_row(column.is_categorical() ? static_cast<std::size_t>(change.to) : 1);
     }
-    const ForestRow texts = format.row(*ratio);
-    row.insert(row.end(), {texts.estimate_text, texts.interval_text, probability_text(contrast.estimate.p_positive)});
-    table.rows.push_back(std::move(row));
+    const Estimate& estimate = contrast.estimate;
+    row.insert(row.end(), {estimate.mean * ratio->step, estimate.lower * ratio->step, estimate.upper * ratio->step,
+                           estimate.p_positive});
+    table.add(std::move(row));
   }
-  if (draft.model.prior.is_flat()) table.drop(6);
-  if (!has_counts || words.has_classes) table.drop(3);
-  if (!has_counts) table.drop(2);
+  if (draft.model.prior.is_flat()) table.drop("p_positive");
+  if (!has_counts || words.has_classes) table.drop("events");
+  if (!has_counts) table.drop("trials");
   return table;
 }
 
@@ -155,7 +159,8 @@ View side_by_side_view(Draft& draft) {
   constexpr std::size_t most_models = 4;
   const Findings& findings = draft.findings;
   const auto models = std::span(findings.models).first(std::min(findings.models.size(), most_models));
-  TextTable table{{{"Term", TextTable::Kind::heading}, {"Change", TextTable::Kind::words}}};
+  std::vector<ResultField> fields{{"", "Term", Holds::heading}, {"", "Change", Holds::words}};
+  std::vector<std::vector<std::string>> rows;
   for (const auto& [name, model, curve] : models) {
     const OutcomeWords words = outcome_words(model.response);
     const OutcomeWords leading = outcome_words(draft.model.response);
@@ -168,21 +173,21 @@ View side_by_side_view(Draft& draft) {
     for (const OddsRatio& ratio : ratios) {
       const auto is_named = [&](const std::vector<std::string>& row) { return row[0] == ratio.name; };
       auto row = std::ranges::find_if(
-          table.rows, [&](const auto& each) { return is_named(each) && each[1] == ratio.change_and_where(); });
-      if (row == table.rows.end()) {
-        row =
-            table.rows.insert(std::find_if_not(std::ranges::find_if(table.rows, is_named), table.rows.end(), is_named),
-                              {ratio.name, ratio.change_and_where()});
+          rows, [&](const auto& each) { return is_named(each) && each[1] == ratio.change_and_where(); });
+      if (row == rows.end()) {
+        row = rows.insert(std::find_if_not(std::ranges::find_if(rows, is_named), rows.end(), is_named),
+                          {ratio.name, ratio.change_and_where()});
         row->resize(2 + models.size(), "–");
       }
       const ForestRow texts = format.row(ratio);
-      (*row)[table.columns.size()] = texts.estimate_text + " (" + texts.interval_text + ")";
+      (*row)[fields.size()] = texts.estimate_text + " (" + texts.interval_text + ")";
     }
-    table.columns.push_back({draft.without_folders(name), TextTable::Kind::words});
+    fields.emplace_back("", draft.without_folders(name), Holds::words);
   }
-  return table.rows.empty()
-             ? View()
-             : draft.table("odds-ratios-by-model", table).set("cut", models.size() < findings.models.size());
+  ResultTable table(std::move(fields));
+  for (const std::vector<std::string>& row : rows) table.add({row.begin(), row.end()});
+  return rows.empty() ? View()
+                      : draft.table("odds-ratios-by-model", table).set("cut", models.size() < findings.models.size());
 }
 
 }  // namespace bayeslogit::html

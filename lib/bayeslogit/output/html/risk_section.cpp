@@ -1,7 +1,8 @@
 // Risk curves, risks by level, interactions and average effects.
 #include <fmt/format.h>
-#include "bayeslogit/output/effects_report.hpp"
 #include "bayeslogit/output/html/sections.hpp"
+#include "bayeslogit/output/number_text.hpp"
+#include "bayeslogit/output/results/shared.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit::html {
@@ -121,7 +122,7 @@ std::string change_name(const Draft& draft, const Effect& effect) {
 }
 
 ForestRow effect_row(const Draft& draft, const Effect& effect) {
-  const auto [mean, lower, upper] = points_text(effect.change);
+  const auto [mean, lower, upper] = points_text(effect.change.mean, effect.change.lower, effect.change.upper);
   const std::string& outcome = effect.where.outcome;
   return {shortened(draft.column_name(effect.column), label_width),
           change_name(draft, effect) +
@@ -139,16 +140,18 @@ View effects_view(Draft& draft) {
   std::erase_if(effects, [&](const Effect& effect) { return may_turn(draft.encoding, effect.column); });
   if (effects.empty()) return {};
   std::vector<Effect> shown;
-  TextTable table{{{"Column", TextTable::Kind::heading},
-                   {"Change", TextTable::Kind::words},
-                   {"Percentage points"},
-                   {draft.level_text() + " interval", TextTable::Kind::range}}};
+  ResultTable table({{"", "Column", Holds::heading},
+                     {"", "Change", Holds::words},
+                     {"", "Percentage points"},
+                     {"", draft.level_text() + " interval"},
+                     {"", Holds::upper}});
   for (const Effect* effect :
        greatest(effects, most_rows, [](const Effect& each) { return std::abs(each.change.mean); }))
     shown.push_back(*effect);
   for (const Effect& effect : effects) {
     const ForestRow row = effect_row(draft, effect);
-    table.rows.push_back({row.name, row.detail, row.estimate_text, row.interval_text});
+    const auto [mean, lower, upper] = points_text(effect.change.mean, effect.change.lower, effect.change.upper);
+    table.add({row.name, row.detail, mean, lower, upper});
   }
   return effects_figure(draft, "average-effects", shown)
       .set("effects_shown", std::to_string(shown.size()))

@@ -1,9 +1,8 @@
 // Each function fills the field of its name in the templates, and gives an absent view if that does not apply.
 #pragma once
 
-#include <algorithm>
-
 #include "bayeslogit/output/html/draft.hpp"
+#include "bayeslogit/output/results/shared.hpp"
 
 namespace bayeslogit::html {
 
@@ -62,18 +61,5 @@ std::string percent_text(double share);
 inline std::string range_text(const std::string& lower, const std::string& upper) { return lower + " to " + upper; }
 // The total of a list that was cut short, else nothing.
 std::string total_if_cut(std::size_t shown, std::size_t total);
-
-// The `count` items with the greatest `score`, in the order that they had.
-template <class Item, class Score>
-std::vector<const Item*> greatest(const std::vector<Item>& items, std::size_t count, const Score& score) {
-  std::vector<std::pair<double, const Item*>> ranked;
-  ranked.reserve(items.size());
-  for (const Item& item : items) ranked.emplace_back(-std::fmax(score(item), -HUGE_VAL), &item);
-  std::ranges::sort(ranked);
-  std::vector<const Item*> kept(std::min(count, ranked.size()));
-  for (std::size_t i = 0; i < kept.size(); ++i) kept[i] = ranked[i].second;
-  std::ranges::sort(kept);
-  return kept;
-}
 
 }  // namespace bayeslogit::html

@@ -70,15 +70,14 @@ void add_findings(Draft& draft, View& view) {
   std::vector<ColumnFinding> findings = find_for_columns(draft);
   if (findings.empty()) return;
   std::ranges::stable_sort(findings, {}, [](const ColumnFinding& each) { return std::pair{each.verdict, -each.size}; });
-  TextTable table{
-      {{"Column", TextTable::Kind::heading}, {"Verdict", TextTable::Kind::words}, {"Why", TextTable::Kind::words}}};
+  ResultTable table({{"", "Column", Holds::heading}, {"", "Verdict", Holds::words}, {"", "Why", Holds::words}});
   std::vector<View> told;
   std::set<const RiskCurve*> curves;
   std::map<Verdict, std::vector<std::string>> others;
   std::size_t letters = 0;
   for (const ColumnFinding& finding : findings) {
     const std::string name = draft.column_name(finding.column);
-    table.rows.push_back({name, verdict_name(finding.verdict), finding.reason});
+    table.add({name, verdict_name(finding.verdict), finding.reason});
     const bool is_news = finding.curve == nullptr || !curves.contains(finding.curve);
     if (!is_news || told.size() == most_findings || letters > most_finding_letters ||
         (finding.verdict > Verdict::suggestive && !told.empty())) {
@@ -97,7 +96,7 @@ void add_findings(Draft& draft, View& view) {
   std::vector<View> rest;
   rest.reserve(others.size());
   for (const auto& [verdict, names] : others) rest.push_back(names_view(names).set("verdict", verdict_name(verdict)));
-  const std::size_t columns = table.rows.size();
+  const std::size_t columns = table.rows();
   view.set("has_findings", true)
       .set("findings", told)
       .set("rest", rest)

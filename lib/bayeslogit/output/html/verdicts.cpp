@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 #include "bayeslogit/analysis/effects/column_editor.hpp"
-#include "bayeslogit/output/effects_report.hpp"
 #include "bayeslogit/output/html/sections.hpp"
-#include "bayeslogit/output/odds_ratios.hpp"
-#include "bayeslogit/output/text_table.hpp"
+#include "bayeslogit/output/number_text.hpp"
+#include "bayeslogit/output/results/odds_ratios.hpp"
+#include "bayeslogit/output/results/shared.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit::html {
@@ -16,14 +16,14 @@ bool excludes_zero(const Risk& change) { return change.lower > 1e-14 || change.u
 
 // "4.1 percentage points lower"
 std::string points_phrase(const Risk& change) {
-  std::string points = points_text(change)[0];
+  std::string points = points_text(change.mean, change.lower, change.upper)[0];
   if (points != "0") points.erase(0, 1);
   return fmt::format("{} percentage points {}", points, change.mean < 0 ? "lower" : "higher");
 }
 
 // "(95% interval 0.3 to 7.9)", for a change that points_phrase has told.
 std::string interval_phrase(const Draft& draft, const Risk& change) {
-  std::array<std::string, 3> texts = points_text(change);
+  std::array<std::string, 3> texts = points_text(change.mean, change.lower, change.upper);
   for (std::string& text : texts) text.erase(0, text == "0" ? 0 : 1);
   if (change.lower < -1e-14 && change.upper > 1e-14)
     return fmt::format("({} interval {} lower to {} higher)", draft.level_text(), texts[1], texts[2]);

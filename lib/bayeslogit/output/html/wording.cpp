@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 #include "bayeslogit/inference/likelihood/binomial.hpp"
 #include "bayeslogit/output/html/sections.hpp"
-#include "bayeslogit/output/text_table.hpp"
+#include "bayeslogit/output/number_text.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit::html {

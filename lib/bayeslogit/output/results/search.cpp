@@ -1,13 +1,14 @@
-#include "bayeslogit/output/search_report.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <numeric>
 
-#include "bayeslogit/output/json.hpp"
-#include "bayeslogit/output/model_text.hpp"
-#include "bayeslogit/output/text_table.hpp"
+#include "bayeslogit/analysis/services/search.hpp"
+#include "bayeslogit/output/describe.hpp"
+#include "bayeslogit/output/number_text.hpp"
+#include "bayeslogit/output/render.hpp"
+#include "bayeslogit/output/results/model_text.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
@@ -53,27 +54,38 @@ std::vector<std::size_t> likeliest_first(const Search& found) {
   return order;
 }
 
-std::string term_table(const Model& model, const Search& found) {
-  // Interactions make their margins likelier beforehand, and themselves less so.
-  const bool with_prior = std::ranges::any_of(found.prior_inclusion, [](double p) { return p != 1 && p != 0.5; });
-  TextRows cells{{"term", "P(included)"}};
-  if (with_prior) cells.front().emplace_back("beforehand");
-  for (const std::size_t t : likeliest_first(found)) {
-    auto& row = cells.emplace_back(1, shortened(model.encoding.terms[t].name, name_width));
-    row.push_back(found.fixed[t] ? "always" : probability_text(found.inclusion[t]));
-    if (with_prior && !found.fixed[t]) row.push_back(probability_text(found.prior_inclusion[t]));
+ResultTable inclusion_table(const Model& model, const Search& found) {
+  ResultTable table({{"term", "term", Holds::heading},
+                     {"probability", "P(included)", probability_text},
+                     {"prior_probability", "beforehand", probability_text},
+                     {"se"}});
+  for (std::size_t t = 1; t < found.inclusion.size(); ++t) {
+    table.add({model.encoding.terms[t].name, found.inclusion[t],
+               found.prior_inclusion.empty() ? NAN : found.prior_inclusion[t],
+               found.chains ? found.chains->inclusion_se[t] : NAN});
+    if (!found.fixed[t]) continue;
+    table.column("probability").show(t - 1, "always");
+    table.column("prior_probability").show(t - 1, "");
   }
-  return lay_out(cells, "lrr");
+  // Interactions make their margins likelier beforehand, and themselves less so.
+  if (std::ranges::all_of(found.prior_inclusion, [](double p) { return p == 1 || p == 0.5; }))
+    table.hide("prior_probability");
+  return table;
 }
 
-std::string model_table(const Model& model, const std::vector<ScoredSubset>& leading) {
-  TextRows cells{{"P(model)", "log evidence", "terms"}};
+ResultTable model_table(const Model& model, const std::vector<ScoredSubset>& leading) {
+  const auto three_decimals = [](double p) {
+    return p < 0.0005 ? "<0.001" : fmt::format("{}{:.3f}", p > 0.9995 ? ">" : "", std::min(p, 0.999));
+  };
+  ResultTable table({{"probability", "P(model)", three_decimals},
+                     {"log_evidence", "log evidence", with_decimals(2)},
+                     {"terms", "terms", Holds::list}});
   for (const ScoredSubset& subset : leading) {
-    const double p = subset.probability;
-    cells.push_back({p < 0.0005 ? "<0.001" : fmt::format("{}{:.3f}", p > 0.9995 ? ">" : "", std::min(p, 0.999)),
-                     fmt::format("{:.2f}", subset.log_evidence), terms_text(model, subset.terms)});
+    table.add({subset.probability, subset.log_evidence,
+               shown_as(names_where(model, [&](std::size_t t) { return subset.terms[t]; }),
+                        terms_text(model, subset.terms))});
   }
-  return lay_out(cells, "rrl");
+  return table;
 }
 
 double coverage(const Search& found) {
@@ -139,50 +151,35 @@ std::string conclusion(const Model& model, const Search& found, const ScoredSubs
                                           : "No one model stands out, so predict with their average.");
 }
 
-Json convergence_json(const Search& found) {
-  if (!found.chains) return {};
-  const ChainSummary& chains = *found.chains;
-  return {{"count", chain_count},
-          {"sweeps", chains.sweeps},
-          {"largest_se", chains.largest_se()},
-          {"largest_gap", chains.largest_gap},
-          {"coverage", coverage(found)},
-          {"settled", chains.largest_se() <= poor_inclusion_se}};
-}
-
 }  // namespace
 
-std::string search_summary(const Model& model, const SearchOutcome& outcome, std::size_t top) {
+Result describe_search(const Model& model, const SearchOutcome& outcome, std::size_t top) {
   const Search& found = outcome.search;
   const std::vector<ScoredSubset> leading = found.leading(top);
-  return fmt::format("{}{}\n{}{}\n{}\n{}", outcome_line(model), prior_line(model),
-                     found.inclusion.size() > 1 ? term_table(model, found) + '\n' : "", model_table(model, leading),
-                     how_lines(model, outcome), wrapped(conclusion(model, found, leading.front())));
-}
-
-std::string search_json(const Model& model, const SearchOutcome& outcome, std::size_t top, const Notes& notes) {
-  const Search& found = outcome.search;
-  Json json{{"inclusion", Json::array()}, {"models", Json::array()}};
-  for (std::size_t t = 1; t < found.inclusion.size(); ++t) {
-    json["inclusion"].push_back(
-        {{"term", model.encoding.terms[t].name},
-         {"probability", found.inclusion[t]},
-         {"prior_probability", found.prior_inclusion.empty() ? Json() : Json(found.prior_inclusion[t])},
-         {"se", found.chains ? Json(found.chains->inclusion_se[t]) : Json()}});
+  Result result;
+  result.sheet = inclusion_table(model, found);
+  result.set("inclusion", result.sheet).set("models", model_table(model, leading));
+  result.set_all("", {{"visited", found.models.size()},
+                      {"exhaustive", !found.chains},
+                      {"model_prior", model_prior_names[static_cast<std::size_t>(outcome.options.model_prior)]},
+                      {"method", name_of(outcome.options.method)},
+                      {"refitted", found.refits ? found.refits->count : ResultValue()},
+                      {"chains", ResultValue()}});
+  if (const auto& chains = found.chains) {
+    result.set_all("chains.", {{"count", chain_count},
+                               {"sweeps", chains->sweeps},
+                               {"largest_se", chains->largest_se()},
+                               {"largest_gap", chains->largest_gap},
+                               {"coverage", coverage(found)},
+                               {"settled", chains->largest_se() <= poor_inclusion_se}});
   }
-  for (const ScoredSubset& subset : found.leading(top)) {
-    json["models"].push_back({{"terms", names_where(model, [&](std::size_t t) { return subset.terms[t]; })},
-                              {"log_evidence", subset.log_evidence},
-                              {"probability", subset.probability}});
-  }
-  json["visited"] = found.models.size();
-  json["exhaustive"] = !found.chains;
-  json["model_prior"] = model_prior_names[static_cast<std::size_t>(outcome.options.model_prior)];
-  json["method"] = name_of(outcome.options.method);
-  json["refitted"] = found.refits ? Json(found.refits->count) : Json();
-  json["chains"] = convergence_json(found);
-  json["notes"] = notes_json(notes);
-  return json_text(json);
+  std::vector<std::size_t> rows = likeliest_first(found);
+  for (std::size_t& row : rows) --row;  // the intercept has none
+  result.summary =
+      fmt::format("{}{}\n{}{}\n{}\n{}", outcome_line(model), prior_line(model),
+                  rows.empty() ? "" : table_text(result.sheet.only(rows)) + '\n', table_text(*result.table("models")),
+                  how_lines(model, outcome), wrapped(conclusion(model, found, leading.front())));
+  return result;
 }
 
 }  // namespace bayeslogit

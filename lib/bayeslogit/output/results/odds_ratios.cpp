@@ -1,4 +1,4 @@
-#include "bayeslogit/output/odds_ratios.hpp"
+#include "bayeslogit/output/results/odds_ratios.hpp"
 
 #include <fmt/core.h>
 #include <algorithm>

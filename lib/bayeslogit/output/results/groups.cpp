@@ -1,15 +1,14 @@
-#include "bayeslogit/output/group_report.hpp"
+#include "bayeslogit/output/results/shared.hpp"
 
 #include <fmt/format.h>
+#include "bayeslogit/analysis/services/training.hpp"
 #include "bayeslogit/data/design/groups/names.hpp"
-#include "bayeslogit/output/text_table.hpp"
+#include "bayeslogit/output/number_text.hpp"
+#include "bayeslogit/output/render.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
 
-namespace {
-
-// Each sd's name and its prior, per original unit. With `all`, those that have the default prior too.
 std::vector<std::pair<std::string, std::string>> named_sd_priors(const Model& model, bool all) {
   std::vector<std::pair<std::string, std::string>> priors;
   for (std::size_t t = 0; t < model.encoding.groups.size(); ++t) {
@@ -24,27 +23,36 @@ std::vector<std::pair<std::string, std::string>> named_sd_priors(const Model& mo
   return priors;
 }
 
-}  // namespace
-
-std::string group_table(const Model& model, std::span<const SpreadEstimate> spreads, double level) {
-  if (spreads.empty()) return "";
-  TextRows cells{{"group", "levels", "estimate", fmt::format("{:g}% interval", 100 * level), "ICC"}};
+ResultTable spread_table(const Model& model, std::span<const SpreadEstimate> spreads, double level) {
+  ResultTable table({{"name", "group", Holds::heading},
+                     {"levels", "levels", Holds::count},
+                     {"mean", "estimate"},
+                     {"sd"},
+                     {"lower", interval_title(level)},
+                     {"upper", Holds::upper},
+                     {"icc", "ICC", with_decimals(2)}});
   for (const SpreadEstimate& spread : spreads) {
+    const Interval& value = spread.value;
     const auto number = [&](double x) {
-      return spread.is_sd && spread.value.mean < 0.1 ? fmt::format("{:#.2g}", x) : fmt::format("{:.2f}", x);
+      return shown_as(x, spread.is_sd && value.mean < 0.1 ? fmt::format("{:#.2g}", x) : fmt::format("{:.2f}", x));
     };
     const bool is_first = &spread == spreads.data() || (&spread - 1)->term != spread.term;
-    cells.push_back({shortened(spread.name, 60),
-                     is_first ? with_commas(model.encoding.groups[spread.term].levels()) : "",
-                     number(spread.value.mean),
-                     spread.value.sd == 0 ? "fixed" : number(spread.value.lower) + " to " + number(spread.value.upper),
-                     spread.icc ? fmt::format("{:.2f}", *spread.icc) : ""});
+    const ResultValue levels = model.encoding.groups[spread.term].levels();
+    table.add({spread.name, is_first ? levels : shown_as(levels, ""), number(value.mean), value.sd,
+               value.sd == 0 ? shown_as(value.lower, "fixed") : number(value.lower),
+               value.sd == 0 ? shown_as(value.upper, "") : number(value.upper), spread.icc});
   }
+  return table;
+}
+
+std::string spread_summary(const Training& training) {
+  if (training.spreads.empty()) return "";
+  const Model& model = training.model;
   const std::vector<GroupTerm>& terms = model.encoding.groups;
   const bool is_centred =
       std::ranges::any_of(terms, [](const GroupTerm& term) { return term.is_centred && !term.slopes.empty(); });
   const bool counts_slopes = std::ranges::any_of(terms, [](const GroupTerm& term) { return !term.moments.empty(); });
-  return lay_out(cells, "lrrrr") +
+  return table_text(spread_table(model, training.spreads, training.level)) +
          (model.response.link == &logit_likelihood()
               ? "\n  Odds ratios are within a group, and the sds are on the log-odds scale."
               : "\n  Effects are within a group, and the sds are on the scale of the coefficients.") +
@@ -65,42 +73,23 @@ std::string sd_priors_text(const Model& model) {
   return listed(parts, 5);
 }
 
-Json groups_json(const Model& model, std::span<const SpreadEstimate> spreads) {
-  Json groups = Json::array();
-  for (const SpreadEstimate& spread : spreads) {
-    const auto [mean, sd, lower, upper] = spread.value;
-    groups.push_back({{"name", spread.name},
-                      {"levels", model.encoding.groups[spread.term].levels()},
-                      {"mean", mean},
-                      {"sd", sd},
-                      {"lower", lower},
-                      {"upper", upper},
-                      {"icc", or_null(spread.icc)}});
-  }
-  return groups;
-}
-
-Json sd_priors_json(const Model& model) {
-  Json terms = Json::array();
-  for (const auto& [name, prior] : named_sd_priors(model, false)) terms.push_back({{"term", name}, {"prior", prior}});
-  return terms;
-}
-
-std::string levels_csv(const Model& model, std::size_t term, std::span<const Interval> estimates,
-                       const TextGuards& guards) {
+Result describe_levels(const Model& model, std::size_t term, std::span<const Interval> estimates) {
   const GroupTerm& group = model.encoding.groups[term];
-  std::string text = "level,rows";
+  std::vector<ResultField> fields{{"level", Holds::name}, {"rows", Holds::count}};
   for (const GroupEffect& effect : group_effects(model.encoding, group)) {
     for (const char* figure : {"mean", "sd", "lower", "upper"})
-      append_text_cell(text += ',', (effect.name.empty() ? "" : effect.name + "_") + figure, guards);
+      fields.emplace_back((effect.name.empty() ? "" : effect.name + "_") + figure);
   }
+  Result result;
+  result.sheet = ResultTable(std::move(fields));
+  result.sheet.csv_digits = 7;
   for (std::ptrdiff_t level = 0; level < group.levels(); ++level) {
-    append_text_cell(text += '\n', group_level_name(model.encoding, group, level), guards);
-    text += fmt::format(",{}", group.rows[level]);
+    std::vector<ResultValue> row{group_level_name(model.encoding, group, level), group.rows[level]};
     for (const auto [mean, sd, lower, upper] : estimates.subspan(level * group.effects(), group.effects()))
-      text += fmt::format(",{:.7g},{:.7g},{:.7g},{:.7g}", mean, sd, lower, upper);
+      row.insert(row.end(), {mean, sd, lower, upper});
+    result.sheet.add(std::move(row));
   }
-  return text + '\n';
+  return result;
 }
 
 }  // namespace bayeslogit

@@ -1,4 +1,4 @@
-#include "bayeslogit/output/model_text.hpp"
+#include "bayeslogit/output/results/model_text.hpp"
 
 #include <fmt/core.h>
 
@@ -6,8 +6,9 @@
 
 #include "bayeslogit/inference/hyper/learn_scales.hpp"
 #include "bayeslogit/inference/likelihood/binomial.hpp"
-#include "bayeslogit/output/group_report.hpp"
-#include "bayeslogit/output/text_table.hpp"
+#include "bayeslogit/output/number_text.hpp"
+#include "bayeslogit/output/render.hpp"
+#include "bayeslogit/output/results/shared.hpp"
 #include "bayeslogit/support/base/text.hpp"
 #include "bayeslogit/support/math/normal.hpp"
 

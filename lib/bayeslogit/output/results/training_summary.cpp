@@ -5,12 +5,13 @@
 #include "bayeslogit/inference/diagnostics/accuracy.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
+#include "bayeslogit/analysis/services/training.hpp"
 #include "bayeslogit/data/design/groups/names.hpp"
 #include "bayeslogit/inference/multilevel/sampling/chains.hpp"
-#include "bayeslogit/output/coefficient_table.hpp"
-#include "bayeslogit/output/group_report.hpp"
-#include "bayeslogit/output/model_text.hpp"
-#include "bayeslogit/output/text_table.hpp"
+#include "bayeslogit/output/number_text.hpp"
+#include "bayeslogit/output/render.hpp"
+#include "bayeslogit/output/results/model_text.hpp"
+#include "bayeslogit/output/results/shared.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -77,15 +78,6 @@ std::string sampling_text(const SamplingSummary& sampling) {
                      sampling.log_evidence_se < largest_useful_se ? se : "");
 }
 
-}  // namespace
-
-std::string training_summary(const Training& training, const SummaryStyle& style) {
-  const Model& model = training.model;
-  return outcome_line(model) + prior_line(model) + "\n" +
-         coefficient_table(model, training.coefficients, training.level, style) + "\n" +
-         group_table(model, training.spreads, training.level) + assessment_lines(training, style.colour);
-}
-
 std::string assessment_lines(const Training& training, bool colour) {
   const Model& model = training.model;
   const std::string scope = model.training.is_updated() ? ", for the new rows" : "";
@@ -107,6 +99,13 @@ std::string assessment_lines(const Training& training, bool colour) {
   if (training.check && (model.method == Method::laplace || !model.method_was_chosen()))
     text += labelled("Laplace check", check_text(*training.check, model.method, colour) + scope);
   return text;
+}
+
+}  // namespace
+
+std::string training_summary(const Training& training, const Display& display) {
+  return outcome_line(training.model) + prior_line(training.model) + "\n" + coefficient_summary(training, display) +
+         "\n" + spread_summary(training) + assessment_lines(training, display.colour);
 }
 
 }  // namespace bayeslogit

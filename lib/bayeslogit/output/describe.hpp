@@ -1,0 +1,50 @@
+// Each command's result, described once. Each function is in the file of results/ that has its subject's name.
+#pragma once
+
+#include "bayeslogit/output/flags.hpp"
+#include "bayeslogit/output/result.hpp"
+
+namespace bayeslogit {
+
+struct AverageRisks;
+struct Comparison;
+struct Effects;
+struct Evaluation;
+struct Interval;
+struct Model;
+struct ModelEvidence;
+struct NamedDraws;
+struct Response;
+struct SearchOutcome;
+struct Training;
+struct TypedQuestion;
+struct Update;
+
+// How the summary is written. Nothing here changes a figure that programs get.
+struct Display {
+  bool summary = true;    // false spares the work of one that nobody will read
+  bool all = false;       // every row of a long table
+  bool log_odds = false;  // the weights, in place of odds ratios
+  bool colour = false;
+  Wording wording = as_flag;
+};
+
+Result describe_training(const Training& training, const Display& display);
+Result describe_update(const Update& update, const Display& display);
+
+// These two have only a sheet. `estimates` are those of estimate_levels.
+Result describe_levels(const Model& model, std::size_t term, std::span<const Interval> estimates);
+Result describe_draws(const NamedDraws& drawn);
+
+Result describe_evaluation(const Model& model, const Evaluation& evaluation, double level);
+
+Result describe_evidence(const Model& model, const ModelEvidence& evidence, const Display& display);
+Result describe_comparison(const Response& response, const Comparison& comparison, const Display& display);
+// `top` is the number of leading models to list.
+Result describe_search(const Model& model, const SearchOutcome& outcome, std::size_t top);
+
+Result describe_effects(const Model& model, const TypedQuestion& question, const Effects& effects,
+                        const Display& display);
+Result describe_risks(const Model& model, const TypedQuestion& question, const AverageRisks& risks);
+
+}  // namespace bayeslogit

@@ -1,0 +1,208 @@
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "bayeslogit/analysis/services/evaluate.hpp"
+#include "bayeslogit/output/number_text.hpp"
+#include "bayeslogit/output/render.hpp"
+#include "bayeslogit/output/results/model_text.hpp"
+#include "bayeslogit/output/results/shared.hpp"
+#include "bayeslogit/support/base/text.hpp"
+#include "bayeslogit/support/math/normal.hpp"
+
+namespace bayeslogit {
+namespace {
+
+constexpr double trials_a_group = 20;
+
+std::string expected_text(double count) {
+  return count < 1000 ? fmt::format("{:.1f}", count) : with_commas(std::round(count));
+}
+
+// Three significant digits, so that rare events can be read.
+std::string rate_text(double p) { return p == 0 ? "0" : fmt::format("{:#.3g}", p); }
+
+// An interval of no width is left out.
+void add_estimate(ResultTable& table, const char* name, ValueWithError score, double z, std::array<double, 2> range,
+                  const ResultValue& beside = {}) {
+  const double reach = z * score.se;
+  const auto end = [&](double x) { return value_if(reach > 1e-9, std::clamp(x, range[0], range[1])); };
+  table.add({name, score.value, end(score.value - reach), end(score.value + reach), beside});
+}
+
+std::vector<ResultField> estimate_fields(const std::string& title, double level, const ResultField& beside) {
+  return {{"name", title, Holds::words},
+          {"value", "model", rate_text},
+          {"lower", interval_title(level), rate_text},
+          {"upper", Holds::upper},
+          beside};
+}
+
+constexpr std::array<double, 2> any_value{-HUGE_VAL, HUGE_VAL};
+
+// `base` is what the base rate predicts for every row.
+ResultTable score_table(const Evaluation& evaluation, double base, double level) {
+  const double rate = evaluation.totals.events / evaluation.totals.trials;
+  const double z = central_z(level);
+  const Scores scores = evaluation.score_sums.scores();
+  std::vector<ResultField> fields = estimate_fields("", level, {"base_rate", "base rate", rate_text});
+  fields.emplace_back("", "ideal");
+  ResultTable table(std::move(fields));
+  const auto add = [&](const char* name, ValueWithError score, std::array<double, 2> range, const ResultValue& by_base,
+                       const char* ideal) {
+    const std::size_t row = table.rows();
+    add_estimate(table, name, score, z, range, by_base);
+    table.column("ideal").show(row, ideal);
+    for (const char* key : {"value", "lower", "upper"}) {
+      const double x = std::get<ResultColumn::Numbers>(table.column(key).values)[row];
+      if (range == any_value && !std::isnan(x)) table.column(key).show(row, fmt::format("{:.2f}", x));
+    }
+  };
+  add("log loss", {evaluation.log_loss(), scores.elpd_se / evaluation.totals.trials}, {0, HUGE_VAL},
+      -rate * std::log(base) - (1 - rate) * std::log1p(-base), "0");
+  add("Brier score", {scores.brier, scores.brier_se}, {0, 1}, rate * (1 - rate) + std::pow(rate - base, 2), "0");
+  if (scores.auc) add("AUC", {*scores.auc, scores.auc_se}, {0, 1}, 0.5, "1");
+  if (scores.calibration_slope)
+    add("calibration slope", {*scores.calibration_slope, scores.calibration_slope_se}, any_value, {}, "1");
+  if (const auto intercept = evaluation.score_sums.calibration_intercept())
+    add("calibration intercept", *intercept, any_value, {}, "0");
+  return table;
+}
+
+ResultTable calibration_table(const Evaluation& evaluation) {
+  ResultTable table({{"least_p", "p", rate_text},
+                     {"greatest_p", Holds::upper},
+                     {"trials", "trials", Holds::count},
+                     {"events", "events", Holds::count},
+                     {"expected_events", "expected", expected_text},
+                     {"rate", "rate", rate_text},
+                     {"mean_p", "mean p", rate_text}});
+  const int count = static_cast<int>(std::clamp(evaluation.totals.trials / trials_a_group, 1.0, 10.0));
+  for (const auto [least, most, trials, events, expected] : evaluation.score_sums.calibration_groups(count))
+    table.add({least, most, trials, events, expected, events / trials, expected / trials});
+  return table;
+}
+
+void add_threshold(Result& result, const ThresholdCounts& counts, double level) {
+  const double z = central_z(level);
+  const ThresholdRates rates(counts);
+  ResultTable table(estimate_fields(fmt::format("event if p >= {:g}", counts.threshold), level, {"", "from"}));
+  result.set("threshold.value", counts.threshold);
+  const auto add = [&](const char* key, const char* name, const Proportion& rate) {
+    const auto [lower, upper] = rate.interval(z);
+    const bool is_known = rate.value().has_value();
+    table.add({name, is_known ? ResultValue(rate.value()) : "none", value_if(is_known, lower),
+               value_if(is_known, upper), with_commas(rate.count) + " of " + with_commas(rate.total)});
+    result.set_all("threshold.", {{key, rate.value()}});
+  };
+  add("sensitivity", "sensitivity", rates.sensitivity);
+  add("specificity", "specificity", rates.specificity);
+  add("ppv", "positive predictive value", rates.ppv);
+  add("npv", "negative predictive value", rates.npv);
+  add_estimate(table, "net benefit", counts.net_benefit(), z, any_value);
+  result.summary += fmt::format("\n{}  The net benefit of calling every row an event is {}, and of calling none 0.\n",
+                                table_text(table), rate_text(counts.net_benefit_of_all()));
+  result.set("threshold.net_benefit", counts.net_benefit().value).set("threshold.rates", std::move(table));
+}
+
+void add_event_scores(Result& result, const Model& model, const Evaluation& evaluation, double level) {
+  const Totals trained = model.training.totals();
+  const double base =
+      std::clamp(trained.events, 0.5, std::max(trained.trials - 0.5, 0.5)) / std::max(trained.trials, 1.0);
+  const Scores scores = evaluation.score_sums.scores();
+  const std::optional<ValueWithError> intercept = evaluation.score_sums.calibration_intercept();
+  result.set_all("", {{"events", count_value(evaluation.totals.events)},
+                      {"expected_events", evaluation.expected_events},
+                      {"log_loss", evaluation.log_loss()},
+                      {"auc", scores.auc},
+                      {"brier", scores.brier},
+                      {"calibration_slope", scores.calibration_slope},
+                      {"calibration_intercept", intercept ? intercept->value : ResultValue()}});
+  result.sheet = score_table(evaluation, base, level);
+  result.set("scores", result.sheet).set("calibration", calibration_table(evaluation));
+  result.summary = fmt::format(
+      "Scored {}; the model expected {}.\n\n{}  The base rate predicts {} for every row, as in the training "
+      "data.\n\n{}",
+      events_text(model.response, evaluation.totals), expected_text(evaluation.expected_events),
+      table_text(result.sheet), rate_text(base), table_text(*result.table("calibration")));
+  if (evaluation.at_threshold) add_threshold(result, *evaluation.at_threshold, level);
+}
+
+ResultTable class_score_table(const Model& model, const Evaluation& evaluation, double level) {
+  const bool is_matched = model.response.strata.has_value();
+  const Scores scores = evaluation.score_sums.scores();
+  const double units = evaluation.scored_units();
+  const double accuracy = evaluation.accuracy();
+  std::array<double, 3> by_base{};
+  if (!is_matched) {
+    const std::vector<double> trained = model.training.class_trials();
+    const Vector base = Vector::Map(trained.data(), std::ssize(trained)) / model.training.totals().trials;
+    const Vector shares = evaluation.confusion.rowwise().sum() / units;
+    by_base = {-shares.dot(base.array().log().matrix()), 1 - 2 * shares.dot(base) + base.squaredNorm(),
+               shares[std::ranges::max_element(trained) - trained.begin()]};
+  }
+  const double z = central_z(level);
+  ResultTable table(estimate_fields("", level, {"base_rate", "base rates", rate_text}));
+  add_estimate(table, "log loss", {evaluation.log_loss(), scores.elpd_se / units}, z, {0, HUGE_VAL}, by_base[0]);
+  add_estimate(table, "Brier score", {scores.brier, scores.brier_se}, z, {0, HUGE_VAL}, by_base[1]);
+  add_estimate(table, "accuracy", {accuracy, is_matched ? 0 : std::sqrt(accuracy * (1 - accuracy) / units)}, z, {0, 1},
+               by_base[2]);
+  if (is_matched) table.drop("base_rate");
+  return table;
+}
+
+ResultTable confusion_table(const std::vector<std::string>& labels, const Matrix& confusion) {
+  std::vector<ResultField> fields{{"", "observed \\ predicted", Holds::words}};
+  for (const std::string& label : labels)
+    fields.emplace_back(
+        label, shortened(label, 12), [](double x) { return with_commas(std::round(10 * x) / 10); }, Holds::count);
+  ResultTable table(std::move(fields));
+  table.is_matrix = true;
+  for (Index k = 0; k < confusion.rows(); ++k) {
+    std::vector<ResultValue> row{shortened(labels[k], 24)};
+    for (const double count : confusion.row(k)) row.emplace_back(count);
+    table.add(std::move(row));
+  }
+  return table;
+}
+
+void add_class_scores(Result& result, const Model& model, const Evaluation& evaluation, double level) {
+  const Response& response = model.response;
+  const std::vector<std::string> labels =
+      response.strata ? std::vector{response.negative, response.positive} : response.classes;
+  if (response.strata) result.set("strata", evaluation.totals.strata);
+  result.set_all("", {{"log_loss", evaluation.log_loss()},
+                      {"brier", evaluation.score_sums.scores().brier},
+                      {"accuracy", evaluation.accuracy()},
+                      {"classes", labels}});
+  result.sheet = class_score_table(model, evaluation, level);
+  result.set("confusion", confusion_table(labels, evaluation.confusion)).set("scores", result.sheet);
+  result.summary =
+      fmt::format("Scored {}.\n\n{}  {}\n\n{}", events_text(response, evaluation.totals), table_text(result.sheet),
+                  response.strata ? "The first two are per set. A set's likeliest rows are predicted to be its events."
+                                  : "The base rates predict the training data's shares for every row.",
+                  table_text(*result.table("confusion")));
+}
+
+}  // namespace
+
+Result describe_evaluation(const Model& model, const Evaluation& evaluation, double level) {
+  Result result;
+  result.set("rows", evaluation.totals.rows_used).set("trials", count_value(evaluation.totals.trials));
+  (model.response.family == Family::binomial ? add_event_scores : add_class_scores)(result, model, evaluation, level);
+  return result;
+}
+
+std::string batch_score_line(const Response& response, const Evaluation& evaluation) {
+  if (response.family != Family::binomial) {
+    return fmt::format("New batch: {}. Before learning, the model had log loss {} and accuracy {}.\n",
+                       events_text(response, evaluation.totals), rate_text(evaluation.log_loss()),
+                       rate_text(evaluation.accuracy()));
+  }
+  return fmt::format("New batch: {}. Before learning, the model expected {}; log loss {}.\n",
+                     events_text(response, evaluation.totals), expected_text(evaluation.expected_events),
+                     rate_text(evaluation.log_loss()));
+}
+
+}  // namespace bayeslogit
