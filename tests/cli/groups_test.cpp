@@ -232,7 +232,6 @@ TEST_CASE("what cannot be done with groups is refused by name") {
   };
   refuses(1, "'y ~ x + (1|school)' --subset 'school == 2'", {"only one level"});
   refuses(2, "'y ~ (1|school)' --prior flat", {"--prior flat", "group terms"});
-  refuses(2, "'y ~ x + (1|school)' --prior-scale learn", {"cannot be learned"});
   refuses(2, "'y ~ (1|school)' --prior 'sd(room)=fixed(1)'", {"'sd(school)'"});
   refuses(2, "'y ~ (1|school)' --prior 'sd(school)=normal(0,1)'", {"halfnormal"});
   refuses(2, "'y ~ (1|school)' --prior 'sd(school)=fixed(0)'", {"from 1e-6"});

@@ -16,9 +16,7 @@ PairRanking ranking_of(const Data& data, const Prior& prior, int threads = 1) {
   const MatrixRows rows = data.rows();
   const Gaussian q = laplace_of(rows, prior).gaussian;
   const Context context{threads};
-  return leave_pair_out(rows, q, RowMarginals(rows, q, context), laplace_cavities(*logit_likelihood().binomial()),
-                        context)
-      .value();
+  return leave_pair_out(rows, q, RowMarginals(rows, q, context), laplace_cavities(logit_likelihood()), context).value();
 }
 
 // Over every pair of rows of one trial each: a − H (I − W H)⁻¹ r.

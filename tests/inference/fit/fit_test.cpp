@@ -6,6 +6,7 @@
 #include "bayeslogit/inference/fit/support.hpp"
 #include "bayeslogit/inference/likelihood/binomial.hpp"
 #include "bayeslogit/inference/likelihood/links.hpp"
+#include "bayeslogit/support/linalg/products.hpp"
 #include "harness/refusal.hpp"
 #include "harness/simulated_data.hpp"
 
@@ -17,6 +18,16 @@ using testing::check_refusal;
 // Counts with a log link. Nothing in the library knows of it.
 class PoissonLikelihood : public Likelihood {
  public:
+  UnitTerms pointwise(const RowBlock& block, const Vector& w, UnitTerms::Upto /*upto*/) const override {
+    const Matrix features = design_matrix(block);
+    const Eigen::ArrayXd a = features.lazyProduct(w);
+    const auto counts = Eigen::ArrayXd::Map(block.events, a.size());
+    UnitTerms terms{counts * a - a.exp(), features.array().colwise() * (counts - a.exp()),
+                    features.array().colwise() * (a / 2).exp()};
+    for (Index n = 1; n <= a.size(); ++n) terms.first_roots.push_back(n);
+    return terms;
+  }
+
   void add(const RowBlock& block, const Vector& w, RowSum& sum) const override {
     RowValues a;
     RowValues scores{};
@@ -60,6 +71,37 @@ TEST_CASE("a new likelihood gets Newton's method, the Laplace approximation and 
   CHECK(std::abs(sampled.posterior.draws.array().exp().mean() - 2) < 0.05);
   check_refusal(Fault::usage, {"--method ep", "binary"},
                 [&] { fit_by(Method::ep, counts, PoissonLikelihood(), wide); });
+}
+
+TEST_CASE("a new likelihood gets leave-one-out, from its Gaussian and from its draws") {
+  const Data counts{Matrix::Ones(8, 1), {11, 9, 15, 8, 12, 10, 14, 13}, std::vector<double>(8, 1), {}};
+  // Without a count y, the rate is Gamma(92 − y, 7), and the mean of rateʸ·exp(−rate) under that is known.
+  double exact = 0;
+  for (const double y : counts.events)
+    exact += std::lgamma(92.0) - std::lgamma(92 - y) + (92 - y) * std::log(7.0) - 92 * std::log(8.0);
+  for (const Method method : {Method::laplace, Method::sample}) {
+    const Fit fit = fit_model({counts.rows(), PoissonLikelihood(), independent_prior(1, 1000)}, Vector::Zero(1).eval(),
+                              {method, 1, CheckSettings{identity_map(1)}}, Context{2});
+    CHECK(std::abs(fit.checks->left_out.log_score() - exact) < 0.05);
+  }
+}
+
+TEST_CASE("a grade of almost no weight is sampled directly, and has its Dirichlet share") {
+  const double one = 1;
+  const std::array<double, 3> weights{40, 1e-6, 60};
+  const std::array<double, 3> grades{0, 1, 2};
+  MatrixRows rows({&one, 3, 1, 0}, {}, weights);
+  rows.set_classes(grades, {.dense_size = 1, .thresholds = 1});
+  LinearMap to_thresholds = Matrix{{-1, 0}, {-1, 1}}.sparseView();
+  const Prior uniform_shares(std::move(to_thresholds), {threshold_term(0, 2, 0, logit_likelihood())});
+  const Fit fit = fit_model({rows, ordinal_likelihood(logit_likelihood()), uniform_shares}, Vector{{0.0, 0.1}},
+                            {Method::sample}, Context{2});
+  CHECK(!fit.sampling->tempered);
+  const auto below = [](const Eigen::ArrayXd& threshold) { return (1 + (-threshold).exp()).inverse().mean(); };
+  const Matrix& draws = fit.posterior.draws;
+  CHECK(std::abs((below(draws.row(1) - draws.row(0)) - below(-draws.row(0))) * 103 - 1) < 0.08);
+  CHECK(std::abs(fit.log_evidence - (std::log(2.0) + std::lgamma(41.0) + std::lgamma(61.0) - std::lgamma(103.0))) <
+        0.05);
 }
 
 TEST_CASE("a method that the prior does not allow is refused, with one that it does") {

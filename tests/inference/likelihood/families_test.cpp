@@ -156,10 +156,21 @@ void check_derivatives(const RowSource& rows, const Likelihood& likelihood, cons
   LogDensities sums{Vector::Zero(2), Matrix::Zero(w.size(), 2)};
   LogDensities values{Vector::Zero(2)};
   BlockScratch scratch;
+  Quadratic by_unit{0, Vector::Zero(w.size())};
+  Matrix squares = Matrix::Zero(w.size(), w.size());
   for (std::size_t b = 0; b < rows.block_count(); ++b) {
+    const UnitTerms terms = likelihood.pointwise(rows.block(b, scratch), w, UnitTerms::Upto::roots);
+    for (Index unit = 0; unit < terms.log_p.size(); ++unit) {
+      by_unit.value += terms.log_p[unit];
+      by_unit.gradient += terms.scores.row(unit).transpose();
+      squares += terms.roots_of(unit).transpose().lazyProduct(terms.roots_of(unit));
+    }
     likelihood.add_each(rows.block(b, scratch), two, sums);
     likelihood.add_each(rows.block(b, scratch), two, values);
   }
+  check_close(by_unit.value, here.value, 1e-11);
+  CHECK((by_unit.gradient - here.gradient).norm() <= 1e-10 * gradient.norm());
+  CHECK((squares - hessian).norm() <= 1e-6 * hessian.norm() + 1e-9 * gradient.norm());
   check_close(sums.values[1], here.value, 1e-11);
   check_close(values.values[1], here.value, 1e-11);
   CHECK((sums.gradients.col(1) - here.gradient).norm() <= 1e-10 * gradient.norm());
@@ -209,29 +220,12 @@ TEST_CASE("the multinomial likelihood and its derivatives, far into the tails to
   }
 }
 
-TEST_CASE("a trial's sites add up to the gradient and the Hessian") {
-  const std::array<double, 1> one{1};
-  const std::array<double, 1> own{2};
-  const Vector w{{0.3, 0.9, 1.6}};
-  for (const bool is_ordinal : {true, false}) {
-    MatrixRows row({one.data(), 1, 1}, {});
-    row.set_classes(own, {.dense_size = 1, .predictors = is_ordinal ? 1 : 3, .thresholds = is_ordinal ? 2 : 0});
-    const ClassLikelihood& likelihood =
-        *(is_ordinal ? ordinal_likelihood(cloglog_likelihood()) : multinomial_likelihood()).classes();
-    Matrix slopes = Matrix::Identity(3, 3);  // of the predictors in the weights
-    if (is_ordinal) slopes.col(0).setConstant(-1);
-    BlockScratch scratch;
-    TrialSites sites;
-    likelihood.sites(row.block(0, scratch), w, sites);
-    Quadratic local = likelihood.at(row, w, Derivatives::second, {1});
-    CHECK((slopes.transpose() * sites.score.row(0).transpose() - local.gradient).norm() < 1e-12);
-    Matrix rest = whole_matrix(std::move(local));
-    for (const Matrix& root : sites.roots) {
-      const Vector image = slopes.transpose() * root.row(0).transpose();
-      rest -= image.lazyProduct(image.transpose());
-    }
-    CHECK(rest.norm() < 1e-12);
-  }
+TEST_CASE("the binomial likelihood and its derivatives, with counts, under each link") {
+  const ClassTable table;
+  std::vector<double> events;
+  for (Index n = 0; n < ClassTable::rows; ++n) events.push_back(table.weights[n] * table.classes[n] / 3);
+  const MatrixRows rows({table.features.data(), ClassTable::rows, 3, 1, ClassTable::rows}, events, table.weights);
+  for (const BinomialLikelihood* link : all_links()) check_derivatives(rows, *link, Vector{{0.2, 1, -0.5}});
 }
 
 TEST_CASE("the thresholds' prior integrates to 1, and has the derivatives of its density") {
@@ -307,7 +301,7 @@ TEST_CASE("the matched likelihood's derivatives, with scattered strata and one o
 }
 
 TEST_CASE("class probabilities are averaged over a Gaussian to within 0.002") {
-  const ClassLikelihood& likelihood = *multinomial_likelihood().classes();
+  const ClassLikelihood& likelihood = *multinomial_likelihood().by_row();
   const Eigen::Matrix2d shape{{1, 0}, {0.6, 0.8}};
   for (const double sd : {0.3, 0.33, 0.9, 1.9, 12.0}) {
     PredictorMoments moments{Matrix::Zero(8, 2), Matrix::Zero(8, 3)};

@@ -108,7 +108,7 @@ void Averager::add_weighted(const double* probabilities, const Scratch& scratch,
 // A multinomial outcome's predictors are the a themselves. An ordinal one's are its thresholds less a, where the first
 // threshold is 0 and the others are the last weights.
 void Averager::add_class_probabilities(Index draw, const RowValues& variances, Scratch& scratch, double* sums) const {
-  const ClassLikelihood& likelihood = *data_.response.likelihood().classes();
+  const ClassLikelihood& likelihood = *data_.response.likelihood().by_row();
   const auto rows = static_cast<Index>(padded(scratch.rows));
   const Index count = std::ssize(data_.response.classes) - 1;
   Matrix& eta = scratch.moments.mean;

@@ -3,7 +3,7 @@
 #include <Eigen/Cholesky>
 #include <algorithm>
 
-#include "bayeslogit/inference/likelihood/threshold_order.hpp"
+#include "bayeslogit/inference/fit/draws.hpp"
 
 namespace bayeslogit {
 
@@ -39,39 +39,23 @@ WeightDraws::WeightDraws(const Encoding& encoding, const Posterior& posterior, I
                          Stream stream, const Context& context) {
   const GroupPosterior* groups = posterior.groups.get();
   const Index size = groups ? groups->mean.size() : posterior.gaussian.size();
-  const Index wanted = size > 256 ? std::min<Index>(most, 1'000) : most;
-  const Index thresholds = posterior.has_draws() ? 0 : Layout(encoding).shape.thresholds;
-  if (groups) {
-    constexpr Index most_numbers = 40'000'000;
-    GroupPosterior::Draws drawn =
-        groups->draw(std::clamp(most_numbers / size, std::min<Index>(wanted, 40), wanted), stream.key, context);
-    weights = std::move(drawn.weights);
-    // The draws' own mean is known, so they are centred on it.
-    weights.colwise() += (groups->mean - weights.rowwise().mean()).eval();
-    keep_thresholds_in_order(weights, groups->mean, thresholds);
-    weights.conservativeResize(size, weights.cols() + 1);
-    weights.col(count()) = groups->mean;
-    for (Index s = 0; s < count(); ++s)
-      covariances.push_back(covariances_of(drawn.spreads.col(s), groups->covariances));
-    covariances.push_back(groups->covariances);
-    first_fixed = groups->group_size();
-    ranges = groups->ranges;
-    add_new_levels(encoding, spare_levels, stream / 1, *this);
+  Index wanted = size > 256 ? std::min<Index>(most, 1'000) : most;
+  constexpr Index most_numbers = 40'000'000;
+  if (groups) wanted = std::clamp(most_numbers / size, std::min<Index>(wanted, 40), wanted);
+  auto drawn = draw_from(posterior, wanted, stream, Layout(encoding).shape.thresholds, Spacing::balanced, context);
+  weights = std::move(drawn.weights);
+  weights.conservativeResize(size, weights.cols() + 1);
+  if (!groups) {
+    weights.col(count()) =
+        posterior.has_draws() ? Vector(weights.leftCols(count()).rowwise().mean()) : posterior.gaussian.mean;
     return;
   }
-  const Index draws = posterior.has_draws() ? std::min(wanted, posterior.draws.cols()) : wanted;
-  weights.resize(size, draws + 1);
-  if (posterior.has_draws()) {
-    weights.leftCols(draws) = posterior.draws.leftCols(draws);
-    weights.col(draws) = weights.leftCols(draws).rowwise().mean();
-    return;
-  }
-  const Matrix departures =
-      posterior.gaussian.covariance->colour_each(Random(stream).normals(size, draws / 2), context);
-  weights.colwise() = posterior.gaussian.mean;
-  weights.leftCols(draws / 2) += departures;
-  weights.middleCols(draws / 2, draws / 2) -= departures;
-  keep_thresholds_in_order(weights, posterior.gaussian.mean, thresholds);
+  weights.col(count()) = groups->mean;
+  for (Index s = 0; s < count(); ++s) covariances.push_back(covariances_of(drawn.spreads.col(s), groups->covariances));
+  covariances.push_back(groups->covariances);
+  first_fixed = groups->group_size();
+  ranges = groups->ranges;
+  add_new_levels(encoding, spare_levels, stream / 1, *this);
 }
 
 }  // namespace bayeslogit

@@ -4,7 +4,7 @@
 
 #include "bayeslogit/data/design/coordinates.hpp"
 #include "bayeslogit/data/design/groups/levels.hpp"
-#include "bayeslogit/inference/likelihood/binomial.hpp"
+#include "bayeslogit/inference/likelihood/classes.hpp"
 
 namespace bayeslogit {
 
@@ -41,29 +41,15 @@ SubModel keep_terms(const Encoding& encoding, const PriorSettings& prior, const 
 
 Vector starting_point(const Dataset& data, const Layout& layout) {
   Vector start = Vector::Zero(layout.shape.size());
-  const Response& response = data.response;
-  const auto predictor_at = [&](double events, double others) {
-    return response.link->predictor_at_odds((events + 0.5) / (others + 0.5));
-  };
-  const std::vector<double>& counts = data.class_trials;
-  if (response.family == Family::binomial) {
-    start[layout.intercept()] =
-        predictor_at(data.totals.events, data.totals.trials - data.totals.events) - data.encoding.mean_offset;
-  } else if (response.family == Family::multinomial) {
-    for (Index c = 0; c < layout.shape.predictors; ++c)
-      start[layout.intercept() * layout.shape.predictors + c] = predictor_at(counts[c + 1], counts[0]);
-  } else if (response.family == Family::ordinal) {
-    // Half a row is added to every grade, which keeps the thresholds apart.
-    Vector thresholds(std::ssize(counts) - 1);
-    double below = 0;
-    for (Index k = 0; k < thresholds.size(); ++k) {
-      below += counts[k];
-      thresholds[k] = predictor_at(below + 0.5 * static_cast<double>(k),
-                                   data.totals.trials - below + 0.5 * static_cast<double>(thresholds.size() - 1 - k));
-    }
-    start[layout.intercept()] = -thresholds[0] - data.encoding.mean_offset;
-    start.tail(layout.shape.thresholds) = thresholds.tail(layout.shape.thresholds).array() - thresholds[0];
-  }
+  const ClassLikelihood* likelihood = data.response.likelihood().by_row();
+  if (!likelihood) return start;
+  const Shape& shape = layout.shape;
+  const Vector bare = likelihood->bare_weights(
+      data.response.has_classes() ? data.class_trials
+                                  : std::vector{data.totals.trials - data.totals.events, data.totals.events});
+  start.segment(layout.intercept() * shape.predictors, shape.predictors) =
+      bare.head(shape.predictors).array() - data.encoding.mean_offset;
+  start.tail(shape.thresholds) = bare.tail(shape.thresholds);
   return start;
 }
 

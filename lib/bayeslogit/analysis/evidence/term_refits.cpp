@@ -50,7 +50,7 @@ TermRefits::TermRefits(const Dataset& data, const EncodedRows& rows, const Prior
       how_(how),
       may_predict_(may_predict),
       starts_warm_(data.encoding.groups.empty() && !data.response.strata && prior.is_normal() && shortcuts_pay(rows)),
-      predicts_(may_predict && starts_warm_ && how.method == Method::laplace && data.response.likelihood().binomial()),
+      predicts_(may_predict && starts_warm_ && how.method == Method::laplace && data.response.likelihood().tilting()),
       without_(prior.terms.size() + prior.groups.size()) {}
 
 const Fit& TermRefits::fit_whole(std::size_t width, const Vector& start, const Context& context) {
@@ -115,7 +115,7 @@ TermRefits::Result TermRefits::test(std::size_t term, std::size_t width, const C
     const Approximation laplace = laplace_near(problem, whole.laplace.gaussian, sub.sources, context);
     if (predicts_ && width == 0) {
       // Leave-one-out and the mean shift share the rows' variances.
-      const BinomialLikelihood& likelihood = *problem.likelihood.binomial();
+      const Tilting& likelihood = *problem.likelihood.tilting();
       const RowMarginals marginals(rows, laplace.gaussian, context);
       without_[term] =
           predict(rows, sub.prior, laplace, mean_shift(problem, laplace.gaussian, marginals, context), context);

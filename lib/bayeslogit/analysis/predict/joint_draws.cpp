@@ -1,9 +1,6 @@
 #include "bayeslogit/analysis/predict/joint_draws.hpp"
 
-#include <numeric>
-
-#include "bayeslogit/inference/likelihood/threshold_order.hpp"
-#include "bayeslogit/inference/multilevel/group_posterior.hpp"
+#include "bayeslogit/inference/fit/draws.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/memory.hpp"
 #include "bayeslogit/support/base/option.hpp"
@@ -22,33 +19,11 @@ JointDraws::JointDraws(const Posterior& posterior, const LinearMap& map, Index c
   if (bytes > 1e9 && bytes > static_cast<double>(available_memory()))
     fail(Fault::usage, "{} draws of this model need {:.0f} GB, more memory than is free. Give {} a smaller number.",
          with_commas(count), bytes / 1e9, option::draws);
-  if (posterior.groups) {
-    const GroupPosterior::Draws draws = posterior.groups->draw(count, seed, Context::serial());
-    weights_ = map * draws.weights;
-    for (Index s = 0; s < count; ++s) {
-      for (Matrix& root :
-           group_roots_.emplace_back(covariances_of(draws.spreads.col(s), posterior.groups->covariances)))
-        root = map_eigenvalues(root, [](double value) { return std::sqrt(std::max(value, 0.0)); });
-    }
-    return;
-  }
-  weights_.resize(map.rows(), count);
-  Random random(Stream{seed} / 0);
-  const Gaussian& gaussian = posterior.gaussian;
-  std::vector<Index> order(posterior.draws.cols());
-  std::iota(order.begin(), order.end(), 0);
-  for (Index s = 0; s < count; ++s) {
-    Vector w;
-    if (posterior.has_draws()) {
-      // A shuffle, so that no saved draw comes again before all have come.
-      const Index next = s % std::ssize(order);
-      std::swap(order[next], order[next + random.below(std::ssize(order) - next)]);
-      w = posterior.draws.col(order[next]);
-    } else {
-      w = gaussian.mean + gaussian.covariance->colour(random.normals(gaussian.size(), 1));
-      keep_thresholds_in_order(w, gaussian.mean, thresholds);
-    }
-    weights_.col(s) = map * w;
+  const auto draws = draw_from(posterior, count, {seed}, thresholds, Spacing::independent, Context::serial());
+  weights_ = map * draws.weights;
+  for (Index s = 0; posterior.groups && s < count; ++s) {
+    for (Matrix& root : group_roots_.emplace_back(covariances_of(draws.spreads.col(s), posterior.groups->covariances)))
+      root = map_eigenvalues(root, [](double value) { return std::sqrt(std::max(value, 0.0)); });
   }
 }
 

@@ -20,7 +20,7 @@ ScoringModel::ScoringModel(const Model& trained, const Context& context, bool po
   if (model.response.family == Family::binomial)
     predictor.emplace(posterior, *model.response.link, shape, context, map, groups ? groups->skewed() : nullptr);
   if (model.response.has_classes())
-    class_predictor.emplace(posterior, *model.response.likelihood().classes(), shape, context, map,
+    class_predictor.emplace(posterior, *model.response.likelihood().by_row(), shape, context, map,
                             groups ? groups->spread_root() : Matrix(), groups ? groups->skewed() : nullptr);
   for (const InputColumn& column : model.encoding.columns) {
     inputs.push_back(column.name);

@@ -63,7 +63,7 @@ Matrix predict_stratum(const Posterior& posterior, std::span<const StratumRow> r
   }
   add_points(std::move(root), eta);
 
-  const ClassLikelihood& softmax = *multinomial_likelihood().classes();
+  const ClassLikelihood& softmax = *multinomial_likelihood().by_row();
   Matrix p;
   softmax.probabilities(eta, p);
   Matrix out(3, others + 1);

@@ -65,7 +65,7 @@ class BlockScorer {
     ClassPredictions predictions;
     shared_.class_predictor->predict(block, noise, method_, std::nullopt, predictions);
     Evaluation part{.confusion = Matrix::Zero(predictions.p.cols(), predictions.p.cols())};
-    score_classes(*data_.response.likelihood().classes(), block, predictions.p, predictions.moments.mean,
+    score_classes(*data_.response.likelihood().by_row(), block, predictions.p, predictions.moments.mean,
                   part.score_sums);
     for (Index n = 0; n < static_cast<Index>(block.rows); ++n) {
       if (std::isnan(predictions.p(n, 0))) continue;

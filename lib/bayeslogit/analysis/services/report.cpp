@@ -8,6 +8,7 @@
 #include "bayeslogit/data/design/coordinates.hpp"
 #include "bayeslogit/inference/diagnostics/accuracy.hpp"
 #include "bayeslogit/inference/diagnostics/leave_one_out.hpp"
+#include "bayeslogit/inference/diagnostics/outcomes_left_out.hpp"
 #include "bayeslogit/inference/laplace/quasi_newton.hpp"
 #include "bayeslogit/inference/likelihood/binomial.hpp"
 #include "bayeslogit/support/base/fail.hpp"

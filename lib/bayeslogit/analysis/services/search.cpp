@@ -85,10 +85,9 @@ void note_limits(const Search& found, const SearchOptions& options, Notes& notes
 
 void require_searchable(const std::string& name, const Model& model) {
   require_evidence(name, model);
-  require_supported({.binomial = model.response.family == Family::binomial,
-                     .has_groups = !model.encoding.groups.empty(),
-                     .is_search = true},
-                    Method::laplace);
+  require_supported(
+      {.likelihood = &model.response.likelihood(), .has_groups = !model.encoding.groups.empty(), .is_search = true},
+      Method::laplace);
 }
 
 SearchOutcome search(const Study& study, const SearchRequest& request, Notes& notes, const Context& context) {

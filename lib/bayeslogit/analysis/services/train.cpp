@@ -83,14 +83,10 @@ void note_prior_conflict(const Dataset& data, const PriorSettings& settings, con
 // What is known before any row is read.
 ProblemTraits early_traits(std::span<const PriorClause> clauses, const TrainOptions& options, const Formula& formula) {
   const Family family = options.spec.whole_family(!formula.strata.empty());
-  return {.binomial = family == Family::binomial,
+  return {.likelihood = &OutcomeKind{family}.likelihood(),
           .proper_prior = std::ranges::none_of(clauses, &TermPrior::is_flat, &PriorClause::prior),
           .has_groups = !formula.groups.empty(),
-          .learns_scales =
-              options.learn_prior_scale || std::ranges::any_of(clauses, &TermPrior::is_learned, &PriorClause::prior),
           .on_several_ranks = !options.data.communicator->is_single(),
-          .is_multinomial = family == Family::multinomial,
-          .is_matched = family == Family::matched,
           .limits_memory = options.data.memory != BlockStore::unlimited};
 }
 

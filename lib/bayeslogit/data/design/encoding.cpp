@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "bayeslogit/inference/likelihood/likelihood.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
@@ -74,11 +75,7 @@ Layout::Layout(const Encoding& encoding) : slots(encoding.terms.size()) {
     slot.start = shape.size();
     shape.dense_size += slot.size;
   }
-  const auto classes = std::ssize(encoding.outcome.classes);
-  if (encoding.outcome.family == Family::ordinal) shape.thresholds = classes - 2;
-  if (encoding.outcome.family == Family::multinomial) shape.predictors = classes - 1;
-  if (encoding.outcome.family == Family::ordinal)
-    shape.outcome_cycles = encoding.outcome.link == &logit_likelihood() ? 30 : 200;
+  shape = encoding.outcome.likelihood().shape_for(shape, std::ssize(encoding.outcome.classes));
 }
 
 namespace {

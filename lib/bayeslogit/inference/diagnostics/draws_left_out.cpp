@@ -1,70 +1,66 @@
 #include <algorithm>
 
-#include "bayeslogit/inference/diagnostics/leave_one_out.hpp"
+#include "bayeslogit/inference/diagnostics/outcomes_left_out.hpp"
 #include "bayeslogit/inference/rows/fold.hpp"
 #include "bayeslogit/support/linalg/products.hpp"
 
 namespace bayeslogit {
 namespace {
 
-// Σ r and Σ r·P(what happened), over the draws, for one outcome of one row.
-struct Reweighted {
-  double weight = 0;
-  double hit = 0;
-  double miss = 0;
-  double cap = std::numeric_limits<double>::infinity();
+constexpr double least_drawn_probability = 1e-150;
 
-  void add(double p, double complement, double removed) {
-    p = std::max(p, 1e-150);
-    const double ratio = std::min(removed == 1 ? 1 / p : std::pow(p, -removed), cap);
-    weight += ratio;
-    hit += ratio * p;
-    miss += ratio * std::max(complement, 1e-150);
-  }
-};
+// The mean of each column of p over the draws in its rows, once `removed` of an outcome in column `own` is left out.
+Vector mean_without(const Matrix& p, Index own, double removed) {
+  Eigen::ArrayXd ratios = p.col(own).array().inverse();
+  if (removed < 1) ratios = ratios.pow(removed);
+  ratios = ratios.min(ratios.sum() / std::sqrt(static_cast<double>(ratios.size())));
+  return p.transpose().lazyProduct(ratios.matrix()) / ratios.sum();
+}
 
-void score_block(const BinomialLikelihood& likelihood, const RowBlock& block, const Matrix& draws,
-                 ScoreSums& score_sums) {
-  std::vector<Reweighted> events(block.rows);
-  std::vector<Reweighted> others(block.rows);
-  const auto sweep = [&] {
-    RowValues a;
-    RowValues y;
-    RowValues complement;
-    for (Index s = 0; s < draws.cols(); ++s) {
-      linear_predictors(block, draws.col(s).data(), a);
-      likelihood.probabilities(a.data(), block.rows, y.data(), complement.data());
-      for (std::size_t n = 0; n < block.rows; ++n) {
-        events[n].add(y[n], complement[n], std::min(block.trials[n], 1.0));
-        others[n].add(complement[n], y[n], std::min(block.trials[n], 1.0));
+void score_rows(const ClassLikelihood& likelihood, const RowBlock& block, const Matrix& draws_by_row, ScoreSums& sums) {
+  Matrix eta;
+  Matrix at_draws;
+  for (std::size_t n = 0; n < block.rows; ++n) {
+    likelihood.drawn_predictors(block, n, draws_by_row, eta);
+    likelihood.probabilities(eta, at_draws);
+    at_draws = at_draws.cwiseMax(least_drawn_probability);
+    for (Index c = at_draws.cols(); c-- > 0;) {
+      const double count = count_in_class(block, n, c);
+      if (!(count > 0)) continue;
+      const Vector p = mean_without(at_draws, c, block.trials[n]);
+      if (block.classes) {
+        sums.add_outcome(std::log(p[c]), squared_miss(p.transpose(), c), count, block.events[n] > 0);
+      } else {
+        sums.add({std::log(p[1]), std::log(p[0]), p[1 - c], count, c == 1});
       }
     }
-  };
-  sweep();
-  for (std::vector<Reweighted>* side : {&events, &others}) {
-    for (Reweighted& sums : *side) sums = {.cap = sums.weight / std::sqrt(draws.cols())};
   }
-  sweep();
-  for (std::size_t n = 0; n < block.rows; ++n) {
-    for (const bool event : {true, false}) {
-      const Reweighted& sums = (event ? events : others)[n];
-      const double count = event ? block.events[n] : block.trials[n] - block.events[n];
-      const double log_hit = std::log(sums.hit / sums.weight);
-      const double log_miss = std::log(sums.miss / sums.weight);
-      if (count > 0)
-        score_sums.add({event ? log_hit : log_miss, event ? log_miss : log_hit, std::exp(log_miss), count, event});
-    }
+}
+
+void score_units(const Likelihood& likelihood, const RowBlock& block, const Matrix& draws, ScoreSums& sums) {
+  Matrix log_p;
+  for (Index s = 0; s < draws.cols(); ++s) {
+    const UnitTerms terms = likelihood.pointwise(block, draws.col(s), UnitTerms::Upto::log_p);
+    log_p.resize(draws.cols(), terms.log_p.size());
+    log_p.row(s) = terms.log_p;
+  }
+  for (Index unit = 0; unit < log_p.cols(); ++unit) {
+    const double greatest = log_p.col(unit).maxCoeff();
+    const Matrix relative = (log_p.col(unit).array() - greatest).exp().max(least_drawn_probability);
+    sums.add_outcome(greatest + std::log(mean_without(relative, 0, 1)[0]), NAN, 1);
   }
 }
 
 }  // namespace
 
-ScoreSums left_out_from_draws(const RowSource& rows, const BinomialLikelihood& likelihood, const Matrix& draws,
+ScoreSums left_out_from_draws(const RowSource& rows, const Likelihood& likelihood, const Matrix& draws,
                               const Context& context, ScoreSums::Keep keep) {
-  const auto add = [&](ScoreSums& score_sums, const RowBlock& block, std::size_t) {
-    score_block(likelihood, block, draws, score_sums);
+  const Matrix draws_by_row = draws.transpose();
+  const auto add = [&](ScoreSums& sums, const RowBlock& block, std::size_t) {
+    if (const ClassLikelihood* classes = likelihood.by_row()) return score_rows(*classes, block, draws_by_row, sums);
+    score_units(likelihood, block, draws, sums);
   };
-  return fold(rows, context, 2 * gradient_cost(rows.shape()) * draws.cols(), ScoreSums(keep), add);
+  return fold(rows, context, 2 * gradient_cost(rows.shape()) * static_cast<double>(draws.cols()), ScoreSums(keep), add);
 }
 
 }  // namespace bayeslogit

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "bayeslogit/inference/diagnostics/probes.hpp"
-#include "bayeslogit/inference/likelihood/binomial.hpp"
+#include "bayeslogit/inference/likelihood/tilting.hpp"
 #include "bayeslogit/inference/rows/fold.hpp"
 #include "bayeslogit/support/linalg/products.hpp"
 
@@ -13,8 +13,7 @@ namespace {
 
 // W̄ is the fall of the score across a ± √(3h), over that width. To second order this is the mean of W, and unlike a
 // Taylor series it sees a steep likelihood that begins an sd from the mode.
-RowTerms laplace_terms(const BinomialLikelihood& likelihood, const RowBlock& block, const Marginals& at,
-                       const Vector& shift) {
+RowTerms laplace_terms(const Tilting& likelihood, const RowBlock& block, const Marginals& at, const Vector& shift) {
   const std::size_t count = padded(block.rows);
   RowValues reach;
   RowValues above;
@@ -52,8 +51,8 @@ RowTerms laplace_terms(const BinomialLikelihood& likelihood, const RowBlock& blo
 
 // A site's third and fourth cumulants are v³ and v⁴ times those derivatives of ln Z in the cavity's mean. Over h³ and
 // h⁴ they take the place of l‴ and l⁗.
-void add_cumulants(const BinomialLikelihood& likelihood, const RowBlock& block, const Marginals& whole,
-                   const Marginals& cavity, bool events, RowTerms& terms) {
+void add_cumulants(const Tilting& likelihood, const RowBlock& block, const Marginals& whole, const Marginals& cavity,
+                   bool events, RowTerms& terms) {
   std::vector<OutcomeSide> sides;
   for (std::size_t n = 0; n < block.rows; ++n) {
     const double weight = events ? block.events[n] : block.trials[n] - block.events[n];
@@ -98,7 +97,7 @@ Vector mean_shift(const Problem& problem, const Gaussian& laplace, const RowMarg
     const Marginals at = marginals.of_block(index);
     TrialDerivatives event;
     TrialDerivatives non_event;
-    problem.likelihood.binomial()->trial_derivatives(at.mean.data(), block.rows, event, non_event);
+    problem.likelihood.tilting()->trial_derivatives(at.mean.data(), block.rows, event, non_event);
     RowValues terms;
     for (std::size_t n = 0; n < padded(block.rows); ++n) {
       terms[n] = (block.events[n] * event.third[n] + (block.trials[n] - block.events[n]) * non_event.third[n]) *
@@ -114,7 +113,7 @@ Expansion expand_about_mode(const Problem& problem, const Gaussian& laplace, con
                             const LinearMap& quantities, const PosteriorMoments& own, const Context& context) {
   const Vector shift = mean_shift(problem, laplace, marginals, context);
   const auto rule = [&](const RowBlock& block, std::size_t index) {
-    return laplace_terms(*problem.likelihood.binomial(), block, marginals.of_block(index), shift);
+    return laplace_terms(*problem.likelihood.tilting(), block, marginals.of_block(index), shift);
   };
   const Probed found = probe(problem.rows, laplace, rule, 4, quantities, own.sds, context);
   // ‖Bq‖ stands for |qᵀBq|. It is no smaller, and a few probes measure it far better.
@@ -137,8 +136,8 @@ Expansion expand_about_ep(const Problem& problem, const EpPosterior& ep, const R
     Cavities cavities;
     ep.cavities(block, index, whole, cavities);
     RowTerms terms;
-    add_cumulants(*problem.likelihood.binomial(), block, whole, cavities.without_event, true, terms);
-    add_cumulants(*problem.likelihood.binomial(), block, whole, cavities.without_non_event, false, terms);
+    add_cumulants(*problem.likelihood.tilting(), block, whole, cavities.without_event, true, terms);
+    add_cumulants(*problem.likelihood.tilting(), block, whole, cavities.without_non_event, false, terms);
     return terms;
   };
   const Probed found = probe(problem.rows, ep.approximation.gaussian, rule, 16, quantities, own.sds, context);

@@ -10,8 +10,7 @@ namespace {
 // Up to a block of predictions, gathered so that they are computed together.
 class Pending {
  public:
-  Pending(const BinomialLikelihood& likelihood, ScoreSums& score_sums)
-      : likelihood_(likelihood), score_sums_(score_sums) {}
+  Pending(const Tilting& likelihood, ScoreSums& score_sums) : likelihood_(likelihood), score_sums_(score_sums) {}
 
   // Does not branch on the weight, which would be a guess at each outcome.
   void add(const Marginals& cavity, std::size_t row, double weight, bool event) {
@@ -44,7 +43,7 @@ class Pending {
   }
 
  private:
-  const BinomialLikelihood& likelihood_;
+  const Tilting& likelihood_;
   ScoreSums& score_sums_;
   Marginals marginals_;
   RowValues weights_;
@@ -53,7 +52,7 @@ class Pending {
 };
 
 // `shift` is empty for Laplace's own mean.
-CavityRule cavities_about_mode(const BinomialLikelihood& likelihood, Vector shift) {
+CavityRule cavities_about_mode(const Tilting& likelihood, Vector shift) {
   return [&likelihood, shift = std::move(shift)](const RowBlock& block, std::size_t, const Marginals& whole,
                                                  Cavities& out) {
     TrialDerivatives event;
@@ -80,22 +79,21 @@ CavityRule cavities_about_mode(const BinomialLikelihood& likelihood, Vector shif
 
 }  // namespace
 
-CavityRule laplace_cavities(const BinomialLikelihood& likelihood) { return cavities_about_mode(likelihood, {}); }
+CavityRule laplace_cavities(const Tilting& likelihood) { return cavities_about_mode(likelihood, {}); }
 
-CavityRule corrected_cavities(const BinomialLikelihood& likelihood, Vector mean_shift) {
+CavityRule corrected_cavities(const Tilting& likelihood, Vector mean_shift) {
   return cavities_about_mode(likelihood, std::move(mean_shift));
 }
 
-ScoreSums left_out_from_cavities(const RowSource& rows, const BinomialLikelihood& likelihood,
-                                 const RowMarginals& marginals, const CavityRule& cavities, const Context& context,
-                                 ScoreSums::Keep keep) {
+ScoreSums left_out_from_cavities(const RowSource& rows, const Tilting& likelihood, const RowMarginals& marginals,
+                                 const CavityRule& cavities, const Context& context, ScoreSums::Keep keep) {
   const auto rule = [&](const RowBlock& block, std::size_t index, Cavities& out) {
     cavities(block, index, marginals.of_block(index), out);
   };
   return score_left_out(rows, likelihood, rule, context, keep);
 }
 
-ScoreSums score_left_out(const RowSource& rows, const BinomialLikelihood& likelihood, const LeftOutRule& rule,
+ScoreSums score_left_out(const RowSource& rows, const Tilting& likelihood, const LeftOutRule& rule,
                          const Context& context, ScoreSums::Keep keep) {
   const auto add = [&](ScoreSums& score_sums, const RowBlock& block, std::size_t index) {
     Cavities without{};

@@ -11,22 +11,17 @@
 
 namespace bayeslogit {
 
-CavityRule laplace_cavities(const BinomialLikelihood& likelihood);
+CavityRule laplace_cavities(const Tilting& likelihood);
 // The same, moved by the mean shift δ of expansion.hpp less the trial's own part in it.
-CavityRule corrected_cavities(const BinomialLikelihood& likelihood, Vector mean_shift);
+CavityRule corrected_cavities(const Tilting& likelihood, Vector mean_shift);
 
 // For any rule that gives a block's linear predictors with each trial left out.
 using LeftOutRule = std::function<void(const RowBlock& block, std::size_t index, Cavities& out)>;
-ScoreSums score_left_out(const RowSource& rows, const BinomialLikelihood& likelihood, const LeftOutRule& rule,
+ScoreSums score_left_out(const RowSource& rows, const Tilting& likelihood, const LeftOutRule& rule,
                          const Context& context, ScoreSums::Keep keep = ScoreSums::Keep::sums);
 
-ScoreSums left_out_from_cavities(const RowSource& rows, const BinomialLikelihood& likelihood,
-                                 const RowMarginals& marginals, const CavityRule& cavities, const Context& context,
+ScoreSums left_out_from_cavities(const RowSource& rows, const Tilting& likelihood, const RowMarginals& marginals,
+                                 const CavityRule& cavities, const Context& context,
                                  ScoreSums::Keep keep = ScoreSums::Keep::sums);
-
-// For a posterior that no Gaussian stands for: each of S draws is weighted by 1 / p(the trial | the draw), and the
-// weights are cut off at √S times their mean (truncated importance sampling).
-ScoreSums left_out_from_draws(const RowSource& rows, const BinomialLikelihood& likelihood, const Matrix& draws,
-                              const Context& context, ScoreSums::Keep keep = ScoreSums::Keep::sums);
 
 }  // namespace bayeslogit

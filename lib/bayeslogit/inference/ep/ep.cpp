@@ -28,7 +28,7 @@ class Propagation {
  public:
   Propagation(const Problem& problem, Gaussian laplace, const Context& context)
       : rows_(problem.rows),
-        likelihood_(*problem.likelihood.binomial()),
+        likelihood_(*problem.likelihood.tilting()),
         prior_(problem.prior),
         context_(context),
         q_(std::move(laplace)),
@@ -98,7 +98,7 @@ class Propagation {
   }
 
   const RowSource& rows_;
-  const BinomialLikelihood& likelihood_;
+  const Tilting& likelihood_;
   const Prior& prior_;
   const Context& context_;
   Gaussian q_;

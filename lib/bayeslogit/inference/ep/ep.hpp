@@ -21,7 +21,7 @@ struct EpPosterior {
 
 inline constexpr int most_ep_sweeps = 3000;
 
-// The likelihood must be binomial, and the prior normal. Throws an Error of Fault::fit if the sites do not converge.
+// The likelihood must have a Tilting, and the prior normal. Throws an Error of Fault::fit if the sites do not converge.
 EpPosterior ep_posterior(const Problem& problem, const Approximation& laplace, const Context& context,
                          int most_sweeps = most_ep_sweeps);
 

@@ -15,7 +15,7 @@ double log_site_scale(const Normal& whole, const Normal& cavity, const Site& sit
   return log_mass + (log_widening + cavity.variance * score * score) / 2;
 }
 
-void set_laplace_sites(const BinomialLikelihood& likelihood, const RowBlock& block, std::span<const OutcomeSide> sides,
+void set_laplace_sites(const Tilting& likelihood, const RowBlock& block, std::span<const OutcomeSide> sides,
                        const Marginals& whole, double* sites) {
   TrialDerivatives event;
   TrialDerivatives non_event;
@@ -24,8 +24,8 @@ void set_laplace_sites(const BinomialLikelihood& likelihood, const RowBlock& blo
 }
 
 // For at most block_rows sides.
-void update_run(const BinomialLikelihood& likelihood, std::span<const OutcomeSide> sides, const Marginals& whole,
-                double damping, double* sites, double* targets, RowTargets& out) {
+void update_run(const Tilting& likelihood, std::span<const OutcomeSide> sides, const Marginals& whole, double damping,
+                double* sites, double* targets, RowTargets& out) {
   Marginals cavities{};
   RowValues last_residual;
   for (std::size_t i = 0; i < sides.size(); ++i) {
@@ -87,8 +87,8 @@ SiteSums& SiteSums::operator+=(const SiteSums& other) {
   return *this;
 }
 
-RowTargets update_sites(const BinomialLikelihood& likelihood, const RowBlock& block, std::size_t index,
-                        const Marginals& whole, std::optional<double> damping, SiteStore& sites, SiteStore& targets) {
+RowTargets update_sites(const Tilting& likelihood, const RowBlock& block, std::size_t index, const Marginals& whole,
+                        std::optional<double> damping, SiteStore& sites, SiteStore& targets) {
   RowTargets out{};
   const std::span<const OutcomeSide> sides = sides_of(block);
   if (sides.empty()) return out;

@@ -47,8 +47,8 @@ struct RowTargets {
 
 // Moves a block's sites a share `damping` of the way to their targets, or on the first visit sets them to Laplace's.
 // `whole` must be the marginals under the sites so moved. Then finds new targets, by matching moments.
-RowTargets update_sites(const BinomialLikelihood& likelihood, const RowBlock& block, std::size_t index,
-                        const Marginals& whole, std::optional<double> damping, SiteStore& sites, SiteStore& targets);
+RowTargets update_sites(const Tilting& likelihood, const RowBlock& block, std::size_t index, const Marginals& whole,
+                        std::optional<double> damping, SiteStore& sites, SiteStore& targets);
 
 void remove_sites(const RowBlock& block, std::size_t index, const Marginals& whole, const SiteStore& sites,
                   Cavities& out);

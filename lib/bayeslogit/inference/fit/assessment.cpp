@@ -24,7 +24,7 @@ const ExpandedGaussian& Assessment::about_mode() {
   const Gaussian& q = laplace_.gaussian;
   ExpandedGaussian& own =
       about_mode_.emplace(ExpandedGaussian{q, PosteriorMoments::of(laplace_, quantities_, context_)});
-  if (problem_.likelihood.binomial()) {
+  if (problem_.likelihood.tilting()) {
     own.marginals = std::make_unique<RowMarginals>(problem_.rows, q, context_);
     own.expansion = expand_about_mode(problem_, q, *own.marginals, quantities_, own.moments, context_);
   } else {

@@ -15,7 +15,8 @@ Fit fit_without_weights(const Problem& problem, const FitSettings& settings, con
       problem.likelihood.at(problem.rows, Vector(), Derivatives::first, context).value + problem.prior.log_constant()};
   Fit fit{{exact.gaussian}, exact.log_normaliser, 0, exact};
   if (settings.checks)
-    fit.checks.emplace().left_out = strata_left_out(problem.rows, fit.posterior, context, settings.checks->keep);
+    fit.checks.emplace().left_out =
+        leave_one_out(problem.rows, problem.likelihood, fit.posterior, Vector(), context, settings.checks->keep);
   return fit;
 }
 

@@ -8,6 +8,7 @@
 #include "bayeslogit/inference/fit/assessment.hpp"
 #include "bayeslogit/inference/fit/ladder.hpp"
 #include "bayeslogit/inference/laplace/mode_search.hpp"
+#include "bayeslogit/inference/multilevel/group_posterior.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 
 namespace bayeslogit {
@@ -19,6 +20,24 @@ constexpr double usual_sweeps = 10;
 SamplingTarget sampling_target(const FitSettings& settings) {
   if (settings.method != Method::automatic || settings.limits.aim == Aim::promise) return {};
   return settings.limits.aim == Aim::good ? SamplingTarget{2000, 0.02} : SamplingTarget{500, 0.035};
+}
+
+// The gap between two thresholds is about Gamma(n + 1, λ) if its grade has the weight n. Laplace's Gaussian has the
+// mean n/λ and the variance n/λ², which is far too narrow to sample from when n is a small fraction. This adds the
+// missing 1/λ and 1/λ², and lets the other weights follow the gap.
+Gaussian with_light_grades_widened(const Gaussian& laplace, Index thresholds, const Context& context) {
+  Matrix moves(laplace.size(), 0);
+  for (Index k = laplace.size() - thresholds; k < laplace.size(); ++k) {
+    Vector gap = Vector::Unit(laplace.size(), k);
+    if (k > laplace.size() - thresholds) gap[k - 1] = -1;
+    const Vector move = laplace.covariance->solve(gap) / gap.dot(laplace.mean);
+    if (gap.dot(move) < 2 * gap.dot(laplace.mean)) continue;  // n > ½
+    moves.conservativeResize(laplace.size(), moves.cols() + 1);
+    moves.rightCols(1) = move;
+  }
+  if (moves.cols() == 0) return laplace;
+  return gaussian_with(laplace.mean + moves.rowwise().sum(),
+                       laplace.covariance->matrix(context) + product(moves, moves.transpose()), context);
 }
 
 class FlatLadder : public Ladder {
@@ -46,7 +65,7 @@ class FlatLadder : public Ladder {
 
   Vector mean_shift() const override {
     const Gaussian& q = laplace_.gaussian;
-    if (!problem_.likelihood.binomial()) return mean_shift_by_gradients(problem_, q, context_);
+    if (!problem_.likelihood.tilting()) return mean_shift_by_gradients(problem_, q, context_);
     return bayeslogit::mean_shift(problem_, q, RowMarginals(problem_.rows, q, context_), context_);
   }
 
@@ -93,8 +112,9 @@ class FlatLadder : public Ladder {
       return fit;
     }
     context_.report("sampling", 0);
-    SampledPosterior sampled =
-        sample_posterior(problem_, fit.posterior.gaussian, seed_, context_, SamplingRoute::automatic, target_);
+    const Gaussian start =
+        with_light_grades_widened(fit.posterior.gaussian, problem_.rows.shape().thresholds, context_);
+    SampledPosterior sampled = sample_posterior(problem_, start, seed_, context_, SamplingRoute::automatic, target_);
     fit.posterior = {std::move(sampled.moments), std::move(sampled.draws)};
     fit.log_evidence = sampled.log_evidence;
     fit.sampling = sampled.summary;
@@ -111,15 +131,11 @@ class FlatLadder : public Ladder {
       if (is_refined) checks.refined = errors_of(fit.method);
       checks.is_complete = assessment_.is_complete();
     }
-    if (problem_.likelihood.binomial()) {
+    if (problem_.likelihood.tilting()) {
       leave_out(fit, settings, checks);
-    } else if (const ClassLikelihood* classes = problem_.likelihood.classes()) {
-      checks.left_out =
-          classes_left_out(problem_.rows, *classes, fit.posterior, context_, settings.keep, &laplace_.gaussian.mean);
-    } else if (problem_.likelihood.is_matched()) {
-      // A ratio of two Laplace evidences has their corrections cancel.
-      checks.left_out =
-          strata_left_out(problem_.rows, {laplace_.gaussian, fit.posterior.draws}, context_, settings.keep);
+    } else {
+      checks.left_out = leave_one_out(problem_.rows, problem_.likelihood, fit.posterior, laplace_.gaussian.mean,
+                                      context_, settings.keep);
     }
     return checks;
   }
@@ -176,7 +192,7 @@ class FlatLadder : public Ladder {
   // Pairs always leave a Gaussian.
   void leave_out(const Fit& fit, const CheckSettings& settings, FitChecks& checks) {
     const RowSource& rows = problem_.rows;
-    const BinomialLikelihood& likelihood = *problem_.likelihood.binomial();
+    const Tilting& likelihood = *problem_.likelihood.tilting();
     const bool by_ep = ep_ && fit.method >= Method::ep;
     const Gaussian& gaussian = by_ep ? ep_->approximation.gaussian : laplace_.gaussian;
     const CavityRule cavities = by_ep ? ep_->cavities : laplace_cavities(likelihood);
@@ -185,7 +201,7 @@ class FlatLadder : public Ladder {
     const RowMarginals& marginals = is_expanded ? *(by_ep ? about_ep() : assessment_.about_mode()).marginals
                                                 : own.emplace(rows, gaussian, context_);
     if (!by_ep && fit.posterior.has_draws()) {
-      checks.left_out = left_out_from_draws(rows, likelihood, fit.posterior.draws, context_, settings.keep);
+      checks.left_out = left_out_from_draws(rows, problem_.likelihood, fit.posterior.draws, context_, settings.keep);
     } else {
       const CavityRule about_mean = fit.method == Method::corrected
                                         ? corrected_cavities(likelihood, fit.posterior.gaussian.mean - gaussian.mean)

@@ -129,7 +129,7 @@ class GroupLadder : public Ladder {
     if (fit.method == Method::corrected) checks.refined = corrected().errors;
     if (fit.method != Method::laplace) by_laplace_.reset();  // to make room
     const ConditionalFit& typical = approximation_for(fit.method).typical;
-    if (!problem_.likelihood.binomial()) {
+    if (!problem_.likelihood.tilting()) {
       checks.left_out = leave_class_row_out(source_, problem_, typical, settings.keep, context_);
       return checks;
     }

@@ -10,7 +10,7 @@ constexpr double cycles_to_improve_on_good = cycles_per_minute / 120;
 }  // namespace
 
 ProblemTraits traits_of(const Problem& problem) {
-  return {.binomial = problem.likelihood.binomial() != nullptr,
+  return {.likelihood = &problem.likelihood,
           .proper_prior = problem.prior.is_proper(),
           .normal_prior = problem.prior.is_normal(),
           .has_groups = problem.groups != nullptr};

@@ -1,9 +1,13 @@
 #include "bayeslogit/inference/fit/support.hpp"
 
+#include "bayeslogit/inference/likelihood/likelihood.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 
 namespace bayeslogit {
 namespace {
+
+bool has_sets(const ProblemTraits& problem) { return problem.likelihood && !problem.likelihood->by_row(); }
+bool can_tilt(const ProblemTraits& problem) { return !problem.likelihood || problem.likelihood->tilting(); }
 
 std::optional<Message> why_no_update(const ProblemTraits& problem, Method method) {
   if (method == Method::sample && problem.has_groups)
@@ -23,10 +27,6 @@ std::optional<Message> why_no_groups(const ProblemTraits& problem) {
     return message(
         "{} does not go with group terms, whose sds need a prior. Leave it out, or give a wide one such as {}.",
         option::prior("flat"), option::prior("normal(0,10)"));
-  if (problem.learns_scales)
-    return message(
-        "a prior scale cannot be learned in a model with group terms. Give the scale as a number, or write a column of "
-        "many levels as (1|g).");
   if (problem.on_several_ranks)
     return message("group terms cannot be fitted under MPI. Run `bayeslogit train` on one machine.");
   if (problem.is_search)
@@ -37,22 +37,21 @@ std::optional<Message> why_no_groups(const ProblemTraits& problem) {
 }
 
 std::optional<Message> why_not_for_outcome(const ProblemTraits& problem) {
-  if (problem.has_groups && problem.is_multinomial)
-    return message(
-        "group terms do not go with {}. Write the column as an ordinary term, or if the classes have an order use {}.",
-        option::family("multinomial"), option::family("ordinal"));
-  if (problem.has_groups && problem.is_matched)
+  if (problem.has_groups && has_sets(problem))
     return message(
         "group terms do not go with {}, whose likelihood already removes each stratum's own effect. Use one of the "
         "two.",
         option::strata);
-
-  if (problem.is_matched && problem.on_several_ranks)
+  if (problem.has_groups && problem.likelihood && !problem.likelihood->row_term_model())
+    return message(
+        "group terms do not go with {}. Write the column as an ordinary term, or if the classes have an order use {}.",
+        option::family("multinomial"), option::family("ordinal"));
+  if (has_sets(problem) && problem.on_several_ranks)
     return message("{} cannot be fitted under MPI. Run `bayeslogit train` on one machine.", option::strata);
-  if (problem.is_matched && problem.limits_memory)
+  if (has_sets(problem) && problem.limits_memory)
     return message("{} holds all rows in memory, stratum by stratum, so it does not go with {}. Leave that out.",
                    option::strata, option::memory);
-  if (problem.is_search && !problem.binomial)
+  if (problem.is_search && !can_tilt(problem))
     return message(
         "{} needs a binary outcome without strata. `bayeslogit evidence` tests each term, and compares models that you "
         "name.",
@@ -69,9 +68,9 @@ std::optional<Message> why_unsupported(const ProblemTraits& problem, Method meth
     return message("{} is maximum likelihood, and goes with {} only.", option::prior("flat"),
                    option::method("laplace"));
   }
-  if (method == Method::ep && !problem.binomial)
+  if (method == Method::ep && !can_tilt(problem))
     return message("{} needs a binary outcome{}. Use {} or {}.", option::method("ep"),
-                   problem.is_matched ? message(" without {}", option::strata) : Message(), option::method("auto"),
+                   has_sets(problem) ? message(" without {}", option::strata) : Message(), option::method("auto"),
                    option::method("sample"));
   if (problem.is_update && (!problem.has_groups || (method != Method::corrected && method != Method::ep)))
     return why_no_update(problem, method);

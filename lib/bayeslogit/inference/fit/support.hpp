@@ -6,19 +6,18 @@
 
 namespace bayeslogit {
 
+class Likelihood;
+
 struct ProblemTraits {
-  bool binomial = true;
+  const Likelihood* likelihood = nullptr;  // if none is named, the outcome is binary
   bool proper_prior = true;
   bool normal_prior = true;
   bool learns_common_scale = false;
   bool is_update = false;  // so the prior above is that of the first batch, and the fit's own is a Gaussian
   double forget = 0;
   bool has_groups = false;
-  bool learns_scales = false;
   bool on_several_ranks = false;
   bool is_search = false;
-  bool is_multinomial = false;
-  bool is_matched = false;
   bool limits_memory = false;
 };
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "bayeslogit/inference/likelihood/binomial.hpp"
+#include "bayeslogit/inference/likelihood/tilting.hpp"
 #include "bayeslogit/inference/rows/fold.hpp"
 #include "bayeslogit/support/linalg/products.hpp"
 
@@ -30,7 +30,7 @@ struct LevelSums {
 bool IndependentLevels::suits(const Problem& problem) {
   const Shape shape = problem.rows.shape();
   const Prior& prior = problem.prior;
-  if (!problem.likelihood.binomial() || !prior.is_proper() || shape.coded_size == 0) return false;
+  if (!problem.likelihood.tilting() || !prior.is_proper() || shape.coded_size == 0) return false;
   // The first term is the intercept. Without interactions, recentring changes no other weight.
   const Index intercept = shape.coded_size;
   if (prior.terms().front()->scale().start != intercept ||
@@ -51,7 +51,7 @@ IndependentLevels::IndependentLevels(const Problem& problem, const Vector& w, co
     RowValues weights;
     linear_predictors(block, w.data(), a);
     sums.value +=
-        problem.likelihood.binomial()->log_likelihood(a.data(), block.outcomes(), scores.data(), weights.data());
+        problem.likelihood.tilting()->log_likelihood(a.data(), block.outcomes(), scores.data(), weights.data());
     add_transposed(block, scores, sums.gradient.data());
     add_transposed(block, weights, sums.weights.data());
     kernels::add_gram(block.dense, weights.data(), block.rows, sums.dense.data(), shape.dense_size);

@@ -1,5 +1,6 @@
 #include "bayeslogit/inference/likelihood/binomial.hpp"
 
+#include "bayeslogit/inference/likelihood/links.hpp"
 #include "bayeslogit/inference/rows/batch_products.hpp"
 
 namespace bayeslogit {
@@ -37,5 +38,47 @@ void BinomialLikelihood::add_terms(const RowBlock& block, const Eigen::Ref<const
   std::copy_n(terms.col(RowTerm::weight).data(), block.rows, weights.begin());
   sum.add(block, 0, scores, weights);
 }
+
+void BinomialLikelihood::terms(const RowBlock& block, const Vector& w, PredictorTerms& out) const {
+  RowValues a;
+  linear_predictors(block, w.data(), a);
+  Matrix all = Matrix::Zero(static_cast<Index>(padded(block.rows)), term_count());
+  row_terms(block, a.data(), Vector(), all);
+  out.log_p = all.col(RowTerm::value);
+  out.score = all.col(RowTerm::score);
+  out.roots.resize(1);
+  out.roots.front() = all.col(RowTerm::weight).cwiseMax(0).cwiseSqrt();
+}
+
+Vector BinomialLikelihood::bare_weights(std::span<const double> counts) const {
+  return Vector::Constant(1, predictor_at_odds((counts[1] + 0.5) / (counts[0] + 0.5)));
+}
+
+void BinomialLikelihood::probabilities(const Matrix& eta, Matrix& p) const {
+  p.resize(eta.rows(), 2);
+  probabilities(eta.data(), eta.rows(), p.col(1).data(), p.col(0).data());
+}
+
+void BinomialLikelihood::expected_probabilities(const PredictorMoments& moments, std::size_t /*rows*/,
+                                                Averaging /*averaging*/, Matrix& p) const {
+  p.resize(moments.mean.rows(), 2);
+  expected_probabilities(moments.mean.data(), moments.covariance.data(), p.rows(), p.col(1).data(), p.col(0).data());
+}
+
+double BinomialLikelihood::log_probability(const Vector& eta, Index own_class) const {
+  return log_expected_probability(own_class == 1, eta[0], 0);
+}
+
+PredictorCovariances BinomialLikelihood::covariances(const Covariance& covariance, const Shape& shape,
+                                                     const Context& context, const LinearMap* extension) const {
+  const std::shared_ptr<const RowVariances> variances = covariance.row_variances(shape, context, extension);
+  return [variances](const FeatureBlock& block, PredictorMoments& moments) {
+    RowValues values;
+    (*variances)(block, values);
+    moments.covariance = Vector::Map(values.data(), moments.mean.rows());
+  };
+}
+
+const Likelihood& binomial_likelihood(const BinomialLikelihood& link) { return link; }
 
 }  // namespace bayeslogit

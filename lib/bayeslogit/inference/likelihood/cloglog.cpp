@@ -38,6 +38,9 @@ LogTerm log_cloglog_survival(double b) {
 
 class CloglogLikelihood : public TailLink<log_cloglog_event, log_cloglog_survival> {
  public:
+  using BinomialLikelihood::expected_probabilities;
+  using BinomialLikelihood::probabilities;
+
   std::string_view link_name() const override { return "cloglog"; }
   double predictor_at_odds(double odds) const override { return std::log(std::log1p(odds)); }
   double probit_variance_factor() const override { return 1 / latent_variance(); }

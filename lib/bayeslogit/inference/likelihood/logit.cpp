@@ -11,6 +11,9 @@ namespace {
 
 class LogitLikelihood : public BinomialLikelihood {
  public:
+  using BinomialLikelihood::expected_probabilities;
+  using BinomialLikelihood::probabilities;
+
   std::string_view link_name() const override { return "logit"; }
   double predictor_at_odds(double odds) const override { return std::log(odds); }
   double probit_variance_factor() const override { return std::numbers::pi / 8; }

@@ -2,6 +2,7 @@
 #include "bayeslogit/inference/likelihood/links.hpp"
 #include "bayeslogit/inference/likelihood/stratum.hpp"
 #include "bayeslogit/inference/rows/stratified_rows.hpp"
+#include "bayeslogit/support/linalg/cholesky.hpp"
 
 namespace bayeslogit {
 
@@ -36,10 +37,28 @@ class CurvatureBuffer {
   FeatureBlock block_;
 };
 
+// Appends one stratum's roots, row after row. A large stratum has very many, so they are folded into a triangle.
+void append_roots(Stratum& stratum, const Eigen::Ref<const Matrix>& features, std::vector<double>& roots) {
+  const Index size = features.cols();
+  const std::size_t first = roots.size();
+  const auto fold_beyond = [&](Index most) {
+    const auto count = static_cast<Index>(roots.size() - first) / size;
+    if (count <= most) return;
+    Matrix upper = Matrix::Zero(size, size);
+    absorb_rows(upper, Matrix(Matrix::Map(&roots[first], size, count).transpose()));
+    roots.resize(first + size * size);
+    Matrix::Map(&roots[first], size, size) = upper.transpose();
+  };
+  stratum.curvature(features, [&](const Vector& delta, double weight) {
+    const double scale = std::sqrt(weight);
+    for (const double value : delta) roots.push_back(scale * value);
+    fold_beyond(size + static_cast<Index>(block_rows));
+  });
+  fold_beyond(size + 8);
+}
+
 class MatchedLikelihood : public Likelihood {
  public:
-  bool is_matched() const override { return true; }
-
   void add(const RowBlock& block, const Vector& w, RowSum& sum) const override {
     if (!block.strata) return;
     const Strata& strata = *block.strata;
@@ -83,6 +102,29 @@ class MatchedLikelihood : public Likelihood {
       }
     }
     if (with_gradients) add_product(sums.gradients, 1, strata.features.transpose(), a);
+  }
+
+  UnitTerms pointwise(const RowBlock& block, const Vector& w, UnitTerms::Upto upto) const override {
+    UnitTerms out{Vector(), Matrix(0, w.size()), Matrix(0, w.size())};
+    if (!block.strata) return out;
+    const Strata& strata = *block.strata;
+    const auto count = static_cast<Index>(strata.count());
+    const Vector a = strata.features * w + strata.offset;
+    out.log_p.resize(count);
+    if (upto != UnitTerms::Upto::log_p) out.scores.resize(count, w.size());
+    std::vector<double> roots;
+    Stratum stratum;
+    for (Index s = 0; s < count; ++s) {
+      const auto of = [&](const auto& column) { return column.middleRows(strata.starts[s], strata.size(s)); };
+      out.log_p[s] = stratum.set(of(a), of(strata.events));
+      if (out.scores.size() == 0) continue;
+      out.scores.row(s) = stratum.residuals().transpose().lazyProduct(of(strata.features));
+      if (upto == UnitTerms::Upto::scores) continue;
+      append_roots(stratum, of(strata.features), roots);
+      out.first_roots.push_back(std::ssize(roots) / w.size());
+    }
+    out.roots = Matrix::Map(roots.data(), w.size(), out.first_roots.back()).transpose();
+    return out;
   }
 };
 

@@ -52,6 +52,11 @@ LinearMap of_one_class(const LinearMap& map, Index predictors) {
 
 class MultinomialLikelihood : public ClassLikelihood {
  public:
+  Shape shape_for(Shape features, Index classes) const override {
+    features.predictors = classes - 1;
+    return features;
+  }
+
   void add(const RowBlock& block, const Vector& w, RowSum& sum) const override {
     thread_local Matrix scores;
     thread_local Matrix y;
@@ -94,21 +99,8 @@ class MultinomialLikelihood : public ClassLikelihood {
       Matrix::Map(&sums.gradients(0, j), count, features) += side_by_side.middleCols(j * count, count).transpose();
   }
 
-  void predictors(const RowBlock& block, const Vector& w, Matrix& eta) const override {
-    const Index features = block.shape().size();
-    const Matrix by_class = by_predictor(w, features, w.size() / features);
-    eta.resize(static_cast<Index>(padded(block.rows)), by_class.cols());
-    RowValues a;
-    for (Index c = 0; c < eta.cols(); ++c) {
-      linear_predictors(block, by_class.col(c).data(), a);
-      eta.col(c) = Vector::Map(a.data(), eta.rows());
-    }
-  }
-
-  void drawn_predictors(const RowBlock& block, std::size_t row, const Matrix& draws, Matrix& eta) const override {
-    eta.resize(draws.rows(), draws.cols() / block.shape().size());
-    for (Index c = 0; c < eta.cols(); ++c)
-      drawn_predictor(block, row, draws.col(c).data(), eta.size(), draws.rows(), eta.col(c).data());
+  Vector bare_weights(std::span<const double> counts) const override {
+    return ((Eigen::ArrayXd::Map(&counts[1], std::ssize(counts) - 1) + 0.5) / (counts[0] + 0.5)).log();
   }
 
   void probabilities(const Matrix& eta, Matrix& p) const override {
@@ -160,19 +152,25 @@ class MultinomialLikelihood : public ClassLikelihood {
   double effect_correlation(bool default_prior) const override { return default_prior ? 0.5 : 0; }
 
   // Class by class: whether it is that class, given that it is none of the later ones (stick-breaking).
-  void sites(const RowBlock& block, const Vector& w, TrialSites& out) const override {
-    RowValues ones;
-    ones.fill(1);
-    predictors(block, w, out.score);
-    const Index count = out.score.cols();
-    Matrix y(out.score.rows(), count + 1);
-    kernels::softmax_terms(out.score.data(), count, block.classes, ones.data(), block.rows, y.data());
+  void terms(const RowBlock& block, const Vector& w, PredictorTerms& out) const override {
+    Matrix eta;
+    predictors(block, w, eta);
+    out.score = eta;
+    const Index count = eta.cols();
+    Matrix y(eta.rows(), count + 1);
+    kernels::softmax_terms(out.score.data(), count, block.classes, block.trials, block.rows, y.data());
+    const auto trials = Eigen::ArrayXd::Map(block.trials, y.rows());
+    out.log_p.setZero(y.rows());
+    for (Index n = 0; n < static_cast<Index>(block.rows); ++n) {
+      const auto own = static_cast<Index>(block.classes[n]);
+      out.log_p[n] = trials[n] * (y(n, own) > 1e-290 ? std::log(y(n, own)) : log_probability(eta.row(n), own));
+    }
     out.roots.resize(count);
     Eigen::ArrayXd earlier = y.col(0).array().max(1e-300);
     for (Index c = 1; c <= count; ++c) {
       Matrix& root = out.roots[c - 1];
       root.setZero(y.rows(), count);
-      root.col(c - 1) = (y.col(c).array() * earlier / (y.col(c).array() + earlier)).sqrt();
+      root.col(c - 1) = (trials * y.col(c).array() * earlier / (y.col(c).array() + earlier)).sqrt();
       for (Index d = 1; d < c; ++d) root.col(d - 1) = -root.col(c - 1).array() * (y.col(d).array() / earlier);
       earlier += y.col(c).array();
     }

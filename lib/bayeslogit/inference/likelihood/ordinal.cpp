@@ -93,6 +93,12 @@ class OrdinalLikelihood : public ClassLikelihood, public RowTermModel {
  public:
   explicit OrdinalLikelihood(const BinomialLikelihood& link) : link_(link) {}
 
+  Shape shape_for(Shape features, Index classes) const override {
+    features.thresholds = classes - 2;
+    features.outcome_cycles = &link_ == &logit_likelihood() ? 30 : 200;
+    return features;
+  }
+
   void add(const RowBlock& block, const Vector& w, RowSum& sum) const override {
     const Index features = block.shape().size();
     const GradeEnds ends(w.tail(w.size() - features));
@@ -189,6 +195,26 @@ class OrdinalLikelihood : public ClassLikelihood, public RowTermModel {
     eta.rightCols(distances) = draws.rightCols(distances).colwise() + eta.col(0);
   }
 
+  Matrix in_weights(const Matrix& features, const Matrix& in_eta) const override {
+    const auto own = in_eta.topRows(features.rows());
+    const Vector in_a = -own.rowwise().sum();
+    Matrix out(own.rows(), features.cols() + own.cols() - 1);
+    out.leftCols(features.cols()) = in_a.asDiagonal() * features;
+    out.rightCols(own.cols() - 1) = own.rightCols(own.cols() - 1);
+    return out;
+  }
+
+  // Half a row is added to every grade, which keeps the thresholds apart.
+  Vector bare_weights(std::span<const double> counts) const override {
+    const Eigen::ArrayXd smoothed = Eigen::ArrayXd::Map(counts.data(), std::ssize(counts)) + 0.5;
+    Vector thresholds(smoothed.size() - 1);
+    for (Index k = 0; k < thresholds.size(); ++k)
+      thresholds[k] = link_.predictor_at_odds(smoothed.head(k + 1).sum() / smoothed.tail(thresholds.size() - k).sum());
+    Vector weights = thresholds.array() - thresholds[0];
+    weights[0] = -thresholds[0];
+    return weights;
+  }
+
   void probabilities(const Matrix& eta, Matrix& p) const override {
     differences(eta.rows(), eta.cols(), p, [&](Index k, double* below, double* above) {
       link_.probabilities(eta.col(k).data(), eta.rows(), below, above);
@@ -260,20 +286,17 @@ class OrdinalLikelihood : public ClassLikelihood, public RowTermModel {
     };
   }
 
-  double effect_correlation(bool /*default_prior*/) const override { return 1; }
-
   // The two squares of add_grade_curvature.
-  void sites(const RowBlock& block, const Vector& w, TrialSites& out) const override {
-    RowValues ones;
-    ones.fill(1);
+  void terms(const RowBlock& block, const Vector& w, PredictorTerms& out) const override {
     const Index thresholds = w.size() - block.shape().size() + 1;
     const GradeEnds ends(w.tail(thresholds - 1));
     RowValues a;
     linear_predictors(block, w.data(), a);
     GradeIntervals intervals;
     ends.place(block, a.data(), intervals);
-    intervals.trials = ones.data();
+    out.log_p.resize(static_cast<Index>(padded(block.rows)));
     IntervalTerms terms;
+    terms.values = out.log_p.data();
     link_.interval_log_likelihood(intervals, &terms);
 
     out.roots.resize(2);

@@ -30,6 +30,9 @@ LogTerm log_normal_tail(double b) {
 
 class ProbitLikelihood : public TailLink<log_normal_tail, log_normal_tail> {
  public:
+  using BinomialLikelihood::expected_probabilities;
+  using BinomialLikelihood::probabilities;
+
   std::string_view link_name() const override { return "probit"; }
   double predictor_at_odds(double odds) const override {
     return odds > 1 ? -normal_quantile(1 / (1 + odds)) : normal_quantile(odds / (1 + odds));

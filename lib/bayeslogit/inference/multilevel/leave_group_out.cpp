@@ -175,8 +175,7 @@ class LevelRemover {
 
 // An evenly spread sample of the trials with one outcome.
 struct SampledRows {
-  SampledRows(const GroupedRows& rows, const BinomialLikelihood& likelihood, const WithoutLevels& without,
-              bool events) {
+  SampledRows(const GroupedRows& rows, const Tilting& likelihood, const WithoutLevels& without, bool events) {
     const RowBlock& all = rows.all();
     const auto trials = [&](std::size_t n) { return events ? all.events[n] : all.trials[n] - all.events[n]; };
     double total = 0;
@@ -266,7 +265,7 @@ Scores leave_group_out(const MultilevelProblem& problem, const RowSites& sites, 
     std::copy_n(without.variances.data() + index * block_rows, block.rows, out.without_event.variance.begin());
     out.without_non_event = out.without_event;
   };
-  const BinomialLikelihood& likelihood = *problem.likelihood.binomial();
+  const Tilting& likelihood = *problem.likelihood.tilting();
   Scores scores = score_left_out(rows, likelihood, rule, context).scores();
   if (scores.auc && compares_pairs)
     scores.auc = std::clamp(

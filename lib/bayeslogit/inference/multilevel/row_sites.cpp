@@ -96,7 +96,7 @@ RowSites::RowSites(const MultilevelProblem& problem, const ConditionalFit& fit, 
 void RowSites::integrate_wide_levels(const ConditionalFit& fit, const Context& context) {
   constexpr double narrow = 0.45;
   const GroupedRows& rows = problem_.rows;
-  const BinomialLikelihood& link = *problem_.likelihood.binomial();
+  const Tilting& link = *problem_.likelihood.tilting();
   const Index effects = rows.finest().effects;
   const Matrix& covariance = fit.covariances[rows.order().front()];
   const Matrix prior = precision_of(covariance);
@@ -112,7 +112,7 @@ void RowSites::integrate_wide_levels(const ConditionalFit& fit, const Context& c
     Eigen::ArrayXXd p;
     for (Index level = runs[job]; level < runs[job + 1]; ++level) {
       const Matrix root = conditional_root(prior, fit.level_precisions.col(level));
-      if (typical_width(root) < narrow * link.predictor_unit()) continue;
+      if (typical_width(root) < narrow * problem_.likelihood.row_term_model()->predictor_unit()) continue;
       likelihood.choose(level);
       points.place(fit.mean.segment(level * effects, effects), root);
       likelihood.add_at(points.moves, points.log_weights.data());
@@ -143,7 +143,7 @@ void RowSites::add_sites(const RowBlock& block, std::size_t first_row, const Con
   inverse_(block, whole.variance);
   TrialDerivatives event;
   TrialDerivatives non_event;
-  problem_.likelihood.binomial()->trial_derivatives(whole.mean.data(), block.rows, event, non_event);
+  problem_.likelihood.tilting()->trial_derivatives(whole.mean.data(), block.rows, event, non_event);
   for (std::size_t n = 0; n < block.rows; ++n) {
     const auto row = static_cast<Index>(first_row + n);
     marginals_[row] = {whole.mean[n], whole.variance[n]};
@@ -169,7 +169,7 @@ void RowSites::take_out(const OutcomeSide& side, std::size_t row, bool exactly, 
   Normal without = cavity({mean, marginals_[row].variance}, sites_[site]);
   if (exactly && std::isfinite(integrated_[site].predictor)) {
     const Normal given = cavity({mean, integrated_[site].variance}, sites_[site]);
-    const double widening = 1 + problem_.likelihood.binomial()->probit_variance_factor() * given.variance;
+    const double widening = 1 + problem_.likelihood.tilting()->probit_variance_factor() * given.variance;
     without = {side.sign * integrated_[site].predictor + (without.mean - given.mean) / std::sqrt(widening),
                std::max(without.variance - given.variance, 0.0) / widening};
   }
@@ -190,13 +190,13 @@ ScoreSums RowSites::leave_row_out(const RowSource& source, ScoreSums::Keep keep,
     const std::int32_t* const rows = problem_.rows.destinations(index);
     for (const OutcomeSide& side : sides_of(block)) take_out(side, rows[side.row], !integrated_.empty(), out);
   };
-  return score_left_out(source, *problem_.likelihood.binomial(), rule, context, keep);
+  return score_left_out(source, *problem_.likelihood.tilting(), rule, context, keep);
 }
 
 ScoreSums leave_class_row_out(const RowSource& source, const MultilevelProblem& problem, const ConditionalFit& fit,
                               ScoreSums::Keep keep, const Context& context) {
-  return classes_left_out(RowsInSourceOrder(source, problem.rows), *problem.likelihood.classes(),
-                          {{fit.mean, fit.covariance}}, context, keep);
+  return leave_one_out(RowsInSourceOrder(source, problem.rows), problem.likelihood, {{fit.mean, fit.covariance}},
+                       fit.mean, context, keep);
 }
 
 }  // namespace bayeslogit

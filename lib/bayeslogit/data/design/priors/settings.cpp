@@ -146,8 +146,7 @@ PriorSettings resolve_priors(std::span<const PriorClause> clauses, double scale,
     fail(Fault::usage, "{} is given twice without a term. Give one for the model, and TERM=SPEC for single terms.",
          option::prior);
   }
-  const Family family = encoding.outcome.family;
-  const bool has_intercept = family != Family::ordinal && family != Family::matched;
+  const bool has_intercept = encoding.outcome.has_intercept();
   for (const PriorClause& clause : clauses) {
     const bool covers_intercept = clause.prior.is_flat() || (has_intercept && !clause.prior.is_scaled());
     if (!clause.term)
@@ -163,7 +162,7 @@ PriorSettings resolve_priors(std::span<const PriorClause> clauses, double scale,
     if (given[term]) fail(Fault::usage, "{} is given twice for {}.", option::prior, quote(encoding.terms[term].name));
     if (term == 0 && !has_intercept)
       fail(Fault::usage, "{}: {} model has no intercept.", option::prior,
-           family == Family::ordinal ? "an ordinal" : "a matched");
+           encoding.outcome.is_ordered() ? "an ordinal" : "a matched");
     if (term == 0 && clause.prior.is_scaled())
       fail(Fault::usage, "{}: the intercept takes normal(mean,sd) only.", option::prior);
     given[term] = true;
@@ -204,14 +203,11 @@ Prior make_prior(const PriorSettings& settings, const Encoding& encoding, const 
 }
 
 ProblemTraits traits_of(const PriorSettings& settings, Family family) {
-  return {.binomial = family == Family::binomial,
+  return {.likelihood = &OutcomeKind{family}.likelihood(),
           .proper_prior = !settings.is_flat(),
           .normal_prior = settings.is_normal(),
           .learns_common_scale = settings.scale_is_learned,
-          .has_groups = !settings.groups.empty(),
-          .learns_scales = settings.is_learned(),
-          .is_multinomial = family == Family::multinomial,
-          .is_matched = family == Family::matched};
+          .has_groups = !settings.groups.empty()};
 }
 
 Hyperparameters hyperparameters(const PriorSettings& settings, const Encoding& encoding, const Layout& layout) {
