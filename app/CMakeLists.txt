@@ -8,7 +8,6 @@ add_library(bayeslogit_app STATIC ${sources})
 compile_in_units(bayeslogit_app ${PROJECT_SOURCE_DIR} app)
 target_include_directories(bayeslogit_app INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(bayeslogit_app PUBLIC bayeslogit_library fmt::fmt PRIVATE Boost::program_options)
-target_compile_definitions(bayeslogit_app PRIVATE BAYESLOGIT_VERSION="${PROJECT_VERSION}")
 
 add_executable(bayeslogit main.cpp)
 set_target_properties(bayeslogit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -14,38 +14,36 @@
 namespace bayeslogit::app {
 namespace {
 
-bool has_colour(int descriptor) {
+bool takes_colour(int descriptor) {
   const char* refusal = std::getenv("NO_COLOR");
   const char* terminal = std::getenv("TERM");
   return isatty(descriptor) != 0 && !(refusal && *refusal) && !(terminal && std::string_view(terminal) == "dumb");
 }
 
-std::FILE* results_stream = stdout;
-
-bool write_results(std::string_view text) {
-  return std::fwrite(text.data(), 1, text.size(), results_stream) == text.size() && std::fflush(results_stream) == 0;
-}
-
-void tell(const std::string& text) { static_cast<void>(std::fputs(text.c_str(), stderr)); }
-
-void tell(std::string_view label, int hue, std::string_view message) {
-  tell(has_colour(STDERR_FILENO) ? fmt::format("\033[{}m{}:\033[0m {}\n", hue, label, message)
-                                 : fmt::format("{}: {}\n", label, message));
+bool write_whole(std::string_view text, std::FILE* stream) {
+  return std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0;
 }
 
 }  // namespace
 
-void Console::make_way_for(const std::string& path) {
-  if (is_standard_output(path)) results_stream = stderr;
+void Console::tell(const std::string& line) { static_cast<void>(std::fputs(line.c_str(), stderr)); }
+
+void Console::tell(std::string_view label, int hue, std::string_view message) {
+  tell(takes_colour(STDERR_FILENO) ? fmt::format("\033[{}m{}:\033[0m {}\n", hue, label, message)
+                                   : fmt::format("{}: {}\n", label, message));
 }
 
-bool Console::output_is_terminal() { return isatty(fileno(results_stream)) != 0; }
+void Console::make_way_for(const std::string& path) {
+  if (is_standard_output(path)) results_ = stderr;
+}
 
-bool Console::output_has_colour() { return has_colour(fileno(results_stream)); }
+bool Console::is_screen() const { return isatty(fileno(results_)) != 0; }
 
-Context Console::context(int threads, bool show_progress) {
-  if (!show_progress || isatty(STDERR_FILENO) == 0) return {threads, {}};
-  return {threads, [this](const Progress& progress) { this->show_progress(progress); }};
+bool Console::has_colour() const { return takes_colour(fileno(results_)); }
+
+Context Console::context(bool show_progress) {
+  if (!show_progress || isatty(STDERR_FILENO) == 0) return {};
+  return {0, [this](const Progress& progress) { this->show_progress(progress); }};
 }
 
 void Console::show_progress(const Progress& progress) {
@@ -64,17 +62,17 @@ void Console::clear_progress() {
   if (std::exchange(progress_is_shown_, false)) tell(fmt::format("\r{:<50}\r", ""));
 }
 
-bool Console::print_if_read(std::string_view results) {
-  if (write_results(results)) return true;
+bool Console::write(std::string_view results) {
+  if (write_whole(results, results_)) return true;
   if (errno == EPIPE) return false;
   fail(Fault::data, "cannot write to standard output: {}.", std::generic_category().message(errno));
 }
 
 void Console::print(std::string_view results) {
-  if (!print_if_read(results)) std::_Exit(0);  // the reader has all that it wants
+  if (!write(results)) std::_Exit(0);  // the reader has all that it wants
 }
 
-void Console::confirm(std::string_view news) { write_results(news); }
+void Console::confirm(std::string_view news) { write_whole(news, results_); }
 
 void Console::show_notes() {
   clear_progress();

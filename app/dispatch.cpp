@@ -8,14 +8,12 @@
 #include "bayeslogit/output/flags.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/text.hpp"
-#include "console.hpp"
+#include "bayeslogit/support/parallel/communicator.hpp"
 
 namespace bayeslogit::app {
 namespace {
 
-constexpr std::string_view version_line = "bayeslogit " BAYESLOGIT_VERSION "\n";
-
-std::string overview(const std::vector<Command>& commands) {
+std::string overview(std::span<const Command> commands) {
   std::string text = "usage: bayeslogit COMMAND [DATA...] [FLAG...]\n\nBayesian logistic regression on CSV files.\n\n";
   for (const Command& command : commands) {
     text += fmt::format("  {:<9}{}\n", command.name, command.summary.substr(0, command.summary.find('.') + 1));
@@ -27,25 +25,34 @@ std::string overview(const std::vector<Command>& commands) {
 
 }  // namespace
 
-void dispatch(const std::vector<Command>& commands, std::vector<std::string> words, Console& console) {
+std::optional<CommandLine> read_command_line(std::span<const Command> commands, std::vector<std::string> words,
+                                             Console& console) {
+  const auto only_print = [&](const std::string& text) {
+    console.print(text);
+    return std::nullopt;
+  };
+  const std::string version = fmt::format("bayeslogit {}\n", library_version());
   if (words.empty()) fail(Fault::usage, "no command was given.\n\n{}", trimmed(overview(commands)));
   if (words.front() == "help" && words.size() > 1) words = {words[1], "--help"};
   const std::string& name = words.front();
-  if (name == "--help" || name == "-h" || name == "help") return Console::print(overview(commands));
-  if (name == "--version") return Console::print(version_line);
+  if (name == "--help" || name == "-h" || name == "help") return only_print(overview(commands));
+  if (name == "--version") return only_print(version);
 
-  const auto command = std::ranges::find(commands, name, &Command::name);
-  if (command == commands.end()) {
-    std::vector<std::string> names(commands.size());
-    std::ranges::transform(commands, names.begin(), &Command::name);
-    const std::string near = suggestion(names, name);
-    fail(Fault::usage, "{} is not a command.{}", quote(name),
-         near.empty() ? " Start with one of " + quoted_list(names) + "." : near);
-  }
-  const Arguments arguments(*command, {words.begin() + 1, words.end()});
-  if (arguments.has("help")) return Console::print(help_text(*command));
-  if (arguments.has("version")) return Console::print(version_line);
-  command->run(arguments, console);
+  const auto command = std::ranges::find(commands, command_named(name).name, &Command::name);
+  if (command == commands.end()) fail(Fault::usage, "only train runs on several ranks. Use: bayeslogit {}", name);
+  CommandLine line = parse_arguments(*command, {words.begin() + 1, words.end()});
+  if (line.spec.has("help")) return only_print(help_text(*command));
+  if (line.spec.has("version")) return only_print(version);
+  return line;
+}
+
+void run_command(const CommandLine& line, Console& console, const Communicator* communicator) {
+  const bool shows_progress = !line.spec.has("quiet") && (!communicator || communicator->rank() == 0);
+  Inputs inputs;
+  inputs.operands = line.operands;
+  inputs.terminal = &console;
+  inputs.communicator = communicator;
+  run(line.spec, inputs, console.notes, console.context(shows_progress));
 }
 
 int exit_status(const std::function<void(Console&)>& work) {

@@ -1,15 +1,18 @@
 #pragma once
 
 #include <functional>
-#include <string>
-#include <vector>
+#include <optional>
 
-#include "command.hpp"
+#include "console.hpp"
 
 namespace bayeslogit::app {
 
-// Runs the command that the first word names, or prints the help or the version.
-void dispatch(const std::vector<Command>& commands, std::vector<std::string> words, Console& console);
+// The command line, parsed. Empty if it asked only for the help of these commands or the version, which is printed.
+std::optional<CommandLine> read_command_line(std::span<const Command> commands, std::vector<std::string> words,
+                                             Console& console);
+
+// Runs it through the library's door. The ranks of any `communicator` share the rows.
+void run_command(const CommandLine& line, Console& console, const Communicator* communicator = nullptr);
 
 // Does a program's work. A failure is shown on the console and becomes the status.
 int exit_status(const std::function<void(Console&)>& work);

@@ -22,10 +22,13 @@ add_library(bayeslogit_library STATIC ${sources})
 compile_in_units(bayeslogit_library ${root} support "support/(math|linalg|optimize)" inference
                  "inference/(rows|likelihood|prior)" inference/diagnostics "inference/(hyper|fit)" inference/multilevel
                  inference/multilevel/levels "inference/multilevel/(integration|sampling)" data/table data/design
-                 analysis "analysis/(model|predict)" analysis/services output output/html)
+                 analysis "analysis/(model|predict)" analysis/services commands output output/html)
 set_target_properties(bayeslogit_library PROPERTIES OUTPUT_NAME bayeslogit POSITION_INDEPENDENT_CODE ON
                       CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_compile_features(bayeslogit_library PUBLIC cxx_std_20)
+# The two tables are compiled apart, so that a new row in either rebuilds nothing else.
+set_source_files_properties(${root}/support/options/table.cpp ${root}/commands/door.cpp PROPERTIES
+                            SKIP_UNITY_BUILD_INCLUSION ON COMPILE_DEFINITIONS BAYESLOGIT_VERSION="${PROJECT_VERSION}")
 target_include_directories(bayeslogit_library PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(bayeslogit_library SYSTEM PRIVATE ${FCCP_INCLUDE_DIR})
 target_link_libraries(bayeslogit_library

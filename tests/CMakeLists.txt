@@ -6,7 +6,7 @@ find_package(nlohmann_json REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp harness/*.cpp)
 add_executable(bayeslogit_tests ${sources})
 compile_in_units(bayeslogit_tests ${CMAKE_CURRENT_SOURCE_DIR} "support|data" inference "inference/(laplace|sampling|ep)"
-                 "analysis|output|reference" api cli harness)
+                 "analysis|commands|output|reference" api cli harness)
 set_source_files_properties(harness/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(bayeslogit_tests PRIVATE bayeslogit::bayeslogit)
 target_compile_definitions(bayeslogit_tests PRIVATE PROGRAM="$<TARGET_FILE:bayeslogit>")

@@ -31,29 +31,28 @@ _bayeslogit() {{
 complete -o default -F _bayeslogit bayeslogit
 )";
 
-// What may follow a flag: a file, one of the choices in a value such as "yes|no", or something unknown.
-std::string value_case(const Command& command, const Flag& flag) {
-  if (flag.value.empty()) return "";
+// What may follow a flag: a file, one of its choices, or something unknown.
+std::string value_case(const Command& command, const OptionInfo& flag) {
+  if (flag.type == OptionInfo::Type::flag) return "";
   std::string patterns = fmt::format("'{} --{}'", command.name, flag.name);
   if (flag.letter != 0) patterns += fmt::format(" | '{} -{}'", command.name, flag.letter);
-  std::string choices(flag.value.find('|') == std::string_view::npos ? "" : flag.value);
+  std::string choices = flag.placeholder.empty() ? flag.value_text() : "";
   std::ranges::replace(choices, '|', ' ');
-  return fmt::format("      {}) {} ;;\n", patterns,
-                     flag.value.starts_with("FILE") ? "return" : fmt::format("offer='{}'", choices));
+  return fmt::format("      {}) {} ;;\n", patterns, flag.names_files() ? "return" : fmt::format("offer='{}'", choices));
 }
 
 }  // namespace
 
-std::string bash_completion(const std::vector<Command>& commands) {
+std::string bash_completion(std::span<const Command> commands) {
   std::string names;
   std::string cases;
   for (const Command& command : commands) {
     names += fmt::format("{} ", command.name);
     std::string flags;
-    for (const FlagGroup& group : command.groups) {
-      for (const Flag& flag : group.flags) {
-        flags += fmt::format(" --{}", flag.name);
-        cases += value_case(command, flag);
+    for (const FlagGroup& group : flag_groups(command)) {
+      for (const OptionInfo* flag : group.flags) {
+        flags += fmt::format(" --{}", flag->name);
+        cases += value_case(command, *flag);
       }
     }
     cases += fmt::format("      '{} '*)\n        [[ $word == -* ]] || return\n        offer='{}'\n        ;;\n",

@@ -67,31 +67,31 @@ std::string literal(std::string_view text) {
 
 std::string flag_list(const FlagGroup& group) {
   std::string text = fmt::format(".SS \"{}\"\n", literal(group.title));
-  for (const Flag& flag : group.flags) {
+  for (const OptionInfo* flag : group.flags) {
     text += ".TP\n";
-    if (flag.letter != 0) text += fmt::format("\\fB\\-{}\\fR, ", flag.letter);
-    text += fmt::format("\\fB\\-\\-{}\\fR", literal(flag.name));
-    if (!flag.value.empty()) text += fmt::format(" \\fI{}\\fR", literal(flag.value));
-    text += fmt::format("\n{}\n", literal(flag.help));
+    if (flag->letter != 0) text += fmt::format("\\fB\\-{}\\fR, ", flag->letter);
+    text += fmt::format("\\fB\\-\\-{}\\fR", literal(flag->name));
+    if (flag->type != OptionInfo::Type::flag) text += fmt::format(" \\fI{}\\fR", literal(flag->value_text()));
+    text += fmt::format("\n{}\n", literal(flag->help_text()));
   }
   return text;
 }
 
 }  // namespace
 
-std::string man_page(const std::vector<Command>& commands, std::string_view version) {
+std::string man_page(std::span<const Command> commands, std::string_view version) {
   std::map<std::string, std::vector<std::string>> users;  // of each list of flags
   for (const Command& command : commands) {
-    for (const FlagGroup& group : command.groups) users[flag_list(group)].emplace_back(command.name);
+    for (const FlagGroup& group : flag_groups(command)) users[flag_list(group)].emplace_back(command.name);
   }
   std::string synopsis;
   std::string sections;
   std::string shared;
   for (const Command& command : commands) {
-    synopsis += fmt::format("\\fBbayeslogit {}\\fR {} [FLAG...]\n", command.name, literal(command.operands));
+    synopsis += fmt::format("\\fBbayeslogit {}\\fR {} [FLAG...]\n", command.name, literal(command.usage));
     sections += fmt::format(".SH \"bayeslogit {}\"\n{}\n.PP\n.EX\n{}\n.EE\n", command.name, literal(command.summary),
                             literal(command.examples.substr(0, command.examples.find_last_not_of('\n') + 1)));
-    for (const FlagGroup& group : command.groups) {
+    for (const FlagGroup& group : flag_groups(command)) {
       std::string list = flag_list(group);
       const std::vector<std::string>& names = users.at(list);
       if (names.size() == 1) {

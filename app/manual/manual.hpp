@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include "command.hpp"
+#include "arguments.hpp"
 
 namespace bayeslogit::app {
 
-std::string man_page(const std::vector<Command>& commands, std::string_view version);
-std::string bash_completion(const std::vector<Command>& commands);
+std::string man_page(std::span<const Command> commands, std::string_view version);
+std::string bash_completion(std::span<const Command> commands);
 
 }  // namespace bayeslogit::app

@@ -1,22 +1,18 @@
 // bayeslogit-mpi: `train`, with the rows shared among the ranks. Rank 0 alone prints and saves.
 #include <glob.h>
 
+#include <array>
 #include <cstdio>
 #include <filesystem>
 #include <new>
 
-#include "arguments.hpp"
 #include "bayeslogit/output/flags.hpp"
 #include "bayeslogit/support/base/fail.hpp"
-#include "console.hpp"
 #include "dispatch.hpp"
 #include "mpi_communicator.hpp"
-#include "train.hpp"
 
 namespace bayeslogit::app {
 namespace {
-
-const MpiCommunicator* world = nullptr;
 
 // A pattern that matches nothing stays as it is, and is reported as a file that cannot be opened.
 std::vector<std::string> expand_patterns(const std::vector<std::string>& patterns) {
@@ -35,25 +31,21 @@ std::vector<std::string> expand_patterns(const std::vector<std::string>& pattern
 }
 
 Command shared_train_command() {
-  Command command = train_command();
+  Command command = command_named("train");
   command.summary = "Fit a model on all ranks. They share the files, or the bytes of one file.";
   command.examples =
       "  mpirun -n 4 bayeslogit-mpi train 'part-*.csv'\n"
       "  mpirun -n 8 --map-by node --bind-to none bayeslogit-mpi train clicks.csv --memory 16G --method ep\n";
-  command.run = [](const Arguments& arguments, Console& console) {
-    train_on_ranks(*world, expand_patterns(arguments.operands()), arguments, console);
-  };
   return command;
 }
 
-std::optional<Error> attempt(const std::vector<std::string>& words, Console& console) {
+std::optional<Error> attempt(const MpiCommunicator& world, const std::vector<std::string>& words, Console& console) {
   try {
-    if (world->rank() > 0 && !std::freopen("/dev/null", "w", stdout)) fail(Fault::data, "cannot open /dev/null.");
-    for (const Command& command : all_commands()) {
-      if (!words.empty() && words.front() == command.name && command.name != "train")
-        fail(Fault::usage, "only train runs on several ranks. Use: bayeslogit {}", command.name);
+    if (world.rank() > 0 && !std::freopen("/dev/null", "w", stdout)) fail(Fault::data, "cannot open /dev/null.");
+    if (std::optional<CommandLine> line = read_command_line(std::array{shared_train_command()}, words, console)) {
+      line->operands = expand_patterns(line->operands);
+      run_command(*line, console, &world);
     }
-    dispatch({shared_train_command()}, words, console);
     return std::nullopt;
   } catch (const Failure& error) {
     return Error(error.fault(), error.message().render(as_flag));
@@ -70,10 +62,9 @@ std::optional<Error> attempt(const std::vector<std::string>& words, Console& con
 int main(int argc, char** argv) {
   namespace app = bayeslogit::app;
   const app::MpiCommunicator communicator;
-  app::world = &communicator;
   return app::exit_status([&](app::Console& console) {
     try {
-      communicator.finish(app::attempt({argv + 1, argv + argc}, console));
+      communicator.finish(app::attempt(communicator, {argv + 1, argv + argc}, console));
     } catch (const app::MpiCommunicator::Ended& ended) {
       if (communicator.rank() == 0) throw bayeslogit::Failure(ended.fault, ended.message);
     }

@@ -1,3 +1,4 @@
+#include <nlohmann/json.hpp>
 #include <thread>
 
 #include "bayeslogit/bayeslogit.hpp"
@@ -65,13 +66,11 @@ void check_column(const Outcome& printed, const std::string& name, const std::ve
   }
 }
 
-// The last list of that name in a model file, without quotes or white space.
-std::string recorded(const Shell& shell, const std::string& file, const std::string& field) {
-  const std::string text = shell.read(file);
-  const std::size_t begin = text.find('[', text.rfind('"' + field + '"')) + 1;
-  std::string words = text.substr(begin, text.find(']', begin) - begin);
-  std::erase_if(words, [](char c) { return c == '"' || c == ' ' || c == '\n'; });
-  return words;
+// The options of a batch in a model file, without quotes or white space.
+std::string recorded(const Shell& shell, const std::string& file, std::size_t batch = 0) {
+  std::string text = nlohmann::json::parse(shell.read(file))["model"]["training"]["batches"][batch]["options"].dump();
+  std::erase_if(text, [](char c) { return c == '"' || c == ' '; });
+  return text;
 }
 
 TEST_CASE("every kind of model trains, loads and predicts as in the program") {
@@ -83,7 +82,7 @@ TEST_CASE("every kind of model trains, loads and predicts as in the program") {
     const Model trained = train(example(analysis.table), analysis.options);
     trained.save(shell.path("ours.json"));
     CHECK(shell.run("bayeslogit predict -m ours.json --level 0.8 $DATA/" + analysis.table).out == printed.out);
-    CHECK(recorded(shell, "ours.json", "command") == recorded(shell, "bayeslogit-model.json", "command"));
+    CHECK(recorded(shell, "ours.json") == recorded(shell, "bayeslogit-model.json"));
     CHECK(shell.run("bayeslogit summary").out == trained.summary());
     for (const Model& model : {trained, Model::load(shell.path("bayeslogit-model.json"))}) {
       const Coefficient second = model.coefficients()[1];
@@ -136,9 +135,8 @@ TEST_CASE("columns in memory serve as the file does, for training, updating and 
   for (const Table& rows : {births, example("birthwt.csv")}) {
     const Effects by_race = model.effects(rows, {.moves = {"smoke"}, .by = {"race"}, .scale = Scale::ratio});
     check_near({by_race.effects.at(2).upper}, {effects.numbers("upper")[2]}, 1e-5);
-    const EffectsWithMedians ratios =
-        model.effects_with_medians(rows, {.moves = {"smoke"}, .by = {"race"}, .scale = Scale::ratio});
-    check_near({ratios.effects.at(2).median}, {effects.numbers("median")[2]}, 1e-5);
+    check_near({by_race.effects[2].median}, {effects.numbers("median")[2]}, 1e-5);
+    CHECK(by_race.effects[2].name == "smoke");
     CHECK(by_race.effects[2].by.at("race") == "3");
     for (const bool over : {false, true})
       check_near(each(model.risks(rows, {.at = {"smoke=0,1"}, .over = over}).risks, &Risk::mean), risks.numbers("mean"),
@@ -157,6 +155,38 @@ TEST_CASE("columns in memory serve as the file does, for training, updating and 
   const Model next = model.update(later, {.forget = 0.2});
   check_near({next.coefficients()[1].mean}, {updated.number("/coefficients/1/mean")}, 1e-9);
   check_refusal(Fault::data, {".allow_repeat"}, [&] { static_cast<void>(next.update(later)); });
+}
+
+TEST_CASE("any command can be asked by name, with any option, and answers as the program does") {
+  const Shell shell;
+  const Table births = example("birthwt.csv");
+  const Model model = train(births, {.more = {{"formula", "low ~ age + lwt + smoke"}, {"prior_scale", 2.5}}});
+  shell.run("bayeslogit train $DATA/birthwt.csv -f 'low ~ age + lwt + smoke' --prior-scale 2.5");
+
+  const Answer scores = model.evaluate(births, {{"threshold", 0.3}, {"subset", "age > 20"}});
+  const std::string evaluate = "bayeslogit evaluate $DATA/birthwt.csv --threshold 0.3 --subset 'age > 20'";
+  CHECK(scores.summary == shell.run(evaluate).out);
+  CHECK(scores.numbers.at("log_loss") == shell.run(evaluate + " --json").number("/log_loss"));
+
+  const Answer found = model.search(births, {{"always", {"smoke"}}, {"average", true}});
+  const Outcome searched = shell.run("bayeslogit evidence --search --always smoke -o average.json --json");
+  CHECK(found.tables.at("models").numbers.at("probability")[1] == searched.number("/models/1/probability"));
+  check_column(shell.run("bayeslogit predict $DATA/birthwt.csv -m average.json"), "p",
+               found.model.value().ask("predict", births).table.numbers.at("p"));
+
+  check_phrases(model.report(births, shell.path("r.html"), {{"title", "Births"}}).html, {"Births", "--prior-scale 2.5"});
+  check_phrases(shell.read("r.html"), {"Births"});
+  const Model small = train(births, {.formula = "low ~ smoke"});
+  const Answer ranking = run("evidence", {.rows = births, .models = {{"large", model}, {"small", small}}});
+  CHECK(ranking.tables.at("models").texts.at("model") == Strings{"small", "large"});
+  check_near({model.ask("summary", {}, {{"covariance", true}}).table.numbers.at("age")[2]}, {model.covariance()[1][2]}, 1e-12);
+
+  check_refusal(Fault::usage, {"'evaluate'"}, [&] { model.ask("evalaute", births); });
+  check_refusal(Fault::usage, {"'threshold'"}, [&] { model.evaluate(births, {{"treshold", 0.3}}); });
+  check_refusal(Fault::usage, {"threshold", "'3'"}, [&] { model.evaluate(births, {{"threshold", 3}}); });
+  check_refusal(Fault::usage, {"'json'", "program"}, [&] { model.evaluate(births, {{"json", true}}); });
+  check_refusal(Fault::usage, {"needs data"}, [&] { model.ask("evaluate"); });
+  check_refusal(Fault::usage, {"needs a model"}, [&] { run("summary", {}); });
 }
 
 TEST_CASE("group terms and draws are those of summary") {
@@ -310,8 +340,8 @@ TEST_CASE("truth values find their groups, and numbers as text are pointed out a
   CHECK(train(rows, {.formula = "y ~ dose", .numeric = {"dose"}}).coefficients().size() == 2);
   CHECK(train(rows, {.formula = "y ~ factor(dose)"}).notes().size() == model.notes().size() - 1);
   model.update(rows, {.forget = 0.5, .allow_repeat = true}).save(shell.path("m.json"));
-  CHECK(recorded(shell, "m.json", "command") == "bayeslogit,train,-,--formula,y~dose,--categorical,dose");
-  CHECK(recorded(shell, "m.json", "flags") == "--forget,0.5,--allow-repeat");
+  CHECK(recorded(shell, "m.json") == "{categorical:[dose],formula:y~dose}");
+  CHECK(recorded(shell, "m.json", 1) == "{allow-repeat:true,forget:0.5}");
 }
 
 TEST_CASE("a value outside its enumeration is a usage error") {
@@ -377,8 +407,8 @@ TEST_CASE("errors and notes speak of this interface, and lose nothing") {
   check_refusal(Fault::usage, {"'age' is named more than once"}, [&] { model.scorer({"age", "bwt", "age"}); });
   check_refusal(Fault::data, {"is a folder"}, [] { Table::read_csv(SOURCE_DIR "/data"); });
   model.save(shell.path("m.json"));
-  check_phrases(recorded(shell, "m.json", "command"),
-                {"b.csv,--formula,low~age+bwt,", "--prior-scale,1.5", "--delimiter,;,--skip,1"});
+  check_phrases(recorded(shell, "m.json"),
+                {"{delimiter:;,formula:low~age+bwt,prior-scale:1.5,skip:1}"});
   check_refusal(Fault::usage, {".population"}, [&] { model.predict(births, {.population = true}); });
   check_refusal(Fault::data, {"b.csv", "Choose another name."}, [&] { model.save(shell.path("b.csv"), true); });
   check_refusal(Fault::data, {"absent.csv"}, [&] { Table::read_csv(shell.path("absent.csv")); });

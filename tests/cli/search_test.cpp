@@ -91,7 +91,7 @@ TEST_CASE("a search refuses what it cannot do, and loses nothing") {
   const Shell shell;
   shell.run(train + " && cp bayeslogit-model.json before.json && echo mine > notes.txt");
   shell.refuses(2, "bayeslogit evidence --always age", {"--always", "--search"});
-  shell.refuses(2, "bayeslogit evidence -o average.json", {"--output", "--search"});
+  shell.refuses(2, "bayeslogit evidence -o average.json", {"-o", "--search"});
   shell.refuses(2, search + " before.json bayeslogit-model.json", {"--search", "one model"});
   shell.refuses(2, search + " --always smok", {"--always", "Did you mean 'smoke'?"});
   shell.refuses(2, search + " --model-prior flat", {"beta-binomial", "uniform"});

@@ -38,7 +38,7 @@ def faults_in(source: Path, order: list[str]) -> Iterator[str]:
         included = INCLUDE.match(line)
         if included and layer_of(Path(included[1]), order) not in [*allowed, None]:
             yield f"{source}:{number}: {folder} may not include {included[1]}, which comes after it"
-        if "output" not in allowed and FLAG_IN_TEXT.search(line):
+        if "output" not in allowed and folder != "support/options" and FLAG_IN_TEXT.search(line):
             yield f"{source}:{number}: name the flag with an option:: argument, so that each front end can word it"
 
 

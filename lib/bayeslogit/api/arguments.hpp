@@ -1,7 +1,7 @@
 #pragma once
 
-#include "bayeslogit/inference/fit/method.hpp"
 #include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/options/spec.hpp"
 #include "bayeslogit/support/parallel/context.hpp"
 #include "bayeslogit/v1/options.hpp"
 
@@ -36,13 +36,6 @@ Enum valid_choice(Enum value, Enum last, std::string_view name) {
 
 Context context_with(int threads);
 
-inline std::optional<std::string> if_given(const std::string& text) {
-  return text.empty() ? std::nullopt : std::optional(text);
-}
-
-inline std::optional<Method> method_from(std::optional<v1::Method> method) {
-  return method ? std::optional(static_cast<Method>(valid_choice(*method, v1::Method::automatic, ".method")))
-                : std::nullopt;
-}
+void set_options(Spec& spec, const v1::Options& options);
 
 }  // namespace bayeslogit::api

@@ -20,7 +20,7 @@ struct TableState {
 
   std::vector<std::string> names;
   std::string path;  // of a file, and else empty
-  v1::CsvOptions csv;
+  v1::Options reading;
   std::vector<Column> columns;
   std::size_t rows = 0;
 };
@@ -48,12 +48,13 @@ class TableSource {
 };
 
 struct ModelState {
-  ModelState(Model fitted, const Notes& from_fitting);
+  ModelState(std::shared_ptr<const Model> fitted, const Notes& from_fitting);
 
   // Made at the first need, since that inverts the posterior's factor.
   const ScoringModel& scoring(bool population, const Context& context) const;
 
-  Model model;
+  std::shared_ptr<const Model> shared_model;
+  const Model& model;
   std::vector<std::string> notes;
 
  private:

@@ -1,12 +1,22 @@
+// What a model says without any rows, and its file.
 #include <algorithm>
+#include <filesystem>
+
+#include "bayeslogit/analysis/model/coefficients.hpp"
+#include "bayeslogit/analysis/model/group_estimates.hpp"
+#include "bayeslogit/analysis/model/model_file.hpp"
+#include "bayeslogit/analysis/services/advice.hpp"
 #include "bayeslogit/analysis/services/summary.hpp"
-#include "bayeslogit/analysis/services/training.hpp"
 #include "bayeslogit/api/arguments.hpp"
 #include "bayeslogit/api/handles.hpp"
 #include "bayeslogit/data/design/groups/names.hpp"
-#include "bayeslogit/output/describe.hpp"
+#include "bayeslogit/inference/likelihood/links.hpp"
+#include "bayeslogit/support/base/output_file.hpp"
 
 namespace bayeslogit::api {
+
+ModelState::ModelState(std::shared_ptr<const Model> fitted, const Notes& from_fitting)
+    : shared_model(std::move(fitted)), model(*shared_model), notes(render(from_fitting, as_field)) {}
 
 namespace {
 
@@ -39,6 +49,29 @@ v1::Loo loo_of(const Scores& scores) {
 
 namespace bayeslogit::v1 {
 
+Model Model::load(const std::string& path) {
+  return api::reworded([&] {
+    bayeslogit::Model model = load_model(path);
+    Notes notes;
+    if (auto inaccuracy = known_inaccuracy(model)) notes.push_back(std::move(*inaccuracy));
+    return Model(std::make_shared<const api::ModelState>(std::make_shared<bayeslogit::Model>(std::move(model)), notes));
+  });
+}
+
+void Model::save(const std::string& path, bool force) const {
+  api::reworded([&] {
+    std::vector<std::string> inputs;
+    for (const Batch& batch : state_->model.training.batches) {
+      for (const std::string& file : batch.files) {
+        if (file != "-") inputs.push_back(std::filesystem::path(batch.folder) / file);
+      }
+    }
+    require_not_an_input(path, inputs);
+    require_model_destination(path, force);
+    save_model(state_->model, path);
+  });
+}
+
 Family Model::family() const {
   const Response& response = state_->model.response;
   return response.has_classes() ? static_cast<Family>(response.family) : Family::binomial;
@@ -69,11 +102,6 @@ std::vector<std::string> Model::columns() const {
 std::vector<std::string> Model::classes() const {
   const Response& response = state_->model.response;
   return response.has_classes() ? response.shown_classes : std::vector{response.negative, response.positive};
-}
-
-std::string Model::summary() const {
-  return api::reworded(
-      [&] { return describe_training(recall_training(state_->model, 0.95, {}), {.all = true}).summary; });
 }
 
 std::vector<std::string> Model::notes() const { return state_->notes; }

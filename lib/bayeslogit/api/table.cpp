@@ -3,6 +3,7 @@
 #include <unordered_map>
 #include "bayeslogit/api/arguments.hpp"
 #include "bayeslogit/api/handles.hpp"
+#include "bayeslogit/commands/call.hpp"
 #include "bayeslogit/data/table/csv/table_file.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
@@ -12,15 +13,22 @@ namespace {
 
 constexpr const char* name_in_memory = "the table";
 
-ReadOptions with_options(ReadOptions reading, const v1::CsvOptions& csv) {
-  if (csv.delimiter) reading.delimiter = csv.delimiter;
-  if (csv.decimal) reading.decimal = csv.decimal;
-  if (csv.header) reading.header = csv.header;
-  if (csv.skip > 0) reading.skip = csv.skip;
-  if (csv.skip_rows > 0) reading.skip_rows = csv.skip_rows;
-  if (!csv.encoding.empty()) reading.encoding = csv.encoding;
-  if (csv.na) reading.set_missing(*csv.na);
-  return reading;
+v1::Options reading_options(const v1::CsvOptions& csv) {
+  v1::Options options = csv.more;
+  if (csv.delimiter) options.insert_or_assign("delimiter", std::string(1, *csv.delimiter));
+  if (csv.decimal) options.insert_or_assign("decimal", std::string(1, *csv.decimal));
+  if (csv.header) options.insert_or_assign("header", *csv.header);
+  if (csv.skip > 0) options.insert_or_assign("skip", csv.skip);
+  if (csv.skip_rows > 0) options.insert_or_assign("skip-rows", csv.skip_rows);
+  if (!csv.encoding.empty()) options.insert_or_assign("encoding", csv.encoding);
+  if (csv.na) options.insert_or_assign("na", *csv.na);
+  return options;
+}
+
+ReadOptions with_options(ReadOptions reading, const v1::Options& options) {
+  Spec spec("train");
+  set_options(spec, options);
+  return with_reading_options(std::move(reading), spec);
 }
 
 // Numbers the different values in the order in which they first occur.
@@ -41,7 +49,7 @@ std::vector<std::int32_t> encode_levels(const std::vector<Cell>& cells, const Is
 }  // namespace
 
 TableSource::TableSource(const v1::Table& table, ReadOptions reading) : table_(Access::state(table)) {
-  data_.options = with_options(std::move(reading), table_.csv);
+  data_.options = with_options(std::move(reading), table_.reading);
   data_.paths = {table_.path.empty() ? "-" : table_.path};
   if (!table_.path.empty()) return;
   frame_ = {name_in_memory, table_.names, table_.rows, std::bind_front(&TableSource::column, this)};
@@ -79,10 +87,8 @@ namespace bayeslogit::v1 {
 
 Table Table::read_csv(const std::string& path, const CsvOptions& options) {
   return api::reworded([&] {
-    if (options.delimiter && delimiters.find(*options.delimiter) == std::string_view::npos)
-      fail(Fault::usage, "{} must be a comma, a semicolon, a bar, a colon, a tab or a space.", option::delimiter);
-    if (options.decimal && options.decimal != '.' && options.decimal != ',')
-      fail(Fault::usage, "{} must be a point or a comma.", option::decimal);
+    const Options given = api::reading_options(options);
+    const ReadOptions reading = api::with_options({.keeps_bad_rows = true}, given);
     std::error_code ignored;
     if (std::filesystem::is_directory(path, ignored))
       fail(Fault::data, "{} is a folder. Name a CSV file.", printable(path));
@@ -91,10 +97,10 @@ Table Table::read_csv(const std::string& path, const CsvOptions& options) {
       fail(Fault::usage, "{} is not a file that can be read twice. Save it first, or use Table::from_columns.",
            printable(input.name()));
     // A bad row is judged by the call that reads it.
-    const TableFile file(input, api::with_options({.keeps_bad_rows = true}, options));
+    const TableFile file(input, reading);
     if (file.is_empty()) fail(Fault::data, "{} is empty.", printable(path));
     return Table(std::make_shared<api::TableState>(
-        api::TableState{file.layout().names, std::filesystem::absolute(path), options}));
+        api::TableState{file.layout().names, std::filesystem::absolute(path), given}));
   });
 }
 

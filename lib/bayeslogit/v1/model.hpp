@@ -28,6 +28,8 @@ class Scorer {
   std::unique_ptr<api::BoundScorer> state_;
 };
 
+struct Answer;
+
 // It never changes, so threads may share it. Its copies share their data.
 class Model {
  public:
@@ -72,9 +74,19 @@ class Model {
 
   // These need all the rows that the model has learned from, unless the question is `over` other rows.
   Effects effects(const Table& rows, const Question& question = {}) const;
-  EffectsWithMedians effects_with_medians(const Table& rows, const Question& question = {}) const;
   Risks risks(const Table& rows, const Question& question = {}) const;
   BayesFactors bayes_factors(const Table& rows, const EvidenceOptions& options = {}) const;
+  // Every subset of the terms. With {{"average", true}}, the answer's `model` is their average.
+  Answer search(const Table& rows, Options options = {}) const;
+  // The page is the answer's `html`, and is also saved at any `path`.
+  Answer report(const Table& rows, const std::string& path = {}, Options options = {}) const;
+
+  // How well the predictions match labelled rows.
+  Answer evaluate(const Table& rows, const Options& options = {}) const;
+
+  // Any of the program's commands, about this model. `operands` are the words that it takes beside its flags.
+  Answer ask(const std::string& command, const std::optional<Table>& rows = {}, const Options& options = {},
+             const std::vector<std::string>& operands = {}) const;
 
  private:
   friend api::Access;
@@ -84,6 +96,31 @@ class Model {
 };
 
 Model train(const Table& rows, const TrainOptions& options = {});
+
+// What a command answers. The maps have the keys of its JSON, such as "loo.elpd", but for those that are null there.
+struct Answer {
+  std::string summary;  // what the program would print
+  std::string json;
+  std::map<std::string, double> numbers;
+  std::map<std::string, std::string> texts;
+  std::map<std::string, std::vector<std::string>> lists;
+  std::map<std::string, ResultTable> tables;
+  ResultTable table;  // what the program would write as CSV, if anything
+  std::vector<std::string> notes;
+  std::optional<Model> model;  // if it made one
+  std::string html;            // of a report
+};
+
+struct Request {
+  std::optional<Table> rows{};
+  Options options{};
+  std::vector<std::pair<std::string, Model>> models{};  // each with the name that results give it
+  std::vector<std::string> operands{};
+};
+
+// Any of the program's commands, as in run("evidence", {.rows = births, .models = {{"small", a}, {"large", b}}}).
+// It saves nothing unless an option names a file.
+Answer run(const std::string& command, const Request& request);
 
 }  // namespace bayeslogit::v1
 #pragma GCC visibility pop

@@ -1,18 +1,39 @@
 // What can be asked of the library. Include bayeslogit.hpp, and not this file.
 //
-// A field means what the program's flag of the same name does, and takes the same text.
+// A field means what the program's flag of the same name does, and takes the same text. Any option that has no field
+// goes by its name in `more`.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "bayeslogit/predictive_method.hpp"
 
 #pragma GCC visibility push(default)
 namespace bayeslogit::v1 {
+
+// What follows a flag: text, a number, true for a switch, or several texts, each of which stays whole.
+struct OptionValue {
+  OptionValue(std::string text) : items{std::move(text)} {}
+  OptionValue(const char* text) : OptionValue(std::string(text)) {}
+  OptionValue(bool is_on) : OptionValue(is_on ? "true" : "false") {}
+  OptionValue(std::integral auto number) : OptionValue(std::to_string(number)) {}
+  OptionValue(double number);
+  OptionValue(std::vector<std::string> texts) : items(std::move(texts)), is_list(true) {}
+  OptionValue(std::initializer_list<std::string> texts) : items(texts), is_list(true) {}
+
+  std::vector<std::string> items;
+  bool is_list = false;
+};
+
+// By the names of the program's flags, as in {{"threshold", 0.3}, {"subset", "age >= 18"}}.
+using Options = std::map<std::string, OptionValue>;
 
 enum class Family { binomial, ordinal, multinomial };
 enum class Link { logit, probit, cloglog };
@@ -43,6 +64,7 @@ struct TrainOptions {
   bool checks = true;
   std::uint64_t seed = 1;
   int threads = 0;  // 0: one a core
+  Options more{};
 };
 
 struct UpdateOptions {
@@ -51,6 +73,7 @@ struct UpdateOptions {
   std::optional<Method> method{};  // empty: as in training
   bool checks = true;
   int threads = 0;
+  Options more{};
 };
 
 struct ScoreOptions {
@@ -75,6 +98,7 @@ struct Question {
   double level = 0.95;
   std::uint64_t seed = 1;
   int threads = 0;
+  Options more{};
 };
 
 struct EvidenceOptions {
@@ -82,6 +106,7 @@ struct EvidenceOptions {
   bool refit = false;
   std::uint64_t seed = 1;
   int threads = 0;
+  Options more{};
 };
 
 }  // namespace bayeslogit::v1

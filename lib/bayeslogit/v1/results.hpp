@@ -81,6 +81,7 @@ struct Risk {
   double lower = 0;
   double upper = 0;
   std::optional<double> p_above;
+  double median = 0;  // the figure to quote for a ratio, since the opposite ratio has its reciprocal
 };
 
 struct Effect : Risk {
@@ -94,17 +95,6 @@ struct Effect : Risk {
 struct Effects {
   std::vector<Effect> effects;
   std::vector<Effect> differences;  // of each subgroup's effect against that of the first
-  std::vector<std::string> notes;
-};
-
-// A ratio is best quoted by its median, which is the reciprocal of the opposite ratio's. The mean is not.
-struct EffectWithMedian : Effect {
-  double median = 0;
-};
-
-struct EffectsWithMedians {
-  std::vector<EffectWithMedian> effects;
-  std::vector<EffectWithMedian> differences;
   std::vector<std::string> notes;
 };
 
@@ -124,6 +114,15 @@ struct BayesFactor {
 struct BayesFactors {
   std::vector<BayesFactor> terms;  // but for those that an interaction holds
   std::vector<std::string> notes;
+};
+
+// A table of results, by the keys of the program's JSON. NaN and empty text are missing, and true is 1.
+struct ResultTable {
+  std::size_t rows = 0;
+  std::vector<std::string> names{};  // of the columns, in order. Each is in one of the three maps
+  std::map<std::string, std::vector<double>> numbers{};
+  std::map<std::string, std::vector<std::string>> texts{};
+  std::map<std::string, std::vector<std::vector<std::string>>> lists{};
 };
 
 }  // namespace bayeslogit::v1

@@ -12,6 +12,8 @@
 #include <variant>
 #include <vector>
 
+#include "bayeslogit/v1/options.hpp"
+
 // What the handles hold. Only the library knows these types.
 namespace bayeslogit::api {
 struct TableState;
@@ -63,6 +65,7 @@ struct CsvOptions {
   std::size_t skip_rows = 0;
   std::string encoding{};
   std::optional<std::vector<std::string>> na{};
+  Options more{};
 };
 
 // It never changes, and its copies share their data.

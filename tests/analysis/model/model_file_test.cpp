@@ -32,6 +32,16 @@ TEST_CASE("saved files of every format version still open and predict the same")
   check_saved_predictions("version-3", "skewed-levels");
 }
 
+TEST_CASE("the command in an older file becomes the model's options, and is saved again as those") {
+  const Model model = load_model(SOURCE_DIR "/tests/analysis/model/version-2/derived.json");
+  CHECK(model.spec().list("na") == Strings{"ftv=99"});
+  CHECK(model.spec().text("positive") == "1,2");
+  CHECK(model.spec().whole("skip-rows") == 1U);
+  CHECK(model_from_bytes(model_bytes(model), "m").spec().given() == model.spec().given());
+  CHECK(load_model(SOURCE_DIR "/tests/analysis/model/version-1/gaussian.json").spec().list("prior") ==
+        Strings{"age=t(4)", "smoke=or(1,4)"});
+}
+
 TEST_CASE("a truncated, edited, foreign or newer file is refused, and a reindented one opens") {
   const Shell shell;
   const std::string whole =

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "bayeslogit/analysis/model/model_file.hpp"
 #include "harness/program.hpp"
 
 namespace bayeslogit::testing {
@@ -24,9 +25,7 @@ TEST_CASE("behind the checksum, counts and positions must be whole and in range"
 }
 
 TEST_CASE("a name that a later release may add is refused, and never read as another") {
-  const Shell shell;
-  const nlohmann::json sound =
-      nlohmann::json::parse(shell.run("cat $TESTS/analysis/model/version-1/gaussian.json").out).at("model");
+  const nlohmann::json sound = describe_model(load_model(SOURCE_DIR "/tests/analysis/model/version-1/gaussian.json"));
   const nlohmann::json flat = sound.flatten();
   int names = 0;
   for (const auto& item : flat.items()) {
@@ -41,6 +40,9 @@ TEST_CASE("a name that a later release may add is refused, and never read as ano
     ++names;
   }
   CHECK(names > 10);
+  nlohmann::json later = sound;
+  later["training"]["batches"][0]["options"]["horseshoe"] = true;
+  CHECK_THROWS_AS(model_from_description(later), UnknownName);
 }
 
 }  // namespace

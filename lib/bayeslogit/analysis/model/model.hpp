@@ -9,6 +9,7 @@
 #include "bayeslogit/inference/fit/method.hpp"
 #include "bayeslogit/inference/laplace/posterior.hpp"
 #include "bayeslogit/support/base/option.hpp"
+#include "bayeslogit/support/options/spec.hpp"
 
 namespace bayeslogit {
 
@@ -21,7 +22,7 @@ struct Batch {
   double forgotten = 0;  // the share of the earlier batches' likelihood that was given up first
   bool by_laplace = false;
   std::optional<Accuracy> errors;  // of the method that was used, if it was checked
-  std::vector<std::string> flags;  // of an update, unquoted
+  Spec spec;  // of the train or update. It is of no command if an old file did not record it
   std::vector<double> class_trials;
 };
 
@@ -31,8 +32,8 @@ struct Provenance {
   ReadOptions reading;
   bool has_header = true;
   char decimal_mark = '.';
-  std::vector<std::string> command;  // the words that trained it, unquoted; empty if it came from another front end
   std::optional<Expression> subset;  // chooses the rows of every batch
+  bool had_exact_frame = false;  // as in the door's Inputs
   std::string python_record;         // JSON in which the Python class keeps its parameters; the library only carries it
 
   Totals totals() const;
@@ -57,6 +58,8 @@ struct Model {
 
   std::optional<FitRecord> record;  // of the last batch; older files and model averages have none
 
+  // The options that it was trained with.
+  const Spec& spec() const { return training.batches.front().spec; }
   bool is_average() const { return !inclusion.empty(); }
   bool method_was_chosen() const { return asked_method.value_or(Method::automatic) == Method::automatic; }
   // A later batch's method cannot undo an earlier one's.

@@ -5,10 +5,10 @@
 
 #include <cmath>
 #include <filesystem>
-#include <limits>
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "bayeslogit/analysis/model/migration.hpp"
 #include "bayeslogit/analysis/model/model_json.hpp"
 #include "bayeslogit/analysis/model/posterior_arrays.hpp"
 #include "bayeslogit/support/base/fail.hpp"
@@ -62,44 +62,10 @@ void replace_non_finite(Json& json) {
   for (Json& item : json) replace_non_finite(item);
 }
 
-using NullsByKey = std::multimap<std::string, Json*>;
-
-void find_nulls(Json& json, const std::string& key, NullsByKey& found) {
-  if (json.is_null()) found.emplace(key, &json);
-  if (!json.is_structured()) return;
-  for (auto item = json.begin(); item != json.end(); ++item)
-    find_nulls(*item, json.is_object() ? item.key() : key, found);
-}
-
-// Formats 1 and 2 hashed a number that was not finite, and then wrote null. This tries each such number in each place
-// where one can have stood. That is never an earlier batch, since the file could not be opened for another update.
-bool matches_with_lost_numbers(Json description, std::span<const std::string_view> arrays, const Json& wanted) {
-  NullsByKey nulls;
-  for (const char* key : {"encoding", "log_evidence"}) find_nulls(description.at(key), key, nulls);
-  if (Json& batches = description.at("training").at("batches"); !batches.empty()) find_nulls(batches.back(), "", nulls);
-
-  // Many places would have too many combinations, so those with the same key then take the same number.
-  constexpr std::size_t most_choices = 6;
-  std::vector<std::vector<Json*>> choices;
-  for (auto null = nulls.begin(); null != nulls.end(); ++null) {
-    if (nulls.size() <= most_choices || null == nulls.lower_bound(null->first)) choices.emplace_back();
-    choices.back().push_back(null->second);
-  }
-  const double nan = std::numeric_limits<double>::quiet_NaN();
-  const std::array<Json, 5> values{Json(), Json(HUGE_VAL), Json(-nan), Json(nan), Json(-HUGE_VAL)};
-  const std::function<bool(std::size_t)> matches_from = [&](std::size_t choice) {
-    if (choice == choices.size()) return wanted == checksum(description, arrays);
-    return std::ranges::any_of(values, [&](const Json& value) {
-      for (Json* const place : choices[choice]) *place = value;
-      return matches_from(choice + 1);
-    });
-  };
-  return choices.size() <= most_choices && matches_from(0);
-}
-
 bool checksum_matches(const Json& file, std::span<const std::string_view> arrays) {
-  return file.at("checksum") == checksum(file.at("model"), arrays) ||
-         (file.at("version") < 3 && matches_with_lost_numbers(file.at("model"), arrays, file.at("checksum")));
+  const auto matches = [&](const Json& description) { return file.at("checksum") == checksum(description, arrays); };
+  return matches(file.at("model")) ||
+         (file.at("version") < model_format_version && matches_with_lost_numbers(file.at("model"), matches));
 }
 
 void read_more(const File& file, std::string& text, std::size_t bytes) {
@@ -167,8 +133,8 @@ Document parse_document(std::string_view text) {
   return document;
 }
 
-Model interpret(const Document& document, const std::string& name) {
-  const Json& json = document.json;
+Model interpret(Document document, const std::string& name) {
+  Json& json = document.json;
   if (json.at("version") > model_format_version) {
     fail(Fault::data, "{} has model format {}, and this bayeslogit reads up to {}. Upgrade bayeslogit.", name,
          printable(json.at("version").dump()), model_format_version);
@@ -182,6 +148,7 @@ Model interpret(const Document& document, const std::string& name) {
       (checksum_must_match && !checksum_matches(json, arrays))) {
     throw std::invalid_argument("its checksum does not match");
   }
+  if (json.at("version") < model_format_version) upgrade_description(json.at("model"));
   Model model = model_from_description(json.at("model"));
   model.posterior = decode_posterior(arrays, model.encoding);
   return model;

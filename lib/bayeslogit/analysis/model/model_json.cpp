@@ -7,10 +7,10 @@
 #include <set>
 
 #include "bayeslogit/analysis/model/record_json.hpp"
-#include "bayeslogit/data/design/statistics.hpp"
 #include "bayeslogit/error.hpp"
 #include "bayeslogit/inference/likelihood/binomial.hpp"
 #include "bayeslogit/support/base/text.hpp"
+#include "bayeslogit/support/options/table.hpp"
 
 template <class T>
 struct nlohmann::adl_serializer<std::optional<T>> {
@@ -58,18 +58,7 @@ static void from_json(const nlohmann::json& in, Term& term) {
   term = {in.at("name"), in.at("variables"), in.value("absorbed", false)};
 }
 
-static void to_json(nlohmann::json& out, const ColumnStats& stats) {
-  out = {{"origin", stats.origin}, {"mean", stats.mean},         {"sd", stats.sd},
-         {"least", stats.least},   {"greatest", stats.greatest}, {"two_valued", stats.two_valued}};
-}
-
-// Older files have null for a mean or an sd that overflowed.
-static void from_json(const nlohmann::json& in, ColumnStats& stats) {
-  const auto moment = [&](const char* key) { return in.at(key).is_null() ? HUGE_VAL : in.at(key).get<double>(); };
-  stats = with_finite_moments(
-      {in.at("origin"), moment("mean"), moment("sd"), in.at("least"), in.at("greatest"), in.at("two_valued")});
-}
-
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnStats, origin, mean, sd, least, greatest, two_valued)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spline, knots, mixing)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Polynomial, centre, shifts, ratios)
 
@@ -93,7 +82,6 @@ std::size_t whole_from(const Json& json, double greatest = 0x1p53) {
   return static_cast<std::size_t>(value);
 }
 
-// Format 1 means the logit link by naming none.
 Json describe(const Response& response) {
   Json json = response;
   if (response.link != &logit_likelihood()) json["link"] = response.link->link_name();
@@ -149,7 +137,7 @@ Json describe(const Expression& expression) {
 Expression expression_from(const Json& json, decltype(&parse_condition) parse = parse_expression) {
   try {
     return parse(json.at("text"), json.at("columns").get<std::vector<std::string>>(), option::formula,
-                 json.value("dialect", Json(2)) == 2 ? Dialect::format_2 : Dialect::current);
+                 json.at("dialect") == 2 ? Dialect::format_2 : Dialect::current);
   } catch (const Error&) {
     reject("expression", json.at("text"));
   }
@@ -278,14 +266,14 @@ GroupTerm group_from(const Json& json, const Encoding& encoding) {
   };
   GroupTerm term{.has_intercept = json.at("intercept"),
                  .correlated = json.at("correlated"),
-                 .is_centred = json.value("centred", true),
+                 .is_centred = json.at("centred"),
                  .moments = json.value("moments", std::vector<double>())};
   for (const Json& column : json.at("columns"))
     require(encoding.columns[term.columns.emplace_back(index_below(column, encoding.columns.size()))].is_grouping,
             "a group without its column");
   for (const Json& slope : json.at("slopes")) {
     std::vector<GroupSlope::Part>& parts = term.slopes.emplace_back().parts;
-    for (const Json& part : slope.is_array() ? slope : Json::array({slope})) {  // before format 3, a single part
+    for (const Json& part : slope) {
       const std::size_t variable = index_below(part.at("variable"), encoding.variables.size());
       const std::size_t levels = std::max<std::size_t>(encoding.column_of(variable).levels.size(), 1);
       parts.push_back({variable, static_cast<std::int32_t>(index_below(part.at("level"), levels))});
@@ -350,6 +338,30 @@ std::vector<std::string> as_texts(std::vector<std::string> items) {
   return items;
 }
 
+// A switch is true, an option that may repeat has a list, and any other has its text.
+Json describe(const Spec& spec) {
+  if (spec.command().empty()) return nullptr;
+  Json json = Json::object();
+  for (const auto& [name, items] : spec.given()) {
+    const bool repeats = find_option(spec.command(), name)->repeats();
+    json[name] = repeats ? Json(as_texts(items)) : items.empty() ? Json(true) : Json(as_text(items.front()));
+  }
+  return json;
+}
+
+Spec spec_from(const Json& json, const char* command) {
+  if (json.is_null()) return {};
+  Spec spec(command);
+  for (const auto& [name, value] : json.items()) {
+    try {
+      spec.set_items(name, value.is_array() ? value.get<Spec::Items>() : Spec::Items{value == true ? "true" : value.get<std::string>()});
+    } catch (const Error&) {
+      reject("option", name + " = " + value.dump());
+    }
+  }
+  return spec;
+}
+
 Json describe(const Batch& batch) {
   const Totals& totals = batch.totals;
   std::vector<std::string> fingerprints;  // as text, since many readers of JSON round large numbers
@@ -365,7 +377,7 @@ Json describe(const Batch& batch) {
             {"sketch", std::to_string(totals.sketch)},
             {"forgotten", batch.forgotten},
             {"by_laplace", batch.by_laplace},
-            {"flags", as_texts(batch.flags)}};
+            {"options", describe(batch.spec)}};
   if (batch.errors) json["errors"] = describe_accuracy(*batch.errors);
   if (totals.rows_excluded > 0) json["rows_excluded"] = totals.rows_excluded;
   if (totals.totals_rows > 0) json["totals_rows"] = totals.totals_rows;
@@ -374,7 +386,7 @@ Json describe(const Batch& batch) {
   return json;
 }
 
-Batch batch_from(const Json& json) {
+Batch batch_from(const Json& json, bool is_first) {
   const auto hash = [](const Json& text) { return std::stoull(text.get<std::string>()); };
   Batch batch;
   json.at("files").get_to(batch.files);
@@ -383,7 +395,7 @@ Batch batch_from(const Json& json) {
                   json.at("trials"), hash(json.at("outcome_hash"))};
   batch.totals.rows_excluded =
       whole_from(json.value("rows_excluded", Json(0)), static_cast<double>(batch.totals.rows_read));
-  batch.totals.sketch = hash(json.value("sketch", Json("0")));
+  batch.totals.sketch = hash(json.at("sketch"));
   batch.totals.totals_rows = whole_from(json.value("totals_rows", Json(0)));
   batch.totals.strata = whole_from(json.value("strata", Json(0)));
   batch.class_trials = json.value("class_trials", batch.class_trials);
@@ -391,11 +403,9 @@ Batch batch_from(const Json& json) {
     batch.totals.fingerprint += batch.file_fingerprints.emplace_back(hash(text));
   require(batch.files.size() == batch.file_fingerprints.size(), "files and fingerprints disagree");
   json.at("forgotten").get_to(batch.forgotten);
-  batch.by_laplace = json.value("by_laplace", false);
+  batch.by_laplace = json.at("by_laplace");
   if (json.contains("errors")) batch.errors = accuracy_from(json.at("errors"));
-  // Formats 1 and 2 have only the Laplace check's shift.
-  if (batch.by_laplace && json.value("shift", Json()).is_number()) batch.errors = Accuracy{json.at("shift")};
-  batch.flags = json.value("flags", batch.flags);
+  batch.spec = spec_from(json.at("options"), is_first ? "train" : "update");
   return batch;
 }
 
@@ -445,7 +455,7 @@ Json describe(const Provenance& training) {
             {"reading", describe(training.reading)},
             {"has_header", training.has_header},
             {"decimal_comma", training.decimal_mark == ','},
-            {"command", as_texts(training.command)}};
+            {"exact_frame", training.had_exact_frame}};
   for (const Batch& batch : training.batches) json["batches"].push_back(describe(batch));
   if (training.subset) json["subset"] = describe(*training.subset);
   if (!training.python_record.empty()) json["python"] = Json::parse(training.python_record);
@@ -454,12 +464,12 @@ Json describe(const Provenance& training) {
 
 Provenance provenance_from(const Json& json) {
   Provenance training;
-  for (const Json& batch : json.at("batches")) training.batches.push_back(batch_from(batch));
+  for (const Json& batch : json.at("batches")) training.batches.push_back(batch_from(batch, training.batches.empty()));
   require(!training.batches.empty(), "no training batch");
   training.reading = reading_from(json.at("reading"));
   json.at("has_header").get_to(training.has_header);
   training.decimal_mark = json.at("decimal_comma").get<bool>() ? ',' : '.';
-  json.at("command").get_to(training.command);
+  json.at("exact_frame").get_to(training.had_exact_frame);
   if (json.contains("subset")) training.subset = expression_from(json.at("subset"), parse_condition);
   if (json.contains("python")) training.python_record = json.at("python").dump();
   return training;
@@ -493,10 +503,8 @@ Model model_from_description(const Json& json) {
   model.prior.scale_may_widen = json.at("prior").contains("widening");
   model.prior.widening = json.at("prior").value("widening", 1.0);
   require(model.prior.widening >= 1, "the prior's widening is out of range");
-  // In formats 1 and 2, only a model with groups could have another method than Laplace without asking for it.
-  const Json asked = json.value(
-      "asked_method", model.method == Method::laplace || json.contains("groups") ? Json("default") : json.at("method"));
-  if (asked != "default") model.asked_method = enum_from<Method>(asked, method_choices, "method");
+  if (const Json& asked = json.at("asked_method"); asked != "default")
+    model.asked_method = enum_from<Method>(asked, method_choices, "method");
   json.at("log_evidence").get_to(model.log_evidence);
   model.training = provenance_from(json.at("training"));
   json.at("inclusion").get_to(model.inclusion);
@@ -506,10 +514,6 @@ Model model_from_description(const Json& json) {
     model.prior.groups.push_back(group_prior_from(group, model.encoding.groups.back()));
   }
   if (json.contains("record")) model.record = record_from(json.at("record"));
-  // Format 2 has the last batch's errors in the record alone.
-  if (model.record && !json.contains("asked_method"))
-    model.training.batches.back().errors =
-        model.method == Method::laplace ? model.record->check : model.record->refined_check;
   require(!model.record || !model.record->laplace ||
               std::ssize(model.record->laplace->modes) == Layout(model.encoding).shape.size(),
           "the Laplace approximation and the terms disagree");

@@ -10,8 +10,6 @@
 namespace bayeslogit {
 namespace {
 
-std::string flag_of(const Option& option) { return "--" + std::string(option.name); }
-
 std::string fault_clause(Method method, const Accuracy& errors) {
   return fmt::format("{} is {} here ({})", title_of(method),
                      method == Method::laplace ? name_of(errors.verdict()) : "not accurate",
@@ -20,22 +18,22 @@ std::string fault_clause(Method method, const Accuracy& errors) {
 
 }  // namespace
 
-Message with_method(CommandWords command, Method method) {
+Message with_method(CommandLine command, Method method) {
   Message choice = message("{}", option::method(name_of(method)));
   if (command.empty()) return choice;
   // A flat prior goes with Laplace alone, so the command falls back on the default prior.
-  for (auto word = command.begin(); command.end() - word >= 2;) {
-    const bool is_replaced = *word == flag_of(option::method) ||
-                             (*word == flag_of(option::prior) && case_folded(trimmed(word[1])) == "flat");
-    word = is_replaced ? command.erase(word, word + 2) : word + 1;
+  if (command.spec.has("prior")) {
+    Spec::Items priors = command.spec.list("prior");
+    std::erase_if(priors, [](const std::string& prior) { return case_folded(trimmed(prior)) == "flat"; });
+    command.spec.set_items("prior", std::move(priors));
   }
-  return if_offered(option::output, message("`{} {}`", shell_line(std::move(command)), choice), choice);
+  command.spec.erase("method");
+  return if_offered(option::output, message("`{} {}`", shell_line(command.words()), choice), choice);
 }
 
-CommandWords retraining_command(const Model& model, const std::string& path, std::vector<std::string> files) {
+CommandLine retraining_command(const Model& model, const std::string& path, std::vector<std::string> files) {
   const Provenance& training = model.training;
-  const std::size_t first_flag = 2 + training.batches.front().files.size();
-  if (training.command.size() < first_flag || path.empty()) return {};
+  if (model.spec().command().empty() || path.empty()) return {};
   std::error_code ignored;
   for (const Batch& batch : files.empty() ? std::span(training.batches) : std::span<Batch>()) {
     const bool is_here = std::filesystem::equivalent(batch.folder, ".", ignored);
@@ -43,11 +41,7 @@ CommandWords retraining_command(const Model& model, const std::string& path, std
       files.push_back(is_here || file == "-" ? file : (std::filesystem::path(batch.folder) / file).string());
   }
   if (std::ranges::count(files, "-") > 0) return {};
-  CommandWords words(training.command.begin(), training.command.begin() + 2);
-  words.insert(words.end(), files.begin(), files.end());
-  words.insert(words.end(), training.command.begin() + static_cast<std::ptrdiff_t>(first_flag), training.command.end());
-  words.insert(words.end(), {"-o", path});
-  return words;
+  return {Spec(model.spec()).set("output", path), std::move(files)};
 }
 
 std::optional<std::string> accuracy_fault(Method method, const FitChecks& checks) {
@@ -67,7 +61,7 @@ Method remedy_for(const Model& model, Method method) {
   return (has_tried && !model.training.is_updated()) || is_too_lenient ? Method::sample : Method::automatic;
 }
 
-std::optional<Message> inherited_inaccuracy(const Model& model, const CommandWords& retraining) {
+std::optional<Message> inherited_inaccuracy(const Model& model, const CommandLine& retraining) {
   const std::vector<Batch>& batches = model.training.batches;
   std::vector<double> held;  // the trials in the posterior after each batch
   held.reserve(batches.size());
@@ -90,7 +84,7 @@ std::optional<Message> inherited_inaccuracy(const Model& model, const CommandWor
 
 std::optional<Message> known_inaccuracy(const Model& model, const std::string& path) {
   if (model.is_average()) return std::nullopt;
-  const CommandWords retraining = retraining_command(model, path);
+  const CommandLine retraining = retraining_command(model, path);
   const std::optional<Accuracy>& errors = model.training.batches.back().errors;
   if (errors && errors->relative_to(tolerated_errors(model.method)) >= 1) {
     return message("this model is not accurate: {}. Train it again{} with {}.", fault_clause(model.method, *errors),
@@ -106,7 +100,7 @@ std::optional<Message> known_inaccuracy(const Model& model, const std::string& p
   return inherited_inaccuracy(model, retraining);
 }
 
-Message shortfall_note(Method used, const Shortfall& shortfall, const CommandWords& command) {
+Message shortfall_note(Method used, const Shortfall& shortfall, const CommandLine& command) {
   const std::string faults = shortfall.errors.faults(shortfall.promise);
   if (!shortfall.next)
     return message("{} is the best method that this fit allows, and is not accurate here ({}). Train on all the rows.",

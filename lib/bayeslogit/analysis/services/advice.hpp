@@ -10,15 +10,12 @@
 
 namespace bayeslogit {
 
-// The words of a command line, unquoted. Empty where the front end has none.
-using CommandWords = std::vector<std::string>;
-
 // That command with this method in place of its own, or else just the option.
-Message with_method(CommandWords command, Method method = Method::automatic);
+Message with_method(CommandLine command, Method method = Method::automatic);
 
 // The command that trains the model on all its batches at once, and saves it as `path`. The files are where training
 // found them, unless `files` is given. Empty if some rows came through a pipe.
-CommandWords retraining_command(const Model& model, const std::string& path, std::vector<std::string> files = {});
+CommandLine retraining_command(const Model& model, const std::string& path, std::vector<std::string> files = {});
 
 // What the checks found wrong with a fit by this method, as a clause, if they found anything.
 std::optional<std::string> accuracy_fault(Method method, const FitChecks& checks);
@@ -29,9 +26,9 @@ Method remedy_for(const Model& model, Method method);
 // One line for whoever uses a saved model whose checks found it inaccurate. `path` is where it is saved, if anywhere.
 std::optional<Message> known_inaccuracy(const Model& model, const std::string& path = {});
 // The same for the batches before the last, whose errors stay in the prior of all later ones.
-std::optional<Message> inherited_inaccuracy(const Model& model, const CommandWords& retraining);
+std::optional<Message> inherited_inaccuracy(const Model& model, const CommandLine& retraining);
 
 // For a fit by Method::automatic that stopped short at `used`.
-Message shortfall_note(Method used, const Shortfall& shortfall, const CommandWords& command);
+Message shortfall_note(Method used, const Shortfall& shortfall, const CommandLine& command);
 
 }  // namespace bayeslogit

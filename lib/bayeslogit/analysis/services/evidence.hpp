@@ -11,7 +11,7 @@ struct EvidenceOptions {
   std::optional<Method> method;  // empty: each model's own
   std::uint64_t seed = 1;
   bool always_refit = false;
-  CommandWords command;  // for notes to quote
+  CommandLine command;  // for notes to quote
 };
 
 // The method for refits of a study: the one that was asked for, or the model's own. An automatic choice is made on the

@@ -143,8 +143,8 @@ Training train(const TrainOptions& options, Notes& notes, const Context& context
                     data.table.reading,
                     data.table.has_header,
                     data.table.decimal_mark,
-                    options.command,
                     data.subset};
+  model.training.batches.front().spec = options.given.recorded();
   training.seconds.read = stopwatch.lap();
 
   context.report("fitting", 0);
@@ -154,8 +154,9 @@ Training train(const TrainOptions& options, Notes& notes, const Context& context
   if (groups) note_awkward_groups(data, groups->columns, notes);
   note_learned_levels(model, notes);
 
-  FinishOptions finish{options.method, options.checks, options.seed, options.command, groups ? &*groups : nullptr};
-  finish.retraining.insert(finish.retraining.end(), options.output_flags.begin(), options.output_flags.end());
+  FinishOptions finish{options.method, options.checks, options.seed};
+  finish.retraining = {options.given, model.training.batches.front().files};
+  finish.groups = groups ? &*groups : nullptr;
   laplace = finish_training(data, make_prior(model.prior, model.encoding, Layout(model.encoding)), std::move(laplace),
                             finish, training, notes, context);
   stopwatch.lap();

@@ -15,8 +15,7 @@ struct TrainOptions {
   bool checks = true;
   double level = 0.95;
   std::uint64_t seed = 1;
-  std::vector<std::string> command;       // kept in the model
-  std::vector<std::string> output_flags;  // what else a note needs in order to quote that command
+  Spec given;  // all the options, as they were given. The model keeps those that bear on the fit
 };
 
 // Adds to `notes` as it goes, so they are there to show even if it throws.

@@ -31,7 +31,7 @@ struct FinishOptions {
   std::optional<Method> method;  // empty: the default
   bool checks = true;
   std::uint64_t seed = 1;
-  CommandWords retraining;  // for notes to quote
+  CommandLine retraining;  // for notes to quote
   const GroupTerms* groups = nullptr;
 };
 

@@ -142,8 +142,8 @@ Update update(Model model, const UpdateOptions& options, Notes& notes, const Con
   model.encoding = data.encoding;
   model.training.batches.push_back(describe_batch(options.data, data));
   model.training.batches.back().forgotten = options.forget;
-  model.training.batches.back().flags = options.flags;
-  const CommandWords retraining = retraining_command(model, options.destination);
+  model.training.batches.back().spec = options.given.recorded();
+  const CommandLine retraining = retraining_command(model, options.destination);
   if (auto inherited = inherited_inaccuracy(model, retraining)) notes.push_back(std::move(*inherited));
   training.model = std::move(model);
   training.level = options.level;

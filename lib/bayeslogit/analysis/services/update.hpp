@@ -9,7 +9,7 @@ namespace bayeslogit {
 struct UpdateOptions {
   DataSource data;
   NewDataRules rules;
-  std::vector<std::string> flags;  // as typed, for the record
+  Spec given;  // as in TrainOptions
   double forget = 0;               // the share of the earlier batches' likelihood to give up first
   bool allow_repeat = false;
   std::optional<Method> method;  // empty: the model's own

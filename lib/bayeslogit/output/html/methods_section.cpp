@@ -75,14 +75,14 @@ void add_commands(const Draft& draft, const std::vector<std::string>& report_com
   std::vector<std::string> unrecorded;
   for (const auto& [name, model, curve] : draft.findings.models) {
     const Provenance& training = model.training;
-    if (training.command.empty() || model.is_average()) unrecorded.push_back(draft.without_folders(name));
-    if (training.command.empty()) continue;
+    if (model.spec().command().empty() || model.is_average()) unrecorded.push_back(draft.without_folders(name));
+    if (model.spec().command().empty()) continue;
     // An average is saved beside the model that was searched, which it may not replace.
     const std::string output = shell_word(model.is_average() ? name + ".searched" : name);
-    lines.push_back(shell_line(training.command) + " -o " + output);
+    lines.push_back(shell_line(CommandLine(model.spec(), training.batches.front().files).words()) + " -o " + output);
     for (const Batch& batch : std::span(training.batches).subspan(1)) {
       lines.push_back(fmt::format("bayeslogit update {} -m {}{}{}", shell_line(batch.files), output,
-                                  batch.flags.empty() ? "" : " ", shell_line(batch.flags)));
+                                  batch.spec.given().empty() ? "" : " ", shell_line(batch.spec.flags())));
     }
     if (model.is_average())
       lines.push_back(fmt::format("bayeslogit evidence {} --search -o {}", output, shell_word(name)));

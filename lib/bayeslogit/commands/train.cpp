@@ -1,0 +1,191 @@
+// train and update.
+#include "bayeslogit/analysis/services/train.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "bayeslogit/analysis/model/model_lock.hpp"
+#include "bayeslogit/analysis/services/update.hpp"
+#include "bayeslogit/commands/call.hpp"
+#include "bayeslogit/data/design/formula/formula.hpp"
+#include "bayeslogit/data/table/frame.hpp"
+#include "bayeslogit/data/table/number.hpp"
+#include "bayeslogit/inference/likelihood/links.hpp"
+#include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/output_file.hpp"
+#include "bayeslogit/support/base/stopwatch.hpp"
+#include "bayeslogit/support/base/text.hpp"
+
+namespace bayeslogit {
+namespace {
+
+ModelSpec model_spec(const Spec& spec) {
+  ModelSpec columns;
+  columns.target = spec.text("target");
+  columns.positive = spec.text("positive");
+  columns.formula = spec.text("formula");
+  columns.trials = spec.text("trials");
+  columns.weights = spec.text("weights");
+  columns.offset = spec.text("offset");
+  columns.subset = spec.text("subset");
+  columns.ignore = spec.list("ignore");
+  columns.categorical = spec.list("categorical");
+  columns.references = spec.list("ref");
+  columns.missing = *spec.choice<MissingPolicy>("missing");
+  columns.family = *spec.choice<Family>("family");
+  columns.link = all_links()[*spec.choice("link")];
+  columns.order = spec.list("order");
+  columns.strata = spec.text("strata");
+  return columns;
+}
+
+TrainOptions train_options(const Call& call) {
+  const Spec& spec = call.spec;
+  TrainOptions options;
+  options.given = spec;
+  options.data = call.rows();
+  for (const std::string& name : spec.list("numeric")) options.data.options.numeric.push_back({name});
+  options.spec = model_spec(spec);
+  options.priors = spec.list("prior");
+  options.prior_scale = spec.number("prior-scale");
+  options.learn_prior_scale = spec.text("prior-scale") == "learn";
+  options.method = spec.choice<Method>("method");
+  options.checks = !spec.has("no-checks");
+  options.level = call.level();
+  options.seed = call.seed();
+  return options;
+}
+
+// A dot leaves no column of an exact frame out. Without one, the columns that the formula does not name are never read.
+void keep_every_column(const Frame& frame, ModelSpec& spec) {
+  std::vector<std::string> names;
+  for (const std::string& name : frame.column_names) names.push_back(as_cell(name));
+  if (!spec.formula || parse_formula(*spec.formula, names).has_dot) spec.mentioned = std::move(names);
+}
+
+// A first batch need not hold the non-event, if the frame's outcome has it among its levels.
+void name_non_event(const Frame& frame, Response& response) {
+  const auto target = std::ranges::find(frame.column_names, response.target, as_cell);
+  if (target == frame.column_names.end() || response.has_classes() || response.trials) return;
+  std::vector<std::string> levels = frame.column(target - frame.column_names.begin(), std::nullopt).levels;
+  std::ranges::transform(levels, levels.begin(), as_cell);
+  if (levels.size() == 2 && std::erase(levels, response.positive) == 1) response.negative = levels.front();
+}
+
+// In a file that the model later reads, the usual markers are missing, but for any that the frame had as a level.
+void spare_levels(Model& model) {
+  std::erase_if(model.training.reading.missing_tokens, [&](const std::string& token) {
+    const MissingTokens missing({&token, 1});
+    const auto matches = [&](const std::string& text) { return missing.match(text); };
+    const auto has_level = [&](const InputColumn& column) { return std::ranges::any_of(column.levels, matches); };
+    return matches(model.response.positive) || matches(model.response.negative) ||
+           std::ranges::any_of(model.response.shown_classes, matches) ||
+           std::ranges::any_of(model.encoding.columns, has_level) ||
+           std::ranges::any_of(model.encoding.constants, matches, &ConstantColumn::value);
+  });
+}
+
+// "Saved FILE. Next: ...", if there is a summary for it to end.
+void confirm_saved(const Call& call, const std::string& path, const Model& model) {
+  if (!call.terminal || !call.display(true).summary) return;
+  const bool can_weigh = model.log_evidence && !model.training.is_updated() && std::ranges::count(model.training.batches.back().files, "-") == 0;
+  const std::string named = path == Spec("train").text("output") ? "" : (can_weigh ? " " : " -m ") + printable(path);
+  call.terminal->confirm(fmt::format("\nSaved {}. Next: bayeslogit {}\n", printable(path),
+                                     can_weigh ? "evidence" + named : "predict" + named + " DATA"));
+}
+
+// A model that comes from a file is rewritten, unless `output` names another.
+std::optional<std::string> destination_of_update(const Call& call) {
+  if (const std::optional<std::string> output = call.output()) {
+    call.prepare_to_save(*output, call.files);
+    return output;
+  }
+  if (!call.terminal) return std::nullopt;
+  const std::string& source = call.model_names().front();
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(source, ignored) || !is_replaceable(source)) {
+    call.load();
+    fail(Fault::usage, "the model does not come from a file that can be rewritten. Say where to save it with -o.");
+  }
+  require_not_an_input(source, call.files);
+  return source;
+}
+
+}  // namespace
+
+Answer run_train(Call& call) {
+  TrainOptions options = train_options(call);
+  const Frame* const exact_frame = call.inputs.frame_is_exact ? call.inputs.frame : nullptr;
+  const bool takes_text_as_it_is = exact_frame && !call.spec.has("na");
+  if (exact_frame) keep_every_column(*exact_frame, options.spec);
+  if (takes_text_as_it_is) options.data.options.missing_tokens.clear();
+  const Communicator& communicator = *options.data.communicator;
+  const std::optional<std::string> path = communicator.rank() == 0 ? call.output() : std::nullopt;
+  if (path) call.prepare_to_save(*path, call.files);
+
+  Training training = train(options, call.notes, call.context);
+  communicator.all(true);  // nothing is saved unless every rank has come this far
+  if (communicator.rank() > 0) return {};
+  if (exact_frame) name_non_event(*exact_frame, training.model.response);
+  if (takes_text_as_it_is) {
+    training.model.training.had_exact_frame = true;
+    training.model.training.reading.missing_tokens = usual_missing_tokens();
+    spare_levels(training.model);
+  }
+
+  Answer answer{describe_training(training, call.display(true))};
+  answer.model = std::make_shared<Model>(std::move(training.model));
+  if (!path) return answer;
+  const Stopwatch saving;
+  call.save(answer, *path);
+  confirm_saved(call, *path, *answer.model);
+  if (const Training::Seconds& seconds = training.seconds; call.spec.has("timings")) {
+    call.terminal->tell(fmt::format("timings: read {:.3f} s, fit {:.3f} s, checks {:.3f} s, save {:.3f} s\n",
+                                    seconds.read, seconds.fit, seconds.checks, saving.seconds()));
+  }
+  return answer;
+}
+
+Answer run_update(Call& call) {
+  const Spec& spec = call.spec;
+  UpdateOptions options;
+  options.data = call.rows();
+  options.given = spec;
+  options.forget = *spec.number("forget");
+  options.allow_repeat = spec.has("allow-repeat");
+  options.method = spec.choice<Method>("method");
+  options.checks = !spec.has("no-checks");
+  options.level = call.level();
+
+  const std::optional<std::string> path = destination_of_update(call);
+  options.destination = path.value_or("");
+  std::optional<ModelLock> lock;
+  std::error_code ignored;
+  if (path && call.inputs.models.empty() && std::filesystem::equivalent(call.model_names().front(), *path, ignored)) {
+    require_writable(*path);
+    lock.emplace(*path, [&] {
+      call.notes.push_back(message("waiting for another update of {} to finish.", printable(*path)));
+      call.show_notes();
+    });
+  }
+  const auto require_unchanged = [&] {
+    if (lock) lock->require_unchanged();
+  };
+  Model model = call.load();
+  if (spec.has("weights")) model.response.weights = spec.text("weights");
+  options.data = call.new_rows(model);
+  options.rules = call.new_data_rules(model);
+
+  Update updated = update(std::move(model), options, call.notes, call.context);
+  require_unchanged();
+  if (call.inputs.frame_is_exact && updated.training.model.training.had_exact_frame) spare_levels(updated.training.model);
+  Answer answer{describe_update(updated, call.display(true))};
+  answer.model = std::make_shared<Model>(std::move(updated.training.model));
+  if (!path) return answer;
+  // Whatever can fail comes before the model is replaced, so that a retry never counts the batch twice.
+  call.save(answer, *path, require_unchanged);
+  confirm_saved(call, *path, *answer.model);
+  return answer;
+}
+
+}  // namespace bayeslogit

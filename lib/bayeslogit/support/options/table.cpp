@@ -1,0 +1,317 @@
+// The one table of options. To add one, write its row here and read it from the Spec where it is used.
+#include "bayeslogit/support/options/table.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace bayeslogit {
+namespace {
+
+using Type = OptionInfo::Type;
+using Role = OptionInfo::Role;
+using Words = std::vector<std::string_view>;
+
+struct Row {
+  OptionInfo info;
+
+  Row(std::string_view name, Type type, std::string_view placeholder, std::string_view help)
+      : info{name, type, placeholder, help} {}
+  Row(std::string_view name, std::string_view help) : Row(name, Type::flag, "", help) {}
+  Row(std::string_view name, Words choices, std::string_view help) : Row(name, Type::choice, "", help) {
+    info.choices = std::move(choices);
+  }
+
+  // The commands that take it, where they are not its group's.
+  Row& of(std::string_view commands) { return with(info.commands, commands); }
+  Row& as(Role role) { return with(info.role, role); }
+  Row& letter(char short_form) { return with(info.letter, short_form); }
+  Row& preset(std::string_view value) { return with(info.preset, value); }
+  Row& among(Words choices) { return with(info.choices, std::move(choices)); }
+  Row& aliases(decltype(info.aliases) spellings) { return with(info.aliases, std::move(spellings)); }
+  Row& within(double least, double greatest, std::string_view described = {}) {
+    return with(info.range, {least, greatest, described});
+  }
+
+ private:
+  template <class T>
+  Row& with(T& field, T value) {
+    field = std::move(value);
+    return *this;
+  }
+};
+
+class TableOfOptions {
+ public:
+  // Starts a group of the help.
+  void group(std::string_view title, std::string_view commands, Role role = Role::result) {
+    heading_ = {.commands = commands, .group = title, .role = role};
+  }
+
+  // These add a row to it.
+  Row& flag(std::string_view name, std::string_view help) { return add({name, help}); }
+  Row& choice(std::string_view name, Words choices, std::string_view help) {
+    return add({name, std::move(choices), help});
+  }
+  Row& value(std::string_view name, Type type, std::string_view placeholder, std::string_view help) {
+    return add({name, type, placeholder, help});
+  }
+
+  Row& method(std::string_view help) { return choice("method", {"laplace", "corrected", "ep", "sample", "auto"}, help); }
+  Row& missing(std::string_view help) { return choice("missing", {"drop", "error", "impute"}, help); }
+  Row& seed(std::string_view help) { return value("seed", Type::whole, "N", help).within(0, HUGE_VAL); }
+  Row& level() {
+    return value("level", Type::number, "P", "the probability that an interval holds")
+        .within(1e-6, 1 - 1e-9, "a probability between 0 and 1, such as 0.95")
+        .preset("0.95");
+  }
+
+  std::vector<OptionInfo> finish() {
+    std::vector<OptionInfo> all(rows_.size());
+    std::ranges::transform(rows_, all.begin(), [](Row& row) { return std::move(row.info); });
+    return all;
+  }
+
+ private:
+  Row& add(Row row) {
+    row.of(heading_.commands).as(heading_.role).info.group = heading_.group;
+    return rows_.emplace_back(std::move(row));
+  }
+
+  OptionInfo heading_;
+  std::vector<Row> rows_;
+};
+
+constexpr std::string_view every_command = "*";
+constexpr std::string_view usual_model = "bayeslogit-model.json";
+// These read the training rows again, and with the next four they are all that read a table.
+#define STUDIES "evidence effects risks report"
+#define READERS "train update predict evaluate " STUDIES
+
+void add_training(TableOfOptions& t) {
+  t.group("Outcome", "train");
+  t.value("target", Type::text, "COLUMN", "the outcome (found by its name, or by having two values)").letter('t');
+  t.value("positive", Type::text, "VALUE", "the value that is the event, or a list of such values");
+  t.value("trials", Type::text, "COLUMN", "trials in each row; the target then counts events, or gives their share");
+  t.value("weights", Type::text, "COLUMN", "how many times each row counts");
+  t.value("offset", Type::text, "COLUMN", "added to the log-odds");
+  t.choice("family", {"binomial", "ordinal", "multinomial"}, "two values, ordered grades, or unordered classes")
+      .preset("binomial");
+  t.value("order", Type::list, "LIST", "the grades from the lowest to the highest; words need it");
+  t.choice("link", {"logit", "probit", "cloglog"}, "from the linear predictor to a probability").preset("logit");
+  t.value("strata", Type::text, "COLUMNS", "the matched set of each row, for conditional logistic regression");
+
+  t.group("Predictors (every other column unless you say)", "train");
+  t.value("formula", Type::text, "TEXT", "'y ~ . - a + b*c + log(x + 1) + I(x/z) + x^2 + spline(x) + factor(g) + (1|g)'")
+      .letter('f');
+  t.value("ignore", Type::list, "LIST", "columns to leave out");
+  t.value("categorical", Type::list, "LIST", "columns whose numbers are levels");
+  t.value("numeric", Type::list, "LIST", "columns whose dates, leading zeros or limits such as <0.01 are numbers");
+  t.value("subset", Type::text, "CONDITION", "use only the rows where it is true, as in 'age >= 18'");
+  t.value("ref", Type::list, "COLUMN=LEVEL", "the reference level, or a multinomial target's reference class (the first)");
+  t.missing("what to do with a row that lacks a value").preset("drop");
+
+  t.group("Prior and method", "train");
+  t.value("prior-scale", Type::number, "S",
+          "prior sd of a log odds ratio, per 2 sd or between levels, or learn (1.5, or wider if the data call for it)")
+      .within(1e-6, 1e6, "a number from 1e-6 to 1e6, or learn")
+      .among({"learn"});
+  t.value("prior", Type::texts, "[TERM=]SPEC",
+          "normal(m,sd), or(low,high), t(df), learn or flat; sd(g)=exponential(rate), halfnormal(sd) or fixed(sd); "
+          "may repeat");
+  t.method(
+      "from the quickest to the exact; auto takes the first that is accurate (laplace if its check is good, else "
+      "auto)");
+  t.seed("for sampling").preset("1");
+  t.flag("no-checks", "skip the accuracy check and leave-one-out, and so keep to plain Laplace").as(Role::work);
+
+  t.group("Updating", "update");
+  t.value("model", Type::path, "FILE", "the model, which is rewritten").letter('m').preset(usual_model).as(Role::program);
+  t.value("forget", Type::number, "F", "first give up this share, 0 to 1, of what the earlier rows said")
+      .within(0, 1, "a share from 0 to 1")
+      .preset("0");
+  t.flag("allow-repeat", "accept rows that the model has already learned from");
+  t.method("how to learn from the rows (as in training)");
+  t.missing("error stops at a missing value (as in training)");
+  t.flag("no-checks", "skip the accuracy check and leave-one-out").as(Role::work);
+  t.value("weights", Type::text, "COLUMN", "how many times each row counts (as in training)").as(Role::caller);
+  t.choice("new-levels", {"prior", "error"}, "a new level joins the model, or is an error").as(Role::caller);
+}
+
+void add_models(TableOfOptions& t) {
+  t.group("Model", "summary predict evaluate effects risks", Role::program);
+  t.value("model", Type::path, "FILE", "the model").letter('m').preset(usual_model);
+  t.value("model", Type::paths, "FILE", "the same as naming it").of("evidence report").letter('m').preset(usual_model);
+
+  t.group("Summary", "summary");
+  t.value("levels", Type::text, "GROUP", "write a row for each level of a group term, with its effects");
+  t.value("draws", Type::whole, "N", "write N draws of the coefficients").within(1, 100'000);
+  t.seed("for --draws").preset("1");
+  t.flag("covariance", "write the posterior covariance of the coefficients");
+}
+
+void add_scoring(TableOfOptions& t) {
+  t.group("Scoring", "predict evaluate");
+  t.value("keep", Type::list, "LIST", "columns to copy to the output; '*' for all").of("predict").as(Role::program);
+  t.value("threshold", Type::number, "P", "add a class column: the event where p is P or more")
+      .within(0, 1, "a probability from 0 to 1")
+      .of("predict")
+      .as(Role::program);
+  t.value("threshold", Type::number, "P", "also judge the rule that calls a row an event where p >= P")
+      .within(1e-300, 1 - 1e-12, "a probability between 0 and 1, such as 0.3")
+      .of("evaluate");
+  t.choice("predictive", {"exact", "probit", "map"},
+           "exact averages over the posterior; probit approximates that; map ignores it")
+      .preset("exact");
+  t.choice("new-levels", {"prior", "error"},
+           "a level that training did not see gets its effect from the prior, or is an error")
+      .preset("prior");
+  t.value("subset", Type::text, "CONDITION", "score only the rows where it is true, as in 'age >= 18'").of("evaluate");
+  t.missing("error stops at a missing value (as in training)").of("evaluate");
+
+  t.group("Scoring", "predict");
+  t.missing("error stops at a row that lacks a value, which otherwise gets no prediction").as(Role::caller);
+  t.choice("bad-rows", {"error", "note"}, "a row that cannot be read is an error, or gets a note and no prediction")
+      .preset("error");
+  t.flag("population", "score every row as one of a new group; needs no grouping column");
+  t.value("draws", Type::whole, "N", "add draw_1...: p under N draws of the weights, each shared by all rows")
+      .within(1, 100'000);
+  t.seed("for --draws (a fresh one, which a note gives)");
+}
+
+void add_questions(TableOfOptions& t) {
+  t.group("The question", "effects risks");
+  t.value("by", Type::texts, "LIST", "a result for each subgroup, as in sex or 'bins(age, 40, 60)'");
+  t.value("at", Type::texts, "COLUMN=V1,V2", "set the column in every row, to each value in turn; may repeat");
+  t.value("over", Type::path, "FILE", "average over these rows, and not the training rows; they need no outcome");
+  t.value("weights", Type::text, "COLUMN", "how much each row of --over counts");
+  t.flag("population", "average over new groups, where otherwise each row keeps its own");
+  t.value("above", Type::number, "X", "add the probability that the result exceeds X, such as 0.2")
+      .within(-1e300, 1e300, "a number");
+  t.seed("for the draws from the posterior").preset("1");
+  t.choice("scale", {"difference", "ratio", "odds-ratio"}, "how to compare the two average risks")
+      .preset("difference")
+      .of("effects");
+}
+
+void add_evidence_and_report(TableOfOptions& t) {
+  t.group("Evidence", "evidence report");
+  t.method("how to refit (each model's own method)");
+  t.seed("for anything sampled").preset("1");
+  t.flag("refit", "refit without each term however long that takes");
+
+  t.group("Search", "evidence");
+  t.flag("search", "compare every subset of one model's terms");
+  t.choice("model-prior", {"beta-binomial", "uniform"}, "uniform over sizes or over subsets").preset("beta-binomial");
+  t.value("always", Type::list, "TERMS", "terms that stay in every model");
+  t.value("top", Type::whole, "N", "how many leading models to list (10, or 100 with --json)").within(1, 1e9);
+  t.value("effort", Type::number, "X", "allow X times the work, where a search is too large to be exact")
+      .within(1e-3, 1e6, "a number from 0.001 to 1e6")
+      .preset("1");
+  t.flag("average", "make the model average").as(Role::caller);
+  t.value("output", Type::path, "FILE", "save the model average, for predict, evaluate and effects")
+      .letter('o')
+      .as(Role::work);
+  t.flag("force", "replace that file even if it is not a model").as(Role::work);
+
+  t.group("Report", "report");
+  t.value("output", Type::path, "FILE", "where to write it; - for standard output")
+      .letter('o')
+      .preset("bayeslogit-report.html")
+      .as(Role::work);
+  t.flag("force", "replace that file even if it is not a report").as(Role::work);
+  t.value("figures", Type::path, "FOLDER", "also save each figure there as SVG, and each table as CSV").as(Role::work);
+  t.value("title", Type::text, "TEXT", "the page's heading");
+  t.value("labels", Type::path, "FILE",
+          "words for columns and levels: a CSV of column,level,label, and perhaps unit and step");
+  t.level();
+}
+
+void add_output(TableOfOptions& t) {
+  t.group("Output", "train update", Role::work);
+  t.value("output", Type::path, "FILE", "where to save the model").of("train").letter('o').preset(usual_model);
+  t.value("output", Type::path, "FILE", "save the new model there, and leave the old one").of("update").letter('o');
+  t.flag("force", "replace that file even if it is not a model");
+  t.level().of("train update summary predict evaluate evidence effects risks");
+  t.flag("log-odds", "show the weights, not odds ratios").of("train update summary");
+  t.flag("all", "show every row of a long table").of("train update summary evidence effects");
+
+  t.group("Output", "summary effects risks", Role::program);
+  t.flag("json", "print the results as JSON, at full precision").of("train update summary evaluate evidence effects risks");
+  t.flag("csv", "print the main table as CSV");
+  t.flag("raw-text", "do not put ' before text that a spreadsheet would run").of("summary predict effects risks");
+  t.flag("timings", "show the time of each stage on standard error").of("train");
+}
+
+void add_reading(TableOfOptions& t) {
+  t.group("Training data (read again from where the model says)", STUDIES, Role::reading);
+  t.value("data", Type::paths, "FILE", "where it is now; may repeat");
+
+  t.group("Reading the table (told from the file unless given)", READERS, Role::reading);
+  t.value("delimiter", Type::choice, "CHAR", "one of , ; | : tab space")
+      .among({"tab", ";", "|", ",", "space", ":"})
+      .aliases({{"\t", "tab"}, {"\\t", "tab"}, {"semicolon", ";"}, {"bar", "|"}, {"comma", ","}, {" ", "space"}, {"colon", ":"}});
+  t.value("decimal", Type::choice, "CHAR", "the decimal mark: . or ,")
+      .among({".", ","})
+      .aliases({{"point", "."}, {"comma", ","}});
+  t.choice("header", {"yes", "no"}, "whether the first row holds names; with no they are V1, V2, ...")
+      .aliases({{"true", "yes"}, {"false", "no"}});
+  t.value("skip", Type::whole, "N", "skip the first N lines").within(0, 1e9);
+  t.value("skip-rows", Type::whole, "N", "skip N rows below the header, such as units or a survey's questions")
+      .within(0, 1e9);
+  t.value("encoding", Type::text, "NAME", "if not UTF-8: windows-1252, utf-16, cp932 (Japanese), ...");
+  t.value("na", Type::list, "LIST",
+          "what stands for a missing value, in place of NA,N/A,NaN,null,?,. and #N/A and the like; COLUMN=VALUE adds "
+          "one for that column");
+}
+
+void add_general(TableOfOptions& t) {
+  t.group("General", every_command, Role::work);
+  t.value("memory", Type::size, "SIZE", "most memory for rows, such as 256M or 4G; the rest goes to a temporary file")
+      .of("train update evaluate " STUDIES);
+  t.value("threads", Type::whole, "N", "threads to use (one a core); the output is the same on any number")
+      .within(1, 1024);
+  t.group("General", every_command, Role::program);
+  t.flag("quiet", "no progress, and no summary of a saved model; notes and errors still show").letter('q');
+  t.flag("help", "show this help").letter('h');
+  t.flag("version", "show the version");
+}
+
+#undef READERS
+#undef STUDIES
+
+}  // namespace
+
+const std::vector<OptionInfo>& all_options() {
+  static const std::vector<OptionInfo> all = [] {
+    TableOfOptions table;
+    for (const auto add :
+         {add_training, add_models, add_scoring, add_questions, add_evidence_and_report, add_output, add_reading, add_general})
+      add(table);
+    return table.finish();
+  }();
+  return all;
+}
+
+bool OptionInfo::serves(std::string_view command) const {
+  return commands == every_command || fmt::format(" {} ", commands).find(fmt::format(" {} ", command)) != std::string::npos;
+}
+
+std::string OptionInfo::value_text() const {
+  return placeholder.empty() ? fmt::to_string(fmt::join(choices, "|")) : std::string(placeholder);
+}
+
+std::string OptionInfo::help_text() const {
+  return preset.empty() ? std::string(help) : fmt::format("{} ({})", help, preset);
+}
+
+const OptionInfo* find_option(std::string_view command, std::string_view name) {
+  const auto found = std::ranges::find_if(all_options(), [&](const OptionInfo& option) {
+    return option.name == name && (command.empty() || option.serves(command));
+  });
+  return found == all_options().end() ? nullptr : &*found;
+}
+
+}  // namespace bayeslogit
