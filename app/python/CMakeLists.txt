@@ -11,7 +11,6 @@ target_link_libraries(bayeslogit_python PRIVATE bayeslogit_library)
 # would then load the system's libstdc++, which is too old for the packages that are imported next.
 target_link_options(bayeslogit_python PRIVATE LINKER:--disable-new-dtags)
 target_compile_options(bayeslogit_python PRIVATE -O1)
-target_compile_definitions(bayeslogit_python PRIVATE BAYESLOGIT_VERSION="${PROJECT_VERSION}")
 install(TARGETS bayeslogit_python RUNTIME_DEPENDENCY_SET carried
         LIBRARY DESTINATION bayeslogit COMPONENT python EXCLUDE_FROM_ALL)
 

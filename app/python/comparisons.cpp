@@ -28,14 +28,15 @@ Comparisons comparisons_of(const Model& model) {
   return found;
 }
 
-Comparisons comparisons_in(const std::optional<std::string>& formula, const std::optional<std::string>& subset,
-                           const std::vector<std::string>& columns) {
+std::pair<Comparisons, bool> comparisons_in(const std::optional<std::string>& formula,
+                                            const std::optional<std::string>& subset,
+                                            const std::vector<std::string>& columns) {
   Comparisons found;
   if (subset) add_comparisons(parse_condition(*subset, columns, option::subset), {}, found);
-  if (!formula) return found;
+  if (!formula) return {found, true};
   const Formula parsed = parse_formula(*formula, columns);
   for (const auto& [name, derivation] : parsed.derived) add_comparisons(derivation.expression, derivation.cuts, found);
-  return found;
+  return {found, parsed.has_dot};
 }
 
 }  // namespace bayeslogit::python

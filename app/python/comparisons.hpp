@@ -13,8 +13,9 @@ using Comparisons = std::map<std::string, std::vector<double>>;  // by column
 
 Comparisons comparisons_of(const Model& model);
 
-// The same for a model that is yet to be trained on those columns.
-Comparisons comparisons_in(const std::optional<std::string>& formula, const std::optional<std::string>& subset,
-                           const std::vector<std::string>& columns);
+// The same for a model that is yet to be trained on those columns, and whether its formula takes them all.
+std::pair<Comparisons, bool> comparisons_in(const std::optional<std::string>& formula,
+                                            const std::optional<std::string>& subset,
+                                            const std::vector<std::string>& columns);
 
 }  // namespace bayeslogit::python

@@ -45,7 +45,7 @@ void wait_for_other_threads() {
 
 }  // namespace
 
-void run_interruptibly(int threads, const std::function<void(const Context&)>& work) {
+void run_interruptibly(const std::function<void(const Context&)>& work) {
   const CountedCall counted;
   stop_if_exiting();
   Stopwatch since_check;
@@ -57,7 +57,7 @@ void run_interruptibly(int threads, const std::function<void(const Context&)>& w
     since_check.lap();
   };
   const py::gil_scoped_release released;
-  work(Context{threads, check});
+  work(Context{0, check});
 }
 
 void cancel_work_at_exit() {

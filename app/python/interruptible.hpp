@@ -5,14 +5,14 @@
 
 namespace bayeslogit::python {
 
-void run_interruptibly(int threads, const std::function<void(const Context&)>& work);
+void run_interruptibly(const std::function<void(const Context&)>& work);
 
 // Returns work(context), which runs without the GIL. It takes the GIL ten times a second, to let Python's signal
 // handlers throw. Once the interpreter is exiting, it raises SystemExit in every other thread.
 template <class Work>
-auto interruptibly(int threads, const Work& work) {
+auto interruptibly(const Work& work) {
   decltype(work(Context())) result;
-  run_interruptibly(threads, [&](const Context& context) { result = work(context); });
+  run_interruptibly([&](const Context& context) { result = work(context); });
   return result;
 }
 

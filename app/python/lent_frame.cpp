@@ -16,14 +16,6 @@ LentFrame::LentFrame(py::handle columns) : columns_(columns) {
   };
 }
 
-DataSource LentFrame::source(ReadOptions reading) const {
-  DataSource source;
-  source.paths = {"-"};
-  source.options = std::move(reading);
-  source.frame = &frame_;
-  return source;
-}
-
 template <class T>
 const py::buffer_info& LentFrame::borrow(py::handle array) {
   const py::buffer_info& view = lent_.emplace_back(array.cast<py::buffer>().request());

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "bayeslogit/data/design/dataset.hpp"
 #include "bayeslogit/data/table/frame.hpp"
 #include "binding.hpp"
 
@@ -14,7 +13,6 @@ class LentFrame {
   LentFrame& operator=(const LentFrame&) = delete;
 
   const Frame& frame() const { return frame_; }
-  DataSource source(ReadOptions reading) const;
 
  private:
   template <class T>
@@ -25,12 +23,5 @@ class LentFrame {
   Frame frame_;
   std::vector<py::buffer_info> lent_;
 };
-
-inline bool is_from_program(const Model& model) { return !model.training.command.empty(); }
-
-// What the program read as missing in training is missing in a frame too. Otherwise text means what it says.
-inline ReadOptions reading_of(const Model& model) {
-  return is_from_program(model) ? model.training.reading : ReadOptions{.missing_tokens = {}};
-}
 
 }  // namespace bayeslogit::python

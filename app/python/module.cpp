@@ -1,8 +1,9 @@
+#include "bayeslogit/analysis/model/model_file.hpp"
+#include "bayeslogit/commands/door.hpp"
 #include "bayeslogit/data/design/checks/missing_codes.hpp"
 #include "bayeslogit/data/table/frame.hpp"
 #include "bayeslogit/data/table/number.hpp"
 #include "bayeslogit/support/base/fail.hpp"
-#include "bayeslogit/support/base/text.hpp"
 #include "binding.hpp"
 #include "comparisons.hpp"
 #include "interruptible.hpp"
@@ -29,22 +30,35 @@ std::optional<double> as_number(std::string_view text) {
   return std::nullopt;
 }
 
+void save_with_record(const Model& model, const std::string& path, bool force, const std::string& record) {
+  run_interruptibly([&](const Context&) {
+    require_model_destination(path, force);
+    Model recorded = model;
+    recorded.training.python_record = record;
+    save_model(recorded, path);
+  });
+}
+
+void define_model(py::module_& module) {
+  py::class_<Model, std::shared_ptr<Model>>(module, "Model")
+      .def("comparisons", comparisons_of)
+      .def("save", save_with_record)
+      .def("to_bytes", [](const Model& self) { return py::bytes(model_bytes(self)); });
+  module.def("load",
+             [](const std::string& path) { return interruptibly([&](const Context&) { return load_model(path); }); });
+  module.def("from_bytes", [](std::string_view bytes) { return model_from_bytes(bytes, "the pickled model"); });
+}
+
 void define(py::module_& module) {
-  module.attr("version") = BAYESLOGIT_VERSION;
+  module.attr("version") = library_version();
   define_errors(module);
   cancel_work_at_exit();
-  module.def("as_cell", as_cell).def("as_number", as_number).def("list_items", list_items);
+  module.def("as_cell", as_cell).def("as_number", as_number);
   module.def("comparisons", comparisons_in);
   module.def("codes_among", [](const Texts& labels) { return codes_among(labels); });
-  py::class_<Numbers>(module, "Numbers", py::buffer_protocol()).def_buffer([](Numbers& numbers) {
-    return py::buffer_info(numbers.values.data(), std::ssize(numbers.values));
-  });
-  py::class_<Model> model(module, "Model");
-  define_training(module, model);
-  define_estimates(model);
-  define_scoring(model);
-  define_questions(module, model);
-  define_model_file(module, model);
+  define_model(module);
+  define_keywords(module);
+  define_door(module);
 }
 
 }  // namespace

@@ -174,12 +174,14 @@ TEST_CASE("any command can be asked by name, with any option, and answers as the
   check_column(shell.run("bayeslogit predict $DATA/birthwt.csv -m average.json"), "p",
                found.model.value().ask("predict", births).table.numbers.at("p"));
 
-  check_phrases(model.report(births, shell.path("r.html"), {{"title", "Births"}}).html, {"Births", "--prior-scale 2.5"});
+  check_phrases(model.report(births, shell.path("r.html"), {{"title", "Births"}}).html,
+                {"Births", "--prior-scale 2.5"});
   check_phrases(shell.read("r.html"), {"Births"});
   const Model small = train(births, {.formula = "low ~ smoke"});
   const Answer ranking = run("evidence", {.rows = births, .models = {{"large", model}, {"small", small}}});
   CHECK(ranking.tables.at("models").texts.at("model") == Strings{"small", "large"});
-  check_near({model.ask("summary", {}, {{"covariance", true}}).table.numbers.at("age")[2]}, {model.covariance()[1][2]}, 1e-12);
+  check_near({model.ask("summary", {}, {{"covariance", true}}).table.numbers.at("age")[2]}, {model.covariance()[1][2]},
+             1e-12);
 
   check_refusal(Fault::usage, {"'evaluate'"}, [&] { model.ask("evalaute", births); });
   check_refusal(Fault::usage, {"'threshold'"}, [&] { model.evaluate(births, {{"treshold", 0.3}}); });
@@ -407,8 +409,7 @@ TEST_CASE("errors and notes speak of this interface, and lose nothing") {
   check_refusal(Fault::usage, {"'age' is named more than once"}, [&] { model.scorer({"age", "bwt", "age"}); });
   check_refusal(Fault::data, {"is a folder"}, [] { Table::read_csv(SOURCE_DIR "/data"); });
   model.save(shell.path("m.json"));
-  check_phrases(recorded(shell, "m.json"),
-                {"{delimiter:;,formula:low~age+bwt,prior-scale:1.5,skip:1}"});
+  check_phrases(recorded(shell, "m.json"), {"{delimiter:;,formula:low~age+bwt,prior-scale:1.5,skip:1}"});
   check_refusal(Fault::usage, {".population"}, [&] { model.predict(births, {.population = true}); });
   check_refusal(Fault::data, {"b.csv", "Choose another name."}, [&] { model.save(shell.path("b.csv"), true); });
   check_refusal(Fault::data, {"absent.csv"}, [&] { Table::read_csv(shell.path("absent.csv")); });

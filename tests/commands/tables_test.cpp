@@ -28,7 +28,8 @@ TEST_CASE("each option serves commands that exist, once each, with a default tha
       if (!option.preset.empty())
         CHECK_NOTHROW(Spec(std::string(command.name)).set(option.name, std::string(option.preset)));
     }
-    CHECK(served == (option.commands == "*" ? std::ssize(all_commands()) : std::ranges::count(option.commands, ' ') + 1));
+    CHECK(served ==
+          (option.commands == "*" ? std::ssize(all_commands()) : std::ranges::count(option.commands, ' ') + 1));
   }
 }
 

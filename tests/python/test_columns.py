@@ -138,7 +138,7 @@ def test_refusals_name_the_place(births):
         Model().fit(np.ma.masked_equal(X.to_numpy(float), 2), y)
     with pytest.warns(Note, match="out of the training range: 'age'"):
         assert np.isnan(model.predict_proba(X.assign(age=1e300))).all()
-    with pytest.raises(ValueError, match="level must be"):
+    with pytest.raises(ValueError, match="^level takes a probability"):
         model.predict_interval(X, 95)
 
 

@@ -203,11 +203,11 @@ def test_a_pickle_of_the_first_release_opens(births):
 @pytest.mark.parametrize(
     ("parameters", "message"),
     [
-        ({"method": "mcmc"}, "method must be"),
-        ({"prior_scale": float("nan")}, "prior_scale must be"),
-        ({"prior": 1.0}, "prior must be"),
-        ({"threads": 0}, "threads must be"),
-        ({"missing": None}, "missing must be"),
+        ({"method": "mcmc"}, "^method takes one of 'laplace'"),
+        ({"prior_scale": float("nan")}, "^prior_scale takes a number"),
+        ({"prior": 1.0}, "^prior"),
+        ({"threads": 0}, "^threads takes a whole number"),
+        ({"missing": None}, "^missing takes one of"),
         ({"family": "poisson"}, "family must be 'auto', 'binomial', 'ordinal' or 'multinomial'"),
         ({"order": [0, 1]}, "family must be 'ordinal' when order is given"),
         ({"family": "ordinal", "order": "low,high"}, "order must be a list"),

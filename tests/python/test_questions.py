@@ -101,7 +101,7 @@ def test_a_question_that_has_no_answer_says_why(births):
         "fitted without sample_weight": lambda: model.bayes_factors(X, y, 2),
         "flat prior.*without prior='flat'": lambda: Model(prior="flat").fit(X, y).bayes_factors(X, y),
         "Did you mean 'age'": lambda: model.effects(X, "agee"),
-        "scale must be": lambda: model.effects(X, scale="log"),  # type: ignore[arg-type]
+        "^scale takes one of": lambda: model.effects(X, scale="log"),  # type: ignore[arg-type]
         "at must be a dict": lambda: model.risks(X, at="age=30"),  # type: ignore[arg-type]
         "^above takes a probability": lambda: model.risks(X, above=20),
         "two or more fitted models": lambda: compare_models({"only": model}, X, y),

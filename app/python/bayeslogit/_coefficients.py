@@ -1,15 +1,11 @@
 """Where each of the library's coefficients stands in scikit-learn's arrays."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
+from ._facts import Facts
 from ._inputs import Inputs
-
-if TYPE_CHECKING:
-    from ._core import Facts, Reported
 
 Floats = NDArray[np.float64]
 
@@ -21,7 +17,8 @@ class Arrangement:
     library does not report: those of constant columns, of the reference class, and of a matched model's intercept.
     """
 
-    def __init__(self, reported: list["Reported"], facts: "Facts", inputs: Inputs) -> None:
+    def __init__(self, names: list[str], facts: Facts, inputs: Inputs) -> None:
+        reported = [(*place, name) for place, name in zip(facts["places"], names, strict=True)]
         position = {_core.as_cell(name): j for j, name in enumerate(inputs.names)}
         is_multinomial = facts["family"] == "multinomial"
         predictors = len(facts["modelled_classes"]) - 1 if is_multinomial else 1
@@ -29,8 +26,8 @@ class Arrangement:
         prefix = len(facts["modelled_classes"][1]) + len("~") if is_multinomial else 0
         leading = sum(degree == 0 for degree, *_ in first)
         features = [
-            (position[column] if degree == 1 else len(position), j, estimate[0][prefix:])
-            for j, (degree, column, estimate) in enumerate(first)
+            (position[column] if degree == 1 else len(position), j, name[prefix:])
+            for j, (degree, column, name) in enumerate(first)
             if degree > 0
         ]
         features = sorted(features + [(position[name], -1, name) for name in facts["constants"]])

@@ -1,6 +1,7 @@
+import copy
+import inspect
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -12,22 +13,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import _core, _questions
 from ._columns import Columns
+from ._door import Answer, answer_of, columns_of, frame_of, run, typed_options
+from ._facts import facts_of
 from ._fitted import FittedState, Floats
 from ._inputs import Inputs
 from ._messages import errors_as, tell
 from ._model_file import recall, record_of
 from ._outcomes import checked_weights, put_first_outcomes, put_weights
-from ._predictions import Predictions, Request
-from ._settings import (
-    Settings,
-    checked_draws,
-    checked_level,
-    checked_seed,
-    is_multiclass,
-    require,
-    require_choice,
-    settings_of,
-)
+from ._predictions import Predictions
+from ._settings import TRAINING_KEYWORDS, checked_draws, is_multiclass, require, scoring_options, training_options
 from ._summary import Coefficient, Summary
 
 Rows = Any  # an array, or a data frame of pandas, polars or pyarrow
@@ -71,6 +65,8 @@ class BayesianLogisticRegression(ClassifierMixin, FittedState):  # type: ignore[
         For sampling, and for the draws behind effects and risks.
     threads : int, optional
         One for each core by default. Results do not depend on it.
+    **options
+        Each further option of the program's ``train`` is a parameter too, with _ for -. They are listed at the end.
 
     Attributes
     ----------
@@ -125,6 +121,7 @@ class BayesianLogisticRegression(ClassifierMixin, FittedState):  # type: ignore[
         bad_rows: Literal["error", "note"] = "error",
         seed: int = 1,
         threads: int | None = None,
+        **options: Any,
     ) -> None:
         self.prior = prior
         self.prior_scale = prior_scale
@@ -141,6 +138,10 @@ class BayesianLogisticRegression(ClassifierMixin, FittedState):  # type: ignore[
         self.bad_rows = bad_rows
         self.seed = seed
         self.threads = threads
+        for name in _FURTHER:
+            setattr(self, name, options.pop(name, None))
+        if options:
+            raise TypeError(f"BayesianLogisticRegression() got an unexpected keyword argument {next(iter(options))!r}")
 
     def fit(self, X: Rows, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fits afresh. A weight is a frequency: 2 is the row given twice."""
@@ -177,7 +178,7 @@ class BayesianLogisticRegression(ClassifierMixin, FittedState):  # type: ignore[
 
         An ordinal or multinomial model gives one for each class, in shape (n_samples, n_classes, 2).
         """
-        return self._score(X, level=checked_level(level), population=bool(population)).intervals()
+        return self._score(X, level=level, population=bool(population)).intervals()
 
     def predict(self, X: Rows, *, population: bool = False) -> NDArray[Any]:
         """The most probable class."""
@@ -199,35 +200,32 @@ class BayesianLogisticRegression(ClassifierMixin, FittedState):  # type: ignore[
 
     def predict_draws(self, X: Rows, n_draws: int, *, seed: int | None = None, population: bool = False) -> Floats:
         """The probability of ``classes_[1]`` under draws that all rows share, in shape (n_samples, n_draws)."""
-        count, seed = checked_draws(n_draws), checked_seed(self.seed if seed is None else seed)
-        return self._score(X, draws=count, seed=seed, population=bool(population)).draws(count)
+        seed = self.seed if seed is None else seed
+        return self._score(X, draws=checked_draws(n_draws), seed=seed, population=bool(population)).draws()
 
     def remarks(self, X: Rows, *, population: bool = False) -> pd.DataFrame:
         """What the program's ``note`` column says, with a line for each remark. No row is an error here."""
-        lenient = {"refuses_missing": False, "refuses_new_levels": False, "notes_bad_rows": True}
-        return self._score(X, lists_remarks=True, population=bool(population), **lenient).remarks()
+        lenient = {"missing": None, "new_levels": "prior", "bad_rows": "note"}
+        return self._score(X, warns=False, population=bool(population), **lenient).remarks()
 
     def summary(self, level: float = 0.95, *, log_odds: bool = False) -> Summary:
         """The odds ratios, or the weights themselves, with the evidence and the checks of the last fit."""
-        threads = self._settings().threads
-        text, reported, _ = self._model.describe(checked_level(level), bool(log_odds), threads)
-        return Summary(text.rstrip(), [Coefficient(*reported[j][-1]) for j in self._arrangement.order])
+        reply = self._run("summary", {"level": level, "log_odds": bool(log_odds), "all": True})
+        columns = columns_of(reply["entries"]["coefficients"])
+        rows = list(zip(columns["name"], *(columns[name].tolist() for name in Coefficient._fields[1:]), strict=True))
+        return Summary(reply["text"].rstrip(), [Coefficient(*rows[j]) for j in self._arrangement.order])
 
     def draws(self, n_draws: int = 4000, *, seed: int | None = None) -> pd.DataFrame:
         """Joint posterior draws, with a column for each of ``summary().coefficients``."""
-        settings = self._settings()
-        count, seed = checked_draws(n_draws), checked_seed(settings.seed if seed is None else seed)
-        with errors_as(ValueError):
-            names, values = self._model.draws(count, seed)
-        return pd.DataFrame(np.asarray(values).reshape(count, -1), columns=names).iloc[:, self._arrangement.order]
+        reply = self._run("summary", {"draws": checked_draws(n_draws), "seed": self.seed if seed is None else seed})
+        draws = frame_of(reply["table"])
+        fixed = self._arrangement.order
+        return draws.iloc[:, fixed + list(range(len(fixed), draws.shape[1]))]
 
     def group_effects(self, group: str, level: float = 0.95) -> pd.DataFrame:
         """A row for each level and effect of a group term, which is named as ``"g"`` or as ``"(1|g)"``."""
-        threads = self._settings().threads
         require(isinstance(group, str), "group", group, "the name of a group term, such as 'school'")
-        with errors_as(ValueError):
-            levels, rows, effects, figures = self._model.levels(group, checked_level(level), threads)
-        return _questions.levels_frame(levels, rows, effects, np.asarray(figures))
+        return _questions.levels_frame(columns_of(self._run("summary", {"levels": group, "level": level})["table"]))
 
     def effects(
         self,
@@ -241,17 +239,15 @@ class BayesianLogisticRegression(ClassifierMixin, FittedState):  # type: ignore[
         sample_weight: ArrayLike | None = None,
         population: bool = False,
         level: float = 0.95,
+        **options: Any,
     ) -> pd.DataFrame:
         """The change in probability when a column moves, averaged over the rows of X.
 
         ``columns`` names those that move, or maps each to a step, a level or a pair (from, to). The other arguments
         are as in ``risks``. With ``by``, the last rows compare each subgroup's effect with that of the first.
         """
-        require_choice("scale", scale, _questions.SCALES)
-        with errors_as(ValueError):
-            rows, question = self._question(X, at, by, above, sample_weight, population, level)
-            answer = self._model.effects(rows, replace(question, moves=_questions.typed_moves(columns), scale=scale))
-        return _questions.answer_frame(answer, ["effects", "differences"], _questions.EFFECT_FIELDS)
+        options |= {"scale": scale, "above": above, "population": bool(population), "level": level}
+        return self._average("effects", X, at, by, sample_weight, options, _questions.typed_moves(columns))
 
     def risks(
         self,
@@ -263,16 +259,16 @@ class BayesianLogisticRegression(ClassifierMixin, FittedState):  # type: ignore[
         sample_weight: ArrayLike | None = None,
         population: bool = False,
         level: float = 0.95,
+        **options: Any,
     ) -> pd.DataFrame:
         """The probability averaged over the rows of X, with its credible interval.
 
         ``at`` sets columns in every row, to each of their values in turn. ``by`` divides the rows into subgroups, as
         in ``"sex"`` or ``"bins(age, 40, 60)"``. ``above`` adds the probability that the result exceeds that number.
+        Any other option of the program's command goes by its name.
         """
-        with errors_as(ValueError):
-            asked = self._question(X, at, by, above, sample_weight, population, level)
-            answer = self._model.risks(*asked)
-        return _questions.answer_frame(answer, ["risks"], [])
+        options |= {"above": above, "population": bool(population), "level": level}
+        return self._average("risks", X, at, by, sample_weight, options)
 
     def bayes_factors(
         self, X: Rows, y: ArrayLike, sample_weight: ArrayLike | None = None, *, refit: bool = False
@@ -281,15 +277,71 @@ class BayesianLogisticRegression(ClassifierMixin, FittedState):  # type: ignore[
 
         Where those fits would take long, the factors come from the fitted Gaussian, unless ``refit`` is true.
         """
-        settings = self._settings()
+        terms: pd.DataFrame = self.ask("evidence", X=X, y=y, sample_weight=sample_weight, refit=bool(refit)).terms
+        return terms
+
+    def search(self, X: Rows, y: ArrayLike, sample_weight: ArrayLike | None = None, **options: Any) -> Answer:
+        """Compares every subset of the terms. X and y must be the rows that the model learned from.
+
+        The answer has the frames ``inclusion`` and ``models``. With ``average=True``, its ``model`` is their average.
+        """
+        return self.ask("evidence", X=X, y=y, sample_weight=sample_weight, search=True, **options)
+
+    def evaluate(self, X: Rows, y: ArrayLike, sample_weight: ArrayLike | None = None, **options: Any) -> Answer:
+        """How well the probabilities match labelled rows: the log loss, the AUC, the calibration and more."""
+        usual = {"new_levels": self.new_levels, "missing": "error" if self.missing == "error" else None}
+        return self.ask("evaluate", X=X, y=y, sample_weight=sample_weight, **(usual | options))
+
+    def report(
+        self,
+        X: Rows,
+        y: ArrayLike,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        sample_weight: ArrayLike | None = None,
+        **options: Any,
+    ) -> Answer:
+        """The program's HTML report, as the answer's ``html`` and at any ``path``. It needs the training rows."""
+        output = None if path is None else Path(path).absolute()
+        return self.ask("report", X=X, y=y, sample_weight=sample_weight, output=output, **options)
+
+    def ask(
+        self,
+        command: str,
+        *operands: str,
+        X: Rows = None,
+        y: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        **options: Any,
+    ) -> Answer:
+        """Runs any of the program's commands on this model, with its options by name, as in ``threshold=0.3``.
+
+        ``operands`` are the words that the command takes beside its flags. A command that reads the training rows again
+        needs them as X and y. The estimator does not change, and no file is written unless an option names one.
+        """
+        check_is_fitted(self)
+        rows = None
         with errors_as(ValueError):
-            rows = self._training_rows(X, y, sample_weight)
-            answer = self._model.test_terms(rows, bool(refit), settings.seed, settings.threads)
-        return _questions.answer_frame(answer, ["terms"], _questions.TERM_FIELDS)
+            if y is not None:
+                rows = self._labelled_rows(X, y, sample_weight)
+            elif X is not None:
+                rows = self._inputs.match(X, self._facts)
+        keywords = _core.keywords(command)
+        usual: dict[str, Any] = {"seed": self.seed} if "seed" in keywords else {}
+        if "over" in keywords and rows is not None and y is None:
+            usual |= {"over": "-", "weights": put_weights(rows, sample_weight)}
+        reply = self._run(command, usual | options, rows, operands)
+        tell(reply["notes"])
+        made = None
+        if reply["model"] is not None:
+            made = copy.copy(self)
+            made._adopt(reply["model"], self._inputs, reply["notes"])
+        return answer_of(reply, made)
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Writes the program's model file. Only with ``force`` does it replace a file that is not a model."""
-        self._settings()
+        check_is_fitted(self)
+        training_options(self)
         record = record_of({name: getattr(self, name) for name in _PARAMETERS}, self._inputs)
         with errors_as(OSError):
             self._model.save(os.fsencode(Path(path).absolute()), bool(force), record)
@@ -300,11 +352,11 @@ class BayesianLogisticRegression(ClassifierMixin, FittedState):  # type: ignore[
         Path(path).stat()  # for Python's own FileNotFoundError
         with errors_as(ValueError):
             model = _core.load(os.fsencode(Path(path).absolute()))
-        parameters, inputs, notes = recall(model.facts())
+        parameters, inputs, notes = recall(facts_of(model))
         if unknown := sorted(parameters.keys() - _PARAMETERS):
             raise ValueError(f"{path} has the parameters {unknown}, which this bayeslogit does not know. Upgrade it.")
         loaded = cls(**parameters)
-        loaded._adopt(model, inputs, notes, settings_of(loaded).threads)
+        loaded._adopt(model, inputs, notes)
         tell(notes)
         return loaded
 
@@ -314,71 +366,86 @@ class BayesianLogisticRegression(ClassifierMixin, FittedState):  # type: ignore[
         tags.input_tags.allow_nan = self.missing != "error"
         return tags
 
-    def _settings(self) -> Settings:
-        check_is_fitted(self)
-        return settings_of(self)
-
     def _train(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> None:
-        settings = settings_of(self)
+        options = training_options(self)
+        _core.check("train", typed_options(options))
+        _core.check("predict", typed_options(scoring_options(self)))
         columns = Columns(X)
         names = columns.names
-        outcome, classes = put_first_outcomes(columns, y, classes, sample_weight, settings)
+        of_outcome, classes, labels = put_first_outcomes(columns, y, classes, sample_weight, self)
         cells = [_core.as_cell(name) for name in columns.names]
-        columns.comparisons = _core.comparisons(settings.formula, settings.subset, cells)
-        model, notes = _core.train(columns, settings, outcome)
-        self._adopt(model, Inputs(names, columns.is_named, True, classes, outcome.labels), notes, settings.threads)
+        columns.comparisons, takes_all = _core.comparisons(self.formula, self.subset, cells)
+        if takes_all:  # dates can be no predictors, so those that the subset uses are there for it alone
+            options["ignore"] = columns.compared_dates or None
+        fit = run("train", options | of_outcome | {"log_odds": True}, columns)
+        assert fit["model"] is not None
+        self._adopt(fit["model"], Inputs(names, columns.is_named, True, classes, labels), fit["notes"], fit)
 
     def _update(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> None:
         if classes is not None and set(np.asarray(classes).tolist()) != set(self.classes_.tolist()):
             raise ValueError(f"classes is {classes!r}, but the model's are {self.classes_.tolist()}.")
-        settings = self._settings()
         columns, weights = self._inputs.match_labelled(X, y, sample_weight, self._facts)
-        model, notes = self._model.update(columns, settings, weights)
-        self._adopt(model, self._inputs, notes, settings.threads)
+        options = {
+            "allow_repeat": True,
+            "method": self.method,
+            "weights": weights,
+            "new_levels": self.new_levels,
+            "missing": "error" if self.missing == "error" and not self._facts["imputes"] else None,
+            "log_odds": True,
+        }
+        fit = self._run("update", options, columns)
+        assert fit["model"] is not None
+        self._adopt(fit["model"], self._inputs, fit["notes"], fit)
 
-    def _score(self, X: Any, **wanted: Any) -> Predictions:
-        settings = self._settings()
-        notes_rows = settings.notes_bad_rows
-        usual = Request(
-            threads=settings.threads,
-            refuses_missing=settings.missing == "error" and not notes_rows,
-            refuses_new_levels=settings.refuses_new_levels,
-            notes_bad_rows=notes_rows,
-        )
-        request = replace(usual, **wanted)
+    def _score(self, X: Any, warns: bool = True, **wanted: Any) -> Predictions:
+        check_is_fitted(self)
+        options = scoring_options(self) | wanted
         with errors_as(ValueError):
             columns = self._inputs.match(X, self._facts)
-            columns.allows_text = request.notes_bad_rows
-            scored = self._model.predict(columns, request)
-        if not request.lists_remarks:
-            tell(scored["notes"])
-        return Predictions(scored, self._facts, self._inputs.labels)
+        columns.allows_text = options["bad_rows"] == "note"
+        reply = self._run("predict", options, columns)
+        if warns:
+            tell(reply["notes"])
+        return Predictions(reply, self._facts, self._inputs.labels)
 
-    def _question(
-        self, X: Any, at: Any, by: Any, above: float | None, sample_weight: Any, population: bool, level: float
-    ) -> tuple[Columns, _questions.Question]:
-        settings = self._settings()
-        columns = self._inputs.match(X, self._facts)
+    def _average(
+        self, command: str, X: Any, at: Any, by: Any, weights: Any, options: dict[str, Any], moves: Sequence[str] = ()
+    ) -> pd.DataFrame:
+        check_is_fitted(self)
+        with errors_as(ValueError):
+            columns = self._inputs.match(X, self._facts)
         divisions = _questions.typed_divisions(by, columns.names)
         for name, cuts in _questions.comparisons_in(divisions, columns.names).items():
             columns.comparisons = {**columns.comparisons, name: [*columns.comparisons.get(name, []), *cuts]}
-        return columns, _questions.Question(
-            at=_questions.typed_settings(at),
-            by=divisions,
-            above=_questions.checked_margin(above),
-            weights=put_weights(columns, sample_weight),
-            population=bool(population),
-            level=checked_level(level),
-            seed=settings.seed,
-            threads=settings.threads,
-        )
+        asked = {"at": _questions.typed_settings(at), "by": divisions, "weights": put_weights(columns, weights)}
+        reply = self._run(command, asked | {"over": "-", "seed": self.seed} | options, columns, moves)
+        tell(reply["notes"])
+        return frame_of(reply["table"])
 
-    def _training_rows(self, X: Any, y: Any, sample_weight: Any) -> Columns:
+    def _labelled_rows(self, X: Any, y: Any, sample_weight: Any) -> Columns:
+        check_is_fitted(self)
         if sample_weight is not None and self._facts["weights"] is None:
-            raise ValueError("The model was fitted without sample_weight, so its training rows have none.")
+            raise ValueError("The model was fitted without sample_weight, so its rows can have none.")
         return self._inputs.match_labelled(X, y, sample_weight, self._facts)[0]
 
 
+def _offer_further_options() -> list[str]:
+    """scikit-learn takes the parameters from the signature, so the library's other options are written into it."""
+    estimator: Any = BayesianLogisticRegression
+    *named, _ = inspect.signature(estimator.__init__).parameters.values()
+    further = [name for name in TRAINING_KEYWORDS if name not in {parameter.name for parameter in named}]
+    added = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None) for name in further]
+    estimator.__init__.__signature__ = inspect.Signature(named + added)
+    listed = "".join(
+        f"    {name} : {kind}, optional\n        {words}\n"
+        for name in further
+        for kind, words in [TRAINING_KEYWORDS[name]]
+    )
+    estimator.__doc__ = f"{estimator.__doc__}\n    Other Parameters\n    ----------------\n{listed}"
+    return further
+
+
+_FURTHER = _offer_further_options()
 _PARAMETERS = BayesianLogisticRegression().get_params().keys()
 
 
@@ -391,13 +458,11 @@ def compare_models(
     """
     is_sound = isinstance(models, Mapping) and all(isinstance(m, BayesianLogisticRegression) for m in models.values())
     require(is_sound and len(models) > 1, "models", models, "a dict of two or more fitted models, by name")
-    refits, notes = [], list[str]()
     with errors_as(ValueError):
-        for name, model in models.items():
-            settings = model._settings()
-            rows = model._training_rows(X, y, sample_weight)
-            refits.append(model._model.refit(str(name), rows, settings.seed, settings.threads, notes))
-        text, conclusions = _core.compare(refits)
-    table = _questions.answer_frame((text, notes), ["models"], [])
-    table.attrs["conclusion"] = " ".join(conclusions)
+        named = [(str(name), m._labelled_rows(X, y, sample_weight), m) for name, m in models.items()]
+    options = {"seed": named[0][2].seed, "threads": named[0][2].threads}
+    reply = run("evidence", options, None, [(name, m._model, rows) for name, rows, m in named])
+    tell(reply["notes"])
+    table = frame_of(reply["table"])
+    table.attrs["conclusion"] = reply["entries"]["conclusion"]
     return table

@@ -1,8 +1,8 @@
 """The state that a fit leaves in the estimator, as scikit-learn's attributes."""
 
 import inspect
-import json
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -13,23 +13,24 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import _core
 from ._coefficients import Arrangement
+from ._columns import Columns
+from ._door import columns_of, results_of, run
+from ._facts import facts_of
 from ._inputs import Inputs
 from ._messages import errors_as
-from ._questions import SPREAD_FIELDS, frame_of
-from ._settings import settings_of
+from ._model_file import upgraded_state
+
+if TYPE_CHECKING:
+    from ._core import Reply
 
 Floats = NDArray[np.float64]
 
 _DERIVED = ("_facts", "_arrangement", "_covariance")
 
 
-def _bunch(fields: dict[str, Any] | None) -> Bunch | None:
-    if fields is None:
-        return None
-    return Bunch(**{name: _bunch(value) if isinstance(value, dict) else value for name, value in fields.items()})
-
-
 class FittedState(BaseEstimator):  # type: ignore[misc]
+    threads: int | None
+
     classes_: NDArray[Any]
     coef_names_: NDArray[np.object_]
     intercept_: Floats
@@ -73,7 +74,7 @@ class FittedState(BaseEstimator):  # type: ignore[misc]
     def covariance_(self) -> Floats:
         check_is_fitted(self)
         if self._covariance is None:
-            values = np.asarray(self._model.covariance(settings_of(self).threads))
+            values = np.array(list(columns_of(self._run("summary", {"covariance": True})["table"]).values()))
             self._covariance: Floats | None = self._arrangement.matrix(values)
         return self._covariance
 
@@ -93,28 +94,31 @@ class FittedState(BaseEstimator):  # type: ignore[misc]
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # An older pickle lacks the later parameters and attributes, and has its inputs under other names.
-        state = {**vars(type(self)()), **state} if "family" not in state else dict(state)
-        saved, inputs = state.pop("_model", None), state.pop("_inputs", None)
-        super().__setstate__(state)
-        if saved is None:
-            return
-        with errors_as(ValueError):
-            model = _core.from_bytes(saved)
-        if inputs is None:
-            names, takes_arrays, labels = state["_names"], state["_takes_arrays"], model.facts()["labels"]
-            inputs = vars(Inputs(names, "feature_names_in_" in state, takes_arrays, state["classes_"], labels))
-        self._adopt(model, Inputs(**inputs), state["notes_"], threads=1)
+        model = None
+        if "_model" in state:
+            with errors_as(ValueError):
+                model = _core.from_bytes(state["_model"])
+        state = upgraded_state(state, vars(type(self)()), facts_of(model) if model else None)
+        super().__setstate__({name: value for name, value in state.items() if name not in ("_model", "_inputs")})
+        if model:
+            self._adopt(model, Inputs(**state["_inputs"]), state["notes_"])
+
+    def _run(
+        self, command: str, options: dict[str, Any], rows: Columns | None = None, operands: Sequence[str] = ()
+    ) -> "Reply":
+        check_is_fitted(self)
+        return run(command, {"threads": self.threads} | options, rows, [("the model", self._model, None)], operands)
 
     # No attribute changes before the library has returned, so an error or Ctrl-C leaves the earlier fit whole.
-    def _adopt(self, model: _core.Model, inputs: Inputs, notes: list[str], threads: int) -> None:
-        facts = model.facts()
-        _, reported, text = model.describe(0.95, True, threads)
-        results = json.loads(text)
-        arrangement = Arrangement(reported, facts, inputs)
-        leading, coefficients = np.hsplit(arrangement.table([row[-1][1] for row in reported]), [arrangement.leading])
+    def _adopt(self, model: _core.Model, inputs: Inputs, notes: list[str], fit: "Reply | None" = None) -> None:
+        facts = facts_of(model)
+        results = results_of(
+            fit or run("summary", {"log_odds": True, "threads": 1}, None, [("the model", model, None)])
+        )
+        arrangement = Arrangement(results.coefficients["name"].tolist(), facts, inputs)
+        means = arrangement.table(results.coefficients["mean"].tolist())
+        leading, coefficients = np.hsplit(means, [arrangement.leading])
         is_ordinal = facts["family"] == "ordinal"
-        groups = frame_of(results["groups"], SPREAD_FIELDS) if facts["groups"] else None
         grades = inputs.classes[[inputs.labels.index(label) for label in facts["modelled_classes"]]]
 
         self._model, self._facts, self._inputs, self._arrangement = model, facts, inputs, arrangement
@@ -126,10 +130,10 @@ class FittedState(BaseEstimator):  # type: ignore[misc]
         self.coef_, self.coef_names_ = coefficients.copy(), np.array(arrangement.names, dtype=object)
         self.intercept_ = np.zeros(1) if is_ordinal else leading[:, 0].copy()
         self.thresholds_, self.grades_ = (leading[0].copy(), grades) if is_ordinal else (None, None)
-        self.groups_ = groups
-        self.family_, self.method_ = facts["family"], facts["method"]
+        self.groups_ = results.get("groups")
+        self.family_, self.method_ = facts["family"], results["method"]
         self.prior_scale_ = results["prior"]["scale"]
         self.log_evidence_, self.log_bayes_factor_ = results["log_evidence"], results["log_bf"]
-        self.check_, self.sampling_ = _bunch(results["check"]), _bunch(results["sampling"])
-        self.loo_, self.loo_groups_ = _bunch(results["loo"]), _bunch(results.get("loo_groups"))
+        self.check_, self.sampling_ = results["check"], results["sampling"]
+        self.loo_, self.loo_groups_ = results["loo"], results.get("loo_groups")
         self.notes_ = notes

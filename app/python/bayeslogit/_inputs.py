@@ -1,17 +1,15 @@
 """What a fitted estimator remembers of X and y, and how later rows are matched to that."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._columns import Columns, Levels
+from ._facts import Facts
 from ._messages import warn
 from ._outcomes import checked_outcomes, class_codes, put_weights
-
-if TYPE_CHECKING:
-    from ._core import Facts
 
 
 @dataclass(frozen=True)
@@ -22,7 +20,7 @@ class Inputs:
     classes: NDArray[Any]
     labels: list[str]  # of those classes, as the model spells them
 
-    def match(self, X: Any, facts: "Facts") -> Columns:
+    def match(self, X: Any, facts: Facts) -> Columns:
         """By name where both sides have names, and else by position."""
         columns = Columns(X)
         columns.known_levels, columns.comparisons = facts["inputs"], facts["comparisons"]
@@ -45,7 +43,7 @@ class Inputs:
         columns.names = self.names
         return columns
 
-    def match_labelled(self, X: Any, y: Any, sample_weight: Any, facts: "Facts") -> tuple[Columns, str | None]:
+    def match_labelled(self, X: Any, y: Any, sample_weight: Any, facts: Facts) -> tuple[Columns, str | None]:
         """X with the outcome and the counts that the model expects; and the name of the weights' column."""
         columns = self.match(X, facts)
         codes = class_codes(checked_outcomes(y, columns.rows), self.classes)

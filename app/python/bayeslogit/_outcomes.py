@@ -1,7 +1,6 @@
 """y and sample_weight, and the classes as a model file spells them."""
 
 import re
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,24 +12,13 @@ from sklearn.utils.multiclass import check_classification_targets
 from . import _core
 from ._columns import Columns, Levels
 from ._series import as_frame, as_pandas, has_own_order
-from ._settings import Settings, is_multiclass
+from ._settings import is_multiclass, listed_grades
 
 _ON_CODES = (
     "scikit-learn's ensembles and cross_val_predict put such codes in place of the classes, in sorted order, which "
     "scrambles grades that are words. Number the grades yourself, from 0 for the lowest, and list those numbers in "
     "order=[0, 1, ...]."
 )
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """What the extension needs to know of y, which stands beside X's columns."""
-
-    target: str
-    family: str
-    labels: list[str]  # of the classes, in their sorted order
-    order: list[str]  # of an ordinal outcome's grades
-    weights: str | None
 
 
 def _as_column(y: Any) -> Any:
@@ -66,24 +54,24 @@ def _distinct(outcomes: NDArray[Any]) -> NDArray[Any]:
     return np.unique(distinct)
 
 
-def _family_for(classes: NDArray[Any], settings: Settings) -> str:
+def _family_for(classes: NDArray[Any], estimator: Any) -> str:
     if len(classes) < 2:
         raise ValueError("y has one class or none, and two are needed. partial_fit(X, y, classes=...) can name both.")
-    if len(classes) > 2 and not is_multiclass(settings):
+    if len(classes) > 2 and not is_multiclass(estimator):
         raise ValueError(
             f"Only binary classification is supported with these parameters, and y has {len(classes)} classes. "
             "family='multinomial' and family='ordinal' take more, but not with method='ep' or strata, "
             "and only 'ordinal' has other links."
         )
-    return settings.family if settings.family != "auto" else "binomial" if len(classes) == 2 else "multinomial"
+    return estimator.family if estimator.family != "auto" else "binomial" if len(classes) == 2 else "multinomial"
 
 
-def _grades(y: Any, classes: NDArray[Any], settings: Settings) -> list[Any]:
+def _grades(y: Any, classes: NDArray[Any], estimator: Any) -> list[Any]:
     """From the lowest to the highest. They may include some that y lacks, and lack some that a subset leaves out."""
     dtype = getattr(_as_series(y), "dtype", None)
     are_codes = classes.dtype != bool and classes.tolist() == list(range(len(classes)))
-    if settings.order is not None:
-        grades = settings.order
+    if (listed := listed_grades(estimator)) is not None:
+        grades = listed
     elif isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
         grades = dtype.categories.tolist()
     elif any(isinstance(value, str | bytes) for value in classes):
@@ -96,7 +84,7 @@ def _grades(y: Any, classes: NDArray[Any], settings: Settings) -> list[Any]:
     else:
         grades = classes.tolist()
     for value in classes.tolist():
-        if value not in grades and (settings.subset is None or (are_codes and not set(grades) & set(classes))):
+        if value not in grades and (estimator.subset is None or (are_codes and not set(grades) & set(classes))):
             remedy = _ON_CODES if are_codes else "Add it there, or correct y."
             raise ValueError(f"y holds {value!r}, which is not in order={grades}. {remedy}")
     return grades
@@ -187,10 +175,10 @@ def _target_name(formula: str | None, y: Any, columns: Columns) -> str:
     return columns.unused_name((_core.as_cell(name) if isinstance(name, str) else "") or "y")
 
 
-def _refuse_codes(y: Any, labels: list[str], family: str, settings: Settings) -> None:
+def _refuse_codes(y: Any, labels: list[str], family: str, estimator: Any) -> None:
     """A class such as 99 is taken for a missing answer, unless the user has listed the classes or chosen the rows."""
     is_categorical = isinstance(getattr(_as_series(y), "dtype", None), pd.CategoricalDtype)
-    if family == "binomial" or is_categorical or settings.order is not None or settings.subset is not None:
+    if family == "binomial" or is_categorical or estimator.order is not None or estimator.subset is not None:
         return
     if codes := _core.codes_among(labels):
         remedy = "list all the grades in order=[...]" if family == "ordinal" else "make y a pandas categorical"
@@ -201,12 +189,12 @@ def _refuse_codes(y: Any, labels: list[str], family: str, settings: Settings) ->
 
 
 def put_first_outcomes(
-    columns: Columns, y: Any, declared: Any, sample_weight: Any, settings: Settings
-) -> tuple[Outcome, NDArray[Any]]:
-    """Sets y and the weights beside X for a first fit. It also returns the classes, which are sorted."""
+    columns: Columns, y: Any, declared: Any, sample_weight: Any, estimator: Any
+) -> tuple[dict[str, Any], NDArray[Any], list[str]]:
+    """Sets y and the weights beside X for a first fit. Returns their options, the sorted classes and their labels."""
     outcomes = checked_outcomes(y, columns.rows)
     classes = _distinct(outcomes if declared is None else np.asarray(declared))
-    family = _family_for(classes, settings)
+    family = _family_for(classes, estimator)
     codes, labels = class_codes(outcomes, classes), labels_of(classes)
     if family != "binomial" and (absent := classes[np.bincount(codes, minlength=len(classes)) == 0].tolist()):
         raise ValueError(f"The first batch of a {family} model must hold every class, and it lacks {absent}.")
@@ -215,12 +203,20 @@ def put_first_outcomes(
         if np.count_nonzero(counted) < 2:
             raise ValueError("Only one class of y has a sample_weight above zero, and two are needed.")
     if declared is None:
-        _refuse_codes(y, labels, family, settings)
-    order = []
+        _refuse_codes(y, labels, family, estimator)
+    order = None
     if family == "ordinal":
         label_of = dict(zip(classes.tolist(), labels, strict=True))
-        order = [label_of.get(grade) or _core.as_cell(str(grade)) for grade in _grades(y, classes, settings)]
-    target = _target_name(settings.formula, y, columns)
+        order = [label_of.get(grade) or _core.as_cell(str(grade)) for grade in _grades(y, classes, estimator)]
+    target = _target_name(estimator.formula, y, columns)
     levels = Levels(codes, labels)
     columns.put(target, _unordered_classes(y, classes, levels) if family == "multinomial" else levels)
-    return Outcome(target, family, labels, order, put_weights(columns, sample_weight)), classes
+    options = {
+        "target": target,
+        "categorical": [target],  # codes among the classes were looked for above, with Python's own remedies
+        "family": family,
+        "positive": labels[1] if family == "binomial" else None,
+        "order": order,
+        "weights": put_weights(columns, sample_weight),
+    }
+    return options, classes, labels

@@ -1,57 +1,41 @@
 """Predictions for rows, in the order of ``classes_``."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ._door import columns_of, frame_of
+from ._facts import Facts
+
 if TYPE_CHECKING:
-    from ._core import Facts, Scored
+    from ._core import Reply
 
 Floats = NDArray[np.float64]
 
 
-@dataclass(frozen=True)
-class Request:
-    """In the form that the extension reads."""
-
-    threads: int
-    refuses_missing: bool
-    refuses_new_levels: bool
-    notes_bad_rows: bool
-    population: bool = False
-    level: float = 0.95
-    draws: int = 0
-    seed: int = 1
-    lists_remarks: bool = False
-
-
 class Predictions:
-    def __init__(self, scored: "Scored", facts: "Facts", labels: list[str]) -> None:
-        self._scored, self._shown, self._labels = scored, facts["labels"], labels
-        self._has_classes = bool(facts["modelled_classes"])
+    def __init__(self, reply: "Reply", facts: Facts, labels: list[str]) -> None:
+        self._columns, self._remarks = columns_of(reply["table"]), reply["entries"]["remarks"]
+        self._labels, self._has_classes = labels, bool(facts["modelled_classes"])
 
-    def _by_class(self, numbers: Any) -> Floats:
-        shown = np.asarray(numbers).reshape(-1, len(self._shown))
-        unused = np.where(np.isnan(shown[:, 0]), np.nan, 0)  # for a class of y that no row of the fit had
-        return np.column_stack(
-            [shown[:, self._shown.index(label)] if label in self._shown else unused for label in self._labels]
-        )
+    def _figure(self, name: str) -> Floats:
+        if not self._has_classes:
+            return np.asarray(self._columns[name])
+        any_class = next(iter(self._columns.values()))
+        unused = np.where(np.isnan(any_class), np.nan, 0)  # for a class of y that no row of the fit had
+        return np.column_stack([self._columns.get(f"{name}[{label}]", unused) for label in self._labels])
 
     def probabilities(self) -> Floats:
-        if self._has_classes:
-            return self._by_class(self._scored["p"])
-        return np.column_stack([np.asarray(self._scored["complement"]), np.asarray(self._scored["p"])])
+        p = self._figure("p")
+        return p if self._has_classes else np.column_stack([self._columns["complement"], p])
 
     def intervals(self) -> Floats:
-        ends = (self._scored["lower"], self._scored["upper"])
-        return np.stack([self._by_class(end) if self._has_classes else np.asarray(end) for end in ends], axis=-1)
+        return np.stack([self._figure("p_lower"), self._figure("p_upper")], axis=-1)
 
-    def draws(self, count: int) -> Floats:
-        return np.asarray(self._scored["draws"]).reshape(-1, count)
+    def draws(self) -> Floats:
+        return np.column_stack([values for name, values in self._columns.items() if name.startswith("draw_")])
 
     def remarks(self) -> pd.DataFrame:
-        types = {"row": np.int64, "remark": str, "column": str, "detail": str}
-        return pd.DataFrame(self._scored["remarks"], columns=list(types)).astype(types)
+        return frame_of(self._remarks).astype({"remark": str, "column": str, "detail": str})

@@ -1,54 +1,16 @@
-"""Questions in the words that the library parses, and its answers as data frames."""
+"""Questions in the words that the library parses."""
 
-import json
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from . import _core
-from ._messages import tell
 from ._series import as_pandas
-from ._settings import is_list, is_within, require
-
-SCALES = ("difference", "ratio", "odds-ratio")
-EFFECT_FIELDS = ["name", "column", "step", "from", "to", "mean", "lower", "upper", "p_positive", "median"]
-TERM_FIELDS = ["term", "log_bf", "log_bf_half", "log_bf_double", "label", "loo_gain", "loo_gain_se"]
-SPREAD_FIELDS = ["name", "levels", "mean", "sd", "lower", "upper", "icc"]
-_FIGURES = {
-    "step",
-    "icc",
-    "log_bf",
-    "log_bf_half",
-    "log_bf_double",
-    "loo_gain",
-    "loo_gain_se",
-    "mean",
-    "median",
-    "lower",
-    "upper",
-}
-
-
-@dataclass(frozen=True)
-class Question:
-    """In the form that the extension reads."""
-
-    at: list[str]
-    by: list[str]
-    above: float | None
-    weights: str | None
-    population: bool
-    level: float
-    seed: int
-    threads: int
-    moves: Sequence[str] = ()
-    scale: str = "difference"
+from ._settings import is_list, require
 
 
 def _value(value: Any) -> str:
@@ -98,28 +60,14 @@ def comparisons_in(divisions: list[str], names: list[str]) -> dict[str, list[flo
     return found
 
 
-def checked_margin(above: float | None) -> float | None:
-    require(above is None or is_within(above, Real, -np.inf, np.inf), "above", above, "a number")
-    return None if above is None else float(above)
-
-
-def frame_of(records: list[dict[str, Any]], fields: list[str]) -> pd.DataFrame:
-    """The last record has every field. ``fields`` are for a table without any."""
-    frame = pd.DataFrame(records, columns=list(records[-1]) if records else fields)
-    return frame.astype(dict.fromkeys(_FIGURES.intersection(frame.columns), float))  # JSON's null is NaN
-
-
-def answer_frame(answer: tuple[str, list[str]], lists: list[str], fields: list[str]) -> pd.DataFrame:
-    """The lists of an answer's JSON, one below the other. Its notes become warnings."""
-    tell(answer[1])
-    parsed = json.loads(answer[0])
-    return frame_of([record for name in lists for record in parsed.get(name, [])], fields)
-
-
-def levels_frame(levels: list[str], rows: list[int], effects: list[str], figures: NDArray[np.float64]) -> pd.DataFrame:
+def levels_frame(columns: dict[str, Any]) -> pd.DataFrame:
+    """From the library's row for each level, which has four figures for each effect, to a row for each effect."""
+    levels, rows = columns.pop("level"), columns.pop("rows")
+    effects = [name.removesuffix("mean").removesuffix("_") or "(Intercept)" for name in list(columns)[::4]]
+    figures = np.column_stack(list(columns.values())).reshape(-1, 4)
     labels = {
         "level": np.repeat(np.array(levels, dtype=object), len(effects)),
-        "effect": [name or "(Intercept)" for name in effects] * len(levels),
+        "effect": effects * len(levels),
         "rows": np.repeat(rows, len(effects)),
     }
-    return pd.DataFrame(labels | dict(zip(("mean", "sd", "lower", "upper"), figures.reshape(-1, 4).T, strict=True)))
+    return pd.DataFrame(labels | dict(zip(("mean", "sd", "lower", "upper"), figures.T, strict=True)))

@@ -14,7 +14,7 @@ std::optional<std::string> as_field(const Option& option) {
       "encoding",   "family",       "forget",      "formula", "header",      "ignore",  "link",       "method",
       "missing",    "na",           "numeric",     "offset",  "order",       "over",    "population", "positive",
       "predictive", "prior",        "prior-scale", "ref",     "refit",       "seed",    "skip",       "skip-rows",
-      "strata",     "subset",       "target",      "trials",  "weights", "level", "scale", "threads"};
+      "strata",     "subset",       "target",      "trials",  "weights",     "level",   "scale",      "threads"};
   static const std::map<std::string_view, std::string_view> enumerations{{"family", "Family"},
                                                                          {"link", "Link"},
                                                                          {"method", "Method"},
@@ -24,7 +24,8 @@ std::optional<std::string> as_field(const Option& option) {
   if (option.name == "levels") return "levels()";
   if (!is_offered_to_callers(option.name)) return std::nullopt;
   if (!fields.contains(option.name))
-    return option.value.empty() ? fmt::format("\"{}\"", option.name) : fmt::format(R"({{"{}", "{}"}})", option.name, option.value);
+    return option.value.empty() ? fmt::format("\"{}\"", option.name)
+                                : fmt::format(R"({{"{}", "{}"}})", option.name, option.value);
 
   std::string field = fmt::format(".{}", option.name);
   std::ranges::replace(field, '-', '_');
@@ -33,8 +34,7 @@ std::optional<std::string> as_field(const Option& option) {
   if (const auto type = enumerations.find(option.name); type != enumerations.end())
     return fmt::format("{} = {}::{}", field, type->second, value == "auto" ? "automatic" : value);
   if (option.name == "header") return fmt::format("{} = {}", field, value == "yes");
-  if (option.name == "prior-scale")
-    return fmt::format("{} = {}", field, value == "learn" ? "std::nullopt" : value);
+  if (option.name == "prior-scale") return fmt::format("{} = {}", field, value == "learn" ? "std::nullopt" : value);
   return fmt::format("{0} = {1}{2}{1}", field, value.size() == 1 ? '\'' : '"', value);
 }
 

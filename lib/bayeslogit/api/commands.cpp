@@ -54,7 +54,8 @@ void record_numbers_as_levels(const TableSource& source, Model& model, Notes& no
     notes.insert(notes.begin(),
                  message("{} holds numbers as text, and is read as categorical, with {}. Name it in {} to read it as "
                          "numbers, or in {} if they are levels.",
-                         quote(column->name), counted(column->levels.size(), "level"), Option{"numeric"}, Option{"categorical"}));
+                         quote(column->name), counted(column->levels.size(), "level"), Option{"numeric"},
+                         Option{"categorical"}));
   }
 }
 
@@ -148,7 +149,8 @@ struct Record {
 
   template <class T>
   std::optional<T> get(std::string_view key) const {
-    const auto column = std::ranges::find(table.columns, key, [](const ResultColumn& each) -> std::string_view { return each.field.key; });
+    const auto column = std::ranges::find(table.columns, key,
+                                          [](const ResultColumn& each) -> std::string_view { return each.field.key; });
     const ResultValue value = column == table.columns.end() ? ResultValue() : (*column)[row];
     return std::holds_alternative<T>(value.data) ? std::optional(std::get<T>(value.data)) : std::nullopt;
   }
@@ -259,7 +261,8 @@ BayesFactors Model::bayes_factors(const Table& rows, const EvidenceOptions& opti
     BayesFactors all{{}, render(answer.notes, api::as_field)};
     for (api::Record term{*answer.table("terms"), 0}; term.row < term.table.rows(); ++term.row) {
       if (term.get<double>("log_bf"))
-        all.terms.push_back({term.text("term"), term.number("log_bf"), term.number("log_bf_half"), term.number("log_bf_double")});
+        all.terms.push_back(
+            {term.text("term"), term.number("log_bf"), term.number("log_bf_half"), term.number("log_bf_double")});
     }
     return all;
   });

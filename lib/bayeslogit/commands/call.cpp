@@ -33,7 +33,12 @@ void require_offered(const Spec& spec, bool is_program) {
 }  // namespace
 
 Call::Call(const Command& command, const Spec& options, const Inputs& given, Notes& told, Context machine)
-    : spec(options), inputs(given), terminal(given.terminal), notes(told), context(std::move(machine)), files(given.files) {
+    : spec(options),
+      inputs(given),
+      terminal(given.terminal),
+      notes(told),
+      context(std::move(machine)),
+      files(given.files) {
   require_offered(spec, terminal != nullptr);
   context.threads = static_cast<int>(spec.whole("threads").value_or(share_of_cores(inputs.communicator, context)));
 
@@ -59,15 +64,15 @@ Model Call::load(std::size_t model) const {
   return model < inputs.models.size() ? *inputs.models[model].model : load_model(model_names_[model]);
 }
 
-Model Call::open_model() const {
+std::shared_ptr<const Model> Call::open_model() const {
   if (model_names_.size() > 1) {
     fail(Fault::usage, "{} takes one model. To compare several, use {}.", spec.command(),
          terminal ? "`bayeslogit evidence`" : "evidence");
   }
-  Model model = load();
-  // One that is in memory gave this note when it was trained or loaded.
-  if (auto inaccuracy = inputs.models.empty() ? known_inaccuracy(model, model_names_.front()) : std::nullopt)
-    notes.push_back(std::move(*inaccuracy));
+  // One that is in memory gave the note when it was trained or loaded.
+  if (!inputs.models.empty()) return inputs.models.front().model;
+  auto model = std::make_shared<const Model>(load());
+  if (auto inaccuracy = known_inaccuracy(*model, model_names_.front())) notes.push_back(std::move(*inaccuracy));
   return model;
 }
 

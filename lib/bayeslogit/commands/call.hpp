@@ -26,7 +26,7 @@ class Call {
   const std::vector<std::string>& model_names() const { return model_names_; }
   Model load(std::size_t model = 0) const;
   // The only model, whose results are about to be shown. A note says so if it is known to be inaccurate.
-  Model open_model() const;
+  std::shared_ptr<const Model> open_model() const;
 
   // The table, read as `reading` says unless the options say otherwise. Fails if none was given.
   DataSource rows(ReadOptions reading = {}) const;

@@ -48,7 +48,8 @@ std::span<const Command> all_commands() {
               "  bayeslogit evidence small.json large.json\n"
               "  bayeslogit evidence --search --always smoke -o average.json\n"
               "  bayeslogit evidence model.json --data moved/birthwt.csv --method auto\n"},
-      Command{"evaluate", run_evaluate, files, "DATA...", "Show how well the model's probabilities match labelled rows.",
+      Command{"evaluate", run_evaluate, files, "DATA...",
+              "Show how well the model's probabilities match labelled rows.",
               "  bayeslogit evaluate test.csv\n"
               "  bayeslogit evaluate test.csv -m pima.json --json\n"},
       Command{"effects", run_effects, words, "[COLUMN[=STEP|=FROM..TO]...]",

@@ -38,7 +38,8 @@ Answer run_effects(Call& call) {
     if (call.terminal && operand.ends_with(".json") && std::filesystem::exists(operand, ignored))
       fail(Fault::usage, "effects takes columns. Name the model with -m {}.", printable(operand));
   }
-  const Model model = call.open_model();
+  const std::shared_ptr<const Model> opened = call.open_model();
+  const Model& model = *opened;
   const TypedQuestion question = typed_question(call, model);
   const Effects found = effects(call.model_names().front(), model, question, call.notes, call.context);
   // The printed table has these beside the differences that they are about.
@@ -48,9 +49,11 @@ Answer run_effects(Call& call) {
 }
 
 Answer run_risks(Call& call) {
-  const Model model = call.open_model();
+  const std::shared_ptr<const Model> opened = call.open_model();
+  const Model& model = *opened;
   const TypedQuestion question = typed_question(call, model);
-  return {describe_risks(model, question, risks(call.model_names().front(), model, question, call.notes, call.context))};
+  return {
+      describe_risks(model, question, risks(call.model_names().front(), model, question, call.notes, call.context))};
 }
 
 }  // namespace bayeslogit

@@ -30,7 +30,8 @@ Answer compare_several(const Call& call) {
   std::vector<RefitSummary> summaries;
   for (std::size_t i = 0; i < names.size(); ++i)
     summaries.push_back(summarise_refit(call.study(std::move(models[i]), i), options, call.notes, call.context));
-  return {describe_comparison(response, compare_models(std::move(summaries), with_method(options.command)), call.display())};
+  return {describe_comparison(response, compare_models(std::move(summaries), with_method(options.command)),
+                              call.display())};
 }
 
 SearchRequest search_request(const Call& call) {
@@ -64,7 +65,8 @@ Answer search_subsets(Call& call) {
   SearchOutcome outcome = search(study, request, call.notes, call.context);
 
   const bool has_summary = call.terminal && call.display(path.has_value()).summary;
-  Answer answer{describe_search(study.model, outcome, call.spec.whole("top").value_or(call.spec.has("json") ? 100 : 10))};
+  Answer answer{
+      describe_search(study.model, outcome, call.spec.whole("top").value_or(call.spec.has("json") ? 100 : 10))};
   if (outcome.average) answer.model = std::make_shared<Model>(std::move(*outcome.average));
   if (call.terminal && !has_summary) answer.summary.clear();
   if (has_summary && !path) answer.summary += "\nAdd -o FILE to save the model average.\n";

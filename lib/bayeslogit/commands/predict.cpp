@@ -43,7 +43,8 @@ void print_predictions(Call& call) {
   require_not_an_input("-", call.files);
   if (terminal.is_screen()) call.context.on_progress = {};
 
-  const Model model = call.open_model();
+  const std::shared_ptr<const Model> opened = call.open_model();
+  const Model& model = *opened;
   PredictOptions options{scoring_options(call)};
   options.paths = call.files;
   options.reading = call.reading_for(model, false);
@@ -86,7 +87,8 @@ Result describe_predictions(PredictionValues values, const Response& response, I
   for (Index d = 1; d <= draws; ++d) draw_keys.push_back(fmt::format("draw_{}", d));
   add_columns(result.sheet, draw_keys, std::move(values.draws));
 
-  ResultTable remarks({{"row", Holds::count}, {"remark", Holds::words}, {"column", Holds::name}, {"detail", Holds::words}});
+  ResultTable remarks(
+      {{"row", Holds::count}, {"remark", Holds::words}, {"column", Holds::name}, {"detail", Holds::words}});
   for (const ValueRemark& remark : values.remarks)
     remarks.add({remark.row, remark.kind, remark.column, remark.fault.render(wording)});
   result.set("remarks", std::move(remarks));
@@ -100,27 +102,30 @@ Answer run_predict(Call& call) {
     print_predictions(call);
     return {};
   }
-  const Model model = call.open_model();
+  const std::shared_ptr<const Model> opened = call.open_model();
+  const Model& model = *opened;
   const DataSource rows = call.new_rows(model);
   if (rows.paths.size() > 1) fail(Fault::usage, "predict takes one table here. Score each file in turn.");
   if (call.spec.has("population")) require_groups(model, Option{"population"});
   const ScoringModel shared(model, call.context, call.spec.has("population"));
   const ScoringJob job(shared, scoring_options(call));
   const bool refuses_missing = call.spec.text("missing") == "error";
-  PredictionValues values = rows.frame
-                                ? predict_frame(job, *rows.frame, rows.options, call.notes, call.context, refuses_missing)
-                                : predict_file(job, rows.paths.front(), rows.options, call.notes, call.context);
+  PredictionValues values =
+      rows.frame ? predict_frame(job, *rows.frame, rows.options, call.notes, call.context, refuses_missing)
+                 : predict_file(job, rows.paths.front(), rows.options, call.notes, call.context);
   return {describe_predictions(std::move(values), model.response, job.draws, call.inputs.wording)};
 }
 
 Answer run_evaluate(Call& call) {
   call.rows();  // its absence is the first thing to say
-  const Model model = call.open_model();
+  const std::shared_ptr<const Model> opened = call.open_model();
+  const Model& model = *opened;
   NewDataRules rules = call.new_data_rules(model);
   rules.subset = call.spec.text("subset");
   rules.subset_columns.clear();
-  const Evaluation evaluation = evaluate(model, call.new_rows(model), rules, *call.spec.choice<Predictive>("predictive"),
-                                         call.notes, call.context, call.spec.number("threshold"));
+  const Evaluation evaluation =
+      evaluate(model, call.new_rows(model), rules, *call.spec.choice<Predictive>("predictive"), call.notes,
+               call.context, call.spec.number("threshold"));
   return {describe_evaluation(model, evaluation, call.level())};
 }
 

@@ -29,8 +29,11 @@ void make_folder(const std::string& folder) {
     fail(Fault::data, "{}: cannot make the folder {}: {}.", Option{"figures"}, quote(folder), error.message());
 }
 
-void save_files(const std::string& folder, std::span<const html::SavedFile> files, std::span<const std::string> inputs) {
-  const auto path_of = [&](const html::SavedFile& file) { return (std::filesystem::path(folder) / file.name).string(); };
+void save_files(const std::string& folder, std::span<const html::SavedFile> files,
+                std::span<const std::string> inputs) {
+  const auto path_of = [&](const html::SavedFile& file) {
+    return (std::filesystem::path(folder) / file.name).string();
+  };
   for (const html::SavedFile& file : files) require_not_an_input(path_of(file), inputs);
   for (const html::SavedFile& file : files) write_atomically(path_of(file), std::array{std::string_view(file.content)});
 }

@@ -5,6 +5,7 @@
 
 #include "bayeslogit/analysis/services/training.hpp"
 #include "bayeslogit/commands/call.hpp"
+#include "bayeslogit/commands/facts.hpp"
 #include "bayeslogit/data/design/coordinates.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 
@@ -31,7 +32,9 @@ Answer run_summary(Call& call) {
     fail(Fault::usage, "give only one of {}{}, {} and {}.", call.terminal ? "--json, --csv, " : "", Option{"levels"},
          Option{"draws"}, Option{"covariance"});
   }
-  Model model = call.open_model();
+  const std::shared_ptr<const Model> opened = call.open_model();
+  const Model& model = *opened;
+  if (spec.has("facts")) return {describe_facts(model, call.inputs.wording)};
   if (const auto group = spec.text("levels")) {
     const std::size_t term = find_group(model, *group);
     return {describe_levels(model, term, estimate_levels(model, term, call.level(), call.context))};
@@ -39,7 +42,7 @@ Answer run_summary(Call& call) {
   if (const auto count = spec.whole("draws"))
     return {describe_draws(draw_coefficients(model, static_cast<Index>(*count), call.seed()))};
   if (spec.has("covariance")) return {describe_covariance(model, call.context)};
-  return {describe_training(recall_training(std::move(model), call.level(), call.context), call.display())};
+  return {describe_training(recall_training(model, call.level(), call.context), call.display())};
 }
 
 }  // namespace bayeslogit

@@ -88,7 +88,8 @@ void spare_levels(Model& model) {
 // "Saved FILE. Next: ...", if there is a summary for it to end.
 void confirm_saved(const Call& call, const std::string& path, const Model& model) {
   if (!call.terminal || !call.display(true).summary) return;
-  const bool can_weigh = model.log_evidence && !model.training.is_updated() && std::ranges::count(model.training.batches.back().files, "-") == 0;
+  const bool can_weigh = model.log_evidence && !model.training.is_updated() &&
+                         std::ranges::count(model.training.batches.back().files, "-") == 0;
   const std::string named = path == Spec("train").text("output") ? "" : (can_weigh ? " " : " -m ") + printable(path);
   call.terminal->confirm(fmt::format("\nSaved {}. Next: bayeslogit {}\n", printable(path),
                                      can_weigh ? "evidence" + named : "predict" + named + " DATA"));
@@ -178,7 +179,8 @@ Answer run_update(Call& call) {
 
   Update updated = update(std::move(model), options, call.notes, call.context);
   require_unchanged();
-  if (call.inputs.frame_is_exact && updated.training.model.training.had_exact_frame) spare_levels(updated.training.model);
+  if (call.inputs.frame_is_exact && updated.training.model.training.had_exact_frame)
+    spare_levels(updated.training.model);
   Answer answer{describe_update(updated, call.display(true))};
   answer.model = std::make_shared<Model>(std::move(updated.training.model));
   if (!path) return answer;

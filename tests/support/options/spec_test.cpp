@@ -47,8 +47,9 @@ TEST_CASE("a quoted command has only what bears on its result, in an order that 
   Spec spec("train");
   spec.set_items("na", {}).set("output", "m.json").set("threads", "2").set_items("order", {"so, so", "good"});
   spec.set_items("prior", {"a=normal(0,1)", "b=t(4)"}).set("target", "y");
-  CHECK(CommandLine(spec, {"d.csv"}).words() == Items{"bayeslogit", "train", "d.csv", "--target", "y", "--order", "`so, so`,good",
-                                                      "--prior", "a=normal(0,1)", "--prior", "b=t(4)", "--na", "", "-o", "m.json"});
+  CHECK(CommandLine(spec, {"d.csv"}).words() == Items{"bayeslogit", "train", "d.csv", "--target", "y", "--order",
+                                                      "`so, so`,good", "--prior", "a=normal(0,1)", "--prior", "b=t(4)",
+                                                      "--na", "", "-o", "m.json"});
 }
 
 }  // namespace

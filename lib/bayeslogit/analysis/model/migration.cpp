@@ -57,8 +57,8 @@ void upgrade_training(Json& training) {
 // They have null for a mean or an sd that overflowed.
 void mend_moments(Json& spread) {
   const auto moment = [&](const char* key) { return spread.at(key).is_null() ? HUGE_VAL : spread[key].get<double>(); };
-  const ColumnStats stats = with_finite_moments(
-      {spread.at("origin"), moment("mean"), moment("sd"), spread.at("least"), spread.at("greatest"), spread.at("two_valued")});
+  const ColumnStats stats = with_finite_moments({spread.at("origin"), moment("mean"), moment("sd"), spread.at("least"),
+                                                 spread.at("greatest"), spread.at("two_valued")});
   spread.update({{"mean", stats.mean}, {"sd", stats.sd}});
 }
 

@@ -22,7 +22,7 @@ struct Batch {
   double forgotten = 0;  // the share of the earlier batches' likelihood that was given up first
   bool by_laplace = false;
   std::optional<Accuracy> errors;  // of the method that was used, if it was checked
-  Spec spec;  // of the train or update. It is of no command if an old file did not record it
+  Spec spec;                       // of the train or update. It is of no command if an old file did not record it
   std::vector<double> class_trials;
 };
 
@@ -33,7 +33,7 @@ struct Provenance {
   bool has_header = true;
   char decimal_mark = '.';
   std::optional<Expression> subset;  // chooses the rows of every batch
-  bool had_exact_frame = false;  // as in the door's Inputs
+  bool had_exact_frame = false;      // as in the door's Inputs
   std::string python_record;         // JSON in which the Python class keeps its parameters; the library only carries it
 
   Totals totals() const;

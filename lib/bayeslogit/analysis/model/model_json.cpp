@@ -354,7 +354,8 @@ Spec spec_from(const Json& json, const char* command) {
   Spec spec(command);
   for (const auto& [name, value] : json.items()) {
     try {
-      spec.set_items(name, value.is_array() ? value.get<Spec::Items>() : Spec::Items{value == true ? "true" : value.get<std::string>()});
+      spec.set_items(name, value.is_array() ? value.get<Spec::Items>()
+                                            : Spec::Items{value == true ? "true" : value.get<std::string>()});
     } catch (const Error&) {
       reject("option", name + " = " + value.dump());
     }

@@ -14,7 +14,7 @@ struct SearchRequest {
   std::uint64_t seed = 1;
   double effort = 1;
   bool average = false;  // whether to make the model average
-  CommandLine command;  // for notes to quote
+  CommandLine command;   // for notes to quote
 };
 
 struct SearchOutcome {

@@ -9,8 +9,8 @@ namespace bayeslogit {
 struct UpdateOptions {
   DataSource data;
   NewDataRules rules;
-  Spec given;  // as in TrainOptions
-  double forget = 0;               // the share of the earlier batches' likelihood to give up first
+  Spec given;         // as in TrainOptions
+  double forget = 0;  // the share of the earlier batches' likelihood to give up first
   bool allow_repeat = false;
   std::optional<Method> method;  // empty: the model's own
   bool checks = true;

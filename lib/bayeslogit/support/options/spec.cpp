@@ -45,8 +45,8 @@ std::string checked_value(const OptionInfo& option, const std::string& typed) {
   using enum OptionInfo::Type;
   const Option named{option.name};
   if (!option.names_files() && first_invalid_byte(typed) != std::string::npos) {
-    fail(Fault::usage, "{} is given {}, which is not UTF-8 text. Set the terminal, or save the script, to UTF-8.", named,
-         quote(typed));
+    fail(Fault::usage, "{} is given {}, which is not UTF-8 text. Set the terminal, or save the script, to UTF-8.",
+         named, quote(typed));
   }
   if (std::optional<std::string> meant = option.choices.empty() ? std::nullopt : choice_meant(option, typed))
     return *meant;
@@ -187,7 +187,8 @@ Spec::Items Spec::flags() const {
     if (entry == given_.end() || !option.serves(command_) || option.name == "output") continue;
     const std::string flag = fmt::format("--{}", option.name);
     if (option.type == OptionInfo::Type::flag) words.push_back(flag);
-    for (const std::string& value : option.type == OptionInfo::Type::list ? Items{typed_list(entry->second)} : entry->second)
+    for (const std::string& value :
+         option.type == OptionInfo::Type::list ? Items{typed_list(entry->second)} : entry->second)
       words.insert(words.end(), {flag, value});
   }
   if (has("output")) words.insert(words.end(), {"-o", *text("output")});

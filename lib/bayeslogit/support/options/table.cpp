@@ -59,7 +59,9 @@ class TableOfOptions {
     return add({name, type, placeholder, help});
   }
 
-  Row& method(std::string_view help) { return choice("method", {"laplace", "corrected", "ep", "sample", "auto"}, help); }
+  Row& method(std::string_view help) {
+    return choice("method", {"laplace", "corrected", "ep", "sample", "auto"}, help);
+  }
   Row& missing(std::string_view help) { return choice("missing", {"drop", "error", "impute"}, help); }
   Row& seed(std::string_view help) { return value("seed", Type::whole, "N", help).within(0, HUGE_VAL); }
   Row& level() {
@@ -104,13 +106,15 @@ void add_training(TableOfOptions& t) {
   t.value("strata", Type::text, "COLUMNS", "the matched set of each row, for conditional logistic regression");
 
   t.group("Predictors (every other column unless you say)", "train");
-  t.value("formula", Type::text, "TEXT", "'y ~ . - a + b*c + log(x + 1) + I(x/z) + x^2 + spline(x) + factor(g) + (1|g)'")
+  t.value("formula", Type::text, "TEXT",
+          "'y ~ . - a + b*c + log(x + 1) + I(x/z) + x^2 + spline(x) + factor(g) + (1|g)'")
       .letter('f');
   t.value("ignore", Type::list, "LIST", "columns to leave out");
   t.value("categorical", Type::list, "LIST", "columns whose numbers are levels");
   t.value("numeric", Type::list, "LIST", "columns whose dates, leading zeros or limits such as <0.01 are numbers");
   t.value("subset", Type::text, "CONDITION", "use only the rows where it is true, as in 'age >= 18'");
-  t.value("ref", Type::list, "COLUMN=LEVEL", "the reference level, or a multinomial target's reference class (the first)");
+  t.value("ref", Type::list, "COLUMN=LEVEL",
+          "the reference level, or a multinomial target's reference class (the first)");
   t.missing("what to do with a row that lacks a value").preset("drop");
 
   t.group("Prior and method", "train");
@@ -128,7 +132,10 @@ void add_training(TableOfOptions& t) {
   t.flag("no-checks", "skip the accuracy check and leave-one-out, and so keep to plain Laplace").as(Role::work);
 
   t.group("Updating", "update");
-  t.value("model", Type::path, "FILE", "the model, which is rewritten").letter('m').preset(usual_model).as(Role::program);
+  t.value("model", Type::path, "FILE", "the model, which is rewritten")
+      .letter('m')
+      .preset(usual_model)
+      .as(Role::program);
   t.value("forget", Type::number, "F", "first give up this share, 0 to 1, of what the earlier rows said")
       .within(0, 1, "a share from 0 to 1")
       .preset("0");
@@ -150,6 +157,7 @@ void add_models(TableOfOptions& t) {
   t.value("draws", Type::whole, "N", "write N draws of the coefficients").within(1, 100'000);
   t.seed("for --draws").preset("1");
   t.flag("covariance", "write the posterior covariance of the coefficients");
+  t.flag("facts", "say which columns the model needs, and how it was trained").as(Role::caller);
 }
 
 void add_scoring(TableOfOptions& t) {
@@ -239,7 +247,8 @@ void add_output(TableOfOptions& t) {
   t.flag("all", "show every row of a long table").of("train update summary evidence effects");
 
   t.group("Output", "summary effects risks", Role::program);
-  t.flag("json", "print the results as JSON, at full precision").of("train update summary evaluate evidence effects risks");
+  t.flag("json", "print the results as JSON, at full precision")
+      .of("train update summary evaluate evidence effects risks");
   t.flag("csv", "print the main table as CSV");
   t.flag("raw-text", "do not put ' before text that a spreadsheet would run").of("summary predict effects risks");
   t.flag("timings", "show the time of each stage on standard error").of("train");
@@ -252,7 +261,13 @@ void add_reading(TableOfOptions& t) {
   t.group("Reading the table (told from the file unless given)", READERS, Role::reading);
   t.value("delimiter", Type::choice, "CHAR", "one of , ; | : tab space")
       .among({"tab", ";", "|", ",", "space", ":"})
-      .aliases({{"\t", "tab"}, {"\\t", "tab"}, {"semicolon", ";"}, {"bar", "|"}, {"comma", ","}, {" ", "space"}, {"colon", ":"}});
+      .aliases({{"\t", "tab"},
+                {"\\t", "tab"},
+                {"semicolon", ";"},
+                {"bar", "|"},
+                {"comma", ","},
+                {" ", "space"},
+                {"colon", ":"}});
   t.value("decimal", Type::choice, "CHAR", "the decimal mark: . or ,")
       .among({".", ","})
       .aliases({{"point", "."}, {"comma", ","}});
@@ -287,8 +302,8 @@ void add_general(TableOfOptions& t) {
 const std::vector<OptionInfo>& all_options() {
   static const std::vector<OptionInfo> all = [] {
     TableOfOptions table;
-    for (const auto add :
-         {add_training, add_models, add_scoring, add_questions, add_evidence_and_report, add_output, add_reading, add_general})
+    for (const auto add : {add_training, add_models, add_scoring, add_questions, add_evidence_and_report, add_output,
+                           add_reading, add_general})
       add(table);
     return table.finish();
   }();
@@ -296,7 +311,8 @@ const std::vector<OptionInfo>& all_options() {
 }
 
 bool OptionInfo::serves(std::string_view command) const {
-  return commands == every_command || fmt::format(" {} ", commands).find(fmt::format(" {} ", command)) != std::string::npos;
+  return commands == every_command ||
+         fmt::format(" {} ", commands).find(fmt::format(" {} ", command)) != std::string::npos;
 }
 
 std::string OptionInfo::value_text() const {

@@ -1,0 +1,68 @@
+# mypy: allow-untyped-defs, allow-untyped-calls, allow-untyped-decorators
+"""Any command by its name, and any option by its name."""
+
+import io
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from bayeslogit import BayesianLogisticRegression as Model
+from numpy.testing import assert_allclose
+
+pytestmark = pytest.mark.filterwarnings("ignore::bayeslogit.Note")
+
+
+@pytest.fixture
+def both(program, births):
+    """The same model in Python and, by its default name, in the program."""
+    X, y = births
+    X.assign(low=y).to_csv("data.csv", index=False)
+    program("train", "data.csv", "-f", "low ~ age + lwt + smoke")
+    return Model(formula="~ age + lwt + smoke").fit(X, y)
+
+
+def test_evaluate_is_the_programs(program, births, both):
+    scores = both.evaluate(*births, threshold=0.3, subset="age > 20")
+    words = ["evaluate", "data.csv", "--threshold", "0.3", "--subset", "age > 20"]
+    assert repr(scores) == program(*words).rstrip()
+    expected = json.loads(program(*words, "--json"))
+    assert (scores.rows, scores.log_loss) == (expected["rows"], pytest.approx(expected["log_loss"]))
+
+
+def test_the_search_and_its_average_are_the_programs(program, births, both):
+    found = both.search(*births, always=["smoke"], average=True)
+    expected = json.loads(program("evidence", "--search", "--always", "smoke", "-o", "average.json", "--json"))
+    assert found.models.terms.tolist() == [model["terms"] for model in expected["models"]]
+    assert_allclose(found.models.probability, [model["probability"] for model in expected["models"]])
+    printed = pd.read_csv(io.StringIO(program("predict", "data.csv", "-m", "average.json")))
+    assert_allclose(found.model.predict_proba(births[0])[:, 1], printed.p, rtol=1e-5)
+    assert both.search(*births).model is None
+
+
+def test_a_report_is_saved_only_where_it_is_asked_for(births, both):
+    before = set(Path().iterdir())
+    page = both.report(*births, title="Births <1>").html
+    assert "Births &lt;1&gt;" in page and set(Path().iterdir()) == before
+    both.report(*births, "r.html", title="Births <1>", figures=Path("figures"))
+    assert Path("r.html").read_text() == page and any(Path("figures").glob("*.svg"))
+    with pytest.raises(ValueError, match="force=True"):
+        both.report(*births, "data.csv")
+
+
+def test_any_command_can_be_asked(births, both):
+    X, y = births
+    assert_allclose(both.ask("predict", X=X, predictive="exact").table.p, both.predict_proba(X)[:, 1])
+    assert both.ask("effects", "lwt=10", X=X, y=y).effects.equals(both.ask("effects", "lwt=10", X=X).effects)
+    assert both.ask("summary").loo.elpd == both.loo_.elpd
+    refusals = {
+        "Did you mean 'evaluate'": lambda: both.ask("evalaute", X=X, y=y),
+        "Did you mean 'threshold'": lambda: both.evaluate(X, y, treshold=0.3),
+        "^threshold takes a probability": lambda: both.evaluate(X, y, threshold=3),
+        "needs data": lambda: both.ask("evaluate"),
+    }
+    for message, ask in refusals.items():
+        with pytest.raises(ValueError, match=message):
+            ask()
+    with pytest.raises(TypeError, match="'formual'"):
+        Model(formual="~ age")
