@@ -142,7 +142,7 @@ Model interpret(Document document, const std::string& name) {
 
   std::vector<std::string_view> arrays;
   for (const std::string_view key : array_names(json.at("model").contains("groups"))) {
-    if (key != array_names(true).back() || document.has(key)) arrays.push_back(document.array(key));
+    if (document.has(key)) arrays.push_back(document.array(key));
   }
   if (json.at("format") != format_name || !json.at("version").is_number_integer() || json.at("version") < 1 ||
       (checksum_must_match && !checksum_matches(json, arrays))) {

@@ -10,10 +10,10 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "arrays are stored little-endian");
 
-constexpr std::array<std::string_view, 15> all_array_names{
-    "mean",       "factor",         "draws",       "group_starts",  "group_covariances",
-    "joint_mean", "column_lengths", "column_rows", "column_values", "core",
-    "spreads",    "sensitivity",    "joint_draws", "joint_spreads", "level_tables"};
+constexpr std::array<std::string_view, 16> all_array_names{
+    "mean",         "factor",           "draws", "group_starts", "group_covariances", "joint_mean",  "column_lengths",
+    "column_rows",  "column_values",    "core",  "spreads",      "sensitivity",       "joint_draws", "joint_spreads",
+    "level_tables", "new_level_spreads"};
 
 template <class Array>
 std::string encode_array(const Array& values) {
@@ -27,17 +27,13 @@ void require_fit(bool holds) {
 // Takes the arrays in turn.
 class ArrayReader {
  public:
-  explicit ArrayReader(std::span<const std::string_view> arrays) : next_(arrays.begin()) {}
+  explicit ArrayReader(std::span<const std::string_view> arrays) : left_(arrays) {}
 
-  std::vector<std::int32_t> integers() {
-    std::vector<std::int32_t> values(next_->size() * 3 / 4 / sizeof(std::int32_t) + 1);
-    values.resize(from_base64(*next_++, reinterpret_cast<std::byte*>(values.data())) / sizeof(std::int32_t));
-    return values;
-  }
-
-  std::vector<std::byte> bytes() {
-    std::vector<std::byte> values(next_->size() * 3 / 4 + 1);
-    values.resize(from_base64(*next_++, values.data()));
+  template <class Item>
+  std::vector<Item> items() {
+    const std::string_view text = next();
+    std::vector<Item> values(text.size() * 3 / 4 / sizeof(Item) + 1);
+    values.resize(from_base64(text, reinterpret_cast<std::byte*>(values.data())) / sizeof(Item));
     return values;
   }
 
@@ -63,16 +59,22 @@ class ArrayReader {
   }
 
  private:
+  // An array that is left out is empty.
+  std::string_view next() {
+    return left_.empty() ? std::string_view() : std::exchange(left_, left_.subspan(1)).front();
+  }
+
   Vector numbers() {
-    Vector values(next_->size() * 3 / 4 / sizeof(double) + 1);
+    const std::string_view text = next();
+    Vector values(text.size() * 3 / 4 / sizeof(double) + 1);
     prefer_huge_pages(values.data(), values.size() * sizeof(double));
     values.conservativeResize(
-        static_cast<Index>(from_base64(*next_++, reinterpret_cast<std::byte*>(values.data())) / sizeof(double)));
+        static_cast<Index>(from_base64(text, reinterpret_cast<std::byte*>(values.data())) / sizeof(double)));
     if (!values.allFinite()) throw std::invalid_argument("a number is not finite");
     return values;
   }
 
-  std::span<const std::string_view>::iterator next_;
+  std::span<const std::string_view> left_;
 };
 
 // The number of tables as one integer, and then their arrays end to end.
@@ -133,22 +135,23 @@ void encode_groups(const GroupPosterior& groups, std::vector<std::string>& out) 
   add(starts, covariances, groups.mean, lengths, pattern.rows, groups.covariance->values(),
       pack_lower(groups.covariance->core().lower()), groups.spreads, groups.sensitivity, groups.draws,
       groups.spreads_of_draws);
-  if (groups.tables.count() > 0) out.push_back(encode_tables(groups.tables));
+  out.push_back(groups.tables.count() > 0 ? encode_tables(groups.tables) : "");
+  add(groups.new_level_spreads);
 }
 
 SharedBlockedCovariance decode_blocked_factor(ArrayReader& in, Index size, const Shape& fixed) {
   auto pattern = std::make_shared<BlockedPattern>(BlockedPattern{size, fixed.dense_size + fixed.thresholds});
-  for (const std::int32_t length : in.integers()) pattern->starts.push_back(pattern->starts.back() + length);
-  pattern->rows = in.integers();
+  for (const std::int32_t length : in.items<std::int32_t>()) pattern->starts.push_back(pattern->starts.back() + length);
+  pattern->rows = in.items<std::int32_t>();
   require_fit(pattern->core_size() >= fixed.size() && pattern->is_sound());
   Vector values = in.vector(std::ssize(pattern->rows));
   for (Index c = 0; c < pattern->core_start(); ++c) require_fit(values[pattern->starts[c]] > 0);
   return std::make_shared<BlockedCovariance>(pattern, std::move(values), in.factor(pattern->core_size()));
 }
 
-GroupPosterior decode_groups(ArrayReader& in, const Encoding& encoding, const Shape& fixed, bool has_tables) {
+GroupPosterior decode_groups(ArrayReader& in, const Encoding& encoding, const Shape& fixed) {
   GroupPosterior groups;
-  const std::vector<std::int32_t> starts = in.integers();
+  const std::vector<std::int32_t> starts = in.items<std::int32_t>();
   require_fit(starts.size() == encoding.groups.size());
   Index entries = 0;
   Index spreads = 0;
@@ -177,10 +180,14 @@ GroupPosterior decode_groups(ArrayReader& in, const Encoding& encoding, const Sh
   groups.spreads_of_draws = in.matrix(spreads);
   require_fit(groups.spreads.cols() > 0 && groups.sensitivity.cols() <= spreads &&
               groups.spreads_of_draws.cols() == groups.draws.cols());
-  if (!has_tables) return groups;
   const LevelRange& finest = groups.ranges[groups.finest_term()];
-  require_fit(has_level_columns(groups.covariance->pattern(), finest));
-  groups.tables = decode_tables(in.bytes(), finest);
+  if (const std::vector<std::byte> tables = in.items<std::byte>(); !tables.empty()) {
+    require_fit(has_level_columns(groups.covariance->pattern(), finest));
+    groups.tables = decode_tables(tables, finest);
+  }
+  groups.new_level_spreads = in.matrix(spreads);
+  require_fit(groups.new_level_spreads.cols() == 0 ||
+              groups.new_level_spreads.cols() == GroupPosterior::new_level_draws);
   return groups;
 }
 
@@ -200,17 +207,13 @@ std::vector<std::string> encode_posterior(const Posterior& posterior) {
 }
 
 Posterior decode_posterior(std::span<const std::string_view> arrays, const Encoding& encoding) {
-  const bool has_tables = arrays.size() == all_array_names.size();
-  require_fit(arrays.size() + (encoding.groups.empty() || has_tables ? 0 : 1) ==
-              array_names(!encoding.groups.empty()).size());
   const Shape shape = Layout(encoding).shape;
   ArrayReader in(arrays);
   Posterior posterior;
   posterior.gaussian.mean = in.vector(shape.size());
   posterior.gaussian.covariance = dense_covariance(in.factor(shape.size()));
   posterior.draws = in.matrix(shape.size(), 8);
-  if (!encoding.groups.empty())
-    posterior.groups = std::make_shared<GroupPosterior>(decode_groups(in, encoding, shape, has_tables));
+  if (!encoding.groups.empty()) posterior.groups = std::make_shared<GroupPosterior>(decode_groups(in, encoding, shape));
   return posterior;
 }
 

@@ -9,7 +9,7 @@ namespace bayeslogit {
 
 // A posterior as the base64 arrays of the model file.
 
-// The last of a model with groups is left out unless some level has a table.
+// A file may leave out the last of these if they are empty.
 std::span<const std::string_view> array_names(bool has_groups);
 
 // Both are in the order of those names. The second throws std::invalid_argument unless the arrays fit the encoding.

@@ -30,10 +30,11 @@ void ClassPredictor::predict(const RowBlock& block, const RowNoise& noise, Predi
   likelihood_.predictors(block, mean_, moments.mean);
   covariances_(block, moments);
   add_noise(noise, moments);
-  add_spread(block, moments);
+  const std::vector<Matrix> changes = add_spread(block, noise.mixed, moments);
   std::vector<Index> unscored;
   for (Index n = 0; n < moments.mean.rows(); ++n) {
-    if (std::isfinite(moments.mean.row(n).sum() + moments.covariance.row(n).sum())) continue;
+    const double of_new_levels = noise.mixed.has(n) ? noise.mixed.products.col(n).sum() : 0;
+    if (std::isfinite(moments.mean.row(n).sum() + moments.covariance.row(n).sum() + of_new_levels)) continue;
     unscored.push_back(n);
     moments.mean.row(n).setLinSpaced(0, 1);
     moments.covariance.row(n).setZero();
@@ -44,7 +45,7 @@ void ClassPredictor::predict(const RowBlock& block, const RowNoise& noise, Predi
   } else {
     if (method == Predictive::exact) likelihood_.expected_probabilities(moments, block.rows, Averaging::precise, out.p);
     if (level) class_intervals(likelihood_, moments, has_thresholds_, block.rows, *level, out.lower, out.upper);
-    if (skewed_) add_skewed_levels(block, level, out);
+    if (skewed_ || noise.mixed.components) add_levels(block, noise.mixed, changes, level, out);
   }
   if (method != Predictive::exact) likelihood_.probabilities(moments.mean, out.p);
   for (const Index n : unscored) out.p.row(n).setConstant(NAN);
@@ -61,35 +62,61 @@ void ClassPredictor::add_noise(const RowNoise& noise, PredictorMoments& moments)
   }
 }
 
-void ClassPredictor::add_spread(const RowBlock& block, PredictorMoments& moments) const {
-  Matrix change;
+std::vector<Matrix> ClassPredictor::add_spread(const RowBlock& block, const MixedRows& mixed,
+                                               PredictorMoments& moments) const {
+  Eigen::ArrayXd is_normal(moments.mean.rows());
+  for (Index n = 0; n < is_normal.size(); ++n) is_normal[n] = mixed.has(n) ? 0 : 1;
+  std::vector<Matrix> changes;
   for (Index direction = 0; direction < spread_.cols(); ++direction) {
+    Matrix& change = changes.emplace_back();
     likelihood_.predictors(block, mean_ + spread_.col(direction), change);
     change -= moments.mean;
     for (Index i = 0; i < moments.size(); ++i) {
-      for (Index j = 0; j <= i; ++j) moments.between(i, j) += change.col(i).array() * change.col(j).array();
+      for (Index j = 0; j <= i; ++j) moments.between(i, j) += is_normal * change.col(i).array() * change.col(j).array();
     }
   }
+  return changes;
 }
 
-// The skewed part takes one more dimension of the points, and moves all of a row's predictors alike.
-void ClassPredictor::add_skewed_levels(const RowBlock& block, std::optional<double> level,
-                                       ClassPredictions& out) const {
-  const Index points = level.value_or(0) > 0.96 ? 8192 : 1024;
+// A skewed level and a new one each take one more dimension of the points, and move all of a row's predictors alike.
+// Each component of a mixture takes a run of the points.
+void ClassPredictor::add_levels(const RowBlock& block, const MixedRows& mixed, std::span<const Matrix> changes,
+                                std::optional<double> level, ClassPredictions& out) const {
   const PredictorMoments roots = with_roots(out.moments);
-  const auto normals = normal_points(points, roots.size() + 1).col(roots.size());
   out.p.conservativeResize(roots.mean.rows(), roots.size() + 1);
   Matrix at_points;
   for (Index n = 0; n < static_cast<Index>(block.rows); ++n) {
-    const std::optional<SkewedShift> shift = skewed_->shift(block, n);
-    if (!shift || !std::isfinite(shift->variance())) continue;
-    Matrix eta = predictors_at_points(roots, n, points);
-    keep_predictors_in_order(eta, roots.mean.row(n).replicate(points, 1));
-    eta.colwise() -= normals.unaryExpr(*shift).eval();
-    likelihood_.probabilities(eta, at_points);
-    out.p.row(n) = at_points.colwise().mean();
-    if (level) set_quantiles(at_points, *level, n, out.lower, out.upper);
-    out.moments.covariance.row(n).array() += shift->variance();
+    const std::optional<SkewedShift> shift = skewed_ ? skewed_->shift(block, n) : std::nullopt;
+    if (shift ? !std::isfinite(shift->variance()) : !mixed.has(n)) continue;
+    const Vector variances = mixed.has(n) ? Vector(mixed.variances(n).cwiseMax(0)) : Vector::Zero(1);
+    Matrix means = roots.mean.row(n).replicate(variances.size(), 1);
+    for (Index j = 0; mixed.has(n) && j < std::ssize(changes); ++j)
+      means += mixed.components->scores.col(j).lazyProduct(changes[j].row(n));
+    if (!means.allFinite() || !variances.allFinite()) continue;
+
+    if (shift || level) {
+      const Index points = level.value_or(0) > 0.96 ? 8192 : mixed.has(n) ? 4096 : 1024;
+      const Matrix& normals = normal_points(points, roots.size() + 2);
+      Matrix eta = predictors_at_points(roots, n, points);
+      for (Index k = 0, run = points / variances.size(); mixed.has(n) && k < variances.size(); ++k) {
+        auto own = eta.middleRows(k * run, run);
+        own.rowwise() += means.row(k) - roots.mean.row(n);
+        own.colwise() += std::sqrt(variances[k]) * normals.col(roots.size() + 1).segment(k * run, run);
+      }
+      keep_predictors_in_order(eta, roots.mean.row(n).replicate(points, 1));
+      if (shift) eta.colwise() -= normals.col(roots.size()).unaryExpr(*shift).eval();
+      likelihood_.probabilities(eta, at_points);
+      out.p.row(n) = at_points.colwise().mean();
+      if (level) set_quantiles(at_points, *level, n, out.lower, out.upper);
+    }
+    if (!shift) {
+      keep_predictors_in_order(means, roots.mean.row(n).replicate(means.rows(), 1));
+      PredictorMoments each{means, out.moments.covariance.row(n).replicate(means.rows(), 1)};
+      each.covariance.colwise() += variances;
+      likelihood_.expected_probabilities(each, means.rows(), Averaging::precise, at_points);
+      out.p.row(n) = at_points.colwise().mean();
+    }
+    out.moments.covariance.row(n).array() += variances.mean() + (shift ? shift->variance() : 0);
   }
 }
 
@@ -107,6 +134,10 @@ void ClassPredictor::predict_from_draws(const RowBlock& block, const RowNoise& n
   for (Index n = 0; n < static_cast<Index>(block.rows); ++n) {
     likelihood_.drawn_predictors(block, n, draws_, eta);
     if (noise.variance[n] > 0) eta += predictors_at_points(roots, n, points).topRows(eta.rows());
+    if (noise.mixed.has(n)) {
+      const auto normals = normal_points(points, roots.size() + 1).col(roots.size()).head(eta.rows());
+      eta.colwise() += noise.mixed.variances(n).cwiseSqrt().cwiseProduct(normals).eval();
+    }
     if (!eta.allFinite()) continue;
     likelihood_.probabilities(eta, at_draws);
     out.p.row(n) = at_draws.colwise().mean();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include "bayeslogit/analysis/predict/row_noise.hpp"
 #include "bayeslogit/inference/laplace/posterior.hpp"
 #include "bayeslogit/inference/likelihood/classes.hpp"
 #include "bayeslogit/predictive_method.hpp"
@@ -8,12 +9,6 @@
 namespace bayeslogit {
 
 // The probabilities of an outcome's classes, averaged over the posterior, with their intervals.
-
-// A further variance of each row's linear predictors, independent of the weights, such as a new level brings.
-struct RowNoise {
-  RowValues variance{};
-  RowValues scaled_variance{};  // the part of it from the default prior or its kin
-};
 
 // A row for each row of a block, and a column for each class. A row without a prediction is NaN in `p`.
 struct ClassPredictions {
@@ -39,8 +34,10 @@ class ClassPredictor {
 
  private:
   void add_noise(const RowNoise& noise, PredictorMoments& moments) const;
-  void add_spread(const RowBlock& block, PredictorMoments& moments) const;
-  void add_skewed_levels(const RowBlock& block, std::optional<double> level, ClassPredictions& out) const;
+  // Returns how far each direction moves the predictors. The mixed rows' covariances are left without that.
+  std::vector<Matrix> add_spread(const RowBlock& block, const MixedRows& mixed, PredictorMoments& moments) const;
+  void add_levels(const RowBlock& block, const MixedRows& mixed, std::span<const Matrix> changes,
+                  std::optional<double> level, ClassPredictions& out) const;
   void predict_from_draws(const RowBlock& block, const RowNoise& noise, std::optional<double> level,
                           ClassPredictions& out) const;
 

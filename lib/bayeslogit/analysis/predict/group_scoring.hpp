@@ -1,6 +1,7 @@
 #pragma once
 
 #include "bayeslogit/analysis/model/model.hpp"
+#include "bayeslogit/analysis/predict/row_noise.hpp"
 #include "bayeslogit/analysis/predict/skewed_levels.hpp"
 #include "bayeslogit/data/design/groups/features.hpp"
 #include "bayeslogit/inference/multilevel/group_posterior.hpp"
@@ -20,8 +21,8 @@ class GroupScoring {
   const LinearMap& extension() const { return extension_; }  // from those to a row's coefficients
   const SkewedLevels* skewed() const { return skewed_ ? &*skewed_ : nullptr; }
 
-  // Adds the groups' features to a block of the fixed ones, and to `noise` the variance that `joint` leaves out.
-  void join(GroupBlock& groups, FeatureBlock& block, RowValues& noise) const;
+  // Adds the groups' features to a block of the fixed ones, and to `noise` what `joint` leaves out.
+  void join(GroupBlock& groups, FeatureBlock& block, RowNoise& noise) const;
   // For an outcome with thresholds, which move with the sds too, that leaves out the variance along these directions.
   const Matrix& spread_root() const { return spread_root_; }
 
@@ -33,6 +34,7 @@ class GroupScoring {
   LinearMap extension_;
   std::optional<SkewedLevels> skewed_;
   Matrix spread_root_;
+  std::optional<SpreadComponents> components_;
   bool has_thresholds_;
 };
 

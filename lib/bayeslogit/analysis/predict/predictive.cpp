@@ -7,6 +7,42 @@
 #include "bayeslogit/support/math/normal.hpp"
 
 namespace bayeslogit {
+namespace {
+
+// Of equally weighted normals whose means add up to 0.
+struct NormalMixture {
+  Eigen::ArrayXd means;
+  Eigen::ArrayXd variances;
+
+  double variance() const { return variances.mean() + means.square().mean(); }
+
+  // The quantile of it plus N(0, noise), at the probability Φ(zeta). Newton's method on the logarithm of the nearer
+  // tail stays between the components' own quantiles.
+  double quantile(double zeta, double noise) const {
+    const double side = zeta > 0 ? -1 : 1;
+    const Eigen::ArrayXd sds = (variances + noise).sqrt().max(1e-12);
+    double low = (side * (means + zeta * sds)).minCoeff();
+    double high = (side * (means + zeta * sds)).maxCoeff();
+    const double sd = std::sqrt(variance() + noise);
+    const double target = normal_cdf(side * zeta) * static_cast<double>(means.size());
+    double x = std::clamp(side * zeta * sd, low, high);
+    for (double step = sd; std::abs(step) > 1e-3 * sd; x += step) {
+      double mass = 0;
+      double density = 0;
+      for (Index k = 0; k < means.size(); ++k) {
+        const double score = (x - side * means[k]) / sds[k];
+        mass += normal_cdf(score);
+        density += std::exp(-(score * score + log_two_pi) / 2) / sds[k];
+      }
+      (mass < target ? low : high) = x;
+      step = std::log(target / mass) * mass / density;
+      if (!(x + step >= low && x + step <= high && 2 * std::abs(step) < high - low)) step = (low + high) / 2 - x;
+    }
+    return side * x;
+  }
+};
+
+}  // namespace
 
 Predictor::Predictor(const Posterior& posterior, const BinomialLikelihood& likelihood, const Shape& shape,
                      const Context& context, const LinearMap* extension, const SkewedLevels* skewed)
@@ -43,7 +79,7 @@ void Predictor::find_variances(const RowBlock& block, std::size_t rows_so_far, R
   }
 }
 
-void Predictor::predict(const RowBlock& block, const double* noise, Predictive method, double level,
+void Predictor::predict(const RowBlock& block, const RowNoise* noise, Predictive method, double level,
                         BlockPredictions& out, std::size_t rows_so_far) const {
   const auto rows = static_cast<Index>(padded(block.rows));
   Marginals& marginals = out.log_odds;
@@ -51,7 +87,7 @@ void Predictor::predict(const RowBlock& block, const double* noise, Predictive m
   find_variances(block, rows_so_far, marginals.variance);
   const auto mean = Eigen::ArrayXd::Map(marginals.mean.data(), rows);
   auto variance = Eigen::ArrayXd::Map(marginals.variance.data(), rows);
-  if (noise) variance += Eigen::ArrayXd::Map(noise, rows);
+  if (noise) variance += Eigen::ArrayXd::Map(noise->variance.data(), rows);
 
   RowValues unused;
   const auto to_probabilities = [&](const auto& log_odds, RowValues& probabilities) {
@@ -73,40 +109,65 @@ void Predictor::predict(const RowBlock& block, const double* noise, Predictive m
   const double z = central_z(level);
   to_probabilities(mean - z * variance.sqrt(), out.lower);
   to_probabilities(mean + z * variance.sqrt(), out.upper);
-  if (skewed_) add_skewed_levels(block, method, z, out);
+  if (noise && (skewed_ || noise->mixed.components)) add_levels(block, noise->mixed, method, z, out);
   if (draws_.rows() > 0) predict_from_draws(block, noise, method, level, out);
   for (std::size_t n = 0; n < block.rows; ++n) {
     if (!std::isfinite(marginals.mean[n] + marginals.variance[n])) out.p[n] = NAN;
   }
 }
 
-void Predictor::add_skewed_levels(const RowBlock& block, Predictive method, double z, BlockPredictions& out) const {
-  using Knots = std::array<double, padded(SkewedShift::knots)>;
-  for (std::size_t n = 0; n < block.rows; ++n) {
+// A row may have both a skewed level and a new one. Their departures from a normal's quantile then add up.
+void Predictor::add_levels(const RowBlock& block, const MixedRows& mixed, Predictive method, double z,
+                           BlockPredictions& out) const {
+  std::vector<double> points;  // the means and variances of normals, and the two probabilities under each
+  for (Index n = 0; n < static_cast<Index>(block.rows); ++n) {
     const double mean = out.log_odds.mean[n];
     const double rest = out.log_odds.variance[n];
-    const std::optional<SkewedShift> shift = std::isfinite(mean + rest) ? skewed_->shift(block, n) : std::nullopt;
-    if (!shift) continue;
-    const double variance = out.log_odds.variance[n] += shift->variance();
-    Knots a{
-        mean + shift->quantile(-z, std::sqrt(rest)), mean + shift->quantile(z, std::sqrt(rest)),
+    if (!std::isfinite(mean + rest)) continue;
+    const std::optional<SkewedShift> shift = skewed_ ? skewed_->shift(block, n) : std::nullopt;
+    if (!shift && !mixed.has(n)) continue;
+    NormalMixture mixture{Eigen::ArrayXd::Zero(1), Eigen::ArrayXd::Zero(1)};
+    if (mixed.has(n)) {
+      mixture.variances = mixed.variances(n).array().max(0);
+      mixture.means.setZero(mixture.variances.size());
+      if (mixed.changes.rows() > 0) mixture.means = mixed.components->scores.lazyProduct(mixed.changes.col(n));
+    }
+    const double known = rest + (shift ? shift->variance() : 0);
+    const double variance = out.log_odds.variance[n] = known + mixture.variance();
+    if (!std::isfinite(variance) || (draws_.rows() > 0 && method == Predictive::exact)) continue;
+
+    const auto end = [&](double zeta) {
+      const double normal = zeta * std::sqrt(variance);
+      return mean + (shift ? shift->quantile(zeta, std::sqrt(rest + mixture.variance())) : normal) +
+             (mixed.has(n) && draws_.rows() == 0 ? mixture.quantile(zeta, known) - normal : 0);
+    };
+    std::array<double, padded(3)> p{
+        end(-z), end(z),
         method == Predictive::probit ? mean / std::sqrt(1 + likelihood_.probit_variance_factor() * variance) : mean};
-    Knots p;
-    Knots complement;
-    likelihood_.probabilities(a.data(), 3, p.data(), complement.data());
+    std::array<double, padded(3)> complement;
+    likelihood_.probabilities(p.data(), 3, p.data(), complement.data());
     std::tie(out.lower[n], out.upper[n], out.p[n], out.complement[n]) = std::tuple(p[0], p[1], p[2], complement[2]);
     if (method != Predictive::exact) continue;
-    std::ranges::transform(shift->values(), a.begin(), [&](double value) { return mean + value; });
-    Knots variances;
-    variances.fill(rest);
-    likelihood_.expected_probabilities(a.data(), variances.data(), SkewedShift::knots, p.data(), complement.data());
-    const auto& weights = SkewedShift::weights();
-    out.p[n] = std::inner_product(weights.begin(), weights.end(), p.begin(), 0.0);
-    out.complement[n] = std::inner_product(weights.begin(), weights.end(), complement.begin(), 0.0);
+
+    const Index knots = shift ? Index{SkewedShift::knots} : 1;
+    const Index count = knots * mixture.means.size();
+    points.assign(4 * padded(count), 0);
+    auto columns = Matrix::Map(points.data(), static_cast<Index>(padded(count)), 4);
+    for (Index i = 0; i < count; ++i) {
+      columns(i, 0) = mean + mixture.means[i / knots] + (shift ? shift->values()[i % knots] : 0);
+      columns(i, 1) = rest + mixture.variances[i / knots];
+    }
+    likelihood_.expected_probabilities(&columns(0, 0), &columns(0, 1), count, &columns(0, 2), &columns(0, 3));
+    out.p[n] = out.complement[n] = 0;
+    for (Index i = 0; i < count; ++i) {
+      const double share = (shift ? SkewedShift::weights()[i % knots] : 1) / static_cast<double>(mixture.means.size());
+      out.p[n] += share * columns(i, 2);
+      out.complement[n] += share * columns(i, 3);
+    }
   }
 }
 
-void Predictor::predict_from_draws(const RowBlock& block, const double* noise, Predictive method, double level,
+void Predictor::predict_from_draws(const RowBlock& block, const RowNoise* noise, Predictive method, double level,
                                    BlockPredictions& out) const {
   const Index count = draws_.rows();
   Vector log_odds(count);
@@ -114,7 +175,12 @@ void Predictor::predict_from_draws(const RowBlock& block, const double* noise, P
   Vector complements(count);
   for (std::size_t n = 0; n < block.rows; ++n) {
     drawn_predictor(block, n, draws_.data(), count, count, log_odds.data());
-    if (noise) log_odds += std::sqrt(noise[n]) * normal_scores_;
+    if (noise && noise->mixed.has(static_cast<Index>(n))) {
+      log_odds.array() +=
+          (noise->mixed.variances(static_cast<Index>(n)).array() + noise->variance[n]).sqrt() * normal_scores_.array();
+    } else if (noise) {
+      log_odds += std::sqrt(noise->variance[n]) * normal_scores_;
+    }
     if (!log_odds.allFinite()) continue;
     likelihood_.probabilities(log_odds.data(), count, probabilities.data(), complements.data());
     if (method == Predictive::exact) {

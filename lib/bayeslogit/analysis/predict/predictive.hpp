@@ -5,11 +5,12 @@
 //   map      σ(μ)
 //
 // and its interval σ(μ ± z√v). A posterior held as draws averages over them and takes their quantiles. A skewed group
-// level adds its own shape to that Gaussian.
+// level adds its own shape to that Gaussian, and a new one makes it a mixture (row_noise.hpp).
 #pragma once
 
 #include <mutex>
 
+#include "bayeslogit/analysis/predict/row_noise.hpp"
 #include "bayeslogit/inference/laplace/cavity.hpp"
 #include "bayeslogit/inference/laplace/posterior.hpp"
 #include "bayeslogit/inference/likelihood/binomial.hpp"
@@ -33,15 +34,15 @@ class Predictor {
   Predictor(const Posterior& posterior, const BinomialLikelihood& likelihood, const Shape& shape,
             const Context& context, const LinearMap* extension = nullptr, const SkewedLevels* skewed = nullptr);
 
-  // `noise` is null, or a further variance of each row's log-odds, independent of the weights.
-  // `rows_so_far` is how many rows the request has had, with these.
-  void predict(const RowBlock& block, const double* noise, Predictive method, double level, BlockPredictions& out,
+  // `noise` may be null. `rows_so_far` is how many rows the request has had, with these.
+  void predict(const RowBlock& block, const RowNoise* noise, Predictive method, double level, BlockPredictions& out,
                std::size_t rows_so_far = SIZE_MAX) const;
 
  private:
   void find_variances(const RowBlock& block, std::size_t rows_so_far, RowValues& variances) const;
-  void add_skewed_levels(const RowBlock& block, Predictive method, double z, BlockPredictions& out) const;
-  void predict_from_draws(const RowBlock& block, const double* noise, Predictive method, double level,
+  void add_levels(const RowBlock& block, const MixedRows& mixed, Predictive method, double z,
+                  BlockPredictions& out) const;
+  void predict_from_draws(const RowBlock& block, const RowNoise* noise, Predictive method, double level,
                           BlockPredictions& out) const;
 
   const BinomialLikelihood& likelihood_;

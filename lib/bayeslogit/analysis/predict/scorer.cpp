@@ -416,11 +416,10 @@ void Scorer::predict() {
       continue;
     shared_.add_unseen(block_, bindings_, remark.row, offset_[remark.row], noise);
   }
-  if (shared_.groups) shared_.groups->join(groups_, scratch_.block, noise.variance);
+  if (shared_.groups) shared_.groups->join(groups_, scratch_.block, noise);
   scratch_.block.offset = offset_.data();
   if (shared_.predictor)
-    shared_.predictor->predict(scratch_.block, noise.variance.data(), job_.predictive, job_.level, predictions_,
-                               rows_so_far_);
+    shared_.predictor->predict(scratch_.block, &noise, job_.predictive, job_.level, predictions_, rows_so_far_);
   if (shared_.class_predictor)
     shared_.class_predictor->predict(scratch_.block, noise, job_.predictive, job_.level, class_predictions_);
   if (job_.joint_draws) draw();

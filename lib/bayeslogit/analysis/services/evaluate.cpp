@@ -38,7 +38,7 @@ class BlockScorer {
     scratch.block.trials = trials.data();
     if (shared_.class_predictor) return score_class_block(block, scratch.block, noise);
     BlockPredictions predictions;
-    shared_.predictor->predict(scratch.block, noise.variance.data(), method_, 0.95, predictions);
+    shared_.predictor->predict(scratch.block, &noise, method_, 0.95, predictions);
     Evaluation part;
     if (threshold) part.at_threshold = {*threshold};
     for (std::size_t n = 0; n < block.rows; ++n) {
@@ -91,7 +91,7 @@ class BlockScorer {
     thread_local GroupBlock groups;
     if (shared_.groups) {
       shared_.groups->encoder().encode(block, bindings_, groups);
-      shared_.groups->join(groups, scratch.block, noise.variance);
+      shared_.groups->join(groups, scratch.block, noise);
     }
     scratch.block.offset = offset.data();
   }

@@ -119,6 +119,7 @@ class GroupLadder : public Ladder {
       tabulate_levels(problem_, carried_ ? &*terms_.earlier : nullptr, carried_ ? &*carried_ : nullptr, posterior,
                       context_);
     }
+    posterior.choose_new_level_spreads();
     fit.posterior.groups = std::make_shared<GroupPosterior>(std::move(posterior));
     return fit;
   }

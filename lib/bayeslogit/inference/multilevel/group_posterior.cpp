@@ -66,6 +66,40 @@ Matrix GroupPosterior::root_of_spread_uncertainty() const {
                                               [](double value) { return std::sqrt(std::max(value, 0.0)); }));
 }
 
+// One draw is taken from the middle of each stratum of the total variance. Then the sds are scaled, and the
+// correlations moved, to the means of all the draws.
+void GroupPosterior::choose_new_level_spreads() {
+  std::vector<Index> sds;
+  Index first = 0;
+  for (const LevelRange& range : ranges) {
+    for (Index e = 0; e < range.effects; ++e) sds.push_back(first + e);
+    first += spread_count(range.effects);
+  }
+  // An sd σ with the posterior sd s moves the logarithm of a small probability by about (sσ)², and the end of an
+  // interval by about (s/σ)² of its width.
+  const auto is_loose = [&](Index i) {
+    const double sd = spreads.row(i).mean();
+    return std::sqrt((spreads.row(i).array() - sd).square().mean()) * std::max(sd, 1 / sd) > 0.05;
+  };
+  if (std::ranges::none_of(sds, is_loose)) return;
+  Vector totals = Vector::Zero(spreads.cols());
+  for (const Index i : sds) totals += spreads.row(i).cwiseAbs2().transpose();
+  std::vector<Index> order(spreads.cols());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](Index s) { return totals[s]; });
+  new_level_spreads.resize(spreads.rows(), new_level_draws);
+  for (Index k = 0; k < new_level_draws; ++k)
+    new_level_spreads.col(k) = spreads.col(order[(2 * k + 1) * spreads.cols() / (2 * new_level_draws)]);
+  for (Index i = 0; i < spreads.rows(); ++i) {
+    auto chosen = new_level_spreads.row(i);
+    if (std::ranges::binary_search(sds, i)) {
+      chosen *= std::sqrt(spreads.row(i).cwiseAbs2().mean() / chosen.cwiseAbs2().mean());
+    } else {
+      chosen.array() += spreads.row(i).mean() - chosen.mean();
+    }
+  }
+}
+
 std::optional<Index> GroupPosterior::table_of(Index level) const {
   const auto found = std::ranges::lower_bound(tables.levels, level);
   if (found == tables.levels.end() || *found != level) return std::nullopt;

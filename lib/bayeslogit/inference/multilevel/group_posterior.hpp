@@ -17,7 +17,7 @@ namespace bayeslogit {
 
 struct GroupPosterior {
   std::vector<LevelRange> ranges;
-  Covariances covariances;  // those in A, which are also those of a new level
+  Covariances covariances;  // those in A
   Vector mean;
   SharedBlockedCovariance covariance;
   Matrix spreads;      // draws, one a column; a single one if all are fixed
@@ -25,6 +25,12 @@ struct GroupPosterior {
   Matrix draws;        // from the sampler, if few enough to keep
   Matrix spreads_of_draws;
   LevelTables tables;
+  // A few draws that stand for `spreads` in the prediction for a new level. Without them, it has `covariances`.
+  Matrix new_level_spreads;
+
+  // Leaves them empty where the spreads are so tight that they would change nothing.
+  void choose_new_level_spreads();
+  static constexpr Index new_level_draws = 32;
 
   Index group_size() const;
   Index fixed_size() const { return mean.size() - group_size(); }
