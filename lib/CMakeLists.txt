@@ -18,6 +18,29 @@ set(root ${CMAKE_CURRENT_SOURCE_DIR}/bayeslogit)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/*.cpp)
 file(GLOB api_sources CONFIGURE_DEPENDS ${root}/api/*.cpp)
 list(REMOVE_ITEM sources ${api_sources})
+
+# The libraries for Stata, SPSS, SAS and Excel files are optional. They are not linked, but loaded by these names when a
+# file needs them (see late_library.hpp).
+set(formats ${root}/data/table/formats)
+foreach(name readstat zip expat)
+  string(TOUPPER BAYESLOGIT_${name} macro)
+  find_library(${macro} ${name})
+  if(${macro})
+    file(REAL_PATH ${${macro}} path)
+    string(REGEX MATCH "lib${name}\\.so\\.[0-9]+" soname ${path})
+    set_property(SOURCE ${formats}/signatures.cpp ${formats}/statistical_file.cpp ${formats}/xml_archive.cpp
+                 APPEND PROPERTY COMPILE_DEFINITIONS ${macro}="${soname}")
+  else()
+    message(WARNING "lib${name} was not found, so this build will refuse the files that need it.")
+  endif()
+endforeach()
+if(NOT BAYESLOGIT_READSTAT)
+  list(REMOVE_ITEM sources ${formats}/statistical_file.cpp)
+endif()
+if(NOT BAYESLOGIT_ZIP OR NOT BAYESLOGIT_EXPAT)
+  list(REMOVE_ITEM sources ${formats}/workbook.cpp ${formats}/xml_archive.cpp)
+endif()
+
 add_library(bayeslogit_library STATIC ${sources})
 compile_in_units(bayeslogit_library ${root} support "support/(math|linalg|optimize)" inference
                  "inference/(rows|likelihood|prior)" inference/diagnostics "inference/(hyper|fit)" inference/multilevel
@@ -34,7 +57,7 @@ target_include_directories(bayeslogit_library SYSTEM PRIVATE ${FCCP_INCLUDE_DIR}
 target_link_libraries(bayeslogit_library
   PUBLIC Eigen3::Eigen
   PRIVATE Boost::headers FastFloat::fast_float fmt::fmt nlohmann_json::nlohmann_json PkgConfig::bayeslogit_needs
-          Threads::Threads ZLIB::ZLIB)
+          Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 # Highway's shared library is slow to load, and only its assertions need it.
 target_link_options(bayeslogit_library INTERFACE LINKER:--as-needed)

@@ -49,3 +49,8 @@ target_link_libraries(bench_linear_algebra PRIVATE bayeslogit_library fmt::fmt $
 
 add_executable(bench_scoring EXCLUDE_FROM_ALL bench/scoring.cpp)
 target_link_libraries(bench_scoring PRIVATE bayeslogit::bayeslogit)
+
+if(BAYESLOGIT_READSTAT)
+  add_executable(bench_bare_parse EXCLUDE_FROM_ALL bench/bare_parse.cpp)
+  target_link_libraries(bench_bare_parse PRIVATE ${BAYESLOGIT_READSTAT})
+endif()

@@ -6,6 +6,7 @@ rows (by default all before out-of-core; the rest need 13 GB of memory or R):
   classes            --family multinomial --no-checks against polars with scikit-learn
   digits crlf quoted sorted rare
                      tall with 17-digit numbers, CRLF, quoted cells, sorted by outcome, 1% events
+  stata              reading tall from a Stata file, against the bare parse of the ReadStat library
   threads            one thread against two
   scaling            all rows against a tenth
   startup            predict on one row, against an empty program and against md5sum of a large model

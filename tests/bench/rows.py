@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import agreement
+import formats
 import groups
 import outcomes
 import peers
@@ -161,6 +162,7 @@ ROWS: dict[str, Callable[[Bench], None]] = {
     "classes": lambda bench: bench.against_peer("train classes", *outcomes.classes(bench.ours)),
     "graded": lambda bench: bench.against_peer("train graded, with checks", *outcomes.graded(bench.ours)),
     **{work.name: partial(train, work) for work in TALL_VARIANTS},
+    "stata": lambda bench: formats.stata(bench.ours, bench.tables),
     "threads": threads,
     "scaling": scaling,
     "startup": start_up,

@@ -1,7 +1,7 @@
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-foreach(parser csv formula expression prior model)
+foreach(parser csv formula expression prior model workbook)
   add_executable(fuzz_${parser} ${parser}.cpp)
   target_include_directories(fuzz_${parser} PRIVATE ..)
   target_link_libraries(fuzz_${parser} PRIVATE bayeslogit_library fmt::fmt nlohmann_json::nlohmann_json)

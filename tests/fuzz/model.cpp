@@ -40,7 +40,7 @@ std::string rows_for(const Model& model) {
 void predict_with(const Model& model, std::string_view rows) {
   const MemoryFile table(rows);
   PredictOptions options;
-  options.paths = {table.path()};
+  options.tables = {table.path()};
   options.reading = model.training.reading.for_new_rows();
   options.keep = {"*"};
   options.threshold = 0.5;

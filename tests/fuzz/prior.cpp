@@ -10,7 +10,7 @@ namespace bayeslogit::fuzzing {
 void try_input(std::string_view bytes) {
   static const MemoryFile table(small_table);
   TrainOptions options;
-  options.data.paths = {table.path()};
+  options.data.tables = {table.path()};
   options.spec.formula = "y ~ a*g + log(b) + `two words` + é";
   options.checks = false;
   std::istringstream lines(std::string(bytes.substr(0, bytes.find('\0'))));

@@ -12,15 +12,15 @@ namespace bayeslogit::testing {
 
 // Every column of some files, read and written out plainly.
 struct TableContents {
-  explicit TableContents(std::vector<std::string> paths, const ReadOptions& options = {}, int threads = 1,
+  explicit TableContents(const std::vector<std::string>& paths, const ReadOptions& options = {}, int threads = 1,
                          std::size_t memory = BlockStore::unlimited,
                          const Communicator& communicator = Communicator::single()) {
-    const auto all = [](const FileLayout& layout) {
-      std::vector<ColumnRequest> requests(layout.names.size());
-      for (std::size_t i = 0; i < requests.size(); ++i) requests[i].name = layout.names[i];
+    const auto all = [](const Schema& schema) {
+      std::vector<ColumnRequest> requests(schema.names.size());
+      for (std::size_t i = 0; i < requests.size(); ++i) requests[i].name = schema.names[i];
       return requests;
     };
-    table = read_table({std::move(paths), options, {}, all, memory, &communicator}, notes, {threads, {}});
+    table = read_table({input_tables(paths), options, memory, &communicator}, {.choose = all}, notes, {threads, {}});
     for (const TableColumn& column : table.columns) names.push_back(column.name);
     std::vector<double> scratch;
     for (std::size_t b = 0; b < table.blocks.size(); ++b) {

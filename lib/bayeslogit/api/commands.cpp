@@ -68,8 +68,8 @@ Answer through_door(const std::string& command, const v1::Request& request) {
   std::optional<TableSource> source;
   if (request.rows) {
     source.emplace(*request.rows, ReadOptions());
-    inputs.frame = source->data().frame;
-    if (!inputs.frame) inputs.files = source->data().paths;
+    inputs.frame = source->data().tables.front().frame();
+    if (!inputs.frame) inputs.files = paths_of(source->data().tables);
     set_options(spec, Access::state(*request.rows).reading);
   }
   set_options(spec, request.options);

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include "bayeslogit/analysis/predict/plain_row_scorer.hpp"
 #include "bayeslogit/analysis/services/predict.hpp"
-#include "bayeslogit/analysis/services/predict_frame.hpp"
 #include "bayeslogit/api/arguments.hpp"
 #include "bayeslogit/api/handles.hpp"
 #include "bayeslogit/support/base/text.hpp"
@@ -53,14 +52,15 @@ std::vector<v1::Prediction> predictions_of(const PredictionValues& values, const
 Scorer::File describe_row(const ScoringModel& shared, const std::vector<std::string>& columns) {
   if (shared.model.response.strata)
     fail(Fault::usage, "a matched model scores whole sets, and not single rows. Give predict() a Table.");
-  FileLayout layout{"the row"};
-  for (const std::string& name : columns) layout.names.push_back(as_cell(name));
-  Scorer::File row{layout.file, locate_columns(layout, shared.read_inputs())};
+  Schema schema{{"the row", Origin::Unit::none}};
+  for (const std::string& name : columns) schema.names.push_back(as_cell(name));
+  Scorer::File row{schema.file, locate_columns(schema, shared.read_inputs())};
   for (const std::size_t position : row.positions) {
-    if (std::ranges::count(layout.names, layout.names[position]) > 1)
-      fail(Fault::usage, "the column {} is named more than once. Name it only once.", quote(layout.names[position]));
+    if (std::ranges::count(schema.names, schema.names[position]) > 1)
+      fail(Fault::usage, "the column {} is named more than once. Name it only once.", quote(schema.names[position]));
   }
-  const ColumnRules rules(shared.model.training.reading.for_new_rows(), layout.names);
+  const ReadOptions reading = shared.model.training.reading.for_new_rows();
+  const ColumnRules rules(reading, schema);
   for (const std::size_t position : row.positions) row.readers.emplace_back('.', rules.at(position));
   return row;
 }
@@ -181,12 +181,10 @@ std::vector<Prediction> Model::predict(const Table& rows, const ScoreOptions& op
     const ScoringJob job = api::job_for(*state_, options);
     const api::TableSource source(rows, state_->model.training.reading.for_new_rows());
     const DataSource& data = source.data();
-    if (data.frame && data.frame->rows == 0) return std::vector<Prediction>();
     const Context context = api::context_with(options.threads);
     Notes unused;  // they only count the rows' remarks
-    return api::predictions_of(data.frame ? predict_frame(job, *data.frame, data.options, unused, context)
-                                          : predict_file(job, data.paths.front(), data.options, unused, context),
-                               job, options.level.has_value());
+    return api::predictions_of(predict_values(job, data.tables.front(), data.options, unused, context), job,
+                               options.level.has_value());
   });
 }
 

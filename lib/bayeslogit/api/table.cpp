@@ -4,7 +4,7 @@
 #include "bayeslogit/api/arguments.hpp"
 #include "bayeslogit/api/handles.hpp"
 #include "bayeslogit/commands/call.hpp"
-#include "bayeslogit/data/table/csv/table_file.hpp"
+#include "bayeslogit/data/table/input_table.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit::api {
@@ -50,10 +50,8 @@ std::vector<std::int32_t> encode_levels(const std::vector<Cell>& cells, const Is
 
 TableSource::TableSource(const v1::Table& table, ReadOptions reading) : table_(Access::state(table)) {
   data_.options = with_options(std::move(reading), table_.reading);
-  data_.paths = {table_.path.empty() ? "-" : table_.path};
-  if (!table_.path.empty()) return;
   frame_ = {name_in_memory, table_.names, table_.rows, std::bind_front(&TableSource::column, this)};
-  data_.frame = &frame_;
+  data_.tables = {table_.path.empty() ? InputTable(frame_) : InputTable(table_.path)};
 }
 
 FrameColumn TableSource::column(std::size_t position, std::optional<ColumnType> type) {
@@ -92,15 +90,15 @@ Table Table::read_csv(const std::string& path, const CsvOptions& options) {
     std::error_code ignored;
     if (std::filesystem::is_directory(path, ignored))
       fail(Fault::data, "{} is a folder. Name a CSV file.", printable(path));
-    Input input(path, Input::Passes::one);
+    const Input input(path, Input::Passes::one);
     if (input.is_pipe() || path == "-")
       fail(Fault::usage, "{} is not a file that can be read twice. Save it first, or use Table::from_columns.",
            printable(input.name()));
     // A bad row is judged by the call that reads it.
-    const TableFile file(input, reading);
-    if (file.is_empty()) fail(Fault::data, "{} is empty.", printable(path));
+    const auto file = TableOpener(path, Input::Passes::one).open(reading);
+    if (file->schema().names.empty()) fail(Fault::data, "{} is empty.", printable(path));
     return Table(std::make_shared<api::TableState>(
-        api::TableState{file.layout().names, std::filesystem::absolute(path), given}));
+        api::TableState{file->schema().names, std::filesystem::absolute(path), given}));
   });
 }
 

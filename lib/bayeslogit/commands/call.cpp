@@ -22,6 +22,10 @@ int share_of_cores(const Communicator* communicator, const Context& context) {
   return std::clamp(static_cast<int>(cores / communicator->local_ranks()), 1, context.workers());
 }
 
+std::vector<InputTable> tables_of(const Frame* frame, std::span<const std::string> files) {
+  return frame ? std::vector{InputTable(*frame)} : input_tables(files);
+}
+
 void require_offered(const Spec& spec, bool is_program) {
   for (const auto& [name, values] : spec.given()) {
     if (!is_program && name != "model" && find_option(spec.command(), name)->role == OptionInfo::Role::program)
@@ -82,6 +86,7 @@ ReadOptions with_reading_options(ReadOptions reading, const Spec& spec) {
   if (const auto header = spec.text("header")) reading.header = header == "yes";
   reading.skip = spec.whole("skip").value_or(reading.skip);
   reading.skip_rows = spec.whole("skip-rows").value_or(reading.skip_rows);
+  reading.sheet = spec.text("sheet").value_or(reading.sheet);
   reading.encoding = spec.text("encoding").value_or(reading.encoding);
   if (spec.has("na")) reading.set_missing(spec.list("na"));
   return reading;
@@ -100,8 +105,7 @@ DataSource Call::rows(ReadOptions reading) const {
          terminal ? fmt::format(": bayeslogit {} data.csv, or - for standard input", spec.command()) : "");
   }
   DataSource source;
-  source.paths = files;
-  source.frame = inputs.frame;
+  source.tables = tables_of(inputs.frame, files);
   source.options = with_reading_options(std::move(reading), spec);
   source.memory = memory();
   if (inputs.communicator) source.communicator = inputs.communicator;
@@ -127,9 +131,8 @@ NewDataRules Call::new_data_rules(const Model& model) const {
 
 StudySource Call::training_rows(const Model& model, std::size_t which) const {
   StudySource source;
-  source.paths = files;
-  source.frame = which < inputs.models.size() && inputs.models[which].rows ? inputs.models[which].rows : inputs.frame;
-  if (source.frame) source.paths.clear();
+  const Frame* const own = which < inputs.models.size() ? inputs.models[which].rows : nullptr;
+  source.tables = tables_of(own ? own : inputs.frame, files);
   source.reading = reading_for(model, true);
   source.memory = memory();
   return source;

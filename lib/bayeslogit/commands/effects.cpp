@@ -26,7 +26,8 @@ TypedQuestion typed_question(const Call& call, const Model& model) {
     return question;
   }
   question.training = call.training_rows(model);
-  if (spec.has("over")) question.over = DataSource{spec.list("over"), call.reading_for(model, false), call.memory()};
+  if (spec.has("over"))
+    question.over = DataSource{input_tables(spec.list("over")), call.reading_for(model, false), call.memory()};
   return question;
 }
 

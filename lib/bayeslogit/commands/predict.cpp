@@ -6,7 +6,6 @@
 #include <random>
 
 #include "bayeslogit/analysis/services/evaluate.hpp"
-#include "bayeslogit/analysis/services/predict_frame.hpp"
 #include "bayeslogit/commands/call.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/output_file.hpp"
@@ -23,6 +22,7 @@ ScoringOptions scoring_options(const Call& call) {
   options.predictive = *spec.choice<Predictive>("predictive");
   options.level = call.level();
   options.refuses_new_levels = spec.text("new-levels") == "error";
+  options.refuses_missing = spec.text("missing") == "error";
   options.notes_bad_rows = spec.text("bad-rows") == "note";
   options.draws = static_cast<Index>(spec.whole("draws").value_or(0));
   options.seed = call.seed();
@@ -46,7 +46,7 @@ void print_predictions(Call& call) {
   const std::shared_ptr<const Model> opened = call.open_model();
   const Model& model = *opened;
   PredictOptions options{scoring_options(call)};
-  options.paths = call.files;
+  options.tables = input_tables(call.files);
   options.reading = call.reading_for(model, false);
   options.keep = call.spec.list("keep");
   options.population = call.spec.has("population");
@@ -105,14 +105,11 @@ Answer run_predict(Call& call) {
   const std::shared_ptr<const Model> opened = call.open_model();
   const Model& model = *opened;
   const DataSource rows = call.new_rows(model);
-  if (rows.paths.size() > 1) fail(Fault::usage, "predict takes one table here. Score each file in turn.");
+  if (rows.tables.size() > 1) fail(Fault::usage, "predict takes one table here. Score each file in turn.");
   if (call.spec.has("population")) require_groups(model, Option{"population"});
   const ScoringModel shared(model, call.context, call.spec.has("population"));
   const ScoringJob job(shared, scoring_options(call));
-  const bool refuses_missing = call.spec.text("missing") == "error";
-  PredictionValues values =
-      rows.frame ? predict_frame(job, *rows.frame, rows.options, call.notes, call.context, refuses_missing)
-                 : predict_file(job, rows.paths.front(), rows.options, call.notes, call.context);
+  PredictionValues values = predict_values(job, rows.tables.front(), rows.options, call.notes, call.context);
   return {describe_predictions(std::move(values), model.response, job.draws, call.inputs.wording)};
 }
 

@@ -190,11 +190,11 @@ TEST_CASE("one file is shared evenly, and its ranks agree that text has too many
 TEST_CASE("several ranks train the model of one process") {
   const TemporaryFolder folder;
   TrainOptions options;
-  options.data.paths = {folder.write("a", click_rows(0, 1300, 1500)), folder.write("b", ""),
-                        folder.write("c", gzipped(click_rows(1300, 200, 1500)))};
+  options.data.tables = {folder.write("a", click_rows(0, 1300, 1500)), folder.write("b", ""),
+                         folder.write("c", gzipped(click_rows(1300, 200, 1500)))};
   SUBCASE("with types, levels, the target and an identifier told from all shares") { check_team_agrees(options, 3); }
   SUBCASE("with ranks that have no rows") {
-    options.data.paths = {folder.write("d", gzipped(click_rows(0, 300, 300)))};
+    options.data.tables = {folder.write("d", gzipped(click_rows(0, 300, 300)))};
     check_team_agrees(options, 3);
   }
   SUBCASE("with weights, imputation and a spline, by EP, from disk") {
@@ -209,7 +209,7 @@ TEST_CASE("several ranks train the model of one process") {
     check_team_agrees(options, 2);
   }
   SUBCASE("from thinned rows at first, and with scores in bins") {
-    options.data.paths = {folder.write("e", click_rows(0, 130'000, 130'000))};
+    options.data.tables = {folder.write("e", click_rows(0, 130'000, 130'000))};
     options.spec.formula = "y ~ x + site";
     check_team_agrees(options, 2);
   }
@@ -220,9 +220,9 @@ TEST_CASE("several ranks train the model of one process") {
       text += fmt::format("{},{},{},{}\n", 1000 * n, 1000 * n + 1e-3 * (n % 7), n % 3 == 0 ? n : -n, n % 3 == 0);
       spiked += fmt::format("{},{}\n", n == 50 ? 99'999 : n, n >= 20 && n < 40);
     }
-    options.data.paths = {folder.write("f", spiked)};
+    options.data.tables = {folder.write("f", spiked)};
     check_team_agrees(options, 3);
-    options.data.paths = {folder.write("g", text)};
+    options.data.tables = {folder.write("g", text)};
     options.priors = {"normal(0,100)"};
     check_team_agrees(options, 3);
   }
@@ -235,7 +235,7 @@ TEST_CASE("several ranks fail with the error of one process") {
     TrainOptions options;
     options.spec = {.formula = "y ~ log(x) + site", .weights = "w"};
     const std::string tail = click_rows(400, 50, 450);
-    options.data.paths = {folder.write("a", click_rows(0, 400, 450) + bad + tail.substr(tail.find('\n')))};
+    options.data.tables = {folder.write("a", click_rows(0, 400, 450) + bad + tail.substr(tail.find('\n')))};
     const auto work = [&](const Communicator& communicator) { Trained(options, communicator); };
     check_phrases(on_ranks(1, work), {"line 402"});
     CHECK(on_ranks(3, work) == on_ranks(1, work));

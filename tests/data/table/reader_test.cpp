@@ -148,9 +148,10 @@ TEST_CASE("a column of very many levels is counted without being kept") {
   std::string text = "a,b\n";
   for (int i = 0; i < 100'000; ++i) text += fmt::format("u{},1\n", i);
   const TemporaryFolder folder;
-  const auto choose = [](const FileLayout&) { return std::vector<ColumnRequest>{{"a"}}; };
+  const auto choose = [](const Schema&) { return std::vector<ColumnRequest>{{"a"}}; };
   Notes notes;
-  const Table table = read_table({{folder.write("t.csv", text)}, {.chunk_bytes = 50'000}, {}, choose}, notes, {2});
+  const Table table =
+      read_table({{folder.write("t.csv", text)}, {.chunk_bytes = 50'000}}, {.choose = choose}, notes, {2});
   CHECK(!table.columns[0].has_all_levels());
   CHECK(table.columns[0].distinct == doctest::Approx(100'000).epsilon(0.06));
 }

@@ -17,14 +17,14 @@ std::string value_key(const std::string& text) { return canonical_number(text, '
 }  // namespace
 
 Labels::Labels(const std::string& path, const Context& context) : path_(path) {
-  TableRequest request{.paths = {path}};
-  request.options.header = true;
-  request.options.missing_tokens = {""};
-  request.options.keeps_totals_rows = true;
-  request.choose = [](const FileLayout& layout) {
+  DataSource source{.tables = {path}, .may_end_in_totals = false};
+  source.options.header = true;
+  source.options.missing_tokens = {""};
+  TableRequest request;
+  request.choose = [](const Schema& layout) {
     if (!find_name(layout.names, "column") || !find_name(layout.names, "label")) {
       fail(Fault::data, "{}: {} must begin with the line column,level,label. It may add the columns unit and step.",
-           Option{"labels"}, printable(layout.file));
+           Option{"labels"}, printable(layout.file.name));
     }
     std::vector<ColumnRequest> requests;
     for (const char* name : {"column", "level", "label", "unit", "step"})
@@ -32,7 +32,7 @@ Labels::Labels(const std::string& path, const Context& context) : path_(path) {
     return requests;
   };
   Notes on_reading;
-  const Table table = read_table(request, on_reading, context);
+  const Table table = read_table(source, request, on_reading, context);
   std::set<std::pair<std::string, std::string>> seen;
   std::vector<double> scratch;
   for (std::size_t b = 0; b < table.blocks.size(); ++b) {
@@ -56,6 +56,16 @@ Labels::Labels(const std::string& path, const Context& context) : path_(path) {
       own.step = step.value;
     }
   }
+}
+
+Labels Labels::with_defaults(std::span<const CodebookEntry> codebook) const {
+  Labels all = *this;
+  for (const CodebookEntry& own : codebook) {
+    if (!own.label.empty() && entry(own.name).label.empty() &&
+        std::ranges::count(codebook, own.label, &CodebookEntry::label) == 1)
+      all.entries_[own.name].label = own.label;
+  }
+  return all;
 }
 
 const Labels::Entry& Labels::entry(const std::string& column) const {

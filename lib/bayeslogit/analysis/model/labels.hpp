@@ -2,6 +2,7 @@
 
 #include <map>
 #include "bayeslogit/data/design/encoding.hpp"
+#include "bayeslogit/data/table/cells/codebook.hpp"
 #include "bayeslogit/support/base/message.hpp"
 #include "bayeslogit/support/parallel/context.hpp"
 
@@ -14,6 +15,8 @@ class Labels {
   // Reads a table with the columns column, level and label, and perhaps unit and step. A row with no level is about the
   // column itself.
   Labels(const std::string& path, const Context& context);
+  // A column that has no label here takes the one that its file gave it, unless another column has that too.
+  Labels with_defaults(std::span<const CodebookEntry> codebook) const;
 
   std::string column(const std::string& name) const;
   // "Age (years)"

@@ -66,6 +66,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Response, target, positive, negative, pooled,
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PriorSettings, scale, terms, scale_is_learned)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ConstantColumn, name, value)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CodebookEntry, name, label, values, missing_ranges, missing_texts)
 
 namespace {
 
@@ -418,7 +419,8 @@ Json describe(const ReadOptions& reading) {
             {"skip", reading.skip},
             {"encoding", as_text(reading.encoding)},
             {"missing_tokens", as_texts(reading.missing_tokens)}};
-  if (reading.has_aligned_columns()) json["aligned"] = true;
+  if (!reading.sheet.empty()) json["sheet"] = as_text(reading.sheet);
+  if (!reading.codebook.empty()) json["codebook"] = reading.codebook;
   if (reading.skip_rows > 0) json["skip_rows"] = reading.skip_rows;
   if (!reading.column_tokens.empty()) json["column_tokens"] = as_texts(reading.column_tokens);
   for (const NumericColumn& column : reading.numeric)
@@ -440,7 +442,8 @@ ReadOptions reading_from(const Json& json) {
   reading.skip = whole_from(json.at("skip"));
   json.at("encoding").get_to(reading.encoding);
   json.at("missing_tokens").get_to(reading.missing_tokens);
-  reading.single_spaces = reading.delimiter == ' ' && !json.value("aligned", false);
+  reading.sheet = json.value("sheet", reading.sheet);
+  reading.codebook = json.value("codebook", reading.codebook);
   reading.skip_rows = whole_from(json.value("skip_rows", Json(0)));
   reading.column_tokens = json.value("column_tokens", reading.column_tokens);
   for (const Json& column : json.value("numeric", Json::array())) {

@@ -39,7 +39,8 @@ PlainRowScorer::PlainRowScorer(const ScoringJob& job, std::span<const NumberRead
       const std::string& text = column.levels[level];
       if (readers[c].is_missing(text)) continue;
       levels_[c].of_text.emplace(text, level);
-      if (const Number number = read_number(text, '.'); number && number_text(number.value) == text)
+      if (const Number number = read_number(text, '.');
+          number && number_text(number.value) == text && readers[c].level(number.value) == text)
         levels_[c].of_number.emplace(number.value, level);
     }
   }
@@ -63,7 +64,7 @@ bool PlainRowScorer::set_unusual(std::size_t input, double x) {
     if (found != levels_[input].of_number.end()) inputs_[input].level = found->second;
     return found != levels_[input].of_number.end();
   }
-  if (!std::isfinite(x) || readers_[input].is_missing(x)) return false;
+  if (!std::isfinite(x) || readers_[input].is_missing(x) || readers_[input].is_serial_date(x)) return false;
   if (job_.shared.is_only_offset(input)) return true;
   const InputColumn& column = encoding_.columns[input];
   if (x < column.spread.least || x > column.spread.greatest) out_of_range_.push_back(input);

@@ -1,7 +1,7 @@
 #include "bayeslogit/analysis/predict/prediction_values.hpp"
 
 #include <algorithm>
-#include "bayeslogit/analysis/predict/prediction_writer.hpp"
+#include "bayeslogit/analysis/predict/csv/prediction_writer.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {

@@ -12,17 +12,12 @@
 
 namespace bayeslogit {
 
-Message not_a_finite_number(const std::string& place, const std::string& column, const std::string* text) {
-  return message("{}, column {}: {} is not a finite number. Correct it, or give NaN if it is missing.", place,
-                 quote(column), text ? quote(*text) : "the value");
-}
-
-Message not_utf8_text(const std::string& place, const std::string& column, std::string_view text) {
-  return message("{}, column {}: {} is not UTF-8 text. Convert it to UTF-8.", place, quote(column), quote(text));
-}
-
 Scorer::Scorer(const ScoringJob& job, const File& file)
-    : job_(job), shared_(job.shared), file_(file), levels_(shared_.level_index.size()) {
+    : job_(job),
+      shared_(job.shared),
+      file_(file),
+      levels_(shared_.level_index.size()),
+      scorer_(shared_, job.predictive, job.level) {
   for (std::size_t i = 0; i < levels_.size(); ++i) {
     const InputColumn& column = shared_.model.encoding.columns[i];
     bindings_.push_back({i, false, {column.is_categorical() ? level_of(i, "", true) : 0}});
@@ -47,16 +42,13 @@ std::span<const RowRemark> Scorer::remarks_on(std::size_t row) const {
   return {first, std::ranges::upper_bound(first, remarks_.end(), row, {}, &RowRemark::row)};
 }
 
-void Scorer::begin_block(std::size_t rows) {
+void Scorer::score(const Cells& cells, std::size_t first_row, std::size_t rows) {
+  cells_ = &cells;
+  first_row_ = first_row;
   storage_.resize(std::max(storage_.size(), shared_.block_layout.doubles(padded(rows))));
   block_ = {&shared_.block_layout, storage_.data(), rows, padded(rows)};
   remarks_.clear();
   format_note_.reset();
-}
-
-void Scorer::score(const Cells& cells, std::size_t first_row, std::size_t rows) {
-  rows_so_far_ = cells.line(first_row + rows - 1);
-  begin_block(rows);
   if (is_at_totals_) remarks_.push_back({0, Remark::totals, RowRemark::whole_row});
   for (const auto& [row, fault] : cells.bad_rows()) {
     if (row >= first_row && row < first_row + rows)
@@ -66,13 +58,21 @@ void Scorer::score(const Cells& cells, std::size_t first_row, std::size_t rows) 
   for (std::size_t input = 0, read = 0; input < shared_.inputs.size(); ++input) {
     if (!shared_.is_read(input)) continue;
     if (shared_.is_categorical(input)) {
-      read_levels(cells, first_row, input);
+      read_levels(input, read);
     } else {
-      read_numbers(cells, first_row, input, read);
+      read_numbers(input, read);
     }
     ++read;
   }
-  finish_block([&](std::size_t n) { return place(file_.name, cells.line(first_row + n)); });
+  for (std::size_t input = 0; input < bindings_.size(); ++input) {
+    if (shared_.is_derived(input)) derive_column(input);
+  }
+  scorer_.begin(block_, bindings_);
+  remark_on_new_groups();
+  order_remarks();
+  vet_remarks();
+  predict();
+  remark_on_overflow();
 }
 
 void Scorer::pass_over_totals(const Cells& cells, std::size_t row) {
@@ -81,75 +81,18 @@ void Scorer::pass_over_totals(const Cells& cells, std::size_t row) {
   is_at_totals_ = false;
 }
 
-void Scorer::score(const Table& table, std::size_t block, std::span<const RowRemark> unreadable) {
-  const TableBlock loaded = table.load(block, loaded_);
-  begin_block(loaded.rows);
-  const std::size_t first_row = table.blocks[block].first_row;
-  rows_so_far_ = first_row + loaded.rows;
-  for (auto remark = std::ranges::lower_bound(unreadable, first_row, {}, &RowRemark::row);
-       remark != unreadable.end() && remark->row < first_row + loaded.rows; ++remark)
-    remarks_.emplace_back(*remark).row -= first_row;
-  const auto place_of = [&](std::size_t n) { return table.place_of(block, n); };
-  for (std::size_t input = 0, read = 0; input < shared_.inputs.size(); ++input) {
-    if (!shared_.is_read(input)) continue;
-    if (shared_.is_categorical(input)) {
-      std::copy_n(loaded.codes(read), block_.stride, block_.codes(input));
-      bind_levels(table.columns[read], input);
-    } else {
-      const std::span values(loaded.numbers(read), block_.stride);
-      std::ranges::copy(values, block_.numbers(input));
-      require_percent_signs(
-          input, [](std::size_t) { return false; }, place_of);
-      remark_on_numbers(input, std::ranges::any_of(values, [](double x) { return std::isnan(x); }), place_of);
-    }
-    ++read;
-  }
-  finish_block(place_of);
-}
-
 void Scorer::score(std::span<const InputCell> row) {
-  begin_block(1);
-  const PlaceOf place_of = [&](std::size_t) { return file_.name; };
-  for (std::size_t input = 0, read = 0; input < shared_.inputs.size(); ++input) {
-    if (!shared_.is_read(input)) continue;
-    const InputCell& cell = row[read];
-    if (shared_.is_categorical(input)) {
-      Levels& levels = levels_[input];
-      levels.text = cell.text                 ? level_text(trimmed(*cell.text))
-                    : std::isnan(cell.number) ? ""
-                                              : number_text(cell.number);
-      const bool is_missing = levels.text.empty() || file_.readers[read].is_missing(levels.text);
-      bindings_[input].level_of_code.resize(1);
-      levels.values.resize(1);
-      add_code(input, levels.text, is_missing);
-      remark_on_level(input, 0, is_missing, levels.text);
-    } else {
-      take_number(cell, input, read, place_of);
-    }
-    ++read;
-  }
-  finish_block(place_of);
-}
-
-void Scorer::take_number(const InputCell& cell, std::size_t input, std::size_t read, const PlaceOf& place_of) {
-  const NumberReader& reader = file_.readers[read];
-  Profile profile;
-  double& x = *block_.numbers(input);
-  x = cell.text                        ? reader.read(trimmed(*cell.text), file_.name, 0, profile)
-      : reader.is_missing(cell.number) ? NAN
-                                       : cell.number;
-  if (profile.has_unread() || std::isinf(x)) {
-    x = NAN;
-    vet(0, input,
-        [&] { throw Failure(Fault::data, not_a_finite_number(file_.name, shared_.inputs[input], cell.text)); });
-  }
-  require_percent_signs(
-      input, [&](std::size_t) { return profile.units.contains("%"); }, place_of);
-  remark_on_numbers(input, std::isnan(x), place_of);
+  std::vector<ColumnView> columns(row.empty() ? 0 : std::ranges::max(file_.positions) + 1);
+  for (std::size_t read = 0; read < row.size(); ++read)
+    columns[file_.positions[read]] =
+        row[read].text ? ColumnView{.texts = {row[read].text, 1}} : ColumnView{&row[read].number};
+  Cells cells;
+  cells.view(file_.origin, columns, 0, 1, SIZE_MAX);  // single rows are taken to go on for ever
+  score(cells, 0, 1);
 }
 
 // Remarks name the columns of the file, so those on a missing result go to the sources that lack a value.
-void Scorer::derive_column(std::size_t input, const PlaceOf& place_of) {
+void Scorer::derive_column(std::size_t input) {
   const Encoding& encoding = shared_.model.encoding;
   const InputColumn& column = encoding.columns[input];
   std::vector<Operand> operands(column.sources.size());
@@ -183,14 +126,13 @@ void Scorer::derive_column(std::size_t input, const PlaceOf& place_of) {
 }
 
 // Levels that training saw can still make a combination that it did not see.
-void Scorer::encode_groups() {
-  shared_.groups->encoder().encode(block_, bindings_, groups_);
+void Scorer::remark_on_new_groups() {
   const Encoding& encoding = shared_.model.encoding;
   for (std::size_t t = 0; t < encoding.groups.size() && !shared_.for_population; ++t) {
     const std::vector<std::size_t>& columns = encoding.groups[t].columns;
     for (std::size_t n = 0; n < block_.rows; ++n) {
       const auto level = [&](std::size_t c) -> std::size_t { return bindings_[c].level(block_.codes(c)[n]); };
-      if (groups_.terms[t].level[n] == GroupBlock::unseen &&
+      if (scorer_.groups().terms[t].level[n] == GroupBlock::unseen &&
           std::ranges::all_of(columns, [&](std::size_t c) { return level(c) < encoding.columns[c].levels.size(); }))
         remarks_.push_back(
             {n, Remark::new_level, columns.back(), encoding.columns[columns.back()].levels[level(columns.back())]});
@@ -217,20 +159,24 @@ void Scorer::order_remarks() {
   remarks_.resize(kept);
 }
 
-void Scorer::vet_new_levels(const PlaceOf& place_of) {
+void Scorer::vet_remarks() {
   const std::size_t count = remarks_.size();
   for (std::size_t i = 0; i < count; ++i) {
+    if (remarks_[i].kind == Remark::missing && job_.refuses_missing) {
+      fail(Fault::data, "{}, column {}: the value is missing (NaN). Fill it in, or train with {}.",
+           place_of(remarks_[i].row), quote(shared_.inputs[remarks_[i].input]), option::missing("impute"));
+    }
     if (remarks_[i].kind != Remark::new_level) continue;
     const RowRemark remark = remarks_[i];
     const InputColumn& column = shared_.model.encoding.columns[remark.input];
     vet(remark.row, remark.input, [&] {
       if (first_invalid_byte(remark.level) != std::string_view::npos)
-        throw Failure(Fault::data, not_utf8_text(place_of(remark.row), column.name, remark.level));
+        fail(Fault::data, "{}, column {}: {} is not UTF-8 text. Convert it to UTF-8.", place_of(remark.row),
+             quote(column.name), quote(remark.level));
       if (job_.notes_bad_rows && column.numeric_levels &&
-          read_number(remark.level, file_.decimal_mark).form == Number::Form::infinite) {
-        const std::string text(remark.level);
-        throw Failure(Fault::data, not_a_finite_number(place_of(remark.row), column.name, &text));
-      }
+          read_number(remark.level, file_.decimal_mark).form == Number::Form::infinite)
+        fail(Fault::data, "{}, column {}: {} is not a finite number. Correct it, or give NaN if it is missing.",
+             place_of(remark.row), quote(column.name), quote(remark.level));
       if (job_.refuses_new_levels) refuse_new_level(place_of(remark.row), std::string(remark.level), column);
     });
   }
@@ -239,12 +185,12 @@ void Scorer::vet_new_levels(const PlaceOf& place_of) {
 
 // The variance of the log-odds overflows from about 1e154 sds on. The row's largest value out of range takes the
 // blame, or else its offset.
-void Scorer::remark_on_overflow(const PlaceOf& place_of) {
+void Scorer::remark_on_overflow() {
   if (!shared_.predictor && !shared_.class_predictor) return;
   const std::size_t count = remarks_.size();
   for (std::size_t n = 0, i = 0; n < block_.rows; ++n) {
-    const double p = shared_.predictor ? predictions_.p[n] : class_predictions_.p(static_cast<Index>(n), 0);
-    if (!std::isnan(p) || std::isnan(offset_[n])) continue;
+    const double p = shared_.predictor ? predictions().p[n] : class_predictions().p(static_cast<Index>(n), 0);
+    if (!std::isnan(p) || std::isnan(scorer_.features().offset[n])) continue;
     const auto size_of = [&](std::size_t input) {
       return shared_.is_categorical(input) ? 0 : std::abs(block_.numbers(input)[n]);
     };
@@ -266,21 +212,12 @@ void Scorer::remark_on_overflow(const PlaceOf& place_of) {
   if (remarks_.size() > count) order_remarks();
 }
 
-void Scorer::finish_block(const PlaceOf& place_of) {
-  for (std::size_t input = 0; input < bindings_.size(); ++input) {
-    if (shared_.is_derived(input)) derive_column(input, place_of);
-  }
-  if (shared_.groups) encode_groups();
-  order_remarks();
-  vet_new_levels(place_of);
-  predict();
-  remark_on_overflow(place_of);
-}
-
-void Scorer::read_numbers(const Cells& cells, std::size_t first_row, std::size_t input, std::size_t read) {
+void Scorer::read_numbers(std::size_t input, std::size_t read) {
+  const NumberReader& reader = file_.readers[read];
+  const std::size_t position = file_.positions[read];
   double* values = block_.numbers(input);
   Profile profile;
-  file_.readers[read].read(cells, {file_.positions[read], first_row, block_.rows}, file_.name, profile, values);
+  reader.read(*cells_, {position, first_row_, block_.rows}, profile, values);
   const auto require_readable = [&](const Profile& seen) {
     require_numbers(seen, shared_.inputs[input], "");
     if (!file_.mark_is_certain) require_unambiguous(seen, shared_.inputs[input]);
@@ -290,33 +227,24 @@ void Scorer::read_numbers(const Cells& cells, std::size_t first_row, std::size_t
   } else if (profile.has_unread() || profile.grouped) {
     for (std::size_t n = 0; n < block_.rows; ++n) {
       Profile own;
-      file_.readers[read].read(cells.cell(first_row + n, file_.positions[read]), file_.name, cells.line(first_row + n),
-                               own);
+      std::array<double, padded(1)> unused;
+      reader.read(*cells_, {position, first_row_ + n, 1}, own, unused.data());
       vet(n, input, [&] { require_readable(own); });
     }
   }
-
   if (profile.formatted() && !format_note_)
     format_note_ = note_on_format(profile.formatted(), shared_.inputs[input], file_.decimal_mark);
-  const auto place_of = [&](std::size_t n) { return place(file_.name, cells.line(first_row + n)); };
-  const auto has_sign = [&](std::size_t n) {
-    return nfkc(cells.cell(first_row + n, file_.positions[read])).find('%') != std::string::npos;
-  };
-  require_percent_signs(input, has_sign, place_of);
-  remark_on_numbers(input, !profile.missing_counts.empty() || profile.has_unread(), place_of);
-}
 
-void Scorer::require_percent_signs(std::size_t input, const std::function<bool(std::size_t row)>& has_sign,
-                                   const PlaceOf& place_of) {
   const std::vector<InputColumn>& columns = shared_.model.encoding.columns;
   for (std::size_t n = 0; input < columns.size() && columns[input].is_percentage && n < block_.rows; ++n) {
-    const double x = block_.numbers(input)[n];
-    if (lacks_percent_sign(columns[input], x) && !has_sign(n))
-      vet(n, input, [&] { refuse_bare_percentage(place_of(n), columns[input], x); });
+    if (lacks_percent_sign(columns[input], values[n]) &&
+        nfkc(cells_->cell(first_row_ + n, position)).find('%') == std::string::npos)
+      vet(n, input, [&] { refuse_bare_percentage(place_of(n), columns[input], values[n]); });
   }
+  remark_on_numbers(input, !profile.missing_counts.empty() || profile.has_unread());
 }
 
-void Scorer::remark_on_numbers(std::size_t input, bool has_missing, const PlaceOf& place_of) {
+void Scorer::remark_on_numbers(std::size_t input, bool has_missing) {
   const Encoding& encoding = shared_.model.encoding;
   const double* values = block_.numbers(input);
   const bool is_offset = input == shared_.offset;
@@ -334,11 +262,11 @@ void Scorer::remark_on_numbers(std::size_t input, bool has_missing, const PlaceO
   for (std::size_t n = 0; n < block_.rows; ++n) {
     if (!(values[n] < trained.least || values[n] > trained.greatest)) continue;
     remarks_.push_back({n, Remark::out_of_range, input});
-    if (values[n] <= 0) vet(n, input, [&] { require_domains(input, n, place_of); });
+    if (values[n] <= 0) vet(n, input, [&] { require_domains(input, n); });
   }
 }
 
-void Scorer::require_domains(std::size_t input, std::size_t n, const PlaceOf& place_of) const {
+void Scorer::require_domains(std::size_t input, std::size_t n) const {
   const Encoding& encoding = shared_.model.encoding;
   const double x = block_.numbers(input)[n];
   for (std::size_t v = 0; v < encoding.variables.size(); ++v) {
@@ -356,82 +284,57 @@ std::int32_t Scorer::level_of(std::size_t input, const std::string& text, bool i
   return shared_.level_index[input]->find(is_missing ? missing_level : text, file_.decimal_mark).value_or(unseen);
 }
 
-void Scorer::add_code(std::size_t input, const std::string& text, bool is_missing) {
-  bindings_[input].level_of_code.push_back(level_of(input, text, is_missing));
-  if (shared_.is_derived(bindings_.size() - 1))
-    levels_[input].values.push_back(is_missing ? CellValue()
-                                               : shared_.level_index[input]->value_of(text, file_.decimal_mark));
-}
-
-void Scorer::read_levels(const Cells& cells, std::size_t first_row, std::size_t input) {
+void Scorer::read_levels(std::size_t input, std::size_t read) {
+  const InputColumn& column = shared_.model.encoding.columns[input];
+  const NumberReader& reader = file_.readers[read];
   Levels& levels = levels_[input];
   Binding& binding = bindings_[input];
-  if (levels.dictionary.is_bloated(shared_.model.encoding.columns[input].is_grouping)) {
+  if (levels.dictionary.is_bloated(column.is_grouping)) {
     levels = {};
     binding.level_of_code.resize(1);
   }
   std::int32_t* codes = block_.codes(input);
-  levels.dictionary.encode(cells, file_.positions[input], first_row, block_.rows, codes);
-  for (const Dictionary::Entry& entry : std::span(levels.dictionary.entries()).subspan(levels.is_missing.size())) {
-    const bool is_missing = file_.readers[input].is_missing(entry.level);
+  levels.dictionary.encode(*cells_, {file_.positions[read], first_row_, block_.rows}, reader, codes);
+  const std::vector<Dictionary::Entry>& entries = levels.dictionary.entries();
+  for (const Dictionary::Entry& entry : std::span(entries).subspan(levels.is_missing.size())) {
+    const bool is_missing = reader.is_missing(entry.level);
     levels.is_missing.push_back(is_missing ? 1 : 0);
-    add_code(input, entry.level, is_missing);
+    binding.level_of_code.push_back(level_of(input, entry.level, is_missing));
+    if (!shared_.is_derived(bindings_.size() - 1)) continue;
+    const LevelIndex& index = *shared_.level_index[input];
+    levels.values.push_back(is_missing ? CellValue()
+                                       : with_code(index.value_of(entry.level, file_.decimal_mark), reader.labels()));
   }
-  for (std::size_t n = 0; n < block_.rows; ++n)
-    remark_on_level(input, n, levels.is_missing[codes[n]] != 0, levels.dictionary.entries()[codes[n]].level);
-}
-
-void Scorer::bind_levels(const TableColumn& column, std::size_t input) {
-  for (const std::string& level : std::span(column.levels).subspan(bindings_[input].level_of_code.size() - 1))
-    add_code(input, level, false);
-  const std::int32_t* codes = block_.codes(input);
-  for (std::size_t n = 0; n < block_.rows; ++n) {
-    const bool is_missing = codes[n] == missing_code;
-    remark_on_level(input, n, is_missing, is_missing ? missing_level : column.levels[codes[n]]);
-  }
-}
-
-inline void Scorer::remark_on_level(std::size_t input, std::size_t n, bool is_missing, std::string_view text) {
   const bool imputes = shared_.model.encoding.imputes;
-  const InputColumn& column = shared_.model.encoding.columns[input];
-  // An expression needs only a date's value, so one that training did not see is no new level.
-  if (column.is_auxiliary && (is_missing || std::isfinite(levels_[input].values[block_.codes(input)[n] + 1].day)))
-    return;
-  if (is_missing) remarks_.push_back({n, imputes ? Remark::imputed : Remark::missing, input});
-  if (bindings_[input].level(block_.codes(input)[n]) == std::ssize(column.levels) && (imputes || !is_missing))
-    remarks_.push_back({n, Remark::new_level, input, text});
+  for (std::size_t n = 0; n < block_.rows; ++n) {
+    const bool is_missing = levels.is_missing[codes[n]] != 0;
+    // An expression needs only a date's value, so one that training did not see is no new level.
+    if (column.is_auxiliary && (is_missing || std::isfinite(levels.values[codes[n] + 1].day))) continue;
+    if (is_missing) remarks_.push_back({n, imputes ? Remark::imputed : Remark::missing, input});
+    if (binding.level(codes[n]) == std::ssize(column.levels) && (imputes || !is_missing))
+      remarks_.push_back({n, Remark::new_level, input, entries[codes[n]].level});
+  }
 }
 
 void Scorer::predict() {
-  shared_.encoder.encode(block_, bindings_, scratch_);
-  offset_.fill(0);
-  RowNoise noise;
-  if (shared_.offset) std::copy_n(block_.numbers(*shared_.offset), block_.rows, offset_.begin());
-  std::size_t last_new = block_rows;
+  RowValues offset{};
+  if (shared_.offset) std::copy_n(block_.numbers(*shared_.offset), block_.rows, offset.begin());
   for (const RowRemark& remark : remarks_) {
     if (remark.kind == Remark::missing || remark.kind == Remark::unreadable || remark.kind == Remark::totals)
-      offset_[remark.row] = NAN;
-    if (remark.kind != Remark::new_level || shared_.model.encoding.columns[remark.input].is_auxiliary ||
-        std::exchange(last_new, remark.row) == remark.row)
-      continue;
-    shared_.add_unseen(block_, bindings_, remark.row, offset_[remark.row], noise);
+      offset[remark.row] = NAN;
   }
-  if (shared_.groups) shared_.groups->join(groups_, scratch_.block, noise);
-  scratch_.block.offset = offset_.data();
-  if (shared_.predictor)
-    shared_.predictor->predict(scratch_.block, &noise, job_.predictive, job_.level, predictions_, rows_so_far_);
-  if (shared_.class_predictor)
-    shared_.class_predictor->predict(scratch_.block, noise, job_.predictive, job_.level, class_predictions_);
+  scorer_.score(offset, cells_->line(first_row_ + block_.rows - 1));
   if (job_.joint_draws) draw();
 }
 
 StratumRow Scorer::stratum_row(std::size_t row) const {
-  const RowBlock& block = scratch_.block;
+  const RowBlock& block = scorer_.features();
   Vector features = Vector::Zero(block.shape().size());
   for (const CodedFeature& feature : block.coded) features[feature.index[row]] += feature.value[row];
   for (Index j = 0; j < std::ssize(block.dense); ++j)
     features[block.first_dense + j] = block.dense[j].values[row] - block.dense[j].centre;
-  return {features.allFinite() ? offset_[row] : NAN, shared_.extension().transpose() * features, noise_sources(row)};
+  return {features.allFinite() ? block.offset[row] : NAN, shared_.extension().transpose() * features,
+          noise_sources(row)};
 }
 
 std::vector<NewLevels::Source> Scorer::noise_sources(std::size_t row) const {
@@ -456,8 +359,8 @@ std::uint64_t Scorer::key_of_new_level(const RowRemark& remark) const {
 // Rows of the same new level share its draws. In a population, all rows share one.
 void Scorer::draw_new_groups() {
   const Encoding& encoding = shared_.model.encoding;
-  for (std::size_t t = 0; t < groups_.terms.size(); ++t) {
-    const auto& [level, values] = groups_.terms[t];
+  for (std::size_t t = 0; t < scorer_.groups().terms.size(); ++t) {
+    const auto& [level, values] = scorer_.groups().terms[t];
     for (std::size_t n = 0; n < block_.rows; ++n) {
       if (level[n] != GroupBlock::unseen) continue;
       std::uint64_t key = 2;
@@ -477,7 +380,7 @@ void Scorer::draw_new_groups() {
 }
 
 void Scorer::draw() {
-  job_.joint_draws->log_odds(scratch_.block, drawn_);
+  job_.joint_draws->log_odds(scorer_.features(), drawn_);
   draw_new_groups();
   for (std::size_t n = 0; n < block_.rows; ++n) {
     for (const auto [key, sd] : noise_sources(n))

@@ -42,14 +42,6 @@ std::vector<std::string> ScoringModel::read_inputs() const {
   return names;
 }
 
-void ScoringModel::add_unseen(const TableBlock& block, std::span<const Binding> bindings, std::size_t row,
-                              double& row_offset, RowNoise& noise) const {
-  const NewLevels::Noise unseen = new_levels.noise(block, bindings, row);
-  row_offset += model.prior.is_flat() ? NAN : unseen.mean;
-  noise.variance[row] = unseen.variance;
-  noise.scaled_variance[row] = unseen.scaled_variance;
-}
-
 void require_predictive(const Model& model, Predictive method) {
   if (method != Predictive::probit || model.response.family == Family::binomial) return;
   fail(Fault::usage, "{} needs a binary outcome without strata. Use {} or {}.", option::predictive("probit"),

@@ -29,8 +29,9 @@ struct ScoringOptions {
   Predictive predictive = Predictive::exact;
   double level = 0.95;
   bool refuses_new_levels = false;
-  bool notes_bad_rows = false;  // a row that would be an error gets a remark, and no prediction
-  Index draws = 0;              // of the weights, shared by all rows
+  bool refuses_missing = false;  // a row that has no prediction for want of a value is an error
+  bool notes_bad_rows = false;   // a row that would be an error gets a remark, and no prediction
+  Index draws = 0;               // of the weights, shared by all rows
   std::uint64_t seed = 1;
 };
 
@@ -58,10 +59,10 @@ struct ScoringModel {
   }
   // The inputs that a file must have.
   std::vector<std::string> read_inputs() const;
-
-  // Adds to a row's offset the mean of what its unseen levels bring, and sets the variance of that.
-  void add_unseen(const TableBlock& block, std::span<const Binding> bindings, std::size_t row, double& row_offset,
-                  RowNoise& noise) const;
+  // None for a numeric input.
+  std::span<const std::string> levels_of(std::size_t input) const {
+    return is_categorical(input) ? std::span(model.encoding.columns[input].levels) : std::span<const std::string>();
+  }
 
   const Model& model;
   NewLevels new_levels;

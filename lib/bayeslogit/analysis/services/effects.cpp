@@ -106,7 +106,7 @@ ParsedQuestion parse_question(const Model& model, const TypedQuestion& typed, No
   if (typed.weights && !typed.over)
     fail(Fault::usage, "{} names a column of the file of {}. To weight the training rows anew, give their file to {}.",
          option::weights, option::over, option::over);
-  if (typed.over && !typed.training.paths.empty())
+  if (typed.over && !typed.training.tables.empty())
     fail(Fault::usage, "{} takes the place of the training data, so {} has no use beside it.", option::over,
          option::data);
   ParsedQuestion question{{parse_assignments(encoding, typed.at), typed.scale, typed.above},

@@ -1,8 +1,9 @@
 #include "bayeslogit/analysis/services/evaluate.hpp"
 
 #include <algorithm>
+#include <deque>
 
-#include "bayeslogit/analysis/predict/scoring_model.hpp"
+#include "bayeslogit/analysis/predict/block_scorer.hpp"
 #include "bayeslogit/analysis/services/evaluate_strata.hpp"
 #include "bayeslogit/data/design/advice.hpp"
 #include "bayeslogit/data/design/levels.hpp"
@@ -14,31 +15,23 @@
 namespace bayeslogit {
 namespace {
 
-class BlockScorer {
+class BlockEvaluator {
  public:
-  BlockScorer(const Model& model, const Dataset& data, Predictive method, const Context& context)
-      : shared_(model, context), data_(data), bindings_(data.bindings), method_(method) {
-    for (std::size_t c = 0; c < bindings_.size(); ++c) {
-      const auto unseen = static_cast<std::int32_t>(model.encoding.columns[c].levels.size());
-      for (std::int32_t& level : bindings_[c].level_of_code) level = std::min(level, unseen);
-      if (std::cmp_greater(data.encoding.columns[c].levels.size(), unseen) && !model.encoding.columns[c].is_auxiliary)
-        grown_.emplace_back(c, unseen);
-    }
-  }
+  BlockEvaluator(const ScoringModel& shared, const Dataset& data, std::span<const Binding> bindings, Predictive method)
+      : scorer_(shared, method, std::nullopt), data_(data), bindings_(bindings), method_(method) {}
 
-  Evaluation score(std::size_t index, std::optional<double> threshold, BlockScratch& scratch) const {
-    const TableBlock block = data_.table.load(index, scratch.stored);
+  Evaluation score(std::size_t index, std::optional<double> threshold) {
+    const TableBlock block = data_.table.load(index, stored_);
     RowValues offset{};
-    RowNoise noise;
-    encode(block, offset, noise, scratch);
+    if (const auto& position = data_.outcomes.offset())
+      std::copy_n(block.numbers(*position), block.rows, offset.begin());
+    scorer_.begin(block, bindings_);
+    scorer_.score(offset);
     RowValues events;
     RowValues trials;
     data_.outcomes.read(block, events.data(), trials.data());
-    scratch.block.events = events.data();
-    scratch.block.trials = trials.data();
-    if (shared_.class_predictor) return score_class_block(block, scratch.block, noise);
-    BlockPredictions predictions;
-    shared_.predictor->predict(scratch.block, &noise, method_, 0.95, predictions);
+    if (data_.response.has_classes()) return score_class_block(block, events, trials);
+    const BlockPredictions& predictions = scorer_.predictions();
     Evaluation part;
     if (threshold) part.at_threshold = {*threshold};
     for (std::size_t n = 0; n < block.rows; ++n) {
@@ -58,12 +51,14 @@ class BlockScorer {
   }
 
  private:
-  Evaluation score_class_block(const TableBlock& table, RowBlock& block, const RowNoise& noise) const {
+  Evaluation score_class_block(const TableBlock& table, const RowValues& events, const RowValues& trials) const {
     RowValues classes;
     data_.outcomes.read_classes(table, classes.data());
+    RowBlock block = scorer_.features();
+    block.events = events.data();
+    block.trials = trials.data();
     block.classes = classes.data();
-    ClassPredictions predictions;
-    shared_.class_predictor->predict(block, noise, method_, std::nullopt, predictions);
+    const ClassPredictions& predictions = scorer_.class_predictions();
     Evaluation part{.confusion = Matrix::Zero(predictions.p.cols(), predictions.p.cols())};
     score_classes(*data_.response.likelihood().by_row(), block, predictions.p, predictions.moments.mean,
                   part.score_sums);
@@ -77,25 +72,6 @@ class BlockScorer {
     return part;
   }
 
-  void encode(const TableBlock& block, RowValues& offset, RowNoise& noise, BlockScratch& scratch) const {
-    shared_.encoder.encode(block, bindings_, scratch);
-    if (const auto& position = data_.outcomes.offset())
-      std::copy_n(block.numbers(*position), block.rows, offset.begin());
-    for (std::size_t n = 0; !grown_.empty() && n < block.rows; ++n) {
-      const auto is_unseen = [&](const auto& grown) {
-        const Binding& binding = bindings_[grown.first];
-        return binding.level(block.codes(binding.position)[n]) == grown.second;
-      };
-      if (std::ranges::any_of(grown_, is_unseen)) shared_.add_unseen(block, bindings_, n, offset[n], noise);
-    }
-    thread_local GroupBlock groups;
-    if (shared_.groups) {
-      shared_.groups->encoder().encode(block, bindings_, groups);
-      shared_.groups->join(groups, scratch.block, noise);
-    }
-    scratch.block.offset = offset.data();
-  }
-
   // A probability too small for a double still has a logarithm.
   double logarithm(bool event, double p, double mean, double variance) const {
     if (p > 1e-290) return std::log(p);
@@ -104,10 +80,10 @@ class BlockScorer {
     return likelihood.log_expected_probability(event, mean, method_ == Predictive::exact ? variance : 0);
   }
 
-  ScoringModel shared_;
+  BlockScorer scorer_;
   const Dataset& data_;
-  std::vector<Binding> bindings_;                            // with all new levels of a column as one
-  std::vector<std::pair<std::size_t, std::int32_t>> grown_;  // such columns, each with that level
+  std::span<const Binding> bindings_;
+  std::vector<double> stored_;
   Predictive method_;
 };
 
@@ -125,8 +101,14 @@ void Evaluation::operator+=(const Evaluation& other) {
 Evaluation score_predictions(const Model& model, const Dataset& data, Predictive method, const Context& context,
                              std::optional<double> threshold) {
   if (model.response.strata) return score_strata(model, data, method, context);
-  const BlockScorer scorer(model, data, method, context);
-  std::vector<BlockScratch> scratch(context.workers());
+  const ScoringModel shared(model, context);
+  std::vector<Binding> bindings = data.bindings;  // with all new levels of a column as one
+  for (std::size_t c = 0; c < bindings.size(); ++c) {
+    const auto unseen = static_cast<std::int32_t>(model.encoding.columns[c].levels.size());
+    for (std::int32_t& level : bindings[c].level_of_code) level = std::min(level, unseen);
+  }
+  std::deque<BlockEvaluator> evaluators;
+  while (std::ssize(evaluators) < context.workers()) evaluators.emplace_back(shared, data, bindings, method);
   std::vector<Evaluation> parts(context.workers());
   Evaluation total;
   if (threshold) total.at_threshold = {*threshold};
@@ -136,7 +118,7 @@ Evaluation score_predictions(const Model& model, const Dataset& data, Predictive
       context.workers(), blocks,
       [&](std::size_t index, int worker) {
         if (worker == 0) context.report("scoring", static_cast<double>(index), static_cast<double>(blocks));
-        parts[worker] = scorer.score(index, threshold, scratch[worker]);
+        parts[worker] = evaluators[worker].score(index, threshold);
       },
       [&](std::size_t, int worker) { total += parts[worker]; });
   return total;

@@ -4,13 +4,13 @@
 
 #include "bayeslogit/analysis/predict/prediction_values.hpp"
 #include "bayeslogit/data/table/csv/writer.hpp"
-#include "bayeslogit/data/table/read_options.hpp"
+#include "bayeslogit/data/table/input_table.hpp"
 #include "bayeslogit/support/base/message.hpp"
 
 namespace bayeslogit {
 
 struct PredictOptions : ScoringOptions {
-  std::vector<std::string> paths;
+  std::vector<InputTable> tables;
   ReadOptions reading;
   std::vector<std::string> keep;  // "*" for all
   std::optional<double> threshold;
@@ -24,8 +24,8 @@ using TextSink = std::function<void(std::string_view)>;
 void predict(const Model& model, const PredictOptions& options, const TextSink& sink, Notes& notes,
              const Context& context);
 
-// The same predictions of one file, as numbers.
-PredictionValues predict_file(const ScoringJob& job, const std::string& path, const ReadOptions& reading, Notes& notes,
-                              const Context& context);
+// The same predictions of one table, as numbers. The notes count the remarks.
+PredictionValues predict_values(const ScoringJob& job, const InputTable& table, const ReadOptions& reading,
+                                Notes& notes, const Context& context);
 
 }  // namespace bayeslogit

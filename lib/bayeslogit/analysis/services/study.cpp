@@ -4,7 +4,6 @@
 #include <filesystem>
 
 #include "bayeslogit/data/design/fingerprint.hpp"
-#include "bayeslogit/data/table/frame.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
@@ -22,7 +21,7 @@ Message remedy(const Model& model) {
         model.training.batches.size(), option::data("FILE"));
   }
   const bool has_flags = reading.delimiter || reading.decimal || reading.header ||
-                         reading.skip + reading.skip_rows > 0 || !reading.encoding.empty();
+                         reading.skip + reading.skip_rows > 0 || !reading.encoding.empty() || !reading.sheet.empty();
   return message("Say where the training data is with {}, or train again.{}", option::data("FILE"),
                  has_flags ? " Training's reading flags apply unless you give them anew." : "");
 }
@@ -55,16 +54,17 @@ std::string difference(const Totals& found, const Totals& trained) {
 // The first batch may have dropped rows that later ones would keep, so files that the user names must start with its.
 void put_first_batch_first(DataSource& data, const Model& model, NewDataRules rules, const Context& context) {
   if (!model.training.is_updated() || model.encoding.constants.empty() || rules.first_batch_rows == 0 ||
-      data.paths.size() < 2)
+      data.tables.size() < 2)
     return;
   rules.first_batch_rows = UINT64_MAX;
-  std::stable_partition(data.paths.begin(), data.paths.end(), [&](const std::string& path) {
+  std::stable_partition(data.tables.begin(), data.tables.end(), [&](const InputTable& table) {
     std::error_code ignored;
-    if (!fs::is_regular_file(path, ignored)) return true;  // a pipe can be read only once
+    if (!fs::is_regular_file(table.path(), ignored)) return true;  // a pipe can be read only once
     try {
       Notes unused;
       const Dataset rows =
-          read_new_data({{path}, data.options, data.memory}, model.response, model.encoding, rules, unused, context);
+          read_new_data({{table}, data.options, data.memory, data.communicator, data.may_end_in_totals}, model.response,
+                        model.encoding, rules, unused, context);
       return std::ranges::count(model.training.batches.front().file_fingerprints, rows.totals.fingerprint) > 0;
     } catch (const Failure&) {
       return false;  // reading all the files will report what matters
@@ -97,13 +97,12 @@ NewDataRules rules_for(const Model& model) {
 }
 
 Study open_study(const std::string& name, Model model, const StudySource& source, const Context& context) {
-  DataSource data{source.paths, source.reading.value_or(model.training.reading), source.memory};
-  data.frame = source.frame;
-  if (data.frame) data.paths = {"-"};
-  for (const Batch& batch : data.paths.empty() ? std::span(model.training.batches) : std::span<Batch>()) {
-    for (const std::string& file : batch.files) data.paths.push_back(locate(file, batch, name, model));
+  DataSource data{source.tables, source.reading.value_or(model.training.reading), source.memory};
+  const bool is_frame = !data.tables.empty() && data.tables.front().frame() != nullptr;
+  for (const Batch& batch : data.tables.empty() ? std::span(model.training.batches) : std::span<Batch>()) {
+    for (const std::string& file : batch.files) data.tables.emplace_back(locate(file, batch, name, model));
   }
-  data.options.keeps_totals_rows = model.training.totals().totals_rows == 0;
+  data.may_end_in_totals = model.training.totals().totals_rows > 0;
   NewDataRules rules = rules_for(model);
   rules.dividing_columns = source.dividing_columns;
   const Totals& first = model.training.batches.front().totals;
@@ -111,7 +110,7 @@ Study open_study(const std::string& name, Model model, const StudySource& source
   rules.first_batch_rows = first.rows_used == chosen ? 0 : model.training.is_updated() ? chosen : UINT64_MAX;
   std::string why;
   try {
-    if (!source.paths.empty()) put_first_batch_first(data, model, rules, context);
+    if (!source.tables.empty()) put_first_batch_first(data, model, rules, context);
     Notes told_in_training;
     Dataset rows = read_new_data(data, model.response, model.encoding, rules, told_in_training, context);
     require_same_strata(name, model, rows.totals);
@@ -123,14 +122,14 @@ Study open_study(const std::string& name, Model model, const StudySource& source
     }
     why = difference(rows.totals, trained) + ".";
   } catch (const Failure& error) {
-    if (error.fault() != Fault::data || data.frame) throw;
+    if (error.fault() != Fault::data || is_frame) throw;
     fail(Fault::data, "cannot reread the training data of {}: {} {}", printable(name), error.message(), remedy(model));
   }
-  if (data.frame)
+  if (is_frame)
     fail(Fault::data, "{} is not the data that {} was trained on: {} Give the rows of all its batches, in their order.",
-         data.frame->name, printable(name), why);
-  fail(Fault::data, "{} {} not the data that {} was trained on: {} {}", printable(listed(data.paths)),
-       data.paths.size() > 1 ? "are" : "is", printable(name), why, remedy(model));
+         data.tables.front().name(), printable(name), why);
+  fail(Fault::data, "{} {} not the data that {} was trained on: {} {}", printable(listed(paths_of(data.tables))),
+       data.tables.size() > 1 ? "are" : "is", printable(name), why, remedy(model));
 }
 
 }  // namespace bayeslogit

@@ -14,11 +14,10 @@ struct Study {
 
 // Where the training data is now, and how to read it. What is left empty is as it was in training.
 struct StudySource {
-  std::vector<std::string> paths;
+  std::vector<InputTable> tables;
   std::optional<ReadOptions> reading;
   std::size_t memory = BlockStore::unlimited;
   std::vector<ColumnRequest> dividing_columns;  // as in NewDataRules
-  const Frame* frame = nullptr;                 // all the training rows, in place of the paths
 };
 
 // Fails, saying what to do, if the data is missing or has changed.

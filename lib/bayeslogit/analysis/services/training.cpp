@@ -204,7 +204,7 @@ Training recall_training(Model model, double level, const Context& context) {
 }
 
 Batch describe_batch(const DataSource& source, const Dataset& data) {
-  Batch batch = batch_of(source.paths);
+  Batch batch = batch_of(paths_of(source.tables));
   batch.totals = data.totals;
   batch.file_fingerprints = data.file_fingerprints;
   batch.class_trials = data.class_trials;

@@ -12,7 +12,6 @@
 #include "bayeslogit/data/design/outcomes/strata.hpp"
 #include "bayeslogit/data/design/selection.hpp"
 #include "bayeslogit/data/table/csv/layout_advice.hpp"
-#include "bayeslogit/data/table/frame.hpp"
 #include "bayeslogit/inference/rows/stratified_rows.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/text.hpp"
@@ -51,21 +50,36 @@ void note_on_values(const Dataset& data, Notes& notes) {
   note_survey_weights(data, notes);
 }
 
+// Labels may be people's names, so the model keeps only those of the columns and the groups that it uses.
+void trim_codebook(Dataset& data, const Selection& selection) {
+  const std::vector<InputColumn>& columns = data.encoding.columns;
+  std::vector<CodebookEntry>& codebook = data.table.reading.codebook;
+  std::erase_if(codebook, [&](const CodebookEntry& entry) {
+    return data.response.names_sets(entry.name) ||
+           !(selection.has_role(entry.name) || selection.named.contains(entry.name) ||
+             std::ranges::count(columns, entry.name, &InputColumn::name) > 0 ||
+             (data.subset && std::ranges::count(data.subset->columns, entry.name) > 0));
+  });
+  for (CodebookEntry& entry : codebook) {
+    const auto column = std::ranges::find(columns, entry.name, &InputColumn::name);
+    if (column == columns.end() || !column->is_grouping) continue;
+    const std::set<std::string_view> levels(column->levels.begin(), column->levels.end());
+    std::erase_if(entry.values, [&](const auto& value) { return !levels.contains(value.second); });
+  }
+}
+
 Dataset read_and_encode(const DataSource& source, const ModelSpec& spec, LayoutAdvice& advice, Notes& notes,
                         const Context& context) {
   std::optional<Selection> selection;
-  TableRequest request;
-  request.choose = [&](const FileLayout& layout) {
-    if (!source.frame) advice.consider(layout);
-    return selection.emplace(spec, layout, notes).requests;
-  };
+  TableRequest request{.advice = &advice};
+  request.choose = [&](const Schema& schema) { return selection.emplace(spec, schema, notes).requests; };
   request.filter = [&] { return selection->subset ? std::optional(filter_of(*selection->subset)) : std::nullopt; };
   request.computed = [&] {
     std::vector<ColumnType> types;
     for (const auto& [name, derivation] : selection->formula.derived) types.push_back(type_of(derivation));
     return types;
   };
-  Table table = read_source(source, request, notes, context);
+  Table table = read_table(source, request, notes, context);
   DerivedColumns derived(table, nullptr);
   for (const auto& [name, derivation] : selection->formula.derived) derived.add(name, derivation);
   derived.compute(context);
@@ -113,6 +127,7 @@ Dataset read_and_encode(const DataSource& source, const ModelSpec& spec, LayoutA
   build_encoding(data, terms, *selection, notes, context);
   if (data.response.strata) absorb_constant_terms(data, matched_on, notes);
   note_on_values(data, notes);
+  trim_codebook(data, *selection);
   if (const auto file = data.repeated_file()) {
     notes.push_back(message(
         "the rows of {} are given twice, and count twice. If they are the same cases, that makes the model too sure.",
@@ -129,14 +144,6 @@ std::optional<std::string> Dataset::repeated_file() const {
     if (file_fingerprints[i] != 0 && !seen.insert(file_fingerprints[i]).second) return table.files[i];
   }
   return std::nullopt;
-}
-
-Table read_source(const DataSource& source, TableRequest request, Notes& notes, const Context& context) {
-  request.paths = source.paths;
-  request.options = source.options;
-  request.memory = source.memory;
-  request.communicator = source.communicator;
-  return source.frame ? read_frame(*source.frame, request, notes, context) : read_table(request, notes, context);
 }
 
 Dataset read_training_data(const DataSource& source, const ModelSpec& spec, Notes& notes, const Context& context) {

@@ -27,21 +27,8 @@ struct Dataset {
   std::optional<std::string> repeated_file() const;
 };
 
-struct Frame;
-
-struct DataSource {
-  std::vector<std::string> paths;
-  ReadOptions options;
-  std::size_t memory = BlockStore::unlimited;                  // as in a TableRequest
-  const Communicator* communicator = &Communicator::single();  // that shares the rows, and outlives them
-  const Frame* frame = nullptr;                                // read in place of the paths, which are then {"-"}
-};
-
 // Reads training data and fixes its encoding: leaves out columns, drops rows, then takes levels and scales.
 Dataset read_training_data(const DataSource& source, const ModelSpec& spec, Notes& notes, const Context& context);
-
-// Reads the frame or the files. It fills in the request's fields that the source has.
-Table read_source(const DataSource& source, TableRequest request, Notes& notes, const Context& context);
 
 struct Selection;
 

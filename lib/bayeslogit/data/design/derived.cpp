@@ -23,7 +23,8 @@ std::vector<CellValue> operand_values(const TableColumn& column, char decimal_ma
   if (trained) index.emplace(*trained);
   std::vector<CellValue> values(1);
   for (const std::string& level : column.levels)
-    values.push_back(index ? index->value_of(level, decimal_mark) : cell_value(level, decimal_mark));
+    values.push_back(
+        with_code(index ? index->value_of(level, decimal_mark) : cell_value(level, decimal_mark), column.labels.get()));
   return values;
 }
 

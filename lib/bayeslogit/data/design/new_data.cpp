@@ -19,6 +19,12 @@
 namespace bayeslogit {
 namespace {
 
+std::vector<std::string> outcome_values(const Response& response) {
+  std::vector<std::string> values = response.has_classes() ? response.shown_classes : response.positives;
+  values.insert(values.end(), {response.positive, response.negative});
+  return values;
+}
+
 // The encoding's columns come first, in its order.
 std::vector<ColumnRequest> needed_columns(const Response& response, const Encoding& encoding,
                                           const NewDataRules& rules) {
@@ -27,6 +33,7 @@ std::vector<ColumnRequest> needed_columns(const Response& response, const Encodi
     ColumnRequest& request = requests.emplace_back(
         ColumnRequest{column.name, column.is_categorical() ? ColumnType::text : ColumnType::number});
     request.is_grouping = column.is_grouping;
+    request.known_levels = column.levels;
     if (!rules.only_scores || !column.is_categorical() || column.is_grouping) continue;
     request.is_needed = [index = LevelIndex(column)](const std::string& text) {
       return index.find(text, '.') || index.find(text, ',');
@@ -39,6 +46,7 @@ std::vector<ColumnRequest> needed_columns(const Response& response, const Encodi
   if (!is_input(response.target)) {
     requests.push_back({response.target, response.trials ? std::optional(ColumnType::number) : std::nullopt});
     requests.back().holds_counts = response.trials.has_value();
+    requests.back().known_levels = outcome_values(response);
   }
   for (const auto& role : {response.trials, response.weights, response.offset}) {
     if (role && !is_input(*role))
@@ -183,10 +191,9 @@ Dataset read_and_bind(const DataSource& source, Response response, const Encodin
   const bool drops_early = rules.first_batch_rows.value_or(0) > 0 && !trained.imputes;
   const bool watches = !rules.first_batch_rows && !rules.only_scores;
   const auto derived_columns = std::span(trained.columns).subspan(trained.read_columns());
-  TableRequest request{.expected = expected};
+  TableRequest request{.expected = expected, .advice = &advice};
   std::optional<RowFilter> filter;
-  request.choose = [&](const FileLayout& layout) {
-    if (!source.frame) advice.consider(layout);
+  request.choose = [&](const Schema& layout) {
     if (rules.subset)
       filter = filter_of(rules.subset_columns.empty() ? parse_condition(*rules.subset, layout.names, option::subset)
                                                       : parse_condition(*rules.subset, rules.subset_columns,
@@ -210,7 +217,7 @@ Dataset read_and_bind(const DataSource& source, Response response, const Encodin
     for (const InputColumn& column : derived_columns) types.push_back(type_of(*column.derivation));
     return types;
   };
-  Table table = read_source(source, request, notes, context);
+  Table table = read_table(source, request, notes, context);
   DerivedColumns derived(table, &trained);
   for (const InputColumn& column : derived_columns) derived.add(column.name, *column.derivation);
   derived.compute(context);

@@ -7,6 +7,7 @@
 #include <set>
 #include "bayeslogit/data/design/checks/missing_codes.hpp"
 #include "bayeslogit/data/design/outcomes/values.hpp"
+#include "bayeslogit/data/table/operand.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/hash.hpp"
 #include "bayeslogit/support/base/text.hpp"
@@ -212,8 +213,11 @@ void choose_event(const Table& table, std::size_t target, const std::optional<st
   response.negative = values[0].label;
   response.positive = values[1].label;
   if (numbers || is_word(values[1], 0)) return;
-  notes.push_back(message("the event is {} = {}, the later word. {} {} would model the other.", quote(column.name),
-                          quote(response.positive), option::positive, quote(response.negative)));
+  const auto code_of = [&](const std::string& label) { return with_code({.text = label}, column.labels.get()).number; };
+  if (code_of(response.negative) == 0 && code_of(response.positive) == 1) return;
+  notes.push_back(message("the event is {} = {}, {}. {} {} would model the other.", quote(column.name),
+                          quote(response.positive), column.labels ? "which has the higher code" : "the later word",
+                          option::positive, quote(response.negative)));
 }
 
 void validate_outcomes(const Table& table, const Response& response, Notes& notes) {

@@ -52,8 +52,8 @@ std::optional<Message> reason_to_leave_out(const Table& table, const OutcomeRead
     return message("text with {}{} different values{}", column.has_all_levels() ? "" : "about ",
                    with_commas(std::round(column.distinct)),
                    nearly_numbers
-                       ? message(", mostly numbers but for some such as {} on line {}, which {} can mark as missing",
-                                 quote(profile.text.cell), profile.text.line, option::na)
+                       ? message(", mostly numbers but for some such as {} on {}, which {} can mark as missing",
+                                 quote(profile.text.cell), profile.text.file.row_name(profile.text.line), option::na)
                        : Message());
   }
   return std::nullopt;
@@ -126,7 +126,7 @@ void note_dot_unlike_r(const Selection& selection, const std::set<std::string>& 
 }
 
 // A column's own name may hold commas.
-std::vector<std::string> strata_columns(const ModelSpec& spec, const Formula& formula, const FileLayout& layout) {
+std::vector<std::string> strata_columns(const ModelSpec& spec, const Formula& formula, const Schema& layout) {
   if (!spec.strata) return formula.strata;
   if (!formula.strata.empty())
     fail(Fault::usage, "the formula already gives what {} does. Use only one of the two.", option::strata);
@@ -172,7 +172,7 @@ void require_distinct_roles(const Selection& selection) {
 
 }  // namespace
 
-Selection::Selection(const ModelSpec& spec, const FileLayout& layout, Notes& notes) {
+Selection::Selection(const ModelSpec& spec, const Schema& layout, Notes& notes) {
   const auto resolve = [&](const std::optional<std::string>& name, const Option& option) -> std::optional<std::string> {
     return name ? std::optional(layout.names[require_column(layout, *name, option)]) : std::nullopt;
   };
@@ -358,10 +358,10 @@ void validate_predictor(const Table& table, std::size_t index, bool type_is_give
                             quote(column.name), *kind, counted(column.distinct, "level"), numeric_option(column.name)));
   } else if (!type_is_given && profile.text && profile.numbers() > profile.text.count) {
     notes.push_back(
-        message("{} is mostly numbers, but is read as categorical because of {} such as {} (line {}). If those stand "
+        message("{} is mostly numbers, but is read as categorical because of {} such as {} ({}). If those stand "
                 "for missing values, list them in {}.",
-                quote(column.name), counted(profile.text.count, "cell"), quote(profile.text.cell), profile.text.line,
-                option::na));
+                quote(column.name), counted(profile.text.count, "cell"), quote(profile.text.cell),
+                profile.text.file.row_name(profile.text.line), option::na));
   }
 }
 

@@ -14,7 +14,7 @@ namespace bayeslogit {
 
 // A ModelSpec with its names resolved against a header.
 struct Selection {
-  Selection(const ModelSpec& spec, const FileLayout& layout, Notes& notes);
+  Selection(const ModelSpec& spec, const Schema& layout, Notes& notes);
 
   Formula formula;
   std::optional<Expression> subset;

@@ -1,9 +1,12 @@
 #include "bayeslogit/data/table/dates.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <chrono>
+#include <cmath>
 #include <string>
 
 #include "bayeslogit/support/base/text.hpp"
@@ -111,6 +114,21 @@ DateReadings read_date(std::string_view cell) {
   readings.spells_order = first.digits == 4 || first.digits == 0 || second.digits == 0;
   if (!text.empty()) readings.time = time;
   return readings;
+}
+
+std::string time_text(double days) {
+  const long long seconds = std::llround(days * 86400);
+  return fmt::format("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+}
+
+std::string date_text(double days) {
+  if (!(days >= -719'162 && days < 2'932'896)) return fmt::format("{}", days);
+  // Rounding to a thousandth of a second undoes that of the file. What is left of a second is dropped, as in read_date.
+  const double seconds = std::floor(days * 86400 + 0.0005);
+  const double day = std::floor(seconds / 86400);
+  const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(static_cast<int>(day)))};
+  return fmt::format("{:04}-{:02}-{:02}{}", int{date.year()}, unsigned{date.month()}, unsigned{date.day()},
+                     seconds == day * 86400 ? "" : " " + time_text(seconds / 86400 - day));
 }
 
 }  // namespace bayeslogit

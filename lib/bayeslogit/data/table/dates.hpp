@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace bayeslogit {
@@ -22,6 +23,11 @@ struct DateReadings {
 
 // A year must have four digits.
 DateReadings read_date(std::string_view cell);
+
+// 2023-01-31, and then the time unless it is midnight. Outside the years 1 to 9999 it is the bare number.
+std::string date_text(double days);
+// 14:30:05, to the nearest second. The hours may pass 24.
+std::string time_text(double days);
 
 // Whether a bare number lies nearer to `date` as a spreadsheet's serial date than as days since 1970. Forms such as
 // 20230131 and seconds since 1970 lie further still.

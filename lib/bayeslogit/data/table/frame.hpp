@@ -1,7 +1,7 @@
 // Columns that are already in memory. They bring their own types, so nothing is parsed or guessed.
 #pragma once
 
-#include "bayeslogit/data/table/reader.hpp"
+#include "bayeslogit/data/table/column_source.hpp"
 
 namespace bayeslogit {
 
@@ -27,8 +27,7 @@ struct Frame {
 // A name or a level as a file's cell would give it, so that one model serves both.
 std::string as_cell(std::string_view text);
 
-// Of the request's options, only those on missing values and numeric columns apply. A row's line is its position, from
-// 0.
-Table read_frame(const Frame& frame, const TableRequest& request, Notes& notes, const Context& context);
+// Of the options, only those on what cells mean apply. The frame must outlive the source.
+std::unique_ptr<ColumnSource> open_frame(const Frame& frame, const ReadOptions& options);
 
 }  // namespace bayeslogit

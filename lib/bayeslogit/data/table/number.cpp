@@ -133,12 +133,14 @@ std::optional<double> read_below_limit(std::string_view cell, char mark) {
   return limit.value > 0 && limit.form != Form::infinite ? std::optional(limit.value / 2) : std::nullopt;
 }
 
-MissingTokens::MissingTokens(std::span<const std::string> tokens) {
-  Lists lists;
+MissingTokens::MissingTokens(std::span<const std::string> tokens) : MissingTokens(Lists(), tokens, {}) {}
+
+MissingTokens::MissingTokens(Lists lists, std::span<const std::string> tokens, std::span<const Range> ranges) {
+  lists.values.insert(lists.values.end(), ranges.begin(), ranges.end());
   for (const std::string& token : tokens) {
     lists.folded.push_back(case_folded(trimmed(token)));
     lists.longest = std::max(lists.longest, 2 * token.size());
-    if (const Number number = read_plain(trimmed(token), '.')) lists.values.push_back(number.value);
+    if (const Number number = read_plain(trimmed(token), '.')) lists.values.emplace_back(number.value, number.value);
   }
   lists_ = std::make_shared<const Lists>(std::move(lists));
 }
@@ -148,7 +150,10 @@ bool MissingTokens::match(std::string_view cell) const {
                           std::ranges::find(lists_->folded, case_folded(cell)) != lists_->folded.end());
 }
 
-bool MissingTokens::match(double value) const { return std::ranges::count(lists_->values, value) > 0; }
+bool MissingTokens::match(double value) const {
+  return std::ranges::any_of(lists_->values,
+                             [&](Range range) { return value >= range.first && value <= range.second; });
+}
 
 bool MissingTokens::match_lettered(std::string_view cell) const {
   return cell.size() == 2 && cell[0] == '.' && is_ascii_letter(cell[1]) && match(".");

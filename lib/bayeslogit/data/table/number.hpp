@@ -50,7 +50,12 @@ std::optional<double> read_below_limit(std::string_view cell, char mark);
 // Cheap to copy.
 class MissingTokens {
  public:
+  using Range = std::pair<double, double>;  // with both ends
+
   explicit MissingTokens(std::span<const std::string> tokens);
+  MissingTokens with(std::span<const std::string> tokens, std::span<const Range> ranges = {}) const {
+    return tokens.empty() && ranges.empty() ? *this : MissingTokens(*lists_, tokens, ranges);
+  }
   bool match(std::string_view cell) const;
   // Whether a token such as -999 could pass for a number.
   bool include_numbers() const { return !lists_->values.empty(); }
@@ -61,9 +66,11 @@ class MissingTokens {
  private:
   struct Lists {
     std::vector<std::string> folded;
-    std::vector<double> values;
+    std::vector<Range> values;
     std::size_t longest = 0;
   };
+
+  MissingTokens(Lists lists, std::span<const std::string> tokens, std::span<const Range> ranges);
 
   std::shared_ptr<const Lists> lists_;
 };

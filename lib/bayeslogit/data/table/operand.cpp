@@ -24,14 +24,20 @@ CellValue cell_value(std::string text, char decimal_mark) {
   return {number, std::move(text)};
 }
 
-CellValue cell_value(const std::string& text, const NumberReader& reader, const std::string& file, std::uint64_t line,
+CellValue cell_value(const std::string& text, const NumberReader& reader, const Origin& file, std::uint64_t line,
                      Profile& profile) {
   const std::uint64_t missing_before = profile.missing();
   const double number = reader.read(text, file, line, profile);
   if (std::isnan(number))
     return profile.missing() == missing_before ? cell_value(text, reader.mark()) : CellValue{number, text};
   const DateReadings date = read_date(text);
-  return date ? date_value(number, date, text) : CellValue{number, text};
+  return date ? date_value(number, date, text) : with_code({number, text}, reader.labels());
+}
+
+CellValue with_code(CellValue value, const ValueLabels* labels) {
+  if (!labels || !labels->code_of_label.contains(value.text)) return value;
+  if (const Number code = read_number(labels->code_of_label.at(value.text), '.')) value.number = code.value;
+  return value;
 }
 
 std::string Operand::cell(std::size_t row) const {

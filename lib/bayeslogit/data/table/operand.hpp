@@ -22,8 +22,10 @@ struct CellValue {
 // Of a cell that is not missing. Besides numbers it reads true and false, and dates that leave no doubt.
 CellValue cell_value(std::string text, char decimal_mark);
 // Of any cell, under its column's rules. It records in `profile` what it meets.
-CellValue cell_value(const std::string& text, const NumberReader& reader, const std::string& file, std::uint64_t line,
+CellValue cell_value(const std::string& text, const NumberReader& reader, const Origin& file, std::uint64_t line,
                      Profile& profile);
+// A labelled level counts as its code in arithmetic. `labels` may be null.
+CellValue with_code(CellValue value, const ValueLabels* labels);
 
 // One column of a block of rows: numbers, or codes into `values`.
 struct Operand {

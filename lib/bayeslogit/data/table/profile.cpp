@@ -77,7 +77,28 @@ bool NumberReader::is_missing(std::string_view cell) const {
   return missing_.match(cell) || (number.form == Number::Form::plain && missing_.match(number.value));
 }
 
-double NumberReader::read(std::string_view cell, const std::string& file, std::uint64_t line, Profile& profile,
+std::string NumberReader::as_text(double number) const {
+  std::string text = std::isnan(number) ? "" : number_text(number);
+  std::ranges::replace(text, '.', mark_);
+  return text;
+}
+
+std::string NumberReader::level(std::string_view cell) const {
+  std::string text = level_text(cell);
+  if (!labels_) return text;
+  const auto code = labels_->code_of_label.find(text);
+  auto found = labels_->level_of_code.find(code == labels_->code_of_label.end() ? text : code->second);
+  if (found == labels_->level_of_code.end()) found = labels_->level_of_code.find(canonical_number(text, mark_));
+  return found == labels_->level_of_code.end() ? text : found->second;
+}
+
+std::string NumberReader::level(double number) const {
+  if (!labels_) return as_text(number);
+  const auto found = labels_->level_of_code.find(number_text(number));
+  return found == labels_->level_of_code.end() ? as_text(number) : found->second;
+}
+
+double NumberReader::read(std::string_view cell, const Origin& file, std::uint64_t line, Profile& profile,
                           std::uint64_t count) const {
   using Form = Number::Form;
   Number number = read_number(cell, mark_);
@@ -86,6 +107,10 @@ double NumberReader::read(std::string_view cell, const std::string& file, std::u
       (!number && (missing_.match(cell) || missing_.match_lettered(cell)))) {
     profile.missing_counts[std::string(cell)] += count;
     return NAN;
+  }
+  if (!number && labels_) {
+    const auto code = labels_->code_of_label.find(level_text(cell));
+    if (code != labels_->code_of_label.end()) number = read_number(code->second, '.');
   }
   const bool is_serial = number && is_serial_date(number.value);
   if (number.form == Form::plain && !is_serial) return number.value;
@@ -114,20 +139,49 @@ double NumberReader::read(std::string_view cell, const std::string& file, std::u
   return number && number.form != Form::infinite ? number.value : NAN;
 }
 
-void NumberReader::read(const Cells& cells, const Span& span, const std::string& file, Profile& profile,
-                        double* out) const {
+void NumberReader::read_typed(const Cells& cells, const CellSpan& span, Profile& profile, double* out) const {
+  const ColumnView& view = *cells.typed(span.column);
+  std::fill(out + span.rows, out + padded(span.rows), 0.0);
+  bool all_read = view.numbers != nullptr;
+  for (std::size_t n = 0; view.numbers && n < span.rows; ++n) {
+    out[n] = view.number(cells.index_in_view(span.first_row + n));
+    all_read &= std::isfinite(out[n]);
+  }
+  if (all_read && !missing_.include_numbers() && !last_date_) return;
+  std::uint64_t gaps = 0;
+  for (std::size_t n = 0, row = span.first_row; n < span.rows; ++n, ++row) {
+    if (!view.numbers) {
+      out[n] = read(view.text(cells.index_in_view(row)), cells.origin(), cells.line(row), profile);
+    } else if (std::isnan(out[n])) {
+      out[n] = NAN;  // one bit pattern, as fingerprints need
+      ++gaps;
+    } else if (std::isinf(out[n]) || is_missing(out[n]) || is_serial_date(out[n])) {
+      out[n] = read(as_text(out[n]), cells.origin(), cells.line(row), profile);
+    }
+  }
+  if (gaps > 0) profile.missing_counts[""] += gaps;
+}
+
+void NumberReader::read(const Cells& cells, const CellSpan& span, Profile& profile, double* out) const {
   profile.cells += span.rows;
+  if (cells.typed(span.column)) return read_typed(cells, span, profile, out);
   const bool all_read = kernels::parse_decimals(cells.column(span.column, span.first_row, span.rows), mark_, out);
   std::fill(out + span.rows, out + padded(span.rows), 0.0);
   if (all_read && !missing_.include_numbers() && !last_date_) return;
   for (std::size_t n = 0; n < span.rows; ++n) {
     if (!std::isnan(out[n]) && !is_missing(out[n]) && !is_serial_date(out[n])) continue;
     const std::size_t row = span.first_row + n;
-    out[n] = read(cells.cell(row, span.column), file, cells.line(row), profile);
+    out[n] = read(cells.cell(row, span.column), cells.origin(), cells.line(row), profile);
   }
 }
 
 void require_numbers(const Profile& profile, const std::string& name, const Message& remedies) {
+  if (const Occurrences& text = profile.text ? profile.text : profile.other_mark; text.file.is_in_memory())
+    fail(Fault::data, "{} is not a finite number. Correct it, or give NaN if it is missing.", where(text, name));
+  if (profile.infinite.file.is_in_memory()) {
+    fail(Fault::data, "{}, column {}: the value is infinite. Correct it, or make it NaN if it is missing.",
+         place(profile.infinite.file, profile.infinite.line), quote(name));
+  }
   if (profile.other_mark) {
     fail(Fault::data,
          "{} is a number only if its decimal mark differs from the rest of the file's. Name the mark with {} or {} and "
@@ -156,17 +210,11 @@ void require_numbers(const Profile& profile, const std::string& name, const Mess
          where(date, name));
   }
   if (const Occurrences serial = profile.seen(Reading::serial_date)) {
-    throw Failure(
-        Fault::data,
-        serial_date_fault(fmt::format("{}, column {}", place(serial.file, serial.line), quote(name)), serial.cell));
+    fail(Fault::data,
+         "{} is a bare number, but training had dates here. It may be a spreadsheet's serial date. Write the dates as "
+         "2023-01-31.",
+         where(serial, name));
   }
-}
-
-Message serial_date_fault(const std::string& place, const std::string& cell) {
-  return message(
-      "{}: {} is a bare number, but training had dates here. It may be a spreadsheet's serial date. Write the dates as "
-      "2023-01-31.",
-      place, quote(cell));
 }
 
 void require_one_unit(const Profile& profile, const std::string& name, std::uint64_t nonzero) {

@@ -6,8 +6,8 @@
 #include <string>
 #include <tuple>
 
-#include "bayeslogit/data/table/cell_rules.hpp"
-#include "bayeslogit/data/table/csv/cells.hpp"
+#include "bayeslogit/data/table/cells/cell_rules.hpp"
+#include "bayeslogit/data/table/cells/cells.hpp"
 #include "bayeslogit/data/table/number.hpp"
 #include "bayeslogit/support/base/message.hpp"
 
@@ -16,7 +16,7 @@ namespace bayeslogit {
 // How many cells of some kind there are, and the first of them.
 struct Occurrences {
   std::uint64_t count = 0;
-  std::string file;
+  Origin file;
   std::uint64_t line = 0;
   std::string cell;
 
@@ -59,6 +59,11 @@ struct Profile {
     return text || infinite || other_mark || readings.contains(Reading::undecided) ||
            readings.contains(Reading::other_order) || readings.contains(Reading::serial_date);
   }
+  // Whether there is nothing to tell but the number of cells.
+  bool is_plain() const {
+    return missing_counts.empty() && readings.empty() &&
+           !(text || codes || grouped || decorated || infinite || other_mark);
+  }
   // The order that most of the dates require, if any does. The others are then errors.
   DateOrder date_order() const;
   // Numbers, perhaps with stray text: one cell, or up to 5%.
@@ -70,11 +75,15 @@ struct Profile {
   }
 };
 
-// Reads cells as numbers, by one decimal mark and one column's rules.
+// Reads cells as numbers or as levels, by one decimal mark and one column's rules.
 class NumberReader {
  public:
   NumberReader(char mark, CellRules rules)
-      : mark_(mark), missing_(std::move(rules.missing)), numeric_(rules.numeric), last_date_(rules.last_date) {}
+      : mark_(mark),
+        missing_(std::move(rules.missing)),
+        numeric_(rules.numeric),
+        last_date_(rules.last_date),
+        labels_(std::move(rules.labels)) {}
   // One that reads a cell by the other mark if only that can read it.
   NumberReader with_either_mark() const {
     NumberReader reader = *this;
@@ -83,6 +92,10 @@ class NumberReader {
   }
 
   char mark() const { return mark_; }
+  const ValueLabels* labels() const { return labels_.get(); }
+  // A cell as a level, which for a code is its label.
+  std::string level(std::string_view cell) const;
+  std::string level(double number) const;
   // As a level.
   bool is_missing(std::string_view cell) const;
   bool has_missing_numbers() const { return missing_.include_numbers(); }
@@ -91,30 +104,25 @@ class NumberReader {
   bool is_serial_date(double number) const { return last_date_ && bayeslogit::is_serial_date(number, *last_date_); }
 
   // NaN for anything but a finite number. Records in `profile` all that is not plain, as `count` such cells.
-  double read(std::string_view cell, const std::string& file, std::uint64_t line, Profile& profile,
+  double read(std::string_view cell, const Origin& file, std::uint64_t line, Profile& profile,
               std::uint64_t count = 1) const;
-
-  struct Span {
-    std::size_t column;
-    std::size_t first_row;
-    std::size_t rows;
-  };
   // Fills a padded column.
-  void read(const Cells& cells, const Span& span, const std::string& file, Profile& profile, double* out) const;
+  void read(const Cells& cells, const CellSpan& span, Profile& profile, double* out) const;
 
  private:
+  std::string as_text(double number) const;
+  void read_typed(const Cells& cells, const CellSpan& span, Profile& profile, double* out) const;
+
   char mark_;
   MissingTokens missing_;
   std::optional<DateOrder> numeric_;
   std::optional<double> last_date_;
+  std::shared_ptr<const ValueLabels> labels_;
   bool either_mark_ = false;
 };
 
 // Fails at the first cell that keeps the column from being one of numbers. `remedies` ends the message.
 void require_numbers(const Profile& profile, const std::string& name, const Message& remedies);
-
-// `place` names the row and the column.
-Message serial_date_fault(const std::string& place, const std::string& cell);
 
 // Fails if the column mixes currencies, or percentages and bare numbers. `nonzero` counts its numbers other than 0.
 void require_one_unit(const Profile& profile, const std::string& name, std::uint64_t nonzero);

@@ -21,7 +21,7 @@ ReadOptions ReadOptions::for_new_rows() const {
   options.missing_tokens = missing_tokens;
   options.column_tokens = column_tokens;
   options.numeric = numeric;
-  options.single_spaces = single_spaces;
+  options.codebook = codebook;
   return options;
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "bayeslogit/data/table/cells/codebook.hpp"
 #include "bayeslogit/data/table/dates.hpp"
 
 namespace bayeslogit {
@@ -37,13 +38,13 @@ struct ReadOptions {
   std::vector<std::string> typed_tokens;   // those of both kinds that the user has just given
   std::vector<NumericColumn> numeric;
   bool keeps_bad_rows = false;  // those with a wrong number of cells, a bad quote or a bad byte; else an error
-  // Models of older releases need these two to read their training data again.
-  bool single_spaces = false;  // two spaces have an empty cell between them
-  bool keeps_totals_rows = false;
+  std::string sheet;            // of a workbook
+  // What the training file declared about the model's columns. It holds for new rows in any format.
+  std::vector<CodebookEntry> codebook;
 
   // Items of the form COLUMN=VALUE add to what is missing. Any others, or none at all, replace the general list.
   void set_missing(const std::vector<std::string>& items);
-  bool has_aligned_columns() const { return delimiter == ' ' && !single_spaces; }
+  bool has_aligned_columns() const { return delimiter == ' '; }
   // What cells mean, which holds for new rows too, without what describes the layout of one file.
   ReadOptions for_new_rows() const;
 };

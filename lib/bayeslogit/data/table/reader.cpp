@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <unordered_set>
+#include <set>
 
-#include "bayeslogit/data/table/csv/file_loader.hpp"
+#include "bayeslogit/data/table/csv/layout_advice.hpp"
 #include "bayeslogit/data/table/csv/partition.hpp"
 #include "bayeslogit/data/table/exports/totals_row.hpp"
-#include "bayeslogit/data/table/unmatched_items.hpp"
+#include "bayeslogit/data/table/loading/file_loader.hpp"
+#include "bayeslogit/data/table/loading/unmatched_items.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/name_index.hpp"
 #include "bayeslogit/support/base/text.hpp"
@@ -18,12 +19,32 @@ namespace {
 
 bool is_whole_or_missing(double value) { return std::isnan(value) || value == std::floor(value); }
 
+// A column in which every value has a label is categorical.
+bool starts_labelled(const Cells& sample, std::size_t position, const NumberReader& reader) {
+  for (std::size_t row = 0; reader.labels() && row < sample.rows(); ++row) {
+    const std::string level = reader.level(sample.cell(row, position));
+    if (!reader.is_missing(level) && !reader.labels()->code_of_label.contains(level)) return false;
+  }
+  return reader.labels() != nullptr;
+}
+
+bool is_all_labelled(const Table& table, std::size_t index) {
+  const TableColumn& column = table.columns[index];
+  if (!column.labels || column.profile.cells == column.profile.missing()) return false;
+  const auto is_label = [&](const std::string& level) { return column.labels->code_of_label.contains(level); };
+  if (column.type == ColumnType::text) return std::ranges::all_of(column.levels, is_label);
+  bool all = !column.profile.text;
+  table.scan_numbers(index,
+                     [&](double x) { return all = all && column.labels->level_of_code.contains(number_text(x)); });
+  return table.communicator->all(all);
+}
+
 ColumnType guess_type(const Cells& sample, std::size_t position, const NumberReader& reader) {
   Profile profile;
   profile.cells = sample.rows();
   bool whole = true;
   for (std::size_t row = 0; row < sample.rows(); ++row) {
-    whole = is_whole_or_missing(reader.read(sample.cell(row, position), "", 0, profile)) && whole;
+    whole = is_whole_or_missing(reader.read(sample.cell(row, position), {}, 0, profile)) && whole;
   }
   return profile.text.count > profile.numbers() || (profile.codes && whole) ? ColumnType::text : ColumnType::number;
 }
@@ -67,16 +88,13 @@ std::optional<double> last_date_in(const Table& table, std::size_t index) {
 // column's dates, or ends in a row of totals, all is read again.
 class TableReader {
  public:
-  TableReader(const TableRequest& request, const Context& context)
-      : request_(request), context_(context), reading_(request.options), mark_(request.options.decimal) {
-    require_shared_files(request.paths, communicator());
-    for (const std::string& path : request.paths) {
-      const auto input = std::make_shared<Input>(path, Input::Passes::several);
-      names_of_files_.push_back(input->name());
-      // There may be more files than a process can hold open.
-      kept_open_.push_back(input->is_pipe() || path == "-" ? input : nullptr);
-    }
-    pieces_ = partition_files(request.paths, request.options, request.expected, communicator());
+  TableReader(const DataSource& data, const TableRequest& request, const Context& context)
+      : data_(data), request_(request), context_(context), reading_(data.options) {
+    const std::vector<std::string> paths = paths_of(data.tables);
+    require_shared_files(paths, communicator());
+    for (const InputTable& table : data.tables)
+      origins_.emplace_back(openers_.emplace_back(table, Input::Passes::several).name());
+    pieces_ = partition_files(paths, data.options, request.expected, communicator());
   }
 
   Table read(Notes& notes) {
@@ -88,66 +106,85 @@ class TableReader {
       std::ranges::move(communicator().concatenate(notes_), std::back_inserter(notes));
       for (const auto& [file, row] : totals_rows_) {
         notes.push_back(message("{}: skipped the last row, {}, which holds the totals of the rows above.",
-                                place(names_of_files_[file], row.line), quote(row.label)));
+                                place(origins_[file], row.line), quote(row.label)));
       }
       for (const auto& [file, row] : doubtful_totals_) {
         notes.push_back(
             message("{}: the last row, {}, looks like totals, but its counts are not the sums of those above, so it is "
                     "read as data. If it holds totals, delete it, or the data counts twice.",
-                    place(names_of_files_[file], row.line), quote(row.label)));
+                    place(origins_[file], row.line), quote(row.label)));
       }
       if (is_training()) note_last_dates(table);
-      note_unmatched_items(reading_, *first_layout_, profiles_of(table), table.decimal_mark, notes);
+      note_unmatched_items(reading_, *first_, profiles_of(table), table.decimal_mark, notes);
       if (filter_) filter_tally_.conclude(*filter_, table.rows_read, notes);
       return table;
     }
   }
 
  private:
-  const Communicator& communicator() const { return *request_.communicator; }
+  const Communicator& communicator() const { return *data_.communicator; }
 
-  std::shared_ptr<Input> open(std::size_t file) const {
-    return kept_open_[file] ? kept_open_[file] : std::make_shared<Input>(request_.paths[file], Input::Passes::several);
+  std::unique_ptr<ColumnSource> open(std::size_t file) {
+    std::unique_ptr<ColumnSource> source = openers_[file].open(data_.options, request_.expected);
+    origins_[file] = source->schema().file;
+    return source;
   }
 
   // Every rank guesses from the first file that is not empty, whoever reads it.
   void guess_on_all_ranks() {
-    for (std::size_t index = 0; index < request_.paths.size() && !first_layout_; ++index) {
-      const std::shared_ptr<Input> input = open(index);
-      const TableFile file(*input, request_.options, request_.expected);
-      if (!file.is_empty()) make_guesses(file);
+    for (std::size_t index = 0; index < openers_.size() && !first_; ++index) {
+      const std::unique_ptr<ColumnSource> source = open(index);
+      if (!is_empty_file(*source)) make_guesses(*source);
     }
   }
 
-  void make_guesses(const TableFile& file) {
-    requests_ = request_.choose(file.layout());
+  void make_guesses(ColumnSource& source) {
+    const TableFile* const text = source.text();
+    if (text && request_.advice) request_.advice->consider(text->layout());
+    first_ = source.schema();
+    requests_ = request_.choose(*first_);
     if (request_.filter) filter_ = request_.filter();
-    if (!mark_) mark_ = file.evident_mark();
-    likely_mark_ = file.likely_mark();
-    first_layout_ = file.layout();
-    positions_ = locate_requests(file.layout(), requests_);
-    if (filter_)
-      std::ranges::copy(locate_columns(file.layout(), filter_->column_names()), std::back_inserter(positions_));
-    for (const NumericColumn& column : is_training() ? std::span(reading_.numeric) : std::span<NumericColumn>())
-      require_column(file.layout(), column.name, option::numeric);
+    mark_ = first_->decimal_mark ? first_->decimal_mark : text->evident_mark();
+    if (text) likely_mark_ = text->likely_mark();
+    if (text) first_delimiter_ = text->layout().delimiter;
+    positions_ = locate_requests(*first_, requests_);
+    if (filter_) std::ranges::copy(locate_columns(*first_, filter_->column_names()), std::back_inserter(positions_));
+    if (is_training()) settle_reading();
     resolve_rules();
     for (std::size_t i = 0; i < requests_.size(); ++i) {
       std::optional<ColumnType>& type = requests_[i].type;
       if (rules_[i].numeric && type == ColumnType::text && is_training())
         fail(Fault::usage, "{} cannot be both categorical and named in {}.", quote(requests_[i].name), option::numeric);
       if (rules_[i].numeric && !type) type = ColumnType::number;
-      types_.push_back(type ? *type
-                            : guess_type(file.sample(), *positions_[i], {mark_.value_or(likely_mark_), rules_[i]}));
-      doubts_.push_back(mark_ || !positions_[i] ? Occurrences() : file.doubtful_point(*positions_[i]));
+      declared_.push_back(positions_[i] ? source.select(*positions_[i], requests_[i].use()).type : std::nullopt);
+      if (rules_[i].labels && !requests_[i].known_levels.empty() && !type) type = ColumnType::text;
+      const NumberReader reader(mark_.value_or(likely_mark_), rules_[i]);
+      types_.push_back(type                                                       ? *type
+                       : starts_labelled(source.sample(), *positions_[i], reader) ? ColumnType::text
+                       : declared_[i]                                             ? *declared_[i]
+                                      : guess_type(source.sample(), *positions_[i], reader));
+      doubts_.push_back(mark_ || !positions_[i] ? Occurrences() : text->doubtful_point(*positions_[i]));
     }
   }
 
+  static bool is_empty_file(ColumnSource& source) { return source.text() && source.schema().names.empty(); }
   bool is_training() const { return request_.expected.names.empty(); }
 
+  // What the first file declares holds for the others too.
+  void settle_reading() {
+    for (const NumericColumn& column : reading_.numeric) require_column(*first_, column.name, option::numeric);
+    if (!first_->codebook.empty()) reading_.codebook.clear();
+    for (const std::optional<std::size_t>& position : std::set(positions_.begin(), positions_.end())) {
+      if (position && !first_->codebook.empty() && !first_->codebook[*position].is_empty())
+        reading_.codebook.push_back(first_->codebook[*position]);
+    }
+  }
+
   void resolve_rules() {
-    const ColumnRules rules(reading_, first_layout_->names);
+    const ColumnRules rules(reading_, *first_);
     rules_.clear();
-    for (const std::optional<std::size_t>& position : positions_) rules_.push_back(rules.at(position));
+    for (std::size_t i = 0; i < requests_.size(); ++i)
+      rules_.push_back(rules.at(positions_[i], requests_[i].known_levels));
   }
 
   // Of the table's columns and the filter's, each with its position in the first file.
@@ -164,9 +201,9 @@ class TableReader {
 
   bool find_totals_rows(Table& table) {
     std::vector<std::pair<std::size_t, TotalsRow>> found;
-    for (const std::size_t index : reading_.keeps_totals_rows ? std::vector<std::size_t>() : labelled_files_) {
-      const std::shared_ptr<Input> input = open(index);
-      TableFile file(*input, request_.options, request_.expected);
+    for (const std::size_t index : data_.may_end_in_totals ? labelled_files_ : std::vector<std::size_t>()) {
+      const std::unique_ptr<ColumnSource> source = open(index);
+      TableFile& file = *source->text();
       const auto positions = locate_requests(file.layout(), requests_);
       std::vector<SummedColumn> columns;
       for (std::size_t i = 0; i < positions.size(); ++i) {
@@ -185,7 +222,7 @@ class TableReader {
     bool settled = false;
     for (NumericColumn& column : reading_.numeric) {
       if (column.date_order != DateOrder::unknown) continue;
-      const std::optional<std::size_t> own = find_name(first_layout_->names, trimmed(column.name));
+      const std::optional<std::size_t> own = find_name(first_->names, trimmed(column.name));
       Profile dates;
       for (const auto& [position, profile] : profiles_of(table)) {
         if (position == own) dates += *profile;
@@ -199,7 +236,7 @@ class TableReader {
   // New rows are held against them, since a bare number among dates may count its days from another year.
   void note_last_dates(Table& table) const {
     for (NumericColumn& numeric : table.reading.numeric) {
-      const std::optional<std::size_t> own = find_name(first_layout_->names, trimmed(numeric.name));
+      const std::optional<std::size_t> own = find_name(first_->names, trimmed(numeric.name));
       for (std::size_t i = 0; i < table.columns.size(); ++i) {
         const TableColumn& column = table.columns[i];
         if (positions_[i] == own && column.type == ColumnType::number) numeric.last_date = last_date_in(table, i);
@@ -214,7 +251,7 @@ class TableReader {
     for (std::size_t i = 0; i < table.columns.size() && is_training(); ++i) {
       const TableColumn& column = table.columns[i];
       for (const std::string& level : column.levels) {
-        if (!column.profile.text && rules_[i].missing.match_lettered(level))
+        if (!declared_[i] && !column.profile.text && rules_[i].missing.match_lettered(level))
           reading_.column_tokens.push_back(column.name + '=' + level);
       }
     }
@@ -237,7 +274,10 @@ class TableReader {
     }
     const std::vector<ColumnType> guessed = types_;
     for (std::size_t i = 0; i < types_.size(); ++i) {
-      if (!requests_[i].type) types_[i] = type_of_whole_column(table, i, rules_[i].missing);
+      if (requests_[i].type) continue;
+      types_[i] = is_all_labelled(table, i) ? ColumnType::text
+                  : declared_[i]            ? *declared_[i]
+                                            : type_of_whole_column(table, i, rules_[i].missing);
     }
     return types_ != guessed;
   }
@@ -247,42 +287,51 @@ class TableReader {
       table.columns.push_back({requests_[i].name, types_[i], {.doubtful = doubts_[i]}});
       table.columns.back().is_grouping = requests_[i].is_grouping;
       table.columns.back().is_numeric_on_request = rules_[i].numeric.has_value();
+      table.columns.back().labels = rules_[i].labels;
       table.layout.add(types_[i]);
     }
     for (const ColumnType type : request_.computed ? request_.computed() : std::vector<ColumnType>())
       table.layout.add(type);
     table.reading = reading_;
     table.totals_rows = totals_rows_.size();
-    table.files = names_of_files_;
+    table.files = names();
+    table.is_frame = first_->file.is_in_memory();
     table.decimal_mark = mark_.value_or(likely_mark_);
     table.mark_is_certain = mark_.has_value();
-    table.has_header = first_layout_->has_header;
+    table.has_header = first_->has_header;
     table.communicator = &communicator();
-    table.store = std::make_unique<BlockStore>(request_.memory == BlockStore::unlimited
+    table.store = std::make_unique<BlockStore>(data_.memory == BlockStore::unlimited
                                                    ? MemoryBudget::of_free_memory(communicator().local_ranks())
-                                                   : std::make_shared<MemoryBudget>(request_.memory));
+                                                   : std::make_shared<MemoryBudget>(data_.memory));
   }
 
-  void note_on(const TableFile& file) {
-    const FileLayout& layout = file.layout();
-    notes_.insert(notes_.end(), file.notes().begin(), file.notes().end());
-    if (file.is_empty()) return notes_.push_back(fmt::format("{} is empty.", printable(layout.file)));
-    if (layout.names == first_layout_->names) return;
-    NameIndex first(first_layout_->names);
+  std::vector<std::string> names() const {
+    std::vector<std::string> all(origins_.size());
+    std::ranges::transform(origins_, all.begin(), &Origin::name);
+    return all;
+  }
+
+  void note_on(ColumnSource& source) {
+    const Schema& schema = source.schema();
+    notes_.insert(notes_.end(), schema.notes.begin(), schema.notes.end());
+    if (is_empty_file(source)) return notes_.push_back(fmt::format("{} is empty.", printable(schema.file.name)));
+    if (schema.names == first_->names) return;
+    NameIndex first(first_->names);
     std::vector<std::string> extra;
-    for (const std::string& name : layout.names) {
+    for (const std::string& name : schema.names) {
       if (!first.find(name)) extra.push_back(name);
     }
-    if (extra.empty() || !request_.expected.names.empty()) return;
-    notes_.push_back(fmt::format("{}: left out {}, which {} lacks.", printable(layout.file), quoted_list(extra),
-                                 printable(first_layout_->file)));
+    if (extra.empty() || !is_training()) return;
+    notes_.push_back(fmt::format("{}: left out {}, which {} lacks.", printable(schema.file.name), quoted_list(extra),
+                                 printable(first_->file.name)));
   }
 
   // A later file follows the first, unless it shows a mark of its own or comes in another dialect.
-  char mark_of(const TableFile& file, Table& table) const {
-    if (request_.options.decimal || file.layout().file == first_layout_->file) return table.decimal_mark;
-    const std::optional<char> own = file.evident_mark();
-    if (!own && file.layout().delimiter != first_layout_->delimiter) table.mark_is_certain = false;
+  char mark_of(ColumnSource& source, Table& table) const {
+    if (source.schema().decimal_mark) return *source.schema().decimal_mark;
+    if (source.schema().file.name == first_->file.name) return table.decimal_mark;
+    const std::optional<char> own = source.text()->evident_mark();
+    if (!own && source.text()->layout().delimiter != first_delimiter_) table.mark_is_certain = false;
     return own.value_or(table.decimal_mark);
   }
 
@@ -292,48 +341,54 @@ class TableReader {
     Table table;
     std::optional<FileLoader> loader;
     const auto begin_table = [&] {
-      if (loader || !first_layout_) return;
+      if (loader || !first_) return;
       lay_out(table);
       loader.emplace(table, requests_, rules_, filter_ ? &*filter_ : nullptr, context_);
     };
     if (!communicator().is_single()) guess_on_all_ranks();
     begin_table();
     for (const Piece& piece : pieces_) {
-      const std::shared_ptr<Input> input = open(piece.file);
-      TableFile file(*input, request_.options, request_.expected);
-      if (!first_layout_ && !file.is_empty()) make_guesses(file);
-      if (piece.is_first) note_on(file);
-      if (file.is_empty()) continue;
+      const std::unique_ptr<ColumnSource> source = open(piece.file);
+      if (!first_ && !is_empty_file(*source)) make_guesses(*source);
+      if (piece.is_first) note_on(*source);
+      if (is_empty_file(*source)) continue;
       begin_table();
-      if (piece.range) file.keep_to(*piece.range, *input);
+      if (piece.range) source->text()->keep_to(*piece.range);
       const std::uint64_t totals_line = totals_rows_.contains(piece.file) ? totals_rows_.at(piece.file).line : 0;
-      if (loader->load(file, piece.file, *input, mark_of(file, table), totals_line))
+      if (loader->load(*source, piece.file, mark_of(*source, table), totals_line))
         labelled_files_.push_back(piece.file);
     }
+    table.origins = origins_;
     if (loader) loader->finish();
     if (loader) filter_tally_ = loader->filter_tally();
     if (table.rows_read + table.rows_excluded == 0) {
-      fail(Fault::data, "{} {}.", printable(listed(names_of_files_)), loader ? "has a header but no rows" : "is empty");
+      fail(Fault::data, "{} {}.", printable(listed(names())),
+           !loader          ? "is empty"
+           : table.is_frame ? "has no rows"
+                            : "has a header but no rows");
     }
     return table;
   }
 
+  const DataSource& data_;
   const TableRequest& request_;
   const Context& context_;
   ReadOptions reading_;
 
-  std::vector<std::shared_ptr<Input>> kept_open_;
+  std::vector<TableOpener> openers_;
   std::vector<Piece> pieces_;
-  std::vector<std::string> names_of_files_;
-  std::optional<FileLayout> first_layout_;
+  std::vector<Origin> origins_;
+  std::optional<Schema> first_;
+  std::optional<char> first_delimiter_;
   std::vector<ColumnRequest> requests_;
   std::optional<RowFilter> filter_;
   FilterTally filter_tally_;
   // For each request, and then for each of the filter's columns.
   std::vector<std::optional<std::size_t>> positions_;  // in the first file
-  std::vector<CellRules> rules_;
-  std::vector<std::size_t> labelled_files_;       // whose last row on this rank is labelled as a total
-  std::map<std::size_t, TotalsRow> totals_rows_;  // by file
+  std::vector<CellRules> rules_;                       // for each request
+  std::vector<std::optional<ColumnType>> declared_;    // likewise, by the first file
+  std::vector<std::size_t> labelled_files_;            // whose last row on this rank is labelled as a total
+  std::map<std::size_t, TotalsRow> totals_rows_;       // by file
   std::map<std::size_t, TotalsRow> doubtful_totals_;
   std::vector<ColumnType> types_;
   std::vector<Occurrences> doubts_;
@@ -344,46 +399,8 @@ class TableReader {
 
 }  // namespace
 
-std::vector<std::size_t> locate_columns(const FileLayout& layout, std::span<const std::string> names) {
-  NameIndex present(layout.names);
-  const std::unordered_set<std::string_view> wanted(names.begin(), names.end());
-  std::vector<std::size_t> positions;
-  for (const std::string& name : names) {
-    std::optional<std::size_t> found = present.find(name);
-    // Of two columns that differ only in letter case, one must not stand in for the other.
-    if (found && layout.names[*found] != name && wanted.contains(layout.names[*found])) found.reset();
-    if (!found) {
-      std::vector<std::string> spare = layout.names;
-      std::erase_if(spare, [&](const std::string& other) { return wanted.contains(other); });
-      const std::string near = suggestion(spare, name);
-      fail(Fault::data, "{} lacks the column {}.{}", printable(layout.file), quote(name),
-           near.empty() ? list_of_columns(layout) : near + " Rename it to match.");
-    }
-    positions.push_back(*found);
-  }
-  return positions;
-}
-
-std::vector<std::optional<std::size_t>> locate_requests(const FileLayout& layout,
-                                                        std::span<const ColumnRequest> requests) {
-  NameIndex present(layout.names);
-  const auto is_sought = [&](const ColumnRequest& request) {
-    return !request.may_be_absent || present.find(request.name);
-  };
-  std::vector<std::string> names;
-  for (const ColumnRequest& request : requests) {
-    if (is_sought(request)) names.push_back(request.name);
-  }
-  const std::vector<std::size_t> found = locate_columns(layout, names);
-  std::vector<std::optional<std::size_t>> positions(requests.size());
-  for (std::size_t i = 0, next = 0; i < requests.size(); ++i) {
-    if (is_sought(requests[i])) positions[i] = found[next++];
-  }
-  return positions;
-}
-
-Table read_table(const TableRequest& request, Notes& notes, const Context& context) {
-  return TableReader(request, context).read(notes);
+Table read_table(const DataSource& data, const TableRequest& request, Notes& notes, const Context& context) {
+  return TableReader(data, request, context).read(notes);
 }
 
 }  // namespace bayeslogit

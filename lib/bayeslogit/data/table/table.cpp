@@ -61,7 +61,7 @@ void Table::set_lines(Block& block, std::span<const std::uint64_t> lines) const 
 }
 
 std::string Table::place_of(std::size_t block, std::size_t row) const {
-  return place(files[blocks[block].file], lines_of(blocks[block])[row], is_frame ? "row" : "line");
+  return place(origins[blocks[block].file], lines_of(blocks[block])[row]);
 }
 
 void Table::keep_rows(std::size_t block, TableBlock& loaded, std::span<const char> keep) {

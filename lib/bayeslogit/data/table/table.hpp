@@ -12,10 +12,6 @@
 
 namespace bayeslogit {
 
-enum class ColumnType { number, text };
-
-inline constexpr std::int32_t missing_code = -1;  // a missing number is NaN
-
 // Where each column lies in a block.
 class BlockLayout {
  public:
@@ -50,8 +46,9 @@ struct TableColumn {
   std::vector<std::size_t> sources;
   bool is_numeric_on_request = false;
 
-  bool is_grouping = false;         // as in its ColumnRequest
-  bool levels_are_ordered = false;  // as in a FrameColumn
+  bool is_grouping = false;                   // as in its ColumnRequest
+  bool levels_are_ordered = false;            // by the user or by their codes, so the first is the reference
+  std::shared_ptr<const ValueLabels> labels;  // null if it has none
 
   bool is_computed() const { return !sources.empty(); }
   static constexpr std::size_t most_levels = 40'000;
@@ -72,6 +69,7 @@ struct Table {
   };
 
   std::vector<std::string> files;
+  std::vector<Origin> origins;  // of those
   std::vector<TableColumn> columns;
   BlockLayout layout;
   std::vector<Block> blocks;
@@ -82,7 +80,7 @@ struct Table {
   ReadOptions reading;              // as given, with what the files have settled
   char decimal_mark = '.';
   bool mark_is_certain = true;
-  bool is_frame = false;  // so a row has a position, and no line
+  bool is_frame = false;  // whose text is text because the user made it so
   bool has_header = true;
   const Communicator* communicator = &Communicator::single();
   Communicator::Position global_blocks;

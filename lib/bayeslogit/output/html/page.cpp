@@ -9,7 +9,8 @@
 
 namespace bayeslogit::html {
 
-Page report_page(const Findings& findings, const Labels& labels, const PageOptions& options) {
+Page report_page(const Findings& findings, const Labels& given, const PageOptions& options) {
+  const Labels labels = given.with_defaults(findings.study.model.training.reading.codebook);
   Draft draft(findings, labels, options.paths);
   const Model& model = draft.model;
   std::vector<std::string> files;

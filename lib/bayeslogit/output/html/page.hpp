@@ -22,7 +22,7 @@ struct Page {
   std::vector<SavedFile> files;
 };
 
-Page report_page(const Findings& findings, const Labels& labels, const PageOptions& options);
+Page report_page(const Findings& findings, const Labels& given, const PageOptions& options);
 
 // Fails now if a report could not be written there, or would replace a file that is not a report.
 void require_report_destination(const std::string& path, bool force);

@@ -133,9 +133,9 @@ ResultTable risk_table(const Model& model, const TypedQuestion& question, const 
 std::string averaging_text(const Model& model, const Circumstances& where, const TypedQuestion& question,
                            std::span<const Effect> moved) {
   std::string text = !question.over ? "averaged over the training rows"
-                     : question.over->paths.empty()
+                     : question.over->tables.front().frame()
                          ? "averaged over the rows given"
-                         : "averaged over the rows of " + printable(listed(question.over->paths));
+                         : "averaged over the rows of " + printable(listed(paths_of(question.over->tables)));
   if (!where.by.empty()) text += " in its subgroup";
   if (question.weights) text += ", weighted by " + printable(*question.weights) + ",";
   std::vector<std::string> set;

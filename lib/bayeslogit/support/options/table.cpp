@@ -276,6 +276,7 @@ void add_reading(TableOfOptions& t) {
   t.value("skip", Type::whole, "N", "skip the first N lines").within(0, 1e9);
   t.value("skip-rows", Type::whole, "N", "skip N rows below the header, such as units or a survey's questions")
       .within(0, 1e9);
+  t.value("sheet", Type::text, "NAME", "the sheet of a workbook, by name or number, if several hold a table");
   t.value("encoding", Type::text, "NAME", "if not UTF-8: windows-1252, utf-16, cp932 (Japanese), ...");
   t.value("na", Type::list, "LIST",
           "what stands for a missing value, in place of NA,N/A,NaN,null,?,. and #N/A and the like; COLUMN=VALUE adds "

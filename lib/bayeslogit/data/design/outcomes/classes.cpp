@@ -180,7 +180,7 @@ void choose_classes(const Table& table, std::size_t target, const std::vector<st
     choose_event(table, target, std::nullopt, response, unused);
     if (values.front().label == response.positive) std::swap(values.front(), values.back());
   }
-  if (response.family == Family::ordinal && order.empty() && !are_numbers && values.size() > 1) {
+  if (response.family == Family::ordinal && order.empty() && !are_numbers && !column.labels && values.size() > 1) {
     fail(Fault::usage,
          "the grades of {} are words, whose order is not known: {}. List them from the lowest to the highest with {}.",
          quote(column.name), quoted_list(labels_of(values), most_classes), option::order("FIRST,SECOND,..."));

@@ -34,6 +34,8 @@ std::vector<TargetValue> values_of(const Table& table, std::size_t index, std::s
     value.label = column.levels[commonest];
   }
   for (const auto& [key, entry] : by_key) values.push_back(entry.first);
+  if (column.labels)
+    std::ranges::sort(values, {}, [&](const TargetValue& value) { return by_key.at(value.key).second; });
   return values;
 }
 

@@ -1,5 +1,6 @@
 #include "bayeslogit/data/table/bytes/source.hpp"
 
+#include <fcntl.h>
 #include <iconv.h>
 #include <poll.h>
 #include <unistd.h>
@@ -9,7 +10,6 @@
 #include <cerrno>
 
 #include "bayeslogit/data/table/bytes/aligned_columns.hpp"
-#include "bayeslogit/data/table/bytes/foreign_formats.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
@@ -35,11 +35,11 @@ class Buffered : public ByteSource {
     return bytes_.size() > kept;
   }
 
-  // Whatever has arrived once there are two bytes, since a stream must not wait for more.
+  // Enough for any signature, or else a whole line, since a stream must not wait for more.
   std::string_view start() {
-    while (held().size() < 2 && fetch()) {
+    while (bytes_.size() < 32 && bytes_.find_first_of("\r\n") == std::string::npos && fetch()) {
     }
-    return {held().data(), held().size()};
+    return bytes_;
   }
 
   std::size_t read(std::span<char> buffer) override {
@@ -151,9 +151,20 @@ class Input::Raw : public ByteSource {
   std::uint64_t end_;
 };
 
-Input::Input(const std::string& path, Passes passes) : file_(File::open(path)), is_pipe_(!file_.is_regular()) {
+Input::Input(const std::string& path, Passes passes)
+    : file_(File::open(path)), origin_(file_.name()), is_pipe_(!file_.is_regular()) {
   if (is_pipe_ && passes == Passes::several) spool_ = File::temporary();
   if (!is_pipe_) start_ = lseek(file_.descriptor(), 0, SEEK_CUR);
+}
+
+Input::Input(File file, Origin origin) : file_(std::move(file)), origin_(std::move(origin)), is_pipe_(false) {}
+
+std::unique_ptr<Input> Input::reopened() const {
+  const int descriptor = fcntl(file_.descriptor(), F_DUPFD_CLOEXEC, 0);
+  if (descriptor < 0) fail_to("open", name());
+  auto input = std::make_unique<Input>(File(descriptor, file_.name()), origin_);
+  input->start_ = start_;
+  return input;
 }
 
 std::size_t Input::read(std::span<char> buffer) {
@@ -175,10 +186,11 @@ std::size_t Input::read(std::span<char> buffer) {
   return count;
 }
 
-bool Input::is_gzip() const {
-  std::string start(gzip_mark.size(), '\0');
-  file_.read_at(start, start_);
-  return start == gzip_mark;
+bool Input::is_plain_file() const {
+  if (is_pipe_ || start_ > 0) return false;
+  std::string first(gzip_mark.size(), '\0');
+  file_.read_at(first, 0);
+  return first != gzip_mark;
 }
 
 std::unique_ptr<ByteSource> Input::bytes(std::uint64_t begin, std::uint64_t end) {
@@ -186,13 +198,30 @@ std::unique_ptr<ByteSource> Input::bytes(std::uint64_t begin, std::uint64_t end)
   return std::make_unique<Raw>(*this, end);
 }
 
-std::unique_ptr<ByteSource> Input::bytes(const ReadOptions& options) {
+std::string_view Input::start() {
+  if (started_) return first_bytes_;
   position_ = 0;
   auto plain = std::make_unique<Buffered>(std::make_unique<Raw>(*this));
   if (plain->start().starts_with(gzip_mark))
     plain = std::make_unique<Buffered>(std::make_unique<Gunzip>(std::move(plain), name()));
-  refuse_foreign_format(plain->start(), name());
-  std::unique_ptr<ByteSource> source = std::move(plain);
+  first_bytes_ = plain->start();
+  started_ = std::move(plain);
+  return first_bytes_;
+}
+
+File Input::unpacked_copy() {
+  const std::unique_ptr<ByteSource> source = bytes(ReadOptions());
+  spool_.reset();  // the copy takes its place
+  spooled_ = 0;
+  File copy = File::temporary();
+  std::string buffer(1 << 16, '\0');
+  while (const std::size_t count = source->read(buffer)) copy.write({buffer.data(), count});
+  return copy;
+}
+
+std::unique_ptr<ByteSource> Input::bytes(const ReadOptions& options) {
+  start();
+  std::unique_ptr<ByteSource> source = std::move(started_);
   if (!options.encoding.empty()) source = std::make_unique<Recode>(std::move(source), options.encoding, name());
   return options.has_aligned_columns() ? squeeze_blanks(std::move(source)) : std::move(source);
 }

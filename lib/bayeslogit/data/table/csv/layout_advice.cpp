@@ -66,12 +66,13 @@ void LayoutAdvice::consider(const FileLayout& layout) {
   on_spaces_.reset();
   if (layout.description_rows > 0) {
     on_rows_ =
-        message("{} seems to have {} of descriptions below its header. If so, use {} {}.", printable(layout.file),
+        message("{} seems to have {} of descriptions below its header. If so, use {} {}.", printable(layout.file.name),
                 counted(layout.description_rows, "row"), option::skip_rows, layout.description_rows);
   }
-  if (layout.names.size() == 1 && layout.delimiter != ' ' && layout.names.front().find(' ') != std::string::npos) {
-    on_spaces_ = message("{} was read as one column. If spaces separate its columns, use {}.", printable(layout.file),
-                         option::delimiter("space"));
+  if (layout.names.size() == 1 && layout.file.unit == Origin::Unit::line && layout.delimiter != ' ' &&
+      layout.names.front().find(' ') != std::string::npos) {
+    on_spaces_ = message("{} was read as one column. If spaces separate its columns, use {}.",
+                         printable(layout.file.name), option::delimiter("space"));
   }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include "bayeslogit/data/table/csv/cells.hpp"
+#include "bayeslogit/data/table/cells/cells.hpp"
 #include "bayeslogit/data/table/number.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <numeric>
 
+#include "bayeslogit/data/table/formats/signatures.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
@@ -20,6 +21,11 @@ struct CutTarget {
   bool is_inside_file() const { return offset > 0; }
 };
 
+bool is_plain_text(const std::string& path) {
+  Input input(path, Input::Passes::one);
+  return input.is_plain_file() && !recognise_format(input.start(), input.name());
+}
+
 // One for each rank, and then the end.
 std::vector<CutTarget> cut_targets(std::span<const std::string> paths, const ReadOptions& options, std::size_t ranks) {
   if (ranks == 1) return {{}, {paths.size()}};
@@ -33,7 +39,7 @@ std::vector<CutTarget> cut_targets(std::span<const std::string> paths, const Rea
     const std::uint64_t after = edges[file + 1] - at;
     // A cut inside a file costs a look through it, which a slightly more even share would not repay.
     const bool splits = std::min(before, after) > edges.back() / ranks / 10 && options.encoding.empty() &&
-                        !options.has_aligned_columns() && !Input(paths[file], Input::Passes::one).is_gzip();
+                        !options.has_aligned_columns() && is_plain_text(paths[file]);
     targets.push_back(splits ? CutTarget{file, before} : CutTarget{before <= after ? file : file + 1});
   }
   targets.push_back({paths.size()});

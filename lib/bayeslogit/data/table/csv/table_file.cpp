@@ -8,11 +8,13 @@
 #include "bayeslogit/data/table/csv/layout_advice.hpp"
 #include "bayeslogit/data/table/csv/opening.hpp"
 #include "bayeslogit/data/table/csv/record.hpp"
+#include "bayeslogit/data/table/exports/repeated_columns.hpp"
 #include "bayeslogit/data/table/number.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/name_index.hpp"
 #include "bayeslogit/support/base/text.hpp"
 #include "bayeslogit/support/parallel/block_store.hpp"
+#include "bayeslogit/support/parallel/loops.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -26,8 +28,6 @@ bool has_wide_characters(std::string_view text) {
   return text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ||
          text.substr(0, 2).find('\0') != std::string_view::npos;
 }
-
-std::string default_name(std::size_t column) { return fmt::format("V{}", column + 1); }
 
 bool holds_any(const std::vector<std::string>& cells, const std::vector<std::string>& names) {
   if (names.empty()) return false;
@@ -81,18 +81,57 @@ std::vector<std::string> top_row(const Opening& opening) {
 }  // namespace
 
 TableFile::TableFile(Input& input, const ReadOptions& options, const ExpectedColumns& expected)
-    : chunks_(input.bytes(options), input.name(), expected.streaming),
-      chunk_bytes_(options.chunk_bytes),
-      expected_mark_(expected.decimal_mark) {
-  layout_.file = input.name();
+    : input_(input),
+      options_(options),
+      expected_(expected),
+      chunks_(input.bytes(options), input.name(), expected.streaming),
+      chunk_bytes_(options.chunk_bytes) {
+  layout_.file = input.origin();
+  layout_.decimal_mark = options.decimal;
   while (byte_order_mark.starts_with(chunks_.ahead()) && chunks_.look_further()) {
   }
   if (chunks_.ahead().starts_with(byte_order_mark)) chunks_.skip(byte_order_mark.size(), 0);
   if (chunks_.ahead().starts_with("{\"format\": \"bayeslogit-model\"")) {
-    fail(Fault::usage, "{} is a model, not a table. Name a model with {}.", printable(layout_.file), option::model);
+    fail(Fault::usage, "{} is a model, not a table. Name a model with {}.", printable(layout_.file.name),
+         option::model);
   }
   skip_lines(options.skip);
-  find_table(options, expected);
+  find_table();
+}
+
+ColumnSource::Selected TableFile::select(std::size_t position, const Use&) {
+  selected_.push_back(position);
+  return {position};
+}
+
+void TableFile::scan(const Scan& how, const Context& context) {
+  std::vector<std::pair<Chunk, Cells>> slots(static_cast<std::size_t>(how.threads) * how.slots_each);
+  const RepeatedColumns repeated(layout_, selected_);
+  const auto take = [&](int slot) {
+    if (!next(slots[slot].first)) return false;
+    if (on_chunk) on_chunk(slots[slot].first, slot);
+    return true;
+  };
+  const auto work = [&](int slot) {
+    if (slot == 0 && !expected_.streaming) context.report(how.stage, input_.position(), input_.size());
+    auto& [chunk, cells] = slots[slot];
+    cells.split(chunk, layout_, {.keep_blank_rows = how.keeps_blank_rows});
+    repeated.require_copies(cells);
+    how.work(cells, slot);
+  };
+  // Another worker may be waiting on a silent pipe, and would keep a failure from being told.
+  const auto or_abandon = [&](const auto& step, int slot) {
+    try {
+      step(slot);
+    } catch (...) {
+      input_.abandon();
+      throw;
+    }
+  };
+  run_in_order(how.threads, {.take = take,
+                             .work = [&](int slot) { or_abandon(work, slot); },
+                             .commit = [&](int slot) { or_abandon(how.commit, slot); },
+                             .slots_each = how.slots_each});
 }
 
 bool TableFile::next(Chunk& chunk) {
@@ -110,9 +149,9 @@ const Chunk* TableFile::peek() {
   return &peeked_.emplace_back(chunk.compact_copy());
 }
 
-void TableFile::keep_to(RecordRange range, Input& input) {
+void TableFile::keep_to(RecordRange range) {
   if (range.begin == 0) range = {body().begin, body().first_line, range.end};
-  chunks_ = ChunkReader(input.bytes(range.begin, range.end), input.name(), false, range.first_line);
+  chunks_ = ChunkReader(input_.bytes(range.begin, range.end), input_.name(), false, range.first_line);
 }
 
 void TableFile::skip_lines(std::size_t count) {
@@ -140,68 +179,71 @@ void TableFile::skip_records(std::size_t count) {
   }
 }
 
-void TableFile::sample_ahead(const ExpectedColumns& expected) {
+void TableFile::sample_ahead() {
   Opening opening;
   do {
     opening = read_opening(chunks_.ahead(), layout_.delimiter);
-  } while (!expected.streaming && !has_seen_enough(opening, chunks_.ahead().size(), expected) &&
+  } while (!expected_.streaming && !has_seen_enough(opening, chunks_.ahead().size(), expected_) &&
            chunks_.look_further());
   take_sample(chunks_.ahead().substr(0, opening.rows.empty() ? 0 : opening.rows.back().end), chunks_.line());
 }
 
-void TableFile::find_table(const ReadOptions& options, const ExpectedColumns& expected) {
+void TableFile::find_table() {
   Opening opening;
   do {
     const std::string_view text = chunks_.ahead();
-    if (!options.keeps_bad_rows || has_wide_characters(text))
+    if (!options_.keeps_bad_rows || has_wide_characters(text))
       require_utf8(text.substr(0, text.find_last_of(std::string_view("\r\n\0", 3)) + 1), layout_.file, chunks_.line());
-    opening = read_opening(text, options.delimiter);
+    opening = read_opening(text, options_.delimiter);
     // Decimal commas make a lone column look like two, below a title.
-    const bool lone_column = !options.delimiter && opening.delimiter == ',' && opening.titles == 1 &&
-                             opening.width == 2 && holds_any(opening.rows[0].cells, expected.names) &&
-                             !holds_any(opening.rows[1].cells, expected.names);
+    const bool lone_column = !options_.delimiter && opening.delimiter == ',' && opening.titles == 1 &&
+                             opening.width == 2 && holds_any(opening.rows[0].cells, expected_.names) &&
+                             !holds_any(opening.rows[1].cells, expected_.names);
     if (lone_column) opening = read_opening(text, ';');
-  } while (!has_seen_enough(opening, chunks_.ahead().size(), expected) && chunks_.look_further());
+  } while (!has_seen_enough(opening, chunks_.ahead().size(), expected_) && chunks_.look_further());
   layout_.delimiter = opening.delimiter;
-  const bool expects_header = options.header.value_or(!expected.headerless);
+  const bool expects_header = options_.header.value_or(!expected_.headerless);
   if (!expects_header) keep_sparse_rows(opening);
   if (opening.rows.empty()) {
     if (chunks_.ahead().find('"') == std::string_view::npos) return;
-    fail(Fault::data, "{}: a quote in the first row is never closed.", printable(layout_.file));
+    fail(Fault::data, "{}: a quote in the first row is never closed.", printable(layout_.file.name));
   }
 
   const Opening::Row& top = opening.rows[opening.titles];
   if (trimmed(chunks_.ahead().substr(top.begin, top.end - top.begin)).size() > most_record_bytes) {
-    fail(Fault::data, "{}: the first row is longer than the limit of 16 MiB.", printable(layout_.file));
+    fail(Fault::data, "{}: the first row is longer than the limit of 16 MiB.", printable(layout_.file.name));
   }
   if (top.cells.size() > most_columns + 1 || top.filled() > most_columns) {
-    fail(Fault::data, "{} has more than the limit of 100,000 columns.", printable(layout_.file));
+    fail(Fault::data, "{} has more than the limit of 100,000 columns.", printable(layout_.file.name));
   }
   if (opening.titles > 0) {
     const auto& cells = opening.rows.front().cells;
-    notes_.push_back(fmt::format("{}: skipped {} above the table, starting with {}.", printable(layout_.file),
-                                 counted(opening.titles, "line"), quote(*std::ranges::max_element(cells))));
+    layout_.notes.push_back(
+        fmt::format("{}: skipped {} above the table, starting with {}.", printable(layout_.file.name),
+                    counted(opening.titles, layout_.file.unit == Origin::Unit::line ? "line" : "row"),
+                    quote(*std::ranges::max_element(cells))));
   }
-  const bool adds_name = expects_header && options.skip_rows == 0 && has_row_names(opening, chunks_.ahead());
+  const bool adds_name = expects_header && options_.skip_rows == 0 && has_row_names(opening, chunks_.ahead());
   if (adds_name) {
     opening.rows[opening.titles].cells.emplace(top.cells.begin());
-    notes_.push_back(fmt::format("{}: the header is one cell short, so the first column is taken to hold row names.",
-                                 printable(layout_.file)));
+    layout_.notes.push_back(
+        fmt::format("{}: the header is one cell short, so the first column is taken to hold row names.",
+                    printable(layout_.file.name)));
   }
   layout_.names = top_row(opening);
   layout_.header_line = chunks_.line() + top.lines_before;
-  layout_.has_header = options.header.value_or(true);
+  layout_.has_header = options_.header.value_or(true);
   const std::string_view text = chunks_.ahead();
   const std::size_t end = opening.rows.back().end;
   const std::string_view top_text = text.substr(top.begin, top.end - top.begin);
-  layout_.keeps_bad_rows = options.keeps_bad_rows && !expects_header;
+  layout_.keeps_bad_rows = options_.keeps_bad_rows && !expects_header;
   take_sample(std::string(adds_name ? 1 : 0, layout_.delimiter).append(top_text),
               layout_.header_line);  // reports its faults
-  layout_.keeps_bad_rows = options.keeps_bad_rows;
-  if (options.skip_rows == 0) take_sample(text.substr(top.end, end - top.end), layout_.header_line + top.lines);
-  layout_.has_header = adds_name || first_row_is_header(options, expected);
+  layout_.keeps_bad_rows = options_.keeps_bad_rows;
+  if (options_.skip_rows == 0) take_sample(text.substr(top.end, end - top.end), layout_.header_line + top.lines);
+  layout_.has_header = adds_name || first_row_is_header();
   if (layout_.has_header) require_utf8(top_text, layout_.file, layout_.header_line);
-  if (!layout_.has_header && options.skip_rows == 0)
+  if (!layout_.has_header && options_.skip_rows == 0)
     take_sample(text.substr(top.begin, end - top.begin), layout_.header_line);
   resolve_names();
 
@@ -210,13 +252,13 @@ void TableFile::find_table(const ReadOptions& options, const ExpectedColumns& ex
   const std::size_t block_bytes = std::max<std::size_t>(record_bytes * block_rows * 15 / 16, 1);
   if (chunk_bytes_ == 0) chunk_bytes_ = std::min<std::size_t>((200'000 / block_bytes + 1) * block_bytes, 1 << 22);
   chunks_.skip(layout_.has_header ? top.end : top.begin, top.lines_before + (layout_.has_header ? top.lines : 0));
-  if (options.skip_rows > 0) {
-    skip_records(options.skip_rows);
-    sample_ahead(expected);
+  if (options_.skip_rows > 0) {
+    skip_records(options_.skip_rows);
+    sample_ahead();
   }
   const std::size_t described =
-      count_description_rows(sample_text_, sample_, layout_, MissingTokens(options.missing_tokens));
-  if (described > 0) layout_.description_rows = options.skip_rows + described;
+      count_description_rows(sample_text_, sample_, layout_, MissingTokens(options_.missing_tokens));
+  if (described > 0) layout_.description_rows = options_.skip_rows + described;
 }
 
 void TableFile::take_sample(std::string_view text, std::uint64_t first_line) {
@@ -226,13 +268,13 @@ void TableFile::take_sample(std::string_view text, std::uint64_t first_line) {
   sample_.split(sample_text_, layout_, {});
 }
 
-bool TableFile::first_row_is_header(const ReadOptions& options, const ExpectedColumns& expected) const {
-  if (options.header) return *options.header;
-  if (holds_any(layout_.names, expected.names)) return true;
-  if (expected.headerless) return false;
-  if (options.skip_rows > 0) return true;
+bool TableFile::first_row_is_header() const {
+  if (options_.header) return *options_.header;
+  if (holds_any(layout_.names, expected_.names)) return true;
+  if (expected_.headerless) return false;
+  if (options_.skip_rows > 0) return true;
 
-  const MissingTokens missing(options.missing_tokens);
+  const MissingTokens missing(options_.missing_tokens);
   std::size_t like_their_columns = 0;
   bool number_over_numbers = false;
   for (std::size_t column = 0; column < layout_.names.size(); ++column) {
@@ -268,7 +310,7 @@ void TableFile::resolve_names() {
 }
 
 std::optional<char> TableFile::evident_mark() const {
-  if (layout_.delimiter == ',' && expected_mark_ == '.') return '.';
+  if (layout_.delimiter == ',' && expected_.decimal_mark == '.') return '.';
   std::size_t points = 0;
   std::size_t commas = 0;
   for (std::size_t column = 0; column < layout_.names.size(); ++column) {
@@ -304,23 +346,6 @@ Occurrences TableFile::doubtful_point(std::size_t column) const {
   }
   // Semicolons come from the countries that group with points.
   return has_hundreds || (layout_.delimiter == ';' && points.count >= 10) ? points : Occurrences();
-}
-
-Message list_of_columns(const FileLayout& layout) {
-  bool has_unnamed = false;
-  for (std::size_t i = 0; i < layout.names.size(); ++i) has_unnamed = has_unnamed || layout.names[i] == default_name(i);
-  return message(
-      " Its columns are {}.{}", quoted_list(layout.names, 12),
-      layout.has_header && has_unnamed
-          ? if_offered(option::skip, message(" If the names stand on a later line, use {}.", option::skip("N")))
-          : Message());
-}
-
-std::size_t require_column(const FileLayout& layout, const std::string& name, const Option& asker) {
-  if (const auto found = find_name(layout.names, trimmed(name))) return *found;
-  const std::string near = suggestion(layout.names, name);
-  fail(Fault::usage, "{}: {} has no column {}.{}", asker, printable(layout.file), quote(name),
-       near.empty() ? list_of_columns(layout) : near);
 }
 
 }  // namespace bayeslogit

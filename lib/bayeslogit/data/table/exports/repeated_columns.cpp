@@ -23,10 +23,10 @@ void RepeatedColumns::require_copies(const Cells& cells) const {
     for (const auto& [first, repeat] : pairs_) {
       if (cells.cell(row, first) == cells.cell(row, repeat) || cells.is_bad(row)) continue;
       fail(Fault::data,
-           "{}: columns {} and {} are both named {}, and they differ on line {}. Rename one, leave both out of the "
+           "{}: columns {} and {} are both named {}, and they differ on {}. Rename one, leave both out of the "
            "model, or use {} if the names stand on a later line.",
            place(layout_->file, layout_->header_line), first + 1, repeat + 1, quote(layout_->names[first]),
-           cells.line(row), option::skip("N"));
+           layout_->file.row_name(cells.line(row)), option::skip("N"));
     }
   }
 }

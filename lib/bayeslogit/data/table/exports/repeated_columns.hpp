@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "bayeslogit/data/table/csv/cells.hpp"
+#include "bayeslogit/data/table/cells/cells.hpp"
 
 namespace bayeslogit {
 

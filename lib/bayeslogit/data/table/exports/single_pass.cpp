@@ -19,7 +19,7 @@ struct UnsettledColumn {
     for (std::size_t row = 0; row < cells.rows(); ++row) {
       const std::string_view cell = cells.cell(row, position);
       if (reader.is_missing(cell)) continue;
-      reader.read(cell, "", 0, profile);
+      reader.read(cell, {}, 0, profile);
       const DateReadings date = read_date(cell);
       may_be_ambiguous = date && !date.spells_order;
     }
@@ -34,8 +34,9 @@ struct UnsettledColumn {
 
 }  // namespace
 
-void settle_date_orders(TableFile& file, bool is_pipe, std::span<const std::size_t> used, ReadOptions& reading) {
-  const ColumnRules rules(reading, file.layout().names);
+void settle_date_orders(TableFile& file, std::span<const std::size_t> used, ReadOptions& reading) {
+  const bool is_pipe = file.input().is_pipe();
+  const ColumnRules rules(reading, file.layout());
   std::vector<UnsettledColumn> open;
   for (NumericColumn& column : reading.numeric) {
     const std::optional<std::size_t> position = find_name(file.layout().names, trimmed(column.name));
@@ -54,9 +55,13 @@ void settle_date_orders(TableFile& file, bool is_pipe, std::span<const std::size
 std::optional<TotalsRow> TotalsWatch::see(const Chunk& chunk) {
   if (input_.is_pipe()) return see_in_pipe(chunk);
   constexpr std::uint64_t most_blank_bytes = 1 << 22;  // spreadsheets leave empty rows at the end
-  if (search_file_ && input_.position() + most_blank_bytes >= input_.size() &&
-      may_end_in_totals(chunk, layout_.delimiter))
-    of_file_ = std::exchange(search_file_, nullptr)(columns_);
+  if (!has_searched_file_ && input_.position() + most_blank_bytes >= input_.size() &&
+      may_end_in_totals(chunk, layout_.delimiter)) {
+    has_searched_file_ = true;
+    const std::unique_ptr<Input> again = input_.reopened();
+    TableFile whole(*again, file_.options(), file_.expected());
+    of_file_ = find_totals_row(whole, columns_);
+  }
   return of_file_;
 }
 

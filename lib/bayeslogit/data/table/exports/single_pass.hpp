@@ -2,7 +2,6 @@
 #pragma once
 
 #include <deque>
-#include <functional>
 
 #include "bayeslogit/data/table/exports/totals_row.hpp"
 
@@ -10,20 +9,14 @@ namespace bayeslogit {
 
 // Reads ahead until some row shows whether the day or the month comes first, in each of the `used` columns whose order
 // training left open. A pipe is waited for only while a date that has come is in doubt, and never if it keeps bad rows.
-void settle_date_orders(TableFile& file, bool is_pipe, std::span<const std::size_t> used, ReadOptions& reading);
+void settle_date_orders(TableFile& file, std::span<const std::size_t> used, ReadOptions& reading);
 
 // Finds a row of totals. Nothing is summed until a chunk ends in a row that is labelled as one.
 class TotalsWatch {
  public:
-  using FileSearch = std::function<std::optional<TotalsRow>(const std::vector<SummedColumn>&)>;
-
-  // `search_file` opens the input anew, which a pipe does not allow.
-  TotalsWatch(const Input& input, const FileLayout& layout, std::vector<SummedColumn> columns, FileSearch search_file)
-      : input_(input),
-        layout_(layout),
-        columns_(columns),
-        finder_(std::move(columns)),
-        search_file_(std::move(search_file)) {}
+  // The file must outlive this.
+  TotalsWatch(const TableFile& file, std::vector<SummedColumn> columns)
+      : file_(file), input_(file.input()), layout_(file.layout()), columns_(columns), finder_(std::move(columns)) {}
 
   // Takes each chunk in turn. What it returns is the last row of that chunk or, in a file, of a later one.
   std::optional<TotalsRow> see(const Chunk& chunk);
@@ -31,11 +24,12 @@ class TotalsWatch {
  private:
   std::optional<TotalsRow> see_in_pipe(const Chunk& chunk);
 
+  const TableFile& file_;
   const Input& input_;
   const FileLayout& layout_;
   std::vector<SummedColumn> columns_;
   TotalsFinder finder_;
-  FileSearch search_file_;  // empty once it has run
+  bool has_searched_file_ = false;
   std::optional<TotalsRow> of_file_;
   std::deque<Chunk> unsummed_;
   std::size_t piped_bytes_ = 0;

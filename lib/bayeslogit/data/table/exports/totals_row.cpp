@@ -57,7 +57,7 @@ void TotalsFinder::add(const Chunk& chunk, const FileLayout& layout) {
     const std::size_t rows = std::min(block_rows, cells_.rows() - first);
     for (std::size_t c = 0; c < columns_.size(); ++c) {
       Profile unused;
-      columns_[c].reader.read(cells_, {columns_[c].position, first, rows}, layout.file, unused, values.data());
+      columns_[c].reader.read(cells_, {columns_[c].position, first, rows}, unused, values.data());
       for (const double value : std::span(values).first(rows)) sums_[c].add(value);
     }
   }

@@ -1,0 +1,43 @@
+// From a block of typed rows to their probabilities. Every prediction of predict and evaluate is made here, whatever
+// the rows came from. PlainRowScorer is a shortcut to the same numbers for one ordinary row.
+#pragma once
+
+#include "bayeslogit/analysis/predict/scoring_model.hpp"
+
+namespace bayeslogit {
+
+// One thread's.
+class BlockScorer {
+ public:
+  // Without a level, an outcome with classes gets no intervals.
+  BlockScorer(const ScoringModel& shared, Predictive method, std::optional<double> level)
+      : shared_(shared), method_(method), level_(level) {}
+
+  // Takes the rows, which must last until they are scored, and finds their groups. The bindings give any level that
+  // training did not see as the one after its column's last.
+  void begin(const TableBlock& block, std::span<const Binding> bindings);
+  // A row whose offset is NaN gets no prediction. `rows_so_far` is as for a Predictor.
+  void score(const RowValues& offset, std::size_t rows_so_far = SIZE_MAX);
+
+  const GroupBlock& groups() const { return groups_; }
+  // Their offsets include the mean of what unseen levels bring.
+  const RowBlock& features() const { return scratch_.block; }
+  const BlockPredictions& predictions() const { return predictions_; }
+  const ClassPredictions& class_predictions() const { return class_predictions_; }
+
+ private:
+  void add_unseen_levels(RowNoise& noise);
+
+  const ScoringModel& shared_;
+  Predictive method_;
+  std::optional<double> level_;
+  TableBlock block_;
+  std::span<const Binding> bindings_;
+  BlockScratch scratch_;
+  GroupBlock groups_;
+  RowValues offset_{};
+  BlockPredictions predictions_{};
+  ClassPredictions class_predictions_;
+};
+
+}  // namespace bayeslogit

@@ -1,0 +1,112 @@
+#include "bayeslogit/analysis/predict/csv/prediction_writer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "bayeslogit/data/design/levels.hpp"
+#include "bayeslogit/support/base/text.hpp"
+
+namespace bayeslogit {
+
+std::vector<Index> places_of_shown_classes(const Response& response) {
+  std::vector<Index> places;
+  for (const std::string& label : response.shown_classes) {
+    const auto found = std::ranges::find(response.classes, label);
+    places.push_back(found == response.classes.end() ? -1 : found - response.classes.begin());
+  }
+  return places;
+}
+
+std::string PredictionWriter::header(std::span<const std::string> kept_names, Notes& notes) const {
+  std::vector<std::string> ours;
+  for (const char* name : {"p", "p_lower", "p_upper"}) {
+    if (class_places.empty()) ours.emplace_back(name);
+    for (const std::string& label : shared.model.response.shown_classes)
+      ours.push_back(fmt::format("{}[{}]", name, label));
+  }
+  if (!class_places.empty()) ours.emplace_back("class");
+  ours.emplace_back("note");
+  if (threshold) ours.emplace_back("class");
+  for (Index s = 1; s <= draws; ++s) ours.push_back(fmt::format("draw_{}", s));
+  std::string text;
+  for (const std::string& name : kept_names) {
+    std::string shown = name;
+    if (std::ranges::count(ours, name) > 0) {
+      while (std::ranges::count(kept_names, shown) > 0) shown.insert(0, "input_");
+      notes.push_back(
+          message("the kept column {} is written as {}, since the output has its own.", quote(name), quote(shown)));
+    }
+    append_text_cell(text, shown, guards);
+    text += ',';
+  }
+  for (const std::string& name : ours) {
+    append_text_cell(text, name, guards);
+    text += &name == &ours.back() ? '\n' : ',';
+  }
+  return text;
+}
+
+void PredictionWriter::append_text(std::string_view text, std::string& out, RemarkCounts& counts) const {
+  counts.guarded_cells += append_text_cell(out, text, guards) ? 1 : 0;
+}
+
+void PredictionWriter::append_kept(const Cells& cells, std::size_t row, std::string& out, RemarkCounts& counts) const {
+  for (const std::size_t position : kept) {
+    append_text(cells.cell(row, position), out, counts);
+    out += ',';
+  }
+}
+
+std::string PredictionWriter::note_of(std::span<const RowRemark> remarks, RemarkCounts& counts) const {
+  std::string note;
+  for (const RowRemark& remark : remarks) {
+    note += fmt::format("{}{}:{}", note.empty() ? "" : ";", remark_names[static_cast<std::size_t>(remark.kind)],
+                        shared.name_of(remark.input));
+    counts.add(remark);
+  }
+  return note;
+}
+
+void PredictionWriter::append_classes(const ClassPredictions& predictions, Index n, std::string& out,
+                                      RemarkCounts& counts) const {
+  const bool scored = !std::isnan(predictions.p(n, 0));
+  for (const Matrix* values : {&predictions.p, &predictions.lower, &predictions.upper}) {
+    for (const Index k : class_places) {
+      if (scored) append_probability(out, k < 0 ? 0 : (*values)(n, k));
+      out += ',';
+    }
+  }
+  Index likeliest = 0;
+  predictions.p.row(n).maxCoeff(&likeliest);
+  if (scored) append_text(shared.model.response.classes[likeliest], out, counts);
+  out += ',';
+}
+
+void PredictionWriter::append_row(const Cells& cells, std::size_t row, const Scorer& scorer, std::size_t n,
+                                  std::span<const RowRemark> remarks, std::string& out, RemarkCounts& counts) const {
+  append_kept(cells, row, out, counts);
+  const BlockPredictions& predictions = scorer.predictions();
+  const bool scored = !std::isnan(predictions.p[n]);
+  if (class_places.empty()) {
+    for (const RowValues* values : {&predictions.p, &predictions.lower, &predictions.upper}) {
+      if (scored) append_probability(out, (*values)[n]);
+      out += ',';
+    }
+  } else {
+    append_classes(scorer.class_predictions(), static_cast<Index>(n), out, counts);
+  }
+  if (!remarks.empty()) append_text(note_of(remarks, counts), out, counts);
+  if (threshold) {
+    const Response& response = shared.model.response;
+    out += ',';
+    if (scored) append_text(predictions.p[n] >= *threshold ? response.positive : response.negative, out, counts);
+  }
+  for (Index s = 0; s < draws; ++s) {
+    out += ',';
+    if (scored) append_probability(out, scorer.drawn()(s, static_cast<Index>(n)));
+  }
+  out += '\n';
+}
+
+}  // namespace bayeslogit

@@ -1,0 +1,30 @@
+// The binary formats that a table may come in, told by their first bytes. A new one is a row in signatures.cpp.
+#pragma once
+
+#include "bayeslogit/data/table/column_source.hpp"
+
+namespace bayeslogit {
+
+// Both are given a file that can be read at any offset.
+using OpenColumns = std::unique_ptr<ColumnSource>(std::shared_ptr<Input> input, const ReadOptions& options);
+// Gives CSV, with the decimal mark of the options or else a point.
+using ConvertToText = std::shared_ptr<Input>(const Input& input, const ReadOptions& options,
+                                             std::vector<std::string>& notes);
+
+OpenColumns open_stata, open_spss, open_sas, open_sas_transport;
+ConvertToText sheet_as_text;
+
+struct BinaryFormat {
+  std::vector<std::string_view> signatures;
+  std::string_view kind;
+  std::string_view remedy;  // if it cannot be read
+  // A format has typed columns, or else loose cells that are read as text is.
+  OpenColumns* open = nullptr;
+  ConvertToText* as_text = nullptr;
+  std::size_t offset = 0;  // of the signature
+};
+
+// Null for text. Fails, saying what to do, if it is a format that this build does not read.
+const BinaryFormat* recognise_format(std::string_view start, const std::string& file);
+
+}  // namespace bayeslogit
