@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "bayeslogit/output/html/axis.hpp"
+#include "bayeslogit/output/figures/axis.hpp"
+#include "bayeslogit/output/number_text.hpp"
 #include "harness/program.hpp"
 
 namespace bayeslogit::testing {
@@ -108,14 +109,65 @@ TEST_CASE("a report tells an interaction and a U shape in words") {
   shell.write("d.csv", "drug,sex,k,n\na,F,390,1000\nb,F,180,1000\na,M,370,1000\nb,M,610,1000\n");
   const std::string trial =
       shell.run("bayeslogit train d.csv -q -f 'k ~ drug*sex' --trials n && bayeslogit report -o -").out;
-  check_phrases(section(trial, "summary"), {"The effect of drug differs by sex", "18% against 39%", "61% against 37%"});
-  check_phrases(section(trial, "odds"), {"b, at sex = F", "reference", ">2,000</td><td class=\"n\">760<"});
+  check_phrases(section(trial, "summary"), {"drug × sex", "The effect of drug differs by sex", "18% against 39%",
+                                            "61% against 37%", "The effect of sex differs by drug", "61% against 18%"});
+  check_phrases(section(trial, "odds"), {"reference", R"(a, at sex = F</td><td class="n">1,000</td><td class="n">390<)",
+                                         R"(b, at sex = F</td><td class="n">1,000</td><td class="n">180<)"});
   shell.run(
       "awk 'BEGIN { print \"x,k,n\"; for (x = 0; x <= 24; ++x) print x \",\" 20 + (x - 12)^2 \",200\" }' > d.csv");
   const std::string curve = section(
       shell.run("bayeslogit train d.csv -q -f 'k ~ spline(x)' --trials n && bayeslogit report -o -").out, "summary");
   check_phrases(curve, {"U-shaped: it is lowest near 12 ", "Strong evidence", "href=\"#curve-0\""});
   CHECK(curve.find("greater by") == std::string::npos);
+}
+
+TEST_CASE("an interaction has its own verdict, and only a narrow interval shows that an effect is small") {
+  const Shell shell;
+  shell.write("d.csv", "drug,sex,k,n\na,F,4000,10000\nb,F,2000,10000\na,M,4000,10000\nb,M,2000,10000\n");
+  const std::string page =
+      shell.run("bayeslogit train d.csv -q -f 'k ~ drug*sex' --trials n && bayeslogit report -o -").out;
+  check_phrases(between(page, ">drug</th>", "</tr>"), {"Strong evidence"});
+  check_phrases(between(page, ">drug × sex</th>", "</tr>"), {"Probably little or no effect"});
+  CHECK(page.find("differs by") == std::string::npos);
+}
+
+TEST_CASE("a column that enters in steps has a risk for each step") {
+  const Shell shell;
+  shell.write("d.csv", "x,k,n\n0,1000,10000\n1,4000,10000\n2,4000,10000\n5,4000,10000\n");
+  const auto summary = [&](const std::string& term) {
+    const std::string train = "bayeslogit train d.csv -q --trials n -f 'k ~ " + term + "'";
+    return section(shell.run(train + " && bayeslogit report -o -").out, "summary");
+  };
+  check_phrases(summary("I(x > 0)"), {"is 10% (95% interval ", "where x is 0 and 40% (", "where it is 1 to 5."});
+  check_phrases(summary("bins(x, 1, 3)"), {"where x is &lt;1, 40% (", "where it is 1 to &lt;3 and"});
+  check_phrases(summary("I(x == 1)"), {"where it is 1.", "such that I(x==1) is 0"});
+}
+
+TEST_CASE("a slope that varies has its range for a new group") {
+  const Shell shell;
+  std::string table = "site,x,k,n\n";
+  for (int site = 0; site < 8; ++site) table += fmt::format("s{0},0,50,100\ns{0},10,{1},100\n", site, 10 + 6 * site);
+  shell.write("d.csv", table);
+  const Outcome fit = shell.run(
+      "bayeslogit train d.csv --trials n -f 'k ~ x + (0 + x|site)' --prior 'sd(x|site)=fixed(0.05)' --method laplace "
+      "--json");
+  const std::string page = shell.run("bayeslogit report -o -").out;
+  // With the sd fixed, the range is normal. The odds ratio is for 10 against 0.
+  const double mean = 10 * fit.number("/coefficients/1/mean");
+  const double reach = 1.959964 * 10 * std::hypot(fit.number("/coefficients/1/sd"), 0.05);
+  check_near({std::stod(between(page, "new site would lie between ", " ")),
+              std::stod(between(between(page, "would lie between", "%"), " and ", ","))},
+             {std::exp(mean - reach), std::exp(mean + reach)}, 0.006);
+  check_phrases(page, {"The rows form 8 groups by site", "The pooled odds ratio", "For a new <var>site</var> it is"});
+}
+
+TEST_CASE("a report's cautions have the labels, and its numbers are those of a paper") {
+  const Shell shell;
+  shell.write("d.csv", "x,y\n1,0\n2,0\n3,0\n4,1\n5,1\n");
+  shell.write("l.csv", "column,level,label,unit,step\nx,,follow-up,months,1\n");
+  const std::string page = shell.run("bayeslogit train d.csv -q && bayeslogit report --labels l.csv -o -").out;
+  // The sd of 1 to 5 is √2.5.
+  check_phrases(page, {"separated by follow-up (&apos;x&apos;)", "per 1 month<", "3.00 (1.58)"});
 }
 
 TEST_CASE("a verdict weighs the interval with the Bayes factor") {
@@ -128,7 +180,8 @@ TEST_CASE("a verdict weighs the interval with the Bayes factor") {
   check_phrases(between(verdicts, ">race<", "</tr>"),
                 {"Suggestive", "An interval excludes zero, but the data are only 2.7 times"});
   check_phrases(between(verdicts, ">ht<", "</tr>"), {"Moderate evidence"});
-  check_phrases(between(verdicts, ">ftv<", "</tr>"), {"Probably little or no effect"});
+  check_phrases(between(verdicts, ">ftv<", "</tr>"), {"Unclear", "An effect that matters is not ruled out"});
+  CHECK(page.find("Caution") == std::string::npos);
   check_phrases(section(page, "methods"), {"Kass RE, Raftery AE (1995)", " birthwt.csv "});
 }
 
@@ -165,7 +218,8 @@ TEST_CASE("a report speaks of each kind of outcome in its own terms") {
     return shell.run("bayeslogit train $DATA/birthwt.csv -q " + flags + " && bayeslogit report -o -").out;
   };
   check_phrases(report("-f 'race ~ smoke' --family ordinal"),
-                {"chance of race = 3", "ordinal logistic regression", "uniform Dirichlet"});
+                {"probability that race is 3", "figure-risks-by-level.svg", "table-risks-by-level.csv",
+                 "ordinal logistic regression", "uniform Dirichlet"});
   check_phrases(report("-f 'race ~ smoke' --family multinomial"), {"3 vs 1: smoke", "1 (96), 2 (26) and 3 (67)"});
   check_phrases(report("-f 'low ~ smoke' --strata race"),
                 {"conditional logistic regression", "cannot say how high a risk is", "which form 3 matched sets"});
@@ -176,10 +230,10 @@ TEST_CASE("a report speaks of each kind of outcome in its own terms") {
 }
 
 TEST_CASE("an axis has a few different labels inside its range, at any size") {
-  const auto check_axis = [](const html::Axis& axis) {
+  const auto check_axis = [](const Axis& axis) {
     CHECK((axis.ticks.size() >= 2 && axis.ticks.size() <= 9));
     Strings labels;
-    for (const html::Tick& tick : axis.ticks) {
+    for (const Tick& tick : axis.ticks) {
       CHECK(std::abs(axis.percent(tick.value) - 50) < 50.01);
       CHECK((tick.label.empty() || std::ranges::count(labels, tick.label) == 0));
       labels.push_back(tick.label);
@@ -188,15 +242,15 @@ TEST_CASE("an axis has a few different labels inside its range, at any size") {
   for (int power = -40; power <= 40; ++power) {
     const double width = std::pow(1.37, power);
     CAPTURE(width);
-    check_axis(html::linear_axis(-0.3 * width, width));
-    check_axis(html::linear_axis(1e6 * width, (1e6 + 1) * width));
-    check_axis(html::rounded_axis(-117 - width, -117));
-    check_axis(html::ratio_axis(-0.3 * width, width));
+    check_axis(linear_axis(-0.3 * width, width));
+    check_axis(linear_axis(1e6 * width, (1e6 + 1) * width));
+    check_axis(rounded_axis(-117 - width, -117));
+    check_axis(ratio_axis(-0.3 * width, width));
   }
-  CHECK(html::linear_axis(1.70001e9, 1.72999e9).ticks.back().label == "1.72×10⁹");
-  CHECK(html::rounded_text(-1234567.8) == "−1,234,568");
-  CHECK(html::rounded_text(0.09996) == "0.1");
-  CHECK(html::rounded_text(2020, 12) == "2020");
+  CHECK(linear_axis(1.70001e9, 1.72999e9).ticks.back().label == "1.72×10⁹");
+  CHECK(rounded_text(-1234567.8) == "−1,234,568");
+  CHECK(rounded_text(0.09996) == "0.1");
+  CHECK(rounded_text(2020, 12) == "2020");
 }
 
 }  // namespace

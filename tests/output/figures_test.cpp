@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 
-#include "bayeslogit/output/html/figures.hpp"
-#include "bayeslogit/output/html/sections.hpp"
+#include "bayeslogit/output/figures/figures.hpp"
+#include "bayeslogit/output/number_text.hpp"
 #include "harness/program.hpp"
 
 namespace bayeslogit::testing {
@@ -16,11 +16,11 @@ constexpr std::array awkward_numbers{
     0.0,  5e-324, 1e-300, 1e-20, 1e-7,   0.5,    1.0,     1 + 1e-15, 800.0,
     1e17, 1e308,  -1e-7,  -1.0,  -800.0, -1e308, endless, -endless,  std::numeric_limits<double>::quiet_NaN()};
 
-void check_drawable(const html::Axis& axis) {
+void check_drawable(const Axis& axis) {
   REQUIRE(std::isfinite(axis.greatest - axis.least));
   REQUIRE(axis.least < axis.greatest);
   CHECK(axis.ticks.size() <= 12);
-  for (const html::Tick& tick : axis.ticks) {
+  for (const Tick& tick : axis.ticks) {
     CHECK(std::abs(axis.percent(tick.value) - 50) < 50.1);
     CHECK(tick.label.find_first_of("ein") == std::string::npos);  // no exponent, inf or nan
   }
@@ -31,9 +31,9 @@ TEST_CASE("every axis can be drawn over a constant, tiny, huge or empty range") 
     for (const double greatest : awkward_numbers) {
       CAPTURE(least);
       CAPTURE(greatest);
-      for (const html::Axis& axis : {html::linear_axis(least, greatest), html::rounded_axis(least, greatest),
-                                     html::probability_axis(least, greatest), html::ratio_axis(least, greatest),
-                                     html::ratio_axis(least, greatest, true)}) {
+      for (const Axis& axis :
+           {linear_axis(least, greatest), rounded_axis(least, greatest), probability_axis(least, greatest),
+            ratio_axis(least, greatest), ratio_axis(least, greatest, true)}) {
         check_drawable(axis);
       }
     }
@@ -41,17 +41,17 @@ TEST_CASE("every axis can be drawn over a constant, tiny, huge or empty range") 
 }
 
 TEST_CASE("an axis of tiny risks spreads them out") {
-  const html::Axis axis = html::probability_axis(0, 3e-12);
+  const Axis axis = probability_axis(0, 3e-12);
   CHECK(axis.percent(3e-12) > 50);
   CHECK(axis.ticks[1].label == "10⁻¹⁰%");
 }
 
 TEST_CASE("exponents are set as powers of ten wherever they stand") {
-  CHECK(html::percent_text(2e-8) == "2.0×10⁻⁶%");
-  CHECK(html::typeset("-1.5e-07 to 2e+10") == "−1.5×10⁻⁷ to 2×10¹⁰");
-  CHECK(html::typeset("1e+00") == "10⁰");
-  CHECK(html::typeset("1/3.2e58") == "1/(3.2×10⁵⁸)");
-  CHECK(html::typeset("") == "");
+  CHECK(percent_text(2e-8) == "2.0×10⁻⁶%");
+  CHECK(typeset("-1.5e-07 to 2e+10") == "−1.5×10⁻⁷ to 2×10¹⁰");
+  CHECK(typeset("1e+00") == "10⁰");
+  CHECK(typeset("1/3.2e58") == "1/(3.2×10⁵⁸)");
+  CHECK(typeset("") == "");
 }
 
 TEST_CASE("reports on degenerate tables have only numbers in their figures") {

@@ -73,10 +73,14 @@ std::shared_ptr<const Model> Call::open_model() const {
     fail(Fault::usage, "{} takes one model. To compare several, use {}.", spec.command(),
          terminal ? "`bayeslogit evidence`" : "evidence");
   }
+  return open_model(0);
+}
+
+std::shared_ptr<const Model> Call::open_model(std::size_t which) const {
   // One that is in memory gave the note when it was trained or loaded.
-  if (!inputs.models.empty()) return inputs.models.front().model;
-  auto model = std::make_shared<const Model>(load());
-  if (auto inaccuracy = known_inaccuracy(*model, model_names_.front())) notes.push_back(std::move(*inaccuracy));
+  if (which < inputs.models.size()) return inputs.models[which].model;
+  auto model = std::make_shared<const Model>(load(which));
+  if (auto inaccuracy = known_inaccuracy(*model, model_names_[which])) notes.push_back(std::move(*inaccuracy));
   return model;
 }
 

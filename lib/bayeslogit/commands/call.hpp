@@ -27,6 +27,8 @@ class Call {
   Model load(std::size_t model = 0) const;
   // The only model, whose results are about to be shown. A note says so if it is known to be inaccurate.
   std::shared_ptr<const Model> open_model() const;
+  // The same, for one of several.
+  std::shared_ptr<const Model> open_model(std::size_t which) const;
 
   // The table, read as `reading` says unless the options say otherwise. Fails if none was given.
   DataSource rows(ReadOptions reading = {}) const;

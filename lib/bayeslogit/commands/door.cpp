@@ -51,7 +51,8 @@ std::span<const Command> all_commands() {
       Command{"evaluate", run_evaluate, files, "DATA...",
               "Show how well the model's probabilities match labelled rows.",
               "  bayeslogit evaluate test.csv\n"
-              "  bayeslogit evaluate test.csv -m pima.json --json\n"},
+              "  bayeslogit evaluate test.csv -m pima.json --json\n"
+              "  bayeslogit evaluate test.csv -m small.json -m large.json --score published --plot curves.svg\n"},
       Command{"effects", run_effects, words, "[COLUMN[=STEP|=FROM..TO]...]",
               "Show the average change in probability when a column moves. It moves in every term that holds it: by "
               "STEP (a round number near its sd), from its reference level to each other or to COLUMN=LEVEL, or FROM "
@@ -64,6 +65,7 @@ std::span<const Command> all_commands() {
               "Show the probability of the event, averaged over rows: in subgroups, with columns set, or in another "
               "population.",
               "  bayeslogit risks --at drug=active,placebo --by sex\n"
+              "  bayeslogit risks --at age=30..80 --at drug=active,placebo --by sex --plot risks.svg\n"
               "  bayeslogit risks --by 'bins(age, 40, 60)' --above 0.2\n"
               "  bayeslogit risks --over census.csv --weights people\n"},
       Command{"update", run_update, files, "DATA...",

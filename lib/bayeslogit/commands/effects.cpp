@@ -5,6 +5,8 @@
 #include <filesystem>
 
 #include "bayeslogit/commands/call.hpp"
+#include "bayeslogit/commands/plot.hpp"
+#include "bayeslogit/output/figures/plots.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
@@ -39,10 +41,12 @@ Answer run_effects(Call& call) {
     if (call.terminal && operand.ends_with(".json") && std::filesystem::exists(operand, ignored))
       fail(Fault::usage, "effects takes columns. Name the model with -m {}.", printable(operand));
   }
+  const Plot plot(call);
   const std::shared_ptr<const Model> opened = call.open_model();
   const Model& model = *opened;
   const TypedQuestion question = typed_question(call, model);
   const Effects found = effects(call.model_names().front(), model, question, call.notes, call.context);
+  if (plot) plot.save(effects_svg({model, plot.labels(model), call.level()}, found, question.scale, plot.title));
   // The printed table has these beside the differences that they are about.
   if (call.terminal && call.display().summary && !found.differences.empty())
     std::erase_if(call.notes, [&](const Message& note) { return std::ranges::count(found.cautions, note.text()) > 0; });
@@ -50,11 +54,13 @@ Answer run_effects(Call& call) {
 }
 
 Answer run_risks(Call& call) {
+  const Plot plot(call);
   const std::shared_ptr<const Model> opened = call.open_model();
   const Model& model = *opened;
   const TypedQuestion question = typed_question(call, model);
-  return {
-      describe_risks(model, question, risks(call.model_names().front(), model, question, call.notes, call.context))};
+  const AverageRisks found = risks(call.model_names().front(), model, question, call.notes, call.context);
+  if (plot) plot.save(risks_svg({model, plot.labels(model), call.level()}, found, plot.title));
+  return {describe_risks(model, question, found)};
 }
 
 }  // namespace bayeslogit

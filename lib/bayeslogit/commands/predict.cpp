@@ -1,11 +1,9 @@
-// predict and evaluate.
 #include "bayeslogit/analysis/services/predict.hpp"
 
 #include <unistd.h>
 
 #include <random>
 
-#include "bayeslogit/analysis/services/evaluate.hpp"
 #include "bayeslogit/commands/call.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/output_file.hpp"
@@ -111,19 +109,6 @@ Answer run_predict(Call& call) {
   const ScoringJob job(shared, scoring_options(call));
   PredictionValues values = predict_values(job, rows.tables.front(), rows.options, call.notes, call.context);
   return {describe_predictions(std::move(values), model.response, job.draws, call.inputs.wording)};
-}
-
-Answer run_evaluate(Call& call) {
-  call.rows();  // its absence is the first thing to say
-  const std::shared_ptr<const Model> opened = call.open_model();
-  const Model& model = *opened;
-  NewDataRules rules = call.new_data_rules(model);
-  rules.subset = call.spec.text("subset");
-  rules.subset_columns.clear();
-  const Evaluation evaluation =
-      evaluate(model, call.new_rows(model), rules, *call.spec.choice<Predictive>("predictive"), call.notes,
-               call.context, call.spec.number("threshold"));
-  return {describe_evaluation(model, evaluation, call.level())};
 }
 
 }  // namespace bayeslogit

@@ -58,8 +58,6 @@ Answer run_report(Call& call) {
   ReportOptions options;
   options.level = call.level();
   options.evidence = evidence_options(call);
-  // The page's bytes do not depend on where it is saved.
-  options.evidence.command.spec.erase("output");
   if (const auto labels = spec.text("labels")) options.labels = Labels(*labels, call.context);
 
   std::vector<ReportedModel> models(names.size());
@@ -80,6 +78,7 @@ Answer run_report(Call& call) {
   about.version = library_version();
   about.command = CommandLine(spec.recorded(false), names).words();
   about.paths = spec.list("labels");
+  if (output) about.paths.push_back(*output);
   html::Page page = html::report_page(findings, options.labels, about);
 
   call.show_notes();

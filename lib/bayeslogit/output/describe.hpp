@@ -14,6 +14,7 @@ struct Interval;
 struct Model;
 struct ModelEvidence;
 struct NamedDraws;
+struct NamedEvaluation;
 struct Response;
 struct SearchOutcome;
 struct Training;
@@ -37,6 +38,8 @@ Result describe_levels(const Model& model, std::size_t term, std::span<const Int
 Result describe_draws(const NamedDraws& drawn);
 
 Result describe_evaluation(const Model& model, const Evaluation& evaluation, double level);
+// The first one's own result, with the table `models` of them all. `model` is the first.
+Result describe_rivals(const Model& model, std::span<const NamedEvaluation> rivals, double level);
 
 Result describe_evidence(const Model& model, const ModelEvidence& evidence, const Display& display);
 Result describe_comparison(const Response& response, const Comparison& comparison, const Display& display);

@@ -44,4 +44,54 @@ std::array<std::string, 3> points_text(double mean, double lower, double upper) 
   return {text(mean), text(lower), text(upper)};
 }
 
+std::string typeset(std::string_view numbers) {
+  constexpr std::array superscripts{"⁰", "¹", "²", "³", "⁴", "⁵", "⁶", "⁷", "⁸", "⁹"};
+  if (numbers.starts_with("1/") && numbers.find('e') != std::string_view::npos)
+    return "1/(" + typeset(numbers.substr(2)) + ")";
+  const auto is_digit = [&](std::size_t at) { return at < numbers.size() && numbers[at] >= '0' && numbers[at] <= '9'; };
+  std::string text;
+  for (std::size_t at = 0; at < numbers.size();) {
+    const bool is_exponent = numbers[at] == 'e' && at > 0 && (is_digit(at - 1) || numbers[at - 1] == '.');
+    const std::size_t digits = is_digit(at + 1) ? at + 1 : at + 2;
+    if (!is_exponent || !is_digit(digits)) {
+      text += numbers[at] == '-' ? "−" : std::string(1, numbers[at]);
+      ++at;
+      continue;
+    }
+    text += text == "1" ? "0" : "×10";
+    if (numbers[at + 1] == '-') text += "⁻";
+    for (at = digits; numbers[at] == '0' && is_digit(at + 1);) ++at;
+    for (; is_digit(at); ++at) text += superscripts[numbers[at] - '0'];
+  }
+  return text;
+}
+
+std::string rounded_text(double value, int digits) {
+  const double size = std::abs(value);
+  if (size == 0) return "0";
+  if (size < 1e-4 || !(size < 1e15)) return typeset(fmt::format("{:.{}g}", value, digits));
+  const int decimals = std::max(0, digits - 1 - static_cast<int>(std::floor(std::log10(size))));
+  std::string text = fmt::format("{:.{}f}", size, decimals);
+  const auto whole_digits = static_cast<int>(std::min(text.find('.'), text.size()));
+  if (decimals > 0) text.erase(text.find_last_not_of('0') + 1);
+  if (text.back() == '.') text.pop_back();
+  // Four digits stand without a comma, since they may be a year.
+  for (int at = whole_digits - 3; whole_digits > 4 && at > 0; at -= 3) text.insert(at, ",");
+  return value < 0 ? "−" + text : text;
+}
+
+std::string fixed(double value, int decimals) { return typeset(fmt::format("{:.{}f}", value, decimals)); }
+
+std::string percent_text(double share) {
+  const double percent = 100 * share;
+  if (percent > 0 && percent < 0.95) return typeset(fmt::format("{:#.2g}%", percent));
+  if (percent < 100 && percent > 99.95) return ">99.9%";
+  return fmt::format("{:.{}f}%", percent, (percent > 0 && percent < 9.95) || (percent > 99 && percent < 100) ? 1 : 0);
+}
+
+std::string capitalised(std::string text) {
+  if (!text.empty() && text.front() >= 'a' && text.front() <= 'z') text.front() += 'A' - 'a';
+  return text;
+}
+
 }  // namespace bayeslogit

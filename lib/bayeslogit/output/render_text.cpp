@@ -50,9 +50,12 @@ std::vector<ShownColumn> shown_columns(const ResultTable& table) {
     for (std::size_t row = 0; row < table.rows(); ++row) {
       const std::string text = column.text(row);
       if (text.empty()) continue;
-      shown.back().cells[row] += field.holds == Holds::upper   ? " to " + text
-                                 : field.holds == Holds::error ? " (" + text + ")"
-                                                               : text;
+      std::string& cell = shown.back().cells[row];
+      if (field.holds == Holds::upper) {
+        cell.insert(cell.size() - (cell.ends_with(')') ? 1 : 0), " to " + text);
+      } else {
+        cell += field.is_attached() ? " (" + text + ")" : text;
+      }
     }
   }
   return shown;

@@ -54,6 +54,7 @@ enum class Holds {
   count,
   number,
   upper,  // the end of an interval, which a reader sees with the field before it: "1.2 to 3.4"
+  lower,  // followed by an upper, the interval of the field before it: "2.1 (1.2 to 3.4)"
   error,  // the standard error of the field before it: "1.2 (0.3)"
 };
 

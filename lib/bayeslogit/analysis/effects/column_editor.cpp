@@ -83,6 +83,10 @@ bool feeds_derived(const Encoding& encoding, std::size_t column) {
                              [&](const InputColumn& other) { return std::ranges::count(other.sources, column) > 0; });
 }
 
+bool uses_columns(const Encoding& encoding, const Term& term, std::span<const std::size_t> columns) {
+  return std::ranges::all_of(columns, [&](std::size_t column) { return uses_column(encoding, term, column); });
+}
+
 bool groups_by(const Encoding& encoding, const GroupTerm& term, std::size_t column) {
   return std::ranges::any_of(term.columns,
                              [&](std::size_t c) { return encoding.columns[c].name == encoding.columns[column].name; });

@@ -77,6 +77,8 @@ bool feeds_derived(const Encoding& encoding, std::size_t column);
 // Whether a term holds the column's value, and not just the indicator that it is missing.
 bool uses_column(const Encoding& encoding, const Term& term, std::size_t column);
 
+bool uses_columns(const Encoding& encoding, const Term& term, std::span<const std::size_t> columns);  // all of them
+
 // Whether the term's groups are named by that column. A predictor stands for the grouping column of its name.
 bool groups_by(const Encoding& encoding, const GroupTerm& term, std::size_t column);
 

@@ -49,7 +49,7 @@ void require_value_defined(const Encoding& encoding, std::size_t c, double x) {
 std::vector<Scenario> combinations(const Encoding& encoding, std::span<const Assignment> assignments) {
   constexpr std::size_t most_combinations = 10'000;
   std::vector<Scenario> scenarios(1);
-  for (const auto& [column, values] : assignments) {
+  for (const auto& [column, values, is_range] : assignments) {
     if (scenarios.size() * values.size() > most_combinations)
       fail(Fault::usage, "{} makes more than {} combinations. Give fewer values.", option::at,
            with_commas(most_combinations));
@@ -145,6 +145,11 @@ void read_effects(const Dataset& data, const Subgroups& subgroups, const PosedMo
 
 }  // namespace
 
+std::optional<std::size_t> Conditions::range() const {
+  const auto found = std::ranges::find_if(at, &Assignment::is_range);
+  return found == at.end() ? std::nullopt : std::optional<std::size_t>(found - at.begin());
+}
+
 bool looks_whole(const ColumnStats& spread) {
   const auto is_whole = [](double x) { return x == std::floor(x); };
   return is_whole(spread.least) && is_whole(spread.origin) && is_whole(spread.greatest) &&
@@ -160,6 +165,12 @@ double round_value(const ColumnStats& spread, double x) {
 
 std::string value_text(const InputColumn& column, double value) {
   return column.is_categorical() ? column.levels[static_cast<std::size_t>(value)] : fmt::format("{:.15g}", value);
+}
+
+double value_in_row(const Dataset& data, std::size_t column, const TableBlock& block, std::size_t row) {
+  const Binding& binding = data.bindings[column];
+  return data.encoding.columns[column].is_categorical() ? binding.level(block.codes(binding.position)[row])
+                                                        : block.numbers(binding.position)[row];
 }
 
 double round_step(const ColumnStats& spread) {
@@ -225,7 +236,7 @@ Effects average_effects(const Dataset& data, const Subgroups& subgroups, const P
                         const Context& context) {
   const Encoding& encoding = data.encoding;
   const std::vector<Scenario> at = combinations(encoding, conditions.at);
-  Effects result{.first_subgroup = subgroups.all().front().settings};
+  Effects result{.first_subgroup = subgroups.all().front().settings, .range = conditions.range()};
   std::vector<PosedMove> posed;
   std::vector<RiskQuestion> questions;
   require_answerable(data, at);
@@ -263,7 +274,7 @@ AverageRisks risks_under(const Dataset& data, const Subgroups& subgroups, const 
   context.report("averaging risks", 0);
   const auto [answers, effort] = average_risks(data, subgroups, posterior, {&question, 1}, 1, options, context);
   const std::vector<std::string> outcomes = risk_classes(data.response);
-  AverageRisks result{.effort = effort};
+  AverageRisks result{.effort = effort, .range = conditions.range()};
   for (std::size_t a = 0; a < question.size(); ++a) {
     for (std::size_t g = 0; g < subgroups.size(); ++g) {
       for (std::size_t k = 0; k < outcomes.size(); ++k) {
@@ -271,6 +282,8 @@ AverageRisks risks_under(const Dataset& data, const Subgroups& subgroups, const 
         result.risks.push_back({{settings_of(data.encoding, question[a]), subgroup.settings, outcomes[k]},
                                 subgroup.rows,
                                 summarise(answers.front()(a, g, k), {}, options.level, conditions.above)});
+        if (conditions.at.empty() && !subgroup.events.empty())
+          result.risks.back().observed = subgroup.events[k] / subgroup.trials;
       }
     }
   }

@@ -18,12 +18,16 @@ struct Move {
 struct Assignment {
   std::size_t column = 0;
   std::vector<double> values;
+  bool is_range = false;  // so the values are a grid, along which a figure draws a curve
 };
 
 struct Conditions {
   std::vector<Assignment> at;  // every combination is taken, the last varying fastest
   Scale scale = Scale::difference;
   std::optional<double> above;
+
+  // The place of the first assignment that is a range.
+  std::optional<std::size_t> range() const;
 };
 
 // Where a result holds.
@@ -50,17 +54,20 @@ struct Effects {
   std::vector<std::string> cautions;  // for each column of the subgroups that cannot modify some effect
   RiskEffort effort;
   std::vector<std::string> omitted;  // for each default move that a derived column rules out: the column, and why
+  std::optional<std::size_t> range;  // as in the Conditions
 };
 
 struct AverageRisk {
   Circumstances where;
   std::uint64_t rows = 0;
   Risk risk;
+  std::optional<double> observed;  // the share of the subgroup that has the outcome, if no column is set
 };
 
 struct AverageRisks {
   std::vector<AverageRisk> risks;
   RiskEffort effort;
+  std::optional<std::size_t> range;  // as in the Conditions
 };
 
 // The round number nearest the sd: 1, 2 or 5 times a power of ten, but no fraction of what looks like a count.
@@ -72,6 +79,9 @@ double round_value(const ColumnStats& spread, double x);
 
 // A number, or the level with that index.
 std::string value_text(const InputColumn& column, double value);
+
+// That of one of the encoding's columns in a row. A missing number is NaN.
+double value_in_row(const Dataset& data, std::size_t column, const TableBlock& block, std::size_t row);
 
 // The columns of the file that some term depends on, in the order of their first terms.
 std::vector<std::size_t> movable_columns(const Encoding& encoding);

@@ -88,6 +88,25 @@ std::array<double, 2> read_ends(const InputColumn& column, const std::string& te
   return {require_value(column, text.substr(0, at)), require_value(column, text.substr(at + 2))};
 }
 
+// The ends, and between them the multiples of a round number that makes at most 50 steps.
+std::vector<double> range_values(const InputColumn& column, const std::string& text) {
+  const std::array<double, 2> ends = read_ends(column, text);
+  const auto [least, greatest] = std::minmax(ends[0], ends[1]);
+  const double gap = std::max(greatest / 50 - least / 50, looks_whole(column.spread) ? 1 : 1e-300);
+  const double power = std::floor(std::log10(gap));
+  const double leading = gap / std::pow(10.0, power) - 1e-9;
+  const double digit = leading <= 1 ? 1 : leading <= 2 ? 2 : leading <= 5 ? 5 : 10;
+  const double step = digit * std::pow(10.0, power);
+  std::vector<double> values{least};
+  for (int i = 1; i <= 51 && !column.spread.two_valued; ++i) {
+    const double x =
+        read_number(fmt::format("{:.0f}e{:.0f}", (std::floor(least / step) + i) * digit, power), '.').value;
+    if (x > least && x < greatest) values.push_back(x + 0.0);
+  }
+  values.push_back(greatest);
+  return values;
+}
+
 Move parse_move(const Encoding& encoding, const std::string& typed) {
   const auto [c, text] = read_named(encoding, typed);
   const InputColumn& column = encoding.columns[c];
@@ -158,8 +177,11 @@ std::vector<Assignment> parse_assignments(const Encoding& encoding, std::span<co
     Assignment& assignment = assignments.emplace_back(Assignment{c});
     const bool is_one_level = column.is_categorical() && find_value(column, *text);
     for (const std::string& item : is_one_level ? std::vector{*text} : split_list(*text, false)) {
-      const double value = require_value(column, item);
-      if (std::ranges::count(assignment.values, value) == 0) assignment.values.push_back(value);
+      const bool is_range = !column.is_categorical() && item.find("..") != std::string::npos;
+      assignment.is_range = assignment.is_range || (is_range && !column.spread.two_valued);
+      for (const double value : is_range ? range_values(column, item) : std::vector{require_value(column, item)}) {
+        if (std::ranges::count(assignment.values, value) == 0) assignment.values.push_back(value);
+      }
     }
   }
   return assignments;

@@ -10,7 +10,7 @@ namespace bayeslogit {
 // Each is COLUMN, COLUMN=STEP, COLUMN=LEVEL or COLUMN=FROM..TO.
 std::vector<Move> parse_moves(const Encoding& encoding, std::span<const std::string> typed);
 
-// Each is COLUMN=V1,V2.
+// Each is COLUMN=V1,V2. Of a numeric column, a value may be a range, FROM..TO.
 std::vector<Assignment> parse_assignments(const Encoding& encoding, std::span<const std::string> typed);
 
 // Each is a list of COLUMN, factor(COLUMN) and bins(COLUMN, CUT...). The model need not use those columns.

@@ -5,6 +5,7 @@
 #include <set>
 #include "bayeslogit/analysis/effects/effects.hpp"
 #include "bayeslogit/analysis/effects/row_sample.hpp"
+#include "bayeslogit/analysis/effects/steps.hpp"
 
 namespace bayeslogit {
 
@@ -100,11 +101,26 @@ class SeenValues {
   double total_ = 0;
 };
 
+// Of more than `most`, it takes some at even intervals. False if the column has no steps.
+bool take_steps(const Dataset& data, std::size_t column, std::size_t most, std::vector<double>& values,
+                std::vector<std::string>& names) {
+  const std::vector<ColumnStep> steps = steps_of(data, column);
+  const std::size_t count = std::min(steps.size(), most);
+  for (std::size_t i = 0; i < count; ++i) {
+    const ColumnStep& step = steps[i * (steps.size() - 1) / (count - 1)];
+    values.push_back(step.value);
+    names.push_back(step.name);
+  }
+  return count > 0;
+}
+
 RiskCurve outline(const Dataset& data, const RowSample& sample, std::size_t column,
                   std::optional<std::size_t> partner) {
   const std::vector<InputColumn>& columns = data.encoding.columns;
   RiskCurve curve{column, partner, is_continuous(columns[column])};
-  if (curve.is_continuous) {
+  if (take_steps(data, column, partner ? most_partner_levels : SIZE_MAX, curve.values, curve.value_names)) {
+    curve.is_continuous = false;
+  } else if (curve.is_continuous) {
     const SeenValues seen(data, sample, column);
     const auto [least, greatest] = seen.central_range(0.005, false);
     for (std::size_t i = 0; i < grid_points; ++i)
@@ -114,12 +130,14 @@ RiskCurve outline(const Dataset& data, const RowSample& sample, std::size_t colu
   } else {
     curve.values = discrete_values(columns[column], partner ? most_partner_levels : most_levels);
   }
-  if (partner && is_continuous(columns[*partner])) {
+  if (!partner || take_steps(data, *partner, most_partner_levels, curve.partner_values, curve.partner_names))
+    return curve;
+  if (is_continuous(columns[*partner])) {
     const SeenValues seen(data, sample, *partner);
     const auto [low, high] = seen.central_range(0.1, true);
     const std::set<double> values{low, round_value(columns[*partner].spread, seen.quantile(0.5)), high};
     curve.partner_values.assign(values.begin(), values.end());
-  } else if (partner) {
+  } else {
     curve.partner_values = discrete_values(columns[*partner], most_partner_levels);
   }
   return curve;
@@ -258,9 +276,12 @@ RiskCurves risk_curves(const Dataset& data, const Posterior& posterior, std::spa
   std::vector<RiskCurve> curves;
   for (const std::size_t column : columns) curves.push_back(outline(data, sample, column, {}));
   for (const auto& [column, partner] : pairs) curves.push_back(outline(data, sample, column, partner));
+  for (const auto& [partner, column] : pairs)
+    curves.emplace_back(outline(data, sample, column, partner)).is_mirrored = true;
   std::erase_if(curves, [&](const RiskCurve& curve) { return why_unanswerable(data, question_of(curve)).has_value(); });
 
   context.report("tracing risk curves", 0);
+  const auto drawn = static_cast<std::size_t>(std::ranges::count(curves, false, &RiskCurve::is_mirrored));
   RiskCurves result;
   for (const bool continuous : {false, true}) {
     std::vector<RiskQuestion> questions;
@@ -269,7 +290,7 @@ RiskCurves risk_curves(const Dataset& data, const Posterior& posterior, std::spa
     }
     RiskOptions own = options;
     if (continuous) own.draws = std::min(own.draws, band_draws);
-    const auto [answers, effort] = average_risks(data, all_rows, posterior, questions, curves.size(), own, context);
+    const auto [answers, effort] = average_risks(data, all_rows, posterior, questions, drawn, own, context);
     auto answer = answers.begin();
     for (RiskCurve& curve : curves) {
       if (curve.is_continuous != continuous) continue;
@@ -282,7 +303,11 @@ RiskCurves risk_curves(const Dataset& data, const Posterior& posterior, std::spa
     }
     result.effort += effort;
   }
-  for (RiskCurve& curve : curves) (curve.partner ? result.interactions : result.curves).push_back(std::move(curve));
+  for (RiskCurve& curve : curves)
+    (curve.is_mirrored ? result.mirrored
+     : curve.partner   ? result.interactions
+                       : result.curves)
+        .push_back(std::move(curve));
   return result;
 }
 

@@ -39,6 +39,10 @@ struct RiskCurve {
   std::array<double, 2> landmarks{};   // of a continuous column: round numbers near its quartiles
   Histogram histogram;                 // likewise
   std::vector<double> partner_values;  // indices of levels, or up to three numbers
+  // Of a column that the model takes in steps, those of steps_of(). Otherwise these are empty.
+  std::vector<std::string> value_names;
+  std::vector<std::string> partner_names;
+  bool is_mirrored = false;
   std::size_t outcomes = 1;
   std::vector<RiskSeries> all_series;
   Modification modification;  // if it has a partner
@@ -51,6 +55,7 @@ struct RiskCurve {
 struct RiskCurves {
   std::vector<RiskCurve> curves;
   std::vector<RiskCurve> interactions;
+  std::vector<RiskCurve> mirrored;  // the same, with the column and the partner changing places
   RiskEffort effort;
 };
 

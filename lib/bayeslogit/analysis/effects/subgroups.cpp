@@ -23,16 +23,6 @@ bool comes_before(const std::string& a, const std::string& b) {
   return x && x.value != y.value ? x.value < y.value : a < b;
 }
 
-// The outcome or a weight may have that name too, and comes earlier.
-std::size_t last_column_named(const Table& table, const std::string& name) {
-  for (const bool exactly : {true, false}) {
-    for (std::size_t p = table.columns.size(); p-- > 0;) {
-      if (exactly ? table.columns[p].name == name : case_folded(table.columns[p].name) == case_folded(name)) return p;
-    }
-  }
-  throw std::logic_error("the column of a division was not read.");
-}
-
 [[noreturn]] void refuse_empty(const std::vector<Setting>& settings) {
   std::vector<std::string> parts;
   parts.reserve(settings.size());
@@ -44,6 +34,20 @@ std::size_t last_column_named(const Table& table, const std::string& name) {
 }
 
 }  // namespace
+
+std::size_t position_of_column(const Dataset& data, const std::string& name) {
+  const std::vector<InputColumn>& known = data.encoding.columns;
+  if (const auto found = std::ranges::find(known, name, &InputColumn::name); found != known.end())
+    return data.bindings[found - known.begin()].position;
+  // The outcome or a weight may have that name too, and comes earlier.
+  for (const bool exactly : {true, false}) {
+    for (std::size_t p = data.table.columns.size(); p-- > 0;) {
+      const std::string& own = data.table.columns[p].name;
+      if (exactly ? own == name : case_folded(own) == case_folded(name)) return p;
+    }
+  }
+  throw std::logic_error("the column of a division was not read.");
+}
 
 Subgroups::Axis Subgroups::text_axis(const Dataset& data, std::size_t position, const InputColumn* known,
                                      const Binding* binding) {
@@ -77,7 +81,7 @@ Subgroups::Axis Subgroups::make_axis(const Dataset& data, const Division& divisi
   const std::vector<InputColumn>& columns = data.encoding.columns;
   const std::size_t c = std::ranges::find(columns, division.column, &InputColumn::name) - columns.begin();
   const bool is_known = c < columns.size();
-  const std::size_t position = is_known ? data.bindings[c].position : last_column_named(data.table, division.column);
+  const std::size_t position = position_of_column(data, division.column);
   const TableColumn& column = data.table.columns.at(position);
   if (column.type == ColumnType::text) {
     if (!division.cuts.empty())
@@ -109,7 +113,7 @@ Subgroups::Axis Subgroups::make_axis(const Dataset& data, const Division& divisi
 
 Subgroups::Subgroups(const Dataset& data) : subgroups_{{{}, data.totals.rows_used, data.totals.trials}} {}
 
-Subgroups::Subgroups(const Dataset& data, std::span<const Division> divisions) : Subgroups(data) {
+Subgroups::Subgroups(const Dataset& data, std::span<const Division> divisions, bool has_outcomes) : Subgroups(data) {
   if (divisions.empty()) return;
   std::size_t count = 1;
   for (const Division& division : divisions) {
@@ -119,7 +123,10 @@ Subgroups::Subgroups(const Dataset& data, std::span<const Division> divisions) :
     if (count > most_cells)
       fail(Fault::usage, "{} makes too many subgroups. Use fewer columns, or wider bins.", option::by);
   }
-  std::vector<Subgroup> cells(count);
+  const bool by_class = has_outcomes && data.response.has_classes();
+  std::vector<Subgroup> cells(count, {.events = std::vector<double>(by_class       ? data.response.classes.size()
+                                                                    : has_outcomes ? 1
+                                                                                   : 0)});
   std::vector<double> scratch;
   for (std::size_t b = 0; b < data.table.blocks.size(); ++b) {
     const TableBlock block = data.table.load(b, scratch);
@@ -128,9 +135,13 @@ Subgroups::Subgroups(const Dataset& data, std::span<const Division> divisions) :
     RowValues trials;
     find_cells(block, cell);
     data.outcomes.read(block, events.data(), trials.data());
+    RowValues classes{};
+    if (by_class) data.outcomes.read_classes(block, classes.data());
     for (std::size_t n = 0; n < block.rows; ++n) {
-      ++cells[cell[n]].rows;
-      cells[cell[n]].trials += trials[n];
+      Subgroup& own = cells[cell[n]];
+      ++own.rows;
+      own.trials += trials[n];
+      if (has_outcomes) own.events.at(static_cast<std::size_t>(classes[n])) += by_class ? trials[n] : events[n];
     }
   }
   const auto parts_of = [&](std::size_t cell) {

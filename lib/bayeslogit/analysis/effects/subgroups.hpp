@@ -21,18 +21,23 @@ struct Division {
   bool is_categorical = false;  // however many numbers it holds
 };
 
+// Where the table has a column of the model, or one that was read to divide the rows.
+std::size_t position_of_column(const Dataset& data, const std::string& name);
+
 // The combinations of the divisions' parts, the last varying fastest.
 class Subgroups {
  public:
   // All the rows as one.
   explicit Subgroups(const Dataset& data);
   // The table must hold the columns. Fails if a subgroup is empty, or if there are too many.
-  Subgroups(const Dataset& data, std::span<const Division> divisions);
+  // With `has_outcomes`, each subgroup's are counted too.
+  Subgroups(const Dataset& data, std::span<const Division> divisions, bool has_outcomes = false);
 
   struct Subgroup {
     std::vector<Setting> settings;
     std::uint64_t rows = 0;
     double trials = 0;
+    std::vector<double> events;  // or the trials of each class; empty unless they were counted
   };
   const std::vector<Subgroup>& all() const { return subgroups_; }
   std::size_t size() const { return subgroups_.size(); }

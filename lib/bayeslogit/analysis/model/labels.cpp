@@ -14,6 +14,19 @@ namespace {
 // So that 1.0 in the labels is the level 1.
 std::string value_key(const std::string& text) { return canonical_number(text, '.'); }
 
+// "months" as "month", and "degrees Celsius" as "degree Celsius". Symbols such as "ms" and other languages' words stay.
+std::string singular(const std::string& unit) {
+  const std::string word = unit.substr(0, unit.find_first_of(" /"));
+  const auto ends = [&](std::initializer_list<std::string_view> endings) {
+    return std::ranges::any_of(endings, [&](std::string_view ending) { return word.ends_with(ending); });
+  };
+  if (word.size() < 3 || !ends({"s"}) || ends({"ss", "us", "is"}) || !std::ranges::all_of(word, is_ascii_letter))
+    return unit;
+  const bool has_y = ends({"ies"}) && !ends({"calories"});
+  const std::size_t cut = has_y ? 3 : ends({"ches", "shes", "sses", "xes"}) ? 2 : 1;
+  return word.substr(0, word.size() - cut) + (has_y ? "y" : "") + unit.substr(word.size());
+}
+
 }  // namespace
 
 Labels::Labels(const std::string& path, const Context& context) : path_(path) {
@@ -91,7 +104,9 @@ std::string Labels::value(const std::string& column, const std::string& text) co
 }
 
 std::string Labels::amount(const std::string& column, const std::string& number) const {
-  return entry(column).unit.empty() ? number : number + " " + entry(column).unit;
+  const std::string& unit = entry(column).unit;
+  const bool is_one = number == "1" || number == "+1" || number == "−1";
+  return unit.empty() ? number : number + " " + (is_one ? singular(unit) : unit);
 }
 
 std::optional<double> Labels::step(const std::string& column) const { return entry(column).step; }

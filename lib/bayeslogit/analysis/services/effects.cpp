@@ -75,7 +75,7 @@ void note_unseen_values(const InputColumn& column, std::span<const double> value
   notes.push_back(
       message("{} is set to {}, outside the {} in training, {:g} {} {:g}. The result there rests on the model's form "
               "and not on data.",
-              quote(column.name), listed(unseen), spread.two_valued ? "two values seen" : "range seen", spread.least,
+              quote(column.name), listed(unseen, 3), spread.two_valued ? "two values seen" : "range seen", spread.least,
               spread.two_valued ? "and" : "to", spread.greatest));
 }
 
@@ -111,7 +111,7 @@ ParsedQuestion parse_question(const Model& model, const TypedQuestion& typed, No
          option::data);
   ParsedQuestion question{{parse_assignments(encoding, typed.at), typed.scale, typed.above},
                           parse_divisions(encoding, typed.by)};
-  for (const auto& [c, values] : question.conditions.at) {
+  for (const auto& [c, values, is_range] : question.conditions.at) {
     const InputColumn& column = encoding.columns[c];
     if (question.divides_by(column)) {
       fail(Fault::usage,
@@ -265,8 +265,8 @@ AverageRisks risks(const std::string& name, const Model& model, const TypedQuest
   require_margin(question.above, 0, 1, "a probability, such as 0.2 for 20%");
   const ParsedQuestion parsed = parse_question(model, question, notes);
   const Dataset data = rows_to_average(name, model, question, parsed, {}, notes, context);
-  AverageRisks result = risks_under(data, Subgroups(data, parsed.divisions), model.posterior, parsed.conditions,
-                                    question.options, context);
+  AverageRisks result = risks_under(data, Subgroups(data, parsed.divisions, !question.over), model.posterior,
+                                    parsed.conditions, question.options, context);
   note_sampling(result.effort, notes);
   return result;
 }

@@ -177,6 +177,7 @@ Evaluation evaluate(const Model& model, const DataSource& source, NewDataRules r
                             listed(unseen)));
   }
   note_far_values(model.encoding, data.encoding, notes);
+  evaluation.totals.outcome_hash = data.totals.outcome_hash;
   if (evaluation.totals.rows_used == 0) fail(Fault::data, "no row has a prediction.");
   if (std::ranges::any_of(data.file_fingerprints, [&](std::uint64_t hash) { return model.training.has_seen(hash); })) {
     notes.emplace_back(

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "bayeslogit/analysis/effects/column_editor.hpp"
+#include "bayeslogit/analysis/effects/effects.hpp"
 #include "bayeslogit/data/design/coordinates.hpp"
 #include "bayeslogit/data/design/groups/levels.hpp"
 #include "bayeslogit/inference/diagnostics/accuracy.hpp"
@@ -11,6 +13,8 @@
 
 namespace bayeslogit {
 namespace {
+
+constexpr std::size_t most_column_refits = 12;
 
 RefitSummary summary_of(const Study& study, Method method, Fit& fit, Notes& notes) {
   const Model& model = study.model;
@@ -108,6 +112,27 @@ RefitSummary summarise_refit(const Study& study, const EvidenceOptions& options,
   return summarise_refit(study, refit_method(study, options, cycles_per_minute, notes, context), notes, context);
 }
 
+std::optional<double> joint_log_bf(const Study& study, const ModelEvidence& evidence,
+                                   std::span<const std::size_t> columns, const RefitMethod& how, std::size_t& refits,
+                                   const Context& context) {
+  const Encoding& encoding = study.model.encoding;
+  std::vector<bool> kept(encoding.terms.size() + encoding.groups.size(), true);
+  std::vector<std::string> dropped;
+  for (std::size_t t = 1; t < encoding.terms.size(); ++t) {
+    kept[t] = !uses_columns(encoding, encoding.terms[t], columns);
+    if (!kept[t]) dropped.push_back(encoding.terms[t].name);
+  }
+  if (dropped.empty()) return std::nullopt;
+  const auto tested = std::ranges::find(evidence.terms, dropped.front(), &TermEvidence::term);
+  if (dropped.size() == 1 && tested != evidence.terms.end() && tested->factors) return tested->factors->log_bf;
+  if (refits == 0) return std::nullopt;
+  --refits;
+  const SubModel without = keep_terms(encoding, study.model.prior, kept);
+  const Fit fit = refit(study.data, without.encoding, without.prior,
+                        starting_point(study.data, Layout(without.encoding)), how, RefitChecks::none, context);
+  return evidence.summary.log_evidence - fit.log_evidence;
+}
+
 ModelEvidence model_evidence(const Study& study, const EvidenceOptions& options, Notes& notes, const Context& context,
                              std::optional<RefitMethod> how) {
   const Model& model = study.model;
@@ -127,6 +152,13 @@ ModelEvidence model_evidence(const Study& study, const EvidenceOptions& options,
   evidence.bic = -2 * fit + static_cast<double>(evidence.summary.size) * std::log(study.data.totals.trials);
   evidence.terms = std::move(found.terms);
   evidence.refitted = found.refitted;
+  std::size_t refits = options.always_refit ? SIZE_MAX : evidence.refitted ? most_column_refits : 0;
+  for (const std::size_t c : movable_columns(model.encoding)) {
+    const auto terms = std::ranges::count_if(model.encoding.terms,
+                                             [&](const Term& term) { return uses_column(model.encoding, term, c); });
+    evidence.columns.push_back(
+        {c, static_cast<std::size_t>(terms), joint_log_bf(study, evidence, {&c, 1}, *how, refits, context)});
+  }
   if (!evidence.refitted) {
     notes.push_back(
         message("refitting without each term would take long, so these Bayes factors come from the fitted Gaussian "

@@ -28,15 +28,29 @@ void require_evidence(const std::string& name, const Model& model);
 RefitSummary summarise_refit(const Study& study, const RefitMethod& how, Notes& notes, const Context& context);
 RefitSummary summarise_refit(const Study& study, const EvidenceOptions& options, Notes& notes, const Context& context);
 
+// A column is tested with all the terms that hold it. Any slope that a group term has for it stays.
+struct ColumnEvidence {
+  std::size_t column = 0;
+  std::size_t terms = 0;
+  std::optional<double> log_bf;  // empty if its refit would take too long
+};
+
 struct ModelEvidence {
   RefitSummary summary;
   double log_likelihood = 0;
   double bic = 0;
   std::vector<TermEvidence> terms;
+  std::vector<ColumnEvidence> columns;
   bool refitted = true;
 
   double log_occam_factor() const { return summary.log_evidence - log_likelihood; }
 };
+
+// Over the model without the terms that hold all of these columns. A single term has its Bayes factor already. Several
+// need a refit, which takes one from `refits`, if any is left.
+std::optional<double> joint_log_bf(const Study& study, const ModelEvidence& evidence,
+                                   std::span<const std::size_t> columns, const RefitMethod& how, std::size_t& refits,
+                                   const Context& context);
 
 // `how` is the result of method_for_terms, if that is at hand.
 ModelEvidence model_evidence(const Study& study, const EvidenceOptions& options, Notes& notes, const Context& context,

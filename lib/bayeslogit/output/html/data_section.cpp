@@ -30,6 +30,9 @@ std::vector<ResultValue> column_row(const Draft& draft, std::size_t c) {
     if (shares.size() < counts.size()) shares.push_back(with_commas(counts.size() - shares.size()) + " rarer");
     return {name, listed(shares, shares.size()), counted(counts.size(), column.is_categorical() ? "level" : "value")};
   }
+  const double trials = draft.findings.study.data.totals.trials;
+  const double sd =
+      spread.sd * (trials >= 2 ? std::sqrt(trials / (trials - 1)) : 1);  // the sample's, as papers give it
   // Everything is given to the third digit of the sd.
   const double last_place = std::floor(std::log10(spread.sd)) - 2;
   const auto brief = [&](double x) {
@@ -39,8 +42,7 @@ std::vector<ResultValue> column_row(const Draft& draft, std::size_t c) {
   const auto full = [&](double x) {
     return last_place < 0 && last_place > -7 ? fixed(x, static_cast<int>(-last_place)) : brief(x);
   };
-  return {name, fmt::format("{} ({})", full(spread.mean), full(spread.sd)), brief(spread.least),
-          brief(spread.greatest)};
+  return {name, fmt::format("{} ({})", full(spread.mean), full(sd)), brief(spread.least), brief(spread.greatest)};
 }
 
 std::string missing_text(const Table& table) {
@@ -88,7 +90,7 @@ View data_view(Draft& draft) {
                        {"", "Range"},
                        {"", Holds::upper}});
   const std::vector<std::size_t> used = movable_columns(model.encoding);
-  for (const std::size_t c : std::span(used).first(std::min(used.size(), most_rows))) columns.add(column_row(draft, c));
+  for (const std::size_t c : used) columns.add(column_row(draft, c));
   std::vector<std::string> constants;
   for (const ConstantColumn& constant : model.encoding.constants) constants.push_back(constant.name);
   const auto were = [](std::uint64_t count) {
@@ -121,9 +123,7 @@ View data_view(Draft& draft) {
           {"weights_column", model.response.weights.value_or("")},
           {"pooled", model.response.pooled},
           {"constants", constants.empty() ? "" : listed(constants, 12)},
-          {"columns", used.empty() ? View() : draft.table("predictors", columns)},
-          {"shown", std::to_string(columns.rows())},
-          {"of", total_if_cut(columns.rows(), used.size())}};
+          {"columns", used.empty() ? View() : draft.table("predictors", columns)}};
 }
 
 std::string prior_sentence(const Model& model) {
@@ -143,7 +143,7 @@ View prior_view(Draft& draft) {
                      {"", "Median"},
                      {"", "Central " + draft.level_text()},
                      {"", Holds::upper}});
-  for (std::size_t t = 1; t <= std::min(terms, most_rows); ++t) {
+  for (std::size_t t = 1; t <= terms; ++t) {
     if (!model.encoding.terms[t].is_absorbed) table.add(prior_row(draft, t, *prior.terms()[t]));
   }
   const TermScale& scale = prior.terms().front()->scale();
@@ -152,9 +152,7 @@ View prior_view(Draft& draft) {
           {"raw", intercept.is_raw()},
           {"intercept_mean", rounded_text(intercept.mean, 6)},
           {"intercept_sd", rounded_text(scale.sd * std::pow(std::numbers::sqrt2, scale.contrasts.size()), 6)},
-          {"table", terms == 0 ? View() : draft.table("prior", table)},
-          {"shown", std::to_string(most_rows)},
-          {"of", total_if_cut(most_rows, terms)}};
+          {"table", terms == 0 ? View() : draft.table("prior", table)}};
 }
 
 }  // namespace bayeslogit::html

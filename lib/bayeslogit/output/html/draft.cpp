@@ -10,7 +10,7 @@
 namespace bayeslogit::html {
 
 Draft::Draft(const Findings& what, const Labels& words, std::span<const std::string> other_paths)
-    : findings(what), labels(words), model(what.study.model), encoding(model.encoding) {
+    : Naming(what.study.model, words, what.level), findings(what) {
   namespace fs = std::filesystem;
   std::set<std::string> paths(other_paths.begin(), other_paths.end());
   paths.insert(findings.study.data.table.files.begin(), findings.study.data.table.files.end());
@@ -49,47 +49,15 @@ View Draft::save(View view, const std::string& name, const std::string& extensio
 }
 
 View Draft::figure(const std::string& name, const std::string& title, const Chart& chart) {
-  return save(chart.view().set("is_chart", true), "figure-" + name, "svg", svg_file(chart, title));
+  return save(figure_view(chart), "figure-" + name, "svg", svg_file({&chart, 1}, title));
 }
 
 View Draft::figure(const std::string& name, const std::string& title, const Forest& forest) {
-  return save(forest.view().set("is_chart", false), "figure-" + name, "svg", svg_file(forest, title));
+  return save(figure_view(forest), "figure-" + name, "svg", svg_file(forest, title));
 }
 
-View Draft::table(const std::string& name, const ResultTable& table) {
-  return save(table_view(table), "table-" + name, "csv", rounded_csv(table));
+View Draft::table(const std::string& name, const ResultTable& table, std::size_t most) {
+  return save(table_view(table, most), "table-" + name, "csv", rounded_csv(table));
 }
-
-std::string Draft::column_name(std::size_t column) const { return labels.column(encoding.columns[column].name); }
-
-std::string Draft::value_name(std::size_t column, double value) const {
-  const InputColumn& own = encoding.columns[column];
-  const std::string text = value_text(own, value);
-  if (own.is_categorical() || labels.has_value(own.name, text)) return labels.value(own.name, text);
-  return labels.amount(own.name, rounded_text(value, 15));
-}
-
-std::string Draft::term_name(const std::string& name) const {
-  const auto term = std::ranges::find(encoding.terms, name, &Term::name);
-  return term == encoding.terms.end() ? name : labels.term(encoding, term - encoding.terms.begin());
-}
-
-std::string Draft::event_name(const std::string& outcome) const {
-  const Response& response = model.response;
-  const std::string& value = outcome.empty() ? response.positive : outcome;
-  const std::string name = labels.column(response.target);
-  // A labelled column of 0 and 1 says what its 1 means.
-  const bool is_plain =
-      name != response.target && outcome.empty() && value == "1" && !labels.has_value(response.target, value);
-  return response.trials || value.empty() || is_plain ? name : name + " = " + labels.value(response.target, value);
-}
-
-std::string Draft::risk_name(const std::string& outcome) const {
-  return outcome.empty() ? "risk" : "chance of " + event_name(outcome);
-}
-
-std::string Draft::level_text() const { return rounded_text(100 * findings.level, 10) + "%"; }
-
-std::string Draft::interval_name() const { return model.prior.is_flat() ? "confidence interval" : "credible interval"; }
 
 }  // namespace bayeslogit::html

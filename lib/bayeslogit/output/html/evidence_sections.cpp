@@ -3,7 +3,6 @@
 
 #include "bayeslogit/data/design/groups/names.hpp"
 #include "bayeslogit/inference/diagnostics/accuracy.hpp"
-#include "bayeslogit/inference/diagnostics/threshold.hpp"
 #include "bayeslogit/inference/likelihood/binomial.hpp"
 #include "bayeslogit/output/flags.hpp"
 #include "bayeslogit/output/html/sections.hpp"
@@ -85,7 +84,7 @@ View differences_figure(Draft& draft) {
   Chart chart =
       scale_frame(curves.front().factors, scale, evidence_axis(curves), "Log evidence, less that of the leading model");
   for (std::size_t i = 0; i < leading.size(); ++i)
-    add_scale_line(chart, curves[i], scale, fmt::format("s{}", i),
+    add_scale_line(chart, curves[i], scale, series_style(i),
                    shortened(draft.without_folders(leading[i].name), label_width));
   return draft.figure("model-differences", chart.y_title, chart)
       .set("only_leading", leading.size() < draft.findings.models.size());
@@ -132,30 +131,14 @@ View terms_view(Draft& draft, const ModelEvidence& evidence) {
   const Axis axis = ratio_axis(std::clamp(least, -limit, -std::log(3)), std::clamp(most, std::log(3), limit), true);
   return {{"plot", plotted.empty() ? View()
                                    : draft.figure("bayes-factors", "Bayes factors",
-                                                  Forest{plotted, axis, 0, "Bayes factor for the term (log scale)"})},
+                                                  Forest{plotted, axis, 0, "Bayes factor for the term (log scale)",
+                                                         "Bars span half and double the prior scale"})},
           {"clipped", least < axis.least || most > axis.greatest},
           {"refitted", evidence.refitted},
           {"table", draft.table("bayes-factors", table)},
           {"any_sensitive", any_sensitive},
           {"shown", std::to_string(table.rows())},
           {"of", total_if_cut(table.rows(), evidence.terms.size())}};
-}
-
-View calibration_chart(Draft& draft, const ScoreSums& score_sums, double trials, double z) {
-  const std::vector<CalibrationGroup> groups =
-      score_sums.calibration_groups(static_cast<int>(std::clamp(trials / 30, 3.0, 10.0)));
-  double highest = 0;
-  for (const CalibrationGroup& group : groups)
-    highest = std::max({highest, group.expected / group.trials, Proportion{group.events, group.trials}.interval(z)[1]});
-  const Axis axis = probability_axis(0, highest);
-  Chart chart{axis, "Predicted risk", axis, "Observed rate"};
-  chart.line(std::array{0.0, axis.greatest}, std::array{0.0, axis.greatest}, "guide");
-  for (const CalibrationGroup& group : groups) {
-    const auto [lower, upper] = Proportion{group.events, group.trials}.interval(z);
-    chart.whisker(group.expected / group.trials, lower, upper);
-    chart.dot(group.expected / group.trials, group.events / group.trials, "s0");
-  }
-  return draft.figure("calibration", "Calibration", chart).set("bins", std::to_string(groups.size()));
 }
 
 View roc_chart(Draft& draft, const PairRanking& pairs) {
@@ -170,33 +153,6 @@ View roc_chart(Draft& draft, const PairRanking& pairs) {
   chart.line(std::array{0.0, 1.0}, std::array{0.0, 1.0}, "guide");
   chart.line(x, y, "s0");
   return draft.figure("roc", "ROC curve", chart);
-}
-
-// The thresholds run to where few predictions lie beyond.
-View decision_chart(Draft& draft, const ScoreSums& score_sums, const Totals& totals) {
-  constexpr int steps = 50;
-  const std::vector<CalibrationGroup> groups = score_sums.calibration_groups(5'000);
-  const double rate = totals.events / totals.trials;
-  double reach = 2 * rate;
-  double passed = 0;
-  for (const CalibrationGroup& group : groups) {
-    if ((passed += group.trials) <= 0.99 * totals.trials) reach = std::max(reach, group.greatest_p);
-  }
-  const Axis x = probability_axis(0, std::min(reach, 0.99));
-  std::array<std::vector<double>, 3> columns;
-  auto& [thresholds, by_model, by_all] = columns;
-  for (int i = 0; i <= steps; ++i) {
-    ThresholdCounts counts{std::min(x.greatest * i / steps, 0.99)};
-    for (const CalibrationGroup& group : groups) counts.add(group.expected / group.trials, group.events, group.trials);
-    thresholds.push_back(counts.threshold);
-    by_model.push_back(counts.net_benefit().value);
-    by_all.push_back(counts.net_benefit_of_all());
-  }
-  Chart chart{x, "Risk at which one would act", rounded_axis(-0.1 * rate, rate), "Net benefit"};
-  chart.line(std::array{0.0, x.greatest}, std::array{0.0, 0.0}, "guide", "act on none");
-  chart.line(thresholds, by_all, "s1", "act on all");
-  chart.line(thresholds, by_model, "s0", "act by the model");
-  return draft.figure("decision-curve", "Decision curve", chart);
 }
 
 }  // namespace
@@ -301,8 +257,13 @@ View prediction_view(Draft& draft) {
             {"elpd", fixed(scores.elpd, 1)},
             {"elpd_se", fixed(scores.elpd_se, 1)}};
   if (draft.encoding.is_bare() || family != Family::binomial) return view;
-  view.set("calibration", calibration_chart(draft, findings.checks->left_out, totals.trials, z));
-  if (rate > 0 && rate < 1) view.set("decision", decision_chart(draft, findings.checks->left_out, totals));
+  const std::array scored{ScoredRows{"the model", &findings.checks->left_out}};
+  const Chart calibration = calibration_chart(scored, totals, findings.level);
+  view.set(
+      "calibration",
+      draft.figure("calibration", "Calibration", calibration).set("bins", std::to_string(calibration.dots.size())));
+  if (rate > 0 && rate < 1)
+    view.set("decision", draft.figure("decision-curve", "Decision curve", decision_chart(scored, totals)));
   if (const auto slope = scores.calibration_slope) {
     const double half = z * scores.calibration_slope_se;
     view.set("slope",

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 #include <numeric>
 #include "bayeslogit/data/design/groups/names.hpp"
-#include "bayeslogit/output/html/figures.hpp"
+#include "bayeslogit/output/figures/figures.hpp"
 #include "bayeslogit/output/html/sections.hpp"
 #include "bayeslogit/output/results/shared.hpp"
 #include "bayeslogit/support/base/text.hpp"
@@ -49,8 +49,10 @@ View caterpillar(Draft& draft, const GroupTerm& term, std::span<const Interval> 
         .set("shown", std::to_string(shown))
         .set("of", total_if_cut(shown, order.size()));
   };
-  if (shown <= most_rows) return captioned(draft.figure("groups", title, Forest{rows, axis, 0, title}));
+  if (shown <= most_rows)
+    return captioned(draft.figure("groups", title, Forest{rows, axis, 0, title, draft.estimate_title()}));
   Chart chart{linear_axis(0, ranks.back() + 1), shortened(draft.labels.column(group), 60) + ", by rank", axis, title};
+  chart.note = "Bars are " + draft.level_text() + " " + draft.interval_name() + "s.";
   for (std::size_t i = 0; i < shown; ++i) chart.whisker(ranks[i], rows[i].lower, rows[i].upper);
   std::vector<double> means(shown);
   std::ranges::transform(rows, means.begin(), &ForestRow::estimate);
@@ -59,6 +61,15 @@ View caterpillar(Draft& draft, const GroupTerm& term, std::span<const Interval> 
 }
 
 }  // namespace
+
+std::string group_names(const Draft& draft, std::span<const std::size_t> terms) {
+  std::vector<std::string> names;
+  for (const std::size_t t : terms) {
+    const std::string name = draft.labels.column(group_name(draft.encoding, draft.encoding.groups[t]));
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+  return listed(names);
+}
 
 View groups_view(Draft& draft) {
   const Findings& findings = draft.findings;
@@ -72,12 +83,17 @@ View groups_view(Draft& draft) {
                         {"share", percent_text(*spread.icc)}});
   }
   std::vector<View> plots;
+  std::vector<std::string> sizes;
   for (std::size_t t = 0; t < encoding.groups.size(); ++t) {
+    const std::string size =
+        counted(static_cast<double>(encoding.groups[t].levels()), "group") + " by " + group_names(draft, {&t, 1});
+    if (std::ranges::count(sizes, size) == 0) sizes.push_back(size);
     for (std::ptrdiff_t e = 0; e < encoding.groups[t].effects(); ++e)
       plots.push_back(caterpillar(draft, encoding.groups[t], findings.levels[t], e));
   }
   View view{{"spreads", draft.table("groups", with_capitals(spread_table(model, findings.spreads, findings.level)))},
             {"shares", shares},
+            {"sizes", listed(sizes)},
             {"plots", plots},
             {"group_terms", listed(group_term_texts(encoding), encoding.groups.size())},
             {"sd_priors", sd_priors_text(model)},
@@ -89,7 +105,8 @@ View groups_view(Draft& draft) {
       .set("laplace_faults", check.faults(good_limits))
       .set("laplace_is_used", model.relies_on_laplace());
   if (const auto& left_out = findings.checks->new_levels) {
-    view.set("new_levels", {{"group", group_name(encoding, encoding.groups[left_out->term])},
+    view.set("new_levels", {{"group", group_names(draft, {&left_out->term, 1})},
+                            {"new_percent", left_out->scores.auc ? percent_text(*left_out->scores.auc) : ""},
                             {"new_auc", left_out->scores.auc ? fixed(*left_out->scores.auc, 3) : ""},
                             {"new_brier", fmt::format("{:#.3g}", left_out->scores.brier)},
                             {"new_elpd", fixed(left_out->scores.elpd, 1)}});

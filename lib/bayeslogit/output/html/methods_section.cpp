@@ -119,7 +119,7 @@ View equation_view(Draft& draft) {
   };
   return {{"parts", parts},
           {"rest", shown < count ? with_commas(count - shown) + " more" : ""},
-          {"all", draft.table("coefficients", all)},
+          {"all", draft.table("coefficients", all, SIZE_MAX)},
           {"offset", model.response.offset.value_or("")},
           {"indicators",
            std::ranges::any_of(encoding.variables,

@@ -1,5 +1,6 @@
 // The odds ratios, of one model and of several side by side.
 #include <fmt/format.h>
+#include "bayeslogit/analysis/report/new_groups.hpp"
 #include "bayeslogit/output/html/sections.hpp"
 #include "bayeslogit/output/number_text.hpp"
 #include "bayeslogit/output/results/odds_ratios.hpp"
@@ -30,11 +31,12 @@ class RatioFormat {
                                                               : fixed(ratio, decimals_);
   }
 
-  ForestRow row(const OddsRatio& ratio) const {
+  // The interval is the contrast's own, unless another is given.
+  ForestRow row(const OddsRatio& ratio, const std::optional<NewGroupRange>& range = {}) const {
     const Estimate& estimate = ratio.contrast->estimate;
     const double mean = estimate.mean * ratio.step;
-    const double lower = estimate.lower * ratio.step;
-    const double upper = estimate.upper * ratio.step;
+    const double lower = (range ? range->lower : estimate.lower) * ratio.step;
+    const double upper = (range ? range->upper : estimate.upper) * ratio.step;
     return {shortened(ratio.name, label_width),
             shortened(ratio.change_and_where(), label_width),
             mean,
@@ -49,7 +51,7 @@ class RatioFormat {
   int decimals_ = 2;
 };
 
-// A main effect of levels has a row for its reference too, and each level has its counts.
+// A main effect of levels has a row for its reference too, and each level has the counts of the rows that it is about.
 ResultTable odds_table(const Draft& draft, std::span<const OddsRatio* const> ratios, const RatioFormat& format) {
   const Response& response = draft.model.response;
   const OutcomeWords words = outcome_words(response);
@@ -68,17 +70,18 @@ ResultTable odds_table(const Draft& draft, std::span<const OddsRatio* const> rat
     const Change& change = contrast.changes.front();
     const Variable& variable = draft.encoding.variables[change.variable];
     const InputColumn& column = draft.encoding.columns[variable.column];
-    const std::vector<LevelCount>& counts = draft.findings.counts[variable.column];
+    const std::vector<LevelCount>& counts = draft.findings.term_counts[contrast.term];
     std::vector<ResultValue> row{ratio->name, ratio->change_and_where(), {}, {}};
-    if (contrast.changes.size() == 1 && variable.transform == Transform::none && !counts.empty()) {
-      has_counts = true;
+    if (contrast.changes.size() == 1 && variable.transform == Transform::none &&
+        !draft.findings.counts[variable.column].empty()) {
+      has_counts = has_counts || !counts.empty();
       const auto start_row = [&](std::size_t k) -> std::vector<ResultValue> {
         const double value = column.is_categorical() ? static_cast<double>(k)
                              : k == 0                ? column.spread.least
                                                      : column.spread.greatest;
         return {ratio->name,
-                draft.value_name(variable.column, value) + (k == 0 || ratio->where.empty() ? "" : ", " + ratio->where),
-                counts[k].trials, counts[k].events};
+                draft.value_name(variable.column, value) + (ratio->where.empty() ? "" : ", " + ratio->where),
+                counts.empty() ? NAN : counts[k].trials, counts.empty() ? NAN : counts[k].events};
       };
       if (table.rows() == 0 || table.column("term").text(table.rows() - 1) != ratio->name) {
         row = start_row(0);
@@ -113,10 +116,16 @@ Axis odds_axis(std::span<const ForestRow> rows, bool is_ratio) {
 Forest odds_forest(const Draft& draft, const std::vector<OddsRatio>& ratios, std::size_t most) {
   const RatioFormat format(draft.model.response, ratios);
   std::vector<ForestRow> rows;
-  for (const OddsRatio* ratio : greatest(ratios, most, clarity)) rows.push_back(format.row(*ratio));
+  for (const OddsRatio* ratio : greatest(ratios, most, clarity)) {
+    rows.push_back(format.row(*ratio));
+    if (const auto range = range_in_new_group(draft.model, *ratio->contrast, draft.level))
+      rows.emplace_back(format.row(*ratio, range)).detail +=
+          ", in a new " + shortened(group_names(draft, range->groups), 40);
+  }
   const Axis axis = odds_axis(rows, format.is_ratio());
   return {std::move(rows), axis, 0,
-          format.is_ratio() ? capitalised(outcome_words(draft.model.response).ratio) + " (log scale)" : "Coefficient"};
+          format.is_ratio() ? capitalised(outcome_words(draft.model.response).ratio) + " (log scale)" : "Coefficient",
+          draft.estimate_title()};
 }
 
 }  // namespace
@@ -127,8 +136,8 @@ View odds_figure(Draft& draft, const std::string& name, std::size_t most) {
   const auto [least, highest] = extent(forest.rows, 0);
   return draft.figure(name, forest.title, forest)
       .set("clipped", least < forest.axis.least || highest > forest.axis.greatest)
-      .set("shown", std::to_string(forest.rows.size()))
-      .set("of", total_if_cut(forest.rows.size(), draft.findings.contrasts.size()));
+      .set("shown", std::to_string(most))
+      .set("of", total_if_cut(most, draft.findings.contrasts.size()));
 }
 
 View odds_view(Draft& draft) {
@@ -141,7 +150,7 @@ View odds_view(Draft& draft) {
   const auto table_of = [&](const std::string& name, std::size_t most) {
     std::vector<const OddsRatio*> rows;
     for (const std::size_t row : rows_of_long_table(draft.encoding, estimates, most)) rows.push_back(&ratios[row]);
-    return draft.table(name, odds_table(draft, rows, format));
+    return draft.table(name, odds_table(draft, rows, format), SIZE_MAX);
   };
   const std::size_t shown = rows_of_long_table(draft.encoding, estimates, most_rows).size();
   const auto is_curved = [](const Contrast& contrast) {
@@ -158,36 +167,34 @@ View odds_view(Draft& draft) {
 View side_by_side_view(Draft& draft) {
   constexpr std::size_t most_models = 4;
   const Findings& findings = draft.findings;
-  const auto models = std::span(findings.models).first(std::min(findings.models.size(), most_models));
   std::vector<ResultField> fields{{"", "Term", Holds::heading}, {"", "Change", Holds::words}};
-  std::vector<std::vector<std::string>> rows;
-  for (const auto& [name, model, curve] : models) {
-    const OutcomeWords words = outcome_words(model.response);
-    const OutcomeWords leading = outcome_words(draft.model.response);
-    if (static_cast<std::size_t>(model.posterior.gaussian.size()) > most_rows || words.model != leading.model)
-      return {};
+  // By the term's place among the names, and then the change's: the figures of each model in turn.
+  std::map<std::string, std::size_t> places;
+  std::map<std::pair<std::size_t, std::size_t>, std::vector<ResultValue>> rows;
+  const auto place_of = [&](const std::string& name) { return places.try_emplace(name, places.size()).first->second; };
+  std::size_t shown = 0;
+  for (const auto& [name, model, curve] : findings.models) {
+    if (shown == most_models || outcome_words(model.response).model != outcome_words(draft.model.response).model)
+      continue;
     const std::vector<Contrast> contrasts =
         estimate_term_contrasts(model.encoding, model.posterior, findings.level, Context::serial());
     const std::vector<OddsRatio> ratios = typical_odds_ratios(model, contrasts, draft.labels);
-    const RatioFormat format(model.response, ratios);
     for (const OddsRatio& ratio : ratios) {
-      const auto is_named = [&](const std::vector<std::string>& row) { return row[0] == ratio.name; };
-      auto row = std::ranges::find_if(
-          rows, [&](const auto& each) { return is_named(each) && each[1] == ratio.change_and_where(); });
-      if (row == rows.end()) {
-        row = rows.insert(std::find_if_not(std::ranges::find_if(rows, is_named), rows.end(), is_named),
-                          {ratio.name, ratio.change_and_where()});
-        row->resize(2 + models.size(), "–");
-      }
-      const ForestRow texts = format.row(ratio);
-      (*row)[fields.size()] = texts.estimate_text + " (" + texts.interval_text + ")";
+      std::vector<ResultValue>& row =
+          rows[{place_of(ratio.name), place_of(ratio.name + '\n' + ratio.change_and_where())}];
+      if (row.empty()) row = {ratio.name, ratio.change_and_where()};
+      const Estimate& estimate = ratio.contrast->estimate;
+      row.resize(fields.size());
+      row.insert(row.end(), {estimate.mean * ratio.step, estimate.lower * ratio.step, estimate.upper * ratio.step});
     }
-    fields.emplace_back("", draft.without_folders(name), Holds::words);
+    fields.insert(fields.end(), {{"", draft.without_folders(name), RatioFormat(model.response, ratios)},
+                                 {"", Holds::lower},
+                                 {"", Holds::upper}});
+    ++shown;
   }
   ResultTable table(std::move(fields));
-  for (const std::vector<std::string>& row : rows) table.add({row.begin(), row.end()});
-  return rows.empty() ? View()
-                      : draft.table("odds-ratios-by-model", table).set("cut", models.size() < findings.models.size());
+  for (auto& [place, row] : rows) table.add(std::move(row));
+  return rows.empty() ? View() : draft.table("odds-ratios-by-model", table).set("cut", shown < findings.models.size());
 }
 
 }  // namespace bayeslogit::html

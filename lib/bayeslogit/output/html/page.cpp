@@ -21,10 +21,8 @@ Page report_page(const Findings& findings, const Labels& given, const PageOption
   const auto is_interaction = [](const Term& term) { return term.variables.size() > 1; };
   const OutcomeWords words = outcome_words(model.response);
   const std::string target = labels.column(model.response.target);
-  const std::string question = words.has_classes ? "What does " + target + " depend on?"
-                               : words.is_matched
-                                   ? "Within a matched set, what does " + draft.event_name() + " go with?"
-                                   : "What does the risk of " + draft.event_name() + " depend on?";
+  const std::string question = words.is_matched ? "Within a matched set, what does " + draft.event_name() + " go with?"
+                                                : "What does " + target + " depend on?";
 
   View page{{"version", options.version},
             {"page_title", options.title.empty() ? question : options.title},

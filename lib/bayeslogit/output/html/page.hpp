@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bayeslogit/analysis/services/report.hpp"
+#include "bayeslogit/analysis/report/findings.hpp"
 
 namespace bayeslogit::html {
 

@@ -2,14 +2,10 @@
 #pragma once
 
 #include "bayeslogit/output/html/draft.hpp"
+#include "bayeslogit/output/number_text.hpp"
 #include "bayeslogit/output/results/shared.hpp"
 
 namespace bayeslogit::html {
-
-// A figure has at most this many rows, which fit a printed page.
-inline constexpr std::size_t most_rows = 30;
-
-inline constexpr std::size_t label_width = 120;  // of a name in a figure
 
 View summary_view(Draft& draft);
 View data_view(Draft& draft);
@@ -28,8 +24,11 @@ View methods_view(Draft& draft, const std::vector<std::string>& command);
 
 // Figures of the section on risks, which the summary also draws. A curve's is of one class of the outcome.
 View curve_figure(Draft& draft, const std::string& name, const RiskCurve& curve, std::size_t outcome);
-View effects_figure(Draft& draft, const std::string& name, std::span<const Effect> effects);
 View odds_figure(Draft& draft, const std::string& name, std::size_t most);
+// The name of one of a curve's values, or of its partner's.
+std::string curve_value_name(const Draft& draft, const RiskCurve& curve, std::size_t index, bool of_partner = false);
+// "trial", or "site and patient".
+std::string group_names(const Draft& draft, std::span<const std::size_t> terms);
 // The id of a curve's figure in that section.
 std::string curve_anchor(const RiskCurve& curve);
 
@@ -48,17 +47,12 @@ struct OutcomeWords {
 };
 OutcomeWords outcome_words(const Response& response);
 
-std::string capitalised(std::string text);
 // For names.mustache: "a, b and c", or "a, b, c and 4 more".
 View names_view(const std::vector<std::string>& names);
 
 // The prior in one sentence.
 std::string prior_sentence(const Model& model);
-// Fixed decimals, with a true minus sign.
-std::string fixed(double value, int decimals);
 std::string bayes_factor(double log_bf);
-std::string percent_text(double share);
-inline std::string range_text(const std::string& lower, const std::string& upper) { return lower + " to " + upper; }
 // The total of a list that was cut short, else nothing.
 std::string total_if_cut(std::size_t shown, std::size_t total);
 

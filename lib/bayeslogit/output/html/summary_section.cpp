@@ -1,5 +1,4 @@
 // The first screen: the warnings, the findings and the main figure; and then a verdict for each column.
-#include <set>
 #include <utility>
 #include "bayeslogit/output/flags.hpp"
 #include "bayeslogit/output/html/sections.hpp"
@@ -26,6 +25,19 @@ View warning_view(const std::string& text) {
   return {{"pieces", pieces}};
 }
 
+// A warning quotes the data's own names, which a command would need, so each gets its label before it. A command that
+// the warning suggests stays as it is.
+std::string with_labels(const Draft& draft, std::string text) {
+  std::map<std::string, std::string> words;
+  for (const Term& term : draft.encoding.terms) words[term.name] = draft.term_name(term.name);
+  for (const InputColumn& column : draft.encoding.columns) words[column.name] = draft.labels.column(column.name);
+  for (const auto& [name, label] : words) {
+    const std::size_t at = label == name ? std::string::npos : text.find(quote(name));
+    if (at < text.find('`')) text.replace(at, quote(name).size(), label + " (" + quote(name) + ")");
+  }
+  return text;
+}
+
 void add_warnings(const Draft& draft, View& view) {
   const Findings& findings = draft.findings;
   Notes notes = findings.warnings;
@@ -36,6 +48,7 @@ void add_warnings(const Draft& draft, View& view) {
   for (std::string text : render(notes, as_flag)) {
     if (text.find(" prior") != std::string::npos && !std::exchange(has_explained, true))
       text += " (The prior is the size of effect that was expected before seeing the data.)";
+    text = with_labels(draft, std::move(text));
     const auto opens = [&](const ReportedModel& model) { return text.starts_with(model.name + " "); };
     warnings.push_back(
         warning_view(draft.without_folders(std::ranges::any_of(findings.models, opens) ? text : capitalised(text))));
@@ -48,62 +61,61 @@ void add_warnings(const Draft& draft, View& view) {
   view.set("inaccuracy", {{"fault", findings.inaccuracy->fault}, {"remedy", remedy}, {"is_whole", is_whole}});
 }
 
-View main_figure(Draft& draft, std::span<const ColumnFinding> ranked) {
+View main_figure(Draft& draft, std::vector<Finding> ranked) {
+  std::erase_if(ranked, [](const Finding& finding) { return finding.sentences.empty(); });
   if (ranked.empty() || draft.findings.contrasts.empty()) return {};
-  const ColumnFinding& first = ranked.front();
+  const Finding& first = ranked.front();
   // A curve or an interaction is harder to tell in words than an average is.
-  for (const ColumnFinding& finding : ranked.first(std::min(ranked.size(), most_findings))) {
-    if (finding.curve != nullptr && finding.verdict == first.verdict)
+  for (const Finding& finding : std::span(ranked).first(std::min(ranked.size(), most_findings))) {
+    if (finding.curve != nullptr && finding.weight == first.weight && !first.is_pooled)
       return curve_figure(draft, "main", *finding.curve, finding.outcome);
   }
   std::vector<Effect> effects;
-  for (const ColumnFinding& finding : ranked) {
+  for (const Finding& finding : ranked) {
     if (finding.effect != nullptr && effects.size() < most_main_rows) effects.push_back(*finding.effect);
   }
-  if (effects.empty()) return odds_figure(draft, "main", most_main_rows).set("of_ratios", true);
+  if (effects.empty() || first.is_pooled) return odds_figure(draft, "main", most_main_rows).set("of_ratios", true);
   const std::vector<RiskCurve>& curves = draft.findings.risks.curves;
   if (ranked.size() == 1 && curves.size() == 1) return curve_figure(draft, "main", curves.front(), first.outcome);
-  return effects_figure(draft, "main", effects).set("of_effects", true).set("main_cut", effects.size() < ranked.size());
+  const Forest forest = effect_forest(draft, effects, Scale::difference);
+  return draft.figure("main", forest.title, forest)
+      .set("of_effects", true)
+      .set("main_cut", effects.size() < ranked.size());
 }
 
 void add_findings(Draft& draft, View& view) {
-  std::vector<ColumnFinding> findings = find_for_columns(draft);
+  std::vector<Finding> findings = list_findings(draft);
   if (findings.empty()) return;
-  std::ranges::stable_sort(findings, {}, [](const ColumnFinding& each) { return std::pair{each.verdict, -each.size}; });
+  std::ranges::stable_sort(findings, {}, [](const Finding& each) { return std::pair{each.weight, -each.size}; });
   ResultTable table({{"", "Column", Holds::heading}, {"", "Verdict", Holds::words}, {"", "Why", Holds::words}});
   std::vector<View> told;
-  std::set<const RiskCurve*> curves;
-  std::map<Verdict, std::vector<std::string>> others;
+  std::map<Weight, std::vector<std::string>> others;
   std::size_t letters = 0;
-  for (const ColumnFinding& finding : findings) {
-    const std::string name = draft.column_name(finding.column);
-    table.add({name, verdict_name(finding.verdict), finding.reason});
-    const bool is_news = finding.curve == nullptr || !curves.contains(finding.curve);
-    if (!is_news || told.size() == most_findings || letters > most_finding_letters ||
-        (finding.verdict > Verdict::suggestive && !told.empty())) {
-      others[finding.verdict].push_back(name);
+  for (const Finding& finding : findings) {
+    table.add({finding.name, weight_name(finding.weight), finding.reason});
+    if (finding.sentences.empty() || told.size() == most_findings || letters > most_finding_letters ||
+        (finding.weight > Weight::suggestive && !told.empty())) {
+      others[finding.weight].push_back(finding.name);
       continue;
     }
-    curves.insert(finding.curve);
-    letters += finding.sentence.size();
-    told.push_back({{"name", name},
-                    {"verdict", verdict_name(finding.verdict)},
-                    {"is_sure", finding.verdict < Verdict::suggestive},
-                    {"sentence", finding.sentence},
+    letters += finding.sentences.front().size();
+    told.push_back({{"name", finding.name},
+                    {"verdict", weight_name(finding.weight)},
+                    {"is_sure", finding.weight < Weight::suggestive},
+                    {"sentences", finding.sentences},
                     {"anchor", finding.curve != nullptr ? curve_anchor(*finding.curve) : ""},
                     {"is_curve", finding.curve != nullptr && finding.curve->is_continuous}});
   }
   std::vector<View> rest;
   rest.reserve(others.size());
-  for (const auto& [verdict, names] : others) rest.push_back(names_view(names).set("verdict", verdict_name(verdict)));
-  const std::size_t columns = table.rows();
+  for (const auto& [weight, names] : others) rest.push_back(names_view(names).set("verdict", weight_name(weight)));
   view.set("has_findings", true)
       .set("findings", told)
       .set("rest", rest)
       .set("main", main_figure(draft, findings))
       .set("verdicts", draft.table("verdicts", table))
-      .set("many_verdicts", total_if_cut(most_rows, columns))
-      .set("weighed", !draft.findings.column_log_bfs.empty());
+      .set("any_little", std::ranges::count(findings, Weight::little, &Finding::weight) > 0)
+      .set("weighed", draft.findings.evidence.has_value());
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "bayeslogit/output/html/table.hpp"
 
+#include <array>
 #include "bayeslogit/output/html/sections.hpp"
 #include "bayeslogit/output/render.hpp"
 #include "bayeslogit/support/base/text.hpp"
@@ -24,24 +25,35 @@ std::string plain_number(std::string text) {
 
 }  // namespace
 
-View table_view(const ResultTable& table) {
+View table_view(const ResultTable& table, std::size_t most) {
   const std::vector<ShownColumn> columns = shown_columns(table);
+  const auto style_of = [&](const ShownColumn& column) {
+    if (column.holds < Holds::count) return &column == columns.data() ? "" : "words";
+    const auto is_long = [](const std::string& cell) { return cell.ends_with(')'); };
+    return column.holds == Holds::upper && std::ranges::any_of(column.cells, is_long) ? "n range long"
+           : column.holds >= Holds::upper                                             ? "n range"
+                                                                                      : "n";
+  };
   std::vector<View> headings;
-  headings.reserve(columns.size());
+  std::vector<const char*> styles;
   for (const ShownColumn& column : columns)
-    headings.push_back({{"text", column.title}, {"is_number", column.holds >= Holds::count}});
-  std::vector<View> lines;
+    headings.push_back({{"text", column.title}, {"style", styles.emplace_back(style_of(column))}});
+  std::array<std::vector<View>, 2> parts;
   for (std::size_t r = 0; r < table.rows(); ++r) {
     std::vector<View> cells;
-    for (const auto& [title, holds, texts] : columns) {
-      const char* style = holds >= Holds::upper ? "n range" : holds >= Holds::count ? "n" : "words";
-      cells.push_back({{"text", holds >= Holds::count ? typeset(trimmed(texts[r])) : texts[r]},
-                       {"style", cells.empty() ? "" : style}});
-    }
+    for (const auto& [title, holds, texts] : columns)
+      cells.push_back(
+          {{"text", holds >= Holds::count ? typeset(trimmed(texts[r])) : texts[r]}, {"style", styles[cells.size()]}});
     const std::vector<std::string>& names = columns.front().cells;
-    lines.push_back({{"cells", std::move(cells)}, {"repeated", r > 0 && names[r] == names[r - 1]}});
+    parts[r < most ? 0 : 1].push_back(
+        {{"cells", std::move(cells)}, {"repeated", r > 0 && r != most && names[r] == names[r - 1]}});
   }
-  return {{"headings", std::move(headings)}, {"rows", std::move(lines)}};
+  auto& [first, others] = parts;
+  const std::string count = counted(static_cast<double>(others.size()), "more row");
+  return {{"headings", std::move(headings)},
+          {"is_wide", columns.size() > 3},
+          {"rows", std::move(first)},
+          {"more", others.empty() ? View() : View{{"count", count}, {"rows", std::move(others)}}}};
 }
 
 std::string rounded_csv(const ResultTable& table) {
@@ -51,7 +63,7 @@ std::string rounded_csv(const ResultTable& table) {
     const ResultField& field = column.field;
     if (!field.is_attached()) title = field.title;
     if (!title) continue;
-    if (field.holds == Holds::upper) rounded.columns.back().field.key += " from";
+    if (field.holds == Holds::upper) rounded.columns.back().field.key = *title + " from";
     ResultColumn::Texts texts;
     for (std::size_t r = 0; r < table.rows(); ++r)
       texts.emplace_back(field.is_numeric() ? plain_number(column.text(r)) : column.text(r));

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 #include "bayeslogit/analysis/effects/column_editor.hpp"
+#include "bayeslogit/analysis/report/new_groups.hpp"
+#include "bayeslogit/inference/likelihood/binomial.hpp"
 #include "bayeslogit/output/html/sections.hpp"
 #include "bayeslogit/output/number_text.hpp"
 #include "bayeslogit/output/results/odds_ratios.hpp"
@@ -32,7 +34,8 @@ std::string interval_phrase(const Draft& draft, const Risk& change) {
 }
 
 std::string risk_noun(const Draft& draft, std::size_t outcome) {
-  return draft.risk_name(risk_classes(draft.model.response)[outcome]);
+  const Response& response = draft.model.response;
+  return response.has_classes() ? draft.probability_name(risk_classes(response)[outcome]) : "probability";
 }
 
 const RiskCurve* curve_of(const Draft& draft, std::size_t column) {
@@ -82,45 +85,44 @@ std::string shape_phrase(const Draft& draft, const RiskCurve& curve, const RiskS
   return fmt::format("{}: it is {}", series.lowest < series.highest ? "mostly rises" : "mostly falls", ends);
 }
 
-// The greatest Bayes factor among the terms that hold both columns.
-std::optional<double> interaction_log_bf(const Draft& draft, const RiskCurve& curve) {
-  std::optional<double> greatest;
-  for (const TermEvidence& tested :
-       draft.findings.evidence ? draft.findings.evidence->terms : std::span<const TermEvidence>()) {
-    const auto term = std::ranges::find(draft.encoding.terms, tested.term, &Term::name);
-    if (!tested.factors || term == draft.encoding.terms.end() || !uses_column(draft.encoding, *term, curve.column) ||
-        !uses_column(draft.encoding, *term, *curve.partner))
-      continue;
-    greatest = std::max(greatest.value_or(-HUGE_VAL), tested.factors->log_bf);
+// "is 25% (95% interval 19% to 32%) where x is 0, and ...". Of many bins, it tells the lowest and the highest.
+std::string bins_phrase(const Draft& draft, const RiskCurve& curve, const RiskSeries& series) {
+  constexpr std::size_t most_bins = 6;
+  std::vector<std::string> parts;
+  for (std::size_t i = 0; i < curve.values.size(); ++i) {
+    if (curve.values.size() > most_bins && i != series.lowest && i != series.highest) continue;
+    const Risk& risk = series.risks[i];
+    parts.push_back(fmt::format("{} ({}{} to {}) where {} is {}", percent_text(risk.mean),
+                                parts.empty() ? draft.level_text() + " interval " : "", percent_text(risk.lower),
+                                percent_text(risk.upper), parts.empty() ? draft.column_name(curve.column) : "it",
+                                curve_value_name(draft, curve, i)));
   }
-  return greatest;
+  return "is " + listed(parts) +
+         (parts.size() < curve.values.size()
+              ? fmt::format(", which are the extremes of its {} bins", curve.values.size())
+              : "");
 }
 
-Verdict interaction_verdict(const Draft& draft, const RiskCurve& curve) {
-  return reconcile(excludes_zero(curve.modification.difference), interaction_log_bf(draft, curve));
-}
-
-std::string interaction_sentence(const Draft& draft, const RiskCurve& curve) {
+// The effect of the curve's column at each value of its partner.
+std::string interaction_sentence(const Draft& draft, const RiskCurve& curve, bool is_sure) {
   const auto [change, outcome, difference] = curve.modification;
   const std::string name = draft.column_name(curve.column);
   const std::string partner = draft.column_name(*curve.partner);
-  const std::string noun = risk_noun(draft, outcome);
-  const std::string to =
-      draft.value_name(curve.column, curve.is_continuous ? curve.landmarks[1] : curve.values[change + 1]);
-  const std::string from = draft.value_name(curve.column, curve.is_continuous ? curve.landmarks[0] : curve.values[0]);
-  std::string text =
-      fmt::format("The effect of {} {} by {}.", name,
-                  interaction_verdict(draft, curve) == Verdict::suggestive ? "may differ" : "differs", partner);
+  const auto end_name = [&](std::size_t landmark, std::size_t index) {
+    return curve.is_continuous ? draft.value_name(curve.column, curve.landmarks[landmark])
+                               : curve_value_name(draft, curve, index);
+  };
+  const std::string move = fmt::format("when {} is {} rather than {} ", name, end_name(1, change + 1), end_name(0, 0));
+  std::string text = fmt::format("The effect of {} {} by {}.", name, is_sure ? "differs" : "may differ", partner);
   for (std::size_t p = 0; p < curve.partner_values.size(); ++p) {
     const RiskSeries& series = curve.series(outcome, p);
-    text += fmt::format(" Where {} is {}, the {} ", partner, draft.value_name(*curve.partner, curve.partner_values[p]),
-                        noun);
-    if (may_turn(draft.encoding, curve.column)) {
+    text += fmt::format(" Where {} is {}, {} ", partner, curve_value_name(draft, curve, p, true),
+                        p == 0 ? "the " + risk_noun(draft, outcome) : "it");
+    if (curve.is_continuous && may_turn(draft.encoding, curve.column)) {
       text += shape_phrase(draft, curve, series) + ".";
       continue;
     }
-    text += fmt::format("is {} {}{}", points_phrase(series.changes[change]),
-                        p == 0 ? fmt::format("when {} is {} rather than {} ", name, to, from) : "",
+    text += fmt::format("is {} {}{}", points_phrase(series.changes[change]), p == 0 ? move : "",
                         interval_phrase(draft, series.changes[change]));
     text += curve.is_continuous ? "."
                                 : fmt::format(": {} against {}.", percent_text(series.risks[change + 1].mean),
@@ -136,12 +138,12 @@ bool is_told(const Draft& draft, std::size_t outcome) {
   return !outcome_words(draft.model.response).is_ordinal || outcome + 1 == risk_classes(draft.model.response).size();
 }
 
-bool tell_effect(const Draft& draft, ColumnFinding& finding) {
+bool tell_effect(const Draft& draft, std::size_t column, Finding& finding) {
   const std::vector<std::string> outcomes = risk_classes(draft.model.response);
   double clearest = -1;
   bool excludes = false;
   for (const Effect& effect : draft.findings.effects.effects) {
-    if (effect.column != finding.column) continue;
+    if (effect.column != column) continue;
     const std::size_t outcome = std::ranges::find(outcomes, effect.where.outcome) - outcomes.begin();
     if (!is_told(draft, outcome)) continue;
     excludes = excludes || excludes_zero(effect.change);
@@ -153,11 +155,11 @@ bool tell_effect(const Draft& draft, ColumnFinding& finding) {
     finding.outcome = outcome;
     finding.size = std::abs(effect.change.mean);
   }
-  if (finding.effect != nullptr) finding.sentence = effect_sentence(draft, *finding.effect, finding.outcome);
+  if (finding.effect != nullptr) finding.sentences = {effect_sentence(draft, *finding.effect, finding.outcome)};
   return excludes;
 }
 
-bool tell_shape(const Draft& draft, const RiskCurve& curve, ColumnFinding& finding) {
+bool tell_shape(const Draft& draft, const RiskCurve& curve, Finding& finding) {
   for (std::size_t outcome = 0; outcome < curve.outcomes; ++outcome) {
     if (!is_told(draft, outcome) || curve.series(outcome).span.mean < finding.size) continue;
     finding.outcome = outcome;
@@ -165,122 +167,184 @@ bool tell_shape(const Draft& draft, const RiskCurve& curve, ColumnFinding& findi
   }
   const RiskSeries& series = curve.series(finding.outcome);
   finding.curve = &curve;
-  finding.sentence = fmt::format("As {} rises, the {} {}.", draft.column_name(curve.column),
-                                 risk_noun(draft, finding.outcome), shape_phrase(draft, curve, series));
+  const std::string noun = risk_noun(draft, finding.outcome);
+  finding.sentences = {curve.is_continuous ? fmt::format("As {} rises, the {} {}.", draft.column_name(curve.column),
+                                                         noun, shape_phrase(draft, curve, series))
+                                           : fmt::format("The {} {}.", noun, bins_phrase(draft, curve, series))};
   return excludes_zero(series.span);
 }
 
-// For a column that has no average risks, as in matched sets.
-bool tell_ratio(const Draft& draft, ColumnFinding& finding) {
-  const std::string ratio = outcome_words(draft.model.response).ratio;
-  bool excludes = false;
-  double clearest = -1;
-  for (const OddsRatio& row : typical_odds_ratios(draft.model, draft.findings.contrasts, draft.labels)) {
-    const Estimate& estimate = row.contrast->estimate;
-    if (!uses_column(draft.encoding, draft.encoding.terms[estimate.term], finding.column)) continue;
-    excludes = excludes || estimate.lower > 0 || estimate.upper < 0;
-    if (std::abs(estimate.mean) / estimate.sd <= clearest) continue;
-    clearest = std::abs(estimate.mean) / estimate.sd;
-    const auto text = [&](double x) {
-      return ratio.empty() ? rounded_text(x * row.step) : typeset(ratio_text(x * row.step));
+// The odds ratios of the terms that hold all of some columns.
+class RatiosOf {
+ public:
+  RatiosOf(const Draft& draft, std::span<const OddsRatio> all, std::vector<std::size_t> columns)
+      : draft_(draft), columns_(std::move(columns)) {
+    std::ranges::copy_if(all, std::back_inserter(rows_),
+                         [&](const OddsRatio& row) { return holds(row.contrast->term); });
+  }
+
+  bool holds(std::size_t term) const { return uses_columns(draft_.encoding, draft_.encoding.terms[term], columns_); }
+
+  bool exclude_zero() const {
+    return std::ranges::any_of(rows_, [](const OddsRatio& row) {
+      return row.contrast->estimate.lower > 0 || row.contrast->estimate.upper < 0;
+    });
+  }
+
+  // Whether every interval lies within 0.8 to 1.25, the usual margin of equivalence, in every group. A number's step is
+  // the usual one, since a small one from the labels would make any effect look small.
+  bool are_small() const {
+    const double margin = std::log(1.25) * draft_.model.response.link->prior_factor();
+    return !rows_.empty() && std::ranges::all_of(rows_, [&](const OddsRatio& row) {
+      const Estimate& estimate = row.contrast->estimate;
+      const auto range = range_in_new_group(draft_.model, *row.contrast, draft_.level);
+      const double reach = range ? std::max(-range->lower, range->upper) : std::max(-estimate.lower, estimate.upper);
+      return reach * typical_odds_ratios(draft_.model, {row.contrast, 1}, {}).front().step < margin;
+    });
+  }
+
+  // Among those with no further column, if there are any.
+  const OddsRatio* clearest() const {
+    const auto rank = [&](const OddsRatio& row) {
+      return std::pair(row.contrast->changes.size() <= columns_.size(),
+                       std::abs(row.contrast->estimate.mean) / row.contrast->estimate.sd);
     };
-    finding.sentence = fmt::format("The {} for {} ({}) is {} ({} interval {} to {}).",
-                                   ratio.empty() ? "coefficient" : ratio, row.name, row.change_and_where(),
-                                   text(estimate.mean), draft.level_text(), text(estimate.lower), text(estimate.upper));
+    return rows_.empty() ? nullptr : &*std::ranges::max_element(rows_, {}, rank);
   }
-  return excludes;
+
+ private:
+  const Draft& draft_;
+  std::vector<std::size_t> columns_;
+  std::vector<OddsRatio> rows_;
+};
+
+// For a column whose effect differs between groups, or that has no average risks, as in matched sets.
+void tell_ratio(const Draft& draft, const OddsRatio* row, Finding& finding) {
+  if (row == nullptr) return;
+  const Estimate& estimate = row->contrast->estimate;
+  const std::optional<NewGroupRange> range = range_in_new_group(draft.model, *row->contrast, draft.level);
+  if (!range && !finding.sentences.empty()) return;
+  const std::string ratio = outcome_words(draft.model.response).ratio;
+  const auto text = [&](double x) {
+    return ratio.empty() ? rounded_text(x * row->step) : typeset(ratio_text(x * row->step));
+  };
+  const bool is_interaction = row->contrast->changes.size() > 1;
+  std::string sentence = fmt::format("The {}{} for {} ({}) is {} ({} interval {} to {}).", range ? "pooled " : "",
+                                     ratio.empty()    ? "coefficient"
+                                     : is_interaction ? "ratio of " + ratio + "s"
+                                                      : ratio,
+                                     row->name, row->change_and_where(), text(estimate.mean), draft.level_text(),
+                                     text(estimate.lower), text(estimate.upper));
+  if (range) {
+    sentence +=
+        fmt::format(" Each {0} has its own, and that of a new {0} would lie between {1} and {2}, with probability {3}.",
+                    group_names(draft, range->groups), text(range->lower), text(range->upper), draft.level_text());
+  }
+  finding.sentences = {sentence};
+  finding.is_pooled = range.has_value();
 }
 
-// An interaction that the data support takes the place of the column's average.
-bool tell_interactions(const Draft& draft, ColumnFinding& finding) {
-  bool excludes = false;
-  std::vector<std::string> unsure;
-  std::vector<std::string> partners;
-  for (const RiskCurve& curve : draft.findings.risks.interactions) {
-    if (curve.column != finding.column && curve.partner != finding.column) continue;
-    const std::string other = draft.column_name(curve.column == finding.column ? *curve.partner : curve.column);
-    if (interaction_verdict(draft, curve) > Verdict::suggestive) {
-      unsure.push_back(other);
-      continue;
-    }
-    excludes = excludes || excludes_zero(curve.modification.difference);
-    if (finding.curve != nullptr && finding.curve->partner) {
-      partners.push_back(other);
-      continue;
-    }
-    finding = {.column = finding.column,
-               .sentence = interaction_sentence(draft, curve),
-               .size = std::max(finding.size, curve.modification.difference.mean),
-               .curve = &curve,
-               .outcome = curve.modification.outcome};
-  }
-  if (!partners.empty())
-    finding.sentence +=
-        fmt::format(" The effect of {} may also differ by {}.", draft.column_name(finding.column), listed(partners));
-  if (!unsure.empty())
-    finding.sentence += fmt::format(" The data do not show that the effect of {} differs by {}.",
-                                    draft.column_name(finding.column), listed(unsure));
-  return excludes;
+// `excludes`: an interval excludes no effect. Without a Bayes factor, that alone decides.
+Weight reconcile(bool excludes, std::optional<double> log_bf) {
+  if (!log_bf) return excludes ? Weight::clear : Weight::unclear;
+  if (*log_bf >= std::log(20)) return Weight::strong;
+  if (*log_bf >= std::log(3)) return Weight::moderate;
+  if (*log_bf > -std::log(3)) return excludes ? Weight::suggestive : Weight::unclear;
+  return excludes ? Weight::unclear : Weight::little;
 }
 
-void judge(const Draft& draft, bool excludes, ColumnFinding& finding) {
-  if (draft.model.is_average()) {
-    double p = 0;
-    for (std::size_t t = 1; t < draft.model.inclusion.size(); ++t)
-      p = std::max(p,
-                   uses_column(draft.encoding, draft.encoding.terms[t], finding.column) ? draft.model.inclusion[t] : 0);
-    finding.verdict = reconcile(excludes, std::log(p) - std::log1p(-std::min(p, 1.0)));
-    finding.reason = fmt::format("The probability that it belongs in the model is {}.", probability_text(p));
-    return;
-  }
-  const auto found = draft.findings.column_log_bfs.find(finding.column);
-  const std::optional<double> log_bf =
-      found == draft.findings.column_log_bfs.end() ? std::nullopt : std::optional(found->second);
-  finding.verdict = reconcile(excludes, log_bf);
-  finding.reason = excludes ? "An interval excludes zero" : "The intervals include zero";
-  if (!log_bf) {
-    finding.reason += ".";
-    return;
-  }
-  const bool agree = excludes == (*log_bf >= std::log(3));
-  const std::string times = bayes_factor(std::abs(*log_bf));
+std::string weighing_text(bool excludes, std::optional<double> log_bf) {
+  const std::string intervals = excludes ? "An interval excludes zero" : "The intervals include zero";
+  if (!log_bf) return intervals + ".";
   const std::string odds =
       std::abs(*log_bf) < 0.14
           ? "about as probable without it as with it"
-          : fmt::format("{}{} times as probable {}", std::abs(*log_bf) < std::log(3) ? "only " : "", times,
+          : fmt::format("{}{} times as probable {}", std::abs(*log_bf) < std::log(3) ? "only " : "",
+                        bayes_factor(std::abs(*log_bf)),
                         *log_bf > 0 ? "with it as without it" : "without it as with it");
-  finding.reason += fmt::format(", {} the data are {}.", agree ? "and" : "but", odds);
+  return fmt::format("{}, {} the data are {}.", intervals, excludes == (*log_bf >= std::log(3)) ? "and" : "but", odds);
+}
+
+void judge(const Draft& draft, const RatiosOf& ratios, bool excludes, std::optional<double> log_bf, Finding& finding) {
+  finding.reason = weighing_text(excludes, log_bf);
+  if (draft.model.is_average()) {
+    double p = 0;
+    for (std::size_t t = 1; t < draft.model.inclusion.size(); ++t)
+      p = std::max(p, ratios.holds(t) ? draft.model.inclusion[t] : 0);
+    log_bf = std::log(p) - std::log1p(-std::min(p, 1.0));
+    finding.reason = fmt::format("The probability that it belongs in the model is {}.", probability_text(p));
+  }
+  if (finding.is_pooled) finding.reason += " That is for the pooled effect.";
+  finding.weight = reconcile(excludes, log_bf);
+  if (finding.weight != Weight::little || ratios.are_small()) return;
+  finding.weight = Weight::unclear;
+  finding.reason += " An effect that matters is not ruled out.";
+}
+
+// It is told in both directions, since only the reader knows which of the two columns is the treatment.
+Finding interaction_finding(const Draft& draft, const RatiosOf& ratios, const PairEvidence& pair) {
+  const auto [a, b] = pair.columns;
+  Finding finding{draft.column_name(a) + " × " + draft.column_name(b)};
+  judge(draft, ratios, ratios.exclude_zero(), pair.log_bf, finding);
+  if (finding.weight > Weight::suggestive) return finding;
+  for (const auto* curves : {&draft.findings.risks.interactions, &draft.findings.risks.mirrored}) {
+    for (const RiskCurve& curve : *curves) {
+      if (std::minmax(curve.column, *curve.partner) != std::minmax(pair.columns[0], pair.columns[1])) continue;
+      finding.sentences.push_back(interaction_sentence(draft, curve, finding.weight < Weight::suggestive));
+      if (curve.is_mirrored) continue;
+      finding.curve = &curve;
+      finding.outcome = curve.modification.outcome;
+      finding.size = curve.modification.difference.mean;
+    }
+  }
+  tell_ratio(draft, ratios.clearest(), finding);
+  return finding;
+}
+
+std::optional<double> column_log_bf(const Findings& findings, std::size_t column) {
+  if (!findings.evidence) return std::nullopt;
+  const auto found = std::ranges::find(findings.evidence->columns, column, &ColumnEvidence::column);
+  return found == findings.evidence->columns.end() ? std::nullopt : found->log_bf;
 }
 
 }  // namespace
 
-std::string verdict_name(Verdict verdict) {
+std::string weight_name(Weight weight) {
   constexpr std::array names{"Strong evidence", "Moderate evidence", "Clear",
                              "Suggestive",      "Unclear",           "Probably little or no effect"};
-  return names[static_cast<std::size_t>(verdict)];
+  return names[static_cast<std::size_t>(weight)];
 }
 
-Verdict reconcile(bool excludes_none, std::optional<double> log_bf) {
-  if (!log_bf) return excludes_none ? Verdict::clear : Verdict::unclear;
-  if (*log_bf >= std::log(20)) return Verdict::strong;
-  if (*log_bf >= std::log(3)) return Verdict::moderate;
-  if (*log_bf > -std::log(3)) return excludes_none ? Verdict::suggestive : Verdict::unclear;
-  return excludes_none ? Verdict::unclear : Verdict::little;
-}
-
-std::vector<ColumnFinding> find_for_columns(const Draft& draft) {
-  std::vector<ColumnFinding> findings;
+std::vector<Finding> list_findings(const Draft& draft) {
+  const std::vector<OddsRatio> all = typical_odds_ratios(draft.model, draft.findings.contrasts, draft.labels);
+  const std::vector<PairEvidence>& pairs = draft.findings.pairs;
+  std::vector<Finding> interactions;
+  interactions.reserve(pairs.size());
+  for (const PairEvidence& pair : pairs)
+    interactions.push_back(interaction_finding(draft, RatiosOf(draft, all, {pair.columns[0], pair.columns[1]}), pair));
+  std::vector<Finding> findings;
   for (const std::size_t column : movable_columns(draft.encoding)) {
-    ColumnFinding finding{column};
+    Finding finding{draft.column_name(column)};
+    const RatiosOf ratios(draft, all, {column});
     const bool turns = may_turn(draft.encoding, column);
     const RiskCurve* curve = turns ? curve_of(draft, column) : nullptr;
-    bool excludes = curve != nullptr ? tell_shape(draft, *curve, finding) : !turns && tell_effect(draft, finding);
-    if (finding.sentence.empty()) excludes = tell_ratio(draft, finding);
-    if (finding.sentence.empty()) continue;
-    excludes = tell_interactions(draft, finding) || excludes;
-    judge(draft, excludes, finding);
+    bool excludes =
+        curve != nullptr ? tell_shape(draft, *curve, finding) : !turns && tell_effect(draft, column, finding);
+    const bool has_risks = !finding.sentences.empty();
+    tell_ratio(draft, ratios.clearest(), finding);
+    if (finding.sentences.empty()) continue;
+    if (!has_risks || finding.is_pooled) excludes = ratios.exclude_zero();
+    // An interaction that the data support takes the place of the column's average.
+    for (std::size_t i = 0; i < pairs.size(); ++i) {
+      if (std::ranges::count(pairs[i].columns, column) == 0 || interactions[i].weight >= Weight::suggestive) continue;
+      excludes = excludes || ratios.exclude_zero();
+      interactions[i].size = std::max(interactions[i].size, finding.size);
+      if (interactions[i].curve != nullptr && !finding.is_pooled) finding.sentences.clear();
+    }
+    judge(draft, ratios, excludes, column_log_bf(draft.findings, column), finding);
     findings.push_back(std::move(finding));
   }
+  findings.insert(findings.end(), interactions.begin(), interactions.end());
   return findings;
 }
 

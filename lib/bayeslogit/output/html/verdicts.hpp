@@ -4,27 +4,25 @@
 
 namespace bayeslogit::html {
 
-// From the surest that the column matters to the surest that it does not.
-enum class Verdict { strong, moderate, clear, suggestive, unclear, little };
+// From the surest that a column or an interaction matters to the surest that it does not.
+enum class Weight { strong, moderate, clear, suggestive, unclear, little };
 
-std::string verdict_name(Verdict verdict);
+std::string weight_name(Weight weight);
 
-// `excludes_none`: an interval of the column's effect excludes no effect. Without a Bayes factor, that alone decides.
-Verdict reconcile(bool excludes_none, std::optional<double> log_bf);
-
-// All that the summary says of one column.
-struct ColumnFinding {
-  std::size_t column = 0;
-  Verdict verdict = Verdict::unclear;
+// All that the summary says of one column, or of the interaction of two.
+struct Finding {
+  std::string name;
+  Weight weight = Weight::unclear;
   std::string reason;
-  std::string sentence;
-  double size = 0;                   // of the change that the sentence tells
-  const Effect* effect = nullptr;    // that change, if it is an average effect
-  const RiskCurve* curve = nullptr;  // or else the figure that shows it, if any does
+  std::vector<std::string> sentences;  // none for a column whose effects are told with an interaction
+  double size = 0;                     // of the change that they tell
+  const Effect* effect = nullptr;      // that change, if it is an average effect
+  const RiskCurve* curve = nullptr;    // or else the figure that shows it, if any does
   std::size_t outcome = 0;
+  bool is_pooled = false;  // over groups that each have their own effect
 };
 
-// In the model's order.
-std::vector<ColumnFinding> find_for_columns(const Draft& draft);
+// The columns in the model's order, and then the interactions.
+std::vector<Finding> list_findings(const Draft& draft);
 
 }  // namespace bayeslogit::html

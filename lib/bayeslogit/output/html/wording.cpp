@@ -7,16 +7,7 @@
 
 namespace bayeslogit::html {
 
-std::string fixed(double value, int decimals) { return typeset(fmt::format("{:.{}f}", value, decimals)); }
-
 std::string bayes_factor(double log_bf) { return typeset(factor_text(log_bf)); }
-
-std::string percent_text(double share) {
-  const double percent = 100 * share;
-  if (percent > 0 && percent < 0.95) return typeset(fmt::format("{:#.2g}%", percent));
-  if (percent < 100 && percent > 99.95) return ">99.9%";
-  return fmt::format("{:.{}f}%", percent, (percent > 0 && percent < 9.95) || (percent > 99 && percent < 100) ? 1 : 0);
-}
 
 std::string total_if_cut(std::size_t shown, std::size_t total) { return shown < total ? with_commas(total) : ""; }
 
@@ -28,11 +19,6 @@ View names_view(const std::vector<std::string>& names) {
   for (std::size_t i = 0; i < shown; ++i)
     items.push_back({{"name", names[i]}, {"before", i == 0 ? "" : i + 1 == names.size() ? " and " : ", "}});
   return {{"names", items}, {"others", shown < names.size() ? with_commas(names.size() - shown) : ""}};
-}
-
-std::string capitalised(std::string text) {
-  if (!text.empty() && text.front() >= 'a' && text.front() <= 'z') text.front() += 'A' - 'a';
-  return text;
 }
 
 OutcomeWords outcome_words(const Response& response) {

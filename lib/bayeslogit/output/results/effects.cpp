@@ -34,9 +34,9 @@ std::string class_prefix(const Circumstances& where) { return where.outcome.empt
 
 // A setting's key is its column's name, unless the table has a use for that name.
 void add_setting_fields(const Model& model, const Circumstances& where, std::vector<ResultField>& fields) {
-  constexpr std::array<std::string_view, 14> taken{"name",  "column",     "step",    "from",  "to",
-                                                   "class", "against",    "rows",    "mean",  "lower",
-                                                   "upper", "p_positive", "p_above", "median"};
+  constexpr std::array<std::string_view, 15> taken{"name",  "column",     "step",    "from",   "to",
+                                                   "class", "against",    "rows",    "mean",   "lower",
+                                                   "upper", "p_positive", "p_above", "median", "observed"};
   for (const auto& [column, value] : settings_of(where))
     fields.emplace_back(std::ranges::count(taken, column) > 0 ? "column:" + column : column, column, Holds::name);
   if (!where.outcome.empty()) fields.emplace_back("class", model.response.target, Holds::name);
@@ -89,10 +89,7 @@ ResultTable effect_table(const Model& model, const TypedQuestion& question, std:
         repeats ? "" : move_text(effect, width),
         value_if(is_difference, against)};
     add_settings(effect.where, row);
-    const auto [centre, lower, upper] =
-        is_ratio ? std::array{ratio_text(std::log(change.median)), ratio_text(std::log(change.lower)),
-                              ratio_text(std::log(change.upper))}
-                 : points_text(change.mean, change.lower, change.upper);
+    const auto [centre, lower, upper] = effect_texts(change, question.scale);
     row.insert(row.end(), {change.mean, centre, shown_as(change.lower, lower), shown_as(change.upper, upper),
                            change.p_positive, change.p_above, change.median});
     table.add(std::move(row));
@@ -100,6 +97,12 @@ ResultTable effect_table(const Model& model, const TypedQuestion& question, std:
   if (differences.empty()) table.drop("against");
   if (!question.above) table.drop("p_above");
   return table;
+}
+
+std::array<std::string, 3> percent_texts(const Risk& risk) {
+  std::array<std::string, 3> texts = points_text(risk.mean, risk.lower, risk.upper);
+  for (std::string& text : texts) text = text.substr(text.starts_with('+') ? 1 : 0) + "%";
+  return texts;
 }
 
 ResultTable risk_table(const Model& model, const TypedQuestion& question, const AverageRisks& risks) {
@@ -112,20 +115,23 @@ ResultTable risk_table(const Model& model, const TypedQuestion& question, const 
                  {"upper", Holds::upper},
                  {"p_above", fmt::format("P(> {:g}%)", 100 * question.above.value_or(0)), probability_text},
                  {"median"},
-                 {"rows", Holds::count}});
+                 {"rows", Holds::count},
+                 {"observed", "observed"}});
   ResultTable table(std::move(fields));
   for (const AverageRisk& each : risks.risks) {
     const Risk& risk = each.risk;
-    std::array<std::string, 3> texts = points_text(risk.mean, risk.lower, risk.upper);
-    for (std::string& text : texts) text = text.substr(text.starts_with('+') ? 1 : 0) + "%";
+    const std::array<std::string, 3> texts = percent_texts(risk);
     const std::string settings = settings_text(each.where);
     std::vector<ResultValue> row{class_prefix(each.where) + (settings.empty() ? "all" : settings)};
     add_settings(each.where, row);
     row.insert(row.end(), {each.rows, shown_as(risk.mean, texts[0]), shown_as(risk.lower, texts[1]),
                            shown_as(risk.upper, texts[2]), risk.p_above, risk.median, each.rows});
+    if (each.observed)
+      row.push_back(shown_as(each.observed, percent_texts({*each.observed, risk.lower, risk.upper})[0]));
     table.add(std::move(row));
   }
   if (!question.above) table.drop("p_above");
+  if (!risks.risks.front().observed) table.drop("observed");
   return table;
 }
 
@@ -199,6 +205,11 @@ std::string effects_summary(const Model& model, const TypedQuestion& question, c
 }
 
 }  // namespace
+
+std::array<std::string, 3> effect_texts(const Risk& change, Scale scale) {
+  if (scale == Scale::difference) return points_text(change.mean, change.lower, change.upper);
+  return {ratio_text(std::log(change.median)), ratio_text(std::log(change.lower)), ratio_text(std::log(change.upper))};
+}
 
 std::string move_text(const Effect& effect, std::size_t width) {
   if (effect.from.empty() && effect.step) return fmt::format("{:+.10g}", *effect.step);

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "bayeslogit/analysis/services/evaluate.hpp"
+#include "bayeslogit/analysis/services/rivals.hpp"
 #include "bayeslogit/output/number_text.hpp"
 #include "bayeslogit/output/render.hpp"
 #include "bayeslogit/output/results/model_text.hpp"
@@ -191,6 +191,41 @@ Result describe_evaluation(const Model& model, const Evaluation& evaluation, dou
   Result result;
   result.set("rows", evaluation.totals.rows_used).set("trials", count_value(evaluation.totals.trials));
   (model.response.family == Family::binomial ? add_event_scores : add_class_scores)(result, model, evaluation, level);
+  return result;
+}
+
+Result describe_rivals(const Model& model, std::span<const NamedEvaluation> rivals, double level) {
+  Result result = describe_evaluation(model, rivals.front().evaluation, level);
+  if (rivals.size() == 1) return result;
+  const std::vector<ResultField> candidates{{"expected_events", "expected", expected_text},
+                                            {"log_loss", "log loss", rate_text},
+                                            {"brier", "Brier", rate_text},
+                                            {"accuracy", "accuracy", rate_text},
+                                            {"auc", "AUC", rate_text},
+                                            {"calibration_slope", "slope", with_decimals(2)},
+                                            {"calibration_intercept", "intercept", with_decimals(2)},
+                                            {"threshold.sensitivity", "sensitivity", rate_text},
+                                            {"threshold.specificity", "specificity", rate_text},
+                                            {"threshold.net_benefit", "net benefit", rate_text}};
+  std::vector<ResultField> fields{{"name", "", Holds::name}};
+  std::vector<std::string> keys;
+  for (const ResultField& field : candidates) {
+    if (result.value(field.key) == nullptr) continue;
+    keys.push_back(field.key);
+    fields.emplace_back(field).key.erase(0, field.key.find('.') + 1);
+  }
+  result.sheet = ResultTable(std::move(fields));
+  for (const auto& [name, evaluation] : rivals) {
+    const Result own = describe_evaluation(model, evaluation, level);
+    std::vector<ResultValue> row{name};
+    for (const std::string& key : keys) row.push_back(*own.value(key));
+    result.sheet.add(std::move(row));
+  }
+  result.set("models", result.sheet);
+  result.summary = fmt::format(
+      "Scored {}.\n\n{}\n  A lower log loss or Brier score is better.{}\n",
+      events_text(model.response, rivals.front().evaluation.totals), table_text(result.sheet),
+      result.value("auc") != nullptr ? " The ideal calibration has a slope of 1 and an intercept of 0." : "");
   return result;
 }
 

@@ -40,6 +40,17 @@ std::string term_summary(const ResultTable& table, std::span<const TermEvidence>
   return text;
 }
 
+// A reader needs only those that the table of terms does not have.
+std::string column_summary(const ResultTable& table, std::span<const ColumnEvidence> columns) {
+  std::vector<std::size_t> shown;
+  for (std::size_t c = 0; c < columns.size(); ++c) {
+    if (columns[c].terms > 1 && columns[c].log_bf) shown.push_back(c);
+  }
+  if (shown.empty()) return "";
+  return "\n" + table_text(table.only(shown)) +
+         "\n  Each of these is for keeping all the terms that hold the column.\n";
+}
+
 std::string evidence_lines(const Model& model, const ModelEvidence& evidence) {
   const RefitSummary& summary = evidence.summary;
   return labelled("Evidence", fmt::format("log p(data) {:.2f} = fit {:.2f} + Occam factor {:.2f}", summary.log_evidence,
@@ -90,9 +101,14 @@ Result describe_evidence(const Model& model, const ModelEvidence& evidence, cons
                       {"bic", evidence.bic},
                       {"refitted", evidence.refitted}});
   result.sheet = bayes_factor_table(evidence.terms);
-  result.set("terms", result.sheet);
+  ResultTable columns({{"name", "column", Holds::heading},
+                       {"log_bf", "Bayes factor", factor_text},
+                       {"label", "evidence", Holds::words}});
+  for (const auto& [column, terms, log_bf] : evidence.columns)
+    columns.add({model.encoding.columns[column].name, log_bf, log_bf ? bayes_factor_label(*log_bf) : ResultValue()});
+  result.set("terms", result.sheet).set("columns", columns);
   result.summary = outcome_line(model) + prior_line(model) + "\n" + evidence_lines(model, evidence) + "\n" +
-                   term_summary(result.sheet, evidence.terms, display.all);
+                   term_summary(result.sheet, evidence.terms, display.all) + column_summary(columns, evidence.columns);
   return result;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include "bayeslogit/output/describe.hpp"
 
@@ -9,8 +10,10 @@ namespace bayeslogit {
 
 struct Effect;
 struct Estimate;
+struct Risk;
 struct SpreadEstimate;
 struct TermEvidence;
+enum class Scale;
 
 // Thresholds and weights on the scale of the link. The ratios are odds or hazard ratios, if the link gives either.
 ResultTable coefficient_table(const Model& model, std::span<const Estimate> coefficients, double level,
@@ -33,6 +36,8 @@ std::string sd_priors_text(const Model& model);
 ResultTable bayes_factor_table(std::span<const TermEvidence> terms);
 ResultTable ranking_table(const Comparison& comparison);
 
+// The estimate and the ends of its interval: percentage points, or the median of a ratio.
+std::array<std::string, 3> effect_texts(const Risk& change, Scale scale);
 // "+10", or "1 to 2". Levels are cut to `width`.
 std::string move_text(const Effect& effect, std::size_t width);
 

@@ -148,8 +148,12 @@ void add_training(TableOfOptions& t) {
 }
 
 void add_models(TableOfOptions& t) {
-  t.group("Model", "summary predict evaluate effects risks", Role::program);
+  t.group("Model", "summary predict effects risks", Role::program);
   t.value("model", Type::path, "FILE", "the model").letter('m').preset(usual_model);
+  t.value("model", Type::paths, "FILE", "the model; repeat it to compare several")
+      .of("evaluate")
+      .letter('m')
+      .preset(usual_model);
   t.value("model", Type::paths, "FILE", "the same as naming it").of("evidence report").letter('m').preset(usual_model);
 
   t.group("Summary", "summary");
@@ -178,6 +182,8 @@ void add_scoring(TableOfOptions& t) {
       .preset("prior");
   t.value("subset", Type::text, "CONDITION", "score only the rows where it is true, as in 'age >= 18'").of("evaluate");
   t.missing("error stops at a missing value (as in training)").of("evaluate");
+  t.value("score", Type::list, "COLUMNS", "compare with the probabilities in these columns, such as a published risk")
+      .of("evaluate");
 
   t.group("Scoring", "predict");
   t.missing("error stops at a row that lacks a value, which otherwise gets no prediction").as(Role::caller);
@@ -192,7 +198,8 @@ void add_scoring(TableOfOptions& t) {
 void add_questions(TableOfOptions& t) {
   t.group("The question", "effects risks");
   t.value("by", Type::texts, "LIST", "a result for each subgroup, as in sex or 'bins(age, 40, 60)'");
-  t.value("at", Type::texts, "COLUMN=V1,V2", "set the column in every row, to each value in turn; may repeat");
+  t.value("at", Type::texts, "COLUMN=V1,V2",
+          "set the column in every row, to each value in turn, or along a range such as age=20..70; may repeat");
   t.value("over", Type::path, "FILE", "average over these rows, and not the training rows; they need no outcome");
   t.value("weights", Type::text, "COLUMN", "how much each row of --over counts");
   t.flag("population", "average over new groups, where otherwise each row keeps its own");
@@ -202,6 +209,11 @@ void add_questions(TableOfOptions& t) {
   t.choice("scale", {"difference", "ratio", "odds-ratio"}, "how to compare the two average risks")
       .preset("difference")
       .of("effects");
+
+  t.group("Figure", "evaluate effects risks", Role::work);
+  t.value("plot", Type::path, "FILE.svg", "also draw the result");
+  t.value("title", Type::text, "TEXT", "the figure's heading");
+  t.value("labels", Type::path, "FILE", "words for its columns and levels, as in report");
 }
 
 void add_evidence_and_report(TableOfOptions& t) {

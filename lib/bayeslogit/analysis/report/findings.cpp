@@ -1,9 +1,8 @@
-#include "bayeslogit/analysis/services/report.hpp"
+#include "bayeslogit/analysis/report/findings.hpp"
 
 #include <algorithm>
 #include <set>
 
-#include "bayeslogit/analysis/effects/column_editor.hpp"
 #include "bayeslogit/data/design/checks/diagnosis.hpp"
 #include "bayeslogit/data/design/coordinates.hpp"
 #include "bayeslogit/inference/diagnostics/accuracy.hpp"
@@ -20,7 +19,6 @@ namespace {
 
 constexpr std::size_t most_risk_curves = 18;
 constexpr std::size_t most_interaction_curves = 6;
-constexpr std::size_t most_column_refits = 12;
 
 ScaleCurve scale_curve(const Study& study, const RefitMethod& how, const Context& context) {
   const Model& model = study.model;
@@ -113,30 +111,51 @@ std::vector<std::array<std::size_t, 2>> clearest_pairs(const Encoding& encoding,
   return pairs;
 }
 
-std::vector<std::vector<LevelCount>> count_values(const Dataset& data) {
-  std::vector<std::vector<LevelCount>> counts = data.level_counts;
-  std::vector<std::size_t> two_valued;
-  for (std::size_t c = 0; c < counts.size(); ++c) {
-    if (data.encoding.columns[c].is_categorical() || !data.encoding.columns[c].spread.two_valued) continue;
-    two_valued.push_back(c);
-    counts[c].resize(2);
-  }
+bool has_few_values(const InputColumn& column) { return column.is_categorical() || column.spread.two_valued; }
+
+// Of each level of a column, or of its only two numbers, in the rows where other columns have the `held` values.
+std::vector<LevelCount> count_values(const Dataset& data, std::size_t c, std::span<const HeldColumn> held = {}) {
+  const Encoding& encoding = data.encoding;
+  const InputColumn& column = encoding.columns[c];
+  const auto is_a_level = [&](const HeldColumn& each) { return has_few_values(encoding.column_of(each.variable)); };
+  if (!has_few_values(column) || !std::ranges::all_of(held, is_a_level)) return {};
+  if (column.is_categorical() && held.empty()) return data.level_counts[c];
+  std::vector<LevelCount> counts(column.is_categorical() ? column.levels.size() : 2);
+  std::vector<std::size_t> wanted{data.bindings[c].position};
+  for (const HeldColumn& each : held)
+    wanted.push_back(data.bindings[encoding.variables[each.variable].column].position);
+  wanted = data.outcomes.columns_with(std::move(wanted));
   std::vector<double> scratch;
-  for (std::size_t b = 0; b < data.table.blocks.size() && !two_valued.empty(); ++b) {
-    const TableBlock block = data.table.load(b, scratch);
-    RowValues events;
-    RowValues trials;
+  RowValues events;
+  RowValues trials;
+  for (std::size_t b = 0; b < data.table.blocks.size(); ++b) {
+    const TableBlock block = data.table.load(b, wanted, scratch);
     data.outcomes.read(block, events.data(), trials.data());
-    for (const std::size_t c : two_valued) {
-      const double* numbers = block.numbers(data.bindings[c].position);
-      for (std::size_t n = 0; n < block.rows; ++n) {
-        if (std::isnan(numbers[n])) continue;
-        LevelCount& count = counts[c][numbers[n] == data.encoding.columns[c].spread.least ? 0 : 1];
-        count = {count.trials + trials[n], count.events + events[n]};
-      }
+    for (std::size_t n = 0; n < block.rows; ++n) {
+      const auto is_there = [&](const HeldColumn& each) {
+        return value_in_row(data, encoding.variables[each.variable].column, block, n) == each.value;
+      };
+      const double value = value_in_row(data, c, block, n);
+      if (std::isnan(value) || !std::ranges::all_of(held, is_there)) continue;
+      LevelCount& count = counts.at(column.is_categorical()        ? static_cast<std::size_t>(value)
+                                    : value == column.spread.least ? 0
+                                                                   : 1);
+      count = {count.trials + trials[n], count.events + events[n]};
     }
   }
   return counts;
+}
+
+void add_counts(Findings& findings) {
+  const Dataset& data = findings.study.data;
+  for (std::size_t c = 0; c < data.encoding.columns.size(); ++c) findings.counts.push_back(count_values(data, c));
+  findings.term_counts.resize(data.encoding.terms.size());
+  for (const Contrast& contrast : findings.contrasts) {
+    std::vector<LevelCount>& counts = findings.term_counts[contrast.term];
+    if (contrast.changes.size() > 1 || !counts.empty()) continue;
+    const std::size_t c = data.encoding.variables[contrast.changes.front().variable].column;
+    counts = contrast.held.empty() ? findings.counts[c] : count_values(data, c, contrast.held);
+  }
 }
 
 void note_unused_labels(const Findings& findings, const Labels& labels, Notes& notes) {
@@ -156,7 +175,9 @@ void estimate(Findings& findings, const Labels& labels, const RiskOptions& optio
   for (std::size_t t = 0; t < model.encoding.groups.size(); ++t)
     findings.levels.push_back(estimate_levels(model, t, options.level, context));
   findings.contrasts = estimate_term_contrasts(model.encoding, model.posterior, options.level, context);
-  findings.counts = count_values(data);
+  add_counts(findings);
+  const std::vector<std::array<std::size_t, 2>> pairs = clearest_pairs(model.encoding, findings.coefficients);
+  for (const std::array<std::size_t, 2>& columns : pairs) findings.pairs.push_back({columns});
   if (model.response.family == Family::matched) return;  // it has no risks
   std::vector<Move> moves;
   for (const std::size_t c : movable_columns(model.encoding)) {
@@ -164,8 +185,8 @@ void estimate(Findings& findings, const Labels& labels, const RiskOptions& optio
     moves.push_back({c, column.is_categorical() || column.spread.two_valued ? std::nullopt : labels.step(column.name)});
   }
   findings.effects = average_effects(data, Subgroups(data), model.posterior, moves, {}, options, context);
-  findings.risks = risk_curves(data, model.posterior, clearest_columns(model.encoding, findings.coefficients),
-                               clearest_pairs(model.encoding, findings.coefficients), options, context);
+  findings.risks = risk_curves(data, model.posterior, clearest_columns(model.encoding, findings.coefficients), pairs,
+                               options, context);
 }
 
 void add_checks(Findings& findings, const Context& context) {
@@ -210,43 +231,15 @@ void warn_of_accuracy(Findings& findings) {
                                  model.prior.is_flat() ? " under the default prior" : "", remedy)};
 }
 
-// A column with one term has that term's Bayes factor. One with several needs a refit without them all.
-void weigh_columns(Findings& findings, const RefitMethod& how, const Context& context) {
-  const auto& [name, model, data] = findings.study;
-  const Encoding& encoding = model.encoding;
-  std::size_t refits = findings.evidence->refitted ? most_column_refits : 0;
-  for (const std::size_t c : movable_columns(encoding)) {
-    const auto has_slope = [&](const GroupTerm& group) {
-      return std::ranges::any_of(group.slopes,
-                                 [&](const GroupSlope& slope) { return uses_column(encoding, term_of(slope), c); });
-    };
-    if (std::ranges::any_of(encoding.groups, has_slope)) continue;
-    std::vector<bool> kept(encoding.terms.size() + encoding.groups.size(), true);
-    std::vector<std::string> dropped;
-    for (std::size_t t = 1; t < encoding.terms.size(); ++t) {
-      kept[t] = !uses_column(encoding, encoding.terms[t], c);
-      if (!kept[t]) dropped.push_back(encoding.terms[t].name);
-    }
-    const auto tested = std::ranges::find(findings.evidence->terms, dropped.front(), &TermEvidence::term);
-    if (dropped.size() == 1 && tested != findings.evidence->terms.end() && tested->factors) {
-      findings.column_log_bfs[c] = tested->factors->log_bf;
-    } else if (refits > 0) {
-      --refits;
-      const SubModel without = keep_terms(encoding, model.prior, kept);
-      const Fit fit = refit(data, without.encoding, without.prior, starting_point(data, Layout(without.encoding)), how,
-                            RefitChecks::none, context);
-      findings.column_log_bfs[c] = findings.evidence->summary.log_evidence - fit.log_evidence;
-    }
-  }
-}
-
 void add_evidence(Findings& findings, const EvidenceOptions& options, const RefitMethod& how, const Context& context) {
   const auto& [name, model, data] = findings.study;
   if (why_no_evidence(name, model)) return;
   findings.evidence = model_evidence(findings.study, options, findings.warnings, context, how);
   findings.checks = findings.evidence->summary.checks;
   if (model.encoding.is_bare()) return;
-  weigh_columns(findings, how, context);
+  std::size_t refits = findings.evidence->refitted ? findings.pairs.size() : 0;
+  for (PairEvidence& pair : findings.pairs)
+    pair.log_bf = joint_log_bf(findings.study, *findings.evidence, pair.columns, how, refits, context);
   std::vector<bool> kept(model.encoding.terms.size());
   kept.front() = true;
   SubModel bare = keep_terms(model.encoding, model.prior, kept);
@@ -263,20 +256,31 @@ void warn_of_data(const Model& model, const Totals& totals, Notes& warnings) {
         message("{:.0f}% of the rows were dropped ({}). If they differ from the rest, the results may be biased.",
                 100 * share, with_commas(dropped)));
   }
-  const bool has_classes = model.response.has_classes();
-  const double rarer = has_classes ? std::ranges::min(model.training.class_trials())
-                                   : std::min(totals.events, totals.trials - totals.events);
-  if (const auto size = static_cast<double>(Layout(model.encoding).shape.features() - (model.response.strata ? 0 : 1));
-      rarer < 10 * size) {
-    warnings.push_back(message("with {} for {}, fewer than 10 each, {}.",
-                               has_classes ? counted(rarer, "case") + " of the rarest outcome"
-                                           : counted(rarer, rarer == totals.events ? "event" : "non-event"),
+  // Each class of a multinomial outcome has weights of its own, whereas grades share theirs.
+  const std::vector<double> classes = model.training.class_trials();
+  const bool is_ordered = model.response.is_ordered();
+  const double rarer = classes.empty() ? std::min(totals.events, totals.trials - totals.events)
+                       : is_ordered    ? totals.trials - std::ranges::max(classes)
+                                       : std::ranges::min(classes);
+  const auto size = static_cast<double>(Layout(model.encoding).shape.features() - (model.response.strata ? 0 : 1));
+  // A proper prior keeps estimates sound with far fewer events than maximum likelihood needs.
+  if (rarer < (model.prior.is_flat() ? 10 : 4) * size) {
+    warnings.push_back(message("with only {} for {}, {}.",
+                               classes.empty() ? counted(rarer, rarer == totals.events ? "event" : "non-event")
+                                               : counted(rarer, "case") + (is_ordered ? " outside the commonest grade"
+                                                                                      : " of the rarest outcome"),
                                counted(size, "coefficient"),
                                model.prior.is_flat() ? "maximum likelihood tends to overstate effects"
-                                                     : "the prior has a say in the results"));
+                                                     : "the prior has a large say in the results"));
   }
   if (totals.trials != std::floor(totals.trials))
     warnings.emplace_back("the weights are fractional, and are read as frequencies, not as survey weights.");
+}
+
+// A term is supported under one width of the prior and opposed under another, or strongly supported and not at all.
+bool changes_conclusion(const TermEvidence::Factors& factors) {
+  const auto [least, most] = std::minmax({factors.log_bf, factors.half, factors.twice});
+  return (most >= std::log(3) && least < 0) || (most >= std::log(20) && least < std::log(3));
 }
 
 void warn_of_fit(Findings& findings) {
@@ -285,13 +289,13 @@ void warn_of_fit(Findings& findings) {
 
   std::vector<std::string> sensitive;
   for (const TermEvidence& term : findings.evidence ? findings.evidence->terms : std::span<TermEvidence>()) {
-    if (term.factors && term.factors->label_changes() && !is_straight_part(model.encoding, term.term))
+    if (term.factors && changes_conclusion(*term.factors) && !is_straight_part(model.encoding, term.term))
       sensitive.push_back(term.term);
   }
   if (!sensitive.empty()) {
-    warnings.push_back(
-        message("the strength of the evidence on {} changes its label if the prior scale is halved or doubled.",
-                quoted_list(sensitive)));
+    warnings.push_back(message(
+        "whether the data support {} depends on the prior: halving or doubling its scale changes the conclusion.",
+        quoted_list(sensitive)));
   }
   if (!findings.checks || model.encoding.terms.size() == 1) return;
   const Scores scores = findings.checks->scores();
@@ -340,18 +344,18 @@ Findings gather_findings(std::vector<ReportedModel> models, const StudyOpener& o
   Findings findings = models.size() == 1 ? alone(std::move(models.front()), open, evidence, how, context)
                                          : compare(std::move(models), open, evidence, how, context);
   findings.level = options.level;
-  warn_of_data(findings.study.model, findings.study.data.totals, findings.warnings);
-  note_unused_labels(findings, options.labels, notes);
   estimate(findings, options.labels, {options.level, options.evidence.seed}, context);
   add_checks(findings, context);
   add_evidence(findings, evidence, how, context);
   warn_of_accuracy(findings);
   warn_of_fit(findings);
   warn_of_prior(findings);
+  warn_of_data(findings.study.model, findings.study.data.totals, findings.warnings);
   std::set<std::string> seen;
   std::erase_if(findings.warnings, [&](const Message& warning) { return !seen.insert(warning.text()).second; });
   if (findings.inaccuracy) notes.push_back(findings.inaccuracy->warning);
   notes.insert(notes.end(), findings.warnings.begin(), findings.warnings.end());
+  note_unused_labels(findings, options.labels, notes);
   return findings;
 }
 

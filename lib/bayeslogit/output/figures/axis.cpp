@@ -1,4 +1,4 @@
-#include "bayeslogit/output/html/axis.hpp"
+#include "bayeslogit/output/figures/axis.hpp"
 
 #include <fmt/core.h>
 
@@ -7,9 +7,10 @@
 #include <cmath>
 #include <numbers>
 
+#include "bayeslogit/output/number_text.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
-namespace bayeslogit::html {
+namespace bayeslogit {
 namespace {
 
 // The least of 1, 2, 5, 10, 20, ... times a power of ten that is no less than `least`.
@@ -44,42 +45,6 @@ std::string ratio_label(double log_ratio, bool fractions) {
 }
 
 }  // namespace
-
-std::string typeset(std::string_view numbers) {
-  constexpr std::array superscripts{"⁰", "¹", "²", "³", "⁴", "⁵", "⁶", "⁷", "⁸", "⁹"};
-  if (numbers.starts_with("1/") && numbers.find('e') != std::string_view::npos)
-    return "1/(" + typeset(numbers.substr(2)) + ")";
-  const auto is_digit = [&](std::size_t at) { return at < numbers.size() && numbers[at] >= '0' && numbers[at] <= '9'; };
-  std::string text;
-  for (std::size_t at = 0; at < numbers.size();) {
-    const bool is_exponent = numbers[at] == 'e' && at > 0 && (is_digit(at - 1) || numbers[at - 1] == '.');
-    const std::size_t digits = is_digit(at + 1) ? at + 1 : at + 2;
-    if (!is_exponent || !is_digit(digits)) {
-      text += numbers[at] == '-' ? "−" : std::string(1, numbers[at]);
-      ++at;
-      continue;
-    }
-    text += text == "1" ? "0" : "×10";
-    if (numbers[at + 1] == '-') text += "⁻";
-    for (at = digits; numbers[at] == '0' && is_digit(at + 1);) ++at;
-    for (; is_digit(at); ++at) text += superscripts[numbers[at] - '0'];
-  }
-  return text;
-}
-
-std::string rounded_text(double value, int digits) {
-  const double size = std::abs(value);
-  if (size == 0) return "0";
-  if (size < 1e-4 || !(size < 1e15)) return typeset(fmt::format("{:.{}g}", value, digits));
-  const int decimals = std::max(0, digits - 1 - static_cast<int>(std::floor(std::log10(size))));
-  std::string text = fmt::format("{:.{}f}", size, decimals);
-  const auto whole_digits = static_cast<int>(std::min(text.find('.'), text.size()));
-  if (decimals > 0) text.erase(text.find_last_not_of('0') + 1);
-  if (text.back() == '.') text.pop_back();
-  // Four digits stand without a comma, since they may be a year.
-  for (int at = whole_digits - 3; whole_digits > 4 && at > 0; at -= 3) text.insert(at, ",");
-  return value < 0 ? "−" + text : text;
-}
 
 Axis linear_axis(double least, double greatest) {
   give_width(least, greatest);
@@ -142,4 +107,4 @@ Axis ratio_axis(double least, double greatest, bool fractions) {
   return axis;
 }
 
-}  // namespace bayeslogit::html
+}  // namespace bayeslogit

@@ -1,14 +1,17 @@
 // The geometry of figures, in percent of the plotting area. So a figure takes any width and its text keeps its size.
-// A `style` is a class of style.css.
+// A `style` is a class of the report's style.css: a series, "guide" for a dashed grey line, or "rule" for a solid one.
 #pragma once
 
 #include <span>
 
 #include <array>
-#include "bayeslogit/output/html/axis.hpp"
-#include "bayeslogit/output/html/view.hpp"
+#include <optional>
+#include "bayeslogit/output/figures/axis.hpp"
 
-namespace bayeslogit::html {
+namespace bayeslogit {
+
+inline constexpr std::size_t series_styles = 8;
+inline std::string series_style(std::size_t series) { return "s" + std::to_string(series % series_styles); }
 
 // What lies outside the axes is cut off.
 struct Chart {
@@ -26,18 +29,20 @@ struct Chart {
   std::vector<Mark> areas;
   std::vector<Mark> lines;
   std::vector<Mark> dots;
+  // Only a file shows these, since the report has captions.
+  std::string heading;  // of one panel among several of a kind
+  std::string note;     // what the bands or bars are
 
   void line(std::span<const double> xs, std::span<const double> ys, const std::string& style,
             const std::string& name = "");
   void band(std::span<const double> xs, std::span<const double> lower, std::span<const double> upper,
             const std::string& style = "s0");
   void dot(double at_x, double at_y, const std::string& style);
-  void whisker(double at_x, double lower, double upper);
+  void whisker(double at_x, double lower, double upper, const std::string& style = "s0");
   // Drawn low along the axis.
   void histogram(double first_edge, double width, std::span<const double> frequencies);
 
   Point point(double at_x, double at_y) const;
-  View view() const;  // for chart.mustache
 };
 
 struct ForestRow {
@@ -48,23 +53,24 @@ struct ForestRow {
   double upper = 0;
   std::string estimate_text;
   std::string interval_text;
+  std::optional<double> observed;
 };
 
-// The least and the greatest of the rows' intervals and `reference`.
+// The least and the greatest of the rows' intervals, any observed values, and `reference`.
 std::pair<double, double> extent(std::span<const ForestRow> rows, double reference);
 
 // It has a line at `reference`, and an arrow where an interval leaves the axis.
 struct Forest {
   std::vector<ForestRow> rows;
   Axis axis;
-  double reference = 0;
+  std::optional<double> reference;
   std::string title;
-
-  View view() const;  // for forest.mustache
+  std::string value_title;  // names the estimates and their intervals, in a file
 };
 
-// A complete file with its own axes, text and styles. It is plain enough for a word processor.
-std::string svg_file(const Chart& chart, const std::string& title);
-std::string svg_file(const Forest& forest, const std::string& title);
+// A complete file with its own axes, text and styles. It is plain enough for a word processor. The `title` is for
+// screen readers, and a `heading` is drawn.
+std::string svg_file(std::span<const Chart> panels, const std::string& title, const std::string& heading = "");
+std::string svg_file(const Forest& forest, const std::string& title, const std::string& heading = "");
 
-}  // namespace bayeslogit::html
+}  // namespace bayeslogit

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-namespace bayeslogit::html {
+namespace bayeslogit {
 
 struct Tick {
   double value = 0;
@@ -28,9 +28,4 @@ Axis probability_axis(double least, double greatest);
 // Of logarithms, labelled with the ratios. With `fractions`, a tenth is 1/10.
 Axis ratio_axis(double least, double greatest, bool fractions = false);
 
-// To so many significant digits, with thousands separated, and with an exponent only if very large or small.
-std::string rounded_text(double value, int digits = 3);
-// With true minus signs, and powers of ten in place of e. For numbers, not for names.
-std::string typeset(std::string_view numbers);
-
-}  // namespace bayeslogit::html
+}  // namespace bayeslogit

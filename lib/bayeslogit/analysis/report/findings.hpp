@@ -41,6 +41,12 @@ struct Inaccuracy {
   Message warning;  // the two as one note
 };
 
+// The interaction of two columns, over the model without any term that holds both.
+struct PairEvidence {
+  std::array<std::size_t, 2> columns;
+  std::optional<double> log_bf;
+};
+
 // What does not apply to the model is left empty.
 struct Findings {
   Study study;  // of the best model
@@ -51,13 +57,15 @@ struct Findings {
   std::vector<Contrast> contrasts;
   std::vector<SpreadEstimate> spreads;
   std::vector<std::vector<LevelCount>> counts;  // for each column: of its levels, or of its only two numbers
-  std::vector<std::vector<Interval>> levels;    // for each group term
+  // For each term of one such column: the same, in the rows at which its contrasts hold. Empty if they hold at a mean.
+  std::vector<std::vector<LevelCount>> term_counts;
+  std::vector<std::vector<Interval>> levels;  // for each group term
   Effects effects;
   RiskCurves risks;
   std::optional<ModelEvidence> evidence;
-  std::optional<double> log_bayes_factor;        // over the intercept alone
-  std::map<std::size_t, double> column_log_bfs;  // over the model without any term that holds the column
-  std::optional<FitChecks> checks;               // by the method of the evidence, where there is one
+  std::optional<double> log_bayes_factor;  // over the intercept alone
+  std::vector<PairEvidence> pairs;         // the clearest
+  std::optional<FitChecks> checks;         // by the method of the evidence, where there is one
   std::optional<PosteriorSlice> slice;
   double drift = 0;  // of an updated model's means from those of one fit to all rows, in sds
   std::optional<Inaccuracy> inaccuracy;
