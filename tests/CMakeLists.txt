@@ -15,6 +15,7 @@ add_dependencies(bayeslogit_tests bayeslogit)
 # The tests of the numbers start no other program, so they can run under an emulator.
 file(GLOB_RECURSE numerical CONFIGURE_DEPENDS support/math/*_test.cpp support/linalg/*_test.cpp data/table/*_test.cpp
      inference/laplace/*_test.cpp inference/sampling/*_test.cpp inference/ep/*_test.cpp)
+list(FILTER numerical EXCLUDE REGEX workbook_test)  # its libraries are loaded from the running system
 add_executable(numerical_tests EXCLUDE_FROM_ALL ${numerical} harness/main.cpp harness/simulated_data.cpp)
 set_target_properties(numerical_tests PROPERTIES UNITY_BUILD ${BAYESLOGIT_UNITY} UNITY_BUILD_MODE GROUP
                       EXPORT_COMPILE_COMMANDS OFF)  # or clang-tidy would read these files twice

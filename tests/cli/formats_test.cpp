@@ -68,6 +68,8 @@ TEST_CASE("a labelled value is named by its label or by its code") {
     CHECK(same.err.find("matches no cell") == std::string::npos);
   }
   CHECK(fit("low ~ I(race == 2)").number("/log_evidence") == fit("low ~ I(race == 'black')").number("/log_evidence"));
+  check_same_fit(fit("low ~ race", "--positive 0 --ref race=3"),
+                 fit("low ~ race", "--positive normal --ref race=other"));
   CHECK(fit("low ~ race", "--numeric race").out.find("race[") == std::string::npos);
   check_phrases(fit("race ~ lwt", "--family ordinal").out, {"white|black", "black|other"});
 }

@@ -43,7 +43,6 @@ class TableSource {
   const TableState& table_;
   Frame frame_;
   DataSource data_;
-  std::vector<std::vector<std::int32_t>> codes_of_numbers_;
   std::vector<std::size_t> asked_as_text_;
 };
 

@@ -31,19 +31,14 @@ ReadOptions with_options(ReadOptions reading, const v1::Options& options) {
   return with_reading_options(std::move(reading), spec);
 }
 
-// Numbers the different values in the order in which they first occur.
-template <class Cell, class IsMissing, class Text>
-std::vector<std::int32_t> encode_levels(const std::vector<Cell>& cells, const IsMissing& is_missing, const Text& text,
-                                        std::vector<std::string>& levels) {
-  std::unordered_map<Cell, std::int32_t> code_of;
-  std::vector<std::int32_t> codes(cells.size(), missing_code);
-  for (std::size_t row = 0; row < cells.size(); ++row) {
-    if (is_missing(cells[row])) continue;
-    const auto [entry, is_new] = code_of.try_emplace(cells[row], levels.size());
-    if (is_new) levels.push_back(text(cells[row]));
-    codes[row] = entry->second;
+// Numbers the different texts in the order in which they first occur.
+void encode_levels(const std::vector<std::string>& cells, TableState::Column& column) {
+  std::unordered_map<std::string_view, std::int32_t> code_of{{"", missing_code}};
+  for (const std::string& cell : cells) {
+    const auto [entry, is_new] = code_of.try_emplace(cell, column.levels.size());
+    if (is_new) column.levels.push_back(cell);
+    column.codes.push_back(entry->second);
   }
-  return codes;
 }
 
 }  // namespace
@@ -58,13 +53,7 @@ FrameColumn TableSource::column(std::size_t position, std::optional<ColumnType> 
   const TableState::Column& stored = table_.columns[position];
   if (type == ColumnType::text) asked_as_text_.push_back(position);
   if (!stored.codes.empty()) return {.codes = stored.codes.data(), .levels = stored.levels};
-  if (type != ColumnType::text) return {stored.numbers.data()};
-  FrameColumn as_levels;
-  as_levels.codes = codes_of_numbers_
-                        .emplace_back(encode_levels(
-                            stored.numbers, [](double x) { return std::isnan(x); }, number_text, as_levels.levels))
-                        .data();
-  return as_levels;
+  return {stored.numbers.data()};
 }
 
 std::vector<const InputColumn*> TableSource::numbers_taken_as_levels(const Encoding& encoding) const {
@@ -116,9 +105,7 @@ Table Table::from_columns(std::vector<Column> columns) {
       if (auto* const numbers = std::get_if<std::vector<double>>(&column.values)) {
         stored.numbers = std::move(*numbers);
       } else {
-        stored.codes = api::encode_levels(
-            std::get<1>(column.values), [](const std::string& text) { return text.empty(); }, std::identity(),
-            stored.levels);
+        api::encode_levels(std::get<1>(column.values), stored);
       }
     }
     return Table(std::move(table));

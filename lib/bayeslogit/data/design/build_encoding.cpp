@@ -11,6 +11,7 @@
 #include "bayeslogit/data/design/groups/levels.hpp"
 #include "bayeslogit/data/design/groups/terms.hpp"
 #include "bayeslogit/data/design/levels.hpp"
+#include "bayeslogit/data/design/outcomes/values.hpp"
 #include "bayeslogit/data/design/priors/settings.hpp"
 #include "bayeslogit/data/design/selection.hpp"
 #include "bayeslogit/support/base/text.hpp"
@@ -53,8 +54,9 @@ class EncodingBuilder {
     for (const auto& [position, is_auxiliary] : used) {
       const TableColumn& source = table_.columns[position];
       const auto found = references.find(source.name);
-      const auto reference =
-          found == references.end() || source.is_grouping ? std::nullopt : std::optional(found->second);
+      const auto reference = found == references.end() || source.is_grouping
+                                 ? std::nullopt
+                                 : std::optional(as_held(source, found->second));
       InputColumn column{.name = source.name,
                          .is_percentage = source.type == ColumnType::number && source.profile.units.contains("%"),
                          .is_auxiliary = is_auxiliary};

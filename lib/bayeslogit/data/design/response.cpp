@@ -194,7 +194,11 @@ void choose_event(const Table& table, std::size_t target, const std::optional<st
   if (values.empty())
     fail(Fault::data, "the outcome {} is missing in every row. See {} and {}.", quote(column.name), option::target,
          option::na);
-  if (positive) return label_chosen_event(values, listed_events(table, target, *positive), response, notes);
+  if (positive) {
+    std::vector<std::string> events = listed_events(table, target, *positive);
+    for (std::string& event : events) event = as_held(column, event);
+    return label_chosen_event(values, events, response, notes);
+  }
   if (values.size() == 1) return label_single_value(values.front(), response);
   if (values.size() > 2) {
     const TargetValue& rarest = *std::ranges::min_element(values, {}, &TargetValue::count);

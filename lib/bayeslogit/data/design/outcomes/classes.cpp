@@ -185,10 +185,13 @@ void choose_classes(const Table& table, std::size_t target, const std::vector<st
          "the grades of {} are words, whose order is not known: {}. List them from the lowest to the highest with {}.",
          quote(column.name), quoted_list(labels_of(values), most_classes), option::order("FIRST,SECOND,..."));
   }
-  response.classes = response.shown_classes = order.empty() ? labels_of(values) : grades_in_order(order, values);
+  std::vector<std::string> grades = order;
+  for (std::string& grade : grades) grade = as_held(column, grade);
+  response.classes = response.shown_classes = order.empty() ? labels_of(values) : grades_in_order(grades, values);
   if (column.levels_are_ordered && response.family == Family::multinomial)
     put_reference_first(column.levels.front(), response);
-  if (const auto reference = references.extract(column.name)) put_reference_first(reference.mapped(), response);
+  if (const auto reference = references.extract(column.name))
+    put_reference_first(as_held(column, reference.mapped()), response);
 }
 
 std::vector<double> count_classes(const Table& table, const Response& response, const OutcomeReader& outcomes,

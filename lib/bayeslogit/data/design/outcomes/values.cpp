@@ -68,4 +68,13 @@ std::string first_place_of(const Table& table, std::size_t index, const TargetVa
   return found.empty() ? printable(table.files.front()) : found;
 }
 
+std::string as_held(const TableColumn& column, const std::string& typed) {
+  if (!column.labels) return typed;
+  const std::string level =
+      NumberReader('.', {.missing = MissingTokens(std::span<const std::string>()), .labels = column.labels})
+          .level(trimmed(typed));
+  const auto code = column.labels->code_of_label.find(level);
+  return column.type == ColumnType::text || code == column.labels->code_of_label.end() ? level : code->second;
+}
+
 }  // namespace bayeslogit

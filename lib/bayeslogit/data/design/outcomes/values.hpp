@@ -27,4 +27,7 @@ std::vector<TargetValue> values_of(const Table& table, std::size_t index, std::s
 std::string with_counts(std::span<const TargetValue> values);
 std::string first_place_of(const Table& table, std::size_t index, const TargetValue& value);
 
+// A value that the user typed as a code or as a label, spelt as the column holds it.
+std::string as_held(const TableColumn& column, const std::string& typed);
+
 }  // namespace bayeslogit

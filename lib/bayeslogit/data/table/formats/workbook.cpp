@@ -90,7 +90,8 @@ class Workbook {
     std::optional<std::string> value;
     RichText inline_text;
     const auto advance = [&](long& position, long next, long most) {
-      if (next <= position || next >= most) archive_.fail_as_damaged("its cells are out of order");
+      if (next >= most) archive_.fail_as_too_large("1,048,576 rows of 16,384 columns");
+      if (next <= position) archive_.fail_as_damaged("its cells are out of order");
       position = next;
     };
     const auto on_start = [&](const XmlElement& element) {

@@ -126,7 +126,7 @@ void XmlArchive::read(const std::string& part, const Handlers& handlers, std::ui
     fail(Fault::data, "{} is encrypted. Save it without a password.", printable(name_));
   if (entry.size > limit) fail_as_too_large(limit == most_bytes ? "1 GiB" : fmt::format("{} MiB", limit >> 20));
   // Cells have addresses, so a real sheet packs about tenfold.
-  if (entry.size > (64U << 20) && entry.size / 200 > entry.comp_size) fail_as_too_large("200 times its size");
+  if (entry.size > (64U << 20) && entry.size / 100 > entry.comp_size) fail_as_too_large("100 times its size");
   const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> packed(api.zip_fopen_index(zip_.get(), entry.index, 0),
                                                                   api.zip_fclose);
   if (!packed) fail_as_damaged(quote(part) + " cannot be unpacked");
