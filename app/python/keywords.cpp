@@ -17,6 +17,7 @@ const std::map<std::string_view, std::string_view> said_otherwise{{"target", ""}
                                                                   {"categorical", ""},
                                                                   {"numeric", ""},
                                                                   {"memory", ""},
+                                                                  {"allow-fractions", ""},
                                                                   {"offset", "offset()"},
                                                                   {"ref", "reference"},
                                                                   {"weights", "sample_weight"},

@@ -16,9 +16,12 @@ rows (by default all before out-of-core; the rest need 13 GB of memory or R):
   derived            tall with three derived variables, against tall as it is
   ep                 --method ep against laplace on tall
   ids                group terms with 200,000 levels, against the same model without them
+  survey             tall with weights, strata and 2,000 clusters, against tall as it is
+  imputations        the memory of --missing multiple with many imputations, against that with few
   out-of-core        10M x 50 under --memory 256M, against the same in memory
   tenfold            the time and memory of tall and clicks with ten times the rows
   graded             --family ordinal, with its checks, against the clm of R's package ordinal
+  svyglm smcfcs      a survey design and --missing multiple, against R's packages survey and smcfcs
   search             evidence --search against a loop over R's glm.fit, by the model
   stan               --method sample and auto against rstanarm's stan_glm, bridge_sampler and loo
   verbagg nested crossed
@@ -45,7 +48,7 @@ from tables import Tables
 from workloads import CACHE
 
 WITH_GROUPS = "verbagg", "nested", "crossed", "toenail", "slopes", "ten-terms", "toenail-slopes", "ratings"
-ON_REQUEST = "out-of-core", "tenfold", "graded", "search", "stan", *WITH_GROUPS
+ON_REQUEST = "out-of-core", "tenfold", "graded", "svyglm", "smcfcs", "search", "stan", *WITH_GROUPS
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -14,6 +14,7 @@ import groups
 import outcomes
 import peers
 import search
+import studies
 from agreement import Agreement
 from ours import Argument, Ours, Run
 from out_of_core import out_of_core
@@ -100,6 +101,13 @@ def tenfold(bench: Bench) -> None:
         bench.tables.add(AGAINST_SELF, "the same in memory", *sizes, f"{large.peak_bytes / usual.peak_bytes:.2f}")
 
 
+def imputations(bench: Bench) -> None:
+    (few, first), (many, second) = studies.few_and_many_imputations(bench.ours)
+    sizes = (f"{run.peak_bytes / 1e6:.0f} MB" for run in (second, first))
+    ratio = f"{second.peak_bytes / first.peak_bytes:.2f}"
+    bench.tables.add(AGAINST_SELF, f"memory of {many} imputations / of {few}", *sizes, ratio)
+
+
 def start_up(bench: Bench) -> None:
     ours, one_row, empty = bench.ours, bench.ours.scratch / "one-row.csv", bench.ours.scratch / "empty"
     subprocess.run(["c++", "-O2", "-xc++", "-", "-o", empty], input=b"#include <iostream>\nint main() {}", check=True)
@@ -175,6 +183,10 @@ ROWS: dict[str, Callable[[Bench], None]] = {
     "out-of-core": lambda bench: out_of_core(bench.ours, bench.tables),
     "search": lambda bench: search.measure(bench.ours, bench.tables),
     "stan": stan,
+    "survey": lambda bench: bench.against_self("tall: a survey design / none", *studies.design_and_plain(bench.ours)),
+    "svyglm": lambda bench: bench.against_peer("survey design, 200,000 rows", *studies.svyglm(bench.ours)),
+    "smcfcs": lambda bench: bench.against_peer("impute titanic3", *studies.smcfcs(bench.ours)),
+    "imputations": imputations,
     "ids": lambda bench: groups.ids(bench.ours, bench.tables),
     "verbagg": lambda bench: groups.verbagg(bench.ours, bench.tables),
     "toenail": lambda bench: groups.toenail(bench.ours, bench.tables),

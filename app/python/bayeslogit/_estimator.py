@@ -55,8 +55,9 @@ class BayesianLogisticRegression(ClassifierMixin, FittedState):  # type: ignore[
         The column of X that names each row's matched set, for conditional logistic regression.
     reference : dict, optional
         The reference level of a column, or under y's name the reference class of a multinomial outcome.
-    missing : {"error", "drop", "impute"}, default "error"
-        What becomes of a row with NaN in a column that the model uses.
+    missing : {"error", "drop", "impute", "multiple"}, default "error"
+        What becomes of a row with NaN in a column that the model uses. "impute" takes the mean, which suits prediction
+        and biases coefficients. "multiple" pools many imputations.
     new_levels : {"prior", "error"}, default "prior"
         A level that the first fit did not see gets its effect from the prior, or is an error.
     bad_rows : {"error", "note"}, default "error"
@@ -116,7 +117,7 @@ class BayesianLogisticRegression(ClassifierMixin, FittedState):  # type: ignore[
         order: Sequence[Any] | None = None,
         strata: str | None = None,
         reference: Mapping[str, Any] | None = None,
-        missing: Literal["error", "drop", "impute"] = "error",
+        missing: Literal["error", "drop", "impute", "multiple"] = "error",
         new_levels: Literal["prior", "error"] = "prior",
         bad_rows: Literal["error", "note"] = "error",
         seed: int = 1,
@@ -144,7 +145,7 @@ class BayesianLogisticRegression(ClassifierMixin, FittedState):  # type: ignore[
             raise TypeError(f"BayesianLogisticRegression() got an unexpected keyword argument {next(iter(options))!r}")
 
     def fit(self, X: Rows, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fits afresh. A weight is a frequency: 2 is the row given twice."""
+        """Fits afresh. A weight is a frequency: 2 is the row given twice. A survey's go in ``sampling_weights``."""
         with errors_as(ValueError):
             self._train(X, y, None, sample_weight)
         tell(self.notes_)
@@ -377,7 +378,9 @@ class BayesianLogisticRegression(ClassifierMixin, FittedState):  # type: ignore[
         columns.comparisons, takes_all = _core.comparisons(self.formula, self.subset, cells)
         if takes_all:  # dates can be no predictors, so those that the subset uses are there for it alone
             options["ignore"] = columns.compared_dates or None
-        fit = run("train", options | of_outcome | {"log_odds": True}, columns)
+        fit = run(
+            "train", options | of_outcome | {"log_odds": True, "allow_fractions": sample_weight is not None}, columns
+        )
         assert fit["model"] is not None
         self._adopt(fit["model"], Inputs(names, columns.is_named, True, classes, labels), fit["notes"], fit)
 
@@ -387,6 +390,7 @@ class BayesianLogisticRegression(ClassifierMixin, FittedState):  # type: ignore[
         columns, weights = self._inputs.match_labelled(X, y, sample_weight, self._facts)
         options = {
             "allow_repeat": True,
+            "allow_fractions": sample_weight is not None,
             "method": self.method,
             "weights": weights,
             "new_levels": self.new_levels,
@@ -418,6 +422,8 @@ class BayesianLogisticRegression(ClassifierMixin, FittedState):  # type: ignore[
         for name, cuts in _questions.comparisons_in(divisions, columns.names).items():
             columns.comparisons = {**columns.comparisons, name: [*columns.comparisons.get(name, []), *cuts]}
         asked = {"at": _questions.typed_settings(at), "by": divisions, "weights": put_weights(columns, weights)}
+        if weights is None and (own := self.sampling_weights) is not None and columns.position_of(own) is not None:
+            asked["weights"] = own
         reply = self._run(command, asked | {"over": "-", "seed": self.seed} | options, columns, moves)
         tell(reply["notes"])
         return frame_of(reply["table"])

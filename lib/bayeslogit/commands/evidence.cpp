@@ -1,6 +1,7 @@
 // evidence: one model's terms, several models, or a search.
 #include "bayeslogit/commands/evidence.hpp"
 
+#include "bayeslogit/analysis/evidence/term_tests.hpp"
 #include "bayeslogit/analysis/services/search.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/output_file.hpp"
@@ -12,6 +13,7 @@ namespace {
 
 Answer test_one_model(const Call& call) {
   Model model = call.load();
+  if (model.is_study()) return {describe_term_tests(model, test_terms_in_posterior(model, call.context))};
   require_evidence(call.model_names().front(), model);
   const Study study = call.study(std::move(model));
   const ModelEvidence evidence = model_evidence(study, evidence_options(call), call.notes, call.context);

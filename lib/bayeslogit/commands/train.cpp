@@ -36,6 +36,9 @@ ModelSpec model_spec(const Spec& spec) {
   columns.link = all_links()[*spec.choice("link")];
   columns.order = spec.list("order");
   columns.strata = spec.text("strata");
+  columns.study = {spec.text("sampling-weights"), spec.text("cluster"), spec.text("design-strata"),
+                   spec.text("imputations"), spec.list("auxiliary")};
+  columns.allows_fractions = spec.has("allow-fractions");
   return columns;
 }
 

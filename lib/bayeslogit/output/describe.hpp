@@ -17,6 +17,7 @@ struct NamedDraws;
 struct NamedEvaluation;
 struct Response;
 struct SearchOutcome;
+struct TermTest;
 struct Training;
 struct TypedQuestion;
 struct Update;
@@ -42,6 +43,8 @@ Result describe_evaluation(const Model& model, const Evaluation& evaluation, dou
 Result describe_rivals(const Model& model, std::span<const NamedEvaluation> rivals, double level);
 
 Result describe_evidence(const Model& model, const ModelEvidence& evidence, const Display& display);
+// In its place, after a survey design or pooling.
+Result describe_term_tests(const Model& model, std::span<const TermTest> tests);
 Result describe_comparison(const Response& response, const Comparison& comparison, const Display& display);
 // `top` is the number of leading models to list.
 Result describe_search(const Model& model, const SearchOutcome& outcome, std::size_t top);

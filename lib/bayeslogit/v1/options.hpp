@@ -38,7 +38,7 @@ using Options = std::map<std::string, OptionValue>;
 enum class Family { binomial, ordinal, multinomial };
 enum class Link { logit, probit, cloglog };
 enum class Method { laplace, corrected, ep, sample, automatic };
-enum class Missing { drop, error, impute };
+enum class Missing { drop, error, impute, multiple };
 enum class Scale { difference, ratio, odds_ratio };
 
 struct TrainOptions {

@@ -280,7 +280,7 @@ AverageRisks risks_under(const Dataset& data, const Subgroups& subgroups, const 
       for (std::size_t k = 0; k < outcomes.size(); ++k) {
         const Subgroups::Subgroup& subgroup = subgroups.all()[g];
         result.risks.push_back({{settings_of(data.encoding, question[a]), subgroup.settings, outcomes[k]},
-                                subgroup.rows,
+                                (subgroup.rows + data.stack.tables / 2) / data.stack.tables,
                                 summarise(answers.front()(a, g, k), {}, options.level, conditions.above)});
         if (conditions.at.empty() && !subgroup.events.empty())
           result.risks.back().observed = subgroup.events[k] / subgroup.trials;

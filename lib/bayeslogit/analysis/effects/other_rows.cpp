@@ -66,11 +66,7 @@ Dataset read_other_rows(const OtherRows& rows, const Response& response, const E
   stand_in.offset = response.offset;
   rules.subset.reset();
   rules.subset_columns.clear();
-  Notes told;
-  Dataset data = read_new_data(rows.source, stand_in, reading.encoding, rules, told, context);
-  // These weights are shares of a population, and need not be whole.
-  std::ranges::copy_if(told, std::back_inserter(notes),
-                       [](const Message& note) { return !note.text().starts_with("some weights are fractions"); });
+  Dataset data = read_new_data(rows.source, stand_in, reading.encoding, rules, notes, context);
 
   const Encoding found = std::exchange(data.encoding, trained);
   const std::vector<Binding> bindings = std::exchange(data.bindings, {});

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bayeslogit/analysis/evidence/term_refits.hpp"
+#include "bayeslogit/analysis/evidence/term_tests.hpp"
 #include "bayeslogit/data/design/groups/names.hpp"
 #include "bayeslogit/inference/fit/cost.hpp"
 #include "bayeslogit/inference/laplace/quasi_newton.hpp"
@@ -30,20 +31,6 @@ void for_each_fit(const EncodedRows& rows, std::size_t count, std::string_view s
     inner.report(stage, 0);
     job(i, inner);
   });
-}
-
-// No interaction holds the term, so the prior's coordinates for it are the working weights.
-double savage_dickey(const PriorTerm& prior, const LinearMap& coordinates, const Gaussian& posterior,
-                     const Context& context) {
-  const TermScale& term = prior.scale();
-  const LinearMap own = coordinates.middleRows(term.start, term.size);
-  Matrix upper = Matrix::Zero(term.size, term.size);
-  absorb_rows(upper, posterior.covariance->root_of(own, context));
-  const Cholesky covariance = Cholesky::from_root(upper).value();
-  const double log_posterior = -(covariance.solve_lower(own * posterior.mean).squaredNorm() +
-                                 covariance.log_determinant() + static_cast<double>(term.size) * log_two_pi) /
-                               2;
-  return prior.log_density_at(0) - log_posterior;
 }
 
 }  // namespace

@@ -1,7 +1,9 @@
 #include "bayeslogit/analysis/model/coefficients.hpp"
 
 #include "bayeslogit/data/design/coordinates.hpp"
+#include "bayeslogit/inference/studies/pooling.hpp"
 #include "bayeslogit/support/math/normal.hpp"
+#include "bayeslogit/support/math/student.hpp"
 
 namespace bayeslogit {
 
@@ -10,14 +12,23 @@ std::vector<Estimate> estimate_contrasts(const LinearMap& map, const Posterior& 
   const Vector means = map * posterior.gaussian.mean;
   const Vector sds = posterior.gaussian.covariance->sds(map, context);
   Matrix draws = posterior.has_draws() ? Matrix((map * posterior.draws).transpose()) : Matrix();
-  const double z = central_z(level);
+  const Vector within = posterior.pooling ? posterior.pooling->within->sds(map, context) : Vector();
 
   std::vector<Estimate> estimates;
   for (Index row = 0; row < map.rows(); ++row) {
     const double mean = means[row];
     const double sd = sds[row];
-    Estimate& estimate =
-        estimates.emplace_back(Estimate{"", 0, mean, sd, mean - z * sd, mean + z * sd, normal_cdf(mean / sd)});
+    Estimate& estimate = estimates.emplace_back(Estimate{.mean = mean, .sd = sd});
+    double& degrees = estimate.degrees_of_freedom = posterior.degrees_of_freedom;
+    if (posterior.pooling && sd > 0) {
+      const Pooling::Loss loss = posterior.pooling->loss(within[row], sd);
+      degrees = loss.degrees_of_freedom;
+      estimate.missing_information = loss.missing_information;
+    }
+    const double reach = central_t(level, degrees) * sd;
+    estimate.lower = mean - reach;
+    estimate.upper = mean + reach;
+    estimate.p_positive = student_cdf(mean / sd, degrees);
     if (!posterior.has_draws()) continue;
     const std::span<double> values(draws.col(row).data(), draws.rows());
     estimate.lower = quantile(values, (1 - level) / 2);

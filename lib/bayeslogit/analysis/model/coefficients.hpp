@@ -15,6 +15,8 @@ struct Estimate {
   double upper = 0;
   double p_positive = 0;
   std::size_t class_index = 0;  // as in a Coefficient
+  double degrees_of_freedom = HUGE_VAL;
+  std::optional<double> missing_information;  // after pooling
 };
 
 // Of each row of `map` times the weights. They have no names.

@@ -16,6 +16,14 @@ struct LaplaceRecord {
   std::vector<double> sds;
 };
 
+// Of a survey design.
+struct DesignRecord {
+  std::size_t clusters = 0;
+  std::size_t strata = 0;
+
+  double degrees_of_freedom() const { return static_cast<double>(clusters - strata); }
+};
+
 // What training measured, which the model keeps so that it can be shown again without the data.
 struct FitRecord {
   int iterations = 0;
@@ -27,6 +35,7 @@ struct FitRecord {
   std::optional<Scores> left_out;
   std::optional<NewLevelScores> new_levels;
   std::optional<SamplingSummary> sampling;
+  std::optional<DesignRecord> design;
 };
 
 }  // namespace bayeslogit

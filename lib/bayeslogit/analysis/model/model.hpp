@@ -54,12 +54,16 @@ struct Model {
   Posterior posterior;                 // over the working weights of Layout(encoding)
   std::optional<double> log_evidence;
   Provenance training;
-  std::vector<double> inclusion;  // of a model average only: each term's probability, the intercept's 1 first
+  std::vector<double> inclusion;       // of a model average only: each term's probability, the intercept's 1 first
+  SharedCovariance simple_covariance;  // of a survey's weights, had its rows been a simple random sample
+  Matrix covariate_moments;            // by which a model that made its own imputations fills the gaps of new rows
 
   std::optional<FitRecord> record;  // of the last batch; older files and model averages have none
 
   // The options that it was trained with.
   const Spec& spec() const { return training.batches.front().spec; }
+  // Its posterior is no single fit to independent rows, so it has no evidence, and no refit stands for it.
+  bool is_study() const { return response.study.is_survey() || posterior.pooling; }
   bool is_average() const { return !inclusion.empty(); }
   bool method_was_chosen() const { return asked_method.value_or(Method::automatic) == Method::automatic; }
   // A later batch's method cannot undo an earlier one's.

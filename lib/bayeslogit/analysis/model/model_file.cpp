@@ -11,6 +11,7 @@
 #include "bayeslogit/analysis/model/migration.hpp"
 #include "bayeslogit/analysis/model/model_json.hpp"
 #include "bayeslogit/analysis/model/posterior_arrays.hpp"
+#include "bayeslogit/analysis/model/study_json.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/file.hpp"
 #include "bayeslogit/support/base/hash.hpp"
@@ -151,6 +152,7 @@ Model interpret(Document document, const std::string& name) {
   if (json.at("version") < model_format_version) upgrade_description(json.at("model"));
   Model model = model_from_description(json.at("model"));
   model.posterior = decode_posterior(arrays, model.encoding);
+  if (json.at("model").contains("study")) read_study(json.at("model").at("study"), model);
   return model;
 }
 

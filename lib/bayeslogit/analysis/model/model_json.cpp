@@ -7,6 +7,7 @@
 #include <set>
 
 #include "bayeslogit/analysis/model/record_json.hpp"
+#include "bayeslogit/analysis/model/study_json.hpp"
 #include "bayeslogit/error.hpp"
 #include "bayeslogit/inference/likelihood/binomial.hpp"
 #include "bayeslogit/support/base/text.hpp"
@@ -491,6 +492,8 @@ Json describe_model(const Model& model) {
             {"training", describe(model.training)},
             {"inclusion", model.inclusion}};
   if (model.prior.scale_may_widen) json["prior"]["widening"] = model.prior.widening;
+  if (const auto& condition = model.response.condition) json["condition"] = describe(condition->expression);
+  if (!model.response.study.is_plain()) json["study"] = describe_study(model);
   if (model.record) json["record"] = describe_record(*model.record);
   for (std::size_t t = 0; t < model.encoding.groups.size(); ++t)
     json["groups"].push_back(describe(model.encoding.groups[t], model.prior.groups[t]));
@@ -500,6 +503,7 @@ Json describe_model(const Model& model) {
 Model model_from_description(const Json& json) {
   Model model;
   model.response = response_from(json.at("response"));
+  if (json.contains("condition")) model.response.condition = Derivation{expression_from(json.at("condition"))};
   model.encoding = encoding_from(json.at("encoding"));
   model.encoding.outcome = model.response;
   json.at("prior").get_to(model.prior);

@@ -25,10 +25,11 @@ void list_fields(auto& field, SamplingSummary& x) {
 void list_fields(auto& field, LaplaceRecord& x) {
   field("log_evidence", x.log_evidence)("modes", x.modes)("sds", x.sds);
 }
+void list_fields(auto& field, DesignRecord& x) { field("clusters", x.clusters)("strata", x.strata); }
 void list_fields(auto& field, FitRecord& x) {
   field("iterations", x.iterations)("log_likelihood", x.log_likelihood)("log_bayes_factor", x.log_bayes_factor);
   field("check", x.check)("ep_check", x.refined_check)("laplace", x.laplace)("left_out", x.left_out);
-  field("new_levels", x.new_levels)("sampling", x.sampling);
+  field("new_levels", x.new_levels)("sampling", x.sampling)("design", x.design);
 }
 
 // JSON has no infinity, so null stands for a number that is not finite. What is absent has no key.

@@ -2,7 +2,12 @@
 
 #include <bitset>
 
+#include "bayeslogit/analysis/predict/gap_scorer.hpp"
+
 namespace bayeslogit {
+
+BlockScorer::BlockScorer(const ScoringModel& shared, Predictive method, std::optional<double> level)
+    : shared_(shared), method_(method), level_(level) {}
 
 void BlockScorer::begin(const TableBlock& block, std::span<const Binding> bindings) {
   block_ = block;
@@ -42,6 +47,17 @@ void BlockScorer::score(const RowValues& offset, std::size_t rows_so_far) {
   if (shared_.predictor)
     shared_.predictor->predict(block, &noise, method_, level_.value_or(0.95), predictions_, rows_so_far);
   if (shared_.class_predictor) shared_.class_predictor->predict(block, noise, method_, level_, class_predictions_);
+}
+
+void BlockScorer::average_over_gaps(const RowGaps& gaps, const RowValues& offset, const JointDraws* draws,
+                                    Matrix* drawn) {
+  for (const auto& [row, columns] : gaps) {
+    if (std::isnan(offset[row])) continue;
+    if (!gap_scorer_) gap_scorer_ = std::make_shared<GapScorer>(shared_, method_, level_);
+    gap_scorer_->complete(block_, bindings_, row, columns, offset[row]);
+    shared_.predictor ? gap_scorer_->average(row, predictions_) : gap_scorer_->average(row, class_predictions_);
+    if (draws) gap_scorer_->draw(*draws, drawn->col(static_cast<Index>(row)));
+  }
 }
 
 }  // namespace bayeslogit

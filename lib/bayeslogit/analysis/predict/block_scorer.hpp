@@ -3,21 +3,26 @@
 #pragma once
 
 #include "bayeslogit/analysis/predict/scoring_model.hpp"
+#include "bayeslogit/data/design/studies/gaps.hpp"
 
 namespace bayeslogit {
+
+class GapScorer;
 
 // One thread's.
 class BlockScorer {
  public:
   // Without a level, an outcome with classes gets no intervals.
-  BlockScorer(const ScoringModel& shared, Predictive method, std::optional<double> level)
-      : shared_(shared), method_(method), level_(level) {}
+  BlockScorer(const ScoringModel& shared, Predictive method, std::optional<double> level);
 
   // Takes the rows, which must last until they are scored, and finds their groups. The bindings give any level that
   // training did not see as the one after its column's last.
   void begin(const TableBlock& block, std::span<const Binding> bindings);
   // A row whose offset is NaN gets no prediction. `rows_so_far` is as for a Predictor.
   void score(const RowValues& offset, std::size_t rows_so_far = SIZE_MAX);
+  // Then predicts these rows again, over their imputations. `drawn` gets their log-odds under any joint draws.
+  void average_over_gaps(const RowGaps& gaps, const RowValues& offset, const JointDraws* draws = nullptr,
+                         Matrix* drawn = nullptr);
 
   const GroupBlock& groups() const { return groups_; }
   // Their offsets include the mean of what unseen levels bring.
@@ -38,6 +43,7 @@ class BlockScorer {
   RowValues offset_{};
   BlockPredictions predictions_{};
   ClassPredictions class_predictions_;
+  std::shared_ptr<GapScorer> gap_scorer_;  // made at the first gap
 };
 
 }  // namespace bayeslogit

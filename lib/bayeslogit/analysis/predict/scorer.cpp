@@ -6,6 +6,7 @@
 #include "bayeslogit/data/design/checks/requirements.hpp"
 #include "bayeslogit/data/design/derived.hpp"
 #include "bayeslogit/data/design/levels.hpp"
+#include "bayeslogit/data/design/studies/row_imputer.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/hash.hpp"
 #include "bayeslogit/support/base/text.hpp"
@@ -91,6 +92,15 @@ void Scorer::score(std::span<const InputCell> row) {
   score(cells, 0, 1);
 }
 
+bool Scorer::fills_gaps_of(std::size_t input) const {
+  const Model& model = shared_.model;
+  return model.response.study.makes_imputations && is_imputable(model.encoding, input, model.response.offset);
+}
+
+Remark Scorer::remark_on_gap(std::size_t input) const {
+  return shared_.model.encoding.imputes || fills_gaps_of(input) ? Remark::imputed : Remark::missing;
+}
+
 // Remarks name the columns of the file, so those on a missing result go to the sources that lack a value.
 void Scorer::derive_column(std::size_t input) {
   const Encoding& encoding = shared_.model.encoding;
@@ -106,14 +116,15 @@ void Scorer::derive_column(std::size_t input) {
            describe_undefined(column.name, *column.derivation, operands, n));
     });
   }
-  const Remark kind = encoding.imputes && input != shared_.offset ? Remark::imputed : Remark::missing;
   bindings_[input].has_missing = false;
   for (std::size_t n = 0; n < block_.rows; ++n) {
     const bool is_missing =
         column.is_categorical() ? block_.codes(input)[n] == missing_code : std::isnan(block_.numbers(input)[n]);
     bindings_[input].has_missing |= is_missing;
     for (std::size_t i = 0; is_missing && i < operands.size(); ++i) {
-      if (std::isnan(operands[i].number(n))) remarks_.push_back({n, kind, column.sources[i]});
+      const std::size_t source = column.sources[i];
+      if (std::isnan(operands[i].number(n)))
+        remarks_.push_back({n, input == shared_.offset ? Remark::missing : remark_on_gap(source), source});
     }
     if (column.is_categorical()) {
       if (bindings_[input].level(block_.codes(input)[n]) == std::ssize(column.levels) &&
@@ -248,10 +259,9 @@ void Scorer::remark_on_numbers(std::size_t input, bool has_missing) {
   const Encoding& encoding = shared_.model.encoding;
   const double* values = block_.numbers(input);
   const bool is_offset = input == shared_.offset;
-  const bool needs_value = is_offset || !encoding.columns[input].is_auxiliary;
+  const bool needs_value = is_offset || !encoding.columns[input].is_auxiliary || fills_gaps_of(input);
   for (std::size_t n = 0; has_missing && needs_value && n < block_.rows; ++n) {
-    if (std::isnan(values[n]))
-      remarks_.push_back({n, encoding.imputes && !is_offset ? Remark::imputed : Remark::missing, input});
+    if (std::isnan(values[n])) remarks_.push_back({n, is_offset ? Remark::missing : remark_on_gap(input), input});
   }
   if (input == encoding.columns.size()) return;
   bindings_[input].has_missing = has_missing;
@@ -309,8 +319,9 @@ void Scorer::read_levels(std::size_t input, std::size_t read) {
   for (std::size_t n = 0; n < block_.rows; ++n) {
     const bool is_missing = levels.is_missing[codes[n]] != 0;
     // An expression needs only a date's value, so one that training did not see is no new level.
-    if (column.is_auxiliary && (is_missing || std::isfinite(levels.values[codes[n] + 1].day))) continue;
-    if (is_missing) remarks_.push_back({n, imputes ? Remark::imputed : Remark::missing, input});
+    if (column.is_auxiliary && (is_missing ? !fills_gaps_of(input) : std::isfinite(levels.values[codes[n] + 1].day)))
+      continue;
+    if (is_missing) remarks_.push_back({n, remark_on_gap(input), input});
     if (binding.level(codes[n]) == std::ssize(column.levels) && (imputes || !is_missing))
       remarks_.push_back({n, Remark::new_level, input, entries[codes[n]].level});
   }
@@ -319,12 +330,17 @@ void Scorer::read_levels(std::size_t input, std::size_t read) {
 void Scorer::predict() {
   RowValues offset{};
   if (shared_.offset) std::copy_n(block_.numbers(*shared_.offset), block_.rows, offset.begin());
+  RowGaps gaps;
   for (const RowRemark& remark : remarks_) {
+    if (remark.kind == Remark::imputed && fills_gaps_of(remark.input)) gaps[remark.row].push_back(remark.input);
     if (remark.kind == Remark::missing || remark.kind == Remark::unreadable || remark.kind == Remark::totals)
       offset[remark.row] = NAN;
   }
   scorer_.score(offset, cells_->line(first_row_ + block_.rows - 1));
-  if (job_.joint_draws) draw();
+  const JointDraws* const draws = job_.joint_draws ? &*job_.joint_draws : nullptr;
+  if (draws) draws->log_odds(scorer_.features(), drawn_);
+  scorer_.average_over_gaps(gaps, offset, draws, &drawn_);
+  if (draws) finish_draws();
 }
 
 StratumRow Scorer::stratum_row(std::size_t row) const {
@@ -379,8 +395,7 @@ void Scorer::draw_new_groups() {
   }
 }
 
-void Scorer::draw() {
-  job_.joint_draws->log_odds(scorer_.features(), drawn_);
+void Scorer::finish_draws() {
   draw_new_groups();
   for (std::size_t n = 0; n < block_.rows; ++n) {
     for (const auto [key, sd] : noise_sources(n))

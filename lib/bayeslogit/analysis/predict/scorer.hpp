@@ -59,6 +59,8 @@ class Scorer {
   void require_domains(std::size_t input, std::size_t n) const;
   void read_levels(std::size_t input, std::size_t read);
   std::int32_t level_of(std::size_t input, const std::string& text, bool is_missing) const;
+  bool fills_gaps_of(std::size_t input) const;  // by multiple imputation
+  Remark remark_on_gap(std::size_t input) const;
   void derive_column(std::size_t input);
   void remark_on_new_groups();
   void order_remarks();
@@ -66,7 +68,7 @@ class Scorer {
   void remark_on_overflow();
   std::uint64_t key_of_new_level(const RowRemark& remark) const;
   void predict();
-  void draw();
+  void finish_draws();  // from the log-odds that the weights give
   void draw_new_groups();
   std::vector<NewLevels::Source> noise_sources(std::size_t row) const;
 

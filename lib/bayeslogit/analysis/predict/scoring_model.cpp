@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/math/student.hpp"
 
 namespace bayeslogit {
 
@@ -51,6 +52,9 @@ void require_predictive(const Model& model, Predictive method) {
 ScoringJob::ScoringJob(const ScoringModel& scoring_model, const ScoringOptions& options)
     : ScoringOptions(options), shared(scoring_model) {
   require_predictive(shared.model, predictive);
+  // An interval of a t is that of its Gaussian at a higher level.
+  if (const double degrees = shared.model.posterior.degrees_of_freedom; std::isfinite(degrees))
+    level = 1 - 2 * std::max(normal_cdf(-central_t(level, degrees)), 1e-16);
   if (draws == 0) return;
   require_binary(shared.model, message("{}", option::draws));
   joint_draws.emplace(shared.model.posterior, shared.extension(), draws, seed);

@@ -5,6 +5,7 @@
 
 #include "bayeslogit/data/design/checks/diagnosis.hpp"
 #include "bayeslogit/data/design/coordinates.hpp"
+#include "bayeslogit/data/design/studies/case_counts.hpp"
 #include "bayeslogit/inference/diagnostics/accuracy.hpp"
 #include "bayeslogit/inference/diagnostics/leave_one_out.hpp"
 #include "bayeslogit/inference/diagnostics/outcomes_left_out.hpp"
@@ -114,23 +115,24 @@ std::vector<std::array<std::size_t, 2>> clearest_pairs(const Encoding& encoding,
 bool has_few_values(const InputColumn& column) { return column.is_categorical() || column.spread.two_valued; }
 
 // Of each level of a column, or of its only two numbers, in the rows where other columns have the `held` values.
-std::vector<LevelCount> count_values(const Dataset& data, std::size_t c, std::span<const HeldColumn> held = {}) {
+std::vector<LevelCount> count_values(const Dataset& data, const OutcomeReader& outcomes, std::size_t c,
+                                     std::span<const HeldColumn> held = {}) {
   const Encoding& encoding = data.encoding;
   const InputColumn& column = encoding.columns[c];
   const auto is_a_level = [&](const HeldColumn& each) { return has_few_values(encoding.column_of(each.variable)); };
   if (!has_few_values(column) || !std::ranges::all_of(held, is_a_level)) return {};
-  if (column.is_categorical() && held.empty()) return data.level_counts[c];
+  if (column.is_categorical() && held.empty() && data.response.study.is_plain()) return data.level_counts[c];
   std::vector<LevelCount> counts(column.is_categorical() ? column.levels.size() : 2);
   std::vector<std::size_t> wanted{data.bindings[c].position};
   for (const HeldColumn& each : held)
     wanted.push_back(data.bindings[encoding.variables[each.variable].column].position);
-  wanted = data.outcomes.columns_with(std::move(wanted));
+  wanted = outcomes.columns_with(std::move(wanted));
   std::vector<double> scratch;
   RowValues events;
   RowValues trials;
   for (std::size_t b = 0; b < data.table.blocks.size(); ++b) {
     const TableBlock block = data.table.load(b, wanted, scratch);
-    data.outcomes.read(block, events.data(), trials.data());
+    outcomes.read(block, events.data(), trials.data());
     for (std::size_t n = 0; n < block.rows; ++n) {
       const auto is_there = [&](const HeldColumn& each) {
         return value_in_row(data, encoding.variables[each.variable].column, block, n) == each.value;
@@ -143,18 +145,21 @@ std::vector<LevelCount> count_values(const Dataset& data, std::size_t c, std::sp
       count = {count.trials + trials[n], count.events + events[n]};
     }
   }
+  for (LevelCount& count : counts) count = {in_one_table(data, count.trials), in_one_table(data, count.events)};
   return counts;
 }
 
 void add_counts(Findings& findings) {
   const Dataset& data = findings.study.data;
-  for (std::size_t c = 0; c < data.encoding.columns.size(); ++c) findings.counts.push_back(count_values(data, c));
+  for (std::size_t c = 0; c < data.encoding.columns.size(); ++c)
+    findings.counts.push_back(count_values(data, data.outcomes, c));
+  const OutcomeReader real_cases(data.table, data.response.without_sampling_weights());
   findings.term_counts.resize(data.encoding.terms.size());
   for (const Contrast& contrast : findings.contrasts) {
     std::vector<LevelCount>& counts = findings.term_counts[contrast.term];
     if (contrast.changes.size() > 1 || !counts.empty()) continue;
     const std::size_t c = data.encoding.variables[contrast.changes.front().variable].column;
-    counts = contrast.held.empty() ? findings.counts[c] : count_values(data, c, contrast.held);
+    counts = count_values(data, real_cases, c, contrast.held);
   }
 }
 
@@ -191,6 +196,7 @@ void estimate(Findings& findings, const Labels& labels, const RiskOptions& optio
 
 void add_checks(Findings& findings, const Context& context) {
   const auto& [name, model, data] = findings.study;
+  if (model.is_study()) return;
   if (model.training.has_forgotten() || model.posterior.groups) return;  // the latter gets its checks with its evidence
   context.report("checking", 0);
   const EncodedRows rows(data, model.encoding);
@@ -233,6 +239,7 @@ void warn_of_accuracy(Findings& findings) {
 
 void add_evidence(Findings& findings, const EvidenceOptions& options, const RefitMethod& how, const Context& context) {
   const auto& [name, model, data] = findings.study;
+  if (model.is_study()) findings.term_tests = test_terms_in_posterior(model, context);
   if (why_no_evidence(name, model)) return;
   findings.evidence = model_evidence(findings.study, options, findings.warnings, context, how);
   findings.checks = findings.evidence->summary.checks;
@@ -274,7 +281,8 @@ void warn_of_data(const Model& model, const Totals& totals, Notes& warnings) {
                                                      : "the prior has a large say in the results"));
   }
   if (totals.trials != std::floor(totals.trials))
-    warnings.emplace_back("the weights are fractional, and are read as frequencies, not as survey weights.");
+    warnings.push_back(
+        message("the weights are fractions, and are read as counts. A survey's need {}.", option::sampling_weights));
 }
 
 // A term is supported under one width of the prior and opposed under another, or strongly supported and not at all.
@@ -350,7 +358,7 @@ Findings gather_findings(std::vector<ReportedModel> models, const StudyOpener& o
   warn_of_accuracy(findings);
   warn_of_fit(findings);
   warn_of_prior(findings);
-  warn_of_data(findings.study.model, findings.study.data.totals, findings.warnings);
+  warn_of_data(findings.study.model, count_cases(findings.study.data).totals, findings.warnings);
   std::set<std::string> seen;
   std::erase_if(findings.warnings, [&](const Message& warning) { return !seen.insert(warning.text()).second; });
   if (findings.inaccuracy) notes.push_back(findings.inaccuracy->warning);

@@ -4,6 +4,7 @@
 #include "bayeslogit/analysis/effects/contrasts.hpp"
 #include "bayeslogit/analysis/effects/effects.hpp"
 #include "bayeslogit/analysis/effects/risk_curves.hpp"
+#include "bayeslogit/analysis/evidence/term_tests.hpp"
 #include "bayeslogit/analysis/model/coefficients.hpp"
 #include "bayeslogit/analysis/model/group_estimates.hpp"
 #include "bayeslogit/analysis/model/labels.hpp"
@@ -57,12 +58,13 @@ struct Findings {
   std::vector<Contrast> contrasts;
   std::vector<SpreadEstimate> spreads;
   std::vector<std::vector<LevelCount>> counts;  // for each column: of its levels, or of its only two numbers
-  // For each term of one such column: the same, in the rows at which its contrasts hold. Empty if they hold at a mean.
+  // For each term of one such column: the real cases, in the rows at which its contrasts hold. Empty at a mean.
   std::vector<std::vector<LevelCount>> term_counts;
   std::vector<std::vector<Interval>> levels;  // for each group term
   Effects effects;
   RiskCurves risks;
   std::optional<ModelEvidence> evidence;
+  std::vector<TermTest> term_tests;        // in its place, after a survey design or pooling
   std::optional<double> log_bayes_factor;  // over the intercept alone
   std::vector<PairEvidence> pairs;         // the clearest
   std::optional<FitChecks> checks;         // by the method of the evidence, where there is one

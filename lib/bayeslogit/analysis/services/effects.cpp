@@ -5,6 +5,7 @@
 #include "bayeslogit/analysis/effects/options.hpp"
 #include "bayeslogit/analysis/effects/other_rows.hpp"
 #include "bayeslogit/analysis/effects/question.hpp"
+#include "bayeslogit/analysis/studies/completed_stacks.hpp"
 #include "bayeslogit/data/design/groups/names.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/text.hpp"
@@ -173,7 +174,7 @@ Dataset rows_to_average(const std::string& name, const Model& model, const Typed
                   counted(static_cast<double>(added), "level"), quote(group_name(encoding, encoding.groups[t]))));
     }
   }
-  return data;
+  return complete_other_rows(std::move(data), model, context);
 }
 
 void require_margin(std::optional<double> above, double least, double greatest, std::string_view form) {

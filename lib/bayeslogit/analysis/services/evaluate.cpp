@@ -27,6 +27,7 @@ class BlockEvaluator {
       std::copy_n(block.numbers(*position), block.rows, offset.begin());
     scorer_.begin(block, bindings_);
     scorer_.score(offset);
+    scorer_.average_over_gaps(gaps_in_block(data_.gaps, bindings_, index), offset);
     RowValues events;
     RowValues trials;
     data_.outcomes.read(block, events.data(), trials.data());
@@ -176,6 +177,9 @@ Evaluation evaluate(const Model& model, const DataSource& source, NewDataRules r
                                                   : "are scored from the prior",
                             listed(unseen)));
   }
+  if (model.response.study.is_survey())
+    notes.emplace_back(
+        "the scores use any sampling weights, but their standard errors suppose a simple random sample.");
   note_far_values(model.encoding, data.encoding, notes);
   evaluation.totals.outcome_hash = data.totals.outcome_hash;
   if (evaluation.totals.rows_used == 0) fail(Fault::data, "no row has a prediction.");

@@ -52,6 +52,13 @@ std::optional<Message> why_no_evidence(const std::string& name, const Model& mod
         "{} is an average of many models, which has no terms of its own to test. Name the model that was searched.",
         printable(name));
   }
+  if (model.is_study()) {
+    return message(
+        "{} was trained with {}, so it has no evidence by which to rank models. Train one model with all the terms, "
+        "and "
+        "`bayeslogit evidence` tests each.",
+        printable(name), model.response.study.cause());
+  }
   if (!model.log_evidence) {
     return message(
         "{} has a flat prior, under which there is no evidence and no Bayes factor. Train it again without {}.",

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "bayeslogit/analysis/studies/completed_stacks.hpp"
 #include "bayeslogit/data/design/fingerprint.hpp"
+#include "bayeslogit/data/design/studies/case_counts.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
@@ -88,6 +90,7 @@ void require_same_strata(const std::string& name, const Model& model, const Tota
 NewDataRules rules_for(const Model& model) {
   NewDataRules rules{!model.training.has_header, model.training.decimal_mark,
                      model.encoding.imputes ? MissingPolicy::impute : MissingPolicy::drop};
+  if (model.response.study.makes_imputations) rules.missing = MissingPolicy::multiple;
   if (const auto& subset = model.training.subset) {
     rules.subset = subset->text;
     rules.subset_columns = subset->columns;
@@ -105,6 +108,7 @@ Study open_study(const std::string& name, Model model, const StudySource& source
   data.may_end_in_totals = model.training.totals().totals_rows > 0;
   NewDataRules rules = rules_for(model);
   rules.dividing_columns = source.dividing_columns;
+  rules.is_training_data = true;
   const Totals& first = model.training.batches.front().totals;
   const std::uint64_t chosen = first.rows_read - first.rows_excluded;
   rules.first_batch_rows = first.rows_used == chosen ? 0 : model.training.is_updated() ? chosen : UINT64_MAX;
@@ -115,12 +119,14 @@ Study open_study(const std::string& name, Model model, const StudySource& source
     Dataset rows = read_new_data(data, model.response, model.encoding, rules, told_in_training, context);
     require_same_strata(name, model, rows.totals);
     const Totals trained = model.training.totals();
-    if (are_same_rows(rows.totals, trained) && Layout(rows.encoding).shape.size() == model.posterior.gaussian.size()) {
+    const Totals found = count_cases(rows).totals;
+    if (are_same_rows(found, trained) && Layout(rows.encoding).shape.size() == model.posterior.gaussian.size()) {
       // The same, except that it knows of a third value which an older program's update overlooked.
       model.encoding = rows.encoding;
-      return {name, std::move(model), std::move(rows)};
+      Dataset completed = complete_training_rows(std::move(rows), model, context);
+      return {name, std::move(model), std::move(completed)};
     }
-    why = difference(rows.totals, trained) + ".";
+    why = difference(found, trained) + ".";
   } catch (const Failure& error) {
     if (error.fault() != Fault::data || is_frame) throw;
     fail(Fault::data, "cannot reread the training data of {}: {} {}", printable(name), error.message(), remedy(model));

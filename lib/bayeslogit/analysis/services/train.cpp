@@ -4,6 +4,7 @@
 
 #include "bayeslogit/analysis/evidence/prior_conflict.hpp"
 #include "bayeslogit/analysis/evidence/refit.hpp"
+#include "bayeslogit/analysis/services/studies/train_study.hpp"
 #include "bayeslogit/data/design/checks/diagnosis.hpp"
 #include "bayeslogit/data/design/checks/group_checks.hpp"
 #include "bayeslogit/data/design/checks/requirements.hpp"
@@ -115,6 +116,29 @@ Approximation first_fit(const Dataset& data, const PriorSettings& settings, Note
   return fit.laplace;
 }
 
+void train_plainly(const Dataset& data, const TrainOptions& options, Training& training, Notes& notes,
+                   const Context& context) {
+  Stopwatch stopwatch;
+  Model& model = training.model;
+  context.report("fitting", 0);
+  Approximation laplace = first_fit(data, model.prior, notes, context);
+  training.seconds.fit = stopwatch.lap();
+  const std::optional<GroupTerms> groups = group_terms_of(data, model.encoding, model.prior);
+  if (groups) note_awkward_groups(data, groups->columns, notes);
+  note_learned_levels(model, notes);
+
+  // The checks and the better methods suppose independent rows.
+  const bool checks = options.checks && !data.survey;
+  FinishOptions finish{data.survey ? Method::laplace : options.method, checks, options.seed};
+  finish.retraining = {options.given, model.training.batches.front().files};
+  finish.groups = groups ? &*groups : nullptr;
+  laplace = finish_training(data, make_prior(model.prior, model.encoding, Layout(model.encoding)), std::move(laplace),
+                            finish, training, notes, context);
+  stopwatch.lap();
+  if (checks && !groups) note_prior_conflict(data, model.prior, laplace, notes, context);
+  training.seconds.checks += stopwatch.lap();
+}
+
 }  // namespace
 
 Training train(const TrainOptions& options, Notes& notes, const Context& context) {
@@ -127,9 +151,11 @@ Training train(const TrainOptions& options, Notes& notes, const Context& context
   }
   for (const NumericColumn& column : options.data.options.numeric) spec.mentioned.push_back(column.name);
   spec.vet_formula = [&](const Formula& formula) {
+    require_supported_study(options, options.learn_prior_scale ||
+                                         std::ranges::any_of(clauses, &TermPrior::is_learned, &PriorClause::prior));
     require_supported(early_traits(clauses, options, formula), options.method.value_or(Method::automatic));
   };
-  const Dataset data = read_training_data(options.data, spec, notes, context);
+  Dataset data = read_training_data(options.data, spec, notes, context);
   require_memory(data.encoding, matrix_copies(options.method.value_or(Method::laplace)));
   require_memory_for_groups(data, options.data.memory);
   Training training;
@@ -147,21 +173,12 @@ Training train(const TrainOptions& options, Notes& notes, const Context& context
   model.training.batches.front().spec = options.given.recorded();
   training.seconds.read = stopwatch.lap();
 
-  context.report("fitting", 0);
-  Approximation laplace = first_fit(data, model.prior, notes, context);
-  training.seconds.fit = stopwatch.lap();
-  const std::optional<GroupTerms> groups = group_terms_of(data, model.encoding, model.prior);
-  if (groups) note_awkward_groups(data, groups->columns, notes);
-  note_learned_levels(model, notes);
-
-  FinishOptions finish{options.method, options.checks, options.seed};
-  finish.retraining = {options.given, model.training.batches.front().files};
-  finish.groups = groups ? &*groups : nullptr;
-  laplace = finish_training(data, make_prior(model.prior, model.encoding, Layout(model.encoding)), std::move(laplace),
-                            finish, training, notes, context);
-  stopwatch.lap();
-  if (options.checks && !groups) note_prior_conflict(data, model.prior, laplace, notes, context);
-  training.seconds.checks += stopwatch.lap();
+  const PlainTraining fit = [&](const Dataset& table) { train_plainly(table, options, training, notes, context); };
+  if (model.response.study.is_plain()) {
+    fit(data);
+  } else {
+    train_study(data, fit, options.seed, training, notes, context);
+  }
   return training;
 }
 

@@ -5,6 +5,7 @@
 #include <numeric>
 #include "bayeslogit/analysis/evidence/refit.hpp"
 #include "bayeslogit/data/design/coordinates.hpp"
+#include "bayeslogit/data/design/studies/case_counts.hpp"
 #include "bayeslogit/inference/diagnostics/accuracy.hpp"
 #include "bayeslogit/inference/likelihood/binomial.hpp"
 #include "bayeslogit/inference/multilevel/sampling/chains.hpp"
@@ -205,9 +206,10 @@ Training recall_training(Model model, double level, const Context& context) {
 
 Batch describe_batch(const DataSource& source, const Dataset& data) {
   Batch batch = batch_of(paths_of(source.tables));
-  batch.totals = data.totals;
+  CaseCounts counts = count_cases(data);
+  batch.totals = counts.totals;
   batch.file_fingerprints = data.file_fingerprints;
-  batch.class_trials = data.class_trials;
+  batch.class_trials = std::move(counts.class_trials);
   return batch;
 }
 

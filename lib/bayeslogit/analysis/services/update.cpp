@@ -6,6 +6,7 @@
 
 #include "bayeslogit/data/design/checks/group_checks.hpp"
 #include "bayeslogit/data/design/checks/requirements.hpp"
+#include "bayeslogit/data/design/checks/survey_weights.hpp"
 #include "bayeslogit/data/design/coordinates.hpp"
 #include "bayeslogit/data/design/fingerprint.hpp"
 #include "bayeslogit/data/design/groups/levels.hpp"
@@ -31,6 +32,10 @@ void require_updatable(const Model& model, const UpdateOptions& options) {
     fail(Fault::data,
          "the model is an average of many, which no Gaussian stands for as the next batch's prior. Update the model "
          "that was searched.");
+  }
+  if (const StudyDesign& study = model.response.study; !study.is_plain()) {
+    fail(Fault::usage, "a model that was trained with {} cannot be updated. Train it again on all the rows.",
+         study.cause());
   }
   ProblemTraits traits = traits_of(model.prior, model.response.family);
   traits.limits_memory = options.data.memory != BlockStore::unlimited;
@@ -100,6 +105,11 @@ Update update(Model model, const UpdateOptions& options, Notes& notes, const Con
   require_updatable(model, options);
   const std::optional<Method> method = method_of_update(model, options);
   const Dataset data = read_new_data(options.data, model.response, model.encoding, options.rules, notes, context);
+  // Older releases took fractions unasked, and their models go on doing so.
+  const double trials = model.training.totals().trials;
+  check_frequency_weights(
+      data, options.given.has("allow-fractions") || model.spec().has("allow-fractions") || trials != std::floor(trials),
+      notes);
   if (!options.allow_repeat) refuse_repeats(data, model.training, context);
   admit_levels(model, data.encoding, notes);
   note_pruned_terms(model, notes);

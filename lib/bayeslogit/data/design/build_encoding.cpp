@@ -7,7 +7,6 @@
 #include "bayeslogit/data/design/checks/group_checks.hpp"
 #include "bayeslogit/data/design/checks/requirements.hpp"
 #include "bayeslogit/data/design/dataset.hpp"
-#include "bayeslogit/data/design/fingerprint.hpp"
 #include "bayeslogit/data/design/groups/levels.hpp"
 #include "bayeslogit/data/design/groups/terms.hpp"
 #include "bayeslogit/data/design/levels.hpp"
@@ -317,7 +316,6 @@ void build_encoding(Dataset& data, const std::vector<Product>& terms, const Sele
   require_sound_groups(data.encoding);
   take_slope_moments(data);
   require_memory(data.encoding);
-  take_fingerprints(data, context);
 }
 
 }  // namespace bayeslogit

@@ -7,10 +7,12 @@
 #include "bayeslogit/data/design/checks/proportions.hpp"
 #include "bayeslogit/data/design/checks/survey_weights.hpp"
 #include "bayeslogit/data/design/derived.hpp"
+#include "bayeslogit/data/design/fingerprint.hpp"
 #include "bayeslogit/data/design/outcomes/classes.hpp"
 #include "bayeslogit/data/design/outcomes/set_ids.hpp"
 #include "bayeslogit/data/design/outcomes/strata.hpp"
 #include "bayeslogit/data/design/selection.hpp"
+#include "bayeslogit/data/design/studies/roles.hpp"
 #include "bayeslogit/data/table/csv/layout_advice.hpp"
 #include "bayeslogit/inference/rows/stratified_rows.hpp"
 #include "bayeslogit/support/base/fail.hpp"
@@ -47,7 +49,6 @@ void note_on_values(const Dataset& data, Notes& notes) {
     const InputColumn& column = data.encoding.columns[c];
     if (!column.is_categorical()) note_missing_codes(data.table, data.bindings[c].position, column.spread, notes);
   }
-  note_survey_weights(data, notes);
 }
 
 // Labels may be people's names, so the model keeps only those of the columns and the groups that it uses.
@@ -73,18 +74,31 @@ Dataset read_and_encode(const DataSource& source, const ModelSpec& spec, LayoutA
   std::optional<Selection> selection;
   TableRequest request{.advice = &advice};
   request.choose = [&](const Schema& schema) { return selection.emplace(spec, schema, notes).requests; };
-  request.filter = [&] { return selection->subset ? std::optional(filter_of(*selection->subset)) : std::nullopt; };
+  ExcludedRows excluded;
+  request.filter = [&] {
+    std::optional<RowFilter> filter;
+    if (selection->subset) filter = filter_of(*selection->subset);
+    const StudyDesign& study = selection->response.study;
+    if (filter && (study.is_survey() || study.imputations)) count_excluded_rows(*filter, study, excluded);
+    return filter;
+  };
   request.computed = [&] {
-    std::vector<ColumnType> types;
+    std::vector<ColumnType> types(selection->response.condition ? 1 : 0, ColumnType::number);
     for (const auto& [name, derivation] : selection->formula.derived) types.push_back(type_of(derivation));
     return types;
   };
   Table table = read_table(source, request, notes, context);
+  const StudyDesign study = selection->response.study;
+  if (selection->stack_marker) refuse_stack(table, *selection->stack_marker);
+  Stack stack = study.imputations ? read_stack(table, *study.imputations, &excluded) : Stack();
   DerivedColumns derived(table, nullptr);
+  if (const auto& condition = selection->response.condition) derived.add(*selection->target, *condition);
   for (const auto& [name, derivation] : selection->formula.derived) derived.add(name, derivation);
   derived.compute(context);
 
   refuse_codes_among_ids(table, *selection);
+  std::optional<Survey> survey;
+  if (study.is_survey()) survey = read_survey(table, study, excluded, stack.tables, notes);
   identify_sets(table, selection->response);
   resolve_response(table, spec, *selection, notes);
   OutcomeReader outcomes(table, selection->response);
@@ -92,10 +106,11 @@ Dataset read_and_encode(const DataSource& source, const ModelSpec& spec, LayoutA
   if (outcomes.strata()) require_single_sets(table, outcomes, selection->formula.named);
   selection->response.holds_proportions = has_proportions(table, outcomes);
   if (selection->response.holds_proportions) count_events(table, outcomes, notes);
-  std::vector<Product> terms = choose_terms(table, outcomes, *selection, notes);
+  std::vector<Product> terms = choose_terms(table, outcomes, *selection, stack.tables, notes);
   const std::vector<std::string> matched_on =
       outcomes.strata() ? drop_constant_terms(table, outcomes, terms) : std::vector<std::string>();
-  ScreenedColumns screened;
+  ScreenedColumns screened{.suggests_imputing = study.imputations == std::nullopt &&
+                                                !why_no_imputing(selection->formula, selection->response)};
   for (const auto& [position, is_auxiliary] :
        columns_used(table, with_slopes(terms, selection->formula), selection->response)) {
     if (!table.columns[position].is_computed())
@@ -103,11 +118,20 @@ Dataset read_and_encode(const DataSource& source, const ModelSpec& spec, LayoutA
                          notes);
     if (!is_auxiliary) screened.predictors.push_back(position);
   }
+  const std::vector<std::size_t> auxiliary = auxiliary_positions(table, study);
+  for (const std::size_t position : auxiliary)
+    validate_predictor(table, position, selection->categorical.contains(table.columns[position].name), notes);
   Totals totals = screen_rows(table, outcomes, screened, spec.missing, notes, context);
+  if (study.sampling_weights) {
+    scale_sampling_weights(table, selection->response, totals);
+    outcomes = OutcomeReader(table, selection->response);
+  }
   std::vector<std::int32_t> strata;
   if (outcomes.strata())
     strata = keep_informative_strata(table, outcomes, selection->response, true, totals, notes, context);
   derived.require_defined();
+  std::vector<ColumnGaps> gaps;
+  if (study.makes_imputations) gaps = fill_gaps(table, screened.predictors, auxiliary, derived, context);
   std::vector<double> class_trials;
   if (selection->response.has_classes()) {
     class_trials = count_classes(table, selection->response, outcomes, true);
@@ -124,9 +148,18 @@ Dataset read_and_encode(const DataSource& source, const ModelSpec& spec, LayoutA
   data.class_trials = std::move(class_trials);
   data.strata = std::move(strata);
   data.encoding.outcome = data.response;
+  data.survey = std::move(survey);
+  data.stack = std::move(stack);
+  data.gaps = std::move(gaps);
+  data.auxiliary = auxiliary;
   build_encoding(data, terms, *selection, notes, context);
+  for (GroupTerm& term : data.encoding.groups) {
+    for (std::uint64_t& rows : term.rows) rows = (rows + data.stack.tables - 1) / data.stack.tables;
+  }
+  with_open_gaps(data.table, data.gaps, [&] { take_fingerprints(data, context); });
   if (data.response.strata) absorb_constant_terms(data, matched_on, notes);
   note_on_values(data, notes);
+  check_frequency_weights(data, spec.allows_fractions, notes);
   trim_codebook(data, *selection);
   if (const auto file = data.repeated_file()) {
     notes.push_back(message(
@@ -179,7 +212,10 @@ double EncodedRows::largest_product(const double* x) const {
 
 const RowBlock& EncodedRows::block(std::size_t index, BlockScratch& scratch) const {
   if (matched_) return matched_->block(index, scratch);
-  const TableBlock table = data_.table.load(index, scratch.stored);
+  return encode(data_.table.load(index, scratch.stored), scratch);
+}
+
+const RowBlock& EncodedRows::encode(const TableBlock& table, BlockScratch& scratch) const {
   double* events = encoder_.encode(table, data_.bindings, scratch);
   double* trials = events + padded(table.rows);
   data_.outcomes.read(table, events, trials);

@@ -18,6 +18,13 @@ std::vector<std::string> bin_labels(std::span<const double> cuts) {
   return labels;
 }
 
+std::vector<std::int32_t> levels_of_bins(const InputColumn& column) {
+  std::vector<std::int32_t> levels{0};
+  for (const std::string& label : bin_labels(column.derivation->cuts))
+    levels.push_back(static_cast<std::int32_t>(find_name(column.levels, label).value_or(0)));
+  return levels;
+}
+
 std::vector<CellValue> operand_values(const TableColumn& column, char decimal_mark, const InputColumn* trained) {
   std::optional<LevelIndex> index;
   if (trained) index.emplace(*trained);
@@ -63,8 +70,9 @@ void DerivedColumns::add(const std::string& name, const Derivation& derivation) 
     const std::size_t position = std::ranges::find(table_.columns, source, &TableColumn::name) - table_.columns.begin();
     column.sources.push_back(position);
     if (table_.columns[position].type == ColumnType::number || values_.contains(position)) continue;
-    values_[position] = operand_values(table_.columns[position], table_.decimal_mark,
-                                       trained_ ? &trained_->columns[position] : nullptr);
+    values_[position] =
+        operand_values(table_.columns[position], table_.decimal_mark,
+                       trained_ && position < trained_->read_columns() ? &trained_->columns[position] : nullptr);
   }
   entries_.push_back({table_.columns.size(), &derivation});
   table_.columns.push_back(std::move(column));

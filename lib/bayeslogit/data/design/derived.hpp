@@ -15,6 +15,9 @@ inline ColumnType type_of(const Derivation& derivation) {
 // "<40", "40 to <60" and ">=60".
 std::vector<std::string> bin_labels(std::span<const double> cuts);
 
+// Of a trained column of bins: the level of each bin that derive() gives, at its index + 1.
+std::vector<std::int32_t> levels_of_bins(const InputColumn& column);
+
 // The value of each code of a text column, at code + 1. A trained column's levels count as it spells them.
 std::vector<CellValue> operand_values(const TableColumn& column, char decimal_mark,
                                       const InputColumn* trained = nullptr);

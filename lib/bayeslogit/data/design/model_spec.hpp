@@ -7,10 +7,11 @@
 
 #include <functional>
 #include "bayeslogit/data/design/outcomes/kind.hpp"
+#include "bayeslogit/data/design/studies/study_design.hpp"
 
 namespace bayeslogit {
 
-enum class MissingPolicy { drop, error, impute };
+enum class MissingPolicy { drop, error, impute, multiple };
 
 struct Formula;
 
@@ -34,6 +35,8 @@ struct ModelSpec {
   const BinomialLikelihood* link = &logit_likelihood();
   std::vector<std::string> order;     // of the grades
   std::optional<std::string> strata;  // a column, or several with commas between them
+  StudyDesign study;
+  bool allows_fractions = false;  // among the frequency weights
   // Called before any row is read, so that it can refuse early.
   std::function<void(const Formula&)> vet_formula;
 

@@ -12,6 +12,8 @@
 #include "bayeslogit/data/design/outcomes/set_ids.hpp"
 #include "bayeslogit/data/design/outcomes/strata.hpp"
 #include "bayeslogit/data/design/selection.hpp"
+#include "bayeslogit/data/design/studies/roles.hpp"
+#include "bayeslogit/data/design/studies/row_imputer.hpp"
 #include "bayeslogit/data/table/csv/layout_advice.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/text.hpp"
@@ -43,17 +45,30 @@ std::vector<ColumnRequest> needed_columns(const Response& response, const Encodi
   const auto is_input = [&](const std::string& name) {
     return std::ranges::count(encoding.columns, name, &InputColumn::name) > 0;
   };
-  if (!is_input(response.target)) {
+  const auto ask_for = [&](std::span<const std::string> names) {
+    for (const std::string& name : names) {
+      if (std::ranges::count(requests, name, &ColumnRequest::name) == 0) requests.push_back({name});
+    }
+  };
+  if (response.condition) {
+    ask_for(response.condition->expression.columns);
+  } else if (!is_input(response.target)) {
     requests.push_back({response.target, response.trials ? std::optional(ColumnType::number) : std::nullopt});
     requests.back().holds_counts = response.trials.has_value();
     requests.back().known_levels = outcome_values(response);
   }
   for (const auto& role : {response.trials, response.weights, response.offset}) {
     if (role && !is_input(*role))
-      requests.push_back({.name = *role, .type = ColumnType::number, .holds_counts = role != response.offset});
+      requests.push_back({.name = *role,
+                          .type = ColumnType::number,
+                          .holds_counts = role != response.offset && role != response.study.sampling_weights});
   }
   for (const std::string& name : response.strata_columns)
     requests.push_back({.name = name, .type = ColumnType::text, .is_grouping = true});
+  if (!rules.is_training_data) return requests;
+  ask_for(response.study.auxiliary);
+  if (const auto& name = response.study.imputations)
+    requests.push_back({.name = *name, .type = ColumnType::text, .is_grouping = true});
   return requests;
 }
 
@@ -188,7 +203,8 @@ Dataset read_and_bind(const DataSource& source, Response response, const Encodin
   ExpectedColumns expected{.headerless = rules.headerless, .decimal_mark = rules.decimal_mark};
   for (const ColumnRequest& request : requests) expected.names.push_back(request.name);
   std::vector<std::size_t> constants;
-  const bool drops_early = rules.first_batch_rows.value_or(0) > 0 && !trained.imputes;
+  const bool drops_early =
+      rules.first_batch_rows.value_or(0) > 0 && !trained.imputes && !response.study.makes_imputations;
   const bool watches = !rules.first_batch_rows && !rules.only_scores;
   const auto derived_columns = std::span(trained.columns).subspan(trained.read_columns());
   TableRequest request{.expected = expected, .advice = &advice};
@@ -213,12 +229,15 @@ Dataset read_and_bind(const DataSource& source, Response response, const Encodin
   };
   request.filter = [&] { return filter; };
   request.computed = [&] {
-    std::vector<ColumnType> types;
+    std::vector<ColumnType> types(response.condition ? 1 : 0, ColumnType::number);
     for (const InputColumn& column : derived_columns) types.push_back(type_of(*column.derivation));
     return types;
   };
   Table table = read_table(source, request, notes, context);
+  const StudyDesign study = rules.is_training_data ? response.study : StudyDesign();
+  Stack stack = study.imputations ? read_stack(table, *study.imputations, nullptr) : Stack();
   DerivedColumns derived(table, &trained);
+  if (response.condition) derived.add(response.target, *response.condition);
   for (const InputColumn& column : derived_columns) derived.add(column.name, *column.derivation);
   derived.compute(context);
 
@@ -239,20 +258,31 @@ Dataset read_and_bind(const DataSource& source, Response response, const Encodin
     if (table.columns[c].type == ColumnType::number || !may_lump) validate_predictor(table, c, true, notes);
   }
   if (drops_early) screened = {screened.predictors, constants, *rules.first_batch_rows};
+  const bool has_gaps = rules.missing == MissingPolicy::multiple;
+  for (std::size_t c = 0; has_gaps && !rules.is_training_data && c < trained.read_columns(); ++c) {
+    if (!is_imputable(trained, c, response.offset)) screened.early.push_back(c);
+    screened.early_rows = UINT64_MAX;
+  }
   note_varying_constants(table, constants, trained, notes);
   Totals totals = screen_rows(table, outcomes, screened, rules.missing, notes, context);
   std::vector<std::int32_t> strata;
   if (outcomes.strata()) strata = keep_informative_strata(table, outcomes, response, false, totals, notes, context);
   derived.require_defined();
+  const std::vector<std::size_t> auxiliary = auxiliary_positions(table, study);
+  std::vector<ColumnGaps> gaps;
+  if (has_gaps) gaps = fill_gaps(table, screened.predictors, auxiliary, derived, context);
 
   Dataset data{std::move(table), response, outcomes, totals, trained};
   data.strata = std::move(strata);
+  data.stack = std::move(stack);
+  data.gaps = std::move(gaps);
+  data.auxiliary = auxiliary;
   if (response.has_classes()) data.class_trials = count_classes(data.table, response, outcomes, false);
   bind_columns(data, context);
   if (response.strata) note_varying_absorbed_terms(data, notes);
   count_group_levels(data);
   if (rules.refuses_new_levels) refuse_new_levels(data, trained);
-  take_fingerprints(data, context);
+  with_open_gaps(data.table, data.gaps, [&] { take_fingerprints(data, context); });
   return data;
 }
 

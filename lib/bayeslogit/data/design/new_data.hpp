@@ -19,6 +19,8 @@ struct NewDataRules {
   // Of the training rows when they are read again. Training dropped a row that lacked the value of a column that then
   // turned out constant, and updates do not. This is how many rows, from the first, are of the first kind.
   std::optional<std::uint64_t> first_batch_rows;
+  // Of those rows again: a stack keeps its completed tables, and the auxiliary columns are read.
+  bool is_training_data = false;
   // Columns that only divide the rows into subgroups. The table holds them, and their missing values drop no row.
   std::vector<ColumnRequest> dividing_columns;
 };

@@ -131,6 +131,12 @@ std::optional<std::size_t> numeric_role(const Table& table, const std::optional<
 
 }  // namespace
 
+Response Response::without_sampling_weights() const {
+  Response plain = *this;
+  if (study.sampling_weights) plain.weights.reset();
+  return plain;
+}
+
 bool has_usual_target_name(const std::string& name) {
   constexpr std::array<std::string_view, 6> usual_names{"y", "target", "label", "outcome", "class", "response"};
   return std::ranges::count(usual_names, case_folded(name)) > 0;
@@ -254,9 +260,13 @@ OutcomeReader::OutcomeReader(const Table& table, const Response& response)
       weights_(numeric_role(table, response.weights)),
       offset_(numeric_role(table, response.offset)),
       strata_(response.strata ? std::optional(position_of(table, *response.strata)) : std::nullopt),
-      trials_are_non_events_(response.trials_are_non_events) {
+      trials_are_non_events_(response.trials_are_non_events),
+      weight_scale_(response.study.weight_scale) {
   const TableColumn& column = table.columns[target_];
   if (column.type == ColumnType::number) numeric_role(table, response.target);
+  for (const std::size_t source : column.sources) {
+    if (table.columns[source].type == ColumnType::number) numeric_role(table, table.columns[source].name);
+  }
   if (trials_) return;
   const std::set<std::string> events = event_keys(response);
   for (const std::string& event : events) {
@@ -345,8 +355,8 @@ void OutcomeReader::read(const TableBlock& block, double* events, double* trials
   if (weights_) {
     const double* weights = block.numbers(*weights_);
     for (std::size_t n = 0; n < rows; ++n) {
-      events[n] *= weights[n];
-      trials[n] *= weights[n];
+      events[n] *= weight_scale_ * weights[n];
+      trials[n] *= weight_scale_ * weights[n];
     }
   }
   std::fill(events + rows, events + padded(rows), 0.0);

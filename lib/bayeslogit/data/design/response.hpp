@@ -5,7 +5,9 @@
 #include <optional>
 #include <span>
 
+#include "bayeslogit/data/design/formula/formula.hpp"
 #include "bayeslogit/data/design/outcomes/kind.hpp"
+#include "bayeslogit/data/design/studies/study_design.hpp"
 #include "bayeslogit/data/table/table.hpp"
 #include "bayeslogit/support/base/message.hpp"
 
@@ -29,6 +31,10 @@ struct Response : OutcomeKind {
   // The classes in the order of the output, with any grades that the user listed and no row had. With only two classes,
   // `positive` and `negative` are set as for a binary model, so that the two can be compared.
   std::vector<std::string> shown_classes;
+  std::optional<Derivation> condition;  // if the target is no column, but true or false of some
+  StudyDesign study;                    // its sampling weights are also `weights`
+
+  Response without_sampling_weights() const;
 
   bool names_sets(const std::string& column) const {
     return column == strata || std::ranges::count(strata_columns, column) > 0;
@@ -77,6 +83,7 @@ class OutcomeReader {
   std::optional<std::size_t> offset_;
   std::optional<std::size_t> strata_;
   bool trials_are_non_events_;
+  double weight_scale_;
   std::vector<double> positive_numbers_;
   std::vector<double> event_of_code_;
   std::vector<double> number_of_class_;

@@ -17,21 +17,14 @@ namespace {
 struct Tally {
   Totals totals;
   std::uint64_t dropped = 0;
-  bool fractional_weights = false;
   LostOutcomes lost;
 
   void operator+=(const Tally& other) {
     totals += other.totals;
     dropped += other.dropped;
     lost = {lost.rows + other.lost.rows, lost.events + other.lost.events, lost.trials + other.lost.trials};
-    fractional_weights = fractional_weights || other.fractional_weights;
   }
 };
-
-bool is_missing_at(const Table& table, const TableBlock& block, std::size_t column, std::size_t row) {
-  return table.columns[column].type == ColumnType::number ? std::isnan(block.numbers(column)[row])
-                                                          : block.codes(column)[row] == missing_code;
-}
 
 // With each derived column replaced by those of its sources that have missing values.
 std::vector<std::size_t> as_read(const Table& table, std::span<const std::size_t> columns) {
@@ -74,7 +67,7 @@ class Screen {
           tally.lost = {tally.lost.rows + 1, tally.lost.events + events[n], tally.lost.trials + trials[n]};
         continue;
       }
-      if (outcomes_.weights()) tally.fractional_weights |= !is_whole(checked_weight(index, block, n));
+      if (outcomes_.weights()) check_weight(index, block, n);
       if (outcomes_.trials()) check_counts(index, block, n);
       keep[n] = trials[n] > 0 ? 1 : 0;
       if (keep[n] == 0) continue;
@@ -124,9 +117,9 @@ class Screen {
          if_offered(option::na, message("; {} sets what counts as missing", option::na)));
   }
 
-  double checked_weight(std::size_t index, const TableBlock& block, std::size_t n) const {
+  void check_weight(std::size_t index, const TableBlock& block, std::size_t n) const {
     const double weight = block.numbers(*outcomes_.weights())[n];
-    if (weight >= 0) return weight;
+    if (weight >= 0) return;
     fail(Fault::data, "{}: the weight {} is negative. {} takes frequencies, 0 or more.",
          where(index, n, *outcomes_.weights()), weight, option::weights);
   }
@@ -167,6 +160,11 @@ std::string describe_missing(const Table& table, std::span<const std::size_t> co
 
 }  // namespace
 
+bool is_missing_at(const Table& table, const TableBlock& block, std::size_t column, std::size_t row) {
+  return table.columns[column].type == ColumnType::number ? std::isnan(block.numbers(column)[row])
+                                                          : block.codes(column)[row] == missing_code;
+}
+
 Totals screen_rows(Table& table, const OutcomeReader& outcomes, const ScreenedColumns& columns, MissingPolicy policy,
                    Notes& notes, const Context& context) {
   std::vector<std::size_t> required;
@@ -176,8 +174,9 @@ Totals screen_rows(Table& table, const OutcomeReader& outcomes, const ScreenedCo
                            outcomes.strata()}) {
     if (role && has_missing(*role)) required.push_back(*role);
   }
-  std::ranges::copy_if(columns.predictors, std::back_inserter(policy == MissingPolicy::impute ? imputed : required),
-                       has_missing);
+  const bool fills_in = policy == MissingPolicy::impute || policy == MissingPolicy::multiple;
+  const std::size_t roles = required.size();
+  std::ranges::copy_if(columns.predictors, std::back_inserter(fills_in ? imputed : required), has_missing);
 
   const Screen screen(table, outcomes, required, columns, policy);
   std::vector<Tally> tallies(table.blocks.size());
@@ -188,7 +187,7 @@ Totals screen_rows(Table& table, const OutcomeReader& outcomes, const ScreenedCo
 
   Tally own;
   for (const Tally& tally : tallies) own += tally;
-  auto [totals, dropped, fractional_weights, lost] = table.communicator->total(own);
+  auto [totals, dropped, lost] = table.communicator->total(own);
   totals.rows_read = table.rows_read + table.rows_excluded;
   totals.rows_excluded = table.rows_excluded;
   totals.totals_rows = table.totals_rows;
@@ -201,15 +200,16 @@ Totals screen_rows(Table& table, const OutcomeReader& outcomes, const ScreenedCo
          option::missing("impute"));
   }
   if (dropped > 0) {
+    const Message advice =
+        columns.suggests_imputing && required.size() > roles
+            ? message(" {} keeps the rows that lack only predictors.", option::missing("multiple"))
+            : if_offered(option::na,
+                         required.size() > roles ? message(" See {} and {}.", option::missing, option::na) : Message());
     notes.push_back(message("dropped {} of {} for missing values in {}.{}{}", with_commas(dropped),
                             counted(table.rows_read, "row"), describe_missing(table, required),
-                            describe_lost_outcomes(lost, totals),
-                            if_offered(option::na, message(" See {} and {}.", option::missing, option::na))));
+                            describe_lost_outcomes(lost, totals), advice));
   }
   if (!imputed.empty()) notes.push_back(message("imputed missing values in {}.", describe_missing(table, imputed)));
-  if (fractional_weights) {
-    notes.emplace_back("some weights are fractions. They are read as frequencies, not as survey weights.");
-  }
   return totals;
 }
 

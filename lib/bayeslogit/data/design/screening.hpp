@@ -37,12 +37,15 @@ struct Totals {
   }
 };
 
+bool is_missing_at(const Table& table, const TableBlock& block, std::size_t column, std::size_t row);
+
 // The columns whose missing values matter.
 struct ScreenedColumns {
   std::vector<std::size_t> predictors;
   // A missing value in these drops a row without a word, but only among the first `early_rows` rows.
   std::vector<std::size_t> early;
   std::uint64_t early_rows = 0;
+  bool suggests_imputing = false;  // in the note on dropped rows
 };
 
 // Drops from the table the rows that cannot be used or that weigh nothing, and checks the counts of the others.

@@ -10,6 +10,8 @@
 #include "bayeslogit/data/design/checks/restated_counts.hpp"
 #include "bayeslogit/data/design/formula/scanner.hpp"
 #include "bayeslogit/data/design/outcomes/classes.hpp"
+#include "bayeslogit/data/design/studies/roles.hpp"
+#include "bayeslogit/data/design/studies/stack.hpp"
 #include "bayeslogit/data/table/sequences.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/text.hpp"
@@ -33,7 +35,8 @@ bool is_row_counter(const Table& table, std::size_t column) {
   return counts_upwards(table, column);
 }
 
-std::optional<Message> reason_to_leave_out(const Table& table, const OutcomeReader& outcomes, std::size_t index) {
+std::optional<Message> reason_to_leave_out(const Table& table, const OutcomeReader& outcomes, std::size_t index,
+                                           std::size_t stacked_tables) {
   const TableColumn& column = table.columns[index];
   const Profile& profile = column.profile;
   if (2 * profile.missing() > table.rows_read) {
@@ -41,11 +44,12 @@ std::optional<Message> reason_to_leave_out(const Table& table, const OutcomeRead
   }
   if (column.type == ColumnType::number) {
     const bool named = is_named_as_identifier(column.name);
-    if (named ? has_distinct_whole_numbers(table, index) : is_row_counter(table, index))
+    if (named ? stacked_tables > 1 || has_distinct_whole_numbers(table, index) : is_row_counter(table, index))
       return Message("an identifier");
     if (const auto counts = outcomes.trials() ? restated_counts(table, outcomes, index) : std::nullopt)
       return Message(*counts);
-  } else if (column.distinct > 20 && 2 * column.distinct > static_cast<double>(table.rows_read)) {
+  } else if (column.distinct > 20 &&
+             2 * column.distinct * static_cast<double>(stacked_tables) > static_cast<double>(table.rows_read)) {
     if (const auto kind = table.is_frame ? std::nullopt : hidden_numbers(column, table.decimal_mark))
       return message("{}, which {} reads as numbers", *kind, numeric_option(column.name));
     const bool nearly_numbers = profile.text && profile.numbers() > profile.text.count;
@@ -104,6 +108,10 @@ void note_bare_powers(const Formula& formula, Notes& notes) {
   const Factor& first = formula.bare_powers.front();
   notes.push_back(message("{} is a power here. R would read it as plain {}, and needs I() around a power.",
                           quote(first.name()), quote(first.column)));
+}
+
+bool feeds_outcome(const Response& response, const std::string& column) {
+  return response.condition && std::ranges::count(response.condition->expression.columns, column) > 0;
 }
 
 bool is_in_model(const Selection& selection, const std::string& column, const std::set<std::string>& ignored) {
@@ -198,6 +206,8 @@ Selection::Selection(const ModelSpec& spec, const Schema& layout, Notes& notes) 
   if (!response.trials) response.trials = formula.non_events ? formula.non_events : formula.trials;
   if (!response.offset) response.offset = formula.offset;
   response.trials_are_non_events = formula.non_events.has_value();
+  if (formula.condition) response.condition = Derivation{*formula.condition};
+  resolve_study(spec, formula, layout, response);
   if (spec.subset) subset = parse_condition(*spec.subset, layout.names, option::subset);
   require_flags_of_family(spec, response);
   require_distinct_roles(*this);
@@ -223,7 +233,8 @@ Selection::Selection(const ModelSpec& spec, const Schema& layout, Notes& notes) 
   std::set<std::string> ignored;
   for (const std::string& name : spec.ignore) {
     const std::string& column = *ignored.insert(*resolve(name, option::ignore)).first;
-    if (has_role(column) || std::ranges::count(formula.named, column) + std::ranges::count(grouping, column) > 0) {
+    if (has_role(column) || feeds_outcome(response, column) ||
+        std::ranges::count(formula.named, column) + std::ranges::count(grouping, column) > 0) {
       fail(Fault::usage, "{} names {}, which the formula or another flag uses.", option::ignore, quote(column));
     }
   }
@@ -236,12 +247,19 @@ Selection::Selection(const ModelSpec& spec, const Schema& layout, Notes& notes) 
   for (const std::string& name : layout.names) {
     if (repeated.contains(name) && !met.insert(name).second) continue;  // reading checks that it is a copy
     if (std::ranges::count(grouping, name) > std::ranges::count(formula.named, name)) continue;
-    if (response.names_sets(name)) {
+    if (numbers_imputations(name) && !response.study.imputations && !has_role(name) && !named.contains(name))
+      stack_marker = name;
+    const bool is_bookkeeping = response.study.has_ids_in(name) || name == stack_marker ||
+                                (response.study.imputations && accompanies_imputations(name));
+    if (is_bookkeeping && !has_role(name) && !named.contains(name) && !feeds_outcome(response, name)) continue;
+    if (std::ranges::count(response.study.auxiliary, name) > 0 || feeds_outcome(response, name)) {
+      requests.push_back({name, categorical.contains(name) ? std::optional(ColumnType::text) : std::nullopt});
+    } else if (response.names_sets(name)) {
       requests.push_back({.name = name, .type = ColumnType::text, .is_grouping = true});
     } else if (has_role(name)) {
       const bool is_count = name != target || response.trials;
       requests.push_back({name, is_count ? std::optional(ColumnType::number) : std::nullopt});
-      requests.back().holds_counts = is_count && name != response.offset;
+      requests.back().holds_counts = is_count && name != response.offset && name != response.study.sampling_weights;
     } else if (repeated.contains(name) && !is_in_model(*this, name, ignored)) {
       continue;
     } else if (name.empty() && !named.contains(name)) {
@@ -252,6 +270,9 @@ Selection::Selection(const ModelSpec& spec, const Schema& layout, Notes& notes) 
   }
   for (const std::string& name : grouping)
     requests.push_back({.name = name, .type = ColumnType::text, .is_grouping = true});
+  for (const auto& name : {response.study.strata, response.study.cluster, response.study.imputations, stack_marker}) {
+    if (name) requests.push_back({.name = *name, .type = ColumnType::text, .is_grouping = true});
+  }
   if (!response.strata) return;
   std::set<std::string> requested;
   for (const ColumnRequest& request : requests) requested.insert(request.name);
@@ -263,13 +284,16 @@ Selection::Selection(const ModelSpec& spec, const Schema& layout, Notes& notes) 
 }
 
 std::vector<Product> choose_terms(const Table& table, const OutcomeReader& outcomes, const Selection& selection,
-                                  Notes& notes) {
+                                  std::size_t stacked_tables, Notes& notes) {
   std::vector<std::string> dot;
   std::vector<Message> left_out;
   for (std::size_t i = 0; selection.formula.has_dot && i < table.columns.size(); ++i) {
     const std::string& name = table.columns[i].name;
-    if (selection.has_role(name) || table.columns[i].is_computed() || table.columns[i].is_grouping) continue;
-    if (const auto reason = selection.named.contains(name) ? std::nullopt : reason_to_leave_out(table, outcomes, i)) {
+    if (selection.has_role(name) || table.columns[i].is_computed() || table.columns[i].is_grouping ||
+        (feeds_outcome(selection.response, name) && !selection.named.contains(name)))
+      continue;
+    if (const auto reason =
+            selection.named.contains(name) ? std::nullopt : reason_to_leave_out(table, outcomes, i, stacked_tables)) {
       left_out.push_back(message("{} ({})", quote(name), *reason));
     } else {
       dot.push_back(name);
@@ -305,6 +329,7 @@ std::map<std::size_t, bool> columns_used(const Table& table, const std::vector<P
   std::map<std::size_t, bool> used;
   for (std::size_t i = 0; i < table.columns.size(); ++i) {
     const TableColumn& column = table.columns[i];
+    if (column.is_grouping && (response.study.has_ids_in(column.name) || numbers_imputations(column.name))) continue;
     const bool is_held = (column.is_grouping && !response.names_sets(column.name)) || held.contains(column.name);
     if (!is_held && column.name != response.offset) continue;
     used[i] = !is_held;

@@ -26,16 +26,18 @@ struct Selection {
   std::vector<std::optional<std::string>> unscaled_priors;  // as in the ModelSpec
   std::set<std::string> bystanders;  // read only to see whether they would split the matched sets
   std::vector<ColumnRequest> requests;
+  std::optional<std::string> stack_marker;  // a column that is named as the numbers of imputations are, and is not used
 
   bool has_role(const std::string& column) const {
     return column == target || column == response.trials || column == response.weights || column == response.offset ||
-           response.names_sets(column) || bystanders.contains(column);
+           response.names_sets(column) || bystanders.contains(column) ||
+           std::ranges::count(response.study.auxiliary, column) > 0;
   }
 };
 
 // The terms, with `.` standing for the columns that can serve. A note says why each of the others is left out.
 std::vector<Product> choose_terms(const Table& table, const OutcomeReader& outcomes, const Selection& selection,
-                                  Notes& notes);
+                                  std::size_t stacked_tables, Notes& notes);
 
 // Those terms, and after them the factors of the groups' slopes that are not among them.
 std::vector<Product> with_slopes(std::vector<Product> terms, const Formula& formula);

@@ -19,11 +19,19 @@ void FilterTally::judge(const RowFilter& filter, std::span<const Operand> operan
                         const std::function<std::string(std::size_t row)>& place_of, std::vector<char>& keep) {
   std::array<double, block_rows> verdicts;
   filter.evaluate(operands, rows, verdicts.data());
+  std::vector<std::string> cells(filter.counted_by.size());
   for (std::size_t n = 0; n < rows; ++n) {
     const bool stays = std::isfinite(verdicts[n]) && verdicts[n] != 0;
     keep.push_back(stays ? 1 : 0);
     excluded += stays ? 0 : 1;
     undecided += std::isnan(verdicts[n]) ? 1 : 0;
+    if (!stays && filter.excluded_rows) {
+      std::ranges::transform(filter.counted_by, cells.begin(), [&](std::size_t c) {
+        const Operand& own = operands[c];
+        return std::isnan(own.number(n)) ? "" : own.codes ? own.values[own.codes[n] + 1].text : own.cell(n);
+      });
+      ++excluded_rows[cells];
+    }
     if (verdicts[n] != not_a_value || !fault.empty()) continue;
     fault = fmt::format("{}: {} is neither true nor false where {}", place_of(n), quote(filter.text),
                         describe_operands(filter.column_names(), operands, n));
@@ -52,6 +60,7 @@ void FilterTally::conclude(const RowFilter& filter, std::uint64_t kept, Notes& n
     notes.push_back(message("{} looks for {} in {}, but no cell is spelt so. Letter case matters there.",
                             option::subset, quoted_list(absent), quote(filter.columns[c].name)));
   }
+  if (filter.excluded_rows) *filter.excluded_rows = excluded_rows;
   if (kept == 0) {
     fail(Fault::data, "{} {} is true in none of the {}. Check its values and their spelling.", option::subset,
          quote(filter.text), counted(excluded, "row"));
@@ -66,6 +75,7 @@ void FilterTally::conclude(const RowFilter& filter, std::uint64_t kept, Notes& n
 void FilterTally::operator+=(const FilterTally& later) {
   excluded += later.excluded;
   undecided += later.undecided;
+  for (const auto& [cells, rows] : later.excluded_rows) excluded_rows[cells] += rows;
   if (fault.empty()) fault = later.fault;
   profiles.resize(std::max(profiles.size(), later.profiles.size()));
   for (std::size_t c = 0; c < later.profiles.size(); ++c) profiles[c] += later.profiles[c];

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <span>
 #include <tuple>
 #include <vector>
@@ -11,6 +12,9 @@
 #include "bayeslogit/support/base/message.hpp"
 
 namespace bayeslogit {
+
+// How many of the rows that were left out have each combination of some cells. A missing cell is empty.
+using ExcludedRows = std::map<std::vector<std::string>, std::uint64_t>;
 
 struct RowFilter {
   struct Column {
@@ -23,6 +27,9 @@ struct RowFilter {
   std::vector<Column> columns;
   // Gives each row of a block 0 to leave it out, NaN if a missing value leaves that open, or not_a_value.
   std::function<void(std::span<const Operand> operands, std::size_t rows, double* verdicts)> evaluate;
+  // If it is not null, it gets those counts for these of the columns, once all rows are judged.
+  ExcludedRows* excluded_rows = nullptr;
+  std::vector<std::size_t> counted_by;
 
   std::vector<std::string> column_names() const;
 };
@@ -34,6 +41,7 @@ struct FilterTally {
   std::string fault;            // about the first row that has no verdict
   std::vector<std::pair<std::size_t, std::string>> texts_met;  // each with its column
   std::vector<Profile> profiles;  // of its columns in a file; they show which kinds of cell occur, but not how often
+  ExcludedRows excluded_rows;
 
   // Appends to `keep` whether each row of a block stays.
   void judge(const RowFilter& filter, std::span<const Operand> operands, std::size_t rows,
@@ -43,7 +51,7 @@ struct FilterTally {
   void conclude(const RowFilter& filter, std::uint64_t kept, Notes& notes) const;
 
   void operator+=(const FilterTally& later);
-  auto parts() { return std::tie(excluded, undecided, fault, texts_met, profiles); }
+  auto parts() { return std::tie(excluded, undecided, fault, texts_met, profiles, excluded_rows); }
 };
 
 // "'x' is 3 and 'g' is 'a'"

@@ -32,6 +32,18 @@ Matrix gaussian_departures(const Gaussian& q, Index count, Stream stream, Spacin
   return departures;
 }
 
+// A multivariate t is a Gaussian whose every draw has a scale of its own. A mirrored pair shares one.
+void stretch(Matrix& departures, double degrees, Stream stream, Spacing spacing) {
+  if (!std::isfinite(degrees)) return;
+  Random random(stream / 0x7);
+  const Index count = spacing == Spacing::balanced ? departures.cols() / 2 : departures.cols();
+  for (Index s = 0; s < count; ++s) {
+    const double scale = std::sqrt(degrees / random.chi_squared(degrees));
+    departures.col(s) *= scale;
+    if (spacing == Spacing::balanced) departures.col(count + s) *= scale;
+  }
+}
+
 }  // namespace
 
 GroupPosterior::Draws draw_from(const Posterior& posterior, Index count, Stream stream, Index thresholds,
@@ -43,7 +55,9 @@ GroupPosterior::Draws draw_from(const Posterior& posterior, Index count, Stream 
     drawn = posterior.groups->draw(count, stream.key, context);
     if (is_balanced) drawn.weights.colwise() += (mean - drawn.weights.rowwise().mean()).eval();
   } else if (!posterior.has_draws()) {
-    drawn.weights = gaussian_departures(posterior.gaussian, count, stream, spacing, context).colwise() + mean;
+    drawn.weights = gaussian_departures(posterior.gaussian, count, stream, spacing, context);
+    stretch(drawn.weights, posterior.degrees_of_freedom, stream, spacing);
+    drawn.weights.colwise() += mean;
   } else if (is_balanced) {
     drawn.weights = posterior.draws.leftCols(std::min(count, posterior.draws.cols()));
   } else {

@@ -84,7 +84,8 @@ View data_view(Draft& draft) {
   const Findings& findings = draft.findings;
   const auto& [name, model, data] = findings.study;
   const Totals totals = model.training.totals();
-  const bool has_counts = model.response.trials || model.response.weights;
+  const Response plain = model.response.without_sampling_weights();
+  const bool has_counts = plain.trials || plain.weights;
   ResultTable columns({{"", "Column", Holds::heading},
                        {"", "Mean (sd), or share of each value", Holds::words},
                        {"", "Range"},
@@ -99,7 +100,7 @@ View data_view(Draft& draft) {
   std::vector<std::string> classes;
   for (std::size_t k = 0; k < model.response.classes.size(); ++k)
     classes.push_back(fmt::format("{} ({})", draft.labels.value(model.response.target, model.response.classes[k]),
-                                  with_commas(data.class_trials[k])));
+                                  with_commas(model.training.class_trials()[k])));
   return {{"events", with_commas(totals.events)},
           {"class_counts", classes.empty() ? "" : listed(classes, classes.size())},
           {"strata", model.response.strata.value_or("")},
@@ -116,11 +117,12 @@ View data_view(Draft& draft) {
           {"batches", model.training.is_updated() ? with_commas(model.training.batches.size()) : ""},
           {"missing", missing_text(data.table)},
           {"imputed", model.encoding.imputes && !missing_text(data.table).empty()},
+          {"fills_gaps", model.encoding.imputes || plain.study.makes_imputations},
           {"counted", has_counts},
           {"trials_column", model.response.trials.value_or("")},
           {"non_events", model.response.trials_are_non_events},
           {"proportions", model.response.holds_proportions},
-          {"weights_column", model.response.weights.value_or("")},
+          {"weights_column", plain.weights.value_or("")},
           {"pooled", model.response.pooled},
           {"constants", constants.empty() ? "" : listed(constants, 12)},
           {"columns", used.empty() ? View() : draft.table("predictors", columns)}};

@@ -53,7 +53,7 @@ class RatioFormat {
 
 // A main effect of levels has a row for its reference too, and each level has the counts of the rows that it is about.
 ResultTable odds_table(const Draft& draft, std::span<const OddsRatio* const> ratios, const RatioFormat& format) {
-  const Response& response = draft.model.response;
+  const Response response = draft.model.response.without_sampling_weights();
   const OutcomeWords words = outcome_words(response);
   ResultTable table(
       {{"term", "Term", Holds::heading},

@@ -60,6 +60,7 @@ Page report_page(const Findings& findings, const Labels& given, const PageOption
   for (const auto& [name, section] : {Section{"summary", summary_view},
                                       {"comparison", comparison_view},
                                       {"data", data_view},
+                                      {"study", study_view},
                                       {"prior", prior_view},
                                       {"odds", odds_view},
                                       {"risk", risk_view},

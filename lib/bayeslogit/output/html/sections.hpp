@@ -9,6 +9,7 @@ namespace bayeslogit::html {
 
 View summary_view(Draft& draft);
 View data_view(Draft& draft);
+View study_view(Draft& draft);
 View prior_view(Draft& draft);
 View odds_view(Draft& draft);
 View side_by_side_view(Draft& draft);

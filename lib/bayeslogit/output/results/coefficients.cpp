@@ -9,6 +9,7 @@
 #include "bayeslogit/output/render.hpp"
 #include "bayeslogit/output/results/odds_ratios.hpp"
 #include "bayeslogit/output/results/shared.hpp"
+#include "bayeslogit/output/results/studies.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
@@ -51,22 +52,33 @@ std::string weight_summary(const Training& training, bool all) {
   return text;
 }
 
+std::vector<Estimate> estimates_of(std::span<const Contrast> contrasts) {
+  std::vector<Estimate> estimates(contrasts.size());
+  std::ranges::transform(contrasts, estimates.begin(), &Contrast::estimate);
+  return estimates;
+}
+
 std::string ratio_summary(const Model& model, double level, bool all) {
   const Encoding& encoding = model.encoding;
   const Response& response = model.response;
   const std::string ratio(response.ratio_name());
   const std::vector<Contrast> contrasts = estimate_term_contrasts(encoding, model.posterior, level, Context::serial());
-  std::vector<Estimate> estimates(contrasts.size());
-  std::ranges::transform(contrasts, estimates.begin(), &Contrast::estimate);
+  const std::vector<Estimate> estimates = estimates_of(contrasts);
+  const StudyColumns study(model, [&](const Posterior& posterior) {
+    return estimates_of(estimate_term_contrasts(encoding, posterior, level, Context::serial()));
+  });
   const std::vector<std::size_t> shown = rows_to_show(encoding, estimates, all);
   const auto make = [&](std::size_t width) {
     const std::vector<OddsRatio> ratios = readable_odds_ratios(encoding, contrasts, width);
-    ResultTable table({{"", "term", Holds::words},
-                       {"", "", Holds::words},
-                       {"", ratio, ratio_text},
-                       {"", interval_of(model, level), ratio_text},
-                       {"", Holds::upper},
-                       {"", response.link == &logit_likelihood() ? "P(OR > 1)" : "P(HR > 1)", probability_text}});
+    std::vector<ResultField> fields{
+        {"", "term", Holds::words},
+        {"", "", Holds::words},
+        {"", ratio, ratio_text},
+        {"", interval_of(model, level), ratio_text},
+        {"", Holds::upper},
+        {"", response.link == &logit_likelihood() ? "P(OR > 1)" : "P(HR > 1)", probability_text}};
+    study.add_fields(fields);
+    ResultTable table(std::move(fields));
     std::size_t last_class = 0;
     std::size_t last_term = 0;
     for (const std::size_t row : shown) {
@@ -78,8 +90,14 @@ std::string ratio_summary(const Model& model, double level, bool all) {
       }
       const std::string name =
           (last_class > 0 ? "  " : "") + shortened(ratios[row].name, std::max(width, least_heading_width));
-      table.add({std::exchange(last_term, c.term) == c.term ? "" : name, ratios[row].change_and_where(), c.mean * step,
-                 c.lower * step, c.upper * step, c.p_positive});
+      std::vector<ResultValue> values{std::exchange(last_term, c.term) == c.term ? "" : name,
+                                      ratios[row].change_and_where(),
+                                      c.mean * step,
+                                      c.lower * step,
+                                      c.upper * step,
+                                      c.p_positive};
+      study.add_values(row, c, values);
+      table.add(std::move(values));
     }
     return table;
   };
@@ -100,12 +118,17 @@ ResultTable coefficient_table(const Model& model, std::span<const Estimate> coef
                                   {"lower", interval_of(model, level), four_digits},
                                   {"upper", Holds::upper},
                                   {"p_positive", "P(> 0)", probability_text}};
+  const StudyColumns study(model, [&](const Posterior& posterior) {
+    return estimate_coefficients(model.encoding, posterior, level, Context::serial());
+  });
+  study.add_fields(fields);
   std::string ratio(with_ratios ? model.response.ratio_name() : "");
   std::ranges::replace(ratio, ' ', '_');
   if (!ratio.empty()) fields.insert(fields.end(), {{ratio}, {ratio + "_lower"}, {ratio + "_upper"}});
   ResultTable table(std::move(fields));
   for (const Estimate& c : coefficients) {
     std::vector<ResultValue> row{c.name, c.mean, c.sd, c.lower, c.upper, c.p_positive};
+    study.add_values(table.rows(), c, row);
     const bool is_threshold = c.term == 0 && model.response.family == Family::ordinal;
     if (!ratio.empty() && !is_threshold)
       row.insert(row.end(), {std::exp(c.mean), std::exp(c.lower), std::exp(c.upper)});

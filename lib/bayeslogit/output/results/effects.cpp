@@ -143,7 +143,8 @@ std::string averaging_text(const Model& model, const Circumstances& where, const
                          ? "averaged over the rows given"
                          : "averaged over the rows of " + printable(listed(paths_of(question.over->tables)));
   if (!where.by.empty()) text += " in its subgroup";
-  if (question.weights) text += ", weighted by " + printable(*question.weights) + ",";
+  if (const auto& weights = question.over ? question.weights : model.response.study.sampling_weights)
+    text += ", weighted by " + printable(*weights) + ",";
   std::vector<std::string> set;
   set.reserve(where.at.size());
   for (const Setting& setting : where.at) set.push_back(printable(setting.column));

@@ -83,7 +83,7 @@ std::vector<std::string> learned_scales(const Model& model) {
 std::string events_text(const Response& response, const Totals& totals) {
   const std::string rows = counted(totals.rows_used, "row");
   std::string trials =
-      response.trials || response.weights
+      response.trials || response.without_sampling_weights().weights
           ? fmt::format("{} ({})", counted(totals.trials, response.has_classes() ? "case" : "trial"), rows)
           : rows;
   if (response.has_classes()) return trials;

@@ -5,6 +5,7 @@
 #include "bayeslogit/inference/diagnostics/accuracy.hpp"
 #include "bayeslogit/inference/likelihood/binomial.hpp"
 #include "bayeslogit/output/results/shared.hpp"
+#include "bayeslogit/output/results/studies.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -31,7 +32,7 @@ void set_prior(Result& result, const Model& model) {
 void set_laplace(Result& result, const Training& training) {
   const Model& model = training.model;
   const std::optional<LaplaceRecord>& own = training.laplace;
-  if (!own && (model.method != Method::laplace || model.is_average())) return;
+  if (!own && (model.method != Method::laplace || model.is_average() || model.is_study())) return;
   ResultTable table({{"name", Holds::name}, {"mode"}, {"sd"}});
   for (std::size_t j = 0; j < training.coefficients.size(); ++j) {
     const Estimate& estimate = training.coefficients[j];
@@ -102,11 +103,12 @@ Result describe_training(const Training& training, const Display& display) {
   set_outcome(result, model);
   result.set("method", name_of(model.method))
       .set("iterations", value_if(model.record.has_value(), training.iterations));
+  set_study(result, model);
   set_prior(result, model);
   result.set("level", training.level);
   result.set("coefficients", coefficient_table(model, training.coefficients, training.level));
   set_laplace(result.set("laplace"), training);
-  result.set_all("", {{"log_likelihood", value_if(model.record.has_value(), training.log_likelihood)},
+  result.set_all("", {{"log_likelihood", value_if(model.record && !model.is_study(), training.log_likelihood)},
                       {"log_evidence", model.log_evidence},
                       {"log_bf", training.log_bayes_factor}});
   result.set("loo").set("check").set("sampling");

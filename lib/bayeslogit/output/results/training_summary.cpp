@@ -12,6 +12,7 @@
 #include "bayeslogit/output/render.hpp"
 #include "bayeslogit/output/results/model_text.hpp"
 #include "bayeslogit/output/results/shared.hpp"
+#include "bayeslogit/output/results/studies.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -56,6 +57,7 @@ std::string refined_check_text(const Accuracy& check, Method method) {
 // What was used, and why if the program chose it.
 std::string method_text(const Training& training) {
   const Model& model = training.model;
+  if (model.response.study.is_survey()) return "IRLS, and a t whose scale is the design-based (sandwich) covariance";
   if (model.method == Method::laplace) return "IRLS and the Laplace approximation";
   constexpr std::array steps{"", "a correction", "expectation propagation", "sampling"};
   const bool by_quadrature = model.method == Method::corrected && model.posterior.groups;
@@ -81,7 +83,7 @@ std::string sampling_text(const SamplingSummary& sampling) {
 std::string assessment_lines(const Training& training, bool colour) {
   const Model& model = training.model;
   const std::string scope = model.training.is_updated() ? ", for the new rows" : "";
-  std::string text = evidence_line(training);
+  std::string text = model.is_study() ? study_lines(model, true) : evidence_line(training);
   if (training.left_out)
     text +=
         labelled("Leave-one-out", scores_text(*training.left_out) + (model.response.strata ? ", a set at a time" : "") +

@@ -97,7 +97,8 @@ void add_training(TableOfOptions& t) {
   t.value("target", Type::text, "COLUMN", "the outcome (found by its name, or by having two values)").letter('t');
   t.value("positive", Type::text, "VALUE", "the value that is the event, or a list of such values");
   t.value("trials", Type::text, "COLUMN", "trials in each row; the target then counts events, or gives their share");
-  t.value("weights", Type::text, "COLUMN", "how many times each row counts");
+  t.value("weights", Type::text, "COLUMN", "how many times each row counts; not for a survey's weights");
+  t.flag("allow-fractions", "accept such counts that are not whole").of("train update");
   t.value("offset", Type::text, "COLUMN", "added to the log-odds");
   t.choice("family", {"binomial", "ordinal", "multinomial"}, "two values, ordered grades, or unordered classes")
       .preset("binomial");
@@ -115,7 +116,18 @@ void add_training(TableOfOptions& t) {
   t.value("subset", Type::text, "CONDITION", "use only the rows where it is true, as in 'age >= 18'");
   t.value("ref", Type::list, "COLUMN=LEVEL",
           "the reference level, or a multinomial target's reference class (the first)");
-  t.missing("what to do with a row that lacks a value").preset("drop");
+
+  t.group("Surveys and clusters", "train");
+  t.value("sampling-weights", Type::text, "COLUMN", "survey or inverse-probability weights, on any scale");
+  t.value("cluster", Type::text, "COLUMN", "the primary sampling unit, or any cluster of rows that are alike");
+  t.value("design-strata", Type::text, "COLUMN", "the strata of the sample, within which clusters are numbered");
+
+  t.group("Missing values", "train");
+  t.missing("for a row that lacks a predictor: multiple suits inference, and impute (the mean) only prediction")
+      .among({"drop", "error", "impute", "multiple"})
+      .preset("drop");
+  t.value("auxiliary", Type::list, "LIST", "columns that help multiple imputation, and are not in the model");
+  t.value("imputations", Type::text, "COLUMN", "numbers the tables of a stack of imputations, which are pooled");
 
   t.group("Prior and method", "train");
   t.value("prior-scale", Type::number, "S",
@@ -128,7 +140,7 @@ void add_training(TableOfOptions& t) {
   t.method(
       "from the quickest to the exact; auto takes the first that is accurate (laplace if its check is good, else "
       "auto)");
-  t.seed("for sampling").preset("1");
+  t.seed("for sampling and multiple imputation").preset("1");
   t.flag("no-checks", "skip the accuracy check and leave-one-out, and so keep to plain Laplace").as(Role::work);
 
   t.group("Updating", "update");

@@ -1,6 +1,7 @@
 #include "bayeslogit/data/design/checks/survey_weights.hpp"
 
 #include <set>
+#include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
@@ -18,11 +19,39 @@ bool could_be_table_of_counts(const Dataset& data) {
   return rows <= cells && 4 * rows >= cells;
 }
 
+// "file:line, column 'w': the weight 0.5", or nothing.
+std::string first_fraction(const Table& table, std::size_t position) {
+  std::vector<double> scratch;
+  std::string found;
+  for (std::size_t b = 0; b < table.blocks.size() && found.empty(); ++b) {
+    const TableBlock block = table.load(b, {&position, 1}, scratch);
+    const std::span weights(block.numbers(position), block.rows);
+    const auto fraction = std::ranges::find_if(weights, [](double weight) { return weight != std::floor(weight); });
+    if (fraction == weights.end()) continue;
+    found = fmt::format("{}, column {}: the weight {:g}", table.place_of(b, fraction - weights.begin()),
+                        quote(table.columns[position].name), *fraction);
+  }
+  return table.communicator->first(found);
+}
+
 }  // namespace
 
-void note_survey_weights(const Dataset& data, Notes& notes) {
+void check_frequency_weights(const Dataset& data, bool allows_fractions, Notes& notes) {
+  if (!data.outcomes.weights() || data.response.study.sampling_weights) return;
+  if (const std::string fraction = first_fraction(data.table, *data.outcomes.weights()); !fraction.empty()) {
+    if (!allows_fractions) {
+      fail(Fault::data,
+           "{} is a fraction, but {} takes counts of identical rows. For survey or inverse-probability weights use {}, "
+           "or the intervals will be far too narrow. If they really are counts, add {}.",
+           fraction, option::weights, option::sampling_weights, option::allow_fractions);
+    }
+    return notes.push_back(
+        message("some weights are fractions, and are read as counts of rows. Survey or inverse-probability weights "
+                "need {}, or the intervals are too narrow.",
+                option::sampling_weights));
+  }
   const std::uint64_t rows = data.totals.rows_used;
-  if (!data.outcomes.weights() || rows < 30 || could_be_table_of_counts(data)) return;
+  if (rows < 30 || could_be_table_of_counts(data)) return;
   const std::uint64_t step = std::max<std::uint64_t>(rows / 100, 1);
   std::uint64_t row = global_rows(data.table).before;
   std::vector<double> sample;
@@ -37,8 +66,9 @@ void note_survey_weights(const Dataset& data, Notes& notes) {
   notes.push_back(
       message("the weights in {} are large and nearly all different. They are read as counts of people, so {} stand "
               "for {}. If they are survey weights, the intervals are far too narrow and the evidence far too strong: "
-              "divide them by their mean, or leave them out.",
-              quote(*data.response.weights), counted(rows, "row"), with_commas(std::round(data.totals.trials))));
+              "give them with {}.",
+              quote(*data.response.weights), counted(rows, "row"), with_commas(std::round(data.totals.trials)),
+              option::sampling_weights));
 }
 
 }  // namespace bayeslogit

@@ -4,7 +4,8 @@
 
 namespace bayeslogit {
 
-// A note if the weights are large and nearly all different, as those that scale a sample up to a population are.
-void note_survey_weights(const Dataset& data, Notes& notes);
+// Frequency weights may be a survey's by mistake. Fails at a fraction unless those are allowed, and notes whole
+// weights that are large and varied.
+void check_frequency_weights(const Dataset& data, bool allows_fractions, Notes& notes);
 
 }  // namespace bayeslogit

@@ -101,12 +101,9 @@ class FormulaParser {
   void outcome() {
     const Word first = scanner_.word();
     const bool is_call = scanner_.accept("(");
-    if (is_call && first.text != "factor" && first.text != "cbind") {
-      scanner_.refuse(message("the outcome is a column, or cbind(events, non_events). {} says which of a column's "
-                              "values are the event.",
-                              option::positive),
-                      first.at);
-    }
+    if (is_call && first.text != "factor" && first.text != "cbind") return condition(first);
+    if (std::string_view("<>=!").find(scanner_.peek()) != std::string_view::npos)
+      scanner_.refuse("put a condition inside I(), as in I(income > 0) ~ x.", scanner_.position());
     formula_.target = scanner_.resolve(is_call ? scanner_.word() : first);
     if (is_call && first.text == "cbind") counts();
     if (is_call) close();
@@ -116,6 +113,17 @@ class FormulaParser {
                               option::trials),
                       scanner_.position());
     }
+    scanner_.expect("~");
+  }
+
+  void condition(const Word& function) {
+    scanner_.move_to(function.at);
+    if (is_expression_function(function.text)) formula_.condition = parse_call(scanner_, 0);
+    if (!formula_.condition || !formula_.condition->is_condition()) {
+      scanner_.refuse("the outcome is a column, a condition such as I(income > 0), or cbind(events, non_events).",
+                      function.at);
+    }
+    formula_.target = scanner_.typed_since(function.at);
     scanner_.expect("~");
   }
 
@@ -148,6 +156,7 @@ class FormulaParser {
     TermTree result{Kind::factor};
     result.factor.column = scanner_.typed_since(start);
     if (removed) return result;
+    require_predictor(result.factor.column, start);
     for (const std::string& source : derivation.expression.columns) require_predictor(source, start);
     if (scanner_.find({result.factor.column}) == result.factor.column)
       scanner_.refuse("a column has this very name. Put it in backquotes to use that column, or rename the column.",

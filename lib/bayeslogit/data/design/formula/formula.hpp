@@ -66,6 +66,7 @@ struct GroupSpec {
 
 struct Formula {
   std::optional<std::string> target;
+  std::optional<Expression> condition;  // of an outcome such as I(x > 0), which is then the target's name
   // From cbind(events, non_events), or cbind(events, trials - events).
   std::optional<std::string> non_events;
   std::optional<std::string> trials;

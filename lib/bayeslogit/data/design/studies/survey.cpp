@@ -1,0 +1,200 @@
+#include "bayeslogit/data/design/studies/survey.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_map>
+
+#include "bayeslogit/data/design/groups/ids.hpp"
+#include "bayeslogit/data/design/studies/stack.hpp"
+#include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/text.hpp"
+
+namespace bayeslogit {
+namespace {
+
+// Numbers the ids of one column as they are met. Without a column, every row has the id 0.
+class DesignIds {
+ public:
+  DesignIds(const Table& table, const std::optional<std::string>& name, const Option& asker)
+      : table_(table), position_(name ? std::optional(position_of_ids(table, *name)) : std::nullopt), asker_(asker) {
+    if (!position_) return;
+    const TableColumn& column = table.columns[*position_];
+    if (!column.has_all_levels())
+      fail(Fault::data, "{} has over 10,000,000 different ids, the limit for {}.", quote(column.name), asker);
+    id_of_code_.assign(column.levels.size(), -1);
+  }
+
+  const std::optional<std::size_t>& position() const { return position_; }
+  const std::string& name_of(std::int32_t id) const { return names_[id]; }
+
+  std::int32_t of_text(const std::string& cell) {
+    const auto [found, is_new] = ids_.try_emplace(id_key(cell, table_.decimal_mark), names_.size());
+    if (is_new) names_.push_back(cell);
+    return found->second;
+  }
+
+  std::int32_t of_row(const TableBlock& block, std::size_t b, std::size_t n) {
+    if (!position_) return 0;
+    const TableColumn& column = table_.columns[*position_];
+    const std::int32_t code = block.codes(*position_)[n];
+    if (code == missing_code) {
+      fail(Fault::data,
+           "{}, column {}: the value is missing, and {} needs it. Fill it in, or leave such rows out with {}.",
+           table_.place_of(b, n), quote(column.name), asker_, option::subset);
+    }
+    if (id_of_code_[code] < 0) id_of_code_[code] = of_text(column.levels[code]);
+    return id_of_code_[code];
+  }
+
+ private:
+  const Table& table_;
+  std::optional<std::size_t> position_;
+  Option asker_;
+  std::unordered_map<std::string, std::int32_t> ids_;
+  std::vector<std::string> names_;
+  std::vector<std::int32_t> id_of_code_;
+};
+
+// Gives each pair of a stratum and an id one cluster, or without clusters counts each row as one.
+class ClusterCounter {
+ public:
+  explicit ClusterCounter(bool has_clusters) : has_clusters_(has_clusters) {}
+
+  // Returns the cluster, or without clusters the stratum.
+  std::int32_t add(std::int32_t stratum, std::int32_t id, std::uint64_t rows) {
+    if (stratum >= std::ssize(design.clusters_in)) design.clusters_in.resize(stratum + 1);
+    if (!has_clusters_) {
+      design.clusters_in[stratum] += rows;
+      return stratum;
+    }
+    if (id >= std::ssize(latest_)) latest_.resize(id + 1, -1);
+    std::int32_t& cluster = latest_[id];
+    if (cluster >= 0 && design.stratum_of[cluster] == stratum) return cluster;
+    const auto [found, is_new] =
+        clusters_.try_emplace(static_cast<std::int64_t>(stratum) << 32 | id, design.stratum_of.size());
+    if (is_new) {
+      design.stratum_of.push_back(stratum);
+      ++design.clusters_in[stratum];
+    }
+    return cluster = found->second;
+  }
+
+  SampleDesign design;
+
+ private:
+  bool has_clusters_;
+  std::unordered_map<std::int64_t, std::int32_t> clusters_;
+  std::vector<std::int32_t> latest_;  // the cluster that each id last stood for, which spares most look-ups
+};
+
+void require_sampling_weights(const Table& table, const std::string& name) {
+  const std::size_t position = std::ranges::find(table.columns, name, &TableColumn::name) - table.columns.begin();
+  require_numbers(table.columns[position].profile, name, "");
+  std::vector<double> scratch;
+  for (std::size_t b = 0; b < table.blocks.size(); ++b) {
+    const TableBlock block = table.load(b, {&position, 1}, scratch);
+    const std::span weights(block.numbers(position), block.rows);
+    const auto bad = std::ranges::find_if_not(weights, [](double weight) { return weight >= 0; });
+    if (bad == weights.end()) continue;
+    fail(Fault::data,
+         "{}, column {}: the sampling weight is {}. Correct it, or write 0 for a row that is not in the sample.",
+         table.place_of(b, bad - weights.begin()), quote(name),
+         std::isnan(*bad) ? "missing" : "negative (" + number_text(*bad) + ")");
+  }
+}
+
+void require_variation(const SampleDesign& design, const StudyDesign& study, const DesignIds& strata, Notes& notes) {
+  if (design.degrees_of_freedom() == 0) {
+    fail(Fault::data, "{}, so nothing shows how much the clusters vary. Check {}.",
+         study.strata ? "each stratum has only one cluster" : "there is only one cluster",
+         study.strata ? message("{} and {}, or join neighbouring strata", option::cluster, option::design_strata)
+                      : message("{}", option::cluster));
+  }
+  std::vector<std::string> lonely;
+  for (std::int32_t h = 0; h < std::ssize(design.clusters_in); ++h) {
+    if (design.clusters_in[h] == 1) lonely.push_back(strata.name_of(h));
+  }
+  if (lonely.empty()) return;
+  notes.push_back(
+      message("{} of {} {} only one cluster, which is compared with the mean of all clusters. That errs towards wide "
+              "intervals. If rows were deleted from the file, restore them and use {}.",
+              (lonely.size() > 1 ? "the strata " : "the stratum ") + quoted_list(lonely), quote(*study.strata),
+              lonely.size() > 1 ? "each have" : "has", option::subset));
+}
+
+}  // namespace
+
+std::size_t position_of_ids(const Table& table, const std::string& name) {
+  const auto holds_ids = [&](const TableColumn& column) { return column.is_grouping && column.name == name; };
+  return std::ranges::find_if(table.columns, holds_ids) - table.columns.begin();
+}
+
+void count_excluded_rows(RowFilter& filter, const StudyDesign& study, ExcludedRows& counts) {
+  for (const auto& name : {study.strata, study.cluster, study.imputations}) {
+    if (!name) continue;
+    filter.counted_by.push_back(filter.columns.size());
+    filter.columns.push_back({.name = *name, .needs_spelling = true});
+  }
+  filter.excluded_rows = &counts;
+}
+
+Survey read_survey(Table& table, const StudyDesign& study, const ExcludedRows& excluded, std::size_t tables,
+                   Notes& notes) {
+  if (study.sampling_weights) require_sampling_weights(table, *study.sampling_weights);
+  DesignIds strata(table, study.strata, option::design_strata);
+  DesignIds ids(table, study.cluster, option::cluster);
+  const std::optional<std::size_t> position = study.cluster ? ids.position() : strata.position();
+  ClusterCounter counter(study.cluster.has_value());
+  std::vector<std::size_t> wanted;
+  for (const auto& own : {strata.position(), ids.position()}) {
+    if (own) wanted.push_back(*own);
+  }
+  std::vector<double> scratch;
+  for (std::size_t b = 0; b < table.blocks.size(); ++b) {
+    const TableBlock block = table.load(b, wanted, scratch);
+    if (!position) {
+      counter.add(0, 0, block.rows);
+      continue;
+    }
+    for (std::size_t n = 0; n < block.rows; ++n)
+      block.codes(*position)[n] = counter.add(strata.of_row(block, b, n), ids.of_row(block, b, n), 1);
+    table.store->save(table.blocks[b].handle.part(table.layout.offset(*position, block.stride), block.stride / 2),
+                      block.numbers(*position));
+  }
+  for (const auto& [cells, rows] : excluded) {
+    if (std::ranges::count(cells, "") > 0 ||
+        (study.imputations && table_number(cells.back(), table, *study.imputations) == 0))
+      continue;
+    counter.add(study.strata ? strata.of_text(cells.front()) : 0,
+                study.cluster ? ids.of_text(cells[study.strata ? 1 : 0]) : 0, rows);
+  }
+  if (!study.cluster) {
+    for (std::uint64_t& rows : counter.design.clusters_in) rows = (rows + tables - 1) / tables;
+  }
+  require_variation(counter.design, study, strata, notes);
+  return {std::move(counter.design), position};
+}
+
+void scale_sampling_weights(const Table& table, Response& response, Totals& totals) {
+  auto trials = static_cast<double>(totals.rows_used);
+  if (response.trials) {
+    const OutcomeReader unweighted(table, response.without_sampling_weights());
+    const std::vector<std::size_t> wanted = unweighted.columns_with({});
+    std::vector<double> scratch;
+    std::array<std::array<double, block_rows>, 2> counts;
+    trials = 0;
+    for (std::size_t b = 0; b < table.blocks.size(); ++b) {
+      const TableBlock block = table.load(b, wanted, scratch);
+      unweighted.read(block, counts[0].data(), counts[1].data());
+      trials += std::reduce(counts[1].begin(), counts[1].begin() + block.rows);
+    }
+  }
+  response.study.weight_scale = trials / totals.trials;
+  if (!std::isnormal(response.study.weight_scale))
+    fail(Fault::data, "the weights in {} are past what double precision can add up. Rescale them.",
+         quote(*response.weights));
+  totals.events = totals.events / totals.trials * trials;
+  totals.trials = trials;
+}
+
+}  // namespace bayeslogit
