@@ -28,7 +28,8 @@ TEST_CASE("a range is a curve, with a colour for the next variable and a panel f
   train_on_doses(shell);
   shell.write("l.csv", "column,level,label,unit\ndose,,<Dose>,mg\narm,a,A & co,\n");
   const Outcome ranged = shell.run(
-      "bayeslogit risks --at 'arm=a,<b>' --at dose=3..0.5 --by sex --plot f.svg --labels l.csv --title '<T>' --json");
+      "bayeslogit risks --at 'arm=a,<b>' --at 'dose=`3..0.5`' --by sex --plot f.svg --labels l.csv --title '<T>' "
+      "--json");
   const Outcome listed = shell.run("bayeslogit risks --at 'arm=a,<b>' --at dose=0.5,1,2,3 --by sex --json");
   CHECK(ranged.out == listed.out);
   const std::string figure = shell.read("f.svg");

@@ -113,8 +113,17 @@ TEST_CASE("notes name the columns at fault, and clean data gets none") {
   CHECK(shell.run("bayeslogit train $DATA/birthwt.csv -t low --ignore bwt --categorical race").err.empty());
   check_phrases(shell.run("bayeslogit train $DATA/birthwt.csv -t low").err,
                 {"separated by 'bwt' (below 2523 is always an event)"});
-  check_phrases(shell.run("bayeslogit train $DATA/birthwt.csv -f 'low ~ factor(ftv)'").err,
+  // The only mother with 6 visits must have one outcome or the other.
+  CHECK(shell.run("bayeslogit train $DATA/birthwt.csv -f 'low ~ factor(ftv)'").err.empty());
+  shell.refuses(3, "bayeslogit train $DATA/birthwt.csv -f 'low ~ factor(ftv)' --prior flat",
                 {"separated by 'ftv'", "'6'"});
+  shell.write("ordered.csv", "children,x,y\n0,1,0\n1,2,0\n2,3,0\n3+,4,1\n0,5,1\n1,,1\n3+,6,1\n3+,0,0\n");
+  const std::string notes = shell.run("bayeslogit train ordered.csv").err;
+  CHECK(notes.starts_with("note: the outcome is separated"));
+  check_phrases(notes, {"\nnote: dropped 1 of 8 rows"});
+  CHECK(notes.find("mostly numbers") == std::string::npos);
+  shell.write("levels.csv", "g,k,n\na,5000,10000\nb,0,20\nc,0,3\n");
+  check_phrases(shell.run("bayeslogit train levels.csv -t k --trials n").err, {"(only one outcome at 'b')"});
   shell.run(
       R"(awk 'BEGIN { print "a,b,c,total,odd,joint,y"; for (i = 1; i <= 200; i++) { a = int(50 * sin(i)); b = int(50 * cos(i * i))
     print a "," b "," sin(7 * i) "," a + 2 * b "," (i == 77 ? 999999 : i % 9) "," (a + b > 0.5) "," (sin(i * i * i) > 0) } }' >d.csv)");

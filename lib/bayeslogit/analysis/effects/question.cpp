@@ -179,7 +179,8 @@ std::vector<Assignment> parse_assignments(const Encoding& encoding, std::span<co
     for (const std::string& item : is_one_level ? std::vector{*text} : split_list(*text, false)) {
       const bool is_range = !column.is_categorical() && item.find("..") != std::string::npos;
       assignment.is_range = assignment.is_range || (is_range && !column.spread.two_valued);
-      for (const double value : is_range ? range_values(column, item) : std::vector{require_value(column, item)}) {
+      for (const double value :
+           is_range ? range_values(column, unquoted(item)) : std::vector{require_value(column, item)}) {
         if (std::ranges::count(assignment.values, value) == 0) assignment.values.push_back(value);
       }
     }

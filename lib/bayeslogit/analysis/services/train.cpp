@@ -155,7 +155,9 @@ Training train(const TrainOptions& options, Notes& notes, const Context& context
                                          std::ranges::any_of(clauses, &TermPrior::is_learned, &PriorClause::prior));
     require_supported(early_traits(clauses, options, formula), options.method.value_or(Method::automatic));
   };
+  const auto earlier_notes = std::ssize(notes);
   Dataset data = read_training_data(options.data, spec, notes, context);
+  const auto notes_on_reading = std::ssize(notes);
   require_memory(data.encoding, matrix_copies(options.method.value_or(Method::laplace)));
   require_memory_for_groups(data, options.data.memory);
   Training training;
@@ -179,6 +181,10 @@ Training train(const TrainOptions& options, Notes& notes, const Context& context
   } else {
     train_study(data, fit, options.seed, training, notes, context);
   }
+  // The gravest notes come first. Those are the fit's, and then the reader's from the last back, since it works from
+  // the form of the file towards what its values mean.
+  std::reverse(notes.begin() + earlier_notes, notes.begin() + notes_on_reading);
+  std::rotate(notes.begin() + earlier_notes, notes.begin() + notes_on_reading, notes.end());
   return training;
 }
 

@@ -178,6 +178,13 @@ void require_distinct_roles(const Selection& selection) {
   }
 }
 
+// Counts such as 0, 1, 2 and 3+, which are meant as levels.
+bool is_top_coded(const TableColumn& column) {
+  return std::ranges::all_of(column.levels, [](std::string_view level) {
+    return std::ranges::all_of(level.substr(0, level.size() - (level.ends_with('+') ? 1 : 0)), is_ascii_digit);
+  });
+}
+
 }  // namespace
 
 Selection::Selection(const ModelSpec& spec, const Schema& layout, Notes& notes) {
@@ -381,7 +388,7 @@ void validate_predictor(const Table& table, std::size_t index, bool type_is_give
                  type_is_given || table.is_frame ? std::nullopt : hidden_numbers(column, table.decimal_mark)) {
     notes.push_back(message("{} holds {}, and is read as categorical, with {}. {} reads it as numbers.",
                             quote(column.name), *kind, counted(column.distinct, "level"), numeric_option(column.name)));
-  } else if (!type_is_given && profile.text && profile.numbers() > profile.text.count) {
+  } else if (!type_is_given && profile.text && profile.numbers() > profile.text.count && !is_top_coded(column)) {
     notes.push_back(
         message("{} is mostly numbers, but is read as categorical because of {} such as {} ({}). If those stand "
                 "for missing values, list them in {}.",

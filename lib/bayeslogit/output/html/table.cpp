@@ -1,5 +1,7 @@
 #include "bayeslogit/output/html/table.hpp"
 
+#include <fmt/core.h>
+#include <algorithm>
 #include <array>
 #include "bayeslogit/output/html/sections.hpp"
 #include "bayeslogit/output/render.hpp"
@@ -23,28 +25,52 @@ std::string plain_number(std::string text) {
   return text;
 }
 
+const char* style_of(const ShownColumn& column) {
+  if (column.holds < Holds::upper) return column.holds < Holds::count ? "words" : "n";
+  const auto has_bracket = [](const std::string& cell) { return cell.ends_with(')'); };
+  return column.holds == Holds::upper && std::ranges::any_of(column.cells, has_bracket) ? "n range long" : "n range";
+}
+
+// A column's share of a phone's width: about that of its longest word, in digits. An interval gets half as much again.
+double share_of(const ShownColumn& column) {
+  const auto longest_word = [](std::string_view text) {
+    std::size_t longest = 0;
+    for (std::size_t at = 0, end = 0; at < text.size(); at = end + 1) {
+      end = std::min(text.find(' ', at), text.size());
+      longest = std::max(longest, display_width(text.substr(at, end - at)));
+    }
+    return static_cast<double>(longest);
+  };
+  double share = std::min(0.8 * longest_word(column.title), 10.0);
+  for (const std::string& cell : column.cells)
+    share = std::max(share, longest_word(cell) * (column.holds == Holds::upper ? 1.5 : 1));
+  return std::round(share) + 1;  // for the padding
+}
+
 }  // namespace
 
 View table_view(const ResultTable& table, std::size_t most) {
-  const std::vector<ShownColumn> columns = shown_columns(table);
-  const auto style_of = [&](const ShownColumn& column) {
-    if (column.holds < Holds::count) return &column == columns.data() ? "" : "words";
-    const auto is_long = [](const std::string& cell) { return cell.ends_with(')'); };
-    return column.holds == Holds::upper && std::ranges::any_of(column.cells, is_long) ? "n range long"
-           : column.holds >= Holds::upper                                             ? "n range"
-                                                                                      : "n";
-  };
+  std::vector<ShownColumn> columns = shown_columns(table);
   std::vector<View> headings;
   std::vector<const char*> styles;
-  for (const ShownColumn& column : columns)
-    headings.push_back({{"text", column.title}, {"style", styles.emplace_back(style_of(column))}});
+  std::string shares;
+  for (ShownColumn& column : columns) {
+    if (column.holds >= Holds::count) {
+      for (std::string& cell : column.cells) cell = typeset(trimmed(cell));
+      shares += fmt::format("--share{}: {}; ", styles.size() + 1, share_of(column));
+    }
+    styles.push_back(styles.empty() ? "" : style_of(column));
+    headings.push_back({{"text", column.title}, {"style", styles.back()}});
+  }
   std::array<std::vector<View>, 2> parts;
+  const std::vector<std::string>& names = columns.front().cells;
   for (std::size_t r = 0; r < table.rows(); ++r) {
     std::vector<View> cells;
-    for (const auto& [title, holds, texts] : columns)
+    for (const auto& [title, holds, texts] : columns) {
+      const std::size_t cut = std::min(holds == Holds::upper ? texts[r].find('(') : SIZE_MAX, texts[r].size());
       cells.push_back(
-          {{"text", holds >= Holds::count ? typeset(trimmed(texts[r])) : texts[r]}, {"style", styles[cells.size()]}});
-    const std::vector<std::string>& names = columns.front().cells;
+          {{"text", texts[r].substr(0, cut)}, {"bracket", texts[r].substr(cut)}, {"style", styles[cells.size()]}});
+    }
     parts[r < most ? 0 : 1].push_back(
         {{"cells", std::move(cells)}, {"repeated", r > 0 && r != most && names[r] == names[r - 1]}});
   }
@@ -52,6 +78,7 @@ View table_view(const ResultTable& table, std::size_t most) {
   const std::string count = counted(static_cast<double>(others.size()), "more row");
   return {{"headings", std::move(headings)},
           {"is_wide", columns.size() > 3},
+          {"shares", shares},
           {"rows", std::move(first)},
           {"more", others.empty() ? View() : View{{"count", count}, {"rows", std::move(others)}}}};
 }

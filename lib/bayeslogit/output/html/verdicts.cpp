@@ -128,7 +128,8 @@ std::string interaction_sentence(const Draft& draft, const RiskCurve& curve, boo
                                 : fmt::format(": {} against {}.", percent_text(series.risks[change + 1].mean),
                                               percent_text(series.risks[0].mean));
   }
-  return text;
+  if (curve.is_continuous || curve.values.size() == 2) return text;
+  return text + fmt::format(" Of the values of {}, the effect of {} differs most.", name, end_name(1, change + 1));
 }
 
 // Each of the following fills in the sentence where it can, and says whether an interval excludes no effect.

@@ -109,12 +109,16 @@ void diagnose(const Dataset& data, const EncodedRows& rows, const Gaussian& post
   const bool large = is_large(rows);
   if (!has_one_outcome(data)) {
     std::optional<std::string> separators = is_binomial(data) ? separation_by_one_column(data) : std::nullopt;
+    // The full search would only find the rare levels again.
+    const bool has_searched = separators.has_value();
+    if (separators) separators = separation_by_one_column(data, true);
     if (!separators && is_binomial(data)) separators = separation_along(rows, posterior.mean);
-    if (!separators && cells.empty() && (is_binomial(data) ? !large : may_be_separated(rows, posterior, context)))
+    if (!separators && !has_searched && cells.empty() &&
+        (is_binomial(data) ? !large : may_be_separated(rows, posterior, context)))
       separators = joint_separation(rows, posterior.mean, context);
     if (separators) {
       notes.push_back(
-          message("the outcome is separated by {}. Only the prior bounds such effects. If a column leaks the "
+          message("the outcome is separated by {}, so only the prior bounds such effects. If a column leaks the "
                   "outcome, {}.",
                   *separators, if_offered(option::ignore, message("{} it", option::ignore), "leave it out")));
     }

@@ -88,13 +88,19 @@ void add_separating_numbers(const Dataset& data, std::vector<std::string>& claus
   }
 }
 
-void add_separating_levels(const Dataset& data, std::vector<std::string>& clauses) {
+bool is_rare_and_plausible(const LevelCount& count, const Totals& totals) {
+  const double rate = totals.events / totals.trials;
+  return count.trials < 0.01 * totals.trials && std::pow(count.events == 0 ? 1 - rate : rate, count.trials) > 0.01;
+}
+
+void add_separating_levels(const Dataset& data, bool spares_rare_levels, std::vector<std::string>& clauses) {
   for (std::size_t c = 0; c < data.encoding.columns.size(); ++c) {
     const InputColumn& column = data.encoding.columns[c];
     if (column.is_auxiliary || column.is_grouping || !column.varies()) continue;
     std::vector<std::string> levels;
     for (std::size_t k = 0; k < column.levels.size(); ++k) {
       const LevelCount& count = data.level_counts[c][k];
+      if (spares_rare_levels && is_rare_and_plausible(count, data.totals)) continue;
       if (count.events == 0 || count.events == count.trials) levels.push_back(column.levels[k]);
     }
     if (!levels.empty())
@@ -157,10 +163,10 @@ std::optional<Vector> mode_under_wide_prior(const EncodedRows& rows, double scal
 
 }  // namespace
 
-std::optional<std::string> separation_by_one_column(const Dataset& data) {
+std::optional<std::string> separation_by_one_column(const Dataset& data, bool spares_rare_levels) {
   std::vector<std::string> clauses;
   add_separating_numbers(data, clauses);
-  add_separating_levels(data, clauses);
+  add_separating_levels(data, spares_rare_levels, clauses);
   return clauses.empty() ? std::nullopt : std::optional(listed(clauses, 4));
 }
 

@@ -10,7 +10,9 @@ namespace bayeslogit {
 // Each returns a clause that names the columns, or nothing.
 
 // By one numeric column, or by one level. This and the last are for a binomial outcome.
-std::optional<std::string> separation_by_one_column(const Dataset& data);
+// With `spares_rare_levels`, it passes over a level of under 1% of the trials if chance could have given them one
+// outcome.
+std::optional<std::string> separation_by_one_column(const Dataset& data, bool spares_rare_levels = false);
 
 // By several columns together. Fits twice under very wide priors, and sees whether the weights run off.
 std::optional<std::string> joint_separation(const EncodedRows& rows, const Vector& start, const Context& context);
