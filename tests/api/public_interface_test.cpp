@@ -65,11 +65,27 @@ TEST_CASE("blocks, rows and row-major matrices are read as the numbers that they
   CHECK(model.predict(features.topRows(0)).p.size() == 0);
 }
 
+TEST_CASE("every column of a matrix gets a weight, whatever a table's checks would say of it") {
+  MatrixXd odd(8, 5);
+  odd << features.col(0), features.col(0), outcomes, 1 - outcomes.array(), VectorXd{{1, 2, 3, 1, 2, 3, 99, -999}};
+  const VectorXd mean = fit(odd, outcomes).mean();
+  REQUIRE(mean.size() == 6);
+  check_near({mean[1], mean[3]}, {mean[2], -mean[4]}, 1e-8);
+  CHECK(fit(odd, 3 * outcomes, {.trials = VectorXd::Constant(8, 3)}).mean().size() == 6);
+  CHECK(fit(features, VectorXd::Zero(8)).predict(features).p.maxCoeff() < 0.2);
+  check_near({fit(MatrixXd(8, 0), outcomes).mean()[0]}, {0}, 1e-8);
+  // The offset shifts the intercept, and leaves the rest.
+  const VectorXd shifted = fit(features, outcomes, {.offset = VectorXd::Constant(8, 2)}).mean();
+  CHECK(shifted.isApprox(fit(features, outcomes).mean() - 2 * VectorXd::Unit(3, 0), 1e-7));
+}
+
 TEST_CASE("bad arguments are refused by name") {
   MatrixXd holed = features;
   holed(3, 1) = NAN;
   check_refusal(Fault::data, {"features(3, 1)"}, [&] { fit(holed, outcomes); });
-  check_refusal(Fault::data, {"outcomes(2) is 2"}, [] { fit(features, 2 * outcomes); });
+  check_refusal(Fault::data, {"row 2", "2 events", ".trials"}, [] { fit(features, 2 * outcomes); });
+  check_refusal(Fault::data, {"fractions"},
+                [] { fit(features, 0.5 * outcomes, {.trials = VectorXd::Constant(8, 2)}); });
   check_refusal(Fault::data, {"column 0", "constant"}, [] { fit(MatrixXd::Ones(8, 1), outcomes); });
   check_refusal(Fault::data, {"20,000"}, [] { fit(MatrixXd::Zero(8, 20'000), outcomes); });
   check_refusal(Fault::usage, {"8 rows", "5 entries"}, [] { fit(features, outcomes.head(5)); });

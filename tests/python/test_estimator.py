@@ -2,6 +2,7 @@
 """The numbers, against independent ones, and scikit-learn's conventions."""
 
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -188,16 +189,23 @@ def test_a_pickle_keeps_everything(births):
     assert set(copy.predict(X)) == {"0", "1"}
 
 
-def test_a_pickle_of_the_first_release_opens(births):
-    X, y = births
-    model = Model().fit(X, y)
-    kept = "prior prior_scale formula missing seed threads classes_ notes_ feature_names_in_ _model _sklearn_version"
-    state = {name: value for name, value in model.__getstate__().items() if name in kept.split()}
-    old = Model.__new__(Model)
-    old.__setstate__({**state, "method": "laplace", "_names": list(X), "_takes_arrays": True})
-    assert old.get_params() == {**model.get_params(), "method": "laplace"}
-    assert_array_equal(old.predict_proba(X), model.predict_proba(X))
-    assert_array_equal(old.partial_fit(X, y).coef_, model.partial_fit(X, y).coef_)
+# The releases that wrote model formats 1 and 2 made these, with their own predictions. Never regenerate them.
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+@pytest.mark.parametrize("release", ["format-1", "format-2"])
+def test_the_pickles_of_each_release_open(births, release):
+    saved = pickle.loads((Path(__file__).parent / f"pickles/{release}.pickle").read_bytes())
+    assert saved.pop("unfitted")["estimator"].fit(*births).seed == 3
+    for name, then in saved.items():
+        X = births[0][["age", "lwt", "race", "smoke"]]
+        X = X.to_numpy(float) if name == "array" else X
+        model = then["estimator"]
+        assert model.get_params() == Model().get_params() | then["parameters"]
+        for either in (model, pickle.loads(pickle.dumps(model))):
+            assert_allclose(either.predict_proba(X[:5]), then["p"], rtol=1e-6)
+            assert_allclose(either.coef_, then["coef"], rtol=1e-9)
+        assert len(model.bayes_factors(X, then["y"])) >= 4
+        before = np.diag(model.covariance_)
+        assert_allclose(np.diag(model.partial_fit(X, then["y"]).covariance_) / before, 0.6, atol=0.2)
 
 
 @pytest.mark.parametrize(

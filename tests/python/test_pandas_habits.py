@@ -203,7 +203,7 @@ def test_a_notebook_does_not_compute_the_covariance(births):
 
 
 def test_a_german_locale_changes_no_summary(births, tmp_path):
-    subprocess.run([Path(__file__).parents[1] / "support/german_locale", tmp_path], check=True)
+    subprocess.run([Path(__file__).parents[1] / "harness/german_locale", tmp_path], check=True)
     X, y = births
     X.assign(low=y).to_pickle(tmp_path / "rows.pickle")
     script = """

@@ -105,7 +105,9 @@ def test_a_question_that_has_no_answer_says_why(births):
         "at must be a dict": lambda: model.risks(X, at="age=30"),  # type: ignore[arg-type]
         "^above takes a probability": lambda: model.risks(X, above=20),
         "two or more fitted models": lambda: compare_models({"only": model}, X, y),
-        "not the data that other": lambda: compare_models({"a": model, "other": Model().fit(X[9:], y[9:])}, X, y),
+        "and other on 180 rows.*with the same event": lambda: compare_models(
+            {"a": model, "other": Model().fit(X[9:], y[9:])}, X, y
+        ),
     }
     for message, ask in refusals.items():
         with pytest.raises(ValueError, match=message):

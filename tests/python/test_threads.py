@@ -19,7 +19,7 @@ def test_another_thread_runs_during_a_fit_and_can_interrupt_it(arrays, monkeypat
     before = model.coef_
     rng = np.random.default_rng(1)
     X, y = rng.normal(size=(3000, 300)), rng.integers(2, size=3000)  # slow to sample
-    train, finished = _core.train, threading.Event()
+    train, finished = _core.run, threading.Event()
     returned: list[object] = []
 
     def interrupt():
@@ -33,7 +33,7 @@ def test_another_thread_runs_during_a_fit_and_can_interrupt_it(arrays, monkeypat
         finally:
             finished.set()
 
-    monkeypatch.setattr(_core, "train", watched_train)
+    monkeypatch.setattr(_core, "run", watched_train)
     usual = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):

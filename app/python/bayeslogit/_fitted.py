@@ -98,7 +98,7 @@ class FittedState(BaseEstimator):  # type: ignore[misc]
         if "_model" in state:
             with errors_as(ValueError):
                 model = _core.from_bytes(state["_model"])
-        state = upgraded_state(state, vars(type(self)()), facts_of(model) if model else None)
+        state = upgraded_state(state, dict(vars(type(self)())), facts_of(model) if model else None)
         super().__setstate__({name: value for name, value in state.items() if name not in ("_model", "_inputs")})
         if model:
             self._adopt(model, Inputs(**state["_inputs"]), state["notes_"])

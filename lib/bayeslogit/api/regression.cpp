@@ -4,12 +4,13 @@
 #include "bayeslogit/api/arguments.hpp"
 #include "bayeslogit/api/views.hpp"
 #include "bayeslogit/data/design/coordinates.hpp"
+#include "bayeslogit/data/design/dataset.hpp"
 #include "bayeslogit/data/design/priors/settings.hpp"
+#include "bayeslogit/data/table/frame.hpp"
 #include "bayeslogit/inference/fit/fit.hpp"
 #include "bayeslogit/inference/likelihood/links.hpp"
 #include "bayeslogit/inference/rows/matrix_rows.hpp"
 #include "bayeslogit/support/base/fail.hpp"
-#include "bayeslogit/support/math/normal.hpp"
 #include "bayeslogit/support/parallel/loops.hpp"
 
 namespace bayeslogit::detail {
@@ -60,56 +61,48 @@ void require_column(Values values, Index rows, std::string_view what) {
   require_finite({values.data(), rows, 1, 1, rows}, what);
 }
 
-void require_valid(const FitRequest& request, const Vector& trials) {
-  const Index rows = request.features.rows;
-  require_column(request.outcomes, rows, "outcomes");
-  require_column(Values(trials.data(), trials.size()), rows, "trials");
-  if (!request.offset.empty()) require_column(request.offset, rows, "offset");
-  require_finite(request.features, "features");
-  for (Index n = 0; n < rows; ++n) {
-    const double outcome = request.outcomes[n];
-    if (request.trials.empty() ? outcome != 0 && outcome != 1 : outcome < 0 || outcome > trials[n])
-      fail(Fault::data, "outcomes({}) is {}. An outcome is 0 or 1, or a count from 0 to its trials.", n, outcome);
-  }
-  if (!(trials.sum() > 0)) fail(Fault::data, "there are no trials to fit.");
-  const Index size = request.features.columns + (request.intercept ? 1 : 0);
-  if (size == 0) fail(Fault::usage, "there is neither a feature nor an intercept.");
-  if (size > static_cast<Index>(most_coefficients))
-    fail(Fault::data, "the model has {} coefficients, and the limit is 20,000. Use fewer columns.", size);
-  if (!request.intercept && !request.has_prior)
-    fail(Fault::usage, "the default prior needs an intercept. Give FitOptions::prior.");
-  if (!(request.prior_scale > 0) || std::isinf(request.prior_scale))
-    fail(Fault::usage, "prior_scale must be above 0, and finite.");
+// The caller's numbers as a table of counts, checked and scaled as any other table is.
+Encoding encoding_of(const FitRequest& request, const Context& context) {
+  const MatrixView& features = request.features;
+  require_finite(features, "features");
+  require_column(request.outcomes, features.rows, "outcomes");
+  if (!request.trials.empty()) require_column(request.trials, features.rows, "trials");
+  if (!request.offset.empty()) require_column(request.offset, features.rows, "offset");
+
+  ModelSpec spec;
+  std::vector<FrameColumn> columns;
+  Frame frame;
+  const auto add = [&](const std::string& name, const double* numbers, Index stride) {
+    columns.push_back({numbers, stride});
+    return frame.column_names.emplace_back(name);
+  };
+  for (Index j = 0; j < features.columns; ++j)
+    spec.mentioned.push_back(add(std::to_string(j), features.data + j * features.column_step, features.row_step));
+  const double one = 1;
+  spec.target = add("outcomes", request.outcomes.data(), 1);
+  spec.trials = request.trials.empty() ? add("trials", &one, 0) : add("trials", request.trials.data(), 1);
+  if (!request.offset.empty()) spec.offset = add("offset", request.offset.data(), 1);
+  frame.name = "features";
+  frame.rows = features.rows;
+  frame.column = [&](std::size_t position, std::optional<ColumnType>) { return columns[position]; };
+
+  DataSource source;
+  source.tables.emplace_back(frame);
+  Notes unused;
+  Dataset data = read_training_data(source, spec, unused, context);
+  if (data.response.holds_proportions)
+    fail(Fault::data, "the outcomes hold fractions. An outcome is 0 or 1, or a count from 0 to its trials.");
+  return std::move(data.encoding);
 }
 
-ColumnStats stats_of(const Vector& column, const Vector& trials) {
-  std::vector<double> values;
-  for (Index n = 0; n < column.size(); ++n) {
-    if (trials[n] > 0) values.push_back(column[n]);
+Prior default_prior(const FitRequest& request, const Encoding& encoding) {
+  if (!request.intercept) fail(Fault::usage, "the default prior needs an intercept. Give FitOptions::prior.");
+  if (!encoding.constants.empty()) {
+    fail(Fault::data, "column {} of the features is constant. Leave it out: the intercept is added for you.",
+         encoding.constants.front().name);
   }
-  const double origin = quantile(values, 0.5);
-  const auto [least, greatest] = std::ranges::minmax(values);
-  const double shift = trials.dot((column.array() - origin).matrix()) / trials.sum();
-  const double variance = trials.dot((column.array() - origin - shift).square().matrix()) / trials.sum();
-  ColumnStats spread{origin, origin + shift, std::sqrt(variance), least, greatest};
-  spread.two_valued = std::ranges::all_of(values, [&](double x) { return x == spread.least || x == spread.greatest; });
-  return spread;
-}
-
-Encoding encoding_of(const FitRequest& request, const Vector& trials) {
-  const MappedMatrix features = mapped(request.features);
-  Encoding encoding{.terms = {{intercept_name, {}}}};
-  for (std::size_t j = 0; j < static_cast<std::size_t>(features.cols()); ++j) {
-    const ColumnStats spread = stats_of(features.col(j), trials);
-    if (!request.has_prior && spread.least == spread.greatest) {
-      fail(Fault::data, "column {} of the features is constant. Leave it out: the intercept is added for you.", j);
-    }
-    encoding.columns.push_back({"", spread});
-    encoding.variables.push_back({.column = j, .spread = spread});
-    encoding.terms.push_back({"", {j}});
-  }
-  if (!request.offset.empty()) encoding.mean_offset = trials.dot(mapped(request.offset)) / trials.sum();
-  return encoding;
+  const double scale = api::within(request.prior_scale, 1e-300, 1e300, "prior_scale");
+  return make_prior({scale, std::vector<TermPrior>(encoding.terms.size())}, encoding, Layout(encoding));
 }
 
 // With S0 = CCᵀ, the prior on the working weights has the root C⁻¹·reported.
@@ -143,21 +136,25 @@ struct Fitted {
 
 FitResult fit(const FitRequest& request) {
   const Index columns = request.features.columns;
-  const Vector trials = request.trials.empty() ? Vector(Vector::Ones(request.features.rows)) : mapped(request.trials);
-  require_valid(request, trials);
-  const Encoding encoding = encoding_of(request, trials);
-  const Layout layout(encoding);
-  std::optional<Vector> origins;
-  LinearMap reported = identity_map(columns);
-  if (request.intercept) {
-    origins.emplace(columns);
-    for (Index j = 0; j < columns; ++j) (*origins)[j] = encoding.columns[j].spread.origin;
-    reported = recentring(encoding, layout, Centre::zero);
-  }
-  const PriorSettings settings{request.prior_scale, std::vector<TermPrior>(encoding.terms.size())};
-  const Prior prior = request.has_prior ? working_prior(request, reported) : make_prior(settings, encoding, layout);
+  const Index size = columns + (request.intercept ? 1 : 0);
+  if (size == 0) fail(Fault::usage, "there is neither a feature nor an intercept.");
+  if (size > static_cast<Index>(most_coefficients))
+    fail(Fault::data, "the model has {} coefficients, and the limit is 20,000. Use fewer columns.", size);
+  const Context context = api::context_with(request.threads);
+  const Encoding encoding = api::reworded([&] { return encoding_of(request, context); });
 
-  const Context context{request.threads, {}};
+  // The caller's own prior may go with constant columns, which the encoding leaves out, so the rows are the caller's.
+  std::optional<Vector> origins;
+  LinearMap reported = identity_map(size);
+  if (request.intercept) {
+    origins = Vector::Zero(columns);
+    for (const InputColumn& column : encoding.columns) {
+      if (!column.is_auxiliary) (*origins)[std::stol(column.name)] = column.spread.origin;
+    }
+    for (Index j = 0; j < columns; ++j) reported.coeffRef(0, j + 1) = -(*origins)[j];
+    reported.makeCompressed();
+  }
+  const Prior prior = request.has_prior ? working_prior(request, reported) : default_prior(request, encoding);
   const UsersRows rows(request.features, origins, request.outcomes, request.trials, request.offset);
   const Fit fit = fit_model({rows, logit_likelihood(), prior}, Vector(Vector::Zero(reported.rows())), {}, context);
   const Gaussian& q = fit.posterior.gaussian;

@@ -87,7 +87,10 @@ std::vector<Message> conclude(const std::vector<RankedModel>& models, const Mess
            ? message("If missing values dropped rows, train both with {}, or on the complete rows; or let `bayeslogit "
                      "evidence` test the larger model's terms.",
                      option::missing("impute"))
-           : message("Train both on one file, with the same {} and {}.", option::target, option::positive));
+           : if_offered(
+                 Option{"target"},
+                 message("Train both on one file, with the same {} and {}.", Option{"target"}, Option{"positive"}),
+                 "Train both on the same rows, with the same event."));
 }
 
 }  // namespace

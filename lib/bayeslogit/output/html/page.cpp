@@ -82,9 +82,8 @@ void require_report_destination(const std::string& path, bool force) {
   std::string start(256, '\0');
   start.resize(File::open(path).read(start));
   if (start.empty() || start.find(R"(name="generator" content="bayeslogit )") != std::string::npos) return;
-  fail(Fault::data,
-       "{} exists and is not a bayeslogit report. Choose another name with -o, or replace it with --force.",
-       printable(path));
+  fail(Fault::data, "{} exists and is not a bayeslogit report. Choose another name{}, or replace it with {}.",
+       printable(path), if_offered(Option{"output"}, message(" with {}", Option{"output"})), Option{"force"});
 }
 
 }  // namespace bayeslogit::html
