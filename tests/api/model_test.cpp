@@ -183,6 +183,12 @@ TEST_CASE("any command can be asked by name, with any option, and answers as the
   check_near({model.ask("summary", {}, {{"covariance", true}}).table.numbers.at("age")[2]}, {model.covariance()[1][2]},
              1e-12);
 
+  const Model clustered = train(births, {.formula = "low ~ smoke", .more = {{"cluster", "age"}}});
+  CHECK(clustered.coefficients()[1].upper ==
+        shell.run("bayeslogit train $DATA/birthwt.csv -f 'low ~ smoke' --cluster age --json")
+            .number("/coefficients/1/upper"));
+  CHECK(model.risks(births, {.by = {"smoke"}}).risks[1].observed == doctest::Approx(30.0 / 74));
+
   check_refusal(Fault::usage, {"'evaluate'"}, [&] { model.ask("evalaute", births); });
   check_refusal(Fault::usage, {"'threshold'"}, [&] { model.evaluate(births, {{"treshold", 0.3}}); });
   check_refusal(Fault::usage, {"threshold", "'3'"}, [&] { model.evaluate(births, {{"threshold", 3}}); });
@@ -356,7 +362,7 @@ TEST_CASE("a value outside its enumeration is a usage error") {
     const auto predictive = static_cast<Predictive>(beyond);
     check_refusal(Fault::usage, {".link is"}, [&] { train(births, {.link = static_cast<Link>(beyond)}); });
     check_refusal(Fault::usage, {".family is"}, [&] { train(births, {.family = static_cast<Family>(beyond)}); });
-    check_refusal(Fault::usage, {".missing is"}, [&] { train(births, {.missing = static_cast<Missing>(beyond)}); });
+    check_refusal(Fault::usage, {".missing is"}, [&] { train(births, {.missing = static_cast<Missing>(2 * beyond)}); });
     check_refusal(Fault::usage, {".method is"}, [&] { train(births, {.method = method}); });
     check_refusal(Fault::usage, {".method is"}, [&] { static_cast<void>(model.update(births, {.method = method})); });
     check_refusal(Fault::usage, {".method is"}, [&] { model.bayes_factors(births, {.method = method}); });

@@ -5,10 +5,13 @@ import io
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from bayeslogit import BayesianLogisticRegression as Model
+from bayeslogit import Note
 from numpy.testing import assert_allclose
+from sklearn.base import clone
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayeslogit.Note")
 
@@ -44,7 +47,7 @@ def test_a_report_is_saved_only_where_it_is_asked_for(births, both):
     before = set(Path().iterdir())
     page = both.report(*births, title="Births <1>").html
     assert "Births &lt;1&gt;" in page and set(Path().iterdir()) == before
-    both.report(*births, "r.html", title="Births <1>", figures=Path("figures"))
+    page = both.report(*births, "r.html", figures=Path("figures")).html
     assert Path("r.html").read_text() == page and any(Path("figures").glob("*.svg"))
     with pytest.raises(ValueError, match="force=True"):
         both.report(*births, "data.csv")
@@ -59,6 +62,7 @@ def test_any_command_can_be_asked(births, both):
         "Did you mean 'evaluate'": lambda: both.ask("evalaute", X=X, y=y),
         "Did you mean 'threshold'": lambda: both.evaluate(X, y, treshold=0.3),
         "^threshold takes a probability": lambda: both.evaluate(X, y, threshold=3),
+        "takes none": lambda: both.ask("train", X=X, y=y),
         "needs data": lambda: both.ask("evaluate"),
     }
     for message, ask in refusals.items():
@@ -66,3 +70,36 @@ def test_any_command_can_be_asked(births, both):
             ask()
     with pytest.raises(TypeError, match="'formual'"):
         Model(formual="~ age")
+
+
+def test_a_figure_of_a_range(births, both):
+    assert len(both.risks(births[0], at={"age": "20..40"}, plot=Path("risks.svg"), title="By age")) == 21
+    assert "By age" in Path("risks.svg").read_text()
+
+
+def test_the_options_of_a_survey_are_parameters_and_its_columns_no_predictors(program, births):
+    X, y = births[0][["age", "smoke"]].assign(w=1.5 + births[0].ftv, psu=np.arange(189) % 30), births[1]
+    X.assign(low=y).to_csv("data.csv", index=False)
+    flags = ["-t", "low", "--sampling-weights", "w", "--cluster", "psu", "--json"]
+    expected = {c["name"]: c["sd"] for c in json.loads(program("train", "data.csv", *flags))["coefficients"]}
+    loaded = Model.load("bayeslogit-model.json")
+    assert (loaded.sampling_weights, loaded.cluster) == ("w", "psu")
+    for model in (Model(sampling_weights="w", cluster="psu").fit(X, y), clone(loaded).fit(X, y)):
+        assert {c.name: c.sd for c in model.summary().coefficients} == pytest.approx(expected)
+        risk = json.loads(program("risks", "--json"))["risks"][0]["mean"]
+        assert [model.risks(X)["mean"][0], model.ask("risks", X=X).risks["mean"][0]] == pytest.approx([risk, risk])
+
+
+def test_fractions_are_taken_with_a_warning_and_a_stack_is_not(births):
+    X, y = births[0][["age", "smoke"]], births[1]
+    with pytest.warns(Note, match="fractions.*sampling_weights"):
+        Model().fit(X, y, sample_weight=1.5)
+    stack, outcomes = pd.concat([X.assign(**{".imp": m}) for m in (1, 2)]), pd.concat([y, y])
+    with pytest.raises(ValueError, match="imputations"):
+        Model().fit(stack, outcomes)
+    pooled = Model(imputations=".imp").fit(stack, outcomes)
+    assert_allclose(pooled.covariance_, Model().fit(X, y).covariance_, rtol=0.05)
+    helped = Model(missing="multiple", auxiliary=["lwt"]).fit(
+        X.assign(age=X.age.where(X.index > 9), lwt=births[0].lwt), y
+    )
+    assert helped.coef_names_.tolist() == ["age", "smoke"]

@@ -53,7 +53,9 @@ def test_the_answers_are_the_programs(program, births):
     expected = answer("effects smoke --by bins(age,25) --at race=1,3 --scale ratio --above 1.5 --level 0.8")
     found = model.effects(X, "smoke", by="bins(age, 25)", at={"race": [1, 3]}, scale="ratio", above=1.5, level=0.8)
     assert_is_table(found, expected["effects"] + expected["differences"])
-    assert_is_table(model.risks(X, by=["race", "ui"]), answer("risks --by race,ui")["risks"])
+    over = json.loads(program("risks", "--by", "race,ui", "--over", "data.csv", "--seed", "4", "--json"))
+    assert_is_table(model.risks(X, by=["race", "ui"]), over["risks"])
+    assert_is_table(model.ask("risks", X=X, y=y, by="race").risks, answer("risks --by race")["risks"])
     assert_is_table(model.bayes_factors(X, y), answer("evidence")["terms"])
 
 

@@ -330,7 +330,7 @@ class BayesianLogisticRegression(ClassifierMixin, FittedState):  # type: ignore[
         keywords = _core.keywords(command)
         usual: dict[str, Any] = {"seed": self.seed} if "seed" in keywords else {}
         if "over" in keywords and rows is not None and y is None:
-            usual |= {"over": "-", "weights": put_weights(rows, sample_weight)}
+            usual |= self._over(rows, sample_weight)
         reply = self._run(command, usual | options, rows, operands)
         tell(reply["notes"])
         made = None
@@ -421,12 +421,16 @@ class BayesianLogisticRegression(ClassifierMixin, FittedState):  # type: ignore[
         divisions = _questions.typed_divisions(by, columns.names)
         for name, cuts in _questions.comparisons_in(divisions, columns.names).items():
             columns.comparisons = {**columns.comparisons, name: [*columns.comparisons.get(name, []), *cuts]}
-        asked = {"at": _questions.typed_settings(at), "by": divisions, "weights": put_weights(columns, weights)}
-        if weights is None and (own := self.sampling_weights) is not None and columns.position_of(own) is not None:
-            asked["weights"] = own
-        reply = self._run(command, asked | {"over": "-", "seed": self.seed} | options, columns, moves)
+        asked = {"at": _questions.typed_settings(at), "by": divisions, "seed": self.seed}
+        reply = self._run(command, asked | self._over(columns, weights) | options, columns, moves)
         tell(reply["notes"])
         return frame_of(reply["table"])
+
+    def _over(self, rows: Columns, sample_weight: Any) -> dict[str, Any]:
+        """The options that average over these rows. Unless others are given, a survey's own weights count."""
+        own = next(iter(self._facts["options"].get("sampling-weights", [])), None)
+        has_own = own is not None and rows.position_of(own) is not None
+        return {"over": "-", "weights": put_weights(rows, sample_weight) or (own if has_own else None)}
 
     def _labelled_rows(self, X: Any, y: Any, sample_weight: Any) -> Columns:
         check_is_fitted(self)

@@ -172,6 +172,7 @@ v1::Risk risk_of(const Record& record, const v1::Question& question) {
   risk.upper = record.number("upper");
   risk.p_above = record.get<double>("p_above");
   risk.median = record.number("median");
+  risk.observed = record.get<double>("observed");
   return risk;
 }
 

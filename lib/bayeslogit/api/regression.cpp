@@ -70,6 +70,7 @@ Encoding encoding_of(const FitRequest& request, const Context& context) {
   if (!request.offset.empty()) require_column(request.offset, features.rows, "offset");
 
   ModelSpec spec;
+  spec.keeps_every_column = true;
   std::vector<FrameColumn> columns;
   Frame frame;
   const auto add = [&](const std::string& name, const double* numbers, Index stride) {
@@ -77,7 +78,7 @@ Encoding encoding_of(const FitRequest& request, const Context& context) {
     return frame.column_names.emplace_back(name);
   };
   for (Index j = 0; j < features.columns; ++j)
-    spec.mentioned.push_back(add(std::to_string(j), features.data + j * features.column_step, features.row_step));
+    add(std::to_string(j), features.data + j * features.column_step, features.row_step);
   const double one = 1;
   spec.target = add("outcomes", request.outcomes.data(), 1);
   spec.trials = request.trials.empty() ? add("trials", &one, 0) : add("trials", request.trials.data(), 1);

@@ -61,7 +61,8 @@ Call::Call(const Command& command, const Spec& options, const Inputs& given, Not
   if (spec.has("model")) std::ranges::copy(spec.list("model"), std::back_inserter(model_names_));
   if (command.operands == Command::Operands::models) std::ranges::copy(operands, std::back_inserter(model_names_));
   if (model_names_.empty() && terminal) model_names_ = spec.list("model");
-  if (model_names_.empty() && find_option(command.name, "model")) fail(Fault::usage, "{} needs a model.", command.name);
+  if (const bool takes_model = find_option(command.name, "model"); takes_model == model_names_.empty())
+    fail(Fault::usage, "{} {}.", command.name, takes_model ? "needs a model" : "makes a new model, and takes none");
 }
 
 Model Call::load(std::size_t model) const {

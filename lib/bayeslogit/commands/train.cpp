@@ -7,7 +7,6 @@
 #include "bayeslogit/analysis/model/model_lock.hpp"
 #include "bayeslogit/analysis/services/update.hpp"
 #include "bayeslogit/commands/call.hpp"
-#include "bayeslogit/data/design/formula/formula.hpp"
 #include "bayeslogit/data/table/frame.hpp"
 #include "bayeslogit/data/table/number.hpp"
 #include "bayeslogit/inference/likelihood/links.hpp"
@@ -57,13 +56,6 @@ TrainOptions train_options(const Call& call) {
   options.level = call.level();
   options.seed = call.seed();
   return options;
-}
-
-// A dot leaves no column of an exact frame out. Without one, the columns that the formula does not name are never read.
-void keep_every_column(const Frame& frame, ModelSpec& spec) {
-  std::vector<std::string> names;
-  for (const std::string& name : frame.column_names) names.push_back(as_cell(name));
-  if (!spec.formula || parse_formula(*spec.formula, names).has_dot) spec.mentioned = std::move(names);
 }
 
 // A first batch need not hold the non-event, if the frame's outcome has it among its levels.
@@ -121,7 +113,7 @@ Answer run_train(Call& call) {
   TrainOptions options = train_options(call);
   const Frame* const exact_frame = call.inputs.frame_is_exact ? call.inputs.frame : nullptr;
   const bool takes_text_as_it_is = exact_frame && !call.spec.has("na");
-  if (exact_frame) keep_every_column(*exact_frame, options.spec);
+  options.spec.keeps_every_column = exact_frame != nullptr;
   if (takes_text_as_it_is) options.data.options.missing_tokens.clear();
   const Communicator& communicator = *options.data.communicator;
   const std::optional<std::string> path = communicator.rank() == 0 ? call.output() : std::nullopt;

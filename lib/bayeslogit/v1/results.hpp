@@ -81,7 +81,8 @@ struct Risk {
   double lower = 0;
   double upper = 0;
   std::optional<double> p_above;
-  double median = 0;  // the figure to quote for a ratio, since the opposite ratio has its reciprocal
+  double median = 0;               // the figure to quote for a ratio, since the opposite ratio has its reciprocal
+  std::optional<double> observed;  // of a risk over the training rows, where no column is set
 };
 
 struct Effect : Risk {

@@ -37,6 +37,8 @@ struct ModelSpec {
   std::optional<std::string> strata;  // a column, or several with commas between them
   StudyDesign study;
   bool allows_fractions = false;  // among the frequency weights
+  // Whether a dot keeps even the columns that look like ids or are mostly empty.
+  bool keeps_every_column = false;
   // Called before any row is read, so that it can refuse early.
   std::function<void(const Formula&)> vet_formula;
 

@@ -259,7 +259,9 @@ Selection::Selection(const ModelSpec& spec, const Schema& layout, Notes& notes) 
     const bool is_bookkeeping = response.study.has_ids_in(name) || name == stack_marker ||
                                 (response.study.imputations && accompanies_imputations(name));
     if (is_bookkeeping && !has_role(name) && !named.contains(name) && !feeds_outcome(response, name)) continue;
-    if (std::ranges::count(response.study.auxiliary, name) > 0 || feeds_outcome(response, name)) {
+    const bool only_serves = std::ranges::count(response.study.auxiliary, name) > 0 || feeds_outcome(response, name);
+    if (spec.keeps_every_column && formula.has_dot && !only_serves) named.insert(name);
+    if (only_serves) {
       requests.push_back({name, categorical.contains(name) ? std::optional(ColumnType::text) : std::nullopt});
     } else if (response.names_sets(name)) {
       requests.push_back({.name = name, .type = ColumnType::text, .is_grouping = true});
