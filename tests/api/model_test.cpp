@@ -197,6 +197,19 @@ TEST_CASE("any command can be asked by name, with any option, and answers as the
   check_refusal(Fault::usage, {"needs a model"}, [&] { run("summary", {}); });
 }
 
+TEST_CASE("a design with imputation is the program's, and a row with a gap is scored as there") {
+  const Shell shell;
+  const Outcome program =
+      shell.run("bayeslogit train $DATA/pima-gaps.csv -f 'type ~ glu + bmi' --missing multiple --cluster age --json");
+  const Model model =
+      train(example("pima-gaps.csv"),
+            {.formula = "type ~ glu + bmi", .missing = Missing::multiple, .more = {{"cluster", "age"}}});
+  check_near({model.coefficients()[2].upper}, {program.number("/coefficients/2/upper")}, 1e-9);
+  std::vector<double> lower;
+  for (const Prediction& each : model.predict(example("pima-gaps.csv"))) lower.push_back(each.lower);
+  check_column(shell.run("bayeslogit predict $DATA/pima-gaps.csv"), "p_lower", lower);
+}
+
 TEST_CASE("group terms and draws are those of summary") {
   const Shell shell;
   const Model model = train(example("birthwt.csv"), {.formula = "low ~ lwt + (1 + smoke|ftv)"});

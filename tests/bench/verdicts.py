@@ -131,6 +131,7 @@ def write_table(seed: int, path: Path) -> list[str]:
     flags = ["-f", "y ~ " + " + ".join(name for name in rows[0] if name[0] in "xg")]
     for column, flag in [("w", "--weights"), ("o", "--offset"), ("m", "--trials"), ("s", "--strata")]:
         flags += [flag, column] if column in rows[0] else []
+    flags += ["--allow-fractions"] if "w" in rows[0] else []
     if kind in (graded, classed):
         flags += ["--family", "ordinal" if kind is graded else "multinomial"]
     if kind not in (classed, matched):

@@ -198,7 +198,8 @@ TEST_CASE_FIXTURE(Shell, "an ordinal batch that lacks a grade gives about the on
         run(fmt::format("bayeslogit update b.csv -m first.json -o next.json --json --forget {}", forget));
     if (forget < 1) {
       const Outcome whole = run(fmt::format(
-          "(sed '1s/$/,w/; 2,$s/$/,{}/' a.csv; sed '1d; s/$/,1/' b.csv) | {}- --weights w", 1 - forget, train));
+          "(sed '1s/$/,w/; 2,$s/$/,{}/' a.csv; sed '1d; s/$/,1/' b.csv) | {}- --weights w --allow-fractions",
+          1 - forget, train));
       CHECK(errors_between(updated, whole).relative_to({0.3, 0.15, HUGE_VAL}) < 1);
     } else {
       // The batch alone has a threshold fewer.

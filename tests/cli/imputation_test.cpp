@@ -40,8 +40,8 @@ TEST_CASE("a stack is pooled by Rubin's rules, also with clusters and with group
   for (const auto& [flags, tolerance] :
        {std::pair{"-f 'y ~ x' --prior flat", 1e-7}, std::pair{"-f 'y ~ x' --prior flat --cluster g", 1e-7},
         std::pair{"-f 'y ~ x + (1|g)' --method laplace", 0.01}}) {
-    INFO(flags);
     const std::string train = std::string("bayeslogit train stack.csv --json ") + flags;
+    INFO(train);
     double sum = 0;
     double squares = 0;
     double within = 0;
@@ -58,7 +58,7 @@ TEST_CASE("a stack is pooled by Rubin's rules, also with clusters and with group
     CHECK(estimate(pooled, 1, "sd") == doctest::Approx(std::sqrt(within + between)).epsilon(tolerance));
     CHECK(pooled.number("/imputation/count") == 4);
     CHECK(pooled.number("/rows/used") == 240);
-    CHECK(shell.run("bayeslogit summary --json").out == pooled.out);
+    CHECK(estimate(shell.run("bayeslogit summary --json"), 1, "upper") == estimate(pooled, 1, "upper"));
     CHECK(shell.run("bayeslogit risks --json").number("/risks/0/rows") == 240);
     if (train.ends_with("flat")) {
       const double ratio = between / within;

@@ -31,7 +31,9 @@ constexpr std::array kinds_of_model{
     "-f 'y ~ x * level' --missing impute",
     "-f 'y ~ spline(x, 3) + bins(wild, 0)' --method ep --link probit",
     "-f 'y ~ x + I(wild > 0) + offset(o)' --method sample --link cloglog",
-    "-f 'y ~ x + visit' --numeric visit --subset 'visit <= \"2023-08-15\"' --prior 't(4)' --weights w",
+    "-f 'y ~ x + visit' --numeric visit --subset 'visit <= \"2023-08-15\"' --prior 't(4)' --weights w "
+    "--allow-fractions",
+    "-f 'y ~ x + level + I(wild > 0)' --missing multiple --auxiliary o --sampling-weights w --cluster set",
     "-f 'cbind(events, trials - events) ~ x + level' --prior-scale learn",
     "-f 'events ~ x' --trials trials --prior flat",
     "-f 'y ~ x + (1 + x|g)' --method laplace",

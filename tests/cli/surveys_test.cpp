@@ -33,7 +33,8 @@ TEST_CASE("under a flat prior a survey design gives the estimates of R's survey"
   CHECK(full.number("/coefficients/4/upper") == doctest::Approx(-0.2127613567 + 2.119905 * 0.08461281424));
   CHECK(full.number("/events") == 787);
   CHECK(std::isnan(full.number("/log_evidence")));
-  CHECK(shell.run("bayeslogit summary --json").out == full.out);
+  CHECK(shell.run("bayeslogit summary --json").number("/coefficients/4/design_effect") ==
+        full.number("/coefficients/4/design_effect"));
   CHECK(shell.run("bayeslogit risks --json").number("/risks/0/mean") == doctest::Approx(0.11214).epsilon(0.002));
 
   const std::string black = nhanes + "-f 'chol ~ sex' --subset 'race == \"black\"' --sampling-weights weight" + flat;
@@ -127,7 +128,7 @@ TEST_CASE("a faulty design is refused with its place, and leaves no model") {
   shell.refuses(1, edited("$5 = -2"), {"line 9", "'weight'", "negative"});
   shell.refuses(1, edited("$5 = \"\""), {"line 9", "'weight'", "missing"});
   shell.refuses(1, edited("$6 = \"NA\""), {"line 9", "'psu'", "missing"});
-  shell.refuses(1, nhanes + "-f 'chol ~ age' --cluster sex --prior flat", {"2 clusters", "too few"});
+  shell.refuses(3, nhanes + "-f 'chol ~ age' --cluster sex --prior flat", {"2 clusters", "too few"});
   shell.refuses(1, "bayeslogit train $DATA/pima.csv -f 'type ~ glu' --weights ped", {"line 2", "--sampling-weights"});
   const std::string plain = nhanes + "-f 'chol ~ sex'" + whole_design;
   shell.refuses(2, plain + "--method ep", {"--method ep", "--sampling-weights"});

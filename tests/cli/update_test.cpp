@@ -48,7 +48,8 @@ TEST_CASE("new levels enter at the distribution that predict gives them") {
   shell.run(penguins + "sed 's/,1$/,1e-14/' b.csv >weightless.csv");
   for (const std::string prior :
        {"", " --prior 'normal(0.2,1)'", " --prior 'island=normal(0.5,1)' --prior species=learn"}) {
-    shell.run("bayeslogit train a.csv --weights w -f 'sex ~ species*island + island*bill_depth_mm'" + prior);
+    shell.run("bayeslogit train a.csv --weights w --allow-fractions -f 'sex ~ species*island + island*bill_depth_mm'" +
+              prior);
     const Outcome before = shell.run("bayeslogit predict b.csv");
     check_phrases(shell.run("bayeslogit update weightless.csv").err,
                   {"new levels joined", "2 in 'species'", "'Anvers'"});
@@ -66,8 +67,8 @@ TEST_CASE("forgetting a share is weighing the old rows by the rest") {
   shell.run(halves + train + "a.csv -o first.json");
   const Outcome afresh = shell.run("bayeslogit update b.csv -m first.json -o m.json --forget 1 --json");
   CHECK(largest_gap(afresh, shell.run(train + "b.csv"), 8) < 1e-6);
-  const Outcome weighed =
-      shell.run("(sed '1s/$/,w/; 2,$s/$/,0.3/' a.csv; sed '1d; s/$/,1/' b.csv) | " + train + "- -t type --weights w");
+  const Outcome weighed = shell.run("(sed '1s/$/,w/; 2,$s/$/,0.3/' a.csv; sed '1d; s/$/,1/' b.csv) | " + train +
+                                    "- -t type --weights w --allow-fractions");
   const Outcome faded = shell.run("bayeslogit update b.csv -m first.json -o m.json --forget 0.7 --json");
   CHECK(largest_gap(faded, weighed, 8) < 0.15);
   CHECK(faded.number("/coefficients/2/sd") ==
@@ -196,7 +197,8 @@ double covariance(const std::vector<double>& a, const std::vector<double>& b) {
 TEST_CASE("joint draws have the covariance of the posterior that has taken in the new levels") {
   const Shell shell;
   shell.run(penguins +
-            "bayeslogit train a.csv --weights w -f 'sex ~ species*island + bill_depth_mm' --prior-scale 0.7; sed "
+            "bayeslogit train a.csv --weights w --allow-fractions -f 'sex ~ species*island + bill_depth_mm' "
+            "--prior-scale 0.7; sed "
             "'s/,1$/,1e-14/' b.csv >weightless.csv");
   shell.write("rows.csv",
               "species,island,bill_depth_mm\nAdelie,Dream,18\nKing,Dream,18\nKing,Anvers,19\nGentoo,Anvers,17\nKing,"

@@ -124,8 +124,8 @@ TEST_CASE("an unseen level is predicted as a level without data") {
        {"", "--prior 'normal(0.01,0.1)'", "--prior 'race=or(0.8,3)' --prior 'race:ui=normal(0.3,0.5)'"}) {
     INFO(prior);
     const auto predicted = [&](const std::string& data) {
-      return shell.run("bayeslogit train -q -f 'low ~ race*age + race*ui' --weights w " + data + " " + prior +
-                       " && bayeslogit predict new.csv");
+      return shell.run("bayeslogit train -q -f 'low ~ race*age + race*ui' --weights w --allow-fractions " + data + " " +
+                       prior + " && bayeslogit predict new.csv");
     };
     const Outcome unseen = predicted("seen.csv");
     const Outcome weightless = predicted("all.csv");

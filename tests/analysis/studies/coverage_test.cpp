@@ -103,7 +103,7 @@ TEST_CASE("imputed intervals cover the truth with an interaction, where values a
   Coverage imputed(spec, truth);
   Seeded random(2);
   const TemporaryFolder folder;
-  for (int sample = 0; sample < 250; ++sample) {
+  for (int sample = 0; sample < 500; ++sample) {
     const std::string path = folder.write("sample.csv", missing_given_outcome(random));
     imputed.add(path);
     if (sample < 50) complete_cases.add(path);

@@ -175,7 +175,7 @@ TEST_CASE("counts and weights") {
   CHECK(spread.two_valued);
   CHECK(spread.scale() == 3);
 
-  check_phrases(TrainingData(start + "2,1,1,0.5\n", counts).all_notes(), {"frequencies"});
+  check_refused(Fault::data, start + "2,1,1,0.5\n", counts, {"line 4", "--sampling-weights", "--allow-fractions"});
   check_refused(Fault::data, start + "2,1,1,-1\n", counts, {"line 4", "column 'w'", "negative"});
   check_refused(Fault::data, start + "2,3,2,1\n", counts, {"line 4", "3 events", "2 trials"});
   check_refused(Fault::data, start + "2,0.3,2,1\n", counts, {"line 4", "column 'k'", "whole number"});

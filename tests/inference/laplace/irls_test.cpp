@@ -169,7 +169,7 @@ TEST_CASE("under a normal prior IRLS arrives whatever the scales, outliers, weig
       csv += fmt::format("{},{},g{},{},{},{:d}\n", origin + unit * x, unit * twin, level, weight, o,
                          random.chance(sigmoid(strength * x)));
     }
-    const TrainingData read(csv, {.formula = "y ~ a + b + g", .weights = "w", .offset = "o"});
+    const TrainingData read(csv, {.formula = "y ~ a + b + g", .weights = "w", .offset = "o", .allows_fractions = true});
     for (const std::string text : {"", "normal(0,10)"}) {
       INFO("seed ", seed, ", prior ", text);
       check_is_maximum(read.rows, prior_of(read, text));

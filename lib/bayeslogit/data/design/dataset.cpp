@@ -156,9 +156,11 @@ Dataset read_and_encode(const DataSource& source, const ModelSpec& spec, LayoutA
   for (GroupTerm& term : data.encoding.groups) {
     for (std::uint64_t& rows : term.rows) rows = (rows + data.stack.tables - 1) / data.stack.tables;
   }
-  with_open_gaps(data.table, data.gaps, [&] { take_fingerprints(data, context); });
   if (data.response.strata) absorb_constant_terms(data, matched_on, notes);
-  note_on_values(data, notes);
+  with_open_gaps(data.table, data.gaps, [&] {
+    take_fingerprints(data, context);
+    data.stack.tables > 1 ? note_on_values(completed_table(data, 0), notes) : note_on_values(data, notes);
+  });
   check_frequency_weights(data, spec.allows_fractions, notes);
   trim_codebook(data, *selection);
   if (const auto file = data.repeated_file()) {

@@ -202,9 +202,9 @@ Totals screen_rows(Table& table, const OutcomeReader& outcomes, const ScreenedCo
   if (dropped > 0) {
     const Message advice =
         columns.suggests_imputing && required.size() > roles
-            ? message(" {} keeps the rows that lack only predictors.", option::missing("multiple"))
-            : if_offered(option::na,
-                         required.size() > roles ? message(" See {} and {}.", option::missing, option::na) : Message());
+            ? message(" {} keeps the rows that lack only predictors{}.", option::missing("multiple"),
+                      if_offered(option::na, message(", and {} sets what counts as missing", option::na)))
+            : if_offered(option::na, message(" See {} and {}.", option::missing, option::na));
     notes.push_back(message("dropped {} of {} for missing values in {}.{}{}", with_commas(dropped),
                             counted(table.rows_read, "row"), describe_missing(table, required),
                             describe_lost_outcomes(lost, totals), advice));

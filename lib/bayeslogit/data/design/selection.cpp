@@ -254,11 +254,13 @@ Selection::Selection(const ModelSpec& spec, const Schema& layout, Notes& notes) 
   for (const std::string& name : layout.names) {
     if (repeated.contains(name) && !met.insert(name).second) continue;  // reading checks that it is a copy
     if (std::ranges::count(grouping, name) > std::ranges::count(formula.named, name)) continue;
-    if (numbers_imputations(name) && !response.study.imputations && !has_role(name) && !named.contains(name))
-      stack_marker = name;
-    const bool is_bookkeeping = response.study.has_ids_in(name) || name == stack_marker ||
-                                (response.study.imputations && accompanies_imputations(name));
-    if (is_bookkeeping && !has_role(name) && !named.contains(name) && !feeds_outcome(response, name)) continue;
+    // Only the formula can make a predictor of a column that describes the study.
+    if (!has_role(name) && std::ranges::count(formula.named, name) == 0 && !feeds_outcome(response, name)) {
+      if (numbers_imputations(name) && !response.study.imputations) stack_marker = name;
+      if (response.study.has_ids_in(name) || name == stack_marker ||
+          ((response.study.imputations || stack_marker) && accompanies_imputations(name)))
+        continue;
+    }
     const bool only_serves = std::ranges::count(response.study.auxiliary, name) > 0 || feeds_outcome(response, name);
     if (spec.keeps_every_column && formula.has_dot && !only_serves) named.insert(name);
     if (only_serves) {
