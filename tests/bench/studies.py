@@ -68,6 +68,6 @@ def few_and_many_imputations(ours: Ours) -> list[tuple[int, Run]]:
     for share in (0.1, 0.67):
         data = ours.scratch / "gaps.csv"
         table.with_columns(x0=pl.when(pl.Series(rng.random(table.height) >= share)).then("x0")).write_csv(data)
-        run = ours.once(*ours.training(data, "--missing", "multiple", "--json"))
+        run = ours.once(*ours.training(data, "--formula", "y ~ x0 + x1 + x2 + x3", "--missing", "multiple", "--json"))
         results.append((json.loads(ours.output.read_text())["imputation"]["count"], run))
     return results
