@@ -82,6 +82,11 @@ TEST_CASE("a design-based fit does not depend on the weights' scale, the order o
                           {fit.number("/coefficients/1/mean"), fit.number("/coefficients/1/sd")}});
 }
 
+TEST_CASE("the note on dropped rows counts real events, and not weighted ones") {
+  const std::string train = " $DATA/pima-gaps.csv -f 'type ~ skin' --sampling-weights age";
+  check_phrases(Shell().run("bayeslogit train" + train).err, {"98 of 300 rows", "38 of the 106 events"});
+}
+
 TEST_CASE("copies of a row in one cluster add nothing, and the design effect says so") {
   const Shell shell;
   shell.run(

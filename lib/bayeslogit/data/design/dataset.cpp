@@ -44,6 +44,21 @@ void resolve_response(const Table& table, const ModelSpec& spec, Selection& sele
   choose_event(table, *target, spec.positive, selection.response, notes);
 }
 
+// The note on dropped rows counts real cases, so rows with gaps go before any sampling weights are looked at.
+Totals screen_cases(Table& table, const Response& response, const ScreenedColumns& columns, MissingPolicy policy,
+                    Notes& notes, const Context& context) {
+  const OutcomeReader outcomes(table, response);
+  const auto has_missing = [](const TableColumn& column) { return column.profile.missing() > 0; };
+  if (!response.study.sampling_weights || std::ranges::none_of(table.columns, has_missing))
+    return screen_rows(table, outcomes, columns, policy, notes, context);
+  const OutcomeReader unweighted(table, response.without_sampling_weights());
+  const Totals cases = screen_rows(table, unweighted, columns, policy, notes, context);
+  Notes told;
+  Totals totals = screen_rows(table, outcomes, columns, policy, told, context);
+  totals.rows_with_missing = cases.rows_with_missing;
+  return totals;
+}
+
 void note_on_values(const Dataset& data, Notes& notes) {
   for (std::size_t c = 0; c < data.encoding.read_columns(); ++c) {
     const InputColumn& column = data.encoding.columns[c];
@@ -121,7 +136,7 @@ Dataset read_and_encode(const DataSource& source, const ModelSpec& spec, LayoutA
   const std::vector<std::size_t> auxiliary = auxiliary_positions(table, study);
   for (const std::size_t position : auxiliary)
     validate_predictor(table, position, selection->categorical.contains(table.columns[position].name), notes);
-  Totals totals = screen_rows(table, outcomes, screened, spec.missing, notes, context);
+  Totals totals = screen_cases(table, selection->response, screened, spec.missing, notes, context);
   if (study.sampling_weights) {
     scale_sampling_weights(table, selection->response, totals);
     outcomes = OutcomeReader(table, selection->response);
