@@ -58,6 +58,50 @@ class CloglogLikelihood : public TailLink<log_cloglog_event, log_cloglog_surviva
                                &terms(0, RowTerm::weight));
   }
 
+  // A grade is survival to its lower end L, and then an event under the hazard exp(b) = exp(U) − exp(L). So two binary
+  // rows give it. With α = ∂b/∂U = 1 / (1 − exp(L − U)), the Hessian of b is −α(α − 1)(ΔU − ΔL)².
+  double interval_log_likelihood(const GradeIntervals& intervals, IntervalTerms* terms) const override {
+    thread_local std::vector<std::pair<double, double>> by_grade;  // α and its logarithm
+    by_grade.clear();
+    for (const double width : intervals.widths) {
+      const double alpha = -1 / std::expm1(-std::min(width, 50.0));
+      by_grade.emplace_back(alpha, std::log(alpha));
+    }
+    struct Part {
+      RowValues trials;
+      RowValues value;
+      RowValues score;
+      RowValues weight;
+    };
+    RowValues b;
+    Part event;
+    Part survival;
+    const std::size_t rows = padded(intervals.rows);
+    for (std::size_t n = 0; n < rows; ++n) {
+      b[n] = intervals.upper[n] - by_grade[intervals.grades[n]].second;
+      event.trials[n] = intervals.upper[n] < GradeIntervals::open / 2 ? intervals.trials[n] : 0;
+      survival.trials[n] = intervals.lower[n] > -GradeIntervals::open / 2 ? intervals.trials[n] : 0;
+    }
+    static const RowValues none{};
+    kernels::cloglog_row_terms(b.data(), {event.trials.data(), event.trials.data(), rows}, event.value.data(),
+                               event.score.data(), event.weight.data());
+    kernels::cloglog_row_terms(intervals.lower.data(), {none.data(), survival.trials.data(), rows},
+                               survival.value.data(), survival.score.data(), survival.weight.data());
+    double sum = 0;
+    for (std::size_t n = 0; n < rows; ++n) {
+      sum += event.value[n] + survival.value[n];
+      if (!terms) continue;
+      if (terms->values) terms->values[n] = event.value[n] + survival.value[n];
+      const double alpha = by_grade[intervals.grades[n]].first;
+      terms->upper_score[n] = alpha * event.score[n];
+      terms->lower_score[n] = (1 - alpha) * event.score[n] + survival.score[n];
+      terms->upper_weight[n] = alpha * event.weight[n];
+      terms->lower_weight[n] = std::max((1 - alpha) * event.weight[n] + survival.weight[n], 0.0);
+      terms->width_weight[n] = alpha * (alpha - 1) * (event.score[n] + event.weight[n]);
+    }
+    return sum;
+  }
+
   void probabilities(const double* a, std::size_t rows, double* p, double* complement) const override {
     for (std::size_t n = 0; n < padded(rows); ++n) at_hazard(hazard_at(a[n]), p[n], complement[n]);
   }

@@ -67,7 +67,7 @@ class TailLink : public BinomialLikelihood {
   }
 
   // Each interval is measured in the tail that it lies in, where nothing cancels.
-  double interval_log_likelihood(const GradeIntervals& intervals, IntervalTerms* terms) const final {
+  double interval_log_likelihood(const GradeIntervals& intervals, IntervalTerms* terms) const override {
     double sum = 0;
     for (std::size_t n = 0; n < padded(intervals.rows); ++n) {
       const double trials = intervals.trials[n];
