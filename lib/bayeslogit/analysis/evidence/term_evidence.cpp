@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "bayeslogit/analysis/evidence/group_widths.hpp"
 #include "bayeslogit/analysis/evidence/term_refits.hpp"
 #include "bayeslogit/analysis/evidence/term_tests.hpp"
 #include "bayeslogit/data/design/groups/names.hpp"
 #include "bayeslogit/inference/fit/cost.hpp"
 #include "bayeslogit/inference/laplace/quasi_newton.hpp"
+#include "bayeslogit/inference/multilevel/group_posterior.hpp"
 #include "bayeslogit/support/parallel/loops.hpp"
 
 namespace bayeslogit {
@@ -73,7 +75,7 @@ TermsEvidence test_terms(const Dataset& data, const PriorSettings& prior, const 
   TermRefits refits(data, rows, prior, options.how, options.refit != true && free.size() > unfitted);
   for (std::size_t k = 0; k < prior_widths.size(); ++k) {
     const PriorSettings widened = prior.widened(prior_widths[k]);
-    const Fit& whole = refits.fit_whole(k, start, context);
+    const Fit& whole = refits.fit_whole(k, start, unfitted > 0, context);
     constexpr std::array stages{"refitting without each term", "the same at half the scale",
                                 "the same at double the scale"};
     for_each_fit(rows, free.size() - unfitted, stages[k], context, [&](std::size_t job, const Context& inner) {
@@ -96,15 +98,25 @@ TermsEvidence test_terms(const Dataset& data, const PriorSettings& prior, const 
   return result;
 }
 
-std::vector<double> evidence_curve(const Dataset& data, const PriorSettings& prior, const Vector& start,
+std::vector<double> evidence_curve(const Dataset& data, const PriorSettings& prior, const Fit& fit, bool is_comparable,
                                    std::span<const double> factors, const RefitMethod& how, const Context& context) {
   std::vector<double> curve(factors.size());
-  for_each_fit(
-      EncodedRows(data, data.encoding), curve.size(), "varying the prior", context,
-      [&](std::size_t i, const Context& inner) {
-        curve[i] =
-            refit(data, data.encoding, prior.widened(factors[i]), start, how, RefitChecks::none, inner).log_evidence;
-      });
+  std::vector<std::size_t> far;
+  for (std::size_t i = 0; i < factors.size(); ++i) {
+    const std::optional<double> reweighted =
+        is_comparable ? reweighted_log_evidence(fit, data.encoding, prior, prior.widened(factors[i]), context)
+                      : std::nullopt;
+    if (reweighted) curve[i] = *reweighted;
+    if (!reweighted) far.push_back(i);
+  }
+  const auto* groups = fit.posterior.groups.get();
+  for_each_fit(EncodedRows(data, data.encoding), far.size(), "varying the prior", context,
+               [&](std::size_t job, const Context& inner) {
+                 curve[far[job]] =
+                     refit(data, data.encoding, prior.widened(factors[far[job]]), fit.posterior.gaussian.mean, how,
+                           RefitChecks::none, inner, groups ? std::optional(groups->covariances) : std::nullopt)
+                         .log_evidence;
+               });
   return curve;
 }
 

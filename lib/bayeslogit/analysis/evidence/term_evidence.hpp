@@ -40,8 +40,9 @@ struct TermTestOptions {
 TermsEvidence test_terms(const Dataset& data, const PriorSettings& prior, const Vector& start,
                          const TermTestOptions& options, const Context& context);
 
-// The log evidence with every term's prior width multiplied by each factor in turn.
-std::vector<double> evidence_curve(const Dataset& data, const PriorSettings& prior, const Vector& start,
+// The log evidence with every term's prior width multiplied by each factor in turn. `fit` is the model's own, and may
+// lack all but its posterior. With `is_comparable`, it also has an evidence that these refits would give.
+std::vector<double> evidence_curve(const Dataset& data, const PriorSettings& prior, const Fit& fit, bool is_comparable,
                                    std::span<const double> factors, const RefitMethod& how, const Context& context);
 
 }  // namespace bayeslogit

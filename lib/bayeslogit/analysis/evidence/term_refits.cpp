@@ -53,9 +53,13 @@ TermRefits::TermRefits(const Dataset& data, const EncodedRows& rows, const Prior
       predicts_(may_predict && starts_warm_ && how.method == Method::laplace && data.response.likelihood().tilting()),
       without_(prior.terms.size() + prior.groups.size()) {}
 
-const Fit& TermRefits::fit_whole(std::size_t width, const Vector& start, const Context& context) {
+const Fit& TermRefits::fit_whole(std::size_t width, const Vector& start, bool needs_posterior, const Context& context) {
   const PriorSettings widened = prior_.widened(prior_widths[width]);
   if (width > 0) {
+    if (const auto reweighted = may_predict_ && !needs_posterior
+                                    ? reweighted_log_evidence(first_, data_.encoding, prior_, widened, context)
+                                    : std::nullopt)
+      return latest_ = {first_.posterior, *reweighted, 0, first_.laplace};
     const auto* groups = first_.posterior.groups.get();
     return latest_ = refit(data_, data_.encoding, widened, start, how_, RefitChecks::none, context,
                            groups ? std::optional(groups->covariances) : std::nullopt);

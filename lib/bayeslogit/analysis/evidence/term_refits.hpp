@@ -29,7 +29,8 @@ class TermRefits {
              bool may_predict);
 
   // Call it for each width in turn, before that width's tests. At the first width it has its checks, and is kept.
-  const Fit& fit_whole(std::size_t width, const Vector& start, const Context& context);
+  // Unless it `needs_posterior`, a later width may have only its own evidence, and the first width's posterior.
+  const Fit& fit_whole(std::size_t width, const Vector& start, bool needs_posterior, const Context& context);
   // Threads may test different terms at once.
   Result test(std::size_t term, std::size_t width, const Context& context);
   Fit take_first() { return std::move(first_); }

@@ -28,8 +28,9 @@ ScaleCurve scale_curve(const Study& study, const RefitMethod& how, const Context
       how.method == Method::sample || model.posterior.groups || is_large(EncodedRows(study.data, model.encoding));
   ScaleCurve curve;
   for (int thirds = -12; thirds <= 9; thirds += is_costly ? 3 : 1) curve.factors.push_back(std::exp2(thirds / 3.0));
-  curve.log_evidence =
-      evidence_curve(study.data, model.prior, model.posterior.gaussian.mean, curve.factors, how, context);
+  const bool is_comparable = how.method == model.method && !model.training.is_updated();
+  curve.log_evidence = evidence_curve(study.data, model.prior, {model.posterior, model.log_evidence.value_or(0)},
+                                      is_comparable, curve.factors, how, context);
   return curve;
 }
 
