@@ -106,15 +106,15 @@ struct PosteriorGrid {
   double log_evidence = 0;
 };
 
-// The mean and the 95% interval of the probability in a group that had no event.
-std::array<double, 3> exact_risk_without_events(const PairStudy& study, const PosteriorGrid& grid) {
+// The mean and the 95% interval of the probability in a group that had no event in so many rows.
+std::array<double, 3> exact_risk_without_events(const PairStudy& study, const PosteriorGrid& grid, int rows = 2) {
   std::vector<std::pair<double, double>> risks;
   for (std::size_t k = 0; k < grid.points.size(); ++k) {
     const std::size_t start = risks.size();
     double mass = 0;
     for (int i = -effect_steps; i <= effect_steps; ++i) {
-      const double p = study.cdf(grid.points[k][0] + grid.points[k][1] * effect_step * i);
-      mass += risks.emplace_back(p, standard_normal_density(effect_step * i) * (1 - p) * (1 - p)).second;
+      const double p = study.cdf(grid.points[k][0] + grid.points[k].back() * effect_step * i);
+      mass += risks.emplace_back(p, standard_normal_density(effect_step * i) * std::pow(1 - p, rows)).second;
     }
     for (std::size_t i = start; i < risks.size(); ++i) risks[i].second *= grid.weights[k] / mass;
   }
@@ -157,6 +157,33 @@ TEST_CASE("with up to 3,000 pairs, the default fit of every link and of grades a
   }
 }
 
+// A wide sd goes with a low intercept. With the sd held at its mean, the risk would be too high by about a third.
+TEST_CASE("with rare events, the prediction for a new group agrees with quadrature") {
+  PairStudy study{"logit", {-4.5}, 2.5, 120};
+  const Shell shell;
+  shell.write("pairs.csv", study.draw_table(2));
+  const std::string train = "bayeslogit train pairs.csv -f 'y ~ (1|g)' --json --prior '(Intercept)=normal(0,2)'";
+  const auto [p, lower, upper] = exact_risk_without_events(study, PosteriorGrid(study, shell.run(train)), 0);
+  for (const std::string& again : {std::string("true"), train + " --method sample --no-checks"}) {
+    shell.run(again);
+    const Outcome found = shell.run("printf 'g\\nnew\\n' | bayeslogit predict");
+    CHECK(std::abs(found.numbers("p")[0] / p - 1) < 0.08);
+    CHECK(std::abs(found.numbers("p_upper")[0] / upper - 1) < 0.1);
+  }
+}
+
+TEST_CASE("the grades of a new group agree with quadrature too") {
+  PairStudy study{"logit", {-4.5, -3}, 2.5, 120};
+  const Shell shell;
+  shell.write("pairs.csv", study.draw_table(2));
+  const Outcome fit = shell.run("bayeslogit train pairs.csv -f 'y ~ (1|g)' --json --family ordinal");
+  const PosteriorGrid grid(study, fit);
+  const auto [p, lower, upper] = exact_risk_without_events(study, grid, 0);
+  const Outcome found = shell.run("printf 'g\\nnew\\n' | bayeslogit predict");
+  CHECK(std::abs(found.numbers("p[0]")[0] / p - 1) < 0.08);
+  CHECK(std::abs(found.numbers("p_upper[0]")[0] / upper - 1) < 0.12);
+}
+
 TEST_CASE("pairs with a correlated slope leave the sds loose, and the default finds their tails as sampling does") {
   Seeded random(8);
   std::string csv = "y,x,g\n";
@@ -178,6 +205,48 @@ TEST_CASE("pairs with a correlated slope leave the sds loose, and the default fi
   }
 }
 
+// Many levels of the coarser term have no event. With over 1,000 weights, a sampled model keeps no joint draws. Levels
+// whose rows weigh next to nothing add weights and nothing else, so the same posterior can be had with those draws too.
+TEST_CASE("a skewed level of a coarser term has the interval that joint draws give it") {
+  Seeded random(3);
+  std::vector<double> effects(30);
+  for (double& effect : effects) effect = 2 * random.normal();
+  std::string csv = "y,n,a,c\n";
+  for (int row = 0; row < 300; ++row)
+    csv += fmt::format("{:d},1,{},{}\n", random.chance(1 / (1 + std::exp(2 - effects[row % 30]))), row % 90, row % 30);
+  const Shell shell;
+  shell.write("few.csv", csv);
+  for (int level = 90; level < 1000; ++level) csv += fmt::format("0,1e-9,{},0\n", level);
+  shell.write("many.csv", csv);
+  const auto predicted = [&](const std::string& file) {
+    return shell.run("bayeslogit train " + file +
+                     " -f 'y ~ (1|a) + (1|c)' --weights n --allow-fractions --prior 'sd(a)=fixed(0.5)' --method sample "
+                     "--no-checks -q && "
+                     "head -n 31 few.csv | bayeslogit predict");
+  };
+  const Outcome exact = predicted("few.csv");
+  const Outcome found = predicted("many.csv");
+  for (std::size_t n = 0; n < 30; ++n) {
+    const double width = exact.numbers("p_upper")[n] - exact.numbers("p_lower")[n];
+    for (const char* column : {"p", "p_lower", "p_upper"})
+      CHECK(std::abs(found.numbers(column)[n] - exact.numbers(column)[n]) < 0.15 * width);
+  }
+}
+
+// Trains on 1.csv, updates with the others in turn, and compares that with one fit to them all.
+void check_batches(const Shell& shell, const std::string& model, const Strings& estimates) {
+  const Outcome whole = shell.run("bayeslogit train ?.csv --json -o whole.json " + model);
+  const Outcome updated =
+      shell.run("bayeslogit train 1.csv -q " + model +
+                " && for b in 2 3 4 5 6; do bayeslogit update $b.csv -q; done && bayeslogit update 7.csv --json");
+  for (const std::string& at : estimates) {
+    INFO(at);
+    CHECK(std::abs(updated.number(at + "mean") - whole.number(at + "mean")) < 0.25 * whole.number(at + "sd"));
+    CHECK(std::abs(updated.number(at + "sd") / whole.number(at + "sd") - 1) < 0.12);
+  }
+  CHECK(std::abs(updated.number("/log_evidence") - whole.number("/log_evidence")) < 1);
+}
+
 TEST_CASE("seven batches learn the sd, and come near one fit to all the rows") {
   Seeded random(5);
   std::vector<double> effects(280);
@@ -193,19 +262,47 @@ TEST_CASE("seven batches learn the sd, and come near one fit to all the rows") {
     }
     shell.write(fmt::format("{}.csv", batch), csv);
   }
-  const std::string model = " -f 'y ~ x + (1|g)' --prior 'normal(0,2)' ";
-  const Outcome whole = shell.run("bayeslogit train ?.csv --json -o whole.json" + model);
-  const Outcome updated = shell.run("bayeslogit train 1.csv -q" + model +
-                                    "&& for b in 2 3 4 5 6; do bayeslogit update $b.csv -q; done"
-                                    "&& bayeslogit update 7.csv --json");
-  for (const std::string at : {"/groups/0/", "/coefficients/0/", "/coefficients/1/"}) {
-    INFO(at);
-    CHECK(std::abs(updated.number(at + "mean") - whole.number(at + "mean")) < 0.5 * whole.number(at + "sd"));
-    CHECK(std::abs(updated.number(at + "sd") / whole.number(at + "sd") - 1) < 0.15);
-  }
-  CHECK(std::abs(updated.number("/log_evidence") - whole.number("/log_evidence")) < 1.5);
+  check_batches(shell, "-f 'y ~ x + (1|g)' --prior 'normal(0,2)'",
+                {"/groups/0/", "/coefficients/0/", "/coefficients/1/"});
   check_near(shell.run("bayeslogit predict 1.csv").numbers("p"),
              shell.run("bayeslogit predict 1.csv -m whole.json").numbers("p"), 0.04);
+}
+
+TEST_CASE("seven batches that each add one row to every level come near one fit") {
+  const auto write_visits = [](const Shell& shell, const std::vector<double>& cuts) {
+    Seeded random(6);
+    std::vector<std::string> visits(7, "y,x,arm,g\n");
+    for (int g = 0; g < 150; ++g) {
+      const double effect = 2.5 * random.normal() + (g % 2 == 0 ? 0.7 : 0);
+      for (std::size_t visit = 0; visit < visits.size(); ++visit) {
+        const double x = random.normal() + 0.3 * static_cast<double>(visit);
+        const double u = random.uniform();
+        const double latent = effect - 0.6 * x + std::log(u / (1 - u));
+        visits[visit] +=
+            fmt::format("{},{:.2f},{},{}\n", std::ranges::count_if(cuts, [&](double cut) { return latent > cut; }), x,
+                        g % 2 == 0 ? "a" : "b", g);
+      }
+    }
+    for (std::size_t visit = 0; visit < visits.size(); ++visit)
+      shell.write(fmt::format("{}.csv", visit + 1), visits[visit]);
+  };
+  const Shell shell;
+  const Strings estimates{"/groups/0/", "/coefficients/0/", "/coefficients/1/", "/coefficients/2/"};
+  SUBCASE("with rare events") {
+    write_visits(shell, {4});
+    check_batches(shell, "-f 'y ~ x + arm + (1|g)' --prior 'normal(0,3)'", estimates);
+    const Outcome found = shell.run("bayeslogit predict 1.csv");
+    const Outcome wanted = shell.run("bayeslogit predict 1.csv -m whole.json");
+    for (const char* column : {"p", "p_upper"}) check_near(found.numbers(column), wanted.numbers(column), 0.04);
+  }
+  SUBCASE("with a slope that differs between the arms") {
+    write_visits(shell, {1});
+    check_batches(shell, "-f 'y ~ x*arm + (1|g)' --prior 'normal(0,3)'", estimates);
+  }
+  SUBCASE("with grades") {
+    write_visits(shell, {-1, 1.5});
+    check_batches(shell, "-f 'y ~ x + arm + (1|g)' --prior 'normal(0,3)' --family ordinal", estimates);
+  }
 }
 
 }  // namespace

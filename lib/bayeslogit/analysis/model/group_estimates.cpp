@@ -78,6 +78,9 @@ std::vector<Interval> estimate_levels(const Model& model, std::size_t term, doub
     estimates.push_back(posterior.draws.cols() > 0 ? interval_of_draws(posterior.draws.row(i) / unit, level)
                                                    : Interval{mean, sd, mean - z * sd, mean + z * sd});
     estimates.back().mean = mean;
+    const double skew = skew_of_quantile(z, posterior.third_cumulant(i) / std::pow(unit, 3), sd * sd);
+    estimates.back().lower += skew;
+    estimates.back().upper += skew;
     const std::optional<Index> table = range.start == 0 ? posterior.table_of(i / range.effects) : std::nullopt;
     if (!table) continue;
     // The table is of the effect plus an offset, so it gives the shape, and the Gaussian the sd.

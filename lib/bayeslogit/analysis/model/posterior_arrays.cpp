@@ -10,10 +10,25 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "arrays are stored little-endian");
 
-constexpr std::array<std::string_view, 16> all_array_names{
-    "mean",         "factor",           "draws", "group_starts", "group_covariances", "joint_mean",  "column_lengths",
-    "column_rows",  "column_values",    "core",  "spreads",      "sensitivity",       "joint_draws", "joint_spreads",
-    "level_tables", "new_level_spreads"};
+constexpr std::array<std::string_view, 19> all_array_names{"mean",
+                                                           "factor",
+                                                           "draws",
+                                                           "group_starts",
+                                                           "group_covariances",
+                                                           "joint_mean",
+                                                           "column_lengths",
+                                                           "column_rows",
+                                                           "column_values",
+                                                           "core",
+                                                           "spreads",
+                                                           "sensitivity",
+                                                           "joint_draws",
+                                                           "joint_spreads",
+                                                           "level_tables",
+                                                           "new_level_spreads",
+                                                           "summary_places",
+                                                           "summary_values",
+                                                           "third_cumulants"};
 
 template <class Array>
 std::string encode_array(const Array& values) {
@@ -121,6 +136,65 @@ bool has_level_columns(const BlockedPattern& pattern, const LevelRange& finest) 
   return true;
 }
 
+// The places are the levels' starts, and then the row and column of each entry of T and A. An entry of T lies above the
+// diagonal. The values are those entries, the gradient, λ and the rows.
+std::pair<std::vector<std::int32_t>, std::vector<double>> flattened(const RowSummary& summary) {
+  std::vector<std::int32_t> places = summary.level_starts;
+  std::vector<double> values;
+  for (const LinearMap* map : {&summary.shifts, &summary.curvature}) {
+    for (Index row = 0; row < map->rows(); ++row) {
+      for (LinearMap::InnerIterator entry(*map, row); entry; ++entry) {
+        places.insert(places.end(), {static_cast<std::int32_t>(row), static_cast<std::int32_t>(entry.col())});
+        values.push_back(entry.value());
+      }
+    }
+  }
+  values.insert(values.end(), summary.gradient.begin(), summary.gradient.end());
+  values.insert(values.end(), summary.direction.begin(), summary.direction.end());
+  values.insert(values.end(), summary.rows.data(), summary.rows.data() + summary.rows.size());
+  return {std::move(places), std::move(values)};
+}
+
+RowSummary decode_summary(ArrayReader& in, const LevelRange& finest, Index size, const Encoding& encoding) {
+  const std::vector<std::int32_t> places = in.items<std::int32_t>();
+  if (places.empty()) return {};
+  require_fit(std::ssize(places) > finest.levels);
+  RowSummary summary;
+  summary.level_starts.assign(places.begin(), places.begin() + finest.levels + 1);
+  require_fit(places.front() == 0 && std::ranges::is_sorted(summary.level_starts));
+  const Index entries = (std::ssize(places) - finest.levels - 1) / 2;
+  const Index rows = summary.level_starts.back();
+  const Index columns = RowSummary::features + finest.effects;
+  const Vector values = in.vector(entries + 2 * size + rows * columns);
+  const Index features = size - Layout(encoding).shape.thresholds;
+  std::vector<Eigen::Triplet<double, Index>> shifts;
+  std::vector<Eigen::Triplet<double, Index>> curvature;
+  for (Index k = 0; k < entries; ++k) {
+    const Index row = places[finest.levels + 1 + 2 * k];
+    const Index column = places[finest.levels + 2 + 2 * k];
+    require_fit(row >= 0 && column >= 0 && row < size);
+    // No two levels of the finest term meet.
+    require_fit(column > row ? row < finest.size() && column >= finest.size() && column < features
+                             : row >= finest.size() || row / finest.effects == column / finest.effects);
+    (column > row ? shifts : curvature).emplace_back(row, column, values[k]);
+  }
+  summary.shifts.resize(size, size);
+  summary.shifts.setFromTriplets(shifts.begin(), shifts.end());
+  summary.curvature.resize(size, size);
+  summary.curvature.setFromTriplets(curvature.begin(), curvature.end());
+  summary.gradient = values.segment(entries, size);
+  summary.direction = values.segment(entries + size, size);
+  require_fit(summary.direction.head(finest.size()).isZero(0));
+  summary.rows = values.tail(rows * columns).reshaped(rows, columns);
+  const auto classes = static_cast<double>(encoding.outcome.classes.size());
+  for (Index n = 0; n < rows; ++n) {
+    const double outcome = summary.rows(n, RowSummary::outcome);
+    const double trials = summary.rows(n, RowSummary::trials);
+    require_fit(trials >= 0 && outcome >= 0 && outcome <= (encoding.outcome.has_classes() ? classes - 1 : trials));
+  }
+  return summary;
+}
+
 void encode_groups(const GroupPosterior& groups, std::vector<std::string>& out) {
   std::vector<std::int32_t> starts(groups.ranges.size());
   std::ranges::transform(groups.ranges, starts.begin(), &LevelRange::start);
@@ -136,7 +210,8 @@ void encode_groups(const GroupPosterior& groups, std::vector<std::string>& out) 
       pack_lower(groups.covariance->core().lower()), groups.spreads, groups.sensitivity, groups.draws,
       groups.spreads_of_draws);
   out.push_back(groups.tables.count() > 0 ? encode_tables(groups.tables) : "");
-  add(groups.new_level_spreads);
+  const auto [places, values] = flattened(groups.summary);
+  add(groups.new_level_spreads, places, values, groups.third_cumulants);
 }
 
 SharedBlockedCovariance decode_blocked_factor(ArrayReader& in, Index size, const Shape& fixed) {
@@ -188,6 +263,10 @@ GroupPosterior decode_groups(ArrayReader& in, const Encoding& encoding, const Sh
   groups.new_level_spreads = in.matrix(spreads);
   require_fit(groups.new_level_spreads.cols() == 0 ||
               groups.new_level_spreads.cols() == GroupPosterior::new_level_draws);
+  groups.summary = decode_summary(in, finest, size, encoding);
+  groups.third_cumulants = in.matrix(1).transpose();
+  require_fit(groups.third_cumulants.size() == 0 ||
+              groups.third_cumulants.size() == groups.group_size() - finest.size());
   return groups;
 }
 

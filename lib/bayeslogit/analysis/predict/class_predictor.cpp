@@ -4,6 +4,7 @@
 #include "bayeslogit/analysis/predict/skewed_levels.hpp"
 #include "bayeslogit/inference/likelihood/class_averages.hpp"
 #include "bayeslogit/inference/likelihood/threshold_order.hpp"
+#include "bayeslogit/inference/multilevel/group_posterior.hpp"
 #include "bayeslogit/support/math/normal_points.hpp"
 
 namespace bayeslogit {
@@ -45,7 +46,8 @@ void ClassPredictor::predict(const RowBlock& block, const RowNoise& noise, Predi
   } else {
     if (method == Predictive::exact) likelihood_.expected_probabilities(moments, block.rows, Averaging::precise, out.p);
     if (level) class_intervals(likelihood_, moments, has_thresholds_, block.rows, *level, out.lower, out.upper);
-    if (skewed_ || noise.mixed.components) add_levels(block, noise.mixed, changes, level, out);
+    if (skewed_ || noise.mixed.components || !noise.third_cumulants.empty())
+      add_levels(block, noise, changes, level, out);
   }
   if (method != Predictive::exact) likelihood_.probabilities(moments.mean, out.p);
   for (const Index n : unscored) out.p.row(n).setConstant(NAN);
@@ -80,14 +82,16 @@ std::vector<Matrix> ClassPredictor::add_spread(const RowBlock& block, const Mixe
 
 // A skewed level and a new one each take one more dimension of the points, and move all of a row's predictors alike.
 // Each component of a mixture takes a run of the points.
-void ClassPredictor::add_levels(const RowBlock& block, const MixedRows& mixed, std::span<const Matrix> changes,
+void ClassPredictor::add_levels(const RowBlock& block, const RowNoise& noise, std::span<const Matrix> changes,
                                 std::optional<double> level, ClassPredictions& out) const {
+  const MixedRows& mixed = noise.mixed;
   const PredictorMoments roots = with_roots(out.moments);
   out.p.conservativeResize(roots.mean.rows(), roots.size() + 1);
   Matrix at_points;
   for (Index n = 0; n < static_cast<Index>(block.rows); ++n) {
     const std::optional<SkewedShift> shift = skewed_ ? skewed_->shift(block, n) : std::nullopt;
-    if (shift ? !std::isfinite(shift->variance()) : !mixed.has(n)) continue;
+    const double cumulant = noise.third_cumulants.empty() ? 0 : noise.third_cumulants[n];
+    if (shift ? !std::isfinite(shift->variance()) : !mixed.has(n) && cumulant == 0) continue;
     const Vector variances = mixed.has(n) ? Vector(mixed.variances(n).cwiseMax(0)) : Vector::Zero(1);
     Matrix means = roots.mean.row(n).replicate(variances.size(), 1);
     for (Index j = 0; mixed.has(n) && j < std::ssize(changes); ++j)
@@ -105,15 +109,21 @@ void ClassPredictor::add_levels(const RowBlock& block, const MixedRows& mixed, s
       }
       keep_predictors_in_order(eta, roots.mean.row(n).replicate(points, 1));
       if (shift) eta.colwise() -= normals.col(roots.size()).unaryExpr(*shift).eval();
+      const double variance = out.moments.between(0, 0)[n] + variances.mean() + (shift ? shift->variance() : 0);
+      for (Index i = 0; cumulant != 0 && i < points; ++i)
+        eta.row(i).array() -=
+            skew_of_quantile((eta(i, 0) - roots.mean(n, 0)) / std::sqrt(variance), cumulant, variance);
       likelihood_.probabilities(eta, at_points);
       out.p.row(n) = at_points.colwise().mean();
       if (level) set_quantiles(at_points, *level, n, out.lower, out.upper);
     }
     if (!shift) {
       keep_predictors_in_order(means, roots.mean.row(n).replicate(means.rows(), 1));
-      PredictorMoments each{means, out.moments.covariance.row(n).replicate(means.rows(), 1)};
-      each.covariance.colwise() += variances;
-      likelihood_.expected_probabilities(each, means.rows(), Averaging::precise, at_points);
+      const Index copies = static_cast<Index>(padded(means.rows())) / means.rows();
+      PredictorMoments each{means.replicate(copies, 1),
+                            out.moments.covariance.row(n).replicate(copies * means.rows(), 1)};
+      each.covariance.colwise() += Vector(variances.replicate(copies, 1));
+      likelihood_.expected_probabilities(each, each.mean.rows(), Averaging::precise, at_points);
       out.p.row(n) = at_points.colwise().mean();
     }
     out.moments.covariance.row(n).array() += variances.mean() + (shift ? shift->variance() : 0);

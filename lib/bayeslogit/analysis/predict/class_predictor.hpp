@@ -36,7 +36,7 @@ class ClassPredictor {
   void add_noise(const RowNoise& noise, PredictorMoments& moments) const;
   // Returns how far each direction moves the predictors. The mixed rows' covariances are left without that.
   std::vector<Matrix> add_spread(const RowBlock& block, const MixedRows& mixed, PredictorMoments& moments) const;
-  void add_levels(const RowBlock& block, const MixedRows& mixed, std::span<const Matrix> changes,
+  void add_levels(const RowBlock& block, const RowNoise& noise, std::span<const Matrix> changes,
                   std::optional<double> level, ClassPredictions& out) const;
   void predict_from_draws(const RowBlock& block, const RowNoise& noise, std::optional<double> level,
                           ClassPredictions& out) const;

@@ -69,6 +69,15 @@ GroupScoring::GroupScoring(const Model& model, const LinearMap& fixed, const Sha
 void GroupScoring::join(GroupBlock& groups, FeatureBlock& block, RowNoise& noise) const {
   groups.append_features(posterior_.ranges, first_effect_, block);
   block.first_dense += posterior_.group_size();
+  const Vector& cumulants = posterior_.third_cumulants;
+  if (cumulants.size() > 0) {
+    noise.third_cumulants.assign(block.rows, 0);
+    const Index first = first_effect_ + posterior_.group_size() - cumulants.size();
+    for (const auto& [index, value] : block.coded) {
+      for (std::size_t n = 0; n < block.rows && index[n] >= first; ++n)
+        noise.third_cumulants[n] += value[n] * value[n] * value[n] * cumulants[index[n] - first];
+    }
+  }
   MixedRows& mixed = noise.mixed;
   if (components_) {
     mixed = {&*components_, products_of_new_levels(groups, components_->covariances.cols()),

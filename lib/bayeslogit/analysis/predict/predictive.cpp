@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bayeslogit/analysis/predict/skewed_levels.hpp"
+#include "bayeslogit/inference/multilevel/group_posterior.hpp"
 #include "bayeslogit/support/linalg/products.hpp"
 #include "bayeslogit/support/math/normal.hpp"
 
@@ -109,23 +110,26 @@ void Predictor::predict(const RowBlock& block, const RowNoise* noise, Predictive
   const double z = central_z(level);
   to_probabilities(mean - z * variance.sqrt(), out.lower);
   to_probabilities(mean + z * variance.sqrt(), out.upper);
-  if (noise && (skewed_ || noise->mixed.components)) add_levels(block, noise->mixed, method, z, out);
+  if (noise && (skewed_ || noise->mixed.components || !noise->third_cumulants.empty()))
+    add_levels(block, *noise, method, z, out);
   if (draws_.rows() > 0) predict_from_draws(block, noise, method, level, out);
   for (std::size_t n = 0; n < block.rows; ++n) {
     if (!std::isfinite(marginals.mean[n] + marginals.variance[n])) out.p[n] = NAN;
   }
 }
 
-// A row may have both a skewed level and a new one. Their departures from a normal's quantile then add up.
-void Predictor::add_levels(const RowBlock& block, const MixedRows& mixed, Predictive method, double z,
+// A row may have skewed levels and a new one. Their departures from a normal's quantile then add up.
+void Predictor::add_levels(const RowBlock& block, const RowNoise& noise, Predictive method, double z,
                            BlockPredictions& out) const {
+  const MixedRows& mixed = noise.mixed;
   std::vector<double> points;  // the means and variances of normals, and the two probabilities under each
   for (Index n = 0; n < static_cast<Index>(block.rows); ++n) {
     const double mean = out.log_odds.mean[n];
     const double rest = out.log_odds.variance[n];
     if (!std::isfinite(mean + rest)) continue;
     const std::optional<SkewedShift> shift = skewed_ ? skewed_->shift(block, n) : std::nullopt;
-    if (!shift && !mixed.has(n)) continue;
+    const double cumulant = noise.third_cumulants.empty() ? 0 : noise.third_cumulants[n];
+    if (!shift && !mixed.has(n) && cumulant == 0) continue;
     NormalMixture mixture{Eigen::ArrayXd::Zero(1), Eigen::ArrayXd::Zero(1)};
     if (mixed.has(n)) {
       mixture.variances = mixed.variances(n).array().max(0);
@@ -138,7 +142,8 @@ void Predictor::add_levels(const RowBlock& block, const MixedRows& mixed, Predic
 
     const auto end = [&](double zeta) {
       const double normal = zeta * std::sqrt(variance);
-      return mean + (shift ? shift->quantile(zeta, std::sqrt(rest + mixture.variance())) : normal) +
+      return mean + skew_of_quantile(zeta, cumulant, variance) +
+             (shift ? shift->quantile(zeta, std::sqrt(rest + mixture.variance())) : normal) +
              (mixed.has(n) && draws_.rows() == 0 ? mixture.quantile(zeta, known) - normal : 0);
     };
     std::array<double, padded(3)> p{

@@ -40,7 +40,7 @@ class Predictor {
 
  private:
   void find_variances(const RowBlock& block, std::size_t rows_so_far, RowValues& variances) const;
-  void add_levels(const RowBlock& block, const MixedRows& mixed, Predictive method, double z,
+  void add_levels(const RowBlock& block, const RowNoise& noise, Predictive method, double z,
                   BlockPredictions& out) const;
   void predict_from_draws(const RowBlock& block, const RowNoise* noise, Predictive method, double level,
                           BlockPredictions& out) const;

@@ -1,6 +1,8 @@
 // What a row's linear predictors have beyond the posterior of the weights.
 #pragma once
 
+#include <vector>
+
 #include "bayeslogit/support/linalg/feature_block.hpp"
 #include "bayeslogit/support/math/matrix.hpp"
 
@@ -28,6 +30,7 @@ struct RowNoise {
   RowValues variance{};         // of a normal that is independent of all else
   RowValues scaled_variance{};  // the part of it from the default prior or its kin
   MixedRows mixed;
+  std::vector<double> third_cumulants;  // of the linear predictors, from the levels of coarser terms; it may be empty
 };
 
 }  // namespace bayeslogit

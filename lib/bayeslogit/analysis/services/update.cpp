@@ -131,6 +131,11 @@ Update update(Model model, const UpdateOptions& options, Notes& notes, const Con
   Approximation laplace;
   if (groups) {
     require_memory_for_groups(data, options.data.memory);
+    if (lacks_needed_summary(*old.groups, model.response.likelihood())) {
+      notes.emplace_back(
+          "most groups have few rows, and this model is too large or too old to hold their summary, so the update may "
+          "drift by a posterior sd or more. For accurate estimates, train on all the rows.");
+    }
     groups->earlier.emplace(
         EarlierBatches{*old.groups, first_prior,
                        level_extension(model.encoding, data.encoding, std::vector<bool>(model.encoding.terms.size())),

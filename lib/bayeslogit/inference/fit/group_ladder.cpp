@@ -4,6 +4,7 @@
 #include "bayeslogit/inference/fit/ladder.hpp"
 #include "bayeslogit/inference/multilevel/group_terms.hpp"
 #include "bayeslogit/inference/multilevel/leave_group_out.hpp"
+#include "bayeslogit/inference/multilevel/levels/summarising.hpp"
 #include "bayeslogit/inference/multilevel/levels/tabulation.hpp"
 #include "bayeslogit/inference/multilevel/sampling/chains.hpp"
 
@@ -120,6 +121,7 @@ class GroupLadder : public Ladder {
                       context_);
     }
     posterior.choose_new_level_spreads();
+    if (!for_evidence_) posterior.summary = summarise_rows(problem_, own.typical, context_);
     fit.posterior.groups = std::make_shared<GroupPosterior>(std::move(posterior));
     return fit;
   }
@@ -150,9 +152,20 @@ class GroupLadder : public Ladder {
     request_.method = method;
     NestedApproximation found = approximate_nested(
         {rows_, problem_.pattern, problem_.likelihood, prior, problem_.carried}, hyperprior_, request_, context_);
+    if (problem_.summary()) found.log_evidence -= log_mass_of_summary(prior);
     request_.theta = found.theta_draws.rowwise().mean();
     request_.weights = found.typical.mean;
     return found;
+  }
+
+  // The new rows' evidence is that of all the rows over that of the earlier ones, by the same method.
+  double log_mass_of_summary(const Prior& prior) const {
+    const GroupedRows none(rows_, RowSummary());
+    const NestedRequest request{request_.method, hyperprior_.theta_of(terms_.earlier->posterior.covariances),
+                                carried_->start, request_.quantities, true};
+    return approximate_nested({none, problem_.pattern, problem_.likelihood, prior, problem_.carried}, hyperprior_,
+                              request, context_)
+        .log_evidence;
   }
 
   const NestedApproximation& by_laplace() const {

@@ -4,6 +4,7 @@
 
 #include "bayeslogit/inference/diagnostics/gradient_probes.hpp"
 #include "bayeslogit/inference/laplace/laplace.hpp"
+#include "bayeslogit/inference/likelihood/row_terms.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/parallel/loops.hpp"
 
@@ -40,9 +41,14 @@ ConditionalFit by_quadrature(const MultilevelProblem& problem, const Covariances
     const bool has_stalled = decrement < 0.05 && decrement > std::exchange(last_decrement, decrement) / 2;
     if (decrement < tolerance || has_stalled) {
       const double log_peak = Gaussian{step, here.covariance}.log_peak() - here.log_level_peaks;
-      return {
-          covariances, here.value + decrement / 2 - log_peak, here.exact.weights + step,  here.covariance,
-          steps,       std::move(here.exact.precisions),      std::move(here.row_scores), std::move(here.row_weights)};
+      return {covariances,
+              here.value + decrement / 2 - log_peak,
+              here.exact.weights + step,
+              here.covariance,
+              steps,
+              std::move(here.exact.precisions),
+              here.terms.col(RowTerm::score),
+              std::move(here.row_weights)};
     }
     const LevelGuess from = std::move(here.exact);
     const double value = std::exchange(here, {}).value;

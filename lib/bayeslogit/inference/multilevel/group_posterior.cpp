@@ -8,6 +8,7 @@
 #include <Eigen/Cholesky>
 
 #include "bayeslogit/inference/multilevel/problem.hpp"
+#include "bayeslogit/support/linalg/blocked/selected_inverse.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -64,6 +65,18 @@ Matrix GroupPosterior::root_of_spread_uncertainty() const {
   if (sensitivity.cols() == 0) return sensitivity;
   return product(sensitivity, map_eigenvalues(covariance_of_columns(spreads),
                                               [](double value) { return std::sqrt(std::max(value, 0.0)); }));
+}
+
+void GroupPosterior::set_third_cumulants(const Vector& cumulants, const Vector& variances) {
+  const Index first = ranges[finest_term()].size();
+  const auto own = cumulants.segment(first, group_size() - first).array();
+  third_cumulants = (own.abs() > 0.2 * variances.segment(first, own.size()).array().pow(1.5)).select(own, 0);
+  if (third_cumulants.isZero(0)) third_cumulants.resize(0);
+}
+
+double GroupPosterior::third_cumulant(Index weight) const {
+  const Index place = weight - (group_size() - third_cumulants.size());
+  return place >= 0 && place < third_cumulants.size() ? third_cumulants[place] : 0;
 }
 
 // One draw is taken from the middle of each stratum of the total variance. Then the sds are scaled, and the
@@ -140,6 +153,15 @@ LinearMap GroupPosterior::table_offsets() const {
 
 GroupPosterior::Draws GroupPosterior::draw(Index count, std::uint64_t seed, const Context& context) const {
   Draws out = gaussian_draws(count, seed, context);
+  if (third_cumulants.size() > 0) {
+    const SelectedInverse inverse(covariance, context);
+    const Matrix root = root_of_spread_uncertainty();
+    for (Index k = 0, i = group_size() - third_cumulants.size(); k < third_cumulants.size(); ++k, ++i) {
+      const double variance = inverse.at(i, i) + root.row(i).squaredNorm();
+      for (double& weight : out.weights.row(i))
+        weight += skew_of_quantile((weight - mean[i]) / std::sqrt(variance), third_cumulants[k], variance);
+    }
+  }
   if (tables.count() == 0) return out;
   const std::size_t term = finest_term();
   const Index effects = ranges[term].effects;

@@ -2,15 +2,18 @@
 //
 // Given the spreads r (hyperprior.hpp), the weights are taken to be N(mean + sensitivity·(r − mean of r), A⁻¹).
 // A has the posterior means of the terms' covariances, so its variances are those of the mixture, to first order.
-// A skewed level of the finest term has a table in place of its part in that Gaussian.
+// A skewed level of the finest term has a table in place of its part in that Gaussian. A skewed level of another term
+// has a third cumulant.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "bayeslogit/inference/laplace/posterior.hpp"
 #include "bayeslogit/inference/multilevel/hyperprior.hpp"
 #include "bayeslogit/inference/multilevel/level_range.hpp"
 #include "bayeslogit/inference/multilevel/levels/level_tables.hpp"
+#include "bayeslogit/inference/multilevel/levels/row_summary.hpp"
 #include "bayeslogit/support/linalg/blocked/blocked_covariance.hpp"
 
 namespace bayeslogit {
@@ -27,7 +30,13 @@ struct GroupPosterior {
   LevelTables tables;
   // A few draws that stand for `spreads` in the prediction for a new level. Without them, it has `covariances`.
   Matrix new_level_spreads;
+  // For each effect of the terms after the finest, its third cumulant. It is empty if none of them is skewed.
+  Vector third_cumulants;
+  RowSummary summary;  // for an update
 
+  // From each weight's third cumulant and variance. Slight skews are dropped, since they may be noise.
+  void set_third_cumulants(const Vector& cumulants, const Vector& variances);
+  double third_cumulant(Index weight) const;
   // Leaves them empty where the spreads are so tight that they would change nothing.
   void choose_new_level_spreads();
   static constexpr Index new_level_draws = 32;
@@ -51,6 +60,14 @@ struct GroupPosterior {
   // The same without the tables.
   Draws gaussian_draws(Index count, std::uint64_t seed, const Context& context) const;
 };
+
+// What a third cumulant adds to the quantile at the probability Φ(zeta), by the Cornish–Fisher expansion. It levels off
+// where the quantiles would begin to fall.
+inline double skew_of_quantile(double zeta, double third_cumulant, double variance) {
+  if (third_cumulant == 0 || !(variance > 0)) return 0;
+  const double skewness = std::clamp(third_cumulant / std::pow(variance, 1.5), -1.0, 1.0);
+  return std::sqrt(variance) * skewness * (std::min(zeta * zeta, 9.0) - 1) / 6;
+}
 
 // Of the columns about their mean.
 Matrix covariance_of_columns(const Matrix& columns);

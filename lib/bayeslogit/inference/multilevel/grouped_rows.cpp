@@ -71,6 +71,33 @@ GroupedRows::GroupedRows(const RowSource& fixed, std::span<const GroupColumn> co
   for (std::size_t first = 0; first < all_.rows; first += block_rows) blocks_.push_back(slice(all_, first));
 }
 
+GroupedRows::GroupedRows(const GroupedRows& like, const RowSummary& summary)
+    : ranges_(like.ranges_), order_(like.order_), level_starts_(summary.level_starts), shape_(like.shape_) {
+  all_.rows = summary.rows.rows();
+  level_starts_.resize(finest().levels + 1, static_cast<std::int32_t>(all_.rows));
+  if (all_.rows == 0) return;
+  const auto column = [&](Index c) {
+    std::vector<double> values(padded(all_.rows));
+    std::copy_n(summary.rows.col(c).data(), all_.rows, values.begin());
+    return keep(std::move(values));
+  };
+  for (Index e = 0; e < finest().effects; ++e) {
+    std::vector<std::int32_t>& index = indices_.emplace_back(padded(all_.rows));
+    for (Index level = 0; level < finest().levels; ++level)
+      std::fill(index.begin() + level_starts_[level], index.begin() + level_starts_[level + 1],
+                static_cast<std::int32_t>(finest().first_of(level) + e));
+    all_.coded.push_back({index.data(), column(RowSummary::features + e)});
+  }
+  all_.dense.assign(shape_.dense_size, {keep(std::vector<double>(padded(all_.rows)))});
+  all_.dense.front() = {column(RowSummary::contrast)};
+  all_.first_dense = shape_.coded_size;
+  all_.offset = column(RowSummary::offset);
+  all_.events = column(RowSummary::outcome);
+  all_.trials = column(RowSummary::trials);
+  if (like.all_.classes) all_.classes = all_.events;
+  for (std::size_t first = 0; first < all_.rows; first += block_rows) blocks_.push_back(slice(all_, first));
+}
+
 const double* GroupedRows::keep(std::vector<double> values) {
   return values == ones_ ? ones_.data() : values_.emplace_back(std::move(values)).data();
 }

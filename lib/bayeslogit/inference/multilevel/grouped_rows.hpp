@@ -6,6 +6,7 @@
 
 #include <utility>
 #include "bayeslogit/inference/multilevel/level_range.hpp"
+#include "bayeslogit/inference/multilevel/levels/row_summary.hpp"
 #include "bayeslogit/inference/rows/row_block.hpp"
 #include "bayeslogit/support/linalg/blocked/pattern.hpp"
 
@@ -31,6 +32,9 @@ std::vector<LevelRange> lay_out_levels(std::span<const GroupColumn> columns, std
 class GroupedRows : public RowSource {
  public:
   GroupedRows(const RowSource& fixed, std::span<const GroupColumn> columns, std::vector<LevelRange> ranges);
+  // A summary's rows, over the same weights. They have the finest term's features, and c as their first dense one. An
+  // empty summary gives no rows.
+  GroupedRows(const GroupedRows& like, const RowSummary& summary);
 
   Shape shape() const override { return shape_; }
   std::size_t row_count() const override { return all_.rows; }

@@ -158,10 +158,11 @@ class NestedFit {
     if (pulled.empty()) integral_.log_mass += correction;
     if (!pulled.empty()) remainder = add_varying_terms(pulled, gradients, correction, remainder);
 
-    // A coarser level stays Gaussian, which puts the ends of its interval out by about the shift of its mean.
+    // A coarser level's skew is known only from the shift of its mean, so the ends of its interval may be out by that.
     double skew = 0;
+    coarse_variances_.setZero(shift_.size());
     for (Index i = problem_.rows.finest().size(); i < shift_.size() - fixed_size_; ++i)
-      skew = std::max(skew, std::abs(shift_[i]) / std::sqrt(inverse.at(i, i)));
+      skew = std::max(skew, std::abs(shift_[i]) / std::sqrt(coarse_variances_[i] = inverse.at(i, i)));
     add_errors({std::max(remainder.shift, skew), sd_error, remainder.evidence_error});
   }
 
@@ -245,6 +246,9 @@ class NestedFit {
     posterior.ranges = problem_.rows.ranges();
     posterior.covariance = typical_->covariance;
     posterior.mean = typical_->mean + shift_;
+    // To first order, a mean lies κ₃ / 2σ² from its mode.
+    if (coarse_variances_.size() > 0)
+      posterior.set_third_cumulants(2 * shift_.cwiseProduct(coarse_variances_), coarse_variances_);
     if (integral_.nodes.empty()) {
       posterior.sensitivity.resize(shift_.size(), 0);
       result_.fixed = {posterior.mean.tail(fixed_size_), fixed_of(*typical_).covariance};
@@ -278,6 +282,7 @@ class NestedFit {
   HyperIntegral integral_;
   ConditionalFit* typical_ = nullptr;
   Vector shift_;  // of the mean, by the expansion
+  Vector coarse_variances_;
   NestedApproximation result_;
 };
 

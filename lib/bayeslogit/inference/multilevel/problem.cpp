@@ -22,24 +22,49 @@ Matrix inverse_of(const Cholesky& root) { return lower_gram(root.inverse_lower()
 
 }  // namespace
 
+SummarisedRows::SummarisedRows(const GroupedRows& like, const RowSummary& summary)
+    : rows(like, summary), map(identity_map(summary.shifts.rows()) + summary.shifts) {
+  const Index first = like.shape().coded_size;
+  for (Index j = 0; j < summary.direction.size(); ++j) {
+    if (j == first || summary.direction[j] != 0) map.coeffRef(first, j) = summary.direction[j];
+  }
+}
+
+void SummarisedRows::add(const Quadratic& part, double scale, Quadratic& sum) const {
+  sum.value += scale * part.value;
+  sum.gradient += scale * (map.transpose() * part.gradient);
+  if (!sum.negative_hessian) return;
+  auto& target = static_cast<BlockedPrecision&>(*sum.negative_hessian);
+  static_cast<const BlockedPrecision&>(*part.negative_hessian)
+      .for_each_entry([&](Index row, Index column, double value) {
+        if (value == 0) return;
+        // An entry off the diagonal stands for two.
+        for (LinearMap::InnerIterator i(map, row); i; ++i) {
+          for (LinearMap::InnerIterator j(map, column); j && (row != column || j.col() <= i.col()); ++j) {
+            target.at(std::max(i.col(), j.col()), std::min(i.col(), j.col())) +=
+                (row != column && i.col() == j.col() ? 2 : 1) * scale * value * i.value() * j.value();
+          }
+        }
+      });
+}
+
 RowSum MultilevelProblem::empty_sum(Derivatives derivatives) const {
   return {pattern->size, derivatives == Derivatives::first ? nullptr : std::make_unique<BlockedPrecision>(pattern)};
 }
 
 double MultilevelProblem::gradient_cycles() const {
-  return static_cast<double>(rows.row_count()) * gradient_cost(rows.shape()) / 2 +
+  return static_cast<double>(row_count()) * gradient_cost(rows.shape()) / 2 +
          8 * static_cast<double>(pattern->rows.size()) + 2 * std::pow(static_cast<double>(pattern->core_size()), 2) +
          5e3;
 }
 
 double MultilevelProblem::hessian_cycles() const {
-  return static_cast<double>(rows.row_count()) * 2 * hessian_cost(rows.shape()) + pattern->factor_cost() + 3e4;
+  return static_cast<double>(row_count()) * 2 * hessian_cost(rows.shape()) + pattern->factor_cost() + 3e4;
 }
 
 double MultilevelProblem::quadrature_cycles() const {
   const double points = 3 * std::pow(3, static_cast<double>(rows.finest().effects));
-  return static_cast<double>(rows.row_count() + rows.finest().levels) * points *
-         (rows.shape().thresholds > 0 ? 40 : 20);
+  return static_cast<double>(row_count() + rows.finest().levels) * points * (rows.shape().thresholds > 0 ? 40 : 20);
 }
 
 Matrix precision_of(const Matrix& covariance) {
@@ -64,6 +89,16 @@ SharedPattern pattern_for(const GroupedRows& rows, std::span<const MatrixPlace> 
   return pattern;
 }
 
+LinearMap lower_triangle_of(const BlockedPrecision& precision, Index size) {
+  std::vector<Eigen::Triplet<double, Index>> entries;
+  precision.for_each_entry([&](Index row, Index column, double value) {
+    if (value != 0) entries.emplace_back(row, column, value);
+  });
+  LinearMap lower(size, size);
+  lower.setFromTriplets(entries.begin(), entries.end());
+  return lower;
+}
+
 void add_level_precisions(std::span<const LevelRange> ranges, const Covariances& covariances, double scale,
                           BlockedPrecision& sum) {
   for (std::size_t t = 0; t < ranges.size(); ++t)
@@ -83,9 +118,14 @@ ConditionalPosterior::ConditionalPosterior(const MultilevelProblem& problem, con
 }
 
 Quadratic ConditionalPosterior::at(const Vector& w, Derivatives derivatives) const {
-  RowSum rows = problem_.empty_sum(derivatives);
-  for (const RowBlock& block : problem_.rows.blocks()) problem_.likelihood.add(block, w, rows);
-  Quadratic sum = std::move(rows).result();
+  const auto likelihood_of = [&](const GroupedRows& rows, const Vector& weights) {
+    RowSum sum = problem_.empty_sum(derivatives);
+    for (const RowBlock& block : rows.blocks()) problem_.likelihood.add(block, weights, sum);
+    return std::move(sum).result();
+  };
+  Quadratic sum = likelihood_of(problem_.rows, w);
+  if (const SummarisedRows* summary = problem_.summary())
+    summary->add(likelihood_of(summary->rows, summary->map * w), 1, sum);
   add_priors(w, sum);
   return sum;
 }

@@ -100,7 +100,7 @@ void RowSites::integrate_wide_levels(const ConditionalFit& fit, const Context& c
   const Index effects = rows.finest().effects;
   const Matrix& covariance = fit.covariances[rows.order().front()];
   const Matrix prior = precision_of(covariance);
-  const Vector predictors = predictors_of(rows, fit.mean, context);
+  const Vector predictors = predictors_of(problem_, fit.mean, context);
   const std::vector<Index> runs = level_runs(rows);
   integrated_.resize(sites_.size());
   for_each_index(context.workers(), runs.size() - 1, [&](std::size_t job, int) {
@@ -119,7 +119,7 @@ void RowSites::integrate_wide_levels(const ConditionalFit& fit, const Context& c
       shares = (points.log_weights.array() - points.log_weights.maxCoeff()).exp();
       p.resize(shares.size(), 2);
       for (Index n = 0; n < likelihood.rows(); ++n) {
-        const Index row = likelihood.first_row() + n;
+        const Index row = likelihood.place(n);
         const double trials = rows.all().trials[row];
         link.probabilities(likelihood.predictors(n), shares.size(), &p(0, 0), &p(0, 1));
         for (Index e = 0; e < effects; ++e) z[e] = likelihood.feature(n, e);

@@ -4,11 +4,12 @@
 
 namespace bayeslogit {
 
-// The draws of the weights and the tables of skewed levels hold for one completed table only.
+// The draws of the weights, the tables of skewed levels and the summary of the rows hold for one completed table only.
 GroupPool::GroupPool(const GroupPosterior& first) : mixed_(first), squares_(Vector::Zero(first.mean.size())) {
   mixed_.draws.resize(first.mean.size(), 0);
   mixed_.spreads_of_draws.resize(first.spreads.rows(), 0);
   mixed_.tables = {};
+  mixed_.summary = {};
 }
 
 void GroupPool::add(const GroupPosterior& posterior) {

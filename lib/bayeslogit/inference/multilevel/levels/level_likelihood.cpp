@@ -6,9 +6,10 @@
 
 namespace bayeslogit {
 
-Vector predictors_of(const GroupedRows& rows, const Vector& w, const Context& context) {
+namespace {
+
+void write_predictors(const GroupedRows& rows, const Vector& w, Eigen::Ref<Vector> predictors, const Context& context) {
   constexpr std::size_t blocks_per_job = 32;
-  Vector predictors(rows.row_count());
   for_each_index(
       context.workers(), (rows.block_count() + blocks_per_job - 1) / blocks_per_job, [&](std::size_t job, int) {
         for (std::size_t b = job * blocks_per_job; b < std::min((job + 1) * blocks_per_job, rows.block_count()); ++b) {
@@ -17,6 +18,15 @@ Vector predictors_of(const GroupedRows& rows, const Vector& w, const Context& co
           std::copy_n(a.begin(), rows.blocks()[b].rows, predictors.data() + b * block_rows);
         }
       });
+}
+
+}  // namespace
+
+Vector predictors_of(const MultilevelProblem& problem, const Vector& w, const Context& context) {
+  Vector predictors(problem.row_count());
+  write_predictors(problem.rows, w, predictors, context);
+  if (const SummarisedRows* summary = problem.summary())
+    write_predictors(summary->rows, summary->map * w, predictors.tail(summary->rows.row_count()), context);
   return predictors;
 }
 
@@ -41,15 +51,18 @@ std::vector<Index> level_runs(const GroupedRows& rows) {
 }
 
 LevelLikelihood::LevelLikelihood(const MultilevelProblem& problem, const Vector& w, const Vector& predictors)
-    : all_(problem.rows.all()),
+    : own_(problem.rows),
+      summary_(problem.summary() ? &problem.summary()->rows : nullptr),
       model_(*problem.likelihood.row_term_model()),
-      level_starts_(problem.rows.level_starts()),
       distances_(w.tail(problem.rows.shape().thresholds)),
       predictors_(predictors) {}
 
 void LevelLikelihood::choose(Index level) {
-  first_ = level_starts_[level];
-  rows_ = level_starts_[level + 1] - first_;
+  first_ = own_.level_starts()[level];
+  rows_ = own_rows_ = own_.level_starts()[level + 1] - first_;
+  if (!summary_) return;
+  first_of_summary_ = summary_->level_starts()[level];
+  rows_ += summary_->level_starts()[level + 1] - first_of_summary_;
 }
 
 void LevelLikelihood::add_at(const Eigen::Ref<const Matrix>& moves, double* log_densities) {
@@ -65,9 +78,9 @@ void LevelLikelihood::add_at(const Eigen::Ref<const Matrix>& moves, double* log_
   double* const outcomes = inputs_.col(1).data();
   double* const trials = inputs_.col(2).data();
   for (Index n = 0; n < rows_; ++n) {
-    const double predictor = predictors_[first_ + n];
-    const double outcome = (all_.classes ? all_.classes : all_.events)[first_ + n];
-    const double weight = all_.trials[first_ + n];
+    const double predictor = predictors_[place(n)];
+    const double outcome = this->outcome(n);
+    const double weight = this->trials(n);
     const double first_feature = feature(n, 0);
     for (Index q = 0, i = n * points; q < points; ++q, ++i) {
       a[i] = predictor + first_feature * moves(q, 0);

@@ -6,8 +6,8 @@
 
 namespace bayeslogit {
 
-// Each row's linear predictor under the weights w.
-Vector predictors_of(const GroupedRows& rows, const Vector& w, const Context& context);
+// Each row's linear predictor under the weights w, and then each summary row's.
+Vector predictors_of(const MultilevelProblem& problem, const Vector& w, const Context& context);
 
 // One thread's. The arguments must outlive it.
 class LevelLikelihood {
@@ -15,10 +15,16 @@ class LevelLikelihood {
   LevelLikelihood(const MultilevelProblem& problem, const Vector& w, const Vector& predictors);
 
   void choose(Index level);
-  Index first_row() const { return first_; }
+  // The level's own rows come first, and then its summary rows.
   Index rows() const { return rows_; }
+  // Where one of them stands among the predictors.
+  Index place(Index row) const { return index(row) + (row < own_rows_ ? 0 : static_cast<Index>(own_.row_count())); }
   // The feature of one of the level's effects, in one of its rows.
-  double feature(Index row, Index effect) const { return all_.coded[effect].value[first_ + row]; }
+  double feature(Index row, Index effect) const { return source(row).coded[effect].value[index(row)]; }
+  double outcome(Index row) const {
+    return (source(row).classes ? source(row).classes : source(row).events)[index(row)];
+  }
+  double trials(Index row) const { return source(row).trials[index(row)]; }
 
   // Adds the log likelihood at each point, whose row in `moves` is how far the effects are from those in w.
   void add_at(const Eigen::Ref<const Matrix>& moves, double* log_densities);
@@ -27,12 +33,17 @@ class LevelLikelihood {
   const double* terms(Index row, Index column) const { return &terms_(row * points_, column); }
 
  private:
-  const RowBlock& all_;
+  const RowBlock& source(Index row) const { return (row < own_rows_ ? own_ : *summary_).all(); }
+  Index index(Index row) const { return row < own_rows_ ? first_ + row : first_of_summary_ + row - own_rows_; }
+
+  const GroupedRows& own_;
+  const GroupedRows* summary_;
   const RowTermModel& model_;
-  std::span<const std::int32_t> level_starts_;
   Vector distances_;
   const Vector& predictors_;
   Index first_ = 0;
+  Index own_rows_ = 0;
+  Index first_of_summary_ = 0;
   Index rows_ = 0;
   Index points_ = 0;
   Matrix inputs_;  // predictors, outcomes and trials, for each row and point

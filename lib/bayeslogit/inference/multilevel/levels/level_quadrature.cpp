@@ -21,7 +21,6 @@ struct LevelPass {
   Vector prior_gradient;
 
   IntegratedLevels out;
-  Matrix terms;  // averaged, for each row
   // In a column for each level: what its block of A gains, and the slope of its conditional mean in A's coupling.
   Matrix block_gains;
   Matrix couplings;
@@ -77,6 +76,8 @@ class LevelIntegrator {
     if constexpr (size == 1) return a.cwiseSqrt();
     return a.llt().matrixL();
   }
+
+  double& term(Index row, Index column) { return pass_.out.terms(likelihood_.place(row), column); }
 
   Effects features(Index row) const {
     Effects z(effects_);
@@ -170,19 +171,18 @@ class LevelIntegrator {
   // The mean of the integrand's gradient in u is 0. What the rule leaves of it is removed from the scores, or a level
   // with very many trials would magnify the rule's error.
   void average_terms(const Effects& mean) {
-    auto terms = pass_.terms.middleRows(likelihood_.first_row(), likelihood_.rows());
     Effects gradient = pull_ - (prior_ + carried_) * mean;
     information_ = 0 * identity_;
-    for (Index n = 0; n < terms.rows(); ++n) {
-      for (Index c = RowTerm::score; c < terms.cols(); ++c) terms(n, c) = mean_of(likelihood_.terms(n, c));
+    for (Index n = 0; n < likelihood_.rows(); ++n) {
+      for (Index c = RowTerm::score; c < term_count_; ++c) term(n, c) = mean_of(likelihood_.terms(n, c));
       const Effects z = features(n);
-      gradient += terms(n, RowTerm::score) * z;
-      information_ += terms(n, RowTerm::weight) * z * z.transpose();
+      gradient += term(n, RowTerm::score) * z;
+      information_ += term(n, RowTerm::weight) * z * z.transpose();
     }
     const Effects step = inverse_of(prior_ + carried_ + information_) * gradient;
-    for (Index n = 0; n < terms.rows(); ++n) {
+    for (Index n = 0; n < likelihood_.rows(); ++n) {
       const double move = features(n).dot(step);
-      for (Index c = RowTerm::score; c + 1 < terms.cols(); c += 2) terms(n, c) -= move * terms(n, c + 1);
+      for (Index c = RowTerm::score; c + 1 < term_count_; c += 2) term(n, c) -= move * term(n, c + 1);
     }
   }
 
@@ -204,20 +204,19 @@ class LevelIntegrator {
   }
 
   void match_curvature(Index level, const Square& precision) {
-    auto terms = pass_.terms.middleRows(likelihood_.first_row(), likelihood_.rows());
     const Square covariance = inverse_of(prior_);
     const double seen = covariance.cwiseProduct(information_).sum();
     const double kept = seen > 0 ? std::clamp(covariance.cwiseProduct(precision - carried_).sum() / seen, 0.0, 1.0) : 0;
     const Square first_k = elimination(carried_ + information_).k;
     Square matched = carried_;
-    for (Index n = 0; n < terms.rows(); ++n) {
+    for (Index n = 0; n < likelihood_.rows(); ++n) {
       const Effects z = features(n);
-      const double weight = terms(n, RowTerm::weight);
-      pass_.out.row_weights[likelihood_.first_row() + n] = kept * weight;
+      const double weight = term(n, RowTerm::weight);
+      pass_.out.row_weights[likelihood_.place(n)] = kept * weight;
       const double* const scores = likelihood_.terms(n, RowTerm::score);
       const double scatter = mean_of(scores, scores) - std::pow(mean_of(scores), 2);
       const double factor = weight > 0 ? std::clamp(1 - scatter / weight + weight * z.dot(first_k * z), 0.5, 1.1) : 1;
-      for (Index c = RowTerm::weight; c < terms.cols(); c += 2) terms(n, c) *= factor;
+      for (Index c = RowTerm::weight; c < term_count_; c += 2) term(n, c) *= factor;
       matched += factor * weight * z * z.transpose();
     }
     const Elimination found = elimination(matched);
@@ -227,6 +226,7 @@ class LevelIntegrator {
 
   LevelPass& pass_;
   Index effects_;
+  Index term_count_ = pass_.out.terms.cols();
   Square prior_;
   Square identity_;
   double unit_;
@@ -315,6 +315,26 @@ Matrix level_precisions(const BlockedCovariance& joint, const LevelRange& finest
   return precisions;
 }
 
+Quadratic sum_of_terms(const MultilevelProblem& problem, const GroupedRows& rows, const Eigen::Ref<const Matrix>& terms,
+                       Derivatives derivatives) {
+  RowSum sum = problem.empty_sum(derivatives);
+  for (std::size_t b = 0; b < rows.block_count(); ++b) {
+    const RowBlock& block = rows.blocks()[b];
+    problem.likelihood.row_term_model()->add_terms(
+        block, terms.middleRows(static_cast<Index>(b * block_rows), static_cast<Index>(block.rows)),
+        rows.shape().thresholds, sum);
+  }
+  return std::move(sum).result();
+}
+
+Quadratic sum_of_row_terms(const MultilevelProblem& problem, const Matrix& terms, Derivatives derivatives) {
+  Quadratic sum = sum_of_terms(problem, problem.rows, terms, derivatives);
+  if (const SummarisedRows* summary = problem.summary())
+    summary->add(sum_of_terms(problem, summary->rows, terms.bottomRows(summary->rows.row_count()), derivatives), 1,
+                 sum);
+  return sum;
+}
+
 IntegratedLevels integrate_levels(const MultilevelProblem& problem, const Covariances& covariances, LevelGuess guess,
                                   Derivatives derivatives, int refinement, const Context& context) {
   const GroupedRows& rows = problem.rows;
@@ -329,14 +349,14 @@ IntegratedLevels integrate_levels(const MultilevelProblem& problem, const Covari
                  refinement,
                  derivatives != Derivatives::first,
                  guess.weights,
-                 predictors_of(rows, guess.weights, context),
+                 predictors_of(problem, guess.weights, context),
                  std::move(priors.gradient),
                  {priors.value, {}, std::move(guess)}};
   IntegratedLevels& out = pass.out;
-  pass.terms.resize(pass.predictors.size(), model.term_count());
+  out.terms.setZero(pass.predictors.size(), model.term_count());
   if (pass.with_curvature) {
     pass.block_gains = pass.couplings = out.exact.precisions;
-    out.row_weights.resize(pass.terms.rows());
+    out.row_weights.resize(out.terms.rows());
   }
   const std::vector<Index> runs = level_runs(rows);
   std::vector<double> values(runs.size() - 1);
@@ -346,20 +366,11 @@ IntegratedLevels integrate_levels(const MultilevelProblem& problem, const Covari
   out.value = std::accumulate(values.begin(), values.end(), out.value);
   if (!std::isfinite(out.value)) return {-HUGE_VAL};
 
-  RowSum by_rows = problem.empty_sum(derivatives);
-  for (std::size_t b = 0; b < rows.block_count(); ++b) {
-    const RowBlock& block = rows.blocks()[b];
-    model.add_terms(block, pass.terms.middleRows(static_cast<Index>(b * block_rows), static_cast<Index>(block.rows)),
-                    rows.shape().thresholds, by_rows);
-  }
-  Quadratic sum = std::move(by_rows).result();
+  Quadratic sum = sum_of_row_terms(problem, out.terms, derivatives);
   posterior.add_priors(out.exact.weights, sum);
   out.gradient = std::move(sum.gradient);
   out.gradient.head(rows.finest().size()).setZero();
-  if (pass.with_curvature) {
-    out.row_scores = pass.terms.col(RowTerm::score);
-    factor_with_levels(pass, static_cast<BlockedPrecision&>(*sum.negative_hessian), context);
-  }
+  if (pass.with_curvature) factor_with_levels(pass, static_cast<BlockedPrecision&>(*sum.negative_hessian), context);
   return std::move(out);
 }
 

@@ -39,12 +39,18 @@ struct IntegratedLevels {
   // These come with second derivatives. The covariance is null if it is not positive definite.
   SharedBlockedCovariance covariance;
   double log_level_peaks = 0;  // of the levels' conditional Gaussians, which the joint one includes
-  Vector row_scores;
-  Vector row_weights;  // which add up to the precision of each level
+  Matrix terms;                // each row's, averaged over its level, and with the weights τ
+  Vector row_weights;          // which add up to the precision of each level
 };
 
 // Each step of `refinement` takes about half as many points again along each axis.
 IntegratedLevels integrate_levels(const MultilevelProblem& problem, const Covariances& covariances, LevelGuess guess,
                                   Derivatives derivatives, int refinement, const Context& context);
+
+// The gradient and any negative Hessian that these terms give, with one row of them for each of `rows`.
+Quadratic sum_of_terms(const MultilevelProblem& problem, const GroupedRows& rows, const Eigen::Ref<const Matrix>& terms,
+                       Derivatives derivatives);
+// The same for the problem's rows and then its summary rows.
+Quadratic sum_of_row_terms(const MultilevelProblem& problem, const Matrix& terms, Derivatives derivatives);
 
 }  // namespace bayeslogit

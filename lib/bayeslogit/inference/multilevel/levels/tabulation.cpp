@@ -36,6 +36,7 @@ double relative_variance_of_finest(const GroupPosterior& posterior) {
 }
 
 // What earlier batches said of each level, as a function of its effects with the other weights at their new means.
+// Summary rows count as the level's own rows, so with them this is only the Gaussian rest.
 class EarlierLikelihoods {
  public:
   EarlierLikelihoods(const EarlierBatches& earlier, const CarriedBatches& carried, const Vector& mean)
@@ -46,12 +47,12 @@ class EarlierLikelihoods {
         offsets_(old_.table_offsets() * (mean(carried.places) - old_.mean)),
         prior_(precision_of(old_.covariances[old_.finest_term()])) {}
 
-  bool has_table(Index level) const { return old_.table_of(level).has_value(); }
+  bool has_table(Index level) const { return !carried_.summary && old_.table_of(level).has_value(); }
 
   void add_at(Index level, const Matrix& points, const Matrix& moves, Vector& log_densities) const {
     const Index effects = points.cols();
     const std::optional<Index> k = old_.table_of(level);
-    if (!k) {
+    if (!k || carried_.summary) {
       Matrix block(effects, effects);
       for (Index j = 0; j < effects; ++j) {
         for (Index i = j; i < effects; ++i)
@@ -89,7 +90,7 @@ class Tabulator {
         prior_(precision_of(posterior.covariances[posterior.finest_term()])),
         precisions_(level_precisions(*posterior.covariance, problem.rows.finest(),
                                      posterior.covariances[posterior.finest_term()])),
-        predictors_(predictors_of(problem.rows, posterior.mean, context)),
+        predictors_(predictors_of(problem, posterior.mean, context)),
         most_cells_(std::clamp(most_cells_in_all / static_cast<double>(precisions_.cols()), 32.0, 4096.0)),
         looseness_(relative_variance_of_finest(posterior)) {}
 

@@ -94,14 +94,16 @@ struct Trace {
   std::vector<Vector> fixed;
   std::vector<Vector> thetas;
   std::vector<Vector> spreads;
-  Vector weight_sum;
+  Eigen::ArrayX3d power_sums;  // of each weight, its square and its cube
   std::vector<Vector> weights;
   std::size_t interval = 1;
 
   void record(const Chain& chain, Index fixed_size, const Hyperprior& hyperprior) {
     const Vector& w = chain.weights();
-    if (fixed.empty()) weight_sum.setZero(w.size());
-    weight_sum += w;
+    if (fixed.empty()) power_sums.setZero(w.size(), 3);
+    power_sums.col(0) += w.array();
+    power_sums.col(1) += w.array().square();
+    power_sums.col(2) += w.array().cube();
     if (w.size() * joint_draws <= most_numbers_in_draws && fixed.size() % interval == 0) weights.push_back(w);
     if (std::ssize(weights) == joint_draws) {
       for (std::size_t i = 1; 2 * i < weights.size(); ++i) weights[i] = weights[2 * i];
@@ -153,11 +155,15 @@ void describe(const Traces& traces, SampledGroups& result, const Context& contex
   result.fixed = {gaussian_with(fixed.rowwise().mean(), covariance_of_columns(fixed), context),
                   fixed(Eigen::seqN(0, fixed.rows()), kept)};
   GroupPosterior& posterior = result.posterior;
-  posterior.mean.setZero();
-  for (const Trace& trace : traces) posterior.mean += trace.weight_sum / static_cast<double>(fixed.cols());
+  Eigen::ArrayX3d powers = Eigen::ArrayX3d::Zero(posterior.mean.size(), 3);
+  for (const Trace& trace : traces) powers += trace.power_sums / static_cast<double>(fixed.cols());
+  posterior.mean = powers.col(0);
+  const Eigen::ArrayXd variances = (powers.col(1) - powers.col(0).square()).max(0);
+  posterior.set_third_cumulants(powers.col(2) - powers.col(0) * (3 * variances + powers.col(0).square()), variances);
   if (traces.front().thetas.front().size() > 0) posterior.spreads = spreads(Eigen::seqN(0, spreads.rows()), kept);
   const Index each = std::ssize(traces.front().weights);
   if (each == 0) return;
+  posterior.third_cumulants.resize(0);  // the draws have the whole shape
   // The end of a skewed level's interval needs as many draws as there is room for.
   const Index room = std::min(most_numbers_in_draws / posterior.mean.size(), chain_count * each);
   const std::vector<Index> joint = thinned(chain_count * each, room / 8 * 8);
