@@ -22,6 +22,7 @@ rows (by default all before out-of-core; the rest need 13 GB of memory or R):
   tenfold            the time and memory of tall and clicks with ten times the rows
   graded             --family ordinal, with its checks, against the clm of R's package ordinal
   svyglm smcfcs      a survey design and --missing multiple, against R's packages survey and smcfcs
+  smooths            three terms s(x) on a million rows, against the bam of R's package mgcv
   search             evidence --search against a loop over R's glm.fit, by the model
   stan               --method sample and auto against rstanarm's stan_glm, bridge_sampler and loo
   verbagg nested crossed
@@ -48,7 +49,7 @@ from tables import Tables
 from workloads import CACHE
 
 WITH_GROUPS = "verbagg", "nested", "crossed", "toenail", "slopes", "ten-terms", "toenail-slopes", "ratings"
-ON_REQUEST = "out-of-core", "tenfold", "graded", "svyglm", "smcfcs", "search", "stan", *WITH_GROUPS
+ON_REQUEST = "out-of-core", "tenfold", "graded", "svyglm", "smcfcs", "smooths", "search", "stan", *WITH_GROUPS
 
 
 def parse_arguments() -> argparse.Namespace:

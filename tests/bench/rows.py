@@ -14,6 +14,7 @@ import groups
 import outcomes
 import peers
 import search
+import smooths
 import studies
 from agreement import Agreement
 from ours import Argument, Ours, Run
@@ -181,6 +182,7 @@ ROWS: dict[str, Callable[[Bench], None]] = {
     "derived": derived,
     "ep": expectation_propagation,
     "out-of-core": lambda bench: out_of_core(bench.ours, bench.tables),
+    "smooths": lambda bench: bench.against_peer("train three smooths, with checks", *smooths.measure(bench.ours)),
     "search": lambda bench: search.measure(bench.ours, bench.tables),
     "stan": stan,
     "survey": lambda bench: bench.against_self("tall: a survey design / none", *studies.design_and_plain(bench.ours)),

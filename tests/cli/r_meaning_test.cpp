@@ -124,5 +124,46 @@ TEST_CASE("a column can be both a predictor and the offset") {
   CHECK(rows.column("note")[2] == "missing:x");
 }
 
+// The names, estimates and standard errors are those of R's glm.
+TEST_CASE("0 +, - 1, a/b and poly() report R's coefficients") {
+  struct Wanted {
+    std::string formula;
+    int place;
+    std::string name;
+    double mean;
+    double sd;
+  };
+  const std::vector<Wanted> cases{{"0 + factor(race) + lwt", 0, "race[1]", 0.8057535, 0.8451667},
+                                  {"0 + factor(race) + lwt", 2, "race[3]", 1.2863567, 0.7965731},
+                                  {"poly(lwt, 2) + age - 1", 0, "lwt", 8.67617e-3, 0.0110762},
+                                  {"poly(lwt, 2) + age - 1", 1, "lwt^2", -6.87822e-5, 4.973e-5},
+                                  {"factor(race)/lwt", 3, "race[1]:lwt", -0.0151178, 0.0097891},
+                                  {"factor(race)/lwt", 5, "race[3]:lwt", -0.0274977, 0.0143823},
+                                  {"0 + factor(race)/factor(smoke)", 4, "race[2]:smoke[1]", 1.193922, 0.841175},
+                                  {"factor(smoke)/factor(ui)/age", 7, "smoke[1]:ui[1]:age", 0.063035, 0.1917245}};
+  const Shell shell;
+  for (const Wanted& wanted : cases) {
+    INFO(wanted.formula);
+    const Outcome fit = shell.run("bayeslogit train $DATA/birthwt.csv --prior flat -q -f 'low ~ " + wanted.formula +
+                                  "' && bayeslogit summary --json");
+    const std::string at = "/coefficients/" + std::to_string(wanted.place);
+    CHECK(fit.text(at + "/name") == wanted.name);
+    CHECK(std::abs(fit.number(at + "/mean") - wanted.mean) < 1e-4 * wanted.sd);
+    CHECK(std::abs(fit.number(at + "/sd") / wanted.sd - 1) < 1e-4);
+    CHECK(fit.err.find("added") == std::string::npos);
+  }
+  shell.refuses(2, "bayeslogit train $DATA/birthwt.csv -f 'low ~ lwt/age'", {"numeric", "I(lwt/age)"});
+  shell.refuses(2, "bayeslogit train $DATA/birthwt.csv -f 'low ~ 0'", {"needs a predictor"});
+}
+
+TEST_CASE("a line through the origin has a probability of one half there, and is tested against that") {
+  const Shell shell;
+  const Outcome fit = shell.run("bayeslogit train $DATA/birthwt.csv -f 'low ~ 0 + lwt' --json");
+  const double log_bf = fit.number("/log_evidence") + 189 * std::log(2.0);
+  CHECK(fit.number("/log_bf") == doctest::Approx(log_bf));
+  CHECK(std::abs(shell.run("bayeslogit evidence --json").number("/terms/0/log_bf") - log_bf) < 0.01);
+  CHECK(shell.run("printf 'lwt\\n0\\n' | bayeslogit predict").numbers("p")[0] == 0.5);
+}
+
 }  // namespace
 }  // namespace bayeslogit::testing

@@ -218,8 +218,8 @@ TEST_CASE("a spline's two parts are natural cubics of sd 1/2, orthogonal to 1, x
     const std::array terms{u, v, u * x, v * x, u * v, u * u - 0.25, v * v - 0.25};
     for (std::size_t i = 0; i < terms.size(); ++i) moments[i] += weight * terms[i] / total;
     for (std::size_t k = 0; k < 4; ++k) {
-      below[k] += x < spline.knots[k] ? weight : 0;
-      through[k] += x <= spline.knots[k] ? weight : 0;
+      below[k] += x < spline.knots()[k] ? weight : 0;
+      through[k] += x <= spline.knots()[k] ? weight : 0;
     }
   }
   for (const double moment : moments) CHECK(std::abs(moment) < 1e-11);
@@ -233,9 +233,9 @@ TEST_CASE("a spline's two parts are natural cubics of sd 1/2, orthogonal to 1, x
     const auto bend = [&](double x, double h) {
       return (spline(x - h, part) - 2 * spline(x, part) + spline(x + h, part)) / (h * h);
     };
-    CHECK(std::abs(bend(spline.knots[0] - 10, 10)) < 1e-12);
-    CHECK(std::abs(bend(spline.knots[3] + 1e6, 1e6)) < 1e-18);
-    for (const double knot : spline.knots) CHECK(std::abs(bend(knot - 1e-4, 1e-4) - bend(knot, 1e-4)) < 0.01);
+    CHECK(std::abs(bend(spline.knots()[0] - 10, 10)) < 1e-12);
+    CHECK(std::abs(bend(spline.knots()[3] + 1e6, 1e6)) < 1e-18);
+    for (const double knot : spline.knots()) CHECK(std::abs(bend(knot - 1e-4, 1e-4) - bend(knot, 1e-4)) < 0.01);
   }
 }
 

@@ -45,7 +45,13 @@ struct Leaders {
 // The knots, or the mean and an sd to either side. Each is compared with one in the middle.
 std::vector<Change> intervals_of(const Encoding& encoding, std::size_t leader) {
   const ColumnStats& spread = encoding.column_of(leader).spread;
-  std::vector<double> values = encoding.variables[leader].spline.knots;
+  std::vector<double> values = encoding.variables[leader].spline.knots();
+  if (const std::size_t count = values.size(); count > most_knots) {
+    // A smooth has too many to list. They lie evenly among its values, so these are near the 10, 30, 50, 70 and 90%
+    // points.
+    for (std::size_t k = 0; k < 5; ++k) values[k] = values[((2 * k + 1) * (count - 1) + 5) / 10];
+    values.resize(5);
+  }
   if (values.empty()) values = {spread.mean - spread.sd, spread.mean, spread.mean + spread.sd};
   for (double& value : values) value = round_value(spread, value);
   values.erase(std::unique(values.begin(), values.end()), values.end());

@@ -42,7 +42,7 @@ SubModel keep_terms(const Encoding& encoding, const PriorSettings& prior, const 
 Vector starting_point(const Dataset& data, const Layout& layout) {
   Vector start = Vector::Zero(layout.shape.size());
   const ClassLikelihood* likelihood = data.response.likelihood().by_row();
-  if (!likelihood) return start;
+  if (!likelihood || layout.slots.front().size == 0) return start;
   const Shape& shape = layout.shape;
   const Vector bare = likelihood->bare_weights(
       data.response.has_classes() ? data.class_trials

@@ -115,7 +115,7 @@ std::string Labels::variable(const Encoding& encoding, std::size_t variable) con
   const Variable& own = encoding.variables[variable];
   const std::string& name = encoding.column_of(variable).name;
   if (entry(name).label.empty()) return encoding.variable_name(variable);
-  return Factor{column(name), own.transform, own.exponent, static_cast<int>(own.spline.knots.size())}.name();
+  return own.as_factor_of(column(name)).name();
 }
 
 std::string Labels::term(const Encoding& encoding, std::size_t term) const {

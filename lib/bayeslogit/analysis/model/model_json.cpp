@@ -53,14 +53,15 @@ static void from_json(const nlohmann::json& in, TermPrior& prior) {
 static void to_json(nlohmann::json& out, const Term& term) {
   out = {{"name", term.name}, {"variables", term.variables}};
   if (term.is_absorbed) out["absorbed"] = true;
+  if (!term.within.empty()) out["within"] = term.within;
 }
 
 static void from_json(const nlohmann::json& in, Term& term) {
-  term = {in.at("name"), in.at("variables"), in.value("absorbed", false)};
+  term = {in.at("name"), in.at("variables"), in.value("absorbed", false),
+          in.value("within", std::vector<std::size_t>())};
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnStats, origin, mean, sd, least, greatest, two_valued)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spline, knots, mixing)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Polynomial, centre, shifts, ratios)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Response, target, positive, negative, pooled, trials, weights, offset)
@@ -202,9 +203,22 @@ Json describe(const Variable& variable) {
   Json json{{"column", variable.column}, {"transform", transform_names[static_cast<std::size_t>(variable.transform)]}};
   if (variable.transform != Transform::none) json["spread"] = variable.spread;
   if (variable.transform == Transform::power) json["exponent"] = variable.exponent;
-  if (variable.transform == Transform::spline) json["spline"] = variable.spline;
+  if (variable.transform == Transform::spline)
+    json["spline"] = {{"knots", variable.spline.knots()}, {"mixing", variable.spline.mixing()}};
+  if (variable.spline.is_smooth()) json["spline"]["smooth"] = true;
   if (variable.polynomial) json["polynomial"] = *variable.polynomial;
   return json;
+}
+
+Spline spline_from(const Json& json) {
+  auto knots = json.at("knots").get<std::vector<double>>();
+  auto mixing = json.at("mixing").get<std::vector<double>>();
+  const bool is_smooth = json.value("smooth", false);
+  require(knots.size() >= fewest_knots && std::ssize(knots) <= (is_smooth ? most_smooth_knots : most_knots) &&
+              mixing.size() == knots.size() * (knots.size() - 2) &&
+              std::ranges::adjacent_find(knots, std::greater_equal()) == knots.end(),
+          "a spline's knots and basis disagree");
+  return {std::move(knots), std::move(mixing), is_smooth};
 }
 
 Variable variable_from(const Json& json, const std::vector<InputColumn>& columns) {
@@ -212,7 +226,7 @@ Variable variable_from(const Json& json, const std::vector<InputColumn>& columns
   const InputColumn& column = columns[position];
   Variable variable{position, enum_from<Transform>(json.at("transform"), transform_names, "function"),
                     static_cast<int>(whole_from(json.value("exponent", Json(1)), 9)),
-                    json.value("spread", column.spread), json.value("spline", Spline())};
+                    json.value("spread", column.spread)};
   require(variable.transform == Transform::none || !column.is_categorical(), "a function of levels");
   require(column.levels.size() != 1, "a variable with one level");
   require(!column.is_grouping, "a variable of a grouping column");
@@ -222,10 +236,7 @@ Variable variable_from(const Json& json, const std::vector<InputColumn>& columns
                 std::ssize(polynomial.ratios) == variable.exponent,
             "a power and its polynomial disagree");
   }
-  const std::size_t knots = variable.spline.knots.size();
-  require(variable.transform != Transform::spline ||
-              (knots >= fewest_knots && knots <= most_knots && variable.spline.mixing.size() == knots * (knots - 2)),
-          "a spline's knots and basis disagree");
+  if (variable.transform == Transform::spline) variable.spline = spline_from(json.at("spline"));
   return variable;
 }
 
@@ -235,6 +246,8 @@ void require_hierarchy(const Encoding& encoding) {
   for (const Term& term : encoding.terms) {
     const std::set key(term.variables.begin(), term.variables.end());
     require(key.size() == term.variables.size() && seen.insert(key).second, "a repeated term");
+    for (const std::size_t variable : term.within)
+      require(variable < encoding.variables.size() && encoding.is_categorical(variable), "a term within no levels");
     for (const std::size_t variable : key) {
       std::set margin = key;
       margin.erase(variable);
@@ -532,8 +545,11 @@ Model model_from_description(const Json& json) {
   require(model.prior.terms.size() == model.encoding.terms.size(), "priors and terms disagree");
   const Family family = model.response.family;
   const std::vector<Term>& terms = model.encoding.terms;
-  require(family == Family::matched ? terms.front().is_absorbed && !std::ranges::all_of(terms, &Term::is_absorbed)
-                                    : std::ranges::none_of(terms, &Term::is_absorbed),
+  require(family == Family::matched
+              ? terms.front().is_absorbed && !std::ranges::all_of(terms, &Term::is_absorbed)
+              : std::ranges::none_of(std::span(terms).subspan(1), &Term::is_absorbed) &&
+                    (!terms.front().is_absorbed ||
+                     (terms.size() > 1 && model.response.is_binary() && model.encoding.groups.empty())),
           "the terms do not fit the outcome");
   require(model.encoding.groups.empty() || family == Family::binomial || family == Family::ordinal,
           "the groups do not fit the outcome");

@@ -16,6 +16,8 @@ constexpr double fewest_refits = 16;
 
 SearchOptions resolve(const Study& study, const SearchRequest& request, Notes& notes, const Context& context) {
   const Model& model = study.model;
+  if (model.encoding.passes_through_origin())
+    fail(Fault::usage, "{} needs a model with an intercept. Train it without '0 +' or '- 1'.", option::search);
   SearchOptions options{.model_prior = request.model_prior, .seed = request.seed, .effort = request.effort};
   options.method = refit_method(study, {request.method, request.seed, false, request.command},
                                 options.work_budget() / fewest_refits, notes, context)

@@ -166,6 +166,10 @@ Training train(const TrainOptions& options, Notes& notes, const Context& context
   model.response = data.response;
   model.encoding = data.encoding;
   model.prior = resolve_prior_settings(clauses, options, data.encoding, notes);
+  if (data.survey && model.prior.is_learned()) {
+    fail(Fault::usage, "s() takes its smoothness from the evidence, and with {} there is none. Write spline(x, 5).",
+         model.response.study.cause());
+  }
   model.asked_method = options.method;
   model.training = {{describe_batch(options.data, data)},
                     data.table.reading,

@@ -15,11 +15,11 @@
 namespace bayeslogit {
 namespace {
 
-// Mostly each batch's totals are all that this needs. With an offset or strata it needs every row, which an update does
-// not have.
+// Mostly each batch's totals are all that this needs. With an offset or no intercept it needs every row, which an
+// update does not have.
 std::optional<double> log_evidence_without_predictors(const Dataset& data, const Model& model, std::uint64_t seed,
                                                       const Context& context) {
-  const bool needs_rows = model.response.offset || model.response.strata;
+  const bool needs_rows = model.response.offset || model.encoding.terms.front().is_absorbed;
   if (model.training.has_forgotten() || (model.training.is_updated() && needs_rows)) return std::nullopt;
   if (model.encoding.is_bare()) return model.log_evidence;
   const Encoding bare{

@@ -139,6 +139,60 @@ class EncodingBuilder {
     }
   }
 
+  void add_nesting(const Nesting& nesting) {
+    std::vector<std::size_t> outer;
+    for (const Factor& factor : nesting.outer) {
+      const auto found = variable_for_.find(factor);
+      if (found == variable_for_.end()) return;
+      if (!encoding_.is_categorical(outer.emplace_back(found->second))) {
+        fail(Fault::usage,
+             "{0}: '/' nests within the levels of {1}, which is numeric. Write factor({2})/{3}, or for a ratio "
+             "I({2}/{3}).",
+             option::formula, quote(factor.name()), printable(factor.name()), printable(product_name(nesting.inner)));
+      }
+    }
+    for (const Product& product : nesting.terms()) {
+      const auto is_held = [&](const Term& term) {
+        return term.variables.size() == product.size() && std::ranges::all_of(product, [&](const Factor& factor) {
+                 return variable_for_.contains(factor) &&
+                        std::ranges::count(term.variables, variable_for_.at(factor)) > 0;
+               });
+      };
+      if (const auto term = std::ranges::find_if(encoding_.terms, is_held); term != encoding_.terms.end())
+        term->within = outer;
+    }
+  }
+
+  // As in R, the first categorical term takes the intercept's place, which changes only what is reported.
+  void remove_intercept(bool has_groups) {
+    if (encoding_.outcome.is_matched()) return;
+    if (encoding_.outcome.is_ordered())
+      fail(Fault::usage, "{}: an ordinal model's thresholds are its intercepts. Leave out '0 +' or '- 1'.",
+           option::formula);
+    const auto first = std::ranges::find_if(encoding_.terms, [&](const Term& term) {
+      return term.variables.size() == 1 && term.within.empty() && encoding_.is_categorical(term.variables.front());
+    });
+    if (first != encoding_.terms.end()) {
+      encoding_.terms.front().within = first->within = first->variables;
+      return;
+    }
+    if (!constants_.empty()) {
+      fail(Fault::usage,
+           "{}: {} is constant in the rows used, so it stands for an intercept. Leave out that column and '0 +' or '- "
+           "1'.",
+           option::formula, quote(constants_.front()));
+    }
+    const bool needs_levels = has_groups || !encoding_.outcome.is_binary();
+    if (encoding_.terms.size() == 1 || needs_levels) {
+      fail(Fault::usage, "{}: without an intercept, {}. Add one, or leave out '0 +' or '- 1'.", option::formula,
+           needs_levels ? "a multinomial model or one with group terms needs a categorical predictor"
+                        : "the model needs a predictor");
+    }
+    encoding_.terms.front().is_absorbed = true;
+    for (InputColumn& column : encoding_.columns) column.spread.origin = 0;
+    for (Variable& variable : encoding_.variables) variable.spread.origin = 0;
+  }
+
   void add_group(const GroupSpec& spec) {
     std::ranges::move(make_group_terms(encoding_, spec, slope_variable_for_), std::back_inserter(encoding_.groups));
   }
@@ -217,8 +271,8 @@ class EncodingBuilder {
 
   // A prior in the user's own units is on a reported coefficient. Of an orthogonal polynomial's, that is only so for
   // the highest power.
-  static bool keeps_plain_powers(const std::string& column, std::span<const Factor> factors,
-                                 const Selection& selection) {
+  bool keeps_plain_powers(const std::string& column, std::span<const Factor> factors,
+                          const Selection& selection) const {
     const auto names_lower_power = [&](const std::optional<std::string>& typed) {
       return !typed || std::ranges::any_of(factors, [&](const Factor& factor) {
         const int lower = factor.exponent - 1;
@@ -226,7 +280,12 @@ class EncodingBuilder {
                names_term(*typed, Factor{column, lower > 1 ? Transform::power : Transform::none, lower}.name());
       });
     };
-    return std::ranges::any_of(selection.unscaled_priors, names_lower_power);
+    // And an orthogonal polynomial does not pass through the origin.
+    const auto is_categorical = [&](const Factor& factor) {
+      return encoding_.columns[column_named_.at(factor.column)].is_categorical();
+    };
+    return (!selection.formula.has_intercept && std::ranges::none_of(factors, is_categorical)) ||
+           std::ranges::any_of(selection.unscaled_priors, names_lower_power);
   }
 
   // False, with a note, if the lower powers already give this one.
@@ -263,6 +322,10 @@ class EncodingBuilder {
   Spline spline_for(std::size_t column, const Factor& factor) const {
     const WeightedScan scan = scan_of(column);
     const Communicator& ranks = *table_.communicator;
+    if (factor.is_smooth) {
+      if (const auto smooth = fit_smooth(scan, factor.knots, ranks)) return *smooth;
+      fail(Fault::data, "{} has too few different values for a smooth. Name the column alone.", quote(factor.column));
+    }
     if (const auto spline = fit_spline(scan, knots_at_quantiles(scan, factor.knots, ranks), ranks)) return *spline;
     const std::optional<Spline> spline = fit_spline(scan, knots_among_distinct(scan, factor.knots, ranks), ranks);
     if (!spline) {
@@ -270,8 +333,8 @@ class EncodingBuilder {
            quote(factor.column), factor.knots,
            factor.knots > fewest_knots ? "fewer knots, as in spline(x, 3), or " : "");
     }
-    std::vector<std::string> knots(spline->knots.size());
-    std::ranges::transform(spline->knots, knots.begin(), [](double knot) { return fmt::format("{:g}", knot); });
+    std::vector<std::string> knots(spline->knots().size());
+    std::ranges::transform(spline->knots(), knots.begin(), [](double knot) { return fmt::format("{:g}", knot); });
     notes_.push_back(
         message("{} has so many tied values that knots of {} would coincide. They are placed among its distinct values "
                 "instead, at {}.",
@@ -311,6 +374,8 @@ void build_encoding(Dataset& data, const std::vector<Product>& terms, const Sele
   builder.add_columns(with_slopes(terms, selection.formula), selection);
   builder.add_variables(terms, selection);
   builder.add_terms(terms);
+  for (const Nesting& nesting : selection.formula.nestings) builder.add_nesting(nesting);
+  if (!selection.formula.has_intercept) builder.remove_intercept(!selection.formula.groups.empty());
   for (const GroupSpec& group : selection.formula.groups) builder.add_group(group);
   count_group_levels(data);
   require_sound_groups(data.encoding);

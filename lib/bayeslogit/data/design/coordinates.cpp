@@ -91,6 +91,27 @@ void add_to_margin(const Encoding& encoding, const Layout::Slot& term, const Lay
   }
 }
 
+// From treatment coding to coefficients within each level of some variables: a term gains those of its margins that
+// lack them.
+LinearMap within_levels(const Encoding& encoding, const Layout& layout) {
+  Entries entries;
+  for (Index i = 0; i < layout.shape.features(); ++i) entries.emplace_back(i, i, 1);
+  for (std::size_t t = 0; t < encoding.terms.size(); ++t) {
+    const Term& term = encoding.terms[t];
+    for (std::size_t m = 0; m < encoding.terms.size() && !term.within.empty(); ++m) {
+      const std::vector<std::size_t>& kept = encoding.terms[m].variables;
+      const auto is_kept_or_outer = [&](std::size_t v) {
+        return std::ranges::count(kept, v) + std::ranges::count(term.within, v) > 0;
+      };
+      if (!encoding.holds(t, m) || !std::ranges::all_of(term.variables, is_kept_or_outer)) continue;
+      Entries of_margin;
+      add_to_margin(encoding, layout.slots[t], layout.slots[m], {}, Centre::zero, of_margin);
+      for (const auto& entry : of_margin) entries.emplace_back(entry.col(), entry.row(), 1);
+    }
+  }
+  return over_weights(layout.shape, layout.shape, entries);
+}
+
 }  // namespace
 
 LinearMap recentring(const Encoding& encoding, const Layout& layout, const std::vector<Centre>& centres) {
@@ -120,7 +141,10 @@ LinearMap recentring(const Encoding& encoding, const Layout& layout, const std::
 }
 
 LinearMap recentring(const Encoding& encoding, const Layout& layout, Centre centre) {
-  const LinearMap map = recentring(encoding, layout, std::vector(encoding.terms.size(), centre));
+  LinearMap map = recentring(encoding, layout, std::vector(encoding.terms.size(), centre));
+  if (centre == Centre::zero &&
+      std::ranges::any_of(encoding.terms, [](const Term& term) { return !term.within.empty(); }))
+    map = LinearMap(within_levels(encoding, layout) * map);
   return encoding.outcome.family == Family::ordinal ? LinearMap(to_thresholds(layout) * map) : map;
 }
 

@@ -10,7 +10,8 @@ namespace bayeslogit {
 // multiples of an interaction's coefficients to its margins', so the map has determinant 1. About zero, an orthogonal
 // polynomial is written out in plain powers, which likewise adds to the lower ones.
 LinearMap recentring(const Encoding& encoding, const Layout& layout, const std::vector<Centre>& centres);
-// The same about one centre, and with an ordinal outcome's thresholds themselves.
+// The same about one centre, and with an ordinal outcome's thresholds themselves. About zero, these are the reported
+// coefficients.
 LinearMap recentring(const Encoding& encoding, const Layout& layout, Centre centre);
 
 // From an ordinal model's intercept and distances (likelihood/ordinal.cpp) to its thresholds, each in its own place.

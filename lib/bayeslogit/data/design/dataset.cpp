@@ -214,6 +214,7 @@ double EncodedRows::largest_product(const double* x) const {
   double bound = 0;
   for (std::ptrdiff_t k = 0; k < shape.thresholds; ++k) bound += std::abs(x[shape.features() + k]);
   for (const Layout::Slot& slot : layout().slots) {
+    if (slot.size == 0) continue;
     double reach = 1;
     for (const Layout::Axis& axis : std::span(slot.axes).subspan(slot.categoricals)) {
       if (encoding().is_spline(axis.variable)) return RowSource::largest_product(x);  // a spline's range is not kept

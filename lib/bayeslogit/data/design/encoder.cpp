@@ -65,7 +65,8 @@ class Encoder::Builder {
     scratch.indices.resize(std::max(scratch.indices.size(), shape.coded_features * stride_));
     next_value_ = scratch.values.data();
     next_index_ = scratch.indices.data();
-    parts_.resize(encoding_.variables.size());
+    first_part_.resize(encoding_.variables.size());
+    parts_.reserve(first_part_.size());
     for (const std::size_t v : encoder.used_variables_) {
       if (!encoding_.is_categorical(v)) evaluate(v);
     }
@@ -78,7 +79,7 @@ class Encoder::Builder {
     const auto numeric = std::span(slot.axes).subspan(slot.categoricals);
     if (numeric.empty()) return {ones.data(), 0};
     const auto part = [&](const Layout::Axis& axis) {
-      return parts_[axis.variable][i == 0 ? 0 : i / axis.stride % axis.width];
+      return parts_[first_part_[axis.variable] + (i == 0 ? 0 : i / axis.stride % axis.width)];
     };
     if (numeric.size() == 1) return part(numeric.front());
     double* product = room();
@@ -135,10 +136,18 @@ class Encoder::Builder {
   void evaluate(std::size_t v) {
     const Variable& variable = encoding_.variables[v];
     const Binding& binding = bindings_[variable.column];
-    for (int part = 0; part < encoding_.width(v); ++part) {
-      const double* values = variable_values(encoding_, variable, binding, table_, part, next_value_);
+    first_part_[v] = parts_.size();
+    if (!encoding_.is_spline(v)) {
+      const double* values = variable_values(encoding_, variable, binding, table_, 0, next_value_);
       if (values == next_value_) room();
-      parts_[v][part] = {values, variable.spread.origin};
+      return parts_.push_back({values, variable.spread.origin});
+    }
+    RowValues filled;
+    const double* x = variable_values(encoding_, {variable.column}, binding, table_, 0, filled.data());
+    variable.spline.evaluate({x, table_.rows}, next_value_, stride_);
+    for (int part = 0; part < variable.spline.parts(); ++part) {
+      std::fill(next_value_ + table_.rows, next_value_ + stride_, 0.0);
+      parts_.push_back({room(), variable.spread.origin});
     }
   }
 
@@ -148,7 +157,8 @@ class Encoder::Builder {
   std::size_t stride_;
   double* next_value_ = nullptr;
   std::int32_t* next_index_ = nullptr;
-  std::vector<std::array<kernels::Column, most_knots - 2>> parts_;
+  std::vector<kernels::Column> parts_;
+  std::vector<std::size_t> first_part_;  // by variable
 };
 
 Encoder::Encoder(Encoding encoding) : encoding_(std::move(encoding)), layout_(encoding_) {

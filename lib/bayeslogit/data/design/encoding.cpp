@@ -18,9 +18,11 @@ std::size_t Encoding::read_columns() const {
 }
 
 std::string Encoding::variable_name(std::size_t variable) const {
-  const Variable& own = variables[variable];
-  return Factor{column_of(variable).name, own.transform, own.exponent, static_cast<int>(own.spline.knots.size())}
-      .name();
+  return variables[variable].as_factor_of(column_of(variable).name).name();
+}
+
+bool Encoding::has_smooth(std::size_t term) const {
+  return std::ranges::any_of(terms[term].variables, [&](std::size_t v) { return variables[v].spline.is_smooth(); });
 }
 
 double Encoding::prior_unit(std::size_t variable) const {
@@ -86,9 +88,13 @@ std::vector<Coefficient> list_features(const Encoding& encoding, const Layout& l
     const Layout::Slot& slot = layout.slots[t];
     for (std::ptrdiff_t i = 0; i < slot.size; ++i) {
       std::vector<std::string> parts;
-      for (const std::size_t variable : encoding.terms[t].variables) {
-        const Layout::Axis& axis = *std::ranges::find(slot.axes, variable, &Layout::Axis::variable);
-        const std::ptrdiff_t position = i / axis.stride % axis.width + 1;
+      const Term& term = encoding.terms[t];
+      std::vector<std::size_t> variables = term.within;
+      std::ranges::copy_if(term.variables, std::back_inserter(variables),
+                           [&](std::size_t v) { return std::ranges::count(term.within, v) == 0; });
+      for (const std::size_t variable : variables) {
+        const auto axis = std::ranges::find(slot.axes, variable, &Layout::Axis::variable);
+        const std::ptrdiff_t position = axis == slot.axes.end() ? 0 : i / axis->stride % axis->width + 1;
         std::string& part = parts.emplace_back(encoding.variable_name(variable));
         if (encoding.is_categorical(variable)) {
           part += "[" + encoding.column_of(variable).levels[position] + "]";
@@ -96,7 +102,7 @@ std::vector<Coefficient> list_features(const Encoding& encoding, const Layout& l
           part += fmt::format("[{}]", position);
         }
       }
-      coefficients.push_back({t == 0 ? intercept_name : joined(parts, ":"), t, slot.start + i});
+      coefficients.push_back({parts.empty() ? intercept_name : joined(parts, ":"), t, slot.start + i});
     }
   }
   return coefficients;

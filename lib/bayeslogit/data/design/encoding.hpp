@@ -64,12 +64,21 @@ struct Variable {
   ColumnStats spread;
   Spline spline;
   std::optional<Polynomial> polynomial;  // stands in for a power, in all but the reported coefficients
+
+  Factor as_factor_of(std::string name) const {
+    return {std::move(name), transform, exponent, static_cast<int>(spline.knots().size()), spline.is_smooth()};
+  }
 };
 
 struct Term {
   std::string name;
   std::vector<std::size_t> variables;
-  bool is_absorbed = false;  // by the strata of a matched model, in which it is constant. It then has no weights
+  // It has no weights: the strata of a matched model absorb it, or it is the intercept of a line through the origin.
+  bool is_absorbed = false;
+  // Categorical variables, within each of whose levels its coefficients are reported. After a/b, b and a:b have a.
+  // After 0 + a, the intercept and a have it. The term that lacks such a variable gives the coefficients at its first
+  // level.
+  std::vector<std::size_t> within;
 };
 
 // A group effect that multiplies a product of variables, in which a categorical one is the indicator of a level.
@@ -117,6 +126,9 @@ struct Encoding {
   const InputColumn& column_of(std::size_t variable) const { return columns[variables[variable].column]; }
   bool is_categorical(std::size_t variable) const { return column_of(variable).is_categorical(); }
   bool is_spline(std::size_t variable) const { return variables[variable].transform == Transform::spline; }
+  bool has_smooth(std::size_t term) const;
+  // After 0 + or - 1, without a categorical term to take the intercept's place.
+  bool passes_through_origin() const { return terms.front().is_absorbed && outcome.has_intercept(); }
   // The columns of a file that the variable depends on.
   std::vector<std::size_t> inputs_of(std::size_t variable) const;
   // How many of the columns are read from a file.

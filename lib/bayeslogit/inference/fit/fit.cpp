@@ -1,5 +1,6 @@
 #include "bayeslogit/inference/fit/fit.hpp"
 
+#include "bayeslogit/inference/diagnostics/leave_one_out.hpp"
 #include "bayeslogit/inference/diagnostics/outcomes_left_out.hpp"
 #include "bayeslogit/inference/fit/ladder.hpp"
 #include "bayeslogit/support/base/stopwatch.hpp"
@@ -8,15 +9,23 @@
 namespace bayeslogit {
 namespace {
 
-// Matched sets without predictors have no weights at all. The evidence is the likelihood, and every method is exact.
+// Without predictors, matched sets and a line through the origin have no weights at all. The evidence is the
+// likelihood, and every method is exact.
 Fit fit_without_weights(const Problem& problem, const FitSettings& settings, const Context& context) {
   const Approximation exact{
       {Vector(), dense_covariance(Cholesky())},
       problem.likelihood.at(problem.rows, Vector(), Derivatives::first, context).value + problem.prior.log_constant()};
   Fit fit{{exact.gaussian}, exact.log_normaliser, 0, exact};
-  if (settings.checks)
-    fit.checks.emplace().left_out =
-        leave_one_out(problem.rows, problem.likelihood, fit.posterior, Vector(), context, settings.checks->keep);
+  if (!settings.checks) return fit;
+  const auto offsets = [](const RowBlock& block, std::size_t, Cavities& out) {
+    out = {};
+    if (block.offset) std::copy_n(block.offset, block.rows, out.without_event.mean.begin());
+    out.without_non_event = out.without_event;
+  };
+  const Tilting* binary = problem.likelihood.tilting();
+  fit.checks.emplace().left_out =
+      binary ? score_left_out(problem.rows, *binary, offsets, context, settings.checks->keep)
+             : leave_one_out(problem.rows, problem.likelihood, fit.posterior, Vector(), context, settings.checks->keep);
   return fit;
 }
 

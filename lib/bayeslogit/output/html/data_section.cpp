@@ -146,11 +146,13 @@ View prior_view(Draft& draft) {
                      {"", "Central " + draft.level_text()},
                      {"", Holds::upper}});
   for (std::size_t t = 1; t <= terms; ++t) {
-    if (!model.encoding.terms[t].is_absorbed) table.add(prior_row(draft, t, *prior.terms()[t]));
+    if (!model.encoding.terms[t].is_absorbed && !model.encoding.has_smooth(t))
+      table.add(prior_row(draft, t, *prior.terms()[t]));
   }
   const TermScale& scale = prior.terms().front()->scale();
   const TermPrior& intercept = model.prior.terms.front();
   return {{"sentence", prior_sentence(model)},
+          {"through_origin", model.encoding.passes_through_origin()},
           {"raw", intercept.is_raw()},
           {"intercept_mean", rounded_text(intercept.mean, 6)},
           {"intercept_sd", rounded_text(scale.sd * std::pow(std::numbers::sqrt2, scale.contrasts.size()), 6)},

@@ -29,9 +29,10 @@ std::vector<View> spline_views(const Draft& draft) {
   for (std::size_t v = 0; v < encoding.variables.size(); ++v) {
     if (!encoding.is_spline(v)) continue;
     std::vector<std::string> knots;
-    for (const double knot : encoding.variables[v].spline.knots) knots.push_back(rounded_text(knot, 6));
+    for (const double knot : encoding.variables[v].spline.knots()) knots.push_back(rounded_text(knot, 6));
     splines.push_back({{"name", encoding.variable_name(v)},
                        {"column", draft.column_name(encoding.variables[v].column)},
+                       {"smooth", encoding.variables[v].spline.is_smooth()},
                        {"knots", listed(knots, knots.size())},
                        {"curves", counted(static_cast<double>(encoding.width(v)), "curve")}});
   }
@@ -108,7 +109,7 @@ View equation_view(Draft& draft) {
     const std::string mean = rounded_text(estimate.mean, digits);
     all.add({estimate.name, mean, rounded_text(estimate.sd)});
     if (parts.empty()) {
-      parts.push_back({{"number", mean}});
+      parts.push_back({{"number", mean}, {"name", estimate.name == intercept_name ? "" : estimate.name}});
     } else if (parts.size() < shown) {
       parts.push_back({{"number", (estimate.mean < 0 ? "− " : "+ ") + rounded_text(std::abs(estimate.mean), digits)},
                        {"name", estimate.name}});

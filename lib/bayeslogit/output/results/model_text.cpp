@@ -16,10 +16,13 @@ namespace bayeslogit {
 namespace {
 
 // The prior that the terms have unless they are named.
-TermPrior general_prior(const PriorSettings& prior) {
+TermPrior general_prior(const PriorSettings& prior, const Encoding& encoding) {
   const auto raw = std::ranges::find_if(prior.terms, &TermPrior::is_raw);
   if (raw != prior.terms.end()) return *raw;
-  const auto effects = std::span(prior.terms).subspan(1);
+  std::vector<TermPrior> effects;
+  for (std::size_t t = 1; t < prior.terms.size(); ++t) {
+    if (!encoding.has_smooth(t)) effects.push_back(prior.terms[t]);
+  }
   const auto other = std::ranges::find_if(effects, &TermPrior::is_scaled);
   return other == effects.end() || std::ranges::count(effects, TermPrior()) > 0 ? TermPrior() : *other;
 }
@@ -57,9 +60,13 @@ std::vector<std::string> learned_scales(const Model& model) {
   const PriorSettings& prior = model.prior;
   std::vector<std::size_t> learned;
   std::vector<std::string> off;
+  std::vector<std::string> curved;
+  std::vector<std::string> straight;
   for (std::size_t t = 0; t < prior.terms.size(); ++t) {
     if (!prior.terms[t].is_learned()) continue;
-    if (prior.width(t) > least_learned_scale) {
+    if (model.encoding.has_smooth(t)) {
+      (prior.width(t) > least_learned_scale ? curved : straight).push_back(shortened(model.encoding.terms[t].name, 28));
+    } else if (prior.width(t) > least_learned_scale) {
       learned.push_back(t);
     } else {
       off.push_back(shortened(model.encoding.terms[t].name, 28));
@@ -75,6 +82,8 @@ std::vector<std::string> learned_scales(const Model& model) {
   if (!scales.empty()) lines.push_back("the evidence chose the scale " + listed(scales, 4));
   if (!off.empty()) lines.push_back("it switched off " + listed(off, 6));
   if (scales.empty() && !off.empty()) lines.back().replace(0, 2, "the evidence");
+  if (!curved.empty()) lines.push_back("the evidence chose the smoothness of " + listed(curved, 4));
+  if (!straight.empty()) lines.push_back("the evidence found no curve in " + listed(straight, 4));
   return lines;
 }
 
@@ -110,7 +119,7 @@ std::string outcome_line(const Model& model) {
 std::string prior_line(const Model& model) {
   const PriorSettings& prior = model.prior;
   if (prior.is_flat()) return "Prior: flat, so this is maximum likelihood.\n";
-  const TermPrior general = general_prior(prior);
+  const TermPrior general = general_prior(prior, model.encoding);
   std::vector<std::string> own;
   for (std::size_t t = 0; t < prior.terms.size(); ++t) {
     if (prior.terms[t] == general || prior.terms[t] == TermPrior() || prior.terms[t].is_learned()) continue;

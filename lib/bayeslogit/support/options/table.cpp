@@ -107,8 +107,7 @@ void add_training(TableOfOptions& t) {
   t.value("strata", Type::text, "COLUMNS", "the matched set of each row, for conditional logistic regression");
 
   t.group("Predictors (every other column unless you say)", "train");
-  t.value("formula", Type::text, "TEXT",
-          "'y ~ . - a + b*c + log(x + 1) + I(x/z) + x^2 + spline(x) + factor(g) + (1|g)'")
+  t.value("formula", Type::text, "TEXT", "'y ~ . - a + b*c + log(x + 1) + I(x/z) + x^2 + s(x) + factor(g) + (1|g)'")
       .letter('f');
   t.value("ignore", Type::list, "LIST", "columns to leave out");
   t.value("categorical", Type::list, "LIST", "columns whose numbers are levels");

@@ -47,6 +47,10 @@ TEST_CASE("a formula expands to its terms, their margins and their lower powers"
       {"y ~ I(x^2) + x^2 + x^1", "x + x^2"},
       {"y ~ a:x^2", "a + x + x^2 + a:x + a:x^2"},
       {"y ~ spline(x)*a", "x + spline(x) + a + x:a + spline(x):a"},
+      {"y ~ s(x, k = 30)*a", "x + s(x) + a + x:a + s(x):a"},
+      {"y ~ poly(x, 3) + poly(log(a), degree = 2, raw = TRUE)", "x + x^2 + x^3 + log(a) + log(a)^2"},
+      {"y ~ a/b", "a + b + a:b"},
+      {"y ~ 0 + a - 1", "a"},
       {"y ~ factor(a)", "a"},
       {"y ~ (a + b + c)^2", "a + b + c + a:b + a:c + b:c"},
       {"y ~ .^3 - a:b:c", "a + b + c + a:b + a:c + b:c"},
@@ -86,11 +90,14 @@ TEST_CASE("an error points at its place in the formula") {
 }
 
 TEST_CASE("R's syntax that is lacking is refused with the way to say it here") {
-  check_pointed("y ~ a - 1", "1", "intercept");
-  check_pointed("y ~ 0 + a", "0 + a", "intercept");
-
-  check_pointed("y ~ a/b", "/b", "':'");
-  check_pointed("y ~ poly(x, 2)", "poly(x, 2)", "x^2");
+  check_pointed("y ~ b %in% a", "%in% a", "a/b");
+  check_pointed("y ~ poly(x)", ")", "poly(x, 2)");
+  check_pointed("y ~ poly(x, 2, raw = FALSE)", "FALSE)", "raw powers");
+  check_pointed("y ~ s(x, by = a)", "by = a)", "s(x)*g");
+  check_pointed("y ~ s(x, a)", "a)", "s(x)*s(z)");
+  check_pointed("y ~ s(x, k = 41)", "k = 41)", "3 to 40");
+  check_pointed("y ~ s(x, 9) + a:s(x)", "s(x)", "same number of knots");
+  check_pointed("y ~ 0/a", "0/a", "number");
   check_refusal(Fault::usage, {"'a' cannot be removed"}, [] { terms_of("y ~ a*b - a"); });
   CHECK(terms_of("y ~ a + b - a + spline(a)") == terms_of("y ~ b + spline(a)"));
 }

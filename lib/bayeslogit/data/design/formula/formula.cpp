@@ -1,9 +1,10 @@
 // formula     = [name | "cbind(" name "," name ["-" name] ")"] "~" sum
 // sum         = cross {("+" | "-") cross}
-// cross       = interaction {"*" interaction}
+// cross       = interaction {("*" | "/") interaction}
 // interaction = atom {":" atom}
-// atom        = "1" | ("." | "(" sum ")" | name) ["^" digit] | "factor(" name ")" | "offset(" expression ")"
+// atom        = "0" | "1" | ("." | "(" sum ")" | name) ["^" digit] | "factor(" name ")" | "offset(" expression ")"
 //             | "spline(" expression ["," digit] ")" | "bins(" expression {"," number} ")"
+//             | "s(" expression ["," ["k" "="] number] ")" | "poly(" expression "," ["degree" "="] digit ")"
 //             | "strata(" name {"," name} ")" | function "(" expression ")" | group
 // group       = "(" sum ("|" | "||") name {(":" | "/") name} ")"
 #include "bayeslogit/data/design/formula/formula.hpp"
@@ -24,10 +25,9 @@ using Word = Scanner::Word;
 
 const std::map<std::string, Message, std::less<>> other_spellings{
     {"cbind", "it belongs on the left of '~'"},
-    {"poly", "write x^2 or x^3, which bring their lower powers and get their prior on orthogonal polynomials"},
     {"ns", "write spline(x)"},
     {"bs", "write spline(x)"},
-    {"s", "write spline(x)"},
+    {"te", "write s(x)*s(z)"},
     {"rcs", "write spline(x)"},
     {"C", "write factor(x)"},
     {"as.factor", "write factor(x)"},
@@ -42,7 +42,7 @@ const std::map<std::string, Message, std::less<>> other_spellings{
 class FormulaParser {
  public:
   FormulaParser(std::string_view text, const std::vector<std::string>& columns)
-      : scanner_(text, columns, option::formula) {}
+      : scanner_(text, columns, option::formula), columns_(columns) {}
 
   Formula parse() {
     formula_.has_dot = false;
@@ -68,6 +68,7 @@ class FormulaParser {
         for (Factor& factor : slope) share_derived(factor);
       }
     }
+    if (has_slash_) formula_.nestings = nestings_of(formula_, columns_);
     return std::move(formula_);
   }
 
@@ -76,8 +77,7 @@ class FormulaParser {
     const char found = scanner_.peek();
     const std::size_t at = scanner_.position();
     if (found == '|') scanner_.refuse("put a group term in parentheses, as in y ~ x + (1|g).", at);
-    if (found == '/' || found == '%')
-      scanner_.refuse("nesting is not supported; write the interaction with ':' or '*'. For a ratio write I(a/b).", at);
+    if (found == '%') scanner_.refuse("for b %in% a, write a/b.", at);
     if (std::string_view("<>=!&").find(found) != std::string_view::npos)
       scanner_.refuse("put a condition inside I(), as in I(age > 65).", at);
     scanner_.refuse_unexpected();
@@ -89,7 +89,7 @@ class FormulaParser {
         message("{}() is not supported here; {}.", printable(name.text),
                 known != other_spellings.end() ? known->second
                                                : Message("the functions are I, log, log2, log10, exp, sqrt, abs, "
-                                                         "is.na, spline, bins, factor, offset and strata")),
+                                                         "is.na, s, spline, poly, bins, factor, offset and strata")),
         name.at);
   }
 
@@ -231,6 +231,55 @@ class FormulaParser {
     return result;
   }
 
+  // Passes over `name =`, if that comes next.
+  bool accept_keyword(std::string_view name) {
+    const std::size_t start = scanner_.position();
+    if (scanner_.is_at_word() && scanner_.word().text == name && scanner_.accept("=")) return true;
+    scanner_.move_to(start);
+    return false;
+  }
+
+  TermTree smooth(const Word& function, int depth, bool removed) {
+    TermTree result = argument(depth, removed);
+    result.factor = {result.factor.column, Transform::spline, 1, usual_smooth_knots, true};
+    if (scanner_.accept(",")) {
+      const std::size_t at = scanner_.position();
+      if (accept_keyword("by")) scanner_.refuse("for a curve in each level of g, write s(x)*g.", at);
+      if (accept_keyword("bs")) scanner_.refuse("s() is always a cubic spline. For random effects write (1|g).", at);
+      accept_keyword("k");
+      const Number knots = read_number(scanner_.is_at_word() ? scanner_.word().text : "?", '.');
+      if (knots.form != Number::Form::plain || knots.value != std::floor(knots.value) || knots.value < fewest_knots ||
+          knots.value > most_smooth_knots)
+        scanner_.refuse(
+            "s() takes one variable, and from 3 to 40 knots, as in s(x, k = 30). For a surface write s(x)*s(z).", at);
+      result.factor.knots = static_cast<int>(knots.value);
+    }
+    if (smooth_knots_.try_emplace(result.factor.column, result.factor.knots).first->second != result.factor.knots)
+      scanner_.refuse("give this smooth the same number of knots wherever it stands.", function.at);
+    return result;
+  }
+
+  // The sum of the powers. They are always fitted as orthogonal polynomials and reported raw, whatever `raw` says.
+  TermTree polynomial(int depth, bool removed) {
+    const TermTree base = argument(depth, removed);
+    const bool follows = scanner_.accept(",");
+    const std::size_t at = scanner_.position();
+    accept_keyword("degree");
+    const int degree = follows ? digit() : 0;
+    if (degree == 0) scanner_.refuse("poly() takes one variable and a degree from 1 to 9, as in poly(x, 2).", at);
+    if (scanner_.accept(",")) {
+      if (!accept_keyword("raw"))
+        scanner_.refuse("poly() takes no further argument but raw = TRUE.", scanner_.position());
+      if (const Word raw = scanner_.word(); raw.text != "TRUE" && raw.text != "T")
+        scanner_.refuse("poly() always reports raw powers. Leave this argument out.", raw.at);
+    }
+    TermTree result{Kind::sum};
+    for (int exponent = 1; exponent <= degree; ++exponent)
+      result.operands.push_back(
+          {Kind::factor, {base.factor.column, exponent > 1 ? Transform::power : Transform::none, exponent}});
+    return result;
+  }
+
   TermTree bins(const Word& function, int depth, bool removed) {
     Derivation derivation{parse_expression(scanner_, depth + 1)};
     do {
@@ -272,7 +321,7 @@ class FormulaParser {
   // Whether what was just read, from `start` on, is simply added to the model.
   bool stands_alone(std::size_t start, int depth, bool removed) {
     return !removed && depth == 0 && start == cross_start_ &&
-           std::string_view("*:^").find(scanner_.peek()) == std::string_view::npos;
+           std::string_view("*/:^").find(scanner_.peek()) == std::string_view::npos;
   }
 
   TermTree call(const Word& function, int depth, bool removed) {
@@ -285,6 +334,10 @@ class FormulaParser {
     }
     if (name == "spline") {
       result = spline(depth, removed);
+    } else if (name == "s") {
+      result = smooth(function, depth, removed);
+    } else if (name == "poly") {
+      result = polynomial(depth, removed);
     } else if (name == "factor") {
       result = column(scanner_.word(), Transform::none, removed);
       result.factor.wrapper = Factor::Wrapper::factor;
@@ -381,12 +434,12 @@ class FormulaParser {
     scanner_.refuse("a number cannot be part of an interaction. For a product write I(a*b).", at);
   }
 
+  bool is_at_product() { return std::string_view("*/:").find(scanner_.peek()) != std::string_view::npos; }
+
   TermTree intercept(const Word& digit, bool removed) {
     const bool is_kept = (digit.text == "1") != removed;
-    if (digit.at != cross_start_ || scanner_.peek() == '*' || scanner_.peek() == ':') refuse_crossed_number(digit.at);
-    if (group_intercept_) group_intercept_ = is_kept;
-    if (!group_intercept_ && !is_kept)
-      scanner_.refuse("'-1' and '+0' are not supported: every model has an intercept.", digit.at);
+    if (digit.at != cross_start_ || is_at_product()) refuse_crossed_number(digit.at);
+    (group_intercept_ ? *group_intercept_ : formula_.has_intercept) = is_kept;
     return {};
   }
 
@@ -402,7 +455,7 @@ class FormulaParser {
       TermTree inner = sum(depth + 1, removed);
       close();
       inner = up_to_order(std::move(inner));
-      if (!has_factors(inner) && (scanner_.peek() == '*' || scanner_.peek() == ':')) refuse_crossed_number(start);
+      if (!has_factors(inner) && is_at_product()) refuse_crossed_number(start);
       return inner;
     }
     if (!scanner_.is_at_word()) refuse_unexpected();
@@ -432,17 +485,23 @@ class FormulaParser {
     do {
       TermTree& cross = result.operands.emplace_back(TermTree{.kind = Kind::cross, .removed = minus});
       cross_start_ = scanner_.position();
+      bool slash = false;
       do {
-        cross.operands.push_back(interaction(depth, removed || minus));
-      } while (scanner_.accept("*"));
+        cross.operands.emplace_back(interaction(depth, removed || minus)).is_nested = slash;
+        slash = scanner_.accept("/");
+        has_slash_ = has_slash_ || slash;
+      } while (slash || scanner_.accept("*"));
       minus = scanner_.accept("-");
     } while (minus || scanner_.accept("+"));
     return result;
   }
 
   Scanner scanner_;
+  const std::vector<std::string>& columns_;
+  bool has_slash_ = false;
   std::size_t cross_start_ = 0;
-  std::optional<bool> group_intercept_;  // while the effects of a group term are read: whether it has one
+  std::optional<bool> group_intercept_;      // while the effects of a group term are read: whether it has one
+  std::map<std::string, int> smooth_knots_;  // by column
   Formula formula_;
 };
 
@@ -457,6 +516,7 @@ std::string Factor::name() const {
     case Transform::power:
       return fmt::format("{}^{}", column, exponent);
     case Transform::spline:
+      if (is_smooth) return "s(" + column + ")";
       return knots == usual_knots ? "spline(" + column + ")" : fmt::format("spline({},{})", column, knots);
     case Transform::missing:
       return column + "[missing]";

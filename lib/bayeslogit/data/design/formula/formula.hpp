@@ -1,4 +1,4 @@
-// Model formulas, such as  y ~ . - a + b*c + log(x + 1) + x^2 + spline(x) + factor(g).
+// Model formulas, such as  y ~ . - a + b*c + log(x + 1) + x^2 + spline(x) + s(z) + factor(g).
 #pragma once
 
 #include <map>
@@ -12,6 +12,7 @@ namespace bayeslogit {
 
 inline constexpr std::size_t most_coefficients = 20'000;
 inline constexpr int usual_knots = 4;
+inline constexpr int usual_smooth_knots = 16;
 inline constexpr int greatest_exponent = 9;
 
 enum class Transform { none, log, sqrt, power, spline, missing };
@@ -21,6 +22,7 @@ struct Factor {
   Transform transform = Transform::none;
   int exponent = 1;
   int knots = usual_knots;
+  bool is_smooth = false;  // of a spline: it is penalised
   // R keeps x, I(x) and factor(x) apart when it adds, removes and multiplies terms. After that they are one variable.
   enum class Wrapper { none, as_is, factor };
   Wrapper wrapper = Wrapper::none;
@@ -50,6 +52,7 @@ struct TermTree {
   std::vector<TermTree> operands;
   bool removed = false;  // as an operand of a sum: stands after a minus
   int order = 1;
+  bool is_nested = false;  // as an operand of a cross: stands after a slash
 };
 
 inline constexpr std::size_t most_group_effects = 4;
@@ -62,6 +65,16 @@ struct GroupSpec {
   bool correlated = true;
 
   bool operator==(const GroupSpec&) const = default;
+};
+
+// From outer/inner. R fits no margin that holds `inner` without all of `outer`, and reports `inner` within each
+// combination of the outer levels.
+struct Nesting {
+  Product outer;
+  Product inner;
+
+  // The products of `inner` with every subset of `outer`. The whole comes last.
+  std::vector<Product> terms() const;
 };
 
 struct Formula {
@@ -79,6 +92,8 @@ struct Formula {
   std::vector<std::string> named;        // columns that it names, other than to remove them or to group by them
   std::vector<std::string> categorical;  // those inside factor()
   bool has_dot = true;
+  bool has_intercept = true;
+  std::vector<Nesting> nestings;
 
   // Each once.
   std::vector<std::string> grouping_columns() const;
@@ -92,6 +107,9 @@ std::vector<Product> expand_terms(const Formula& formula, const std::vector<std:
 
 // Those of them that the formula does not ask for, and that R would not fit.
 std::vector<Product> added_terms(const Formula& formula, const std::vector<std::string>& dot);
+
+// The nestings whose margins the formula does not ask for elsewhere.
+std::vector<Nesting> nestings_of(const Formula& formula, const std::vector<std::string>& dot);
 
 // The columns that stand in factor(), and that `.` brings into some term where R would take them as numbers.
 std::vector<std::string> factors_in_dot(const Formula& formula, const std::vector<std::string>& dot);

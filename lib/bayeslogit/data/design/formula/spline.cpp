@@ -7,6 +7,8 @@
 
 #include "bayeslogit/support/base/hash.hpp"
 #include "bayeslogit/support/linalg/cholesky.hpp"
+#include "bayeslogit/support/math/kernels.hpp"
+#include "bayeslogit/support/math/symmetric.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -59,11 +61,93 @@ struct BasisRoot {
   auto parts() { return std::tie(root, weight); }
 };
 
+// In ascending order.
+std::vector<double> distinct_values(const WeightedScan& scan, const Communicator& communicator) {
+  // The values with the least hashes are a sample that does not depend on the order of the rows.
+  std::set<std::pair<std::uint64_t, double>> sample;
+  const auto add = [&](double x) {
+    const std::pair entry{mix(mix(mix(1, bits_of(x)), 2), 3), x};
+    if (sample.size() == 65'536 && entry > *sample.rbegin()) return;
+    sample.insert(entry);
+    if (sample.size() > 65'536) sample.erase(*sample.rbegin());
+  };
+  const auto values = [&] {
+    std::vector<double> found(sample.size());
+    std::ranges::transform(sample, found.begin(), [](const auto& entry) { return entry.second; });
+    return found;
+  };
+  scan([&](WeightedBatch batch) {
+    for (const auto& [x, weight] : batch) add(x);
+  });
+  std::ranges::for_each(communicator.concatenate(values()), add);
+  std::vector<double> distinct = values();
+  std::ranges::sort(distinct);
+  return distinct;
+}
+
+// The second derivatives m at the inner knots have ∫ f″² = mᵀBm, and Bm is how much the chords' slope grows at each.
+Cholesky bending_matrix(const std::vector<double>& knots) {
+  const Index inner = std::ssize(knots) - 2;
+  Matrix b = Matrix::Zero(inner, inner);
+  for (Index j = 0; j < inner; ++j) {
+    b(j, j) = (knots[j + 2] - knots[j]) / 3;
+    if (j > 0) b(j, j - 1) = (knots[j + 1] - knots[j]) / 6;
+  }
+  // The matrix is diagonally dominant, so its factor needs no care.
+  for (Index j = 0; j < inner; ++j) {
+    if (j > 0) b(j, j - 1) /= b(j - 1, j - 1);
+    b(j, j) = std::sqrt(b(j, j) - (j > 0 ? b(j, j - 1) * b(j, j - 1) : 0));
+  }
+  return Cholesky(std::move(b));
+}
+
+std::vector<double> as_list(const Matrix& matrix) { return {matrix.data(), matrix.data() + matrix.size()}; }
+
 }  // namespace
 
+Spline::Spline(std::vector<double> knots, std::vector<double> mixing, bool is_smooth)
+    : knots_(std::move(knots)), mixing_(std::move(mixing)), is_smooth_(is_smooth) {
+  const Index size = std::ssize(knots_);
+  const Cholesky bending = bending_matrix(knots_);
+  const Vector gaps = Vector::Map(knots_.data() + 1, size - 1) - Vector::Map(knots_.data(), size - 1);
+  for (Index part = 0; part < parts(); ++part) {
+    const auto own = Vector::Map(mixing_.data() + part * size, size);
+    Vector values = own;
+    for (Index j = 0; j < size && !is_smooth; ++j) values[j] = raw_basis(knots_, knots_[j]).dot(own);
+    const Vector chords = (values.tail(size - 1) - values.head(size - 1)).cwiseQuotient(gaps);
+    Vector bends = Vector::Zero(size);
+    bends.segment(1, size - 2) = bending.solve(chords.tail(size - 2) - chords.head(size - 2));
+    pieces_.push_back({values[0], chords[0] - gaps[0] * bends[1] / 6});
+    for (Index j = 0; j + 1 < size; ++j) {
+      pieces_.push_back({values[j], chords[j] - gaps[j] * (2 * bends[j] + bends[j + 1]) / 6, bends[j] / 2,
+                         (bends[j + 1] - bends[j]) / (6 * gaps[j])});
+    }
+    pieces_.push_back({values[size - 1], chords[size - 2] + gaps[size - 2] * bends[size - 2] / 6});
+  }
+}
+
+// The count has no branch to mispredict.
+std::pair<std::size_t, double> Spline::piece_of(double x) const {
+  const auto piece = static_cast<std::size_t>(std::ranges::count_if(knots_, [x](double knot) { return knot <= x; }));
+  return {piece, x - knots_[std::max<std::size_t>(piece, 1) - 1]};
+}
+
 double Spline::operator()(double x, int part) const {
-  const RawBasis raw = raw_basis(knots, x);
-  return raw.dot(RawBasis::Map(&mixing[part * knots.size()], raw.size()));
+  const auto [piece, t] = piece_of(x);
+  const Cubic& c = pieces_[part * (knots_.size() + 1) + piece];
+  return c[0] + t * (c[1] + t * (c[2] + t * c[3]));
+}
+
+void Spline::evaluate(std::span<const double> x, double* out, std::size_t stride) const {
+  std::array<std::pair<std::size_t, double>, block_rows> places;
+  std::ranges::transform(x, places.begin(), [&](double value) { return piece_of(value); });
+  for (int part = 0; part < parts(); ++part, out += stride) {
+    const Cubic* const own = &pieces_[part * (knots_.size() + 1)];
+    for (std::size_t n = 0; n < x.size(); ++n) {
+      const auto [piece, t] = places[n];
+      out[n] = own[piece][0] + t * (own[piece][1] + t * (own[piece][2] + t * own[piece][3]));
+    }
+  }
 }
 
 // Radix selection: each scan weighs the values that agree with a knot's key so far, by their next 16 bits.
@@ -104,25 +188,7 @@ std::vector<double> knots_at_quantiles(const WeightedScan& scan, int count, cons
 }
 
 std::vector<double> knots_among_distinct(const WeightedScan& scan, int count, const Communicator& communicator) {
-  // The values with the least hashes are a sample that does not depend on the order of the rows.
-  std::set<std::pair<std::uint64_t, double>> sample;
-  const auto add = [&](double x) {
-    const std::pair entry{mix(mix(mix(1, bits_of(x)), 2), 3), x};
-    if (sample.size() == 65'536 && entry > *sample.rbegin()) return;
-    sample.insert(entry);
-    if (sample.size() > 65'536) sample.erase(*sample.rbegin());
-  };
-  const auto values = [&] {
-    std::vector<double> found(sample.size());
-    std::ranges::transform(sample, found.begin(), [](const auto& entry) { return entry.second; });
-    return found;
-  };
-  scan([&](WeightedBatch batch) {
-    for (const auto& [x, weight] : batch) add(x);
-  });
-  std::ranges::for_each(communicator.concatenate(values()), add);
-  std::vector<double> distinct = values();
-  std::ranges::sort(distinct);
+  const std::vector<double> distinct = distinct_values(scan, communicator);
   std::vector<double> knots(count);
   for (std::size_t k = 0; k < knots.size(); ++k) {
     const double rank = knot_probability(k, knots.size()) * static_cast<double>(distinct.size());
@@ -134,8 +200,7 @@ std::vector<double> knots_among_distinct(const WeightedScan& scan, int count, co
 std::optional<Spline> fit_spline(const WeightedScan& scan, std::vector<double> knots,
                                  const Communicator& communicator) {
   const Index size = std::ssize(knots);
-  Spline spline{std::move(knots), std::vector<double>(size * (size - 2))};
-  if (std::ranges::adjacent_find(spline.knots) != spline.knots.end()) return std::nullopt;
+  if (std::ranges::adjacent_find(knots) != knots.end()) return std::nullopt;
 
   // Gram–Schmidt by QR: with √W·B = QR, the columns of B·R⁻¹ are orthonormal.
   BasisRoot basis{Matrix::Zero(size, size)};
@@ -143,7 +208,7 @@ std::optional<Spline> fit_spline(const WeightedScan& scan, std::vector<double> k
     Matrix rows(batch.size(), size);
     for (Index n = 0; n < rows.rows(); ++n) {
       const auto [x, weight] = batch[n];
-      rows.row(n) = std::sqrt(weight) * raw_basis(spline.knots, x);
+      rows.row(n) = std::sqrt(weight) * raw_basis(knots, x);
       basis.weight += weight;
     }
     absorb_rows(basis.root, rows);
@@ -151,8 +216,60 @@ std::optional<Spline> fit_spline(const WeightedScan& scan, std::vector<double> k
   basis = communicator.total(std::move(basis));
   const std::optional<Cholesky> factor = Cholesky::from_root(basis.root / std::sqrt(basis.weight));
   if (!factor) return std::nullopt;
-  Matrix::Map(spline.mixing.data(), size, size - 2) = factor->inverse_lower().bottomRows(size - 2).transpose() / 2;
-  return spline;
+  return Spline(std::move(knots), as_list(factor->inverse_lower().bottomRows(size - 2).transpose() / 2), false);
+}
+
+// With B = LLᵀ, the curves whose chords' slopes grow by the columns of L each have the penalty 1, and add their
+// penalties. That stays so when their lines are taken out, and when they are rotated to their principal components.
+std::optional<Spline> fit_smooth(const WeightedScan& scan, int count, const Communicator& communicator) {
+  const std::vector<double> distinct = distinct_values(scan, communicator);
+  const Index size = std::min<Index>(count, std::ssize(distinct));
+  if (size < fewest_knots) return std::nullopt;
+  std::vector<double> knots(size);
+  for (Index j = 0; j < size; ++j) knots[j] = distinct[(j * (std::ssize(distinct) - 1) + size / 2 - 1) / (size - 1)];
+
+  // The values at the knots of 1, of x from the middle knot, and of those curves, which are flat at the middle knot.
+  const Index middle = size / 2;
+  const Matrix growth = bending_matrix(knots).lower().triangularView<Eigen::Lower>();
+  Matrix values = Matrix::Zero(size, size);
+  Eigen::RowVectorXd slopes = -growth.topRows(middle - 1).colwise().sum();
+  for (Index j = 1; j < size; ++j) {
+    values.row(j).tail(size - 2) = values.row(j - 1).tail(size - 2) + (knots[j] - knots[j - 1]) * slopes;
+    if (j + 1 < size) slopes += growth.row(j - 1);
+  }
+  values.col(1) = Vector::Map(knots.data(), size);
+  values.rowwise() -= values.row(middle).eval();
+  values.col(0).setOnes();
+
+  const Spline curves(knots, as_list(values.rightCols(size - 2)), true);
+  std::vector<double> sums(size * size);
+  Matrix rows;
+  scan([&](WeightedBatch batch) {
+    for (; !batch.empty(); batch = batch.subspan(rows.rows())) {
+      rows.setOnes(static_cast<Index>(std::min(batch.size(), block_rows)), size);
+      for (Index n = 0; n < rows.rows(); ++n) rows(n, 1) = batch[n].first;
+      curves.evaluate({&rows(0, 1), static_cast<std::size_t>(rows.rows())}, &rows(0, 2), rows.rows());
+      rows.col(1).array() -= knots[middle];
+      Vector roots(rows.rows());
+      for (Index n = 0; n < rows.rows(); ++n) roots[n] = std::sqrt(batch[n].second);
+      rows.array().colwise() *= roots.array();
+      add_product(Matrix::Map(sums.data(), size, size), 1, rows.transpose(), rows);
+    }
+  });
+  communicator.sum(sums);
+  Matrix gram = Matrix::Map(sums.data(), size, size) / sums.front();
+  for (Index line = 0; line < 2; ++line) {
+    const Eigen::RowVectorXd multiples = gram.row(line) / gram(line, line);
+    values -= values.col(line).lazyProduct(multiples).eval();
+    gram -= gram.col(line).lazyProduct(multiples).eval();
+  }
+  const Matrix covariance = gram.bottomRightCorner(size - 2, size - 2);
+  if (!(covariance.trace() > 0) || !covariance.allFinite()) return std::nullopt;
+  Matrix parts =
+      product(values.rightCols(size - 2), eigensystem_of(covariance / covariance.trace()).vectors).rowwise().reverse();
+  parts *= smooth_sd * std::sqrt(static_cast<double>(size - 2) / covariance.trace());
+  for (auto part : parts.colwise()) part *= part[size - 1] < 0 ? -1 : 1;
+  return Spline(std::move(knots), as_list(parts), true);
 }
 
 }  // namespace bayeslogit

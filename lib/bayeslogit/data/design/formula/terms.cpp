@@ -61,14 +61,23 @@ TermSet interactions(const TermSet& left, const TermSet& right) {
   return result;
 }
 
-TermSet evaluate(const TermTree& tree, const std::vector<std::string>& dot, TermSet& removed) {
+Product all_factors(const TermSet& terms) {
+  Product all;
+  for (const Product& term : terms.list())
+    std::ranges::copy_if(term, std::back_inserter(all),
+                         [&](const Factor& factor) { return std::ranges::count(all, factor) == 0; });
+  return all;
+}
+
+TermSet evaluate(const TermTree& tree, const std::vector<std::string>& dot, TermSet& removed,
+                 std::vector<Nesting>* nestings = nullptr) {
   TermSet terms;
   if (tree.kind == Kind::factor) terms.add(Product{tree.factor});
   if (tree.kind == Kind::all_columns) {
     for (const std::string& column : dot) terms.add(Product{{column}});
   }
   for (const TermTree& operand : tree.operands) {
-    const TermSet more = evaluate(operand, dot, removed);
+    const TermSet more = evaluate(operand, dot, removed, operand.removed ? nullptr : nestings);
     if (operand.removed) {
       terms.remove(more);
       removed.add(more);
@@ -79,6 +88,12 @@ TermSet evaluate(const TermTree& tree, const std::vector<std::string>& dot, Term
       for (int order = 1; order < tree.order; ++order) terms.add(interactions(terms, more));
     } else if (tree.kind == Kind::interaction) {
       terms = &operand == &tree.operands.front() ? more : interactions(terms, more);
+    } else if (operand.is_nested) {
+      const Product outer = all_factors(terms);
+      TermSet whole;
+      whole.add(outer);
+      terms.add(interactions(whole, more));
+      for (std::size_t i = 0; nestings && i < more.list().size(); ++i) nestings->push_back({outer, more.list()[i]});
     } else {
       const TermSet crossed = interactions(terms, more);
       terms.add(more);
@@ -147,6 +162,27 @@ bool has_spline_of(const TermSet& terms, const std::string& column) {
   });
 }
 
+TermSet asked_terms(const Formula& formula, const std::vector<std::string>& dot) {
+  TermSet removed;
+  TermSet asked;
+  // A spline asks for its linear part, and a bare x^3 for its lower powers.
+  std::vector<Product> pending = evaluate(formula.right, dot, removed).list();
+  while (!pending.empty()) {
+    const Product term = std::move(pending.back());
+    pending.pop_back();
+    if (!asked.add(plain_term(term))) continue;
+    for (std::size_t i = 0; i < term.size(); ++i) {
+      const auto covers = [&](const Factor& bare) {
+        return bare.column == term[i].column && bare.exponent >= term[i].exponent;
+      };
+      if (term[i].transform == Transform::spline ||
+          (term[i].transform == Transform::power && std::ranges::any_of(formula.bare_powers, covers)))
+        pending.emplace_back(term)[i] = simpler_factor(term[i]);
+    }
+  }
+  return asked;
+}
+
 }  // namespace
 
 std::vector<Product> expand_terms(const Formula& formula, const std::vector<std::string>& dot) {
@@ -167,23 +203,40 @@ std::vector<Product> expand_terms(const Formula& formula, const std::vector<std:
   return ordered;
 }
 
-std::vector<Product> added_terms(const Formula& formula, const std::vector<std::string>& dot) {
+std::vector<Product> Nesting::terms() const {
+  std::vector<Product> all{inner};
+  for (const Factor& factor : outer) {
+    for (std::size_t i = 0, count = all.size(); i < count; ++i) all.emplace_back(Product(all[i])).push_back(factor);
+  }
+  return all;
+}
+
+std::vector<Nesting> nestings_of(const Formula& formula, const std::vector<std::string>& dot) {
   TermSet removed;
-  TermSet asked;
-  // A spline asks for its linear part, and a bare x^3 for its lower powers.
-  std::vector<Product> pending = evaluate(formula.right, dot, removed).list();
-  while (!pending.empty()) {
-    const Product term = std::move(pending.back());
-    pending.pop_back();
-    if (!asked.add(plain_term(term))) continue;
-    for (std::size_t i = 0; i < term.size(); ++i) {
-      const auto covers = [&](const Factor& bare) {
-        return bare.column == term[i].column && bare.exponent >= term[i].exponent;
-      };
-      if (term[i].transform == Transform::spline ||
-          (term[i].transform == Transform::power && std::ranges::any_of(formula.bare_powers, covers)))
-        pending.emplace_back(term)[i] = simpler_factor(term[i]);
+  std::vector<Nesting> typed;
+  evaluate(formula.right, dot, removed, &typed);
+  const TermSet asked = asked_terms(formula, dot);
+  std::vector<Nesting> nestings;
+  for (const auto& [outer, inner] : typed) {
+    TermSet parts;
+    add_with_margins(inner, parts);
+    for (const Product& part : parts.list()) {
+      const Nesting nesting{plain_term(outer), part};
+      const auto is_outer = [&](const Factor& factor) { return std::ranges::count(nesting.outer, factor) > 0; };
+      if (outer.size() > 14 || std::ranges::any_of(part, is_outer)) continue;
+      const std::vector<Product> terms = nesting.terms();
+      if (asked.contains(terms.back()) &&
+          std::ranges::count_if(terms, [&](const Product& term) { return asked.contains(term); }) == 1)
+        nestings.push_back(nesting);
     }
+  }
+  return nestings;
+}
+
+std::vector<Product> added_terms(const Formula& formula, const std::vector<std::string>& dot) {
+  TermSet asked = asked_terms(formula, dot);
+  for (const Nesting& nesting : formula.nestings) {
+    for (const Product& term : nesting.terms()) asked.add(term);
   }
   std::vector<Product> added = expand_terms(formula, dot);
   std::erase_if(added, [&](const Product& term) { return asked.contains(term); });

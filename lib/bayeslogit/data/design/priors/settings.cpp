@@ -154,6 +154,15 @@ PriorSettings resolve_priors(std::span<const PriorClause> clauses, double scale,
   }
   if (settings.is_flat() && clauses.size() > 1)
     fail(Fault::usage, "{} cannot be combined with other priors.", option::prior("flat"));
+  for (std::size_t t = 1; t < encoding.terms.size(); ++t) {
+    if (!encoding.has_smooth(t)) continue;
+    if (settings.is_flat()) {
+      fail(Fault::usage,
+           "{} is smoothed by its prior, so it does not go with {}. Leave that out, or write spline(x, 5).",
+           printable(encoding.terms[t].name), option::prior("flat"));
+    }
+    settings.terms[t] = {.family = find_prior_family("learned"), .sd = 1 / smooth_sd};
+  }
   settings.groups = resolve_sd_priors(clauses, encoding);
   std::vector<bool> given(encoding.terms.size());
   for (const PriorClause& clause : clauses) {
@@ -163,6 +172,8 @@ PriorSettings resolve_priors(std::span<const PriorClause> clauses, double scale,
     if (term == 0 && !has_intercept)
       fail(Fault::usage, "{}: {} model has no intercept.", option::prior,
            encoding.outcome.is_ordered() ? "an ordinal" : "a matched");
+    if (term == 0 && encoding.passes_through_origin())
+      fail(Fault::usage, "{}: the formula removes the intercept.", option::prior);
     if (term == 0 && clause.prior.is_scaled())
       fail(Fault::usage, "{}: the intercept takes normal(mean,sd) only.", option::prior);
     given[term] = true;
