@@ -45,7 +45,8 @@ add_library(bayeslogit_library STATIC ${sources})
 compile_in_units(bayeslogit_library ${root} support "support/(math|linalg|optimize)" inference
                  "inference/(rows|likelihood|prior)" inference/diagnostics "inference/(hyper|fit)" inference/multilevel
                  inference/multilevel/levels "inference/multilevel/(integration|sampling)" data/table data/design
-                 analysis "analysis/(model|predict)" "analysis/(services|report)" commands output output/html)
+                 analysis "analysis/(model|predict)" "analysis/(misfit|answers)" "analysis/(services|report)" commands
+                 output output/html)
 set_target_properties(bayeslogit_library PROPERTIES OUTPUT_NAME bayeslogit POSITION_INDEPENDENT_CODE ON
                       CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_compile_features(bayeslogit_library PUBLIC cxx_std_20)

@@ -13,6 +13,7 @@ rows (by default all before out-of-core; the rest need 13 GB of memory or R):
   terms              train, evidence and report on 5,000 rows of 200 columns
   scoring            one row through the C++ interface, against a dot product
   checks             train against train --no-checks
+  diagnose           diagnose against train, on tall and clicks
   derived            tall with three derived variables, against tall as it is
   ep                 --method ep against laplace on tall
   ids                group terms with 200,000 levels, against the same model without them

@@ -83,6 +83,13 @@ def checks(bench: Bench) -> None:
         bench.against_self(f"{work.name}: checks / --no-checks", checked, bare)
 
 
+def diagnose(bench: Bench) -> None:
+    ours = bench.ours
+    for work in (TALL, CLICKS):
+        ours.summary(work.file())
+        bench.against_self(f"{work.name}: diagnose / train", ["diagnose", ours.model], ours.training(work.file()))
+
+
 def derived(bench: Bench) -> None:
     plain = bench.ours.training(TALL.file(), "--no-checks")
     bench.against_self("tall: three derived variables / none", [*plain, "--formula", DERIVED], plain)
@@ -179,6 +186,7 @@ ROWS: dict[str, Callable[[Bench], None]] = {
     "scoring": scoring,
     "tenfold": tenfold,
     "checks": checks,
+    "diagnose": diagnose,
     "derived": derived,
     "ep": expectation_propagation,
     "out-of-core": lambda bench: out_of_core(bench.ours, bench.tables),

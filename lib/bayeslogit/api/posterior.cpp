@@ -123,7 +123,8 @@ std::vector<std::vector<double>> Model::covariance() const {
 std::vector<std::vector<double>> Model::draws(std::size_t count, std::uint64_t seed) const {
   return api::reworded([&] {
     api::within(static_cast<double>(count), 1, 100'000, "the count of draws");
-    return api::columns_of(draw_coefficients(state_->model, static_cast<Index>(count), seed).draws);
+    const NamedDraws drawn = draw_parameters(state_->model, static_cast<Index>(count), seed, Spacing::independent, {});
+    return api::columns_of(drawn.draws.topRows(state_->model.posterior.gaussian.size()));
   });
 }
 

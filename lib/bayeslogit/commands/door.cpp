@@ -16,6 +16,8 @@ Answer run_summary(Call& call);
 Answer run_predict(Call& call);
 Answer run_evidence(Call& call);
 Answer run_evaluate(Call& call);
+Answer run_diagnose(Call& call);
+Answer run_estimate(Call& call);
 Answer run_effects(Call& call);
 Answer run_risks(Call& call);
 Answer run_update(Call& call);
@@ -42,6 +44,11 @@ std::span<const Command> all_commands() {
               "  bayeslogit predict new.csv > scored.csv\n"
               "  bayeslogit predict new.csv -m pima.json --keep id --threshold 0.3\n"
               "  tail -n +1 -f events.csv | bayeslogit predict\n"},
+      Command{"diagnose", run_diagnose, models, "[MODEL]",
+              "Test whether the model fits its training rows, say how to mend it, and list the most influential rows.",
+              "  bayeslogit diagnose\n"
+              "  bayeslogit diagnose pima.json --plot residuals.svg\n"
+              "  bayeslogit diagnose --by 'bins(age, 30, 50)'\n"},
       Command{"evidence", run_evidence, models, "[MODEL...]",
               "Test one model's terms, or compare several models, by Bayes factors and leave-one-out.",
               "  bayeslogit evidence\n"
@@ -68,6 +75,12 @@ std::span<const Command> all_commands() {
               "  bayeslogit risks --at age=30..80 --at drug=active,placebo --by sex --plot risks.svg\n"
               "  bayeslogit risks --by 'bins(age, 40, 60)' --above 0.2\n"
               "  bayeslogit risks --over census.csv --weights people\n"},
+      Command{"estimate", run_estimate, words, "'NAME = EXPRESSION'...",
+              "Show the posterior of any function of the coefficients, thresholds and group sds. Put a name that has "
+              "signs in backquotes. normal() is a fresh standard normal.",
+              "  bayeslogit estimate 'ed50 = -`(Intercept)` / dose'\n"
+              "  bayeslogit estimate 'ratio = exp(`race[2]` - `race[3]`)' 'ratio > 1.5'\n"
+              "  bayeslogit estimate 'new_trial = exp(vacc + `sd(vacc|trial)` * normal())'\n"},
       Command{"update", run_update, files, "DATA...",
               "Carry the posterior on to new rows. They are scored first, and new levels join the model.",
               "  bayeslogit update tuesday.csv\n"

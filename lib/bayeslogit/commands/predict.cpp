@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "bayeslogit/analysis/predict/csv/row_residuals.hpp"
 #include "bayeslogit/commands/call.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/output_file.hpp"
@@ -22,6 +23,7 @@ ScoringOptions scoring_options(const Call& call) {
   options.refuses_new_levels = spec.text("new-levels") == "error";
   options.refuses_missing = spec.text("missing") == "error";
   options.notes_bad_rows = spec.text("bad-rows") == "note";
+  options.residuals = spec.has("residuals");
   options.draws = static_cast<Index>(spec.whole("draws").value_or(0));
   options.seed = call.seed();
   if (options.draws > 0 && !spec.has("seed")) {
@@ -81,6 +83,8 @@ Result describe_predictions(PredictionValues values, const Response& response, I
   add_columns(result.sheet, keys_with("p_lower"), std::move(values.lower));
   add_columns(result.sheet, keys_with("p_upper"), std::move(values.upper));
   if (!response.has_classes()) add_columns(result.sheet, {"complement"}, std::move(values.complement));
+  if (!values.residuals.empty())
+    add_columns(result.sheet, RowResiduals::names_of(response), std::move(values.residuals));
   std::vector<std::string> draw_keys;
   for (Index d = 1; d <= draws; ++d) draw_keys.push_back(fmt::format("draw_{}", d));
   add_columns(result.sheet, draw_keys, std::move(values.draws));

@@ -40,7 +40,8 @@ Answer run_summary(Call& call) {
     return {describe_levels(model, term, estimate_levels(model, term, call.level(), call.context))};
   }
   if (const auto count = spec.whole("draws"))
-    return {describe_draws(draw_coefficients(model, static_cast<Index>(*count), call.seed()))};
+    return {describe_draws(
+        draw_parameters(model, static_cast<Index>(*count), call.seed(), Spacing::independent, call.context))};
   if (spec.has("covariance")) return {describe_covariance(model, call.context)};
   return {describe_training(recall_training(model, call.level(), call.context), call.display())};
 }

@@ -10,8 +10,10 @@ struct AverageRisks;
 struct Comparison;
 struct Effects;
 struct Evaluation;
+struct FunctionEstimate;
 struct Interval;
 struct Model;
+struct ModelDiagnosis;
 struct ModelEvidence;
 struct NamedDraws;
 struct NamedEvaluation;
@@ -41,6 +43,9 @@ Result describe_draws(const NamedDraws& drawn);
 Result describe_evaluation(const Model& model, const Evaluation& evaluation, double level);
 // The first one's own result, with the table `models` of them all. `model` is the first.
 Result describe_rivals(const Model& model, std::span<const NamedEvaluation> rivals, double level);
+
+Result describe_diagnosis(const Model& model, const ModelDiagnosis& diagnosis, double level, const Display& display);
+Result describe_estimates(std::span<const FunctionEstimate> estimates, double level);
 
 Result describe_evidence(const Model& model, const ModelEvidence& evidence, const Display& display);
 // In its place, after a survey design or pooling.

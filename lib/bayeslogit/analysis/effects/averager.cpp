@@ -114,7 +114,7 @@ void Averager::add_class_probabilities(Index draw, const RowValues& variances, S
   Matrix& eta = scratch.moments.mean;
   eta.resize(rows, count);
   for (Index k = 0; k < count; ++k) {
-    if (data_.response.family == Family::multinomial) {
+    if (data_.response.has_weights_by_class()) {
       eta.col(k) = Vector::Map(scratch.a[k].data(), rows);
     } else {
       const double threshold = k == 0 ? 0 : draws_.weights(draws_.weights.rows() - count + k, draw);

@@ -298,8 +298,7 @@ RiskCurves risk_curves(const Dataset& data, const Posterior& posterior, std::spa
       const CurveReader reader(curve, *answer++, options.level);
       for (std::size_t i = 0; i < std::max<std::size_t>(curve.partner_values.size(), 1) * curve.outcomes; ++i)
         curve.all_series.push_back(reader.series(i / curve.outcomes, i % curve.outcomes));
-      if (curve.partner)
-        curve.modification = reader.modification(data.response.family == Family::ordinal ? curve.outcomes - 1 : 0);
+      if (curve.partner) curve.modification = reader.modification(data.response.is_ordered() ? curve.outcomes - 1 : 0);
     }
     result.effort += effort;
   }

@@ -49,6 +49,17 @@ std::size_t position_of_column(const Dataset& data, const std::string& name) {
   throw std::logic_error("the column of a division was not read.");
 }
 
+std::vector<ColumnRequest> columns_to_read(const Encoding& encoding, std::span<const Division> divisions) {
+  std::vector<ColumnRequest> dividing;
+  for (const Division& division : divisions) {
+    if (std::ranges::count(encoding.columns, division.column, &InputColumn::name) > 0) continue;
+    ColumnRequest& request = dividing.emplace_back(ColumnRequest{division.column});
+    if (division.is_categorical || !division.cuts.empty())
+      request.type = division.is_categorical ? ColumnType::text : ColumnType::number;
+  }
+  return dividing;
+}
+
 Subgroups::Axis Subgroups::text_axis(const Dataset& data, std::size_t position, const InputColumn* known,
                                      const Binding* binding) {
   const TableColumn& column = data.table.columns[position];

@@ -24,6 +24,9 @@ struct Division {
 // Where the table has a column of the model, or one that was read to divide the rows.
 std::size_t position_of_column(const Dataset& data, const std::string& name);
 
+// Those of the divisions' columns that the model does not read already.
+std::vector<ColumnRequest> columns_to_read(const Encoding& encoding, std::span<const Division> divisions);
+
 // The combinations of the divisions' parts, the last varying fastest.
 class Subgroups {
  public:

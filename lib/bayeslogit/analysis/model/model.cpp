@@ -55,7 +55,7 @@ void require_groups(const Model& model, const Option& asker) {
 }
 
 void require_binary(const Model& model, const Message& work) {
-  if (model.response.family == Family::binomial) return;
+  if (model.response.is_binary()) return;
   fail(Fault::usage, "{} needs a binary outcome without strata, and this model is {}.", work,
        name_of(model.response.family));
 }

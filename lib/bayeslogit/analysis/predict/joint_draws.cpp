@@ -12,14 +12,17 @@
 
 namespace bayeslogit {
 
-JointDraws::JointDraws(const Posterior& posterior, const LinearMap& map, Index count, std::uint64_t seed,
-                       Index thresholds)
-    : seed_(seed) {
-  const double bytes = 2.0 * sizeof(double) * static_cast<double>(map.rows()) * static_cast<double>(count);
+void require_room_for_draws(Index weights, Index count) {
+  const double bytes = 2.0 * sizeof(double) * static_cast<double>(weights) * static_cast<double>(count);
   if (bytes > 1e9 && bytes > static_cast<double>(available_memory()))
     fail(Fault::usage, "{} draws of this model need {:.0f} GB, more memory than is free. Give {} a smaller number.",
          with_commas(count), bytes / 1e9, option::draws);
-  const auto draws = draw_from(posterior, count, {seed}, thresholds, Spacing::independent, Context::serial());
+}
+
+JointDraws::JointDraws(const Posterior& posterior, const LinearMap& map, Index count, std::uint64_t seed)
+    : seed_(seed) {
+  require_room_for_draws(map.rows(), count);
+  const auto draws = draw_from(posterior, count, {seed}, 0, Spacing::independent, Context::serial());
   weights_ = map * draws.weights;
   for (Index s = 0; posterior.groups && s < count; ++s) {
     for (Matrix& root : group_roots_.emplace_back(covariances_of(draws.spreads.col(s), posterior.groups->covariances)))

@@ -9,11 +9,13 @@
 
 namespace bayeslogit {
 
+// Fails, as bad usage, if so many draws would not fit in memory.
+void require_room_for_draws(Index weights, Index count);
+
 class JointDraws {
  public:
-  // For rows whose weights are `map` times the posterior's, which with group terms are all the weights. The last
-  // `thresholds` of the posterior's are kept in order.
-  JointDraws(const Posterior& posterior, const LinearMap& map, Index count, std::uint64_t seed, Index thresholds = 0);
+  // For rows whose weights are `map` times the posterior's, which with group terms are all the weights.
+  JointDraws(const Posterior& posterior, const LinearMap& map, Index count, std::uint64_t seed);
 
   const Matrix& weights() const { return weights_; }
 

@@ -17,8 +17,8 @@ bool needs_variance(Predictive method, bool with_interval) { return with_interva
 
 bool PlainRowScorer::suits(const ScoringJob& job, bool with_interval) {
   const Model& model = job.shared.model;
-  return model.response.family == Family::binomial && !model.posterior.groups && !model.posterior.has_draws() &&
-         job.draws == 0 && model.encoding.read_columns() == model.encoding.columns.size() &&
+  return model.response.is_binary() && !model.posterior.groups && !model.posterior.has_draws() && job.draws == 0 &&
+         model.encoding.read_columns() == model.encoding.columns.size() &&
          (!needs_variance(job.predictive, with_interval) ||
           model.posterior.gaussian.size() <= most_weights_with_variance);
 }

@@ -59,7 +59,7 @@ void ValueCollector::append(ValueCollector&& later) {
   for (ValueRemark& remark : later.values_.remarks) remark.row += values_.rows;
   values_.rows += later.values_.rows;
   for (const auto part : {&PredictionValues::p, &PredictionValues::lower, &PredictionValues::upper,
-                          &PredictionValues::complement, &PredictionValues::draws})
+                          &PredictionValues::complement, &PredictionValues::draws, &PredictionValues::residuals})
     move_to_end(values_.*part, later.values_.*part);
   move_to_end(values_.remarks, later.values_.remarks);
   move_to_end(matched_, later.matched_);

@@ -23,6 +23,7 @@ struct PredictionValues {
   std::vector<double> upper;
   std::vector<double> complement;    // of a binary outcome: 1 − p, with all its digits
   std::vector<double> draws;         // ScoringOptions::draws for each row
+  std::vector<double> residuals;     // if they were asked for, as RowResiduals names them
   std::vector<ValueRemark> remarks;  // by row
 };
 
@@ -33,6 +34,9 @@ class ValueCollector {
 
   // `stratum` is the row's matched set, and empty if it has none. A set's rows need not be adjacent.
   void add_row(const Scorer& scorer, std::size_t n, const std::string& stratum = {});
+  void add_residuals(std::span<const double> of_row) {
+    values_.residuals.insert(values_.residuals.end(), of_row.begin(), of_row.end());
+  }
   void append(ValueCollector&& later);
   PredictionValues finish(Notes& notes) &&;
 

@@ -31,7 +31,8 @@ struct ScoringOptions {
   bool refuses_new_levels = false;
   bool refuses_missing = false;  // a row that has no prediction for want of a value is an error
   bool notes_bad_rows = false;   // a row that would be an error gets a remark, and no prediction
-  Index draws = 0;               // of the weights, shared by all rows
+  bool residuals = false;
+  Index draws = 0;  // of the weights, shared by all rows
   std::uint64_t seed = 1;
 };
 

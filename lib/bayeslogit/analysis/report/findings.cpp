@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "bayeslogit/analysis/misfit/checks.hpp"
 #include "bayeslogit/data/design/checks/diagnosis.hpp"
 #include "bayeslogit/data/design/coordinates.hpp"
 #include "bayeslogit/data/design/studies/case_counts.hpp"
@@ -216,6 +217,7 @@ void add_checks(Findings& findings, const Context& context) {
   Fit fit = fit_model(problem, model.posterior.gaussian.mean, {.checks = CheckSettings{quantities}}, context);
   const Gaussian& laplace = fit.laplace.gaussian;
   if (!model.prior.is_flat()) diagnose(data, rows, laplace, findings.warnings, context);
+  misfit::note_misfit(model, data, laplace, findings.warnings, context);
   findings.checks = std::move(fit.checks);
   findings.slice = worst_slice(problem, model.encoding, laplace, findings.checks->mean_shift, context);
   if (!model.training.is_updated()) return;

@@ -150,13 +150,7 @@ Dataset rows_to_average(const std::string& name, const Model& model, const Typed
                         const ParsedQuestion& question, std::span<const Move> moves, Notes& notes,
                         const Context& context) {
   const Encoding& encoding = model.encoding;
-  std::vector<ColumnRequest> dividing;
-  for (const Division& division : question.divisions) {
-    if (std::ranges::count(encoding.columns, division.column, &InputColumn::name) > 0) continue;
-    ColumnRequest& request = dividing.emplace_back(ColumnRequest{division.column});
-    if (division.is_categorical || !division.cuts.empty())
-      request.type = division.is_categorical ? ColumnType::text : ColumnType::number;
-  }
+  std::vector<ColumnRequest> dividing = columns_to_read(encoding, question.divisions);
   if (!typed.over) {
     StudySource source = typed.training;
     source.dividing_columns = std::move(dividing);

@@ -162,6 +162,7 @@ class FileScoring {
 struct ValueScoring {
   const ScoringJob& job;
   const std::optional<StratumColumn>& strata;
+  const std::optional<RowResiduals>& residuals;
   ValueCollector& all;
   ValueCollector held_blanks{job};
 
@@ -172,8 +173,9 @@ struct ValueScoring {
     worker.blank_values.emplace(job);
     score_rows(worker, 0, worker.cells->rows(), worker.counts,
                [&](std::size_t row, std::size_t n, std::span<const RowRemark>) {
-                 (row < filled ? worker.values : worker.blank_values)
-                     ->add_row(worker.scorer, n, strata ? strata->at(*worker.cells, row) : "");
+                 ValueCollector& own = *(row < filled ? worker.values : worker.blank_values);
+                 own.add_row(worker.scorer, n, strata ? strata->at(*worker.cells, row) : "");
+                 if (residuals) own.add_residuals(residuals->of(*worker.cells, row, worker.scorer, n));
                });
   }
 
@@ -232,6 +234,7 @@ struct ScoredTable {
   Scorer::File description;
   std::optional<TotalsWatch> totals;  // of text
   std::optional<StratumColumn> strata;
+  std::optional<RowResiduals> residuals;
 };
 
 // Every column may show that a row holds totals, and the outcome's counts must.
@@ -258,8 +261,10 @@ void with_table(const ScoringJob& job, const InputTable& table, ReadOptions read
   reading.keeps_bad_rows = job.notes_bad_rows;
   if (job.draws > 0)
     reading.chunk_bytes = std::max<std::size_t>((1 << 19) / (job.draws + 1), 256);  // a chunk's output stays small
+  const auto outcomes = job.residuals ? RowResiduals::inputs_of(model.response) : std::vector<std::string>();
   ExpectedColumns expected{job.shared.read_inputs(), !model.training.has_header};
   std::ranges::copy(model.response.strata_columns, std::back_inserter(expected.names));
+  std::ranges::copy(outcomes, std::back_inserter(expected.names));
   TableOpener opener(table, Input::Passes::one);
   const std::unique_ptr<ColumnSource> source = opener.open(reading, expected);
   const Schema& schema = source->schema();
@@ -275,10 +280,15 @@ void with_table(const ScoringJob& job, const InputTable& table, ReadOptions read
     scored.description = select_inputs(*source, job.shared, rules);
     const char mark = scored.description.decimal_mark;
     if (text) scored.totals.emplace(*text, summed_columns(schema, model.response, rules, mark));
-    if (model.response.strata) scored.strata.emplace();
-    for (const std::size_t position : locate_columns(schema, model.response.strata_columns))
-      scored.strata->ids.emplace_back(source->select(position, {ColumnType::text}).index,
-                                      NumberReader(mark, rules.at(position)));
+    const auto select_texts = [&](const std::vector<std::string>& names) {
+      RowResiduals::Columns columns;
+      for (const std::size_t position : locate_columns(schema, names))
+        columns.emplace_back(source->select(position, {ColumnType::text}).index,
+                             NumberReader(mark, rules.at(position)));
+      return columns;
+    };
+    if (model.response.strata) scored.strata = StratumColumn{select_texts(model.response.strata_columns)};
+    if (job.residuals) scored.residuals.emplace(model.response, select_texts(outcomes));
     use(scored);
   });
 }
@@ -330,6 +340,7 @@ void predict(const Model& model, const PredictOptions& options, const TextSink& 
       if (first) note_unplaced_items(options.reading, schema, notes);
       PredictionWriter writer{shared, select_kept(scored.source, *kept), options.threshold, options.guards,
                               options.draws};
+      if (scored.residuals) writer.residuals = &*scored.residuals;
       writer.guards.decimal_mark = scored.description.decimal_mark;
       if (first) sink(writer.header(*kept, notes));
       if (!scored.strata) return score_table(scored, FileScoring(writer, sink, counts), job, notes, context);
@@ -348,7 +359,7 @@ PredictionValues predict_values(const ScoringJob& job, const InputTable& table, 
                                 Notes& notes, const Context& context) {
   ValueCollector all(job);
   with_table(job, table, reading, notes, [&](ScoredTable& scored) {
-    score_table(scored, ValueScoring{job, scored.strata, all}, job, notes, context);
+    score_table(scored, ValueScoring{job, scored.strata, scored.residuals, all}, job, notes, context);
   });
   return std::move(all).finish(notes);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "bayeslogit/analysis/model/model.hpp"
+#include "bayeslogit/inference/fit/draws.hpp"
 
 namespace bayeslogit {
 
@@ -9,11 +10,12 @@ namespace bayeslogit {
 // The group term with this name, such as herd, school:room or (1|herd).
 std::size_t find_group(const Model& model, const std::string& typed);
 
-// Of the reported coefficients.
 struct NamedDraws {
   std::vector<std::string> names;
   Matrix draws;  // one a column
 };
-NamedDraws draw_coefficients(const Model& model, Index count, std::uint64_t seed);
+// Of the reported coefficients, and then of the sds and correlations of any group terms.
+NamedDraws draw_parameters(const Model& model, Index count, std::uint64_t seed, Spacing spacing,
+                           const Context& context);
 
 }  // namespace bayeslogit

@@ -1,4 +1,5 @@
 #include "bayeslogit/analysis/services/train.hpp"
+#include "bayeslogit/analysis/misfit/checks.hpp"
 
 #include <algorithm>
 
@@ -136,6 +137,7 @@ void train_plainly(const Dataset& data, const TrainOptions& options, Training& t
                             finish, training, notes, context);
   stopwatch.lap();
   if (checks && !groups) note_prior_conflict(data, model.prior, laplace, notes, context);
+  if (checks) misfit::note_misfit(model, data, laplace.gaussian, notes, context);
   training.seconds.checks += stopwatch.lap();
 }
 

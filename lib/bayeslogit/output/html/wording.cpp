@@ -30,8 +30,8 @@ OutcomeWords outcome_words(const Response& response) {
           link == "logit" ? "log-odds" : "linear predictor",
           link,
           response.has_classes(),
-          response.family == Family::ordinal,
-          response.family == Family::matched};
+          response.is_ordered(),
+          response.is_matched()};
 }
 
 }  // namespace bayeslogit::html

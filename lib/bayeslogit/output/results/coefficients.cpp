@@ -129,7 +129,7 @@ ResultTable coefficient_table(const Model& model, std::span<const Estimate> coef
   for (const Estimate& c : coefficients) {
     std::vector<ResultValue> row{c.name, c.mean, c.sd, c.lower, c.upper, c.p_positive};
     study.add_values(table.rows(), c, row);
-    const bool is_threshold = c.term == 0 && model.response.family == Family::ordinal;
+    const bool is_threshold = c.term == 0 && model.response.is_ordered();
     if (!ratio.empty() && !is_threshold)
       row.insert(row.end(), {std::exp(c.mean), std::exp(c.lower), std::exp(c.upper)});
     table.add(std::move(row));
@@ -149,7 +149,7 @@ std::string coefficient_summary(const Training& training, const Display& display
                : fmt::format("  No predictors: the odds are {}.\n", ratio_text(training.coefficients.front().mean));
   std::string text =
       as_weights ? weight_summary(training, display.all) : ratio_summary(model, training.level, display.all);
-  if (response.family != Family::ordinal || is_bare) return text;
+  if (!response.is_ordered() || is_bare) return text;
   return (as_weights ? "" : threshold_summary(training)) + text +
          fmt::format("  {} moves {} to higher grades, towards {}.\n",
                      as_weights                             ? "A positive weight"

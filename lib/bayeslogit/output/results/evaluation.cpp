@@ -190,7 +190,7 @@ void add_class_scores(Result& result, const Model& model, const Evaluation& eval
 Result describe_evaluation(const Model& model, const Evaluation& evaluation, double level) {
   Result result;
   result.set("rows", evaluation.totals.rows_used).set("trials", count_value(evaluation.totals.trials));
-  (model.response.family == Family::binomial ? add_event_scores : add_class_scores)(result, model, evaluation, level);
+  (model.response.is_binary() ? add_event_scores : add_class_scores)(result, model, evaluation, level);
   return result;
 }
 
@@ -230,7 +230,7 @@ Result describe_rivals(const Model& model, std::span<const NamedEvaluation> riva
 }
 
 std::string batch_score_line(const Response& response, const Evaluation& evaluation) {
-  if (response.family != Family::binomial) {
+  if (!response.is_binary()) {
     return fmt::format("New batch: {}. Before learning, the model had log loss {} and accuracy {}.\n",
                        events_text(response, evaluation.totals), rate_text(evaluation.log_loss()),
                        rate_text(evaluation.accuracy()));

@@ -89,7 +89,7 @@ class TableOfOptions {
 constexpr std::string_view every_command = "*";
 constexpr std::string_view usual_model = "bayeslogit-model.json";
 // These read the training rows again, and with the next four they are all that read a table.
-#define STUDIES "evidence effects risks report"
+#define STUDIES "evidence diagnose effects risks report"
 #define READERS "train update predict evaluate " STUDIES
 
 void add_training(TableOfOptions& t) {
@@ -159,17 +159,21 @@ void add_training(TableOfOptions& t) {
 }
 
 void add_models(TableOfOptions& t) {
-  t.group("Model", "summary predict effects risks", Role::program);
+  t.group("Model", "summary predict estimate effects risks", Role::program);
   t.value("model", Type::path, "FILE", "the model").letter('m').preset(usual_model);
   t.value("model", Type::paths, "FILE", "the model; repeat it to compare several")
       .of("evaluate")
       .letter('m')
       .preset(usual_model);
-  t.value("model", Type::paths, "FILE", "the same as naming it").of("evidence report").letter('m').preset(usual_model);
+  t.value("model", Type::paths, "FILE", "the same as naming it")
+      .of("evidence diagnose report")
+      .letter('m')
+      .preset(usual_model);
 
   t.group("Summary", "summary");
   t.value("levels", Type::text, "GROUP", "write a row for each level of a group term, with its effects");
-  t.value("draws", Type::whole, "N", "write N draws of the coefficients").within(1, 100'000);
+  t.value("draws", Type::whole, "N", "write N draws of the coefficients, and of any group sds and correlations")
+      .within(1, 100'000);
   t.seed("for --draws").preset("1");
   t.flag("covariance", "write the posterior covariance of the coefficients");
   t.flag("facts", "say which columns the model needs, and how it was trained").as(Role::caller);
@@ -200,6 +204,7 @@ void add_scoring(TableOfOptions& t) {
   t.missing("error stops at a row that lacks a value, which otherwise gets no prediction").as(Role::caller);
   t.choice("bad-rows", {"error", "note"}, "a row that cannot be read is an error, or gets a note and no prediction")
       .preset("error");
+  t.flag("residuals", "add each row's outcome less its prediction; the rows need the outcome");
   t.flag("population", "score every row as one of a new group; needs no grouping column");
   t.value("draws", Type::whole, "N", "add draw_1...: p under N draws of the weights, each shared by all rows")
       .within(1, 100'000);
@@ -221,7 +226,12 @@ void add_questions(TableOfOptions& t) {
       .preset("difference")
       .of("effects");
 
-  t.group("Figure", "evaluate effects risks", Role::work);
+  t.group("The question", "diagnose");
+  t.value("by", Type::texts, "LIST",
+          "also compare the outcomes with the model in subgroups, as in 'bins(age, 40, 60)'");
+  t.seed("for the draws from the posterior").preset("1").of("estimate");
+
+  t.group("Figure", "evaluate diagnose effects risks", Role::work);
   t.value("plot", Type::path, "FILE.svg", "also draw the result");
   t.value("title", Type::text, "TEXT", "the figure's heading");
   t.value("labels", Type::path, "FILE", "words for its columns and levels, as in report");
@@ -265,15 +275,16 @@ void add_output(TableOfOptions& t) {
   t.value("output", Type::path, "FILE", "where to save the model").of("train").letter('o').preset(usual_model);
   t.value("output", Type::path, "FILE", "save the new model there, and leave the old one").of("update").letter('o');
   t.flag("force", "replace that file even if it is not a model");
-  t.level().of("train update summary predict evaluate evidence effects risks");
+  t.level().of("train update summary predict evaluate evidence diagnose estimate effects risks");
   t.flag("log-odds", "show the weights, not odds ratios").of("train update summary");
-  t.flag("all", "show every row of a long table").of("train update summary evidence effects");
+  t.flag("all", "show every row of a long table").of("train update summary evidence diagnose effects");
 
-  t.group("Output", "summary effects risks", Role::program);
+  t.group("Output", "summary diagnose estimate effects risks", Role::program);
   t.flag("json", "print the results as JSON, at full precision")
-      .of("train update summary evaluate evidence effects risks");
+      .of("train update summary evaluate evidence diagnose estimate effects risks");
   t.flag("csv", "print the main table as CSV");
-  t.flag("raw-text", "do not put ' before text that a spreadsheet would run").of("summary predict effects risks");
+  t.flag("raw-text", "do not put ' before text that a spreadsheet would run")
+      .of("summary predict diagnose estimate effects risks");
   t.flag("timings", "show the time of each stage on standard error").of("train");
 }
 

@@ -28,6 +28,7 @@ std::string PredictionWriter::header(std::span<const std::string> kept_names, No
   if (!class_places.empty()) ours.emplace_back("class");
   ours.emplace_back("note");
   if (threshold) ours.emplace_back("class");
+  if (residuals) std::ranges::copy(RowResiduals::names_of(shared.model.response), std::back_inserter(ours));
   for (Index s = 1; s <= draws; ++s) ours.push_back(fmt::format("draw_{}", s));
   std::string text;
   for (const std::string& name : kept_names) {
@@ -101,6 +102,10 @@ void PredictionWriter::append_row(const Cells& cells, std::size_t row, const Sco
     const Response& response = shared.model.response;
     out += ',';
     if (scored) append_text(predictions.p[n] >= *threshold ? response.positive : response.negative, out, counts);
+  }
+  if (residuals) {
+    for (const double value : residuals->of(cells, row, scorer, n))
+      out += std::isnan(value) ? "," : fmt::format(",{:.6g}", value);
   }
   for (Index s = 0; s < draws; ++s) {
     out += ',';

@@ -1,9 +1,9 @@
-// The CSV that predict gives: the kept columns, then p,p_lower,p_upper,note and perhaps class and draws.
+// The CSV that predict gives: the kept columns, then p,p_lower,p_upper,note and perhaps class, residuals and draws.
 // With classes it has p[CLASS] for each, then each p_lower[CLASS] and each p_upper[CLASS], and then class,note.
 #pragma once
 
+#include "bayeslogit/analysis/predict/csv/row_residuals.hpp"
 #include "bayeslogit/analysis/predict/remark_counts.hpp"
-#include "bayeslogit/analysis/predict/scorer.hpp"
 #include "bayeslogit/data/table/csv/writer.hpp"
 #include "bayeslogit/support/base/message.hpp"
 
@@ -17,6 +17,7 @@ struct PredictionWriter {
   std::optional<double> threshold;
   TextGuards guards;
   Index draws = 0;
+  const RowResiduals* residuals = nullptr;
 
   std::string header(std::span<const std::string> kept_names, Notes& notes) const;
 

@@ -45,7 +45,7 @@ std::optional<std::string> dominant_cell(const Dataset& data, std::size_t c) {
   return std::nullopt;
 }
 
-bool is_binomial(const Dataset& data) { return data.response.family == Family::binomial; }
+bool is_binomial(const Dataset& data) { return data.response.is_binary(); }
 
 bool has_one_outcome(const Dataset& data) {
   return is_binomial(data) && (data.totals.events == 0 || data.totals.events == data.totals.trials);

@@ -174,7 +174,7 @@ std::optional<std::string> joint_separation(const EncodedRows& rows, const Vecto
   const std::optional<Vector> wide = mode_under_wide_prior(rows, 1e3, start, context);
   const std::optional<Vector> wider = wide ? mode_under_wide_prior(rows, 1e4, *wide, context) : std::nullopt;
   if (!wider) return std::nullopt;
-  const bool is_binomial = rows.encoding().outcome.family == Family::binomial;
+  const bool is_binomial = rows.encoding().outcome.is_binary();
   if (auto complete = is_binomial ? separation_along(rows, *wider) : std::nullopt) return complete;
   // A hundredth of the prior's pull moves separated rows out by about ln 100, and the others hardly at all.
   const Vector drift = *wider - *wide;

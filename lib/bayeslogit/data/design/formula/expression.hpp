@@ -89,6 +89,9 @@ Expression parse_condition(const std::string& text, std::span<const std::string>
 Expression parse_expression(Scanner& scanner, int depth);
 Expression parse_call(Scanner& scanner, int depth);
 
+// All the rest of a text whose names are a model's parameters. Each normal() in it is one more column, with no name.
+Expression parse_function_of_parameters(Scanner& scanner);
+
 // Keeps the rows in which the condition is true.
 RowFilter filter_of(const Expression& condition);
 

@@ -42,13 +42,22 @@ class ExpressionParser {
         is_condition_(is_condition),
         result_{.dialect = dialect} {}
 
+  Expression parse_of_parameters() {
+    is_of_parameters_ = true;
+    return parse(false);
+  }
+
   Expression parse(bool is_one_call) {
     if (is_one_call) {
       primary();
     } else {
       disjunction();
     }
-    if (result_.columns.empty()) scanner_.refuse("this uses no column, so it is the same in every row.", start_);
+    if (result_.columns.empty()) {
+      scanner_.refuse(is_of_parameters_ ? "this uses no parameter. Put a name in backquotes, and not in quotes."
+                                        : "this uses no column, so it is the same in every row.",
+                      start_);
+    }
     result_.text = trimmed(scanner_.text().substr(start_, scanner_.position() - start_));
     return std::move(result_);
   }
@@ -264,11 +273,19 @@ class ExpressionParser {
   }
 
   void call(const Scanner::Word& function) {
+    if (is_of_parameters_ && function.text == "normal") {
+      if (!scanner_.accept(")"))
+        scanner_.refuse("normal() takes no arguments. Write mean + sd * normal().", function.at);
+      result_.steps.push_back({Operation::column, result_.columns.size()});
+      result_.columns.emplace_back();
+      return;
+    }
     if (!is_expression_function(function.text)) {
       scanner_.refuse(
           fmt::format(
-              "{}() cannot be used in an expression, whose functions are log, log2, log10, exp, sqrt, abs and is.na.",
-              printable(function.text)),
+              "{}() cannot be used in an expression, whose functions are log, log2, log10, exp, sqrt, abs and {}",
+              printable(function.text),
+              is_of_parameters_ ? "normal. Put a name such as `sd(school)` in backquotes." : "is.na."),
           function.at);
     }
     nested(&ExpressionParser::disjunction);
@@ -282,14 +299,19 @@ class ExpressionParser {
   int depth_;
   std::size_t start_;
   bool is_condition_;
+  bool is_of_parameters_ = false;
   Expression result_;
 };
+
+void require_utf8(const Scanner& scanner) {
+  if (const std::size_t bad = first_invalid_byte(scanner.text()); bad != std::string::npos)
+    scanner.refuse("this is not UTF-8 text.", bad);
+}
 
 Expression parse_whole(const std::string& text, std::span<const std::string> columns, const Option& asker,
                        Dialect dialect, bool is_condition) {
   Scanner scanner(text, columns, asker);
-  if (const std::size_t bad = first_invalid_byte(text); bad != std::string::npos)
-    scanner.refuse("this is not UTF-8 text.", bad);
+  require_utf8(scanner);
   Expression expression = ExpressionParser(scanner, 0, dialect, is_condition).parse(false);
   if (scanner.peek() != '\0') scanner.refuse_unexpected();
   return expression;
@@ -306,6 +328,13 @@ Expression parse_call(Scanner& scanner, int depth) { return ExpressionParser(sca
 Expression parse_expression(const std::string& text, std::span<const std::string> columns, const Option& asker,
                             Dialect dialect) {
   return parse_whole(text, columns, asker, dialect, false);
+}
+
+Expression parse_function_of_parameters(Scanner& scanner) {
+  require_utf8(scanner);
+  Expression expression = ExpressionParser(scanner, 0).parse_of_parameters();
+  if (scanner.peek() != '\0') scanner.refuse_unexpected();
+  return expression;
 }
 
 bool Expression::is_condition() const {

@@ -64,6 +64,11 @@ std::optional<std::string> Scanner::find(const Word& name) const {
 std::string Scanner::resolve(const Word& name) const {
   if (const auto found = find(name)) return *found;
   const std::string near = suggestion(columns_, name.text);
+  if (noun_ != "column") {
+    refuse(fmt::format("the model has no {} {}.{} Put a name that has signs in backquotes.", noun_, quote(name.text),
+                       near.empty() ? " It has " + quoted_list(columns_, 12) + "." : near),
+           name.at);
+  }
   const bool is_compared = text_.substr(0, name.at).find_first_of("=%") != std::string_view::npos;
   refuse(fmt::format(
              "there is no column {}.{}{}{}", quote(name.text), near,

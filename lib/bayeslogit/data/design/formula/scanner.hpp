@@ -21,7 +21,10 @@ class Scanner {
 
   // `columns` are the names that the table has, and `asker` is the option that the text came from.
   Scanner(std::string_view text, std::span<const std::string> columns, Option asker)
-      : text_(text), columns_(columns), asker_(asker) {}
+      : Scanner(text, columns, message("{}", asker), "column") {}
+  // For names of another kind, which errors call by the `noun`.
+  Scanner(std::string_view text, std::span<const std::string> names, Message asker, std::string_view noun)
+      : text_(text), columns_(names), asker_(std::move(asker)), noun_(noun) {}
 
   std::string_view text() const { return text_; }
   // Of the next sign, past any spaces.
@@ -46,7 +49,8 @@ class Scanner {
  private:
   std::string_view text_;
   std::span<const std::string> columns_;
-  Option asker_;
+  Message asker_;
+  std::string_view noun_;
   std::size_t at_ = 0;
 };
 

@@ -63,7 +63,7 @@ std::vector<std::string> grades_in_order(std::span<const std::string> items, std
 }
 
 void put_reference_first(const std::string& reference, Response& response) {
-  if (response.family == Family::ordinal) {
+  if (response.is_ordered()) {
     fail(Fault::usage, "{}: the grades of {} have no reference. {} gives their order.", option::ref,
          quote(response.target), option::order);
   }
@@ -180,7 +180,7 @@ void choose_classes(const Table& table, std::size_t target, const std::vector<st
     choose_event(table, target, std::nullopt, response, unused);
     if (values.front().label == response.positive) std::swap(values.front(), values.back());
   }
-  if (response.family == Family::ordinal && order.empty() && !are_numbers && !column.labels && values.size() > 1) {
+  if (response.is_ordered() && order.empty() && !are_numbers && !column.labels && values.size() > 1) {
     fail(Fault::usage,
          "the grades of {} are words, whose order is not known: {}. List them from the lowest to the highest with {}.",
          quote(column.name), quoted_list(labels_of(values), most_classes), option::order("FIRST,SECOND,..."));
@@ -188,7 +188,7 @@ void choose_classes(const Table& table, std::size_t target, const std::vector<st
   std::vector<std::string> grades = order;
   for (std::string& grade : grades) grade = as_held(column, grade);
   response.classes = response.shown_classes = order.empty() ? labels_of(values) : grades_in_order(grades, values);
-  if (column.levels_are_ordered && response.family == Family::multinomial)
+  if (column.levels_are_ordered && response.has_weights_by_class())
     put_reference_first(column.levels.front(), response);
   if (const auto reference = references.extract(column.name))
     put_reference_first(as_held(column, reference.mapped()), response);
@@ -251,7 +251,7 @@ void drop_empty_classes(bool is_ordered_by_user, Response& response, std::vector
         message("only one row has {} = {}{}, so the data say little about that. If it is a slip, correct it; else it "
                 "may be better pooled with another {}.",
                 quote(response.target), single.size() > 1 ? "each of " : "", quoted_list(single),
-                response.family == Family::ordinal ? "grade" : "class"));
+                response.is_ordered() ? "grade" : "class"));
   }
 }
 

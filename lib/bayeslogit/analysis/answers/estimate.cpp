@@ -1,0 +1,102 @@
+#include "bayeslogit/analysis/answers/estimate.hpp"
+
+#include <algorithm>
+
+#include "bayeslogit/analysis/services/summary.hpp"
+#include "bayeslogit/data/design/formula/scanner.hpp"
+#include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/text.hpp"
+#include "bayeslogit/support/math/normal.hpp"
+
+namespace bayeslogit {
+namespace {
+
+// Enough for the ends of a 95% interval to be within 0.02 sd, unless the weights are too many for that.
+Index draws_for_estimates(Index weights) {
+  return std::clamp<Index>(Index{4'000'000'000} / std::max<Index>(weights * (weights + 400), 1), 1'000, 40'000);
+}
+
+// Takes the name from the front of the text. Empty if there is none.
+std::string take_estimate_name(Scanner& scanner, std::span<const std::string> taken) {
+  if (!scanner.is_at_word()) return "";
+  const Scanner::Word word = scanner.word();
+  if (scanner.accept("==") || !scanner.accept("=")) {
+    scanner.move_to(0);
+    return "";
+  }
+  if (std::ranges::count(taken, word.text) > 0)
+    scanner.refuse(fmt::format("the name {} is taken. Choose another.", quote(word.text)), word.at);
+  return word.text;
+}
+
+// The draws have a column for each of the names.
+Vector evaluate_at_draws(const Expression& expression, std::span<const std::string> names, const Matrix& draws,
+                         Random& random) {
+  Matrix columns(draws.rows(), std::ssize(expression.columns));
+  for (Index j = 0; j < columns.cols(); ++j) {
+    const Index place = std::ranges::find(names, expression.columns[j]) - names.begin();
+    columns.col(j) = place < std::ssize(names) ? Vector(draws.col(place)) : Vector(random.normals(draws.rows(), 1));
+  }
+  Vector values(draws.rows());
+  std::vector<Operand> operands(columns.cols());
+  for (Index first = 0; first < values.size(); first += block_rows) {
+    for (Index j = 0; j < columns.cols(); ++j) operands[j].numbers = &columns(first, j);
+    expression.evaluate(operands, std::min<std::size_t>(block_rows, values.size() - first), &values[first]);
+  }
+  return values;
+}
+
+void summarise_draws(const Vector& values, double level, FunctionEstimate& estimate, Notes& notes) {
+  std::vector<double> defined;
+  std::ranges::copy_if(values, std::back_inserter(defined), [](double x) { return std::isfinite(x); });
+  const double lost = 1 - static_cast<double>(defined.size()) / static_cast<double>(values.size());
+  if (lost > 0.01) {
+    fail(Fault::data,
+         "{} has no value in {:.0f}% of the posterior, as where it takes the logarithm or the root of a negative "
+         "number, "
+         "or divides by 0.",
+         quote(estimate.name), 100 * lost);
+  }
+  if (lost > 0)
+    notes.push_back(
+        message("{} has no value in {:.2g}% of the draws, which are left out.", quote(estimate.name), 100 * lost));
+  const auto all = Eigen::ArrayXd::Map(defined.data(), std::ssize(defined));
+  estimate.mean = all.mean();
+  estimate.sd = std::sqrt((all - estimate.mean).square().mean());
+  estimate.p_positive = (all > 0).cast<double>().mean();
+  estimate.median = quantile(defined, 0.5);
+  estimate.lower = quantile(defined, (1 - level) / 2);
+  estimate.upper = quantile(defined, (1 + level) / 2);
+}
+
+}  // namespace
+
+std::vector<FunctionEstimate> estimate_functions(const Model& model, std::span<const std::string> typed, double level,
+                                                 std::uint64_t seed, Notes& notes, const Context& context) {
+  if (typed.empty())
+    fail(Fault::usage, "estimate needs an expression of the coefficients, such as 'ratio = exp(b - a)'.");
+  NamedDraws parameters =
+      draw_parameters(model, draws_for_estimates(model.posterior.gaussian.size()), seed, Spacing::balanced, context);
+  std::vector<std::string>& names = parameters.names;
+  Matrix draws = parameters.draws.transpose();
+  Random random(Stream{seed} / 0xE57);
+  std::vector<FunctionEstimate> estimates;
+  for (const std::string& text : typed) {
+    Scanner scanner(text, names, "estimate", "parameter");
+    FunctionEstimate& estimate = estimates.emplace_back();
+    estimate.name = take_estimate_name(scanner, names);
+    const Expression expression = parse_function_of_parameters(scanner);
+    estimate.expression = expression.text;
+    estimate.is_condition = expression.is_condition();
+    if (estimate.name.empty()) estimate.name = expression.text;
+    const Vector values = evaluate_at_draws(expression, names, draws, random);
+    summarise_draws(values, level, estimate, notes);
+    if (estimate.name == expression.text) continue;
+    names.push_back(estimate.name);
+    draws.conservativeResize(draws.rows(), draws.cols() + 1);
+    draws.rightCols(1) = values;
+  }
+  return estimates;
+}
+
+}  // namespace bayeslogit
