@@ -129,6 +129,7 @@ void RowImputer::rederive(const std::vector<std::size_t>& gaps) {
     const InputColumn& column = encoding_.columns[c];
     if (std::ranges::find_first_of(column.sources, gaps) == column.sources.end()) continue;
     std::vector<Operand> operands;
+    operands.reserve(column.sources.size());
     for (const std::size_t source : column.sources) {
       operands.push_back(encoding_.columns[source].is_categorical()
                              ? Operand{nullptr, block_.codes(source), values_[source].data()}
