@@ -187,8 +187,7 @@ std::vector<Contrast> estimate_term_contrasts(const Encoding& encoding, const Po
   map.setFromTriplets(by_class.begin(), by_class.end());
   std::vector<Contrast> all;
   for (const Estimate& estimate : estimate_contrasts(map, posterior, level, context)) {
-    const std::size_t class_index =
-        encoding.outcome.family == Family::multinomial ? all.size() / contrasts.size() + 1 : 0;
+    const std::size_t class_index = encoding.outcome.has_weights_by_class() ? all.size() / contrasts.size() + 1 : 0;
     Contrast& contrast = all.emplace_back(contrasts[all.size() % contrasts.size()]);
     contrast.estimate = estimate;
     contrast.estimate.term = contrast.term;

@@ -20,7 +20,7 @@ constexpr double affordable_cycles = 4e11;
 void for_each_fit(const EncodedRows& rows, std::size_t count, std::string_view stage, const Context& context,
                   const std::function<void(std::size_t, const Context&)>& job) {
   const bool many_and_brief = count >= 4 * static_cast<std::size_t>(context.workers()) &&
-                              rows.encoding().groups.empty() && rows.encoding().outcome.family != Family::matched &&
+                              rows.encoding().groups.empty() && !rows.encoding().outcome.is_matched() &&
                               refit_cycles(rows.shape(), rows.row_count(), Method::laplace) < 2e8;
   const bool in_turn = is_large(rows) && !many_and_brief;
   for_each_index(in_turn ? 1 : context.workers(), count, [&](std::size_t i, int worker) {

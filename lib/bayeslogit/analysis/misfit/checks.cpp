@@ -108,13 +108,23 @@ class Checker {
         plan_.add({Kind::link, "link", "the fit does not hold over the range of the probabilities",
                    message("try another {}, once any other misfit is mended", Option{"link"})},
                   x.bends());
-      } else if (!x.is_categorical()) {
+      } else if (!x.is_categorical() && !is_smoothed(x)) {
         plan_.add({Kind::shape, "shape(" + x.name + ")",
                    message("the effect of {} has another shape than the model gives it", quote(x.name)),
                    message("write s({}) in the formula", printable(x.column))},
                   x.bends());
       }
     }
+  }
+
+  bool is_smoothed(const Regressor& x) const {
+    for (std::size_t t = 1; t < encoding_.terms.size(); ++t) {
+      const std::vector<std::size_t>& variables = encoding_.terms[t].variables;
+      if (variables.size() == 1 && encoding_.has_smooth(t) &&
+          encoding_.variables[variables.front()].column == encoding_.variables[*x.variable].column)
+        return true;
+    }
+    return false;
   }
 
   void plan_interactions() {
@@ -249,8 +259,8 @@ class Checker {
   Checks checks_;
 };
 
-// The stride at which the checks cost about as much as a quarter of one step of IRLS, or a few milliseconds. It is 0 if
-// the rows that leaves are too few to show anything.
+// The stride at which the checks cost an eighth of reading the rows and of one step of IRLS, or else a few
+// milliseconds. It is 0 if the rows that leaves are too few to show anything.
 std::size_t affordable_stride(const Dataset& data, const Shape& shape) {
   constexpr double least_cycles = 1e7;
   const auto rows = static_cast<double>(data.totals.rows_used);
@@ -261,7 +271,7 @@ std::size_t affordable_stride(const Dataset& data, const Shape& shape) {
   const double dense = hessian_cost({0, shape.features(), 0, shape.predictors});
   const double each_row = score_test_cycles(shape, features) + 2 * hessian_cost(shape) +
                           (shape.thresholds > 0 || data.response.is_matched() ? 20 * dense : 0);
-  const double allowed = std::max(least_cycles, rows * (hessian_cost(shape) + 30.0 * static_cast<double>(terms)) / 4) -
+  const double allowed = std::max(least_cycles, rows * (hessian_cost(shape) + 30.0 * static_cast<double>(terms)) / 8) -
                          5 * size * size * size;
   const double stride = std::ceil(rows * each_row / std::max(allowed, 1.0));
   if (stride > 1 && (data.response.is_matched() || rows / stride < std::max<double>(10 * size, block_rows))) return 0;

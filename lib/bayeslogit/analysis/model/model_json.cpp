@@ -88,7 +88,7 @@ std::size_t whole_from(const Json& json, double greatest = 0x1p53) {
 Json describe(const Response& response) {
   Json json = response;
   if (response.link != &logit_likelihood()) json["link"] = response.link->link_name();
-  if (response.family != Family::binomial) json["family"] = name_of(response.family);
+  if (!response.is_binary()) json["family"] = name_of(response.family);
   if (response.has_classes()) json.update({{"classes", response.classes}, {"shown_classes", response.shown_classes}});
   if (response.strata) json["strata"] = *response.strata;
   if (response.strata_columns.size() > 1) json["strata_columns"] = response.strata_columns;
@@ -105,7 +105,7 @@ Response response_from(const Json& json) {
   response.holds_proportions = json.value("holds_proportions", false);
   response.positives = json.value("positives", response.positives);
   if (json.contains("family")) response.family = enum_from<Family>(json.at("family"), family_names, "family");
-  if (response.family == Family::matched) {
+  if (response.is_matched()) {
     response.strata = json.at("strata").get<std::string>();
     response.strata_columns = json.value("strata_columns", std::vector{*response.strata});
     response.weights_count_sets = json.value("weights_count_sets", false) && response.weights;
@@ -122,7 +122,7 @@ Response response_from(const Json& json) {
                 std::ranges::all_of(response.classes, is_shown),
             "the classes are out of range");
   }
-  require(response.family == Family::binomial || !response.trials, "trials without a binomial outcome");
+  require(response.is_binary() || !response.trials, "trials without a binomial outcome");
   if (!json.contains("link")) return response;
   const auto links = all_links();
   const auto* const link = std::ranges::find(links, json.at("link").get<std::string>(), &BinomialLikelihood::link_name);
@@ -543,15 +543,14 @@ Model model_from_description(const Json& json) {
   require(!model.is_average() || model.inclusion.size() == model.encoding.terms.size(),
           "inclusions and terms disagree");
   require(model.prior.terms.size() == model.encoding.terms.size(), "priors and terms disagree");
-  const Family family = model.response.family;
   const std::vector<Term>& terms = model.encoding.terms;
-  require(family == Family::matched
+  require(model.response.is_matched()
               ? terms.front().is_absorbed && !std::ranges::all_of(terms, &Term::is_absorbed)
               : std::ranges::none_of(std::span(terms).subspan(1), &Term::is_absorbed) &&
                     (!terms.front().is_absorbed ||
                      (terms.size() > 1 && model.response.is_binary() && model.encoding.groups.empty())),
           "the terms do not fit the outcome");
-  require(model.encoding.groups.empty() || family == Family::binomial || family == Family::ordinal,
+  require(model.encoding.groups.empty() || model.response.is_binary() || model.response.is_ordered(),
           "the groups do not fit the outcome");
   for (const Batch& batch : model.training.batches)
     require(batch.class_trials.size() == model.response.classes.size(), "classes and counts disagree");

@@ -124,7 +124,7 @@ Update update(Model model, const UpdateOptions& options, Notes& notes, const Con
   const Prior first_prior = old.groups ? make_prior(model.prior, model.encoding, Layout(model.encoding)) : Prior();
   std::optional<GroupTerms> groups = group_terms_of(data, data.encoding, model.prior);
   const auto in_order = [&](const Prior& prior) {
-    const bool is_ordinal = model.response.family == Family::ordinal;
+    const bool is_ordinal = model.response.is_ordered();
     return is_ordinal ? prior.keeping_order(old.gaussian, 1 - options.forget, data.class_trials) : prior;
   };
   Prior prior;

@@ -145,7 +145,7 @@ LinearMap recentring(const Encoding& encoding, const Layout& layout, Centre cent
   if (centre == Centre::zero &&
       std::ranges::any_of(encoding.terms, [](const Term& term) { return !term.within.empty(); }))
     map = LinearMap(within_levels(encoding, layout) * map);
-  return encoding.outcome.family == Family::ordinal ? LinearMap(to_thresholds(layout) * map) : map;
+  return encoding.outcome.is_ordered() ? LinearMap(to_thresholds(layout) * map) : map;
 }
 
 LinearMap to_thresholds(const Layout& layout) {

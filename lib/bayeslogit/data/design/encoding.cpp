@@ -116,7 +116,7 @@ std::vector<Coefficient> list_coefficients(const Encoding& encoding, const Layou
   if (!encoding.outcome.has_classes()) return features;
   std::vector<Coefficient> all;
   for (std::ptrdiff_t k = 1; k < std::ssize(classes); ++k) {
-    if (encoding.outcome.family == Family::ordinal) {
+    if (encoding.outcome.is_ordered()) {
       all.push_back(
           {classes[k - 1] + "|" + classes[k], 0, k == 1 ? layout.intercept() : layout.shape.features() + k - 2});
       continue;
@@ -125,7 +125,7 @@ std::vector<Coefficient> list_coefficients(const Encoding& encoding, const Layou
       all.push_back({classes[k] + "~" + feature.name, feature.term, feature.index * layout.shape.predictors + k - 1,
                      static_cast<std::size_t>(k)});
   }
-  if (encoding.outcome.family == Family::ordinal) all.insert(all.end(), features.begin() + 1, features.end());
+  if (encoding.outcome.is_ordered()) all.insert(all.end(), features.begin() + 1, features.end());
   return all;
 }
 

@@ -251,12 +251,12 @@ View prediction_view(Draft& draft) {
   const Totals& totals = findings.study.data.totals;
   const double rate = totals.events / totals.trials;
   const double z = central_z(findings.level);
-  const Family family = draft.model.response.family;
-  View view{{"brier", family == Family::matched ? "" : fmt::format("{:#.3g}", scores.brier)},
-            {"base_brier", family == Family::binomial ? fmt::format("{:#.3g}", rate * (1 - rate)) : ""},
+  const OutcomeKind& outcome = draft.model.response;
+  View view{{"brier", outcome.is_matched() ? "" : fmt::format("{:#.3g}", scores.brier)},
+            {"base_brier", outcome.is_binary() ? fmt::format("{:#.3g}", rate * (1 - rate)) : ""},
             {"elpd", fixed(scores.elpd, 1)},
             {"elpd_se", fixed(scores.elpd_se, 1)}};
-  if (draft.encoding.is_bare() || family != Family::binomial) return view;
+  if (draft.encoding.is_bare() || !outcome.is_binary()) return view;
   const std::array scored{ScoredRows{"the model", &findings.checks->left_out}};
   const Chart calibration = calibration_chart(scored, totals, findings.level);
   view.set(

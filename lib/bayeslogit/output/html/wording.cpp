@@ -22,10 +22,12 @@ View names_view(const std::vector<std::string>& names) {
 }
 
 OutcomeWords outcome_words(const Response& response) {
-  constexpr std::array kinds{"", "ordinal ", "multinomial ", "conditional "};
+  const std::string kind = response.is_binary()    ? ""
+                           : response.is_matched() ? "conditional "
+                                                   : std::string(response.traits().name) + ' ';
   const std::string link(response.link->link_name());
   const std::string name = link == "logit" ? "logistic" : link == "cloglog" ? "complementary log-log" : link;
-  return {kinds[static_cast<std::size_t>(response.family)] + name + " regression",
+  return {kind + name + " regression",
           std::string(response.ratio_name()),
           link == "logit" ? "log-odds" : "linear predictor",
           link,

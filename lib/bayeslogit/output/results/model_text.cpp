@@ -28,7 +28,7 @@ TermPrior general_prior(const PriorSettings& prior, const Encoding& encoding) {
 }
 
 std::string general_text(const TermPrior& general, const PriorSettings& prior, const OutcomeKind& outcome) {
-  const bool has_intercept = outcome.family == Family::binomial || outcome.family == Family::multinomial;
+  const bool has_intercept = outcome.has_intercept();
   if (general.is_raw())
     return general.text() + " on each coefficient" + (has_intercept ? ", the intercept included" : "");
   if (general.is_learned()) return "each term has its own scale, per 2 sd or between levels";
@@ -48,7 +48,7 @@ std::string general_text(const TermPrior& general, const PriorSettings& prior, c
 // "Low (567) < Medium (446) < High (668)"
 std::string classes_text(const Model& model) {
   const std::vector<double> trials = model.training.class_trials();
-  const bool is_ordinal = model.response.family == Family::ordinal;
+  const bool is_ordinal = model.response.is_ordered();
   std::vector<std::string> items;
   for (std::size_t k = 0; k < trials.size(); ++k)
     items.push_back(fmt::format("{} ({}{})", shortened(model.response.classes[k], 24), with_commas(trials[k]),
@@ -131,8 +131,7 @@ std::string prior_line(const Model& model) {
                  fmt::format("the data widened its scale from {:g} to {:.3g}", default_prior_scale, prior.scale));
   if (!own.empty()) lines.insert(lines.begin(), listed(own, 3));
   lines.insert(lines.begin(), general_text(general, prior, model.response));
-  if (model.response.family == Family::ordinal)
-    lines.emplace_back("uniform on the grades' shares, with every variable at its mean");
+  if (model.response.is_ordered()) lines.emplace_back("uniform on the grades' shares, with every variable at its mean");
   if (!prior.groups.empty()) lines.push_back(sd_priors_text(model));
   return "Prior: " + joined(lines, ";\n       ") + ".\n";
 }

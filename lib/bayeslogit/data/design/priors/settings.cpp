@@ -34,7 +34,7 @@ std::vector<std::string> parts_of(std::string_view term) {
 
 TermScale standardised_scale(const Encoding& encoding, const Layout::Slot& slot, double scale) {
   TermScale term_scale{.sd = scale * encoding.outcome.link->prior_factor()};
-  if (encoding.outcome.family == Family::multinomial) {
+  if (encoding.outcome.has_weights_by_class()) {
     // The classes are one more categorical variable, in every term.
     term_scale.contrasts.push_back(std::ssize(encoding.outcome.classes) - 1);
     term_scale.sd /= std::numbers::sqrt2;
@@ -193,7 +193,7 @@ Prior make_prior(const PriorSettings& settings, const Encoding& encoding, const 
   std::vector<SharedPriorTerm> terms;
   const std::vector<Centre> centres = prior_centres(settings);
   const Shape& shape = layout.shape;
-  const bool is_ordinal = encoding.outcome.family == Family::ordinal;
+  const bool is_ordinal = encoding.outcome.is_ordered();
   for (std::size_t t = 0; t < encoding.terms.size(); ++t) {
     const TermPrior& prior = settings.terms[t];
     const Layout::Slot& slot = layout.slots[t];
