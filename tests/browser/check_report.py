@@ -96,7 +96,7 @@ def write_reports(program: Path, folder: Path) -> None:
         ],
         ["evaluate", str(BIRTHWT), *(f"--model={name}" for name in RIVALS), "--plot", "scores.svg"],
     ):
-        done = subprocess.run([program, *words], cwd=folder, capture_output=True, text=True)
+        done = subprocess.run([program, *words], cwd=folder, capture_output=True, text=True, check=False)
         if done.returncode != 0:
             raise SystemExit(done.stderr)
 

@@ -212,9 +212,6 @@ TEST_CASE("awkward groups get a fit and a plain note") {
   const Schools shell;
   shell.run("awk -F, -v OFS=, '{ print $0, NR == 1 ? \"id,half\" : NR \",\" $4 % 2 }' s.csv >t.csv; mv t.csv s.csv");
   const auto notes = [&](const std::string& formula) { return shell.train(formula).err; };
-  check_phrases(notes("y ~ x + (1|rater)"), {"sd(rater) may be 0"});
-  CHECK(shell.train("y ~ x + (1|school)", "--prior 'sd(school)=halfnormal(0.01)'").err.find("may be 0") ==
-        std::string::npos);
   check_phrases(notes("y ~ (x|school)"), {"0 on average"});
   check_phrases(notes("y ~ x + (1|id)"), {"has one row"});
   check_phrases(notes("half ~ x + (1|school)"), {"only one outcome"});

@@ -121,6 +121,16 @@ TEST_CASE("a report tells an interaction and a U shape in words") {
   CHECK(curve.find("greater by") == std::string::npos);
 }
 
+TEST_CASE("a smooth with several peaks is not told as one") {
+  const Shell shell;
+  std::string table = "x,k,n\n";
+  for (int x = 0; x <= 30; ++x) table += fmt::format("{},{:.0f},1000\n", x, 400 + (200 + x) * std::sin(x / 3.0));
+  shell.write("d.csv", table);
+  const Outcome made = shell.run("bayeslogit train d.csv -q -f 'k ~ s(x)' --trials n && bayeslogit report -o -");
+  check_phrases(section(made.out, "summary"), {"turns more than once"});
+  CHECK(made.err.find("training learned") == std::string::npos);
+}
+
 TEST_CASE("an interaction has its own verdict, and only a narrow interval shows that an effect is small") {
   const Shell shell;
   shell.write("d.csv", "drug,sex,k,n\na,F,4000,10000\nb,F,2000,10000\na,M,4000,10000\nb,M,2000,10000\n");

@@ -11,7 +11,8 @@ namespace bayeslogit {
 
 namespace {
 
-constexpr std::size_t grid_points = 25;
+constexpr std::size_t usual_grid_points = 25;
+constexpr std::size_t smooth_grid_points = 61;  // a smooth may turn many times
 constexpr double histogram_bins = 32;
 constexpr Index band_draws = 1'000;  // a band is drawn and not printed, so it needs fewer
 constexpr std::size_t most_levels = 8;
@@ -123,8 +124,12 @@ RiskCurve outline(const Dataset& data, const RowSample& sample, std::size_t colu
   } else if (curve.is_continuous) {
     const SeenValues seen(data, sample, column);
     const auto [least, greatest] = seen.central_range(0.005, false);
+    const bool is_smooth = std::ranges::any_of(data.encoding.variables, [&](const Variable& variable) {
+      return variable.column == column && variable.spline.is_smooth();
+    });
+    const std::size_t grid_points = is_smooth ? smooth_grid_points : usual_grid_points;
     for (std::size_t i = 0; i < grid_points; ++i)
-      curve.values.push_back(std::lerp(least, greatest, static_cast<double>(i) / (grid_points - 1)));
+      curve.values.push_back(std::lerp(least, greatest, static_cast<double>(i) / static_cast<double>(grid_points - 1)));
     curve.landmarks = seen.central_range(0.25, true);
     curve.histogram = seen.histogram(least, greatest);
   } else {
@@ -178,6 +183,24 @@ class CurveReader {
     const double sure = (1 + level_) / 2;
     series.dips = rise(series.lowest, 0).p_positive > sure && rise(series.lowest, count - 1).p_positive > sure;
     series.peaks = rise(0, series.highest).p_positive > sure && rise(count - 1, series.highest).p_positive > sure;
+    // A move counts if it is clear, and is a fair part of the span. Three in alternate directions make two turns.
+    const auto is_clear_rise = [&](std::size_t from, std::size_t to) {
+      return series.risks[to].mean - series.risks[from].mean > 0.15 * series.span.mean &&
+             rise(from, to).p_positive > sure;
+    };
+    int moves = 0;
+    for (std::size_t i = 1, low = 0, high = 0, direction = 0; i < count; ++i) {
+      constexpr std::size_t up = 1;
+      constexpr std::size_t down = 2;
+      if (series.risks[i].mean < series.risks[low].mean) low = i;
+      if (series.risks[i].mean > series.risks[high].mean) high = i;
+      const bool rises = direction != up && is_clear_rise(low, i);
+      if (!rises && (direction == down || !is_clear_rise(i, high))) continue;
+      direction = rises ? up : down;
+      low = high = i;
+      ++moves;
+    }
+    if (moves > 2) series.dips = series.peaks = true;
     return series;
   }
 

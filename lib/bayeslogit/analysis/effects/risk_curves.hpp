@@ -21,7 +21,7 @@ struct RiskSeries {
   std::size_t highest = 0;
   Risk span;           // the highest risk less the lowest
   bool dips = false;   // the risk is clearly higher at both ends than at its lowest
-  bool peaks = false;  // or clearly lower than at its highest
+  bool peaks = false;  // or clearly lower than at its highest. Both hold if it turns more than once
 };
 
 // Where the column's effect differs most between two values of the partner. Of grades, the highest is taken.

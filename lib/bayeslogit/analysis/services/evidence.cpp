@@ -16,6 +16,14 @@ namespace {
 
 constexpr std::size_t most_column_refits = 12;
 
+// Every smooth learns a scale, so that calls for no note.
+bool learns_more_than_smoothness(const Model& model) {
+  for (std::size_t t = 0; t < model.prior.terms.size(); ++t) {
+    if (model.prior.terms[t].is_learned() && !model.encoding.has_smooth(t)) return true;
+  }
+  return model.prior.scale_is_learned;
+}
+
 RefitSummary summary_of(const Study& study, Method method, Fit& fit, Notes& notes) {
   const Model& model = study.model;
   const bool matches_saved = method == model.method && !model.training.is_updated();
@@ -177,7 +185,7 @@ ModelEvidence model_evidence(const Study& study, const EvidenceOptions& options,
     notes.push_back(message("{}, so a Bayes factor near a label's edge is unsafe. For accurate ones, use {}.", *fault,
                             with_method(options.command)));
   }
-  if (model.prior.is_learned()) {
+  if (learns_more_than_smoothness(model)) {
     notes.emplace_back(
         "the refits keep the prior scales that training learned. That favours the terms that it kept, and leaves those "
         "that it switched off inconclusive.");

@@ -78,23 +78,6 @@ void note_chains(const SamplingSummary& sampling, Notes& notes) {
     notes.emplace_back("the evidence is that of the approximation, since sampling it precisely would take too long.");
 }
 
-void note_vanishing_sds(const Model& model, std::span<const SpreadEstimate> spreads, Notes& notes) {
-  std::vector<std::string> names;
-  for (const SpreadEstimate& spread : spreads) {
-    // Under a narrow prior, a small sd says nothing about the data.
-    if (std::ranges::any_of(model.prior.groups[spread.term].sds,
-                            [](const SdPrior& prior) { return !prior.is_fixed() && prior.scale < 0.5; }))
-      continue;
-    const Interval& sd = spread.value;
-    if (spread.is_sd && sd.mean < 1.7 * sd.sd && sd.mean * spread.unit < 0.3) names.push_back(printable(spread.name));
-  }
-  if (!names.empty())
-    notes.push_back(
-        message("{} may be 0: the groups differ little more than chance would make them. The fit is sound, and allows "
-                "for that.",
-                listed(names)));
-}
-
 void note_learned_scales(const LearnedScales& learned, Notes& notes) {
   if (!learned.converged) {
     notes.emplace_back(
@@ -182,7 +165,6 @@ Approximation finish_training(const Dataset& data, const Prior& prior, Approxima
   model.posterior = std::move(fit.posterior);
   training.coefficients = estimate_coefficients(model.encoding, model.posterior, training.level, context);
   training.spreads = estimate_spreads(model, training.level);
-  if (!model.training.is_updated()) note_vanishing_sds(model, training.spreads, notes);
   if (!model.prior.is_flat()) {
     model.log_evidence = model.log_evidence.value_or(0) + fit.log_evidence;
     if (const auto bare = log_evidence_without_predictors(data, model, options.seed, context))
