@@ -133,7 +133,9 @@ TEST_CASE("with thousands of levels of three rows, the corrected means are at th
   }
 }
 
-TEST_CASE("with sds and weights drawn from the prior, 95% intervals cover 93 to 97%") {
+// The automatic choice would sample the hardest of these studies, which is slow and would hide the approximation's
+// faults.
+TEST_CASE("with sds and weights drawn from the prior, the corrected 95% intervals cover 93 to 97%") {
   constexpr int studies = 400;
   Eigen::Array3d covered = Eigen::Array3d::Zero();  // fixed effects, sds, levels
   Eigen::Array3d count = covered;
@@ -154,7 +156,7 @@ TEST_CASE("with sds and weights drawn from the prior, 95% intervals cover 93 to 
           6, [&](Index n) { return n / 2 % 6; }, sds.tail(1), random);
     study.draw_outcomes(random);
 
-    const Posterior posterior = fit_groups(study, Method::automatic).posterior;
+    const Posterior posterior = fit_groups(study, Method::corrected).posterior;
     const GroupPosterior& groups = *posterior.groups;
     const double z = central_z(0.95);
     for (Index j = 0; j < 2; ++j)
