@@ -126,10 +126,12 @@ Spline::Spline(std::vector<double> knots, std::vector<double> mixing, bool is_sm
   }
 }
 
-// The count has no branch to mispredict.
+// A bisection without a branch to mispredict.
 std::pair<std::size_t, double> Spline::piece_of(double x) const {
-  const auto piece = static_cast<std::size_t>(std::ranges::count_if(knots_, [x](double knot) { return knot <= x; }));
-  return {piece, x - knots_[std::max<std::size_t>(piece, 1) - 1]};
+  const double* const first = knots_.data();
+  const double* below = first;
+  for (std::size_t count = knots_.size(); count > 1; count -= count / 2) below += below[count / 2] <= x ? count / 2 : 0;
+  return {below - first + (*below <= x ? 1 : 0), x - *below};
 }
 
 double Spline::operator()(double x, int part) const {
