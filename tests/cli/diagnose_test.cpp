@@ -64,6 +64,43 @@ TEST_CASE("train notes a gross misfit, diagnose draws it, and mending it ends th
   CHECK(shell.run(train + "-f 'y ~ `x<b>` + I(`x<b>`^2)'").err.empty());
 }
 
+TEST_CASE("a column that is cut into steps has its shape checked, once") {
+  const Shell shell;
+  const auto diagnosis = [&](const std::string& terms) {
+    return shell.run("bayeslogit train $DATA/pima.csv -q -f 'type ~ " + terms + "' && bayeslogit diagnose --json");
+  };
+  for (const std::string steps : {"I(glu > 180)", "bins(glu, 70, 180)", "I(glu > 70) + I(glu > 180)"}) {
+    const Outcome found = diagnosis(steps);
+    CHECK(found.text("/tests/0/name") == "shape(glu)");
+    CHECK(found.text("/tests/0/advice") == "write s(glu) in the formula");
+    CHECK(found.out.find("shape(") == found.out.rfind("shape("));
+    CHECK(found.err.find("does not fit") == std::string::npos);
+  }
+  const Outcome with_line = diagnosis("glu + I(glu > 180)");
+  CHECK(with_line.out.find("shape(") == with_line.out.rfind("shape("));
+}
+
+TEST_CASE("the advice is something that the model can take") {
+  const Shell shell;
+  const std::string survey = "bayeslogit train w.csv -q --sampling-weights w -f 'type ~ glu + ";
+  shell.run("awk '{ print $0 \",\" (NR > 1 ? 1 + NR % 2 : \"w\") }' $DATA/pima.csv > w.csv");
+  CHECK(shell.run(survey + "age' && bayeslogit diagnose --json").text("/tests/1/advice") ==
+        "write spline(age, 5) in the formula");
+  check_phrases(shell.run(survey + "spline(age, 5)' && bayeslogit diagnose").out, {"No misfit"});
+  check_phrases(shell.run("bayeslogit train w.csv -q -f 'type ~ 0 + glu + age' && bayeslogit diagnose --json").out,
+                {"give the model an intercept"});
+}
+
+TEST_CASE("estimate does not pass a smooth's line for a slope, or a ratio's sign for an effect") {
+  const Shell shell;
+  shell.run("bayeslogit train $DATA/pima.csv -q -f 'type ~ glu + s(age)'");
+  check_phrases(shell.run("bayeslogit estimate 'half = -`(Intercept)` / age'").err, {"'half'", "bends of s(age)"});
+  const Outcome ratio = shell.run("bayeslogit estimate 'exp(glu)' 'normal() - 0.02'");
+  CHECK(ratio.err.empty());
+  CHECK(ratio.out.find(">0.99") == std::string::npos);
+  CHECK(ratio.out.find("-0.0 ") == std::string::npos);
+}
+
 TEST_CASE("a residual is the outcome less the prediction, and is empty without an outcome") {
   const Shell shell;
   shell.write("new.csv", "low,bwt,lwt\n1,2000,100\n0,3000,150\n,,120\n");

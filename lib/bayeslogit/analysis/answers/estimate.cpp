@@ -46,6 +46,31 @@ Vector evaluate_at_draws(const Expression& expression, std::span<const std::stri
   return values;
 }
 
+// The coefficient x of a model with s(x) looks like a slope, so a formula for a straight line would pass unnoticed.
+void note_lines_of_smooths(const Encoding& encoding, const Expression& expression, const std::string& name,
+                           Notes& notes) {
+  const std::vector<Coefficient> coefficients = list_coefficients(encoding, Layout(encoding));
+  std::vector<bool> is_used(encoding.terms.size());
+  for (const Coefficient& coefficient : coefficients) {
+    if (std::ranges::count(expression.columns, coefficient.name) > 0) is_used[coefficient.term] = true;
+  }
+  const auto factors_of = [&](std::size_t t) {
+    std::vector<std::size_t> columns;
+    for (const std::size_t v : encoding.terms[t].variables) columns.push_back(encoding.variables[v].column);
+    std::ranges::sort(columns);
+    return columns;
+  };
+  for (std::size_t bends = 1; bends < is_used.size(); ++bends) {
+    if (!encoding.has_smooth(bends) || is_used[bends]) continue;
+    for (std::size_t line = 1; line < is_used.size(); ++line) {
+      if (!is_used[line] || factors_of(line) != factors_of(bends)) continue;
+      notes.push_back(message("{} leaves out the bends of {}, of which {} is only the straight part. To read the "
+                              "curve, use risks or effects.",
+                              quote(name), printable(encoding.terms[bends].name), quote(encoding.terms[line].name)));
+    }
+  }
+}
+
 void summarise_draws(const Vector& values, double level, FunctionEstimate& estimate, Notes& notes) {
   std::vector<double> defined;
   std::ranges::copy_if(values, std::back_inserter(defined), [](double x) { return std::isfinite(x); });
@@ -91,6 +116,7 @@ std::vector<FunctionEstimate> estimate_functions(const Model& model, std::span<c
     if (estimate.name.empty()) estimate.name = expression.text;
     const Vector values = evaluate_at_draws(expression, names, draws, random);
     summarise_draws(values, level, estimate, notes);
+    note_lines_of_smooths(model.encoding, expression, estimate.name, notes);
     if (estimate.name == expression.text) continue;
     names.push_back(estimate.name);
     draws.conservativeResize(draws.rows(), draws.cols() + 1);

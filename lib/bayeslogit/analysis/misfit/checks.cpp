@@ -104,14 +104,18 @@ class Checker {
     for (const Regressor& x : regressors_) {
       if (!x.variable) {
         // With one predictor, this would be the check of its shape again.
-        if (regressors_.size() == 2 && !data_.response.offset) continue;
+        if (std::ranges::count(regressors_, false, &Regressor::is_cut) == 2 && !data_.response.offset) continue;
         plan_.add({Kind::link, "link", "the fit does not hold over the range of the probabilities",
-                   message("try another {}, once any other misfit is mended", Option{"link"})},
+                   encoding_.passes_through_origin()
+                       ? Message("give the model an intercept")
+                       : message("try another {}, once any other misfit is mended", Option{"link"})},
                   x.bends());
       } else if (!x.is_categorical() && !is_smoothed(x)) {
         plan_.add({Kind::shape, "shape(" + x.name + ")",
                    message("the effect of {} has another shape than the model gives it", quote(x.name)),
-                   message("write s({}) in the formula", printable(x.column))},
+                   // A survey has no evidence from which s() could learn its smoothness.
+                   data_.survey ? message("write spline({}, 5) in the formula", printable(x.column))
+                                : message("write s({}) in the formula", printable(x.column))},
                   x.bends());
       }
     }
@@ -131,7 +135,7 @@ class Checker {
     std::vector<const Regressor*> members;
     std::vector<Features> centred;
     for (const Regressor& x : regressors_) {
-      if (!x.variable) continue;
+      if (!x.variable || x.is_cut) continue;
       if (x.centred().width > widest_check) {
         leave_out("interactions of " + x.name, "it has too many levels");
         continue;
@@ -300,9 +304,11 @@ void note_misfit(const Model& model, const Dataset& data, const Gaussian& laplac
   if (stride == 0) return;
   const EncodedRows rows(data, model.encoding);
   const Examination examination{model, rows, data, laplace, context, stride};
-  for (const Check& check : check_model(examination, find_regressors(examination), Subgroups(data)).misfits()) {
+  std::vector<Regressor> regressors = find_regressors(examination);
+  std::erase_if(regressors, [](const Regressor& x) { return x.is_cut; });  // whoever cuts a column means to simplify
+  for (const Check& check : check_model(examination, regressors, Subgroups(data)).misfits()) {
     if (!(check.adjusted_p < beyond_doubt && check.is_large())) continue;
-    notes.insert(notes.begin(), message("the model does not fit: {}. Run {} to see how to mend it.", check.finding,
+    notes.insert(notes.begin(), message("the model does not fit: {}. Run {} on this model to see how to mend it.", check.finding,
                                         if_offered(Option{"output"}, "`bayeslogit diagnose`", "diagnose")));
     return;
   }

@@ -14,6 +14,28 @@ constexpr std::size_t sampled_rows = 1024;
 constexpr std::size_t sampled_blocks = 64;
 constexpr double furthest_sds = 4;  // so that no single row decides a test of a product
 
+std::string as_in_formula(const InputColumn& column) {
+  return column.derivation || std::ranges::all_of(column.name, is_name_byte) ? column.name : '`' + column.name + '`';
+}
+
+Features values_of(const Dataset& data, const Variable& variable) {
+  return {1, [&data, variable](const TableBlock& table, const RowBlock&, Eigen::Ref<Matrix> out) {
+            RowValues room;
+            out = Vector::Map(
+                variable_values(data.encoding, variable, data.bindings[variable.column], table, 0, room.data()),
+                out.rows());
+          }};
+}
+
+// The one numeric column that a variable cuts into steps, if it does.
+std::optional<std::size_t> column_cut_by(const Encoding& encoding, std::size_t v) {
+  const InputColumn& own = encoding.column_of(v);
+  if (own.sources.size() != 1 || !(own.is_categorical() || own.spread.two_valued)) return std::nullopt;
+  const InputColumn& source = encoding.columns[own.sources.front()];
+  if (source.is_categorical() || source.spread.two_valued || !source.varies()) return std::nullopt;
+  return own.sources.front();
+}
+
 Regressor regressor_of(const Dataset& data, std::size_t v) {
   const Encoding& encoding = data.encoding;
   const Variable& variable = encoding.variables[v];
@@ -21,9 +43,8 @@ Regressor regressor_of(const Dataset& data, std::size_t v) {
   const InputColumn& own = encoding.column_of(v);
   const std::vector<std::size_t> inputs = encoding.inputs_of(v);
   const InputColumn& source = inputs.size() == 1 && !own.is_categorical() ? encoding.columns[inputs.front()] : own;
-  const bool is_bare = source.derivation || std::ranges::all_of(source.name, is_name_byte);
   Regressor regressor{encoding.variable_name(v),
-                      is_bare ? source.name : '`' + source.name + '`',
+                      as_in_formula(source),
                       v,
                       own.levels,
                       own.frequencies,
@@ -36,11 +57,7 @@ Regressor regressor_of(const Dataset& data, std::size_t v) {
     };
     return regressor;
   }
-  regressor.raw.write = [&encoding, &variable, &binding](const TableBlock& table, const RowBlock&,
-                                                         Eigen::Ref<Matrix> out) {
-    RowValues room;
-    out = Vector::Map(variable_values(encoding, variable, binding, table, 0, room.data()), out.rows());
-  };
+  regressor.raw = values_of(data, variable);
   return regressor;
 }
 
@@ -130,6 +147,7 @@ Features Regressor::bends() const {
     const Eigen::ArrayXd kink = share * (values.array() - knot).abs();
     lines.push_back({knot, kink.sum(), (kink * x).sum() / (share * x.square()).sum()});
   }
+  if (is_cut) lines.push_back({values[0], centre - values[0], 0});
   return {std::ssize(lines),
           [this, lines, centre](const TableBlock& table, const RowBlock& block, Eigen::Ref<Matrix> out) {
             raw.write(table, block, out.leftCols(1));
@@ -150,6 +168,16 @@ std::vector<Regressor> find_regressors(const Examination& examination) {
     if (variable.transform == Transform::missing || is_taken[variable.column]) continue;
     is_taken[variable.column] = true;
     regressors.push_back(regressor_of(examination.data, term.variables.front()));
+  }
+  for (std::size_t i = 0, count = regressors.size(); i < count; ++i) {
+    const std::size_t v = *regressors[i].variable;
+    const std::optional<std::size_t> cut = column_cut_by(encoding, v);
+    if (!cut || is_taken[*cut]) continue;
+    is_taken[*cut] = true;
+    const InputColumn& column = encoding.columns[*cut];
+    regressors.push_back({column.name, as_in_formula(column), v});
+    regressors.back().raw = values_of(examination.data, {.column = *cut, .spread = column.spread});
+    regressors.back().is_cut = true;
   }
   if (encoding.outcome.likelihood().row_term_model()) {
     regressors.push_back({"linear predictor"});

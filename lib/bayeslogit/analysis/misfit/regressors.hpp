@@ -18,6 +18,8 @@ struct Regressor {
   // A numeric one's distinct values in a sample of the rows, ascending, and their trials.
   Vector values;
   Vector weights;
+  // The model has this numeric column only as the steps that `variable` cuts it into, as bins(x, 30, 50) does.
+  bool is_cut = false;
 
   bool is_categorical() const { return !levels.empty(); }
   // Distinct values that cut the trials, or else the sample's values, into `parts`. None is the least value.
@@ -25,11 +27,12 @@ struct Regressor {
   // Its standardised value, or an indicator of each level but the first, less their means.
   Features centred() const;
   // Kinks at some quantiles, which give a numeric one a broken line in place of a straight one. There may be none.
+  // One that is cut gets the straight line too.
   Features bends() const;
 };
 
-// One for each column that has a term of its own. Last comes the linear predictor, if each row has exactly one. They
-// refer to the examination.
+// One for each column that has a term of its own, and then for each that is only cut into steps. Last comes the linear
+// predictor, if each row has exactly one. They refer to the examination.
 std::vector<Regressor> find_regressors(const Examination& examination);
 
 }  // namespace bayeslogit::misfit

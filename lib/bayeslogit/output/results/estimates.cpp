@@ -16,7 +16,8 @@ std::string within_interval(double value, const FunctionEstimate& estimate) {
   const double width = estimate.upper - estimate.lower;
   if (!(width > 1e-6) || std::abs(value) >= 1e9) return fmt::format("{:.4g}", value);
   const double reach = estimate.lower > 0 ? std::min(width, 10 * estimate.lower) : width;
-  return fmt::format("{:.{}f}", value, static_cast<int>(std::clamp(2 - std::floor(std::log10(2 * reach)), 0.0, 8.0)));
+  const int decimals = static_cast<int>(std::clamp(2 - std::floor(std::log10(2 * reach)), 0.0, 8.0));
+  return fmt::format("{:.{}f}", std::abs(value) < std::pow(0.1, decimals) / 2 ? 0.0 : value, decimals);
 }
 
 }  // namespace
@@ -41,8 +42,10 @@ Result describe_estimates(std::span<const FunctionEstimate> estimates, double le
     } else {
       numbers.push_back(result.sheet.rows());
     }
+    // Beside an odds ratio, which cannot be negative, ">0.99" would be read as the probability of an effect.
+    const bool is_ratio = each.p_positive == 1 && each.expression.starts_with("exp(");
     result.sheet.add({each.name, shown(each.median), each.mean, each.sd, shown(each.lower), shown(each.upper),
-                      each.p_positive, each.expression});
+                      shown_as(each.p_positive, is_ratio ? "" : probability_text(each.p_positive)), each.expression});
   }
   result.set("level", level).set("estimates", result.sheet);
   result.summary = (numbers.empty() ? "" : table_text(result.sheet.only(numbers))) + conditions;
