@@ -64,9 +64,10 @@ void note_lines_of_smooths(const Encoding& encoding, const Expression& expressio
     if (!encoding.has_smooth(bends) || is_used[bends]) continue;
     for (std::size_t line = 1; line < is_used.size(); ++line) {
       if (!is_used[line] || factors_of(line) != factors_of(bends)) continue;
-      notes.push_back(message("{} leaves out the bends of {}, of which {} is only the straight part. To read the "
-                              "curve, use risks or effects.",
-                              quote(name), printable(encoding.terms[bends].name), quote(encoding.terms[line].name)));
+      notes.push_back(
+          message("{} leaves out the bends of {}, of which {} is only the straight part. To read the "
+                  "curve, use risks or effects.",
+                  quote(name), printable(encoding.terms[bends].name), quote(encoding.terms[line].name)));
     }
   }
 }

@@ -308,8 +308,9 @@ void note_misfit(const Model& model, const Dataset& data, const Gaussian& laplac
   std::erase_if(regressors, [](const Regressor& x) { return x.is_cut; });  // whoever cuts a column means to simplify
   for (const Check& check : check_model(examination, regressors, Subgroups(data)).misfits()) {
     if (!(check.adjusted_p < beyond_doubt && check.is_large())) continue;
-    notes.insert(notes.begin(), message("the model does not fit: {}. Run {} on this model to see how to mend it.", check.finding,
-                                        if_offered(Option{"output"}, "`bayeslogit diagnose`", "diagnose")));
+    notes.insert(notes.begin(),
+                 message("the model does not fit: {}. Run {} on this model to see how to mend it.", check.finding,
+                         if_offered(Option{"output"}, "`bayeslogit diagnose`", "diagnose")));
     return;
   }
 }

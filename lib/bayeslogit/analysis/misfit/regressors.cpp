@@ -43,13 +43,8 @@ Regressor regressor_of(const Dataset& data, std::size_t v) {
   const InputColumn& own = encoding.column_of(v);
   const std::vector<std::size_t> inputs = encoding.inputs_of(v);
   const InputColumn& source = inputs.size() == 1 && !own.is_categorical() ? encoding.columns[inputs.front()] : own;
-  Regressor regressor{encoding.variable_name(v),
-                      as_in_formula(source),
-                      v,
-                      own.levels,
-                      own.frequencies,
-                      variable.spread.mean,
-                      variable.spread.sd};
+  Regressor regressor{encoding.variable_name(v), as_in_formula(source), v, own.levels, own.frequencies,
+                      variable.spread.mean,      variable.spread.sd};
   if (own.is_categorical()) {
     regressor.raw.write = [&binding](const TableBlock& table, const RowBlock&, Eigen::Ref<Matrix> out) {
       const std::int32_t* codes = table.codes(binding.position);
