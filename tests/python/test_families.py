@@ -111,8 +111,7 @@ def test_batches_and_a_class_without_weight(graded, family):
     assert_allclose(model.coef_, Model(family=family).fit(X, y).coef_, atol=0.02)
     with pytest.raises(ValueError, match=r"must hold every class, and it lacks \[2\]"):
         Model(family=family).partial_fit(X[y != 2], y[y != 2], classes=[1, 2, 3])
-    with pytest.raises(ValueError, match="predict_draws needs a binary outcome"):
-        model.predict_draws(X, 5)
+    assert_allclose(model.predict_draws(X[:20], 4001).mean(axis=1), model.predict_proba(X[:20]), atol=0.005)
     p = Model(family=family).fit(X, y, sample_weight=y != 1).predict_proba(X)
     assert_array_equal(p[:, 0], 0)
     assert_allclose(p[:, 1:], Model(family=family).fit(X[y != 1], y[y != 1]).predict_proba(X), atol=1e-6)

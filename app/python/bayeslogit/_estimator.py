@@ -200,7 +200,10 @@ class BayesianLogisticRegression(ClassifierMixin, FittedState):  # type: ignore[
         return float(np.average(is_right, weights=weights))
 
     def predict_draws(self, X: Rows, n_draws: int, *, seed: int | None = None, population: bool = False) -> Floats:
-        """The probability of ``classes_[1]`` under draws that all rows share, in shape (n_samples, n_draws)."""
+        """The probability of ``classes_[1]`` under draws that all rows share, in shape (n_samples, n_draws).
+
+        For grades and classes the shape is (n_samples, n_draws, n_classes).
+        """
         seed = self.seed if seed is None else seed
         return self._score(X, draws=checked_draws(n_draws), seed=seed, population=bool(population)).draws()
 

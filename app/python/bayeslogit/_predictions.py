@@ -35,7 +35,8 @@ class Predictions:
         return np.stack([self._figure("p_lower"), self._figure("p_upper")], axis=-1)
 
     def draws(self) -> Floats:
-        return np.column_stack([values for name, values in self._columns.items() if name.startswith("draw_")])
+        names = dict.fromkeys(name.partition("[")[0] for name in self._columns if name.startswith("draw_"))
+        return np.stack([self._figure(name) for name in names], axis=1)
 
     def remarks(self) -> pd.DataFrame:
         return frame_of(self._remarks).astype({"remark": str, "column": str, "detail": str})

@@ -45,7 +45,10 @@ void encode_levels(const std::vector<std::string>& cells, TableState::Column& co
 
 TableSource::TableSource(const v1::Table& table, ReadOptions reading) : table_(Access::state(table)) {
   data_.options = with_options(std::move(reading), table_.reading);
-  frame_ = {name_in_memory, table_.names, table_.rows, std::bind_front(&TableSource::column, this)};
+  frame_ = {.name = name_in_memory,
+            .column_names = table_.names,
+            .rows = table_.rows,
+            .column = std::bind_front(&TableSource::column, this)};
   data_.tables = {table_.path.empty() ? InputTable(frame_) : InputTable(table_.path)};
 }
 

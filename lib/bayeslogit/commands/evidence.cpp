@@ -1,6 +1,7 @@
 // evidence: one model's terms, several models, or a search.
 #include "bayeslogit/commands/evidence.hpp"
 
+#include "bayeslogit/analysis/evidence/point_scores.hpp"
 #include "bayeslogit/analysis/evidence/term_tests.hpp"
 #include "bayeslogit/analysis/services/search.hpp"
 #include "bayeslogit/support/base/fail.hpp"
@@ -18,6 +19,17 @@ Answer test_one_model(const Call& call) {
   const Study study = call.study(std::move(model));
   const ModelEvidence evidence = model_evidence(study, evidence_options(call), call.notes, call.context);
   return {describe_evidence(study.model, evidence, call.display())};
+}
+
+// Rows are numbered as they stand among those used, and outcomes as the modelled classes, both from 0.
+Answer score_each_row(const Call& call) {
+  const Study study = call.study(*call.open_model());
+  const RefitSummary refitted = summarise_refit(study, evidence_options(call), call.notes, call.context);
+  Answer answer;
+  answer.sheet = ResultTable({{"row", Holds::count}, {"outcome", Holds::count}, {"count", Holds::count}, {"elpd"}});
+  for (const PointScore& each : point_scores(study.data, refitted.checks.left_out))
+    answer.sheet.add({each.row, each.outcome, each.count, each.elpd});
+  return answer;
 }
 
 Answer compare_several(const Call& call) {
@@ -92,6 +104,7 @@ Answer run_evidence(Call& call) {
     if (const OptionInfo& option = *find_option("evidence", name); option.group == "Search")
       fail(Fault::usage, "{} goes with {}.", Option{option.name}, Option{"search"});
   }
+  if (call.spec.has("pointwise")) return score_each_row(call);
   return call.model_names().size() == 1 ? test_one_model(call) : compare_several(call);
 }
 

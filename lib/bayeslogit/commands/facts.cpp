@@ -8,6 +8,7 @@
 
 #include "bayeslogit/analysis/services/advice.hpp"
 #include "bayeslogit/data/design/formula/scanner.hpp"
+#include "bayeslogit/data/design/groups/names.hpp"
 #include "bayeslogit/inference/likelihood/binomial.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
@@ -48,6 +49,18 @@ ResultTable coefficient_places(const Encoding& encoding) {
   for (const Coefficient& coefficient : list_coefficients(encoding, Layout(encoding))) {
     const Term& term = encoding.terms[coefficient.term];
     table.add({term.variables.size(), term.variables.empty() ? "" : first_column_of(encoding, term)});
+  }
+  return table;
+}
+
+// An intercept is the effect without a name.
+ResultTable group_term_table(const Encoding& encoding) {
+  ResultTable table(
+      {{"term", Holds::name}, {"group", Holds::name}, {"effects", Holds::list}, {"correlated", Holds::flag}});
+  for (const GroupTerm& term : encoding.groups) {
+    Names effects;
+    for (const GroupEffect& effect : group_effects(encoding, term)) effects.push_back(effect.name);
+    table.add({group_term_text(encoding, term), group_name(encoding, term), effects, term.correlated});
   }
   return table;
 }
@@ -160,11 +173,16 @@ Result describe_facts(const Model& model, Wording wording) {
   const Provenance& training = model.training;
   Names constants;
   for (const ConstantColumn& constant : model.encoding.constants) constants.push_back(constant.name);
+  Names categorical;
+  for (const InputColumn& column : model.encoding.columns) {
+    if (column.is_categorical()) categorical.push_back(column.name);
+  }
   ResultTable options({{"name", Holds::words}, {"items", Holds::list}});
   for (const auto& [name, items] : model.spec().given()) options.add({name, items});
 
   Result facts;
   facts.set("inputs", input_table(model)).set("constants", constants).set("places", coefficient_places(model.encoding));
+  facts.set("group_terms", group_term_table(model.encoding)).set("categorical", categorical);
   facts.set("target", response.target).set("family", name_of(response.family)).set("link", response.link->link_name());
   // The classes in the order of the predictions, and then as they are modelled: from the lowest, or the reference
   // first.

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <random>
 
 #include "bayeslogit/analysis/predict/csv/row_residuals.hpp"
@@ -26,6 +27,7 @@ ScoringOptions scoring_options(const Call& call) {
   options.residuals = spec.has("residuals");
   options.draws = static_cast<Index>(spec.whole("draws").value_or(0));
   options.seed = call.seed();
+  options.draws_new_groups = !spec.has("without-groups");
   if (options.draws > 0 && !spec.has("seed")) {
     options.seed = std::random_device()();
     call.notes.push_back(message("these draws can be repeated with {} {}.", Option{"seed"}, options.seed));
@@ -86,7 +88,8 @@ Result describe_predictions(PredictionValues values, const Response& response, I
   if (!values.residuals.empty())
     add_columns(result.sheet, RowResiduals::names_of(response), std::move(values.residuals));
   std::vector<std::string> draw_keys;
-  for (Index d = 1; d <= draws; ++d) draw_keys.push_back(fmt::format("draw_{}", d));
+  for (Index d = 1; d <= draws; ++d)
+    std::ranges::move(keys_with(fmt::format("draw_{}", d)), std::back_inserter(draw_keys));
   add_columns(result.sheet, draw_keys, std::move(values.draws));
 
   ResultTable remarks(

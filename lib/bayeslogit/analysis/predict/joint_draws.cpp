@@ -19,10 +19,11 @@ void require_room_for_draws(Index weights, Index count) {
          with_commas(count), bytes / 1e9, option::draws);
 }
 
-JointDraws::JointDraws(const Posterior& posterior, const LinearMap& map, Index count, std::uint64_t seed)
+JointDraws::JointDraws(const Posterior& posterior, const LinearMap& map, Index count, std::uint64_t seed,
+                       Index thresholds)
     : seed_(seed) {
   require_room_for_draws(map.rows(), count);
-  const auto draws = draw_from(posterior, count, {seed}, 0, Spacing::independent, Context::serial());
+  const auto draws = draw_from(posterior, count, {seed}, thresholds, Spacing::independent, Context::serial());
   weights_ = map * draws.weights;
   for (Index s = 0; posterior.groups && s < count; ++s) {
     for (Matrix& root : group_roots_.emplace_back(covariances_of(draws.spreads.col(s), posterior.groups->covariances)))

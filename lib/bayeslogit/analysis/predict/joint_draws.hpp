@@ -14,8 +14,9 @@ void require_room_for_draws(Index weights, Index count);
 
 class JointDraws {
  public:
-  // For rows whose weights are `map` times the posterior's, which with group terms are all the weights.
-  JointDraws(const Posterior& posterior, const LinearMap& map, Index count, std::uint64_t seed);
+  // For rows whose weights are `map` times the posterior's, which with group terms are all the weights. The last
+  // `thresholds` of the posterior's are kept in order.
+  JointDraws(const Posterior& posterior, const LinearMap& map, Index count, std::uint64_t seed, Index thresholds = 0);
 
   const Matrix& weights() const { return weights_; }
 

@@ -52,6 +52,12 @@ void ValueCollector::add_row(const Scorer& scorer, std::size_t n, const std::str
       add(values_.lower, block.lower);
       add(values_.upper, block.upper);
     }
+    for (Index s = 0; s < job_->draws; ++s) {
+      for (const Index k : class_places_)
+        values_.draws.push_back(std::isnan(block.p(row, 0)) ? NAN
+                                : k < 0                     ? 0
+                                                            : scorer.drawn()(k * job_->draws + s, row));
+    }
   }
 }
 

@@ -22,7 +22,7 @@ struct PredictionValues {
   std::vector<double> lower;
   std::vector<double> upper;
   std::vector<double> complement;    // of a binary outcome: 1 − p, with all its digits
-  std::vector<double> draws;         // ScoringOptions::draws for each row
+  std::vector<double> draws;         // for each row, ScoringOptions::draws rows of p
   std::vector<double> residuals;     // if they were asked for, as RowResiduals names them
   std::vector<ValueRemark> remarks;  // by row
 };

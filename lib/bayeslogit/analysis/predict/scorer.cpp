@@ -338,7 +338,12 @@ void Scorer::predict() {
   }
   scorer_.score(offset, cells_->line(first_row_ + block_.rows - 1));
   const JointDraws* const draws = job_.joint_draws ? &*job_.joint_draws : nullptr;
-  if (draws) draws->log_odds(scorer_.features(), drawn_);
+  if (draws && shared_.predictor) draws->log_odds(scorer_.features(), drawn_);
+  if (draws && shared_.class_predictor) {
+    if (!gaps.empty())
+      fail(Fault::data, "{}: it lacks a value, so there are no draws of its classes.", place_of(gaps.begin()->first));
+    drawn_.setZero(job_.draws, static_cast<Index>(block_.rows));
+  }
   scorer_.average_over_gaps(gaps, offset, draws, &drawn_);
   if (draws) finish_draws();
 }
@@ -395,12 +400,36 @@ void Scorer::draw_new_groups() {
   }
 }
 
+// `drawn_` comes with what new levels add to each row's linear predictor, and so take from each threshold.
+void Scorer::draw_classes() {
+  const Response& response = shared_.model.response;
+  const ClassLikelihood& likelihood = *response.likelihood().by_row();
+  const Matrix added = std::exchange(drawn_, Matrix(job_.draws * std::ssize(response.classes), drawn_.cols()));
+  Matrix weights = Matrix::Zero(static_cast<Index>(padded(job_.draws)), job_.joint_draws->weights().rows());
+  weights.topRows(job_.draws) = job_.joint_draws->weights().transpose();
+  Matrix eta;
+  Matrix p;
+  for (std::size_t n = 0; n < block_.rows; ++n) {
+    const auto row = static_cast<Index>(n);
+    if (std::isnan(class_predictions().p(row, 0))) continue;
+    if (!response.is_ordered() && !added.col(row).isZero(0)) {
+      fail(Fault::data, "{}: it has a level that training did not see, so there are no draws of its classes.",
+           place_of(n));
+    }
+    likelihood.drawn_predictors(scorer_.features(), n, weights, eta);
+    eta.topRows(job_.draws).colwise() -= added.col(row);
+    likelihood.probabilities(eta, p);
+    Matrix::Map(drawn_.col(row).data(), job_.draws, p.cols()) = p.topRows(job_.draws);
+  }
+}
+
 void Scorer::finish_draws() {
-  draw_new_groups();
+  if (job_.draws_new_groups) draw_new_groups();
   for (std::size_t n = 0; n < block_.rows; ++n) {
     for (const auto [key, sd] : noise_sources(n))
       job_.joint_draws->add_noise(key, sd, drawn_.col(static_cast<Index>(n)));
   }
+  if (shared_.class_predictor) return draw_classes();
   RowValues a{};
   RowValues complement;
   for (auto draw : drawn_.rowwise()) {

@@ -38,7 +38,8 @@ class Scorer {
   const ClassPredictions& class_predictions() const { return scorer_.class_predictions(); }
   // Of a matched model, whose predictions wait for the rest of the stratum. The offset is NaN where there can be none.
   StratumRow stratum_row(std::size_t row) const;
-  const Matrix& drawn() const { return drawn_; }  // a row's probability under each joint draw, in a column
+  // A row's probability under each joint draw, in a column. With classes, those of one class follow those of another.
+  const Matrix& drawn() const { return drawn_; }
   std::span<const RowRemark> remarks_on(std::size_t row) const;
   const std::optional<std::string>& format_note() const { return format_note_; }
 
@@ -69,6 +70,7 @@ class Scorer {
   std::uint64_t key_of_new_level(const RowRemark& remark) const;
   void predict();
   void finish_draws();  // from the log-odds that the weights give
+  void draw_classes();
   void draw_new_groups();
   std::vector<NewLevels::Source> noise_sources(std::size_t row) const;
 

@@ -56,8 +56,9 @@ ScoringJob::ScoringJob(const ScoringModel& scoring_model, const ScoringOptions& 
   if (const double degrees = shared.model.posterior.degrees_of_freedom; std::isfinite(degrees))
     level = 1 - 2 * std::max(normal_cdf(-central_t(level, degrees)), 1e-16);
   if (draws == 0) return;
-  require_binary(shared.model, message("{}", option::draws));
-  joint_draws.emplace(shared.model.posterior, shared.extension(), draws, seed);
+  if (shared.model.response.is_matched()) require_binary(shared.model, message("{}", option::draws));
+  joint_draws.emplace(shared.model.posterior, shared.extension(), draws, seed,
+                      Layout(shared.model.encoding).shape.thresholds);
 }
 
 }  // namespace bayeslogit

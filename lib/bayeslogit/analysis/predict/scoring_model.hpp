@@ -34,6 +34,7 @@ struct ScoringOptions {
   bool residuals = false;
   Index draws = 0;  // of the weights, shared by all rows
   std::uint64_t seed = 1;
+  bool draws_new_groups = true;  // or else the draws take a new level's effects as zero
 };
 
 // What all threads share.

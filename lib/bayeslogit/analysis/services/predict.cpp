@@ -328,6 +328,7 @@ void predict(const Model& model, const PredictOptions& options, const TextSink& 
              const Context& context) {
   if (options.threshold) require_binary(model, message("{}", option::threshold));
   const ScoringModel shared(model, context, options.population);
+  if (options.draws > 0) require_binary(model, message("{}", option::draws));
   const ScoringJob job(shared, options);
   std::optional<std::vector<std::string>> kept;
   RemarkCounts counts;

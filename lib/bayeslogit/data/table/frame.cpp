@@ -53,7 +53,8 @@ class FrameSource : public ColumnSource {
     const auto work = [&](std::size_t b, int slot) {
       if (slot == 0) context.report(how.stage, static_cast<double>(b), static_cast<double>(blocks));
       const std::size_t first = b * block_rows;
-      cells[slot].view(schema_.file, views_, first, std::min(block_rows, frame_.rows - first), first);
+      cells[slot].view(schema_.file, views_, first, std::min(block_rows, frame_.rows - first),
+                       frame_.first_row + first);
       how.work(cells[slot], slot);
     };
     for_each_in_order(

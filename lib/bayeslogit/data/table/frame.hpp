@@ -18,6 +18,7 @@ struct Frame {
   std::string name;
   std::vector<std::string> column_names;
   std::size_t rows = 0;
+  std::size_t first_row = 0;  // as messages number it
   // Asked only for the columns that are needed, on the calling thread. It must give the type, if one is named.
   std::function<FrameColumn(std::size_t position, std::optional<ColumnType> type)> column;
   // Optional: the same for a filter, which also takes dates and long ids, as text.

@@ -73,6 +73,8 @@ class ScoreSums {
 
   // Against predictions of the same trials in the same order. Pairing them cancels most of the noise.
   ValueWithError elpd_gain_over(const ScoreSums& other) const;
+  // What was kept of the predictions of events, or of the others: the score and the weight of each in turn.
+  const LongList& kept(bool events) const { return each_[events ? 1 : 0]; }
 
  private:
   struct Bin {

@@ -209,6 +209,7 @@ void add_scoring(TableOfOptions& t) {
   t.value("draws", Type::whole, "N", "add draw_1...: p under N draws of the weights, each shared by all rows")
       .within(1, 100'000);
   t.seed("for --draws (a fresh one, which a note gives)");
+  t.flag("without-groups", "in the draws for a population, take every group effect as zero").as(Role::caller);
 }
 
 void add_questions(TableOfOptions& t) {
@@ -242,6 +243,7 @@ void add_evidence_and_report(TableOfOptions& t) {
   t.method("how to refit (each model's own method)");
   t.seed("for anything sampled").preset("1");
   t.flag("refit", "refit without each term however long that takes");
+  t.flag("pointwise", "give only the leave-one-out score of each row").of("evidence").as(Role::caller);
 
   t.group("Search", "evidence");
   t.flag("search", "compare every subset of one model's terms");
