@@ -26,6 +26,7 @@ rows (by default all before out-of-core; the rest need 13 GB of memory or R):
   smooths            three terms s(x) on a million rows, against the bam of R's package mgcv
   search             evidence --search against a loop over R's glm.fit, by the model
   stan               --method sample and auto against rstanarm's stan_glm, bridge_sampler and loo
+  r-glm r-rstanarm   the R package against glm on a million rows, and with loo against rstanarm on pima
   verbagg nested crossed
                      group terms against glmmTMB
   slopes ten-terms toenail-slopes ratings
@@ -49,8 +50,9 @@ from rows import PIMA, ROWS, Bench
 from tables import Tables
 from workloads import CACHE
 
+IN_R = "r-glm", "r-rstanarm"
 WITH_GROUPS = "verbagg", "nested", "crossed", "toenail", "slopes", "ten-terms", "toenail-slopes", "ratings"
-ON_REQUEST = "out-of-core", "tenfold", "graded", "svyglm", "smcfcs", "smooths", "search", "stan", *WITH_GROUPS
+ON_REQUEST = "out-of-core", "tenfold", "graded", "svyglm", "smcfcs", "smooths", "search", "stan", *IN_R, *WITH_GROUPS
 
 
 def parse_arguments() -> argparse.Namespace:

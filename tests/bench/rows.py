@@ -11,6 +11,7 @@ from pathlib import Path
 import agreement
 import formats
 import groups
+import in_r
 import outcomes
 import peers
 import search
@@ -193,6 +194,8 @@ ROWS: dict[str, Callable[[Bench], None]] = {
     "smooths": lambda bench: bench.against_peer("train three smooths, with checks", *smooths.measure(bench.ours)),
     "search": lambda bench: search.measure(bench.ours, bench.tables),
     "stan": stan,
+    "r-glm": lambda bench: in_r.glm(bench.tables),
+    "r-rstanarm": lambda bench: in_r.rstanarm(bench.tables, PIMA),
     "survey": lambda bench: bench.against_self("tall: a survey design / none", *studies.design_and_plain(bench.ours)),
     "svyglm": lambda bench: bench.against_peer("survey design, 200,000 rows", *studies.svyglm(bench.ours)),
     "smcfcs": lambda bench: bench.against_peer("impute titanic3", *studies.smcfcs(bench.ours)),
