@@ -120,16 +120,18 @@ test_that("a fit survives saveRDS", {
 
 test_that("Ctrl-C stops a fit, after which the package still works", {
   set.seed(1)
-  large <- data.frame(y = rbinom(1e5, 1, 0.5), matrix(rnorm(4e6), 1e5))
+  large <- data.frame(y = rbinom(1e5, 1, 0.5), x = rnorm(1e5), g = sample(2e4, 1e5, TRUE), h = sample(300, 1e5, TRUE))
   system2("sh", c("-c", shQuote(paste("sleep 1; kill -INT", Sys.getpid()))), wait = FALSE)
   stopped_in <- NULL
   tryCatch(
     withCallingHandlers(
-      repeat bayeslogit(y ~ ., large, method = "sample"),
+      # One such fit takes far longer than a second.
+      repeat quiet(bayeslogit(y ~ x + (x | g) + (1 | h), large, method = "sample")),
       interrupt = function(condition) stopped_in <<- vapply(sys.calls(), function(call) deparse(call[[1]])[1], "")
     ),
     interrupt = identity
   )
   expect_true("value_of" %in% stopped_in)
+  expect_false("new_fit" %in% stopped_in)
   expect_identical(coef(update(births_fit)), coef(births_fit))
 })
