@@ -101,7 +101,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/bayeslogit)
   write_basic_package_version_file(bayeslogit-config-version.cmake COMPATIBILITY SameMajorVersion)
   install(FILES bayeslogit/bayeslogit.hpp bayeslogit/boundary.hpp bayeslogit/error.hpp bayeslogit/predictive_method.hpp
-          DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bayeslogit COMPONENT library)
+          bayeslogit/verdict.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bayeslogit COMPONENT library)
   install(DIRECTORY bayeslogit/v1 DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bayeslogit COMPONENT library)
   file(RELATIVE_PATH includes_from_pc ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
   configure_file(bayeslogit.pc.in bayeslogit.pc @ONLY)

@@ -32,7 +32,7 @@ std::pair<Comparisons, bool> comparisons_in(const std::optional<std::string>& fo
                                             const std::optional<std::string>& subset,
                                             const std::vector<std::string>& columns) {
   Comparisons found;
-  if (subset) add_comparisons(parse_condition(*subset, columns, option::subset), {}, found);
+  if (subset) add_comparisons(parse_condition(*subset, columns, Option{"subset"}), {}, found);
   if (!formula) return {found, true};
   const Formula parsed = parse_formula(*formula, columns);
   for (const auto& [name, derivation] : parsed.derived) add_comparisons(derivation.expression, derivation.cuts, found);

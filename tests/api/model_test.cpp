@@ -183,6 +183,9 @@ TEST_CASE("any command can be asked by name, with any option, and answers as the
   check_near({model.ask("summary", {}, {{"covariance", true}}).table.numbers.at("age")[2]}, {model.covariance()[1][2]},
              1e-12);
 
+  CHECK(model.ask("diagnose", births).summary == shell.run("bayeslogit diagnose").out);
+  CHECK(model.ask("estimate", {}, {}, {"r = exp(smoke)"}).json ==
+        shell.run("bayeslogit estimate 'r = exp(smoke)' --json").out);
   const Model clustered = train(births, {.formula = "low ~ smoke", .more = {{"cluster", "age"}}});
   CHECK(clustered.coefficients()[1].upper ==
         shell.run("bayeslogit train $DATA/birthwt.csv -f 'low ~ smoke' --cluster age --json")

@@ -11,9 +11,9 @@ void try_input(std::string_view bytes) {
   static const std::vector<std::string> columns{"y", "a", "b", "B", "g", "h", "two words", "é"};
   const std::string text(bytes.substr(0, bytes.find('\0')));  // as on a command line
   Expression typed;
-  if (!accepts([&] { typed = parse_expression(text, columns, option::subset); })) return;
+  if (!accepts([&] { typed = parse_expression(text, columns, Option{"subset"}); })) return;
 
-  const Expression saved = parse_expression(typed.text, typed.columns, option::subset);
+  const Expression saved = parse_expression(typed.text, typed.columns, Option{"subset"});
   const auto same = [](const Expression::Step& a, const Expression::Step& b) {
     return a.operation == b.operation && a.column == b.column && a.constants.size() == b.constants.size();
   };

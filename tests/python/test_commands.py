@@ -103,3 +103,22 @@ def test_fractions_are_taken_with_a_warning_and_a_stack_is_not(births):
         X.assign(age=X.age.where(X.index > 9), lwt=births[0].lwt), y
     )
     assert helped.coef_names_.tolist() == ["age", "smoke"]
+
+
+def test_diagnose_and_estimate_are_the_programs(program, births, both):
+    expected = json.loads(program("diagnose", "--json"))["tests"]
+    tests = both.ask("diagnose", X=births[0], y=births[1]).tests
+    assert dict(zip(tests["name"], tests.p, strict=True)) == pytest.approx({t["name"]: t["p"] for t in expected})
+    ratio = "ratio = exp(smoke)"
+    expected = json.loads(program("estimate", ratio, "--json"))["estimates"]
+    assert both.ask("estimate", ratio).estimates["median"][0] == pytest.approx(expected[0]["median"])
+
+
+@pytest.mark.parametrize("formula", ["low ~ s(lwt) + race", "low ~ 0 + race + poly(age, 2)", "low ~ race/age"])
+def test_a_clone_keeps_the_programs_formula(program, births, formula):
+    X, y = births[0].astype(int), births[1]
+    X.assign(low=y).to_csv("data.csv", index=False)
+    expected = json.loads(program("train", "data.csv", "-f", formula, "--categorical", "race", "--json"))
+    again = clone(Model.load("bayeslogit-model.json")).fit(X, y)
+    means = {c.name: c.mean for c in again.summary().coefficients}
+    assert means == pytest.approx({c["name"]: c["mean"] for c in expected["coefficients"]}, abs=1e-5)

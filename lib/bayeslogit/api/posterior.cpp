@@ -34,8 +34,7 @@ FitRecord record_of(const ModelState& state) { return state.model.record.value_o
 
 std::optional<v1::Check> check_of(const std::optional<Accuracy>& errors) {
   if (!errors) return std::nullopt;
-  return v1::Check{static_cast<v1::Verdict>(errors->verdict()), errors->shift, errors->sd_error,
-                   errors->evidence_error};
+  return v1::Check{errors->verdict(), errors->shift, errors->sd_error, errors->evidence_error};
 }
 
 v1::Loo loo_of(const Scores& scores) {

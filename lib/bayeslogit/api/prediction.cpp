@@ -18,7 +18,7 @@ namespace {
 
 ScoringJob job_for(const ModelState& state, const v1::ScoreOptions& given) {
   const auto draws = static_cast<Index>(within(static_cast<double>(given.draws), 0, 10'000, "draws"));
-  if (draws > 0) require_binary(state.model, message("{}", option::draws));
+  if (draws > 0) require_binary(state.model, message("{}", Option{"draws"}));
   return {state.scoring(given.population, context_with(given.threads)),
           {.predictive = valid_choice(given.predictive, Predictive::map, ".predictive"),
            .level = valid_level(given.level.value_or(0.95)),

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "bayeslogit/verdict.hpp"
+
 #pragma GCC visibility push(default)
 namespace bayeslogit::v1 {
 
@@ -22,8 +24,6 @@ struct Estimate {
 struct Coefficient : Estimate {
   double p_positive = 0;
 };
-
-enum class Verdict { good, fair, poor };
 
 // How far an approximation is estimated to be from the exact posterior.
 struct Check {

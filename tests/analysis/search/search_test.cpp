@@ -95,7 +95,7 @@ TEST_CASE("a search lists each admissible subset once, under the stated prior") 
   const Encoding& encoding = table.data.encoding;
   const std::size_t count = encoding.terms.size();
   for (const bool pinned : {false, true}) {
-    const std::vector<std::size_t> always(pinned ? 1 : 0, find_term(encoding, "x1:x0", option::always));
+    const std::vector<std::size_t> always(pinned ? 1 : 0, find_term(encoding, "x1:x0", Option{"always"}));
     const SearchSpace space(encoding, always, ModelPrior::beta_binomial);
     const std::size_t free = pinned ? 5 : 8;
     std::map<TermSet, double> weights;
@@ -243,8 +243,9 @@ TEST_CASE("the model average predicts as the exact mixture does") {
   CHECK((p.rowwise().mean() - exact.array()).abs().maxCoeff() < 0.003);
 
   // Any part of the draws is a fair sample, and the moments are theirs.
-  const Index z = problem.table.rows.layout().slots[find_term(problem.table.data.encoding, "z", option::always)].start;
-  const double included = found.inclusion[find_term(problem.table.data.encoding, "z", option::always)];
+  const Index z =
+      problem.table.rows.layout().slots[find_term(problem.table.data.encoding, "z", Option{"always"})].start;
+  const double included = found.inclusion[find_term(problem.table.data.encoding, "z", Option{"always"})];
   CHECK(std::abs((average.draws.row(z).array() != 0).count() / 4000.0 - included) < 0.003);
   CHECK(std::abs((average.draws.row(z).head(500).array() != 0).count() / 500.0 - included) < 0.08);
   const Matrix deviations = average.draws.colwise() - average.gaussian.mean;

@@ -13,7 +13,7 @@ std::optional<std::string> as_setter(const Option& option) {
 
 TEST_CASE("each front end words a message's options, at any depth, and leaves users' text alone") {
   const Message advice =
-      message("Use {}{}.", option::missing("impute"), if_offered(option::na, message(" or {}", option::na)));
+      message("Use {}{}.", Option{"missing", "impute"}, if_offered(Option{"na"}, message(" or {}", Option{"na"})));
   const Message note = message("{} lacks {:.1f}% of {} rows. {}", "--missing {}", 12.34, std::size_t{80}, advice);
   CHECK(note.render(as_flag) == "--missing {} lacks 12.3% of 80 rows. Use --missing impute or --na.");
   CHECK(note.render(as_setter) == "--missing {} lacks 12.3% of 80 rows. Use set_missing(impute).");
@@ -22,7 +22,7 @@ TEST_CASE("each front end words a message's options, at any depth, and leaves us
 
 TEST_CASE("an error carries its message, and has a text that supposes no front end") {
   try {
-    fail(Fault::usage, "give {}.", option::prior("flat"));
+    fail(Fault::usage, "give {}.", Option{"prior", "flat"});
   } catch (const Failure& failure) {
     CHECK(std::string(failure.what()) == "give the option prior = flat.");
     CHECK(failure.message().render(as_flag) == "give --prior flat.");

@@ -5,9 +5,9 @@
 #include <set>
 #include <utility>
 #include "bayeslogit/analysis/effects/column_editor.hpp"
-#include "bayeslogit/analysis/effects/options.hpp"
 #include "bayeslogit/data/table/number.hpp"
 #include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/message.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
@@ -51,7 +51,7 @@ std::vector<Scenario> combinations(const Encoding& encoding, std::span<const Ass
   std::vector<Scenario> scenarios(1);
   for (const auto& [column, values, is_range] : assignments) {
     if (scenarios.size() * values.size() > most_combinations)
-      fail(Fault::usage, "{} makes more than {} combinations. Give fewer values.", option::at,
+      fail(Fault::usage, "{} makes more than {} combinations. Give fewer values.", Option{"at"},
            with_commas(most_combinations));
     for (const double value : values) require_value_defined(encoding, column, value);
     for (const Scenario& before : std::exchange(scenarios, {})) {
@@ -63,7 +63,7 @@ std::vector<Scenario> combinations(const Encoding& encoding, std::span<const Ass
 
 void require_answerable(const Dataset& data, const RiskQuestion& settings) {
   if (const auto obstacle = why_unanswerable(data, settings))
-    fail(Fault::usage, "{}: {}. Give other values.", option::at, *obstacle);
+    fail(Fault::usage, "{}: {}. Give other values.", Option{"at"}, *obstacle);
 }
 
 std::vector<Setting> settings_of(const Encoding& encoding, const Scenario& scenario) {

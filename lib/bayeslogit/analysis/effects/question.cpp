@@ -1,10 +1,10 @@
 #include "bayeslogit/analysis/effects/question.hpp"
 
 #include <algorithm>
-#include "bayeslogit/analysis/effects/options.hpp"
 #include "bayeslogit/data/design/levels.hpp"
 #include "bayeslogit/data/table/number.hpp"
 #include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/message.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
@@ -114,7 +114,7 @@ Move parse_move(const Encoding& encoding, const std::string& typed) {
     fail(Fault::usage,
          "{} names groups, which have no reference level. For a result in each group, use {} {}. To move every row "
          "from one group to another, write {}.",
-         quote(column.name), option::by, printable(column.name), quote(column.name + "=FROM..TO"));
+         quote(column.name), Option{"by"}, printable(column.name), quote(column.name + "=FROM..TO"));
   }
   if (!text) return {c};
   const bool is_level = column.is_categorical() && find_value(column, *text);
@@ -150,7 +150,7 @@ Division parse_division(const Encoding& encoding, std::string_view typed) {
   }
   if (!is_sound)
     fail(Fault::usage, "{}: cannot read {}. Write bins(COLUMN, CUT, ...) with rising numbers, or factor(COLUMN).",
-         option::by, quote(typed));
+         Option{"by"}, quote(typed));
   return division;
 }
 
@@ -168,11 +168,11 @@ std::vector<Assignment> parse_assignments(const Encoding& encoding, std::span<co
     const auto [c, text] = read_named(encoding, each);
     const InputColumn& column = encoding.columns[c];
     if (!text || text->empty())
-      fail(Fault::usage, "{} takes a column and its values, as in {}.", option::at,
+      fail(Fault::usage, "{} takes a column and its values, as in {}.", Option{"at"},
            quote(column.name + "=" +
                  value_text(column, column.is_categorical() ? 0 : round_value(column.spread, column.spread.mean))));
     if (std::ranges::count(assignments, c, &Assignment::column) > 0)
-      fail(Fault::usage, "{} sets {} twice. Give its values together, with commas between them.", option::at,
+      fail(Fault::usage, "{} sets {} twice. Give its values together, with commas between them.", Option{"at"},
            quote(column.name));
     Assignment& assignment = assignments.emplace_back(Assignment{c});
     const bool is_one_level = column.is_categorical() && find_value(column, *text);
@@ -193,10 +193,10 @@ std::vector<Division> parse_divisions(const Encoding& encoding, std::span<const 
   for (const std::string& list : typed) {
     for (const std::string& item : split_list(list, true)) {
       if (trimmed(item).empty())
-        fail(Fault::usage, "{} takes columns, with commas between them; not {}.", option::by, quote(list));
+        fail(Fault::usage, "{} takes columns, with commas between them; not {}.", Option{"by"}, quote(list));
       Division division = parse_division(encoding, trimmed(item));
       if (std::ranges::count(divisions, division.column, &Division::column) > 0)
-        fail(Fault::usage, "{} names {} twice.", option::by, quote(division.column));
+        fail(Fault::usage, "{} names {} twice.", Option{"by"}, quote(division.column));
       divisions.push_back(std::move(division));
     }
   }

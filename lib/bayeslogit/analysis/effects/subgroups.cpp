@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <numeric>
-#include "bayeslogit/analysis/effects/options.hpp"
 #include "bayeslogit/data/design/derived.hpp"
 #include "bayeslogit/data/table/number.hpp"
 #include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/message.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
@@ -30,7 +30,7 @@ bool comes_before(const std::string& a, const std::string& b) {
   fail(Fault::usage,
        "{}: the subgroup where {} is empty, so it has no average. Use wider bins or fewer columns, or set a column in "
        "every row with {}.",
-       option::by, listed(parts), option::at);
+       Option{"by"}, listed(parts), Option{"at"});
 }
 
 }  // namespace
@@ -64,7 +64,7 @@ Subgroups::Axis Subgroups::text_axis(const Dataset& data, std::size_t position, 
                                      const Binding* binding) {
   const TableColumn& column = data.table.columns[position];
   if (!column.has_all_levels())
-    fail(Fault::usage, "{}: {} has too many values to divide the rows by.", option::by, quote(column.name));
+    fail(Fault::usage, "{}: {} has too many values to divide the rows by.", Option{"by"}, quote(column.name));
   Axis axis{column.name, position};
   if (known != nullptr) {
     axis.labels = known->levels;
@@ -96,7 +96,7 @@ Subgroups::Axis Subgroups::make_axis(const Dataset& data, const Division& divisi
   const TableColumn& column = data.table.columns.at(position);
   if (column.type == ColumnType::text) {
     if (!division.cuts.empty())
-      fail(Fault::usage, "{}: {} is categorical, so it cannot be cut into bins. Name it alone.", option::by,
+      fail(Fault::usage, "{}: {} is categorical, so it cannot be cut into bins. Name it alone.", Option{"by"},
            quote(column.name));
     return text_axis(data, position, is_known ? &columns[c] : nullptr, is_known ? &data.bindings[c] : nullptr);
   }
@@ -112,7 +112,7 @@ Subgroups::Axis Subgroups::make_axis(const Dataset& data, const Division& divisi
     fail(Fault::usage,
          "{0}: {1} has more than {2} values. Cut it into bins, as in {0} 'bins({3}, {4})', or write factor({3}) if "
          "they are codes.",
-         option::by, quote(column.name), most, printable(column.name),
+         Option{"by"}, quote(column.name), most, printable(column.name),
          number_text(std::next(values.begin(), std::ssize(values) / 2)->first));
   }
   for (const auto& [value, count] : values) {
@@ -132,7 +132,7 @@ Subgroups::Subgroups(const Dataset& data, std::span<const Division> divisions, b
     axes_.back().labels.push_back(missing_level);
     count *= axes_.back().labels.size();
     if (count > most_cells)
-      fail(Fault::usage, "{} makes too many subgroups. Use fewer columns, or wider bins.", option::by);
+      fail(Fault::usage, "{} makes too many subgroups. Use fewer columns, or wider bins.", Option{"by"});
   }
   const bool by_class = has_outcomes && data.response.has_classes();
   std::vector<Subgroup> cells(count, {.events = std::vector<double>(by_class       ? data.response.classes.size()

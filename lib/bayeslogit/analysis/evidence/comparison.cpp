@@ -72,7 +72,7 @@ std::vector<Message> conclude(const std::vector<RankedModel>& models, const Mess
     fail(Fault::data,
          "{} and {} do not have the same strata. A matched model's evidence is conditional on each stratum's number of "
          "events, so it compares only with models of the same {} and rows.",
-         printable(name), printable(other_name), option::strata);
+         printable(name), printable(other_name), Option{"strata"});
   }
   const auto rows_of = [](const Totals& own) {
     return counted(own.rows_used, "row") + (own.events > 0 ? " with " + counted(own.events, "event") : "");
@@ -82,11 +82,11 @@ std::vector<Message> conclude(const std::vector<RankedModel>& models, const Mess
        "outcomes. {}",
        printable(name), rows_of(totals), printable(other_name), rows_of(other),
        totals.rows_used == other.rows_used ? ", but not the same ones in the same order" : "",
-       totals.rows_excluded != other.rows_excluded ? message("Train both with the same {}.", option::subset)
+       totals.rows_excluded != other.rows_excluded ? message("Train both with the same {}.", Option{"subset"})
        : totals.rows_read == other.rows_read && std::min(totals.rows_used, other.rows_used) < totals.rows_read
            ? message("If missing values dropped rows, train both with {}, or on the complete rows; or let `bayeslogit "
                      "evidence` test the larger model's terms.",
-                     option::missing("impute"))
+                     Option{"missing", "impute"})
            : if_offered(
                  Option{"target"},
                  message("Train both on one file, with the same {} and {}.", Option{"target"}, Option{"positive"}),

@@ -8,7 +8,7 @@
 #include "bayeslogit/data/table/read_options.hpp"
 #include "bayeslogit/inference/fit/method.hpp"
 #include "bayeslogit/inference/laplace/posterior.hpp"
-#include "bayeslogit/support/base/option.hpp"
+#include "bayeslogit/support/base/message.hpp"
 #include "bayeslogit/support/options/spec.hpp"
 
 namespace bayeslogit {

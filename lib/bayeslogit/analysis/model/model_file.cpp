@@ -216,7 +216,7 @@ Model load_model(const std::string& path) {
   std::error_code ignored;
   if (path != "-" && !std::filesystem::exists(path, ignored)) {
     fail(Fault::data, "there is no model at {}. Make one with `bayeslogit train DATA`, or name another{}.",
-         printable(path), if_offered(option::model, message(" with {}", option::model)));
+         printable(path), if_offered(Option{"model"}, message(" with {}", Option{"model"})));
   }
   const File file = File::open(path);
   return model_from_bytes(read_all(file), printable(file.name()));
@@ -252,7 +252,7 @@ void require_model_destination(const std::string& path, bool force) {
   }
   if (force || !holds_other_than_model(path)) return;
   fail(Fault::data, "{} exists and is not a bayeslogit model. Choose another name{}, or replace it with {}.",
-       printable(path), if_offered(option::output, message(" with {}", option::output)), option::force);
+       printable(path), if_offered(Option{"output"}, message(" with {}", Option{"output"})), Option{"force"});
 }
 
 }  // namespace bayeslogit

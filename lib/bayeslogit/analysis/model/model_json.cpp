@@ -139,7 +139,7 @@ Json describe(const Expression& expression) {
 
 Expression expression_from(const Json& json, decltype(&parse_condition) parse = parse_expression) {
   try {
-    return parse(json.at("text"), json.at("columns").get<std::vector<std::string>>(), option::formula,
+    return parse(json.at("text"), json.at("columns").get<std::vector<std::string>>(), Option{"formula"},
                  json.at("dialect") == 2 ? Dialect::format_2 : Dialect::current);
   } catch (const Error&) {
     reject("expression", json.at("text"));

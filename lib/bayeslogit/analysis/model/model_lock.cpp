@@ -23,7 +23,7 @@ ModelLock::ModelLock(std::string path, const std::function<void()>& on_wait) : p
       on_wait();
     } else if (errno != EINTR) {
       fail(Fault::data, "cannot lock {}: {}. Save to another file with {}.", printable(path_), describe_error(errno),
-           option::output);
+           Option{"output"});
     }
   }
 }

@@ -3,7 +3,7 @@
 #include "bayeslogit/inference/fit/draws.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/memory.hpp"
-#include "bayeslogit/support/base/option.hpp"
+#include "bayeslogit/support/base/message.hpp"
 #include "bayeslogit/support/base/text.hpp"
 #include "bayeslogit/support/linalg/products.hpp"
 #include "bayeslogit/support/math/normal.hpp"
@@ -16,7 +16,7 @@ void require_room_for_draws(Index weights, Index count) {
   const double bytes = 2.0 * sizeof(double) * static_cast<double>(weights) * static_cast<double>(count);
   if (bytes > 1e9 && bytes > static_cast<double>(available_memory()))
     fail(Fault::usage, "{} draws of this model need {:.0f} GB, more memory than is free. Give {} a smaller number.",
-         with_commas(count), bytes / 1e9, option::draws);
+         with_commas(count), bytes / 1e9, Option{"draws"});
 }
 
 JointDraws::JointDraws(const Posterior& posterior, const LinearMap& map, Index count, std::uint64_t seed,

@@ -22,7 +22,7 @@ void RemarkCounts::operator+=(const RemarkCounts& other) {
 void RemarkCounts::describe(const ScoringModel& shared, Notes& notes) const {
   if (format_note) notes.push_back(*format_note);
   const std::array<Message, remark_names.size()> meanings{
-      message("missing values, so no prediction (a model trained with {} gives one)", option::missing("impute")),
+      message("missing values, so no prediction (a model trained with {} gives one)", Option{"missing", "impute"}),
       shared.model.prior.is_flat() ? "new levels, so no prediction under a flat prior"
                                    : "new levels, scored from their prior",
       "values out of the training range",
@@ -45,7 +45,7 @@ void RemarkCounts::describe(const ScoringModel& shared, Notes& notes) const {
   if (first_fault) notes.push_back(message("the first such fault: {}", *first_fault));
   if (guarded_cells == 0) return;
   notes.push_back(message("put ' before {} that a spreadsheet would run as a formula; {} leaves text as it is.",
-                          counted(guarded_cells, "cell"), option::raw_text));
+                          counted(guarded_cells, "cell"), Option{"raw-text"}));
 }
 
 Matrix StratumCounts::predict(const Posterior& posterior, std::span<const StratumRow> members, Predictive method,

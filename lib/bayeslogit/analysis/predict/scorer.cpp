@@ -175,7 +175,7 @@ void Scorer::vet_remarks() {
   for (std::size_t i = 0; i < count; ++i) {
     if (remarks_[i].kind == Remark::missing && job_.refuses_missing) {
       fail(Fault::data, "{}, column {}: the value is missing (NaN). Fill it in, or train with {}.",
-           place_of(remarks_[i].row), quote(shared_.inputs[remarks_[i].input]), option::missing("impute"));
+           place_of(remarks_[i].row), quote(shared_.inputs[remarks_[i].input]), Option{"missing", "impute"});
     }
     if (remarks_[i].kind != Remark::new_level) continue;
     const RowRemark remark = remarks_[i];

@@ -14,7 +14,7 @@ ScoringModel::ScoringModel(const Model& trained, const Context& context, bool po
       groups(model.posterior.groups
                  ? std::make_optional<GroupScoring>(model, new_levels.extension(), encoder.layout().shape, population)
                  : std::nullopt) {
-  if (population) require_groups(model, option::population);
+  if (population) require_groups(model, Option{"population"});
   const Posterior& posterior = groups ? groups->joint() : model.posterior;
   const LinearMap* const map = groups || encoder.layout().shape.coded_size > 0 ? &extension() : nullptr;
   const Shape shape = Layout(model.encoding).shape;
@@ -45,8 +45,8 @@ std::vector<std::string> ScoringModel::read_inputs() const {
 
 void require_predictive(const Model& model, Predictive method) {
   if (method != Predictive::probit || model.response.family == Family::binomial) return;
-  fail(Fault::usage, "{} needs a binary outcome without strata. Use {} or {}.", option::predictive("probit"),
-       option::predictive("exact"), option::predictive("map"));
+  fail(Fault::usage, "{} needs a binary outcome without strata. Use {} or {}.", Option{"predictive", "probit"},
+       Option{"predictive", "exact"}, Option{"predictive", "map"});
 }
 
 ScoringJob::ScoringJob(const ScoringModel& scoring_model, const ScoringOptions& options)
@@ -56,7 +56,7 @@ ScoringJob::ScoringJob(const ScoringModel& scoring_model, const ScoringOptions& 
   if (const double degrees = shared.model.posterior.degrees_of_freedom; std::isfinite(degrees))
     level = 1 - 2 * std::max(normal_cdf(-central_t(level, degrees)), 1e-16);
   if (draws == 0) return;
-  if (shared.model.response.is_matched()) require_binary(shared.model, message("{}", option::draws));
+  if (shared.model.response.is_matched()) require_binary(shared.model, message("{}", Option{"draws"}));
   joint_draws.emplace(shared.model.posterior, shared.extension(), draws, seed,
                       Layout(shared.model.encoding).shape.thresholds);
 }

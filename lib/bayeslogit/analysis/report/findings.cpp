@@ -285,7 +285,7 @@ void warn_of_data(const Model& model, const Totals& totals, Notes& warnings) {
   }
   if (totals.trials != std::floor(totals.trials))
     warnings.push_back(
-        message("the weights are fractions, and are read as counts. A survey's need {}.", option::sampling_weights));
+        message("the weights are fractions, and are read as counts. A survey's need {}.", Option{"sampling-weights"}));
 }
 
 // A term is supported under one width of the prior and opposed under another, or strongly supported and not at all.
@@ -323,8 +323,8 @@ void warn_of_prior(Findings& findings) {
   const auto peak = std::ranges::max_element(best.curve.log_evidence);
   if (const double gain = *peak - best.curve.at(1); gain > std::log(20)) {
     const Message remedy = findings.study.model.posterior.groups
-                               ? message("you can set the priors of the weights and sds with {}", option::prior)
-                               : message("{} finds its scale", option::prior_scale("learn"));
+                               ? message("you can set the priors of the weights and sds with {}", Option{"prior"})
+                               : message("{} finds its scale", Option{"prior-scale", "learn"});
     findings.warnings.push_back(
         message("the data favour a {} prior than this one, by {:.1f} in log evidence; {}.",
                 best.curve.factors[peak - best.curve.log_evidence.begin()] > 1 ? "wider" : "narrower", gain, remedy));

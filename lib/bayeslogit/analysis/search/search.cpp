@@ -96,7 +96,7 @@ void evaluate_models(Search& search, const SubsetFitter& fitter, SearchSpace spa
     fail(Fault::usage,
          "a search over {} terms of this table would take very long. Narrow it with {} or with a smaller model, or "
          "allow the time with {} {:g}.",
-         space.open_terms().size(), option::always, option::effort, std::ceil(options.effort * fits / most_fits));
+         space.open_terms().size(), Option{"always"}, Option{"effort"}, std::ceil(options.effort * fits / most_fits));
   }
   if (listed_fits <= most_fits) {
     search.models = evaluate_each(std::move(*subsets), fitter, space, context);

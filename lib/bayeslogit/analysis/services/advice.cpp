@@ -19,7 +19,7 @@ std::string fault_clause(Method method, const Accuracy& errors) {
 }  // namespace
 
 Message with_method(CommandLine command, Method method) {
-  Message choice = message("{}", option::method(name_of(method)));
+  Message choice = message("{}", Option{"method", name_of(method)});
   if (command.empty()) return choice;
   // A flat prior goes with Laplace alone, so the command falls back on the default prior.
   if (command.spec.has("prior")) {
@@ -28,7 +28,7 @@ Message with_method(CommandLine command, Method method) {
     command.spec.set_items("prior", std::move(priors));
   }
   command.spec.erase("method");
-  return if_offered(option::output, message("`{} {}`", shell_line(command.words()), choice), choice);
+  return if_offered(Option{"output"}, message("`{} {}`", shell_line(command.words()), choice), choice);
 }
 
 CommandLine retraining_command(const Model& model, const std::string& path, std::vector<std::string> files) {

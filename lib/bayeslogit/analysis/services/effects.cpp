@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include "bayeslogit/analysis/effects/column_editor.hpp"
-#include "bayeslogit/analysis/effects/options.hpp"
 #include "bayeslogit/analysis/effects/other_rows.hpp"
 #include "bayeslogit/analysis/effects/question.hpp"
 #include "bayeslogit/analysis/studies/completed_stacks.hpp"
 #include "bayeslogit/data/design/groups/names.hpp"
 #include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/message.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
@@ -93,7 +93,7 @@ struct ParsedQuestion {
 void require_own_groups(const InputColumn& changed, const TypedQuestion& typed) {
   if (changed.is_grouping && typed.options.population)
     fail(Fault::usage, "{} puts every row in a new group, so changing {} would do nothing. Leave out one of the two.",
-         option::population, quote(changed.name));
+         Option{"population"}, quote(changed.name));
 }
 
 ParsedQuestion parse_question(const Model& model, const TypedQuestion& typed, Notes& notes) {
@@ -102,14 +102,14 @@ ParsedQuestion parse_question(const Model& model, const TypedQuestion& typed, No
     fail(Fault::usage,
          "effects and risks cannot be had from matched sets ({}), since the design fixed how many events each set has. "
          "`bayeslogit summary` gives the odds ratios.",
-         option::strata);
-  if (typed.options.population) require_groups(model, option::population);
+         Option{"strata"});
+  if (typed.options.population) require_groups(model, Option{"population"});
   if (typed.weights && !typed.over)
     fail(Fault::usage, "{} names a column of the file of {}. To weight the training rows anew, give their file to {}.",
-         option::weights, option::over, option::over);
+         Option{"weights"}, Option{"over"}, Option{"over"});
   if (typed.over && !typed.training.tables.empty())
-    fail(Fault::usage, "{} takes the place of the training data, so {} has no use beside it.", option::over,
-         option::data);
+    fail(Fault::usage, "{} takes the place of the training data, so {} has no use beside it.", Option{"over"},
+         Option{"data"});
   ParsedQuestion question{{parse_assignments(encoding, typed.at), typed.scale, typed.above},
                           parse_divisions(encoding, typed.by)};
   for (const auto& [c, values, is_range] : question.conditions.at) {
@@ -118,7 +118,7 @@ ParsedQuestion parse_question(const Model& model, const TypedQuestion& typed, No
       fail(Fault::usage,
            "{0} is in both {1} and {2}. {1} keeps each row's own value, and {2} gives every row the same one, so "
            "choose one of them.",
-           quote(column.name), option::by, option::at);
+           quote(column.name), Option{"by"}, Option{"at"});
     }
     require_own_groups(column, typed);
     if (!column.is_auxiliary || column.name != model.response.offset) note_unseen_values(column, values, notes);
@@ -173,7 +173,7 @@ Dataset rows_to_average(const std::string& name, const Model& model, const Typed
 
 void require_margin(std::optional<double> above, double least, double greatest, std::string_view form) {
   if (above && !(*above >= least && *above <= greatest))
-    fail(Fault::usage, "{} takes {}; not {:g}.", option::above, form, *above);
+    fail(Fault::usage, "{} takes {}; not {:g}.", Option{"above"}, form, *above);
 }
 
 std::vector<Move> choose_moves(const Encoding& encoding, const TypedQuestion& typed, const ParsedQuestion& question) {
@@ -183,7 +183,7 @@ std::vector<Move> choose_moves(const Encoding& encoding, const TypedQuestion& ty
     if (!question.sets(move.column)) continue;
     const std::string& name = encoding.columns[move.column].name;
     fail(Fault::usage, "{} cannot both move and be set by {}. To compare two of its values, write {}.", quote(name),
-         option::at, quote(name + "=FROM..TO"));
+         Option{"at"}, quote(name + "=FROM..TO"));
   }
   if (!moves.empty()) return moves;
   const std::vector<std::size_t> movable = movable_columns(encoding);
@@ -193,7 +193,7 @@ std::vector<Move> choose_moves(const Encoding& encoding, const TypedQuestion& ty
   if (moves.empty() && !movable.empty())
     fail(Fault::usage,
          "every column of the model is in {} or {}, so none is left to move. Name one, or use `bayeslogit risks`.",
-         option::at, option::by);
+         Option{"at"}, Option{"by"});
   return moves;
 }
 

@@ -163,11 +163,11 @@ Evaluation evaluate(const Model& model, const DataSource& source, NewDataRules r
                     const Context& context, std::optional<double> threshold) {
   require_predictive(model, method);
   rules.only_scores = true;
-  if (threshold) require_binary(model, message("{}", option::threshold));
+  if (threshold) require_binary(model, message("{}", Option{"threshold"}));
   if (model.training.subset && !rules.subset) {
     notes.push_back(
         message("the model was trained on the rows where {}, and every row is scored here. {} chooses among them.",
-                quote(model.training.subset->text), option::subset));
+                quote(model.training.subset->text), Option{"subset"}));
   }
   const Dataset data = read_new_data(source, model.response, model.encoding, rules, notes, context);
   Evaluation evaluation = score_predictions(model, data, method, context, threshold);

@@ -22,7 +22,7 @@ Matrix weights_to_average(const Model& model, const Dataset& data, const RowSour
     fail(Fault::data,
          "under a flat prior, strata with new levels have no prediction: {}. Leave those strata out, or train without "
          "{}.",
-         listed(describe_new_levels(model.encoding, data.encoding)), option::prior("flat"));
+         listed(describe_new_levels(model.encoding, data.encoding)), Option{"prior", "flat"});
   }
   const Gaussian q = carry_forward(posterior.gaussian, model.encoding, data.encoding, model.prior, 0, context);
   if (method != Predictive::exact) return q.mean;

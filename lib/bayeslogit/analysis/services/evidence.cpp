@@ -70,13 +70,13 @@ std::optional<Message> why_no_evidence(const std::string& name, const Model& mod
   if (!model.log_evidence) {
     return message(
         "{} has a flat prior, under which there is no evidence and no Bayes factor. Train it again without {}.",
-        printable(name), option::prior("flat"));
+        printable(name), Option{"prior", "flat"});
   }
   if (model.training.has_forgotten()) {
     return message(
         "{} was updated with {}, so no fit to a set of rows stands for it. Train a model on the recent rows and test "
         "that.",
-        printable(name), option::forget);
+        printable(name), Option{"forget"});
   }
   return std::nullopt;
 }
@@ -178,7 +178,7 @@ ModelEvidence model_evidence(const Study& study, const EvidenceOptions& options,
     notes.push_back(
         message("refitting without each term would take long, so these Bayes factors come from the fitted Gaussian "
                 "(Savage-Dickey) and have no leave-one-out gains. `bayeslogit evidence {}` does the refits.",
-                option::refit));
+                Option{"refit"}));
   }
   if (const auto fault = accuracy_fault(method, evidence.summary.checks);
       fault && options.method != Method::automatic) {

@@ -190,7 +190,7 @@ std::vector<std::string> kept_names(const Schema& schema, const std::vector<std:
   if (std::ranges::count(keep, "*") > 0) return schema.names;
   std::vector<std::string> names;
   for (const std::string& typed : keep) {
-    const std::string& name = schema.names[require_column(schema, typed, option::keep)];
+    const std::string& name = schema.names[require_column(schema, typed, Option{"keep"})];
     if (std::ranges::count(names, name) == 0) names.push_back(name);
   }
   return names;
@@ -326,9 +326,9 @@ void score_table(ScoredTable& scored, Scoring scoring, const ScoringJob& job, No
 
 void predict(const Model& model, const PredictOptions& options, const TextSink& sink, Notes& notes,
              const Context& context) {
-  if (options.threshold) require_binary(model, message("{}", option::threshold));
+  if (options.threshold) require_binary(model, message("{}", Option{"threshold"}));
   const ScoringModel shared(model, context, options.population);
-  if (options.draws > 0) require_binary(model, message("{}", option::draws));
+  if (options.draws > 0) require_binary(model, message("{}", Option{"draws"}));
   const ScoringJob job(shared, options);
   std::optional<std::vector<std::string>> kept;
   RemarkCounts counts;

@@ -17,7 +17,7 @@ constexpr double fewest_refits = 16;
 SearchOptions resolve(const Study& study, const SearchRequest& request, Notes& notes, const Context& context) {
   const Model& model = study.model;
   if (model.encoding.passes_through_origin())
-    fail(Fault::usage, "{} needs a model with an intercept. Train it without '0 +' or '- 1'.", option::search);
+    fail(Fault::usage, "{} needs a model with an intercept. Train it without '0 +' or '- 1'.", Option{"search"});
   SearchOptions options{.model_prior = request.model_prior, .seed = request.seed, .effort = request.effort};
   options.method = refit_method(study, {request.method, request.seed, false, request.command},
                                 options.work_budget() / fewest_refits, notes, context)
@@ -26,7 +26,7 @@ SearchOptions resolve(const Study& study, const SearchRequest& request, Notes& n
   if (!request.method && model.method_was_chosen() && options.method == Method::sample && model.prior.is_normal())
     options.method = Method::ep;
   for (const std::string& typed : request.always)
-    options.always.push_back(find_term(model.encoding, typed, option::always));
+    options.always.push_back(find_term(model.encoding, typed, Option{"always"}));
   return options;
 }
 
@@ -63,10 +63,10 @@ void note_leading_fault(const Study& study, const SubsetFitter& fitter, const Se
 void note_limits(const Search& found, const SearchOptions& options, Notes& notes) {
   const double more_effort = 4 * options.effort;
   if (found.chains && found.chains->largest_se() > poor_inclusion_se) {
-    notes.push_back(
-        message("the chains have not settled: they differ by up to {:.2f} in an inclusion probability, whose standard "
-                "error reaches {:.2g}. Give them longer with {} {:g}, or narrow the search with {}.",
-                found.chains->largest_gap, found.chains->largest_se(), option::effort, more_effort, option::always));
+    notes.push_back(message(
+        "the chains have not settled: they differ by up to {:.2f} in an inclusion probability, whose standard "
+        "error reaches {:.2g}. Give them longer with {} {:g}, or narrow the search with {}.",
+        found.chains->largest_gap, found.chains->largest_se(), Option{"effort"}, more_effort, Option{"always"}));
   }
   if (!found.refits) return;
   const SearchRefits& refits = *found.refits;
@@ -74,12 +74,12 @@ void note_limits(const Search& found, const SearchOptions& options, Notes& notes
     notes.push_back(message(
         "{} would take long on all {} models, so it refitted {}, which hold {:.1f}% of the probability. The others "
         "have Laplace's log evidence, corrected from those refits to about {:.2g}; {} {:g} refits more.",
-        option::method(name_of(options.method)), with_commas(found.models.size()), with_commas(refits.count),
-        100 * refits.share, refits.correction_error, option::effort, more_effort));
+        Option{"method", name_of(options.method)}, with_commas(found.models.size()), with_commas(refits.count),
+        100 * refits.share, refits.correction_error, Option{"effort"}, more_effort));
   }
   if (refits.short_of_target > 0) {
     notes.push_back(message("sampling fell short of its target in {}. Compare another {}, or narrow the prior.",
-                            counted(refits.short_of_target, "model"), option::seed));
+                            counted(refits.short_of_target, "model"), Option{"seed"}));
   }
 }
 
@@ -109,7 +109,7 @@ SearchOutcome search(const Study& study, const SearchRequest& request, Notes& no
   ModelAverage average = average_models(found.models, fitter, options, context);
   if (average.coarse) {
     notes.push_back(message("to save time the average draws on only {}; {} {:g} allows more.",
-                            counted(average.models, "model"), option::effort, 4 * options.effort));
+                            counted(average.models, "model"), Option{"effort"}, 4 * options.effort));
   }
   Model& model = outcome.average.emplace(study.model);
   model.method = options.method;

@@ -20,11 +20,11 @@ Message remedy(const Model& model) {
     return message(
         "The model has learned from {} batches, and the rows used of all of them are needed: give each file with {}. "
         "One set of reading flags, at first training's, applies to all.",
-        model.training.batches.size(), option::data("FILE"));
+        model.training.batches.size(), Option{"data", "FILE"});
   }
   const bool has_flags = reading.delimiter || reading.decimal || reading.header ||
                          reading.skip + reading.skip_rows > 0 || !reading.encoding.empty() || !reading.sheet.empty();
-  return message("Say where the training data is with {}, or train again.{}", option::data("FILE"),
+  return message("Say where the training data is with {}, or train again.{}", Option{"data", "FILE"},
                  has_flags ? " Training's reading flags apply unless you give them anew." : "");
 }
 

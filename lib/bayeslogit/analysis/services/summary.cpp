@@ -34,17 +34,17 @@ GroupPosterior::Draws draw_without_levels(const Posterior& posterior, Index coun
 }  // namespace
 
 std::size_t find_group(const Model& model, const std::string& typed) {
-  require_groups(model, option::levels);
+  require_groups(model, Option{"levels"});
   const std::vector<std::string> texts = group_term_texts(model.encoding);
   if (const auto found = find_name(texts, typed)) return *found;
   std::vector<std::string> names;
   for (const GroupTerm& term : model.encoding.groups) names.push_back(group_name(model.encoding, term));
   const auto found = find_name(names, typed);
   if (!found)
-    fail(Fault::usage, "{}: the model has no group {}. It has {}.{}", option::levels, quote(typed), quoted_list(names),
-         suggestion(names, typed));
+    fail(Fault::usage, "{}: the model has no group {}. It has {}.{}", Option{"levels"}, quote(typed),
+         quoted_list(names), suggestion(names, typed));
   if (std::ranges::count(names, names[*found]) > 1)
-    fail(Fault::usage, "{}: several terms have the group {}. Name one of {}.", option::levels, quote(typed),
+    fail(Fault::usage, "{}: several terms have the group {}. Name one of {}.", Option{"levels"}, quote(typed),
          quoted_list(texts));
   return *found;
 }

@@ -52,7 +52,7 @@ PriorSettings resolve_prior_settings(std::span<const PriorClause> clauses, const
   const bool is_given = options.learn_prior_scale || options.prior_scale;
   if (!is_used && !clauses.empty() && (options.learn_prior_scale || settings.scale != default_prior_scale)) {
     notes.push_back(message("{} has no effect, since {} replaces the default prior for every term.",
-                            option::prior_scale, option::prior));
+                            Option{"prior-scale"}, Option{"prior"}));
   }
   settings.scale_is_learned = options.learn_prior_scale && is_used;
   settings.scale_may_widen = is_used && !is_given && std::ranges::all_of(clauses, [](const PriorClause& clause) {
@@ -72,14 +72,14 @@ void note_prior_conflict(const Dataset& data, const PriorSettings& settings, con
   if (!conflict) return;
   const Message by_scale =
       settings.is_normal()
-          ? message("Leave out {}, and the prior widens as far as the data call for", option::prior_scale)
-          : message("Use {} {:.2g}", option::prior_scale, conflict->factor * settings.scale);
-  notes.push_back(
-      message("the data contradict the prior, which holds the estimates back: a prior {:.2g} times as wide gains "
-              "{:.1f} in log evidence. {}.",
-              conflict->factor, conflict->gain,
-              scaled == std::ssize(effects) ? by_scale
-                                            : message("Widen what you gave with {}, or leave it out", option::prior)));
+          ? message("Leave out {}, and the prior widens as far as the data call for", Option{"prior-scale"})
+          : message("Use {} {:.2g}", Option{"prior-scale"}, conflict->factor * settings.scale);
+  notes.push_back(message(
+      "the data contradict the prior, which holds the estimates back: a prior {:.2g} times as wide gains "
+      "{:.1f} in log evidence. {}.",
+      conflict->factor, conflict->gain,
+      scaled == std::ssize(effects) ? by_scale
+                                    : message("Widen what you gave with {}, or leave it out", Option{"prior"})));
 }
 
 // What is known before any row is read.
@@ -103,7 +103,7 @@ void note_learned_levels(const Model& model, Notes& notes) {
     return notes.push_back(
         message("if the levels of {} are a sample of groups, write (1|{}) in {}. That gives their sd with its "
                 "uncertainty, and scores new groups honestly.",
-                quote(term.name), printable(term.name), option::formula));
+                quote(term.name), printable(term.name), Option{"formula"}));
   }
 }
 

@@ -68,7 +68,7 @@ void note_chains(const SamplingSummary& sampling, Notes& notes) {
     notes.push_back(
         message("sampling fell short of its target: the effective sample size is {:.0f} (target 1,000) and R-hat "
                 "{:.3f} (target below 1.01). Compare another {}, or narrow the priors of the sds.",
-                sampling.ess, sampling.chains->r_hat, option::seed));
+                sampling.ess, sampling.chains->r_hat, Option{"seed"}));
   }
   if (sampling.chains->divergences > 0)
     notes.push_back(
@@ -87,7 +87,7 @@ void note_learned_scales(const LearnedScales& learned, Notes& notes) {
     notes.push_back(
         message("the data widened a prior scale to its limit of 100, as separated data do, so the size of the largest "
                 "effects rests on that limit. If you know how large they can be, give {}.",
-                option::prior_scale));
+                Option{"prior-scale"}));
   }
 }
 
@@ -106,7 +106,7 @@ void note_inaccuracy(const Model& model, const Fit& fit, const FinishOptions& op
     notes.push_back(
         message("sampling fell short of its target: the effective sample size is only {:.0f}, and the log "
                 "evidence's standard error is {:.2g}. Compare another {}, or narrow the prior.",
-                sampling->ess, sampling->log_evidence_se, option::seed));
+                sampling->ess, sampling->log_evidence_se, Option{"seed"}));
   }
 }
 

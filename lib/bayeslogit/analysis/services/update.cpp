@@ -54,7 +54,7 @@ bool extends(const Dataset& data, const Batch& batch, const Context& context) {
 void refuse_repeats(const Dataset& data, const Provenance& training, const Context& context) {
   const Message remedy = message(
       "Counting rows twice would make the model too sure. If they are new rows that only look the same, give {}.",
-      option::allow_repeat);
+      Option{"allow-repeat"});
   const std::vector<std::uint64_t>& hashes = data.file_fingerprints;
   for (std::size_t i = 0; i < hashes.size(); ++i) {
     const std::string name = printable(data.table.files[i]);
@@ -79,7 +79,7 @@ void admit_levels(const Model& model, const Encoding& wider, Notes& notes) {
   if (model.prior.is_flat()) {
     fail(Fault::data,
          "under a flat prior new levels have nothing to start from: {}. Train again on all the rows, or without {}.",
-         listed(added), option::prior("flat"));
+         listed(added), Option{"prior", "flat"});
   }
   require_memory(wider);
   notes.push_back(message("new levels joined: {}.", listed(added)));

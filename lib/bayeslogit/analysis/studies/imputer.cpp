@@ -270,7 +270,7 @@ void Imputer::require_defined() const {
     fail(Fault::data,
          "{}: no likely value of the missing cells leaves the formula's expressions defined. Correct the row, or leave "
          "it out with {}.",
-         data_.table.place_of(b, row), option::subset);
+         data_.table.place_of(b, row), Option{"subset"});
   }
 }
 

@@ -5,9 +5,11 @@
 
 namespace bayeslogit {
 
-inline Message mark_it_missing() { return if_offered(option::na, message("list it in {}", option::na), "make it NaN"); }
+inline Message mark_it_missing() {
+  return if_offered(Option{"na"}, message("list it in {}", Option{"na"}), "make it NaN");
+}
 
 // Follows "leave it out".
-inline Message with_ignore() { return if_offered(option::ignore, message(" with {}", option::ignore)); }
+inline Message with_ignore() { return if_offered(Option{"ignore"}, message(" with {}", Option{"ignore"})); }
 
 }  // namespace bayeslogit

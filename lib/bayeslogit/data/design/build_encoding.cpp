@@ -43,7 +43,7 @@ class EncodingBuilder {
       series.push_back(column_series(*data_.outcomes.offset(), may_have_missing(*data_.outcomes.offset(), false)));
     for (const auto& [name, level] : references) {
       if (!wanted.contains(name))
-        fail(Fault::usage, "{} names {}, which the model does not use.", option::ref, quote(name));
+        fail(Fault::usage, "{} names {}, which the model does not use.", Option{"ref"}, quote(name));
     }
     const Statistics statistics = gather_statistics(table_, data_.outcomes, series, texts, context_);
     if (data_.outcomes.offset()) encoding_.mean_offset = statistics.spreads.back().mean;
@@ -70,8 +70,8 @@ class EncodingBuilder {
         level_counts = assign_levels(source, table_.decimal_mark, *counts++, reference, column, binding);
         if (const auto note = note_on_merged_levels(source, table_.decimal_mark, column)) notes_.push_back(*note);
       } else if (reference) {
-        fail(Fault::usage, "{}: {} is numeric. Name it in {} to give it levels.", option::ref, quote(source.name),
-             option::categorical);
+        fail(Fault::usage, "{}: {} is numeric. Name it in {} to give it levels.", Option{"ref"}, quote(source.name),
+             Option{"categorical"});
       } else {
         column.spread = *spread++;
       }
@@ -148,7 +148,7 @@ class EncodingBuilder {
         fail(Fault::usage,
              "{0}: '/' nests within the levels of {1}, which is numeric. Write factor({2})/{3}, or for a ratio "
              "I({2}/{3}).",
-             option::formula, quote(factor.name()), printable(factor.name()), printable(product_name(nesting.inner)));
+             Option{"formula"}, quote(factor.name()), printable(factor.name()), printable(product_name(nesting.inner)));
       }
     }
     for (const Product& product : nesting.terms()) {
@@ -168,7 +168,7 @@ class EncodingBuilder {
     if (encoding_.outcome.is_matched()) return;
     if (encoding_.outcome.is_ordered())
       fail(Fault::usage, "{}: an ordinal model's thresholds are its intercepts. Leave out '0 +' or '- 1'.",
-           option::formula);
+           Option{"formula"});
     const auto first = std::ranges::find_if(encoding_.terms, [&](const Term& term) {
       return term.variables.size() == 1 && term.within.empty() && encoding_.is_categorical(term.variables.front());
     });
@@ -180,11 +180,11 @@ class EncodingBuilder {
       fail(Fault::usage,
            "{}: {} is constant in the rows used, so it stands for an intercept. Leave out that column and '0 +' or '- "
            "1'.",
-           option::formula, quote(constants_.front()));
+           Option{"formula"}, quote(constants_.front()));
     }
     const bool needs_levels = has_groups || !encoding_.outcome.is_binary();
     if (encoding_.terms.size() == 1 || needs_levels) {
-      fail(Fault::usage, "{}: without an intercept, {}. Add one, or leave out '0 +' or '- 1'.", option::formula,
+      fail(Fault::usage, "{}: without an intercept, {}. Add one, or leave out '0 +' or '- 1'.", Option{"formula"},
            needs_levels ? "a multinomial model or one with group terms needs a categorical predictor"
                         : "the model needs a predictor");
     }
@@ -222,7 +222,7 @@ class EncodingBuilder {
       if (worth_a_note && std::abs(spread.least) >= 0x1p53) {
         notes_.push_back(message(
             "{} has more digits than a number keeps. If it holds codes, {}.", quote(name),
-            if_offered(option::categorical, message("name it in {}", option::categorical), "give them as text")));
+            if_offered(Option{"categorical"}, message("name it in {}", Option{"categorical"}), "give them as text")));
       }
       return false;
     }
@@ -255,10 +255,10 @@ class EncodingBuilder {
     Variable variable{c, factor.transform, factor.exponent, column.spread};
     if (factor.transform != Transform::none && column.is_categorical()) {
       const Profile& profile = table_.columns[data_.bindings[c].position].profile;
-      fail(Fault::usage, "{}: {} needs numbers, but {} is categorical{}.", option::formula, printable(factor.name()),
+      fail(Fault::usage, "{}: {} needs numbers, but {} is categorical{}.", Option{"formula"}, printable(factor.name()),
            quote(column.name),
            profile.codes && !profile.text
-               ? message(": its leading zeros mark it as codes. Name it in {}", option::numeric)
+               ? message(": its leading zeros mark it as codes. Name it in {}", Option{"numeric"})
                : Message());
     }
     require_domain(table_, data_.bindings[c].position, factor, column.spread.least);

@@ -40,7 +40,8 @@ void resolve_response(const Table& table, const ModelSpec& spec, Selection& sele
     return choose_classes(table, *target, spec.order, selection.references, selection.response);
   }
   if (selection.response.trials && spec.positive)
-    fail(Fault::usage, "{} has no use with {}, where the target counts the events.", option::positive, option::trials);
+    fail(Fault::usage, "{} has no use with {}, where the target counts the events.", Option{"positive"},
+         Option{"trials"});
   choose_event(table, *target, spec.positive, selection.response, notes);
 }
 

@@ -140,7 +140,7 @@ void DerivedColumns::require_defined() const {
   fault = table_.communicator->first(fault);
   if (fault.empty()) return;
   fail(Fault::data, "{}. Correct the row{}.", fault,
-       trained_ ? Message() : message(", change the expression, or leave such rows out with {}", option::subset));
+       trained_ ? Message() : message(", change the expression, or leave such rows out with {}", Option{"subset"}));
 }
 
 }  // namespace bayeslogit

@@ -17,8 +17,8 @@ void put_first(InputColumn& column, const std::string& reference) {
   const auto found =
       find_name(column.levels, column.numeric_levels ? canonical_number(typed, '.') : std::string(typed));
   if (!found) {
-    fail(Fault::usage, "{}: {} has no level {} in the rows used. Its levels are {}.{}", option::ref, quote(column.name),
-         quote(reference), quoted_list(column.levels), suggestion(column.levels, reference));
+    fail(Fault::usage, "{}: {} has no level {} in the rows used. Its levels are {}.{}", Option{"ref"},
+         quote(column.name), quote(reference), quoted_list(column.levels), suggestion(column.levels, reference));
   }
   std::rotate(column.levels.begin(), column.levels.begin() + *found, column.levels.begin() + *found + 1);
 }
@@ -222,7 +222,7 @@ void refuse_new_level(const std::string& place, const std::string& level, const 
        "prior.",
        place, quote(column.name), quote(level),
        is_new_pair ? " within this row's other groups." : "." + suggestion(column.levels, level),
-       option::new_levels("error"));
+       Option{"new-levels", "error"});
 }
 
 std::optional<std::string> note_on_similar_levels(const InputColumn& column) {

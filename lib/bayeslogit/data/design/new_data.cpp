@@ -211,9 +211,9 @@ Dataset read_and_bind(const DataSource& source, Response response, const Encodin
   std::optional<RowFilter> filter;
   request.choose = [&](const Schema& layout) {
     if (rules.subset)
-      filter = filter_of(rules.subset_columns.empty() ? parse_condition(*rules.subset, layout.names, option::subset)
+      filter = filter_of(rules.subset_columns.empty() ? parse_condition(*rules.subset, layout.names, Option{"subset"})
                                                       : parse_condition(*rules.subset, rules.subset_columns,
-                                                                        option::subset, rules.subset_dialect));
+                                                                        Option{"subset"}, rules.subset_dialect));
     for (const ConstantColumn& constant : trained.constants) {
       const std::optional<std::size_t> position = find_name(layout.names, constant.name);
       if (!(drops_early || watches) || !position || std::ranges::count(layout.names, layout.names[*position]) > 1)

@@ -32,7 +32,7 @@ void label_single_value(const TargetValue& value, Response& response) {
   fail(Fault::data,
        "the outcome {} has only the value {}. If an empty cell means the other outcome, fill it in; else name the "
        "event with {}, or another column with {}.",
-       quote(response.target), quote(value.label), option::positive, option::target);
+       quote(response.target), quote(value.label), Option{"positive"}, Option{"target"});
 }
 
 // Values that seem to stand for an unknown outcome, if exactly two others are left.
@@ -61,16 +61,16 @@ std::vector<std::string> likely_unknowns(std::vector<TargetValue> values) {
 // A sentence, with a space before it, or nothing.
 Message advice_on_unknowns(const std::string& column, std::span<const std::string> unknowns) {
   if (unknowns.empty()) return {};
-  return if_offered(option::na, message(" If {} {} that the outcome is not known, use {}.", quoted_list(unknowns),
-                                        unknowns.size() > 1 ? "mean" : "means", missing_in_column(column, unknowns)));
+  return if_offered(Option{"na"}, message(" If {} {} that the outcome is not known, use {}.", quoted_list(unknowns),
+                                          unknowns.size() > 1 ? "mean" : "means", missing_in_column(column, unknowns)));
 }
 
 // Likewise.
 Message advice_on_families(Family family) {
   if (family != Family::binomial) return {};
-  return if_offered(option::family,
+  return if_offered(Option{"family"},
                     message(" To model more than two values, use {} if they have an order, and else {}.",
-                            option::family("ordinal"), option::family("multinomial")));
+                            Option{"family", "ordinal"}, Option{"family", "multinomial"}));
 }
 
 // The values that count as the event, as keys.
@@ -101,7 +101,7 @@ void label_chosen_event(std::vector<TargetValue> values, std::vector<std::string
     if (event == values.end() && values.size() > 1 && values.size() <= most_listed) {
       std::vector<std::string> labels(values.size());
       std::ranges::transform(values, labels.begin(), &TargetValue::label);
-      fail(Fault::usage, "{}: {} is not among the values of {}, which are {}.{}", option::positive, quote(positive),
+      fail(Fault::usage, "{}: {} is not among the values of {}, which are {}.{}", Option{"positive"}, quote(positive),
            quote(response.target), with_counts(values), suggestion(labels, positive));
     }
     if (event != values.end()) positive = event->label;
@@ -157,7 +157,7 @@ std::size_t guess_target(const Table& table, std::span<const std::size_t> candid
   }
   if (named.size() == 1) return named.front();
   if (counts)
-    fail(Fault::usage, "with {}, name the column that counts the events with {}.", option::trials, option::target);
+    fail(Fault::usage, "with {}, name the column that counts the events with {}.", Option{"trials"}, Option{"target"});
 
   std::vector<std::size_t> binary;
   std::vector<std::string> names;
@@ -169,7 +169,7 @@ std::size_t guess_target(const Table& table, std::span<const std::size_t> candid
   if (binary.size() == 1 || (!binary.empty() && binary.back() == candidates.back())) {
     if (misfit)
       notes.push_back(
-          message("took {} as the outcome.{} Choose with {}.", quote(names.back()), *misfit, option::target));
+          message("took {} as the outcome.{} Choose with {}.", quote(names.back()), *misfit, Option{"target"}));
     return binary.back();
   }
   if (names.empty() && !misfit) {
@@ -177,13 +177,13 @@ std::size_t guess_target(const Table& table, std::span<const std::size_t> candid
     fail(Fault::usage,
          "which column is the outcome? None of {} has exactly two values. Choose with {}, and name the event with {}. "
          "If those are not the columns, see {} and {}.{}",
-         quoted_list(names, 8), option::target("COLUMN"), option::positive("VALUE"), option::delimiter, option::skip,
-         advice_on_families(Family::binomial));
+         quoted_list(names, 8), Option{"target", "COLUMN"}, Option{"positive", "VALUE"}, Option{"delimiter"},
+         Option{"skip"}, advice_on_families(Family::binomial));
   }
   fail(Fault::usage, "which column is the outcome? {}{} Choose with {}{}.{}",
        names.empty() ? "None has exactly two values." : quoted_list(names, 12) + " each have two values.",
-       misfit.value_or(Message()), option::target("COLUMN"),
-       names.empty() ? message(", and name the event with {}", option::positive("VALUE")) : Message(),
+       misfit.value_or(Message()), Option{"target", "COLUMN"},
+       names.empty() ? message(", and name the event with {}", Option{"positive", "VALUE"}) : Message(),
        misfit ? advice_on_families(Family::binomial) : Message());
 }
 
@@ -198,8 +198,8 @@ void choose_event(const Table& table, std::size_t target, const std::optional<st
   if (column.type == ColumnType::number) require_numbers(column.profile, column.name, "");
   std::vector<TargetValue> values = values_of(table, target, most_listed);
   if (values.empty())
-    fail(Fault::data, "the outcome {} is missing in every row. See {} and {}.", quote(column.name), option::target,
-         option::na);
+    fail(Fault::data, "the outcome {} is missing in every row. See {} and {}.", quote(column.name), Option{"target"},
+         Option{"na"});
   if (positive) {
     std::vector<std::string> events = listed_events(table, target, *positive);
     for (std::string& event : events) event = as_held(column, event);
@@ -212,8 +212,8 @@ void choose_event(const Table& table, std::size_t target, const std::optional<st
          "the outcome {} has more than two values: {}.{} Correct the stray ones, such as {} at {}, or set some against "
          "the rest with {}. If it counts events, use {}.{}",
          quote(column.name), with_counts(values), advice_on_unknowns(column.name, likely_unknowns(values)),
-         quote(rarest.label), first_place_of(table, target, rarest), option::positive("VALUE"),
-         option::trials("COLUMN"), advice_on_families(response.family));
+         quote(rarest.label), first_place_of(table, target, rarest), Option{"positive", "VALUE"},
+         Option{"trials", "COLUMN"}, advice_on_families(response.family));
   }
   const Number first = read_number(values[0].key, '.');
   const Number second = read_number(values[1].key, '.');
@@ -227,7 +227,7 @@ void choose_event(const Table& table, std::size_t target, const std::optional<st
   if (code_of(response.negative) == 0 && code_of(response.positive) == 1) return;
   notes.push_back(message("the event is {} = {}, {}. {} {} would model the other.", quote(column.name),
                           quote(response.positive), column.labels ? "which has the higher code" : "the later word",
-                          option::positive, quote(response.negative)));
+                          Option{"positive"}, quote(response.negative)));
 }
 
 void validate_outcomes(const Table& table, const Response& response, Notes& notes) {

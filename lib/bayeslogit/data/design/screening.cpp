@@ -112,16 +112,16 @@ class Screen {
       if (is_missing_at(table_, whole, source, first_missing.first)) first_missing.second = source;
     }
     fail(Fault::data, "{}: the value is missing{}. Fill it in, or use {} or {}{}.",
-         where(index, first_missing.first, first_missing.second), if_offered(option::na, "", " (NaN)"),
-         option::missing("drop"), option::missing("impute"),
-         if_offered(option::na, message("; {} sets what counts as missing", option::na)));
+         where(index, first_missing.first, first_missing.second), if_offered(Option{"na"}, "", " (NaN)"),
+         Option{"missing", "drop"}, Option{"missing", "impute"},
+         if_offered(Option{"na"}, message("; {} sets what counts as missing", Option{"na"})));
   }
 
   void check_weight(std::size_t index, const TableBlock& block, std::size_t n) const {
     const double weight = block.numbers(*outcomes_.weights())[n];
     if (weight >= 0) return;
     fail(Fault::data, "{}: the weight {} is negative. {} takes frequencies, 0 or more.",
-         where(index, n, *outcomes_.weights()), weight, option::weights);
+         where(index, n, *outcomes_.weights()), weight, Option{"weights"});
   }
 
   void check_counts(std::size_t index, const TableBlock& block, std::size_t n) const {
@@ -129,13 +129,13 @@ class Screen {
       const double count = block.numbers(column)[n];
       if (count >= 0 && is_whole(count)) continue;
       fail(Fault::data, "{}: {} is {}. With {} the target counts events, or gives their share from 0 to 1.",
-           where(index, n, column), count, count < 0 ? "negative" : "not a whole number", option::trials);
+           where(index, n, column), count, count < 0 ? "negative" : "not a whole number", Option{"trials"});
     }
     const double events = block.numbers(outcomes_.target())[n];
     const double trials = block.numbers(*outcomes_.trials())[n];
     if (events <= trials || outcomes_.trials_are_non_events()) return;
     fail(Fault::data, "{}: {} events are more than the row's {} trials. {} counts events and non-events together.",
-         where(index, n, outcomes_.target()), events, trials, option::trials);
+         where(index, n, outcomes_.target()), events, trials, Option{"trials"});
   }
 
   Table& table_;
@@ -195,16 +195,16 @@ Totals screen_rows(Table& table, const OutcomeReader& outcomes, const ScreenedCo
   if (totals.rows_used == 0 && dropped == 0) fail(Fault::data, "every row has 0 trials or weight 0.");
   if (totals.rows_used == 0) {
     fail(Fault::data, "no row is left without missing values: {}. {} {}.", describe_missing(table, required),
-         if_offered(option::ignore, message("See {}; or train with {} or", option::na, option::ignore),
+         if_offered(Option{"ignore"}, message("See {}; or train with {} or", Option{"na"}, Option{"ignore"}),
                     "Drop those columns, or use"),
-         option::missing("impute"));
+         Option{"missing", "impute"});
   }
   if (dropped > 0) {
     const Message advice =
         columns.suggests_imputing && required.size() > roles
-            ? message(" {} keeps the rows that lack only predictors{}.", option::missing("multiple"),
-                      if_offered(option::na, message(", and {} sets what counts as missing", option::na)))
-            : if_offered(option::na, message(" See {} and {}.", option::missing, option::na));
+            ? message(" {} keeps the rows that lack only predictors{}.", Option{"missing", "multiple"},
+                      if_offered(Option{"na"}, message(", and {} sets what counts as missing", Option{"na"})))
+            : if_offered(Option{"na"}, message(" See {} and {}.", Option{"missing"}, Option{"na"}));
     notes.push_back(message("dropped {} of {} for missing values in {}.{}{}", with_commas(dropped),
                             counted(table.rows_read, "row"), describe_missing(table, required),
                             describe_lost_outcomes(lost, totals), advice));

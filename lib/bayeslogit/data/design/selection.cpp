@@ -57,7 +57,7 @@ std::optional<Message> reason_to_leave_out(const Table& table, const OutcomeRead
                    with_commas(std::round(column.distinct)),
                    nearly_numbers
                        ? message(", mostly numbers but for some such as {} on {}, which {} can mark as missing",
-                                 quote(profile.text.cell), profile.text.file.row_name(profile.text.line), option::na)
+                                 quote(profile.text.cell), profile.text.file.row_name(profile.text.line), Option{"na"})
                        : Message());
   }
   return std::nullopt;
@@ -137,13 +137,13 @@ void note_dot_unlike_r(const Selection& selection, const std::set<std::string>& 
 std::vector<std::string> strata_columns(const ModelSpec& spec, const Formula& formula, const Schema& layout) {
   if (!spec.strata) return formula.strata;
   if (!formula.strata.empty())
-    fail(Fault::usage, "the formula already gives what {} does. Use only one of the two.", option::strata);
+    fail(Fault::usage, "the formula already gives what {} does. Use only one of the two.", Option{"strata"});
   if (const auto found = find_name(layout.names, *spec.strata)) return {layout.names[*found]};
   std::vector<std::string> columns;
   for (std::size_t at = 0; at <= spec.strata->size();) {
     const std::size_t end = std::min(spec.strata->find(',', at), spec.strata->size());
     const std::string typed(trimmed(std::string_view(*spec.strata).substr(at, end - at)));
-    const std::string& name = layout.names[require_column(layout, typed, option::strata)];
+    const std::string& name = layout.names[require_column(layout, typed, Option{"strata"})];
     if (std::ranges::count(columns, name) == 0) columns.push_back(name);
     at = end + 1;
   }
@@ -159,20 +159,20 @@ void require_distinct_roles(const Selection& selection) {
         name != response.weights && name != response.offset)
       continue;
     fail(Fault::usage, "{} is named in {}, so it cannot also be the outcome, a predictor, the weight or the offset.",
-         quote(name), option::strata);
+         quote(name), Option{"strata"});
   }
   for (const auto& role : {selection.target, response.trials, response.weights, response.offset}) {
     if (!role) continue;
     if (!seen.insert(*role).second) {
-      fail(Fault::usage, "{} can be only one of the outcome, {}, {} and {}.", quote(*role), option::trials,
-           option::weights, option::offset);
+      fail(Fault::usage, "{} can be only one of the outcome, {}, {} and {}.", quote(*role), Option{"trials"},
+           Option{"weights"}, Option{"offset"});
     }
     if (role == response.offset) {
       if (std::ranges::count(grouping, *role) + std::ranges::count(selection.formula.categorical, *role) > 0)
         fail(Fault::usage, "{}: {} is the offset, so it cannot be a factor or a group. Copy the column.",
-             option::formula, quote(*role));
+             Option{"formula"}, quote(*role));
     } else if (std::ranges::count(selection.formula.named, *role) + std::ranges::count(grouping, *role) > 0) {
-      fail(Fault::usage, "{}: {} is the outcome or a count, so it cannot be a predictor.", option::formula,
+      fail(Fault::usage, "{}: {} is the outcome or a count, so it cannot be a predictor.", Option{"formula"},
            quote(*role));
     }
   }
@@ -193,9 +193,9 @@ Selection::Selection(const ModelSpec& spec, const Schema& layout, Notes& notes) 
   };
   if (spec.formula) formula = parse_formula(*spec.formula, layout.names);
   if (spec.vet_formula) spec.vet_formula(formula);
-  target = spec.target ? resolve(spec.target, option::target) : formula.target;
+  target = spec.target ? resolve(spec.target, Option{"target"}) : formula.target;
   if (formula.target && target != formula.target) {
-    fail(Fault::usage, "{} is {} but the formula's outcome is {}.", option::target, quote(*target),
+    fail(Fault::usage, "{} is {} but the formula's outcome is {}.", Option{"target"}, quote(*target),
          quote(*formula.target));
   }
   response.family = spec.whole_family(!formula.strata.empty());
@@ -203,34 +203,34 @@ Selection::Selection(const ModelSpec& spec, const Schema& layout, Notes& notes) 
   response.strata_columns = strata_columns(spec, formula, layout);
   if (!response.strata_columns.empty()) response.strata = joined(response.strata_columns, ",");
   unscaled_priors = spec.unscaled_priors;
-  response.trials = resolve(spec.trials, option::trials);
-  response.weights = resolve(spec.weights, option::weights);
-  response.offset = resolve(spec.offset, option::offset);
+  response.trials = resolve(spec.trials, Option{"trials"});
+  response.weights = resolve(spec.weights, Option{"weights"});
+  response.offset = resolve(spec.offset, Option{"offset"});
   if ((response.trials && (formula.trials || formula.non_events)) || (response.offset && formula.offset)) {
     fail(Fault::usage, "the formula already gives what {} does. Use only one of the two.",
-         response.offset && formula.offset ? option::offset : option::trials);
+         response.offset && formula.offset ? Option{"offset"} : Option{"trials"});
   }
   if (!response.trials) response.trials = formula.non_events ? formula.non_events : formula.trials;
   if (!response.offset) response.offset = formula.offset;
   response.trials_are_non_events = formula.non_events.has_value();
   if (formula.condition) response.condition = Derivation{*formula.condition};
   resolve_study(spec, formula, layout, response);
-  if (spec.subset) subset = parse_condition(*spec.subset, layout.names, option::subset);
+  if (spec.subset) subset = parse_condition(*spec.subset, layout.names, Option{"subset"});
   require_flags_of_family(spec, response);
   require_distinct_roles(*this);
 
   categorical.insert(formula.categorical.begin(), formula.categorical.end());
-  for (const std::string& name : spec.categorical) categorical.insert(*resolve(name, option::categorical));
+  for (const std::string& name : spec.categorical) categorical.insert(*resolve(name, Option{"categorical"}));
   named = categorical;
   named.insert(formula.named.begin(), formula.named.end());
   for (const std::string& reference : spec.references) {
     const std::size_t equals = reference.find('=');
     if (equals == std::string::npos)
-      fail(Fault::usage, "{} takes COLUMN=LEVEL, not {}.", option::ref, quote(reference));
+      fail(Fault::usage, "{} takes COLUMN=LEVEL, not {}.", Option{"ref"}, quote(reference));
     const std::string name = reference.substr(0, equals);
     std::string compact = name;
     std::erase(compact, ' ');
-    references[formula.derived.contains(compact) ? compact : *named.insert(*resolve(name, option::ref)).first] =
+    references[formula.derived.contains(compact) ? compact : *named.insert(*resolve(name, Option{"ref"})).first] =
         reference.substr(equals + 1);
   }
   for (const std::string& name : spec.mentioned) {
@@ -239,10 +239,10 @@ Selection::Selection(const ModelSpec& spec, const Schema& layout, Notes& notes) 
   const std::vector<std::string> grouping = formula.grouping_columns();
   std::set<std::string> ignored;
   for (const std::string& name : spec.ignore) {
-    const std::string& column = *ignored.insert(*resolve(name, option::ignore)).first;
+    const std::string& column = *ignored.insert(*resolve(name, Option{"ignore"})).first;
     if (has_role(column) || feeds_outcome(response, column) ||
         std::ranges::count(formula.named, column) + std::ranges::count(grouping, column) > 0) {
-      fail(Fault::usage, "{} names {}, which the formula or another flag uses.", option::ignore, quote(column));
+      fail(Fault::usage, "{} names {}, which the formula or another flag uses.", Option{"ignore"}, quote(column));
     }
   }
 
@@ -311,8 +311,8 @@ std::vector<Product> choose_terms(const Table& table, const OutcomeReader& outco
     }
   }
   if (!left_out.empty()) {
-    notes.push_back(message("left out {}. Naming a column in {}{} keeps it.", listed(left_out, 12), option::formula,
-                            if_offered(option::categorical, message(" or {}", option::categorical))));
+    notes.push_back(message("left out {}. Naming a column in {}{} keeps it.", listed(left_out, 12), Option{"formula"},
+                            if_offered(Option{"categorical"}, message(" or {}", Option{"categorical"}))));
   }
   std::vector<Product> terms = expand_terms(selection.formula, dot);
   note_added_terms(table, selection.formula, dot, terms, notes);
@@ -362,8 +362,8 @@ void refuse_codes_among_ids(const Table& table, const Selection& selection) {
          "{} has the id {}, which looks like a code for a missing value, and would put unrelated rows together. If it "
          "is one, {}. If it is a real id, {}.",
          quote(column.name), quoted_list(codes),
-         if_offered(option::na, message("use {}", missing_in_column(column.name, codes)), "make it NaN"),
-         if_offered(option::categorical, message("name the column in {}", option::categorical), "rename it"));
+         if_offered(Option{"na"}, message("use {}", missing_in_column(column.name, codes)), "make it NaN"),
+         if_offered(Option{"categorical"}, message("name the column in {}", Option{"categorical"}), "rename it"));
   }
 }
 
@@ -374,7 +374,7 @@ void validate_predictor(const Table& table, std::size_t index, bool type_is_give
     require_numbers(profile, column.name,
                     hides_number(profile.text.cell, table.decimal_mark)
                         ? message("; or read such cells as numbers with {}", numeric_option(column.name))
-                        : message("; or name the column in {} or {}", option::categorical, option::ignore));
+                        : message("; or name the column in {} or {}", Option{"categorical"}, Option{"ignore"}));
     if (column.is_numeric_on_request) note_numeric_reading(column, table.decimal_mark, notes);
     if (!table.mark_is_certain) require_unambiguous(profile, column.name);
     if (!profile.units.empty()) require_one_unit(profile, column.name, count_nonzero(table, index));
@@ -397,7 +397,7 @@ void validate_predictor(const Table& table, std::size_t index, bool type_is_give
         message("{} is mostly numbers, but is read as categorical because of {} such as {} ({}). If those stand "
                 "for missing values, list them in {}.",
                 quote(column.name), counted(profile.text.count, "cell"), quote(profile.text.cell),
-                profile.text.file.row_name(profile.text.line), option::na));
+                profile.text.file.row_name(profile.text.line), Option{"na"}));
   }
 }
 

@@ -186,17 +186,17 @@ void require_numbers(const Profile& profile, const std::string& name, const Mess
     fail(Fault::data,
          "{} is a number only if its decimal mark differs from the rest of the file's. Name the mark with {} or {} and "
          "use it throughout{}.",
-         where(profile.other_mark, name), option::decimal(","), option::decimal("."), remedies);
+         where(profile.other_mark, name), Option{"decimal", ","}, Option{"decimal", "."}, remedies);
   }
   if (profile.text) {
     fail(Fault::data, "{} is not a number{}. Correct it, or list it in {} if it stands for a missing value{}.",
          where(profile.text, name),
          profile.text.count > 1 ? fmt::format(" (the first of {} such cells)", with_commas(profile.text.count)) : "",
-         option::na, remedies);
+         Option{"na"}, remedies);
   }
   if (profile.infinite) {
     fail(Fault::data, "{} is infinite. Correct it, or list it in {} if it stands for a missing value.",
-         where(profile.infinite, name), option::na);
+         where(profile.infinite, name), Option{"na"});
   }
   if (const Occurrences date = profile.seen(Reading::undecided)) {
     fail(Fault::data,
@@ -246,8 +246,8 @@ void require_unambiguous(const Profile& profile, const std::string& name) {
   const Occurrences& seen = either ? profile.grouped : profile.doubtful;
   if (!seen) return;
   fail(Fault::data, "{} could have a decimal {} or a thousands separator. Name the decimal mark: {} or {}",
-       where(seen, name), seen.cell.find(',') != std::string::npos ? "comma" : "point", option::decimal(","),
-       option::decimal("."));
+       where(seen, name), seen.cell.find(',') != std::string::npos ? "comma" : "point", Option{"decimal", ","},
+       Option{"decimal", "."});
 }
 
 }  // namespace bayeslogit

@@ -74,7 +74,7 @@ std::optional<double> last_date_in(const Table& table, std::size_t index) {
          "{}, column {}: {} is a date, but the column also has {}, which may be a spreadsheet's serial dates. Write "
          "all the dates as 2023-01-31, and list any code for a missing value in {}.",
          place(dates.file, dates.line), quote(column.name), quote(dates.cell),
-         counted(column.profile.numbers() - dates.count, "bare number"), option::na);
+         counted(column.profile.numbers() - dates.count, "bare number"), Option{"na"});
   }
   double last = std::numeric_limits<double>::lowest();
   table.scan_numbers(index, [&](double days) {
@@ -154,7 +154,8 @@ class TableReader {
     for (std::size_t i = 0; i < requests_.size(); ++i) {
       std::optional<ColumnType>& type = requests_[i].type;
       if (rules_[i].numeric && type == ColumnType::text && is_training())
-        fail(Fault::usage, "{} cannot be both categorical and named in {}.", quote(requests_[i].name), option::numeric);
+        fail(Fault::usage, "{} cannot be both categorical and named in {}.", quote(requests_[i].name),
+             Option{"numeric"});
       if (rules_[i].numeric && !type) type = ColumnType::number;
       declared_.push_back(positions_[i] ? source.select(*positions_[i], requests_[i].use()).type : std::nullopt);
       if (rules_[i].labels && !requests_[i].known_levels.empty() && !type) type = ColumnType::text;
@@ -172,7 +173,7 @@ class TableReader {
 
   // What the first file declares holds for the others too.
   void settle_reading() {
-    for (const NumericColumn& column : reading_.numeric) require_column(*first_, column.name, option::numeric);
+    for (const NumericColumn& column : reading_.numeric) require_column(*first_, column.name, Option{"numeric"});
     if (!first_->codebook.empty()) reading_.codebook.clear();
     for (const std::optional<std::size_t>& position : std::set(positions_.begin(), positions_.end())) {
       if (position && !first_->codebook.empty() && !first_->codebook[*position].is_empty())

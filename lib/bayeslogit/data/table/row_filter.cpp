@@ -47,10 +47,10 @@ void FilterTally::conclude(const RowFilter& filter, std::uint64_t kept, Notes& n
     fail(Fault::data,
          "{}. Correct the cell, writing any date as 2023-01-31{}{}, or begin {} with a condition that rules such rows "
          "out.",
-         fault, if_offered(option::na, message(", list it in {} if it stands for a missing value", option::na)),
-         if_offered(option::numeric,
-                    message(", train with {} if the column holds dates or detection limits", option::numeric)),
-         option::subset);
+         fault, if_offered(Option{"na"}, message(", list it in {} if it stands for a missing value", Option{"na"})),
+         if_offered(Option{"numeric"},
+                    message(", train with {} if the column holds dates or detection limits", Option{"numeric"})),
+         Option{"subset"});
   }
   for (std::size_t c = 0; c < filter.columns.size(); ++c) {
     std::vector<std::string> absent = filter.columns[c].texts;
@@ -58,15 +58,15 @@ void FilterTally::conclude(const RowFilter& filter, std::uint64_t kept, Notes& n
                   [&](const std::string& text) { return std::ranges::count(texts_met, std::pair(c, text)) > 0; });
     if (absent.empty()) continue;
     notes.push_back(message("{} looks for {} in {}, but no cell is spelt so. Letter case matters there.",
-                            option::subset, quoted_list(absent), quote(filter.columns[c].name)));
+                            Option{"subset"}, quoted_list(absent), quote(filter.columns[c].name)));
   }
   if (filter.excluded_rows) *filter.excluded_rows = excluded_rows;
   if (kept == 0) {
-    fail(Fault::data, "{} {} is true in none of the {}. Check its values and their spelling.", option::subset,
+    fail(Fault::data, "{} {} is true in none of the {}. Check its values and their spelling.", Option{"subset"},
          quote(filter.text), counted(excluded, "row"));
   }
   notes.push_back(message(
-      "{} {} keeps {} of {} and leaves out {}{}.", option::subset, quote(filter.text), with_commas(kept),
+      "{} {} keeps {} of {} and leaves out {}{}.", Option{"subset"}, quote(filter.text), with_commas(kept),
       counted(kept + excluded, "row"), excluded == 0 ? "none" : with_commas(excluded),
       undecided == 0 ? ""
                      : fmt::format(", {} of them because a value that it needs is missing", with_commas(undecided))));

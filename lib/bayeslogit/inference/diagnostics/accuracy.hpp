@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-namespace bayeslogit {
+#include "bayeslogit/verdict.hpp"
 
-enum class Verdict { good, fair, poor };
+namespace bayeslogit {
 
 std::string_view name_of(Verdict verdict);
 

@@ -159,7 +159,7 @@ EpPosterior ep_posterior(const Problem& problem, const Approximation& laplace, c
     last_gradient = sweep.gradient;
   }
   fail(Fault::fit, "expectation propagation did not converge in {} sweeps. Try {}, or a narrower prior.", sweeps,
-       option::method("sample"));
+       Option{"method", "sample"});
 }
 
 }  // namespace bayeslogit

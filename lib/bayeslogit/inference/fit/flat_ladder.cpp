@@ -181,7 +181,7 @@ class FlatLadder : public Ladder {
       fail(Fault::fit,
            "the posterior is too far from a Gaussian for {}: the series that corrects Laplace does not converge. Use "
            "{}.",
-           option::method("corrected"), option::method("auto"));
+           Option{"method", "corrected"}, Option{"method", "auto"});
     }
     fit.posterior.gaussian.mean += own.expansion->mean_shift;
     fit.log_evidence = own.expansion->moments.log_evidence;

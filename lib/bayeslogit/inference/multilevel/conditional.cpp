@@ -59,7 +59,7 @@ ConditionalFit by_quadrature(const MultilevelProblem& problem, const Covariances
   }
   fail(Fault::fit,
        "the search for the mode did not converge with the levels integrated out. Try {}, or a narrower prior.",
-       option::method("sample"));
+       Option{"method", "sample"});
 }
 
 }  // namespace

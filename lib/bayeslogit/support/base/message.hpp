@@ -1,6 +1,6 @@
 // A note or an error, kept as a pattern and its arguments until a front end puts it into words:
 //
-//   message("{} has missing values. Use {}.", quote(name), option::missing("impute"))
+//   message("{} has missing values. Use {}.", quote(name), Option{"missing", "impute"})
 //
 // The program writes that option as a flag, and Python as a keyword argument. Users' text is always an argument, so
 // nothing in it is ever taken for an option.
@@ -12,13 +12,20 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <variant>
 #include <vector>
 
-#include "bayeslogit/support/base/option.hpp"
-
 namespace bayeslogit {
+
+// An option, by its name in the table of options, and any choice such as "impute" or placeholder such as "COLUMN".
+struct Option {
+  explicit Option(std::string_view own_name, std::string_view choice = {}) : name(own_name), value(choice) {}
+
+  std::string name;
+  std::string value;
+};
 
 // How a front end writes an option. Empty if it does not offer that option.
 using Wording = std::optional<std::string> (*)(const Option& option);

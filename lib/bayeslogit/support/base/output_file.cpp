@@ -233,7 +233,7 @@ void require_not_an_input(const std::string& output, std::span<const std::string
     if (output == "-")
       fail(Fault::data, "standard output goes to {}, which is also being read. Send it to another file.", name);
     fail(Fault::data, "saving to {} would replace {}, which this command reads. Choose another name{}.",
-         printable(output), name, if_offered(option::output, message(" with {}", option::output)));
+         printable(output), name, if_offered(Option{"output"}, message(" with {}", Option{"output"})));
   }
 }
 

@@ -12,7 +12,7 @@ const Strings operand_names{"a", "b", "g"};
 
 // For one row, in which g holds text.
 double value_at(const std::string& text, double a, double b = 0, const std::string& g = "north") {
-  const Expression expression = parse_expression(text, operand_names, option::subset);
+  const Expression expression = parse_expression(text, operand_names, Option{"subset"});
   const std::array values{CellValue(), cell_value(g, '.')};
   const std::int32_t code = g.empty() ? -1 : 0;
   std::vector<Operand> operands;
@@ -103,9 +103,9 @@ TEST_CASE("R's constants and texts mean what they do in R") {
   CHECK(value_at(R"(g == 'a\\b')", 0, 0, R"(a\b)") == 1);
   CHECK(value_at("g == '2'", 0, 0, "2.0") == 1);
   const Strings names{"t", "F", "PI", "x"};
-  CHECK(parse_expression("x == T | F > pi", names, option::subset).columns == Strings{"x", "F"});
+  CHECK(parse_expression("x == T | F > pi", names, Option{"subset"}).columns == Strings{"x", "F"});
 
-  const Expression code = parse_condition("g == '1.10'", operand_names, option::subset);
+  const Expression code = parse_condition("g == '1.10'", operand_names, Option{"subset"});
   const std::array values{CellValue(), cell_value("1.10", '.'), cell_value("1.1", '.')};
   const std::array<std::int32_t, 2> codes{0, 1};
   std::array<double, 2> verdicts{};
@@ -152,7 +152,7 @@ TEST_CASE("random expressions have the values that C++ gives them") {
 
 TEST_CASE("a faulty condition is refused, with a mark under the place") {
   const auto refused = [](const std::string& text, Phrases phrases) {
-    check_refusal(Fault::usage, phrases, [&] { parse_condition(text, operand_names, option::subset); });
+    check_refusal(Fault::usage, phrases, [&] { parse_condition(text, operand_names, Option{"subset"}); });
   };
   refused("a = 1", {"--subset", "'=='", "\n  a = 1\n    ^"});
   refused("g == north", {"no column 'north'", "in quotes", "\n       ^"});

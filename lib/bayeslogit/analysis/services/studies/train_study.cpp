@@ -57,7 +57,7 @@ class TableFits {
     } catch (const Failure& error) {
       if (error.fault() != Fault::fit || !model_.prior.is_flat()) throw;
       fail(Fault::fit, "in completed table {}, {} Drop {}, as any proper prior gives a fit.", count_, error.message(),
-           option::prior("flat"));
+           Option{"prior", "flat"});
     }
   }
 
@@ -96,7 +96,7 @@ class TableFits {
   }
 
   [[noreturn]] void refuse_singular(const SampleDesign& design, const Vector& score_ratios) const {
-    const Message remedy = model_.prior.is_flat() ? message(", or drop {}", option::prior("flat")) : Message();
+    const Message remedy = model_.prior.is_flat() ? message(", or drop {}", Option{"prior", "flat"}) : Message();
     if (std::cmp_less(design.degrees_of_freedom(), score_ratios.size())) {
       fail(Fault::fit, "{}, too few for the variances of {}. Fit fewer terms{}.", degrees_text(design),
            counted(score_ratios.size(), "coefficient"), remedy);
@@ -162,7 +162,7 @@ void require_supported_study(const TrainOptions& options, bool learns_scales) {
   const Method method = options.method.value_or(Method::automatic);
   if (study.is_survey() && method != Method::laplace && method != Method::automatic) {
     fail(Fault::usage, "{} does not go with {}, whose intervals come from the design. Leave it out.",
-         option::method(name_of(method)), study.cause());
+         Option{"method", name_of(method)}, study.cause());
   }
 }
 

@@ -83,7 +83,7 @@ bool has_too_few_rows(const RowSource& rows) { return rows.shape().size() > stat
   fail(Fault::fit,
        "the outcome is separated by {}, so the likelihood has no maximum. Drop {}, as any proper prior gives a fit, or "
        "leave columns out{}.",
-       columns, option::prior("flat"), with_ignore());
+       columns, Option{"prior", "flat"}, with_ignore());
 }
 
 }  // namespace
@@ -120,7 +120,7 @@ void diagnose(const Dataset& data, const EncodedRows& rows, const Gaussian& post
       notes.push_back(
           message("the outcome is separated by {}, so only the prior bounds such effects. If a column leaks the "
                   "outcome, {}.",
-                  *separators, if_offered(option::ignore, message("{} it", option::ignore), "leave it out")));
+                  *separators, if_offered(Option{"ignore"}, message("{} it", Option{"ignore"}), "leave it out")));
     }
   }
   if (!cells.empty() || (large && !hints_at_collinearity(posterior.covariance->dense()))) return;
@@ -133,12 +133,12 @@ void diagnose(const Dataset& data, const EncodedRows& rows, const Gaussian& post
 void require_maximum_likelihood(const Dataset& data, const EncodedRows& rows, const Context& context) {
   if (has_one_outcome(data))
     fail(Fault::fit, "all rows have the same outcome, so the likelihood has no maximum. Drop {}.",
-         option::prior("flat"));
+         Option{"prior", "flat"});
   if (const auto separators = is_binomial(data) ? separation_by_one_column(data) : std::nullopt)
     fail_as_separated(*separators);
   if (const auto terms = collinear_features(data, rows, 1e-11, context)) {
     fail(Fault::fit, "collinear: {}, so the likelihood has no single maximum. Leave one out{}, or drop {}.", *terms,
-         with_ignore(), option::prior("flat"));
+         with_ignore(), Option{"prior", "flat"});
   }
 }
 

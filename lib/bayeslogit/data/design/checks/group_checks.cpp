@@ -5,7 +5,7 @@
 #include "bayeslogit/data/design/priors/settings.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/memory.hpp"
-#include "bayeslogit/support/base/option.hpp"
+#include "bayeslogit/support/base/message.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
@@ -82,12 +82,12 @@ void require_sound_groups(const Encoding& encoding) {
       fail(Fault::usage,
            "{}: {} has {} effects for each level, past the limit of {}. Split its slopes between terms, as in (1 + "
            "a|g) + (0 + b|g). For a categorical slope h, pool its levels or write (1|g) + (1|g:h).",
-           option::formula, text, term.effects(), most_group_effects);
+           Option{"formula"}, text, term.effects(), most_group_effects);
     }
     for (const std::string& name : spread_names(encoding, term)) {
       if (!seen.insert(name).second)
         fail(Fault::usage, "{}: two group terms both have {}. Write each effect once, as in (1|g) + (0 + x|g).",
-             option::formula, printable(name));
+             Option{"formula"}, printable(name));
     }
   }
 }
@@ -104,8 +104,8 @@ void require_memory_for_groups(const Dataset& data, std::size_t bytes) {
        "a model with group terms holds its rows in memory, and these need about {} MB. {}.",
        with_commas(std::ceil(needed / 1e6)),
        is_over_budget
-           ? message("Raise {}, or leave it out", option::memory)
-           : message("That is more than is free. Sum equal rows and give {}, or use fewer rows", option::trials));
+           ? message("Raise {}, or leave it out", Option{"memory"})
+           : message("That is more than is free. Sum equal rows and give {}, or use fewer rows", Option{"trials"}));
 }
 
 void note_awkward_groups(const Dataset& data, std::span<const GroupColumn> columns, Notes& notes) {

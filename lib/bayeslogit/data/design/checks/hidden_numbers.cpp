@@ -11,7 +11,7 @@ bool hides_number(std::string_view cell, char decimal_mark) {
 }
 
 Message numeric_option(const std::string& column) {
-  return message("{} {}", option::numeric,
+  return message("{} {}", Option{"numeric"},
                  printable(shell_word(column.find(',') == std::string::npos ? column : '`' + column + '`')));
 }
 
@@ -56,7 +56,7 @@ void note_numeric_reading(const TableColumn& column, char decimal_mark, Notes& n
          "for a missing value in {}.",
          quote(column.name), quote(dates.cell), place(dates.file, dates.line),
          counted(profile.numbers() - dates.count, "number"), profile.numbers() - dates.count == 1 ? "is" : "are",
-         option::na);
+         Option{"na"});
   }
   tell(dates, "as days since 1 January 1970");
   tell(profile.seen(Reading::below_limit), "as half of the limit");

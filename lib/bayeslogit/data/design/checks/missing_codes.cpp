@@ -120,7 +120,7 @@ Message missing_in_column(const std::string& column, std::span<const std::string
     const std::string item = column + '=' + value;
     items.push_back(item.find(',') == std::string::npos ? item : '`' + item + '`');
   }
-  return message("{} {}", option::na, printable(shell_word(joined(items, ","))));
+  return message("{} {}", Option{"na"}, printable(shell_word(joined(items, ","))));
 }
 
 void note_missing_codes(const Table& table, std::size_t position, const ColumnStats& spread, Notes& notes) {
@@ -144,7 +144,7 @@ void note_missing_codes(const Table& table, std::size_t position, const ColumnSt
   if (values.empty()) return;
   notes.push_back(message("{} is {}, far from its other values. If that is a code for a missing value, {}.",
                           quote(name), listed(counts),
-                          if_offered(option::na, message("use {}", missing_in_column(name, values)), "make it NaN")));
+                          if_offered(Option{"na"}, message("use {}", missing_in_column(name, values)), "make it NaN")));
 }
 
 }  // namespace bayeslogit

@@ -71,7 +71,7 @@ void count_events(Table& table, const OutcomeReader& outcomes, Notes& notes) {
         fail(Fault::data,
              "{}, column {}: {} of {} trials is {:g} events, which is not a whole number even allowing for rounding. "
              "Check that {} names the right column, or give the counts of events.",
-             table.place_of(b, n), quote(name), share, trials, events, option::trials);
+             table.place_of(b, n), quote(name), share, trials, events, Option{"trials"});
       }
       exact = exact && !(slack > 0.5);
       if (!std::isnan(share)) share = std::isnan(trials) ? 0 : std::round(events);

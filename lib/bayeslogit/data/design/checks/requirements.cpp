@@ -52,7 +52,7 @@ void require_memory(const Encoding& encoding, double matrix_copies) {
   fail(Fault::data, "the model has {} coefficients, {}. Use {}{} to leave out terms{}.", with_commas(size),
        size > most_coefficients ? "past the limit of 20,000"
                                 : fmt::format("whose matrices need {:.1f} GB, more memory than is free", bytes / 1e9),
-       if_offered(option::ignore, message("{} or ", option::ignore)), option::formula,
+       if_offered(Option{"ignore"}, message("{} or ", Option{"ignore"})), Option{"formula"},
        largest->size > 1 ? fmt::format("; the largest is {}, with {}", quote(name), with_commas(largest->size)) : "");
 }
 

@@ -43,12 +43,12 @@ void check_frequency_weights(const Dataset& data, bool allows_fractions, Notes& 
       fail(Fault::data,
            "{} is a fraction, but {} takes counts of identical rows. For survey or inverse-probability weights use {}, "
            "or the intervals will be far too narrow. If they really are counts, add {}.",
-           fraction, option::weights, option::sampling_weights, option::allow_fractions);
+           fraction, Option{"weights"}, Option{"sampling-weights"}, Option{"allow-fractions"});
     }
     return notes.push_back(
         message("some weights are fractions, and are read as counts of rows. Survey or inverse-probability weights "
                 "need {}, or the intervals are too narrow.",
-                option::sampling_weights));
+                Option{"sampling-weights"}));
   }
   const std::uint64_t rows = data.totals.rows_used;
   if (rows < 30 || could_be_table_of_counts(data)) return;
@@ -68,7 +68,7 @@ void check_frequency_weights(const Dataset& data, bool allows_fractions, Notes& 
               "for {}. If they are survey weights, the intervals are far too narrow and the evidence far too strong: "
               "give them with {}.",
               quote(*data.response.weights), counted(rows, "row"), with_commas(std::round(data.totals.trials)),
-              option::sampling_weights));
+              Option{"sampling-weights"}));
 }
 
 }  // namespace bayeslogit

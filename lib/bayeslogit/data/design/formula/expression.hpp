@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "bayeslogit/data/table/operand.hpp"
-#include "bayeslogit/support/base/option.hpp"
+#include "bayeslogit/support/base/message.hpp"
 
 namespace bayeslogit {
 

@@ -35,14 +35,14 @@ const std::map<std::string, Message, std::less<>> other_spellings{
     {"ln", "write log(x)"},
     {"log1p", "write log(x + 1)"},
     {"ifelse", "write the condition itself, as in I(x > 3), which is 1 or 0"},
-    {"relevel", message("use {}", option::ref("COLUMN=LEVEL"))},
+    {"relevel", message("use {}", Option{"ref", "COLUMN=LEVEL"})},
     {"scale", "name the column alone, since the prior is already stated on scaled columns"},
 };
 
 class FormulaParser {
  public:
   FormulaParser(std::string_view text, const std::vector<std::string>& columns)
-      : scanner_(text, columns, option::formula), columns_(columns) {}
+      : scanner_(text, columns, Option{"formula"}), columns_(columns) {}
 
   Formula parse() {
     formula_.has_dot = false;
@@ -110,7 +110,7 @@ class FormulaParser {
     if (scanner_.peek() == '|' || scanner_.peek() == '/') {
       scanner_.refuse(message("for y events in n trials, write cbind(y, n - y) before the '~', or write y alone and "
                               "name n in {}.",
-                              option::trials),
+                              Option{"trials"}),
                       scanner_.position());
     }
     scanner_.expect("~");

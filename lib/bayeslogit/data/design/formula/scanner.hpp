@@ -20,7 +20,7 @@ class Scanner {
   };
 
   // `columns` are the names that the table has, and `asker` is the option that the text came from.
-  Scanner(std::string_view text, std::span<const std::string> columns, Option asker)
+  Scanner(std::string_view text, std::span<const std::string> columns, const Option& asker)
       : Scanner(text, columns, message("{}", asker), "column") {}
   // For names of another kind, which errors call by the `noun`.
   Scanner(std::string_view text, std::span<const std::string> names, Message asker, std::string_view noun)

@@ -128,7 +128,7 @@ Product plain_term(const Product& term) {
     if (std::ranges::any_of(term, is_its_factor)) continue;
     *same = {factor.column, Transform::power, same->exponent + factor.exponent};
     if (same->exponent > greatest_exponent)
-      fail(Fault::usage, "{}: {} is a power above {}. For such a curve, write spline(x, 7).", option::formula,
+      fail(Fault::usage, "{}: {} is a power above {}. For such a curve, write spline(x, 7).", Option{"formula"},
            quote(product_name(term)), greatest_exponent);
   }
   return result;
@@ -196,7 +196,7 @@ std::vector<Product> expand_terms(const Formula& formula, const std::vector<std:
     const bool in_spline = term.size() == 1 && has_spline_of(typed, term.front().column);
     if (!terms.contains(term) || typed.contains(term) || in_spline) continue;
     fail(Fault::usage, "{}: {} cannot be removed while an interaction or a power holds it. Remove that too.",
-         option::formula, quote(product_name(term)));
+         Option{"formula"}, quote(product_name(term)));
   }
   std::vector<Product> ordered = terms.list();
   std::ranges::stable_sort(ordered, {}, &Product::size);

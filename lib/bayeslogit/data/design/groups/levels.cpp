@@ -48,7 +48,7 @@ void require_ids(const Encoding& encoding, const GroupTerm& term) {
     fail(Fault::data,
          "some rows have no {}, and a group cannot be imputed. Give each of those rows an id of its own, or leave them "
          "out with {}.",
-         quote(column.name), option::subset);
+         quote(column.name), Option{"subset"});
   }
 }
 

@@ -41,14 +41,14 @@ std::vector<GroupSlope> coded_slopes(const Encoding& encoding, std::span<const S
         fail(Fault::usage,
              "{}: in lme4, the slope {} would have one effect where it is true and one where it is false. For those "
              "two, write bins({}, 1). For the first alone, write I({} + 0).",
-             option::formula, quote(encoding.variable_name(v)), printable(encoding.variable_name(v)),
+             Option{"formula"}, quote(encoding.variable_name(v)), printable(encoding.variable_name(v)),
              printable(encoding.variable_name(v)));
       }
       const std::vector<GroupSlope> before = std::exchange(slopes, {});
       const std::int32_t last = is_categorical ? static_cast<std::int32_t>(encoding.width(v)) : 0;
       if (before.size() * last > most_coefficients)
         fail(Fault::usage, "{}: a group term has far more than the limit of {} effects for each level. Write (1|g:h).",
-             option::formula, most_group_effects);
+             Option{"formula"}, most_group_effects);
       for (std::int32_t level = is_categorical && !keeps_reference ? 1 : 0; level <= last; ++level) {
         for (const GroupSlope& slope : before) slopes.emplace_back(slope).parts.push_back({v, level});
       }

@@ -27,14 +27,14 @@ void require_few_values(const TableColumn& column, std::span<const TargetValue> 
          "the outcome {} has more than {} different values, which is the limit on classes, so it looks like a "
          "measurement "
          "or an identifier. Pool its values into a few classes, or name another column with {}.",
-         quote(column.name), most_classes, option::target);
+         quote(column.name), most_classes, Option{"target"});
   }
   if (rows_are_cases && values.size() > 10 && 2 * values.size() > rows) {
     fail(Fault::data,
          "the outcome {} has {} different values in {}, so it looks like a measurement or an identifier. Pool its "
          "values "
          "into a few classes, or name another column with {}.",
-         quote(column.name), values.size(), counted(static_cast<double>(rows), "row"), option::target);
+         quote(column.name), values.size(), counted(static_cast<double>(rows), "row"), Option{"target"});
   }
 }
 
@@ -53,25 +53,25 @@ std::vector<std::string> grades_in_order(std::span<const std::string> items, std
         grade = value->label;
       }
     }
-    if (!seen.insert(key_of(grade)).second) fail(Fault::usage, "{} lists {} twice.", option::order, quote(grade));
+    if (!seen.insert(key_of(grade)).second) fail(Fault::usage, "{} lists {} twice.", Option{"order"}, quote(grade));
     grades.push_back(grade);
     items = items.subspan(taken);
   }
   if (grades.size() > most_classes)
-    fail(Fault::usage, "{} lists {} grades, and the limit is {}.", option::order, grades.size(), most_classes);
+    fail(Fault::usage, "{} lists {} grades, and the limit is {}.", Option{"order"}, grades.size(), most_classes);
   return grades;
 }
 
 void put_reference_first(const std::string& reference, Response& response) {
   if (response.is_ordered()) {
-    fail(Fault::usage, "{}: the grades of {} have no reference. {} gives their order.", option::ref,
-         quote(response.target), option::order);
+    fail(Fault::usage, "{}: the grades of {} have no reference. {} gives their order.", Option{"ref"},
+         quote(response.target), Option{"order"});
   }
   std::vector<std::string>& classes = response.classes;
   const auto found =
       std::ranges::find(classes, key_of(reference), [](const std::string& label) { return key_of(label); });
   if (found == classes.end()) {
-    fail(Fault::usage, "{}: {} is not among the classes of {}, which are {}.{}", option::ref, quote(reference),
+    fail(Fault::usage, "{}: {} is not among the classes of {}, which are {}.{}", Option{"ref"}, quote(reference),
          quote(response.target), quoted_list(classes, 12), suggestion(classes, reference));
   }
   std::rotate(classes.begin(), found, found + 1);
@@ -83,7 +83,7 @@ void put_reference_first(const std::string& reference, Response& response) {
     fail(Fault::data,
          "{}: the outcome {} is {}, which is not in {} ({}). Add it there, correct the cell, or mark it as missing "
          "with {}.{}",
-         place, quote(response.target), quote(value), option::order, quoted_list(response.shown_classes, 12),
+         place, quote(response.target), quote(value), Option{"order"}, quoted_list(response.shown_classes, 12),
          missing_in_column(response.target, {&value, 1}), suggestion(response.shown_classes, value));
   }
   fail(Fault::data,
@@ -97,24 +97,24 @@ void put_reference_first(const std::string& reference, Response& response) {
 
 void require_flags_of_family(const ModelSpec& spec, const Response& response) {
   const Family family = response.family;
-  const Option chosen = family == Family::matched ? option::strata : option::family(name_of(family));
+  const Option chosen = family == Family::matched ? Option{"strata"} : Option{"family", name_of(family)};
   const auto refuse_if = [&](bool is_given, const Option& flag, const Message& remedy) {
     if (is_given) fail(Fault::usage, "{} does not go with {}. {}", flag, chosen, remedy);
   };
   if (!spec.order.empty() && family != Family::ordinal)
-    fail(Fault::usage, "{} gives the grades of an ordinal outcome. Add {}, or leave it out.", option::order,
-         option::family("ordinal"));
+    fail(Fault::usage, "{} gives the grades of an ordinal outcome. Add {}, or leave it out.", Option{"order"},
+         Option{"family", "ordinal"});
   if (family == Family::binomial) return;
-  refuse_if(response.has_classes() && response.strata, option::strata,
+  refuse_if(response.has_classes() && response.strata, Option{"strata"},
             "Matched sets need a binary outcome, such as whether a row was chosen.");
-  refuse_if(response.trials.has_value(), option::trials,
-            message("Write one row for each outcome, and give its count with {}.", option::weights));
-  refuse_if(response.has_classes() && spec.positive, option::positive,
-            family == Family::ordinal ? message("{} says which grades are higher.", option::order)
-                                      : message("{} chooses the reference class.", option::ref("TARGET=CLASS")));
-  refuse_if(family != Family::ordinal && response.link != &logit_likelihood(), option::link,
+  refuse_if(response.trials.has_value(), Option{"trials"},
+            message("Write one row for each outcome, and give its count with {}.", Option{"weights"}));
+  refuse_if(response.has_classes() && spec.positive, Option{"positive"},
+            family == Family::ordinal ? message("{} says which grades are higher.", Option{"order"})
+                                      : message("{} chooses the reference class.", Option{"ref", "TARGET=CLASS"}));
+  refuse_if(family != Family::ordinal && response.link != &logit_likelihood(), Option{"link"},
             "Only the logit link applies.");
-  refuse_if(family == Family::multinomial && response.offset, option::offset,
+  refuse_if(family == Family::multinomial && response.offset, Option{"offset"},
             "There is no one log-odds to add it to. Use the column as a predictor.");
 }
 
@@ -131,10 +131,10 @@ std::size_t guess_class_target(const Table& table, std::span<const std::size_t> 
   if (named.size() == 1) return named.front();
   if (few.size() != 1) {
     fail(Fault::usage, "which column is the outcome? {}Choose with {}.",
-         names.empty() ? "" : quoted_list(names, 12) + " each have a few values. ", option::target("COLUMN"));
+         names.empty() ? "" : quoted_list(names, 12) + " each have a few values. ", Option{"target", "COLUMN"});
   }
   notes.push_back(message("took {} as the outcome, since no other column has so few values. Choose with {}.",
-                          quote(names.front()), option::target));
+                          quote(names.front()), Option{"target"}));
   return few.front();
 }
 
@@ -155,10 +155,10 @@ void refuse_codes_among_classes(const Table& table, std::size_t target, Family f
        "{}: the outcome {} has {}, which stands apart from its other values and looks like a code for a missing "
        "answer. If it is one, {}. If it is a real {}, {}.",
        first_place_of(table, target, codes.front()), quote(name), with_counts(codes),
-       if_offered(option::na, message("use {}", missing_in_column(name, labels_of(codes))), "leave those rows out"),
+       if_offered(Option{"na"}, message("use {}", missing_in_column(name, labels_of(codes))), "leave those rows out"),
        is_ordinal ? "grade" : "class",
-       is_ordinal ? message("list all the grades in {}", option::order)
-                  : message("name {} in {}", quote(name), option::categorical));
+       is_ordinal ? message("list all the grades in {}", Option{"order"})
+                  : message("name {} in {}", quote(name), Option{"categorical"}));
 }
 
 void choose_classes(const Table& table, std::size_t target, const std::vector<std::string>& order,
@@ -167,8 +167,8 @@ void choose_classes(const Table& table, std::size_t target, const std::vector<st
   if (column.type == ColumnType::number) require_numbers(column.profile, column.name, "");
   std::vector<TargetValue> values = values_of(table, target, most_classes);
   if (values.empty())
-    fail(Fault::data, "the outcome {} is missing in every row. See {} and {}.", quote(column.name), option::target,
-         option::na);
+    fail(Fault::data, "the outcome {} is missing in every row. See {} and {}.", quote(column.name), Option{"target"},
+         Option{"na"});
   require_few_values(column, values, order.empty() && !response.weights);
 
   const auto number_of = [](const TargetValue& value) { return read_number(value.key, '.'); };
@@ -183,7 +183,7 @@ void choose_classes(const Table& table, std::size_t target, const std::vector<st
   if (response.is_ordered() && order.empty() && !are_numbers && !column.labels && values.size() > 1) {
     fail(Fault::usage,
          "the grades of {} are words, whose order is not known: {}. List them from the lowest to the highest with {}.",
-         quote(column.name), quoted_list(labels_of(values), most_classes), option::order("FIRST,SECOND,..."));
+         quote(column.name), quoted_list(labels_of(values), most_classes), Option{"order", "FIRST,SECOND,..."});
   }
   std::vector<std::string> grades = order;
   for (std::string& grade : grades) grade = as_held(column, grade);
@@ -239,7 +239,7 @@ void drop_empty_classes(bool is_ordered_by_user, Response& response, std::vector
     fail(Fault::data,
          "the outcome {} has only the value {} in the rows used, so there is nothing to model. Name another column "
          "with {}.",
-         quote(response.target), quote(response.classes.front()), option::target);
+         quote(response.target), quote(response.classes.front()), Option{"target"});
   }
   if (!empty.empty()) {
     notes.push_back(message(

@@ -132,7 +132,7 @@ void require_single_sets(const Table& table, const OutcomeReader& outcomes,
          "{} makes {}, but {} divides them into {} sets with one event each, so the same ids are used for different "
          "sets. Name both columns, as in {} {}.",
          quote(sets.name), counted(static_cast<double>(sets.levels.size()), "matched set"), quote(column.name),
-         with_commas(static_cast<double>(finer)), option::strata, printable(column.name + "," + sets.name));
+         with_commas(static_cast<double>(finer)), Option{"strata"}, printable(column.name + "," + sets.name));
   }
 }
 

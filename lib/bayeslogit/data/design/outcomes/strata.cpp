@@ -66,7 +66,7 @@ std::vector<StratumCount> count_strata(const Table& table, const OutcomeReader& 
         fail(Fault::data,
              "{}: the weight {} is a fraction. With {}, a weight counts sets or their rows, so it must "
              "be whole.",
-             table.place_of(b, n), trials[n], option::strata);
+             table.place_of(b, n), trials[n], Option{"strata"});
       }
       StratumCount& count = counts[block.codes(*outcomes.strata())[n]];
       count = {count.events + events[n], count.trials + trials[n],
@@ -114,7 +114,7 @@ void require_small_strata(const TableColumn& column, std::span<const StratumCoun
          "conditioning: "
          "leave {} out, and use the column as a categorical predictor.",
          quote(column.levels[s]), quote(column.name), counted(events, "event"), counted(others, "non-event"),
-         with_commas(most_stratum_states), option::strata);
+         with_commas(most_stratum_states), Option{"strata"});
   }
 }
 
@@ -172,7 +172,7 @@ std::vector<std::int32_t> keep_informative_strata(Table& table, const OutcomeRea
     fail(Fault::data,
          "no stratum of {} has both an event and a non-event, so the matched rows say nothing. {} takes the column "
          "that names each row's set, such as a case with its controls.",
-         quote(name), option::strata);
+         quote(name), Option{"strata"});
   }
 
   const auto lost = std::ranges::count_if(

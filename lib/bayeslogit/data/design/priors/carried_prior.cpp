@@ -59,7 +59,7 @@ Gaussian carry_forward(const Gaussian& posterior, const Encoding& trained, const
     precision = Cholesky::from_root(root);
   }
   if (!precision)
-    fail(Fault::fit, "nothing is left of the posterior to carry forward. Use a smaller {}.", option::forget);
+    fail(Fault::fit, "nothing is left of the posterior to carry forward. Use a smaller {}.", Option{"forget"});
   if (forget > 0) {
     Quadratic at_mean{0, Vector::Zero(size)};
     prior.add_to(at_mean, mean);

@@ -29,7 +29,7 @@ constexpr std::array prior_families{
 };
 
 [[noreturn]] void refuse(const std::string& text, const Message& why) {
-  fail(Fault::usage, "{} {}: {}", option::prior, quote(text), why);
+  fail(Fault::usage, "{} {}: {}", Option{"prior"}, quote(text), why);
 }
 
 // The numbers in "name(a,b)", if `spec` has that name.
@@ -91,7 +91,8 @@ PriorClause parse_prior(const std::string& text) {
     if (normal->size() != 2 || !((*normal)[1] > 1e-100)) refuse(text, "write normal(mean,sd), with sd above 0.");
     clause.prior = {find_prior_family(clause.term ? "normal" : "raw_normal"), (*normal)[0], (*normal)[1]};
   } else if (const auto range = arguments(spec, "or", text)) {
-    if (!clause.term) refuse(text, message("or(low,high) needs a term, as in {} 'smoke=or(1.2,3.5)'.", option::prior));
+    if (!clause.term)
+      refuse(text, message("or(low,high) needs a term, as in {} 'smoke=or(1.2,3.5)'.", Option{"prior"}));
     if (range->size() != 2 || !((*range)[0] > 0 && (*range)[0] < (*range)[1]))
       refuse(text, "write or(low,high), with 0 < low < high.");
     const double low = std::log((*range)[0]);
@@ -99,7 +100,7 @@ PriorClause parse_prior(const std::string& text) {
     clause.prior = {find_prior_family("normal"), (low + high) / 2, (high - low) / (2 * central_z(0.95))};
   } else if (const auto student = arguments(spec, "t", text)) {
     if (student->size() != 1 || !(student->front() >= 0.1 && student->front() <= 1e6)) {
-      refuse(text, message("write t(df), with df from 0.1 to 1e6; {} sets its scale.", option::prior_scale));
+      refuse(text, message("write t(df), with df from 0.1 to 1e6; {} sets its scale.", Option{"prior-scale"}));
     }
     clause.prior = {.family = find_prior_family("student"), .degrees_of_freedom = student->front()};
   } else {

@@ -88,14 +88,14 @@ std::vector<CovariancePrior> resolve_sd_priors(std::span<const PriorClause> clau
     const auto found = clause.term ? find_name(names, *clause.term) : std::nullopt;
     if (!clause.sd_prior && !found) continue;
     if (!clause.sd_prior)
-      fail(Fault::usage, "{}: {} takes exponential(rate), halfnormal(sd) or fixed(value).", option::prior,
+      fail(Fault::usage, "{}: {} takes exponential(rate), halfnormal(sd) or fixed(value).", Option{"prior"},
            printable(*clause.term));
     if (!found) {
-      fail(Fault::usage, "{}: the model has no {}. {}", option::prior, quote(*clause.term),
+      fail(Fault::usage, "{}: the model has no {}. {}", Option{"prior"}, quote(*clause.term),
            names.empty() ? "It has no group term such as (1|g)." : "Its sds are " + quoted_list(names, 12) + ".");
     }
     auto& [prior, unit] = targets[*found];
-    if (!prior) fail(Fault::usage, "{} is given twice for {}.", option::prior, quote(names[*found]));
+    if (!prior) fail(Fault::usage, "{} is given twice for {}.", Option{"prior"}, quote(names[*found]));
     *std::exchange(prior, nullptr) = {clause.sd_prior->kind, clause.sd_prior->scale * unit};
   }
   return priors;
@@ -144,7 +144,7 @@ PriorSettings resolve_priors(std::span<const PriorClause> clauses, double scale,
   PriorSettings settings{scale, std::vector<TermPrior>(encoding.terms.size())};
   if (std::ranges::count_if(clauses, [](const PriorClause& clause) { return !clause.term; }) > 1) {
     fail(Fault::usage, "{} is given twice without a term. Give one for the model, and TERM=SPEC for single terms.",
-         option::prior);
+         Option{"prior"});
   }
   const bool has_intercept = encoding.outcome.has_intercept();
   for (const PriorClause& clause : clauses) {
@@ -153,13 +153,13 @@ PriorSettings resolve_priors(std::span<const PriorClause> clauses, double scale,
       std::fill(settings.terms.begin() + (covers_intercept ? 0 : 1), settings.terms.end(), clause.prior);
   }
   if (settings.is_flat() && clauses.size() > 1)
-    fail(Fault::usage, "{} cannot be combined with other priors.", option::prior("flat"));
+    fail(Fault::usage, "{} cannot be combined with other priors.", Option{"prior", "flat"});
   for (std::size_t t = 1; t < encoding.terms.size(); ++t) {
     if (!encoding.has_smooth(t)) continue;
     if (settings.is_flat()) {
       fail(Fault::usage,
            "{} is smoothed by its prior, so it does not go with {}. Leave that out, or write spline(x, 5).",
-           printable(encoding.terms[t].name), option::prior("flat"));
+           printable(encoding.terms[t].name), Option{"prior", "flat"});
     }
     settings.terms[t] = {.family = find_prior_family("learned"), .sd = 1 / smooth_sd};
   }
@@ -167,15 +167,15 @@ PriorSettings resolve_priors(std::span<const PriorClause> clauses, double scale,
   std::vector<bool> given(encoding.terms.size());
   for (const PriorClause& clause : clauses) {
     if (!clause.term || clause.sd_prior) continue;
-    const std::size_t term = find_term(encoding, *clause.term, option::prior);
-    if (given[term]) fail(Fault::usage, "{} is given twice for {}.", option::prior, quote(encoding.terms[term].name));
+    const std::size_t term = find_term(encoding, *clause.term, Option{"prior"});
+    if (given[term]) fail(Fault::usage, "{} is given twice for {}.", Option{"prior"}, quote(encoding.terms[term].name));
     if (term == 0 && !has_intercept)
-      fail(Fault::usage, "{}: {} model has no intercept.", option::prior,
+      fail(Fault::usage, "{}: {} model has no intercept.", Option{"prior"},
            encoding.outcome.is_ordered() ? "an ordinal" : "a matched");
     if (term == 0 && encoding.passes_through_origin())
-      fail(Fault::usage, "{}: the formula removes the intercept.", option::prior);
+      fail(Fault::usage, "{}: the formula removes the intercept.", Option{"prior"});
     if (term == 0 && clause.prior.is_scaled())
-      fail(Fault::usage, "{}: the intercept takes normal(mean,sd) only.", option::prior);
+      fail(Fault::usage, "{}: the intercept takes normal(mean,sd) only.", Option{"prior"});
     given[term] = true;
     settings.terms[term] = clause.prior;
   }

@@ -80,7 +80,7 @@ double table_number(const std::string& cell, const Table& table, const std::stri
   const double number = with_code(cell_value(cell, table.decimal_mark), own.labels.get()).number;
   if (std::isfinite(number) && number >= 0 && number == std::floor(number)) return number;
   fail(Fault::data, "{} holds {}, but {} needs each row's table as 1, 2, 3 and so on, or 0 for the original.",
-       quote(column), cell.empty() ? "a missing value" : quote(cell), option::imputations);
+       quote(column), cell.empty() ? "a missing value" : quote(cell), Option{"imputations"});
 }
 
 bool numbers_imputations(std::string_view column) {
@@ -96,7 +96,7 @@ void refuse_stack(const Table& table, const std::string& column) {
   fail(Fault::data,
        "the column {} marks these rows as a stack of imputed tables. Fitted as one table, each case would count "
        "several times. To pool them, name that column in {}. If it means something else, rename it.",
-       quote(column), option::imputations);
+       quote(column), Option{"imputations"});
 }
 
 Stack read_stack(Table& table, const std::string& column, const ExcludedRows* excluded) {

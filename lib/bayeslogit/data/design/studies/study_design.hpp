@@ -4,18 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "bayeslogit/support/base/option.hpp"
+#include "bayeslogit/support/base/message.hpp"
 
 namespace bayeslogit {
-
-namespace option {
-inline constexpr Option allow_fractions{"allow-fractions"};
-inline constexpr Option auxiliary{"auxiliary"};
-inline constexpr Option cluster{"cluster"};
-inline constexpr Option design_strata{"design-strata"};
-inline constexpr Option imputations{"imputations"};
-inline constexpr Option sampling_weights{"sampling-weights"};
-}  // namespace option
 
 // The columns that say how the rows were sampled, and how their missing values are imputed.
 struct StudyDesign {
@@ -36,8 +27,8 @@ struct StudyDesign {
   // For a message about a design that is not plain: the option that makes it so, a survey's first.
   Option cause() const {
     if (is_survey())
-      return sampling_weights ? option::sampling_weights : cluster ? option::cluster : option::design_strata;
-    return imputations ? option::imputations : option::missing("multiple");
+      return sampling_weights ? Option{"sampling-weights"} : cluster ? Option{"cluster"} : Option{"design-strata"};
+    return imputations ? Option{"imputations"} : Option{"missing", "multiple"};
   }
 };
 

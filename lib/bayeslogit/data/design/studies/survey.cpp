@@ -40,7 +40,7 @@ class DesignIds {
     if (code == missing_code) {
       fail(Fault::data,
            "{}, column {}: the value is missing, and {} needs it. Fill it in, or leave such rows out with {}.",
-           table_.place_of(b, n), quote(column.name), asker_, option::subset);
+           table_.place_of(b, n), quote(column.name), asker_, Option{"subset"});
     }
     if (id_of_code_[code] < 0) id_of_code_[code] = of_text(column.levels[code]);
     return id_of_code_[code];
@@ -107,8 +107,8 @@ void require_variation(const SampleDesign& design, const StudyDesign& study, con
   if (design.degrees_of_freedom() == 0) {
     fail(Fault::data, "{}, so nothing shows how much the clusters vary. Check {}.",
          study.strata ? "each stratum has only one cluster" : "there is only one cluster",
-         study.strata ? message("{} and {}, or join neighbouring strata", option::cluster, option::design_strata)
-                      : message("{}", option::cluster));
+         study.strata ? message("{} and {}, or join neighbouring strata", Option{"cluster"}, Option{"design-strata"})
+                      : message("{}", Option{"cluster"}));
   }
   std::vector<std::string> lonely;
   for (std::int32_t h = 0; h < std::ssize(design.clusters_in); ++h) {
@@ -119,7 +119,7 @@ void require_variation(const SampleDesign& design, const StudyDesign& study, con
       message("{} of {} {} only one cluster, which is compared with the mean of all clusters. That errs towards wide "
               "intervals. If rows were deleted from the file, restore them and use {}.",
               (lonely.size() > 1 ? "the strata " : "the stratum ") + quoted_list(lonely), quote(*study.strata),
-              lonely.size() > 1 ? "each have" : "has", option::subset));
+              lonely.size() > 1 ? "each have" : "has", Option{"subset"}));
 }
 
 }  // namespace
@@ -141,8 +141,8 @@ void count_excluded_rows(RowFilter& filter, const StudyDesign& study, ExcludedRo
 Survey read_survey(Table& table, const StudyDesign& study, const ExcludedRows& excluded, std::size_t tables,
                    Notes& notes) {
   if (study.sampling_weights) require_sampling_weights(table, *study.sampling_weights);
-  DesignIds strata(table, study.strata, option::design_strata);
-  DesignIds ids(table, study.cluster, option::cluster);
+  DesignIds strata(table, study.strata, Option{"design-strata"});
+  DesignIds ids(table, study.cluster, Option{"cluster"});
   const std::optional<std::size_t> position = study.cluster ? ids.position() : strata.position();
   ClusterCounter counter(study.cluster.has_value());
   std::vector<std::size_t> wanted;

@@ -101,7 +101,7 @@ class Recode : public ByteSource {
       : source_(std::move(source)), name_(std::move(name)), converter_(iconv_open("UTF-8", encoding.c_str())) {
     if (reinterpret_cast<std::intptr_t>(converter_) == -1) {
       fail(Fault::usage, "{} {} is unknown. Common ones are windows-1252, latin1, utf-16 and cp932 (Japanese).",
-           option::encoding, quote(encoding));
+           Option{"encoding"}, quote(encoding));
     }
   }
   Recode(const Recode&) = delete;
@@ -126,7 +126,7 @@ class Recode : public ByteSource {
         return out - buffer.data();
       }
       fail(Fault::data, "{}, line {}: the text is not in the encoding that {} names.", printable(name_), line_,
-           option::encoding);
+           Option{"encoding"});
     }
   }
 

@@ -36,8 +36,8 @@ Message length_fault(std::size_t cells, const FileLayout& layout, std::uint64_t 
       "the "
       "table starts lower down, or {} if that is not {}.{}",
       place(layout.file, line), counted(cells, "cell"), layout.has_header ? "the header" : "the first row",
-      layout.file.row_name(layout.header_line), with_commas(layout.names.size()), option::skip("N"), option::delimiter,
-      quote({&layout.delimiter, 1}),
+      layout.file.row_name(layout.header_line), with_commas(layout.names.size()), Option{"skip", "N"},
+      Option{"delimiter"}, quote({&layout.delimiter, 1}),
       cells == layout.names.size() + 1 && line == layout.header_line + 1
           ? " If each row starts with its name, as R's write.table has it, put a delimiter before the header."
           : "");
@@ -48,8 +48,8 @@ Message encoding_fault(std::string_view text, std::size_t bad, const Origin& fil
   return message(
       "{}: byte 0x{:02X} is not UTF-8 text. Save the table or workbook as CSV in UTF-8, or name its encoding, such as "
       "{} or {}.",
-      place(file, line), int{static_cast<unsigned char>(text[bad])}, option::encoding("windows-1252"),
-      option::encoding("utf-16"));
+      place(file, line), int{static_cast<unsigned char>(text[bad])}, Option{"encoding", "windows-1252"},
+      Option{"encoding", "utf-16"});
 }
 
 // U+FFFD takes the place of each byte that is NUL or not UTF-8.

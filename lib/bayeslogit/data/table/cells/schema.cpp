@@ -16,7 +16,7 @@ Message list_of_columns(const Schema& schema) {
   return message(
       " Its columns are {}.{}", quoted_list(schema.names, 12),
       schema.has_header && has_unnamed && !schema.file.is_in_memory()
-          ? if_offered(option::skip, message(" If the names stand on a later line, use {}.", option::skip("N")))
+          ? if_offered(Option{"skip"}, message(" If the names stand on a later line, use {}.", Option{"skip", "N"}))
           : Message());
 }
 

@@ -67,12 +67,12 @@ void LayoutAdvice::consider(const FileLayout& layout) {
   if (layout.description_rows > 0) {
     on_rows_ =
         message("{} seems to have {} of descriptions below its header. If so, use {} {}.", printable(layout.file.name),
-                counted(layout.description_rows, "row"), option::skip_rows, layout.description_rows);
+                counted(layout.description_rows, "row"), Option{"skip-rows"}, layout.description_rows);
   }
   if (layout.names.size() == 1 && layout.file.unit == Origin::Unit::line && layout.delimiter != ' ' &&
       layout.names.front().find(' ') != std::string::npos) {
     on_spaces_ = message("{} was read as one column. If spaces separate its columns, use {}.",
-                         printable(layout.file.name), option::delimiter("space"));
+                         printable(layout.file.name), Option{"delimiter", "space"});
   }
 }
 

@@ -93,7 +93,7 @@ TableFile::TableFile(Input& input, const ReadOptions& options, const ExpectedCol
   if (chunks_.ahead().starts_with(byte_order_mark)) chunks_.skip(byte_order_mark.size(), 0);
   if (chunks_.ahead().starts_with("{\"format\": \"bayeslogit-model\"")) {
     fail(Fault::usage, "{} is a model, not a table. Name a model with {}.", printable(layout_.file.name),
-         option::model);
+         Option{"model"});
   }
   skip_lines(options.skip);
   find_table();
@@ -296,8 +296,8 @@ bool TableFile::first_row_is_header() const {
   fail(Fault::data,
        "{}: the first row ({}) looks like data, not names. Use {} if it is data, which names the columns V1, V2, …, or "
        "{} if it holds the names.",
-       place(layout_.file, layout_.header_line), quoted_list(layout_.names, 3), option::header("no"),
-       option::header("yes"));
+       place(layout_.file, layout_.header_line), quoted_list(layout_.names, 3), Option{"header", "no"},
+       Option{"header", "yes"});
 }
 
 void TableFile::resolve_names() {

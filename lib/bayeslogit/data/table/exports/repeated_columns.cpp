@@ -26,7 +26,7 @@ void RepeatedColumns::require_copies(const Cells& cells) const {
            "{}: columns {} and {} are both named {}, and they differ on {}. Rename one, leave both out of the "
            "model, or use {} if the names stand on a later line.",
            place(layout_->file, layout_->header_line), first + 1, repeat + 1, quote(layout_->names[first]),
-           layout_->file.row_name(cells.line(row)), option::skip("N"));
+           layout_->file.row_name(cells.line(row)), Option{"skip", "N"});
     }
   }
 }

@@ -178,7 +178,7 @@ class StatisticalFile : public ColumnSource {
   void require_text(const std::string& text, std::size_t position) const {
     if (is_utf8(text)) return;
     fail(Fault::data, "{}, column {}: {} is not UTF-8 text. Name the file's encoding, such as {}.",
-         printable(input_->name()), quote(schema_.names[position]), quote(text), option::encoding("windows-1252"));
+         printable(input_->name()), quote(schema_.names[position]), quote(text), Option{"encoding", "windows-1252"});
   }
 
   void require_texts(const Batch& batch) const {
@@ -246,7 +246,7 @@ class StatisticalFile : public ColumnSource {
     if (error == READSTAT_ERROR_UNSUPPORTED_CHARSET ||
         (error >= READSTAT_ERROR_CONVERT && error <= READSTAT_ERROR_CONVERT_LONG_STRING)) {
       fail(Fault::data, "{} is damaged, or its text is in another encoding ({}). Name the right one, such as {}.",
-           printable(input_->name()), api.readstat_error_message(error), option::encoding("windows-1252"));
+           printable(input_->name()), api.readstat_error_message(error), Option{"encoding", "windows-1252"});
     }
     if (error != READSTAT_OK) fail_as_damaged(case_folded(api.readstat_error_message(error)));
     // The other two are read in blocks, of which the last may be short.

@@ -44,7 +44,7 @@ void note_unmatched_items(const ReadOptions& options, const Schema& schema,
                             schema.codebook.empty() ? nullptr : &schema.codebook[column.first], decimal_mark);
     };
     if (std::ranges::any_of(profiles, matches)) continue;
-    notes.push_back(message("{} {} matches no cell that was read. {}", option::na, quote(typed),
+    notes.push_back(message("{} {} matches no cell that was read. {}", Option{"na"}, quote(typed),
                             lack_of_column(typed, schema).value_or("Check its spelling.")));
   }
 }
@@ -52,7 +52,7 @@ void note_unmatched_items(const ReadOptions& options, const Schema& schema,
 void note_unplaced_items(const ReadOptions& options, const Schema& schema, Notes& notes) {
   for (const std::string& typed : options.typed_tokens) {
     if (const auto lack = lack_of_column(typed, schema))
-      notes.push_back(message("{} {}: {}", option::na, quote(typed), *lack));
+      notes.push_back(message("{} {}: {}", Option{"na"}, quote(typed), *lack));
   }
 }
 
