@@ -55,7 +55,7 @@ TEST_CASE("new levels enter at the distribution that predict gives them") {
                   {"new levels joined", "2 in 'species'", "'Anvers'"});
     const Outcome after = shell.run("bayeslogit predict b.csv");
     for (const char* column : {"p", "p_lower", "p_upper"})
-      check_near(after.numbers(column), before.numbers(column), 1e-6);
+      check_near(after.numbers(column), before.numbers(column), 1e-5);
     CHECK(after.out.find("new_level") == std::string::npos);
     CHECK(after.out.find("out_of_range") == std::string::npos);
   }

@@ -121,6 +121,7 @@ LearnedScales learn_scales(LaplaceFit& fit, const Hyperparameters& hyper, const 
   if (std::ranges::all_of(hyper.scales, stays)) return learned;
 
   Approximation best = fit.laplace();
+  const double least_gain = std::max(hyper.least_gain, fit.resolution());
   int round = 0;
   for (bool gained = true; gained && round < most_rounds; ++round) {
     context.report("learning the prior", round);
@@ -129,7 +130,7 @@ LearnedScales learn_scales(LaplaceFit& fit, const Hyperparameters& hyper, const 
     const double expected_gain = step.dot(local.gradient) / 2;
     gained = false;
     for (int halvings = 0;
-         !gained && halvings < most_halvings && std::ldexp(expected_gain, -halvings) > fit.resolution(); ++halvings) {
+         !gained && halvings < most_halvings && std::ldexp(expected_gain, -halvings) > least_gain; ++halvings) {
       Vector tried = moved(learned.scales, step * std::ldexp(1.0, -halvings), least);
       learned.iterations += fit.laplace().iterations;
       fit.refit(hyper.prior_at(tried), nullptr);

@@ -28,6 +28,7 @@ struct LearnedScale {
 struct Hyperparameters {
   std::vector<LearnedScale> scales;
   std::function<Prior(const Vector& scales)> prior_at;
+  double least_gain = 0;  // in the log evidence, for which another fit is worth making
 };
 
 // The Laplace approximation of one model, with or without groups, under a prior that can be changed.

@@ -225,6 +225,8 @@ Hyperparameters hyperparameters(const PriorSettings& settings, const Encoding& e
   Hyperparameters hyper;
   for (std::vector<std::size_t>& terms : terms_by_learned_scale(settings)) {
     const std::size_t first = terms.front();
+    // The evidence is flat in a smooth's scale near its best, and the curve hardly moves there.
+    if (encoding.has_smooth(first)) hyper.least_gain = 0.01;
     hyper.scales.push_back(
         {std::move(terms), settings.width(first), settings.scale_may_widen && !settings.terms[first].is_learned()});
   }
