@@ -53,6 +53,9 @@ function(compile_in_units target root)
   endforeach()
 endfunction()
 
+# Code that runs once for a command, and not for each row, compiles in half the time if it is optimised less.
+set(optimise_less $<$<CONFIG:Release>:-O1>)
+
 # CMake also looks for packages beside the folders of PATH. One that it found in a conda environment would put all of
 # that environment's headers before the system's, while the libraries stayed the system's.
 if(SKBUILD)

@@ -6,6 +6,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 add_library(bayeslogit_app STATIC ${sources})
 compile_in_units(bayeslogit_app ${PROJECT_SOURCE_DIR} app)
+target_compile_options(bayeslogit_app PRIVATE ${optimise_less})
 target_include_directories(bayeslogit_app INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(bayeslogit_app PUBLIC bayeslogit_library fmt::fmt PRIVATE Boost::program_options)
 

@@ -42,17 +42,21 @@ if(NOT BAYESLOGIT_ZIP OR NOT BAYESLOGIT_EXPAT)
 endif()
 
 add_library(bayeslogit_library STATIC ${sources})
-compile_in_units(bayeslogit_library ${root} support "support/(math|linalg|optimize)" inference
-                 "inference/(rows|likelihood|prior)" inference/diagnostics "inference/(hyper|fit)" inference/multilevel
-                 inference/multilevel/levels "inference/multilevel/(integration|sampling)" data/table data/design
-                 analysis "analysis/(model|predict)" "analysis/(misfit|answers)" "analysis/(services|report)" commands
-                 output output/html)
+compile_in_units(bayeslogit_library ${root} support inference
+                 "support/(math|linalg|optimize)|inference/(rows|likelihood|prior)" "inference/(multilevel|fit)"
+                 data/table data/design analysis "analysis/(model|predict)" analysis/misfit analysis/services
+                 "analysis/(options|answers|report)|commands" output)
+foreach(unit analysis__options_answers_report__commands output)
+  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/bayeslogit_library.dir/Unity/unity_${unit}_cxx.cxx
+                              PROPERTIES COMPILE_OPTIONS "${optimise_less}")
+endforeach()
 set_target_properties(bayeslogit_library PROPERTIES OUTPUT_NAME bayeslogit POSITION_INDEPENDENT_CODE ON
                       CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_compile_features(bayeslogit_library PUBLIC cxx_std_20)
 # The two tables are compiled apart, so that a new row in either rebuilds nothing else.
 set_source_files_properties(${root}/support/options/table.cpp ${root}/commands/door.cpp PROPERTIES
-                            SKIP_UNITY_BUILD_INCLUSION ON COMPILE_DEFINITIONS BAYESLOGIT_VERSION="${PROJECT_VERSION}")
+                            SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "${optimise_less}"
+                            COMPILE_DEFINITIONS BAYESLOGIT_VERSION="${PROJECT_VERSION}")
 target_include_directories(bayeslogit_library PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(bayeslogit_library SYSTEM PRIVATE ${FCCP_INCLUDE_DIR})
 target_link_libraries(bayeslogit_library
