@@ -1,8 +1,8 @@
 // A command's flags, which come from the table of options.
 #pragma once
 
+#include "bayeslogit/analysis/options/table.hpp"
 #include "bayeslogit/commands/door.hpp"
-#include "bayeslogit/support/options/table.hpp"
 
 namespace bayeslogit::app {
 

@@ -54,7 +54,7 @@ set_target_properties(bayeslogit_library PROPERTIES OUTPUT_NAME bayeslogit POSIT
                       CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_compile_features(bayeslogit_library PUBLIC cxx_std_20)
 # The two tables are compiled apart, so that a new row in either rebuilds nothing else.
-set_source_files_properties(${root}/support/options/table.cpp ${root}/commands/door.cpp PROPERTIES
+set_source_files_properties(${root}/analysis/options/table.cpp ${root}/commands/door.cpp PROPERTIES
                             SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "${optimise_less}"
                             COMPILE_DEFINITIONS BAYESLOGIT_VERSION="${PROJECT_VERSION}")
 target_include_directories(bayeslogit_library PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <map>
 
+#include "bayeslogit/analysis/options/table.hpp"
 #include "bayeslogit/commands/door.hpp"
-#include "bayeslogit/support/options/table.hpp"
 #include "binding.hpp"
 
 namespace bayeslogit::python {

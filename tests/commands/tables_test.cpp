@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <set>
 
+#include "bayeslogit/analysis/options/table.hpp"
 #include "bayeslogit/analysis/search/model_space.hpp"
 #include "bayeslogit/commands/door.hpp"
 #include "bayeslogit/data/design/outcomes/kind.hpp"
@@ -9,7 +10,6 @@
 #include "bayeslogit/inference/fit/method.hpp"
 #include "bayeslogit/inference/likelihood/binomial.hpp"
 #include "bayeslogit/inference/likelihood/links.hpp"
-#include "bayeslogit/support/options/table.hpp"
 #include "harness/refusal.hpp"
 
 namespace bayeslogit::testing {

@@ -17,7 +17,7 @@ MOST_FILES = 28
 INCLUDE = re.compile(r'#include "bayeslogit/(.+)"')
 FLAG_IN_TEXT = re.compile(r'"[^"]*(?<![\w-])--[a-z]{2}')
 OPTION_NAMED = re.compile(r'\bOption(?: \w+)?\{"([^"]+)"')
-OPTION_TABLE = (LIBRARY / "support" / "options" / "table.cpp").read_text(encoding="utf-8")
+OPTION_TABLE = (LIBRARY / "analysis" / "options" / "table.cpp").read_text(encoding="utf-8")
 
 
 def layers() -> list[str]:
@@ -40,7 +40,7 @@ def faults_in(source: Path, order: list[str]) -> Iterator[str]:
         included = INCLUDE.match(line)
         if included and layer_of(Path(included[1]), order) not in [*allowed, None]:
             yield f"{source}:{number}: {folder} may not include {included[1]}, which comes after it"
-        if "output" not in allowed and folder != "support/options" and FLAG_IN_TEXT.search(line):
+        if "output" not in allowed and folder != "analysis/options" and FLAG_IN_TEXT.search(line):
             yield f"{source}:{number}: name the flag with an Option argument, so that each front end can word it"
         for name in OPTION_NAMED.findall(line):
             if f'("{name}",' not in OPTION_TABLE:

@@ -7,11 +7,11 @@
 #include <list>
 #include <map>
 
+#include "bayeslogit/analysis/options/table.hpp"
 #include "bayeslogit/commands/models.hpp"
 #include "bayeslogit/data/design/formula/formula.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/stopwatch.hpp"
-#include "bayeslogit/support/options/table.hpp"
 #include "lent_frame.hpp"
 
 namespace bayeslogit::r {

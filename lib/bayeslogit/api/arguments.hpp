@@ -1,7 +1,7 @@
 #pragma once
 
+#include "bayeslogit/analysis/options/spec.hpp"
 #include "bayeslogit/support/base/fail.hpp"
-#include "bayeslogit/support/options/spec.hpp"
 #include "bayeslogit/support/parallel/context.hpp"
 #include "bayeslogit/v1/options.hpp"
 

@@ -1,13 +1,13 @@
 // The calls that go through the door. Each puts its typed options into a Spec, and takes its results from the tables.
 #include <algorithm>
 
+#include "bayeslogit/analysis/options/table.hpp"
 #include "bayeslogit/api/arguments.hpp"
 #include "bayeslogit/api/handles.hpp"
 #include "bayeslogit/commands/door.hpp"
 #include "bayeslogit/data/table/number.hpp"
 #include "bayeslogit/output/render.hpp"
 #include "bayeslogit/support/base/text.hpp"
-#include "bayeslogit/support/options/table.hpp"
 
 namespace bayeslogit::api {
 namespace {

@@ -4,13 +4,13 @@
 #include <thread>
 
 #include "bayeslogit/analysis/model/model_file.hpp"
+#include "bayeslogit/analysis/options/table.hpp"
 #include "bayeslogit/analysis/services/advice.hpp"
 #include "bayeslogit/output/render.hpp"
 #include "bayeslogit/support/base/control_group.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/output_file.hpp"
 #include "bayeslogit/support/base/text.hpp"
-#include "bayeslogit/support/options/table.hpp"
 
 namespace bayeslogit {
 namespace {

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <array>
 
+#include "bayeslogit/analysis/options/table.hpp"
 #include "bayeslogit/commands/call.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/text.hpp"
-#include "bayeslogit/support/options/table.hpp"
 
 namespace bayeslogit {
 

@@ -10,9 +10,9 @@
 #include <memory>
 #include <span>
 
+#include "bayeslogit/analysis/options/spec.hpp"
 #include "bayeslogit/output/flags.hpp"
 #include "bayeslogit/output/result.hpp"
-#include "bayeslogit/support/options/spec.hpp"
 #include "bayeslogit/support/parallel/context.hpp"
 
 namespace bayeslogit {

@@ -3,11 +3,11 @@
 
 #include "bayeslogit/analysis/evidence/point_scores.hpp"
 #include "bayeslogit/analysis/evidence/term_tests.hpp"
+#include "bayeslogit/analysis/options/table.hpp"
 #include "bayeslogit/analysis/services/search.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/output_file.hpp"
 #include "bayeslogit/support/base/text.hpp"
-#include "bayeslogit/support/options/table.hpp"
 
 namespace bayeslogit {
 namespace {

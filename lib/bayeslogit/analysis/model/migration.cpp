@@ -7,9 +7,9 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "bayeslogit/analysis/options/table.hpp"
 #include "bayeslogit/data/design/statistics.hpp"
 #include "bayeslogit/support/base/text.hpp"
-#include "bayeslogit/support/options/table.hpp"
 
 namespace bayeslogit {
 namespace {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "bayeslogit/analysis/model/fit_record.hpp"
+#include "bayeslogit/analysis/options/spec.hpp"
 #include "bayeslogit/data/design/encoding.hpp"
 #include "bayeslogit/data/design/priors/settings.hpp"
 #include "bayeslogit/data/design/response.hpp"
@@ -9,7 +10,6 @@
 #include "bayeslogit/inference/fit/method.hpp"
 #include "bayeslogit/inference/laplace/posterior.hpp"
 #include "bayeslogit/support/base/message.hpp"
-#include "bayeslogit/support/options/spec.hpp"
 
 namespace bayeslogit {
 

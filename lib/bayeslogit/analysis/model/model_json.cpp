@@ -8,10 +8,10 @@
 
 #include "bayeslogit/analysis/model/record_json.hpp"
 #include "bayeslogit/analysis/model/study_json.hpp"
+#include "bayeslogit/analysis/options/table.hpp"
 #include "bayeslogit/error.hpp"
 #include "bayeslogit/inference/likelihood/binomial.hpp"
 #include "bayeslogit/support/base/text.hpp"
-#include "bayeslogit/support/options/table.hpp"
 
 template <class T>
 struct nlohmann::adl_serializer<std::optional<T>> {

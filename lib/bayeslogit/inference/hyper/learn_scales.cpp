@@ -129,8 +129,8 @@ LearnedScales learn_scales(LaplaceFit& fit, const Hyperparameters& hyper, const 
     const Vector step = bounded_step(local, learned.scales, least);
     const double expected_gain = step.dot(local.gradient) / 2;
     gained = false;
-    for (int halvings = 0;
-         !gained && halvings < most_halvings && std::ldexp(expected_gain, -halvings) > least_gain; ++halvings) {
+    for (int halvings = 0; !gained && halvings < most_halvings && std::ldexp(expected_gain, -halvings) > least_gain;
+         ++halvings) {
       Vector tried = moved(learned.scales, step * std::ldexp(1.0, -halvings), least);
       learned.iterations += fit.laplace().iterations;
       fit.refit(hyper.prior_at(tried), nullptr);

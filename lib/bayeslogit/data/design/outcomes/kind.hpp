@@ -9,7 +9,7 @@
 
 namespace bayeslogit {
 
-// The user chooses among the first three. Naming strata makes a binomial outcome matched.
+// The user chooses among those before the last. Naming strata makes a binomial outcome matched.
 enum class Family { binomial, ordinal, multinomial, matched };
 
 // What the code above inference knows of a family. All else is answered by its Likelihood.

@@ -1,12 +1,12 @@
-#include "bayeslogit/support/options/spec.hpp"
+#include "bayeslogit/analysis/options/spec.hpp"
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 
+#include "bayeslogit/analysis/options/table.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/text.hpp"
-#include "bayeslogit/support/options/table.hpp"
 
 namespace bayeslogit {
 namespace {

@@ -1,4 +1,4 @@
-#include "bayeslogit/support/options/spec.hpp"
+#include "bayeslogit/analysis/options/spec.hpp"
 
 #include "harness/refusal.hpp"
 

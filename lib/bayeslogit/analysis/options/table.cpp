@@ -1,11 +1,14 @@
 // The one table of options. To add one, write its row here and read it from the Spec where it is used.
-#include "bayeslogit/support/options/table.hpp"
+#include "bayeslogit/analysis/options/table.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
+
+#include "bayeslogit/data/design/outcomes/kind.hpp"
+#include "bayeslogit/inference/fit/method.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -59,9 +62,7 @@ class TableOfOptions {
     return add({name, type, placeholder, help});
   }
 
-  Row& method(std::string_view help) {
-    return choice("method", {"laplace", "corrected", "ep", "sample", "auto"}, help);
-  }
+  Row& method(std::string_view help) { return choice("method", {method_choices.begin(), method_choices.end()}, help); }
   Row& missing(std::string_view help) { return choice("missing", {"drop", "error", "impute"}, help); }
   Row& seed(std::string_view help) { return value("seed", Type::whole, "N", help).within(0, HUGE_VAL); }
   Row& level() {
@@ -100,8 +101,10 @@ void add_training(TableOfOptions& t) {
   t.value("weights", Type::text, "COLUMN", "how many times each row counts; not for a survey's weights");
   t.flag("allow-fractions", "accept such counts that are not whole").of("train update");
   t.value("offset", Type::text, "COLUMN", "added to the log-odds");
-  t.choice("family", {"binomial", "ordinal", "multinomial"}, "two values, ordered grades, or unordered classes")
-      .preset("binomial");
+  Words families;
+  for (const FamilyTraits& family : family_traits)
+    if (!family.is_matched) families.push_back(family.name);
+  t.choice("family", families, "two values, ordered grades, or unordered classes").preset("binomial");
   t.value("order", Type::list, "LIST", "the grades from the lowest to the highest; words need it");
   t.choice("link", {"logit", "probit", "cloglog"}, "from the linear predictor to a probability").preset("logit");
   t.value("strata", Type::text, "COLUMNS", "the matched set of each row, for conditional logistic regression");
