@@ -114,6 +114,33 @@ TEST_CASE("predictions, effects, tests and the report follow the t of a survey d
                 {"31 clusters", "16 degrees of freedom", "Tail probability"});
 }
 
+// The outcome is nearly a function of x, which varies by cluster, so the coefficients explain little of the error.
+// The error of a mean is the reference: that of the model without predictors, whose only coefficient is its logit.
+TEST_CASE("an average risk allows for the sampling of the predictors") {
+  const Shell shell;
+  shell.run(
+      "awk 'BEGIN {print \"y,x,psu,h\"; for (i = 0; i < 1500; ++i) {c = int(i / 30); x = c * 7 % 11 - 5 + i % 5 / 5; "
+      "print (x + i * 37 % 101 / 25 > 2) \",\" x \",\" c \",\" c % 2}}' >t.csv");
+  const auto expit = [](double a) { return 1 / (1 + std::exp(-a)); };
+  for (const std::string design : {"--cluster psu --design-strata h", "--design-strata h",
+                                   "--cluster psu --design-strata h --subset 'psu < 30'"}) {
+    INFO(design);
+    const std::string train = "bayeslogit train t.csv --prior flat --json " + design;
+    const Outcome mean = shell.run(train + " -f 'y ~ 1'");
+    const double width = expit(mean.number("/coefficients/0/upper")) - expit(mean.number("/coefficients/0/lower"));
+    shell.run(train + " -f 'y ~ x'");
+    const Outcome risk = shell.run("bayeslogit risks --json");
+    CHECK(std::abs((risk.number("/risks/0/upper") - risk.number("/risks/0/lower")) / width - 1) < 0.12);
+  }
+  CHECK(shell.run("bayeslogit risks --by psu --json").number("/risks/29/rows") == 30);
+}
+
+TEST_CASE("the base rate of a weighted model is weighted") {
+  const Shell shell;
+  shell.run(nhanes + "-f 'chol ~ sex'" + whole_design);
+  check_phrases(shell.run("bayeslogit evaluate $DATA/nhanes.csv").out, {"base rate predicts 0.112 "});
+}
+
 TEST_CASE("an outcome may be a condition, which new rows are held to as well") {
   const Shell shell;
   const Outcome named = shell.run("bayeslogit train $DATA/birthwt.csv -t low --ignore bwt --json");

@@ -11,18 +11,12 @@ ModelDiagnosis diagnose_model(const std::string& name, Model model, StudySource 
                               const Context& context) {
   if (model.is_average())
     fail(Fault::usage, "{} is an average of many models. Diagnose the model that was searched.", printable(name));
-  const StudyDesign design = model.response.study;
   if (model.posterior.pooling && model.posterior.groups)
     fail(Fault::usage, "diagnose does not take imputations together with group terms. Train on one completed table.");
   const std::vector<Division> divisions = parse_divisions(model.encoding, by);
-  for (const std::optional<std::string>& ids : {design.cluster, design.strata}) {
-    if (ids) source.dividing_columns.push_back({.name = *ids, .type = ColumnType::text, .is_grouping = true});
-  }
   std::ranges::copy(columns_to_read(model.encoding, divisions), std::back_inserter(source.dividing_columns));
   Study study = open_study(name, std::move(model), source, context);
-  Dataset& data = study.data;
-  Notes told_in_training;
-  if (design.is_survey()) data.survey = read_survey(data.table, design, {}, data.stack.tables, told_in_training);
+  const Dataset& data = study.data;
 
   const EncodedRows rows(data, study.model.encoding);
   Gaussian fit = study.model.posterior.gaussian;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <map>
 #include "bayeslogit/analysis/effects/averager.hpp"
 #include "bayeslogit/support/base/fail.hpp"
@@ -60,6 +61,22 @@ std::array<Matrix, 2> draw_risks(const Dataset& data, const Subgroups& subgroups
     risks.conservativeResize(risks.rows(), draws);
   }
   return halves;
+}
+
+// Each risk is multiplied by exp(error / R), and the classes are scaled to add up to 1 again, so none leaves its range.
+void add_sampling_errors(Matrix& risks, const Vector& centre, const Matrix& errors, Index outcomes, Index subgroups) {
+  const auto factor = [](double error, double risk) {
+    return std::exp(std::clamp(error / std::max(risk, 1e-12), -30.0, 30.0));
+  };
+  for (Index d = 0; d < risks.cols(); ++d) {
+    for (Index cell = 0; cell < risks.rows() / outcomes; ++cell) {
+      const Index first = cell / subgroups * outcomes * subgroups + cell % subgroups;
+      double sum = outcomes > 1 ? 0 : std::max(1 - risks(first, d), 0.0) * factor(-errors(first, d), 1 - centre[first]);
+      const Index end = first + outcomes * subgroups;
+      for (Index row = first; row < end; row += subgroups) sum += risks(row, d) *= factor(errors(row, d), centre[row]);
+      for (Index row = first; row < end; row += subgroups) risks(row, d) /= sum;
+    }
+  }
 }
 
 }  // namespace
@@ -133,7 +150,14 @@ RiskAnswers average_risks(const Dataset& data, const Subgroups& subgroups, const
   for (const auto& [plan, group] : groups) {
     result.effort += {0, plan.rows, plan.centre_rows};
     const Averager average(data, subgroups, draws, options.population, group);
-    const auto [values, other] = draw_risks(data, subgroups, average, draws.count(), plan, stream / 1, context);
+    std::array<Matrix, 2> halves = draw_risks(data, subgroups, average, draws.count(), plan, stream / 1, context);
+    if (data.survey) {
+      const Vector centre = average(nullptr, draws.count(), 1, context).col(0);
+      const Matrix errors = average.sampling_errors(centre, stream / 2, context);
+      for (Matrix& half : halves)
+        add_sampling_errors(half, centre, errors, static_cast<Index>(outcomes), std::ssize(subgroups));
+    }
+    const auto& [values, other] = halves;
     Index first = 0;
     for (const RiskQuestion* question : group) {
       const Index rows = rows_of(*question);

@@ -1,6 +1,7 @@
 #include "bayeslogit/analysis/effects/averager.hpp"
 
 #include <algorithm>
+#include "bayeslogit/analysis/studies/design_totals.hpp"
 #include "bayeslogit/inference/likelihood/binomial.hpp"
 #include "bayeslogit/inference/likelihood/classes.hpp"
 #include "bayeslogit/inference/likelihood/links.hpp"
@@ -44,6 +45,8 @@ struct Averager::Scratch {
   PredictorMoments moments;
   Matrix probabilities;
   Matrix sums;
+  Matrix by_row;  // unless empty, it takes one draw's probabilities, with a column for each scenario and class
+  std::array<std::int32_t, block_rows> clusters{};
 };
 
 Averager::Averager(const Dataset& data, const Subgroups& subgroups, const WeightDraws& draws, bool population,
@@ -97,7 +100,48 @@ Matrix Averager::operator()(const RowSample* sample, Index start, Index count, c
   return sums;
 }
 
-void Averager::add_weighted(const double* probabilities, const Scratch& scratch, double* sums) const {
+// To first order, the error is the total of mn (pn − R) / Σ mn.
+Matrix Averager::sampling_errors(const Vector& centre, Stream stream, const Context& context) const {
+  const std::size_t blocks = data_.table.blocks.size();
+  const Index subgroups = std::ssize(subgroups_);
+  DesignTotals errors(data_.survey->design, data_.stack.tables, centre.size());
+  Vector totals = Vector::Zero(subgroups);
+  std::vector<Scratch> scratch(context.workers());
+  for_each_in_order(
+      context.workers(), blocks,
+      [&](std::size_t b, int worker) {
+        Scratch& own = scratch[worker];
+        const TableBlock table = data_.table.load(b, own.whole.stored);
+        RowValues events;
+        data_.outcomes.read(table, events.data(), own.weights.data());
+        if (const auto& position = data_.survey->position)
+          std::copy_n(table.codes(*position), table.rows, own.clusters.begin());
+        own.rows = table.rows;
+        own.by_row.resize(static_cast<Index>(table.rows), centre.size() / subgroups);
+        subgroups_.assign(table, own.subgroup);
+        sum_block(table, draws_.count(), 1, own);
+        if (worker == 0) context.report("", static_cast<double>(b), static_cast<double>(blocks));
+      },
+      [&](std::size_t, int worker) {
+        const Scratch& own = scratch[worker];
+        for (Index n = 0; n < own.by_row.rows(); ++n) {
+          totals[own.subgroup[n]] += own.weights[n];
+          errors.next_row(own.clusters[n]);
+          for (Index j = 0, row = own.subgroup[n]; j < own.by_row.cols(); ++j, row += subgroups)
+            errors.add(row, own.weights[n] * (own.by_row(n, j) - centre[row]));
+        }
+      });
+  Matrix drawn = std::move(errors).draw_errors(draws_.count(), stream);
+  for (Index row = 0; row < drawn.rows(); ++row) drawn.row(row) /= totals[row % subgroups];
+  return drawn;
+}
+
+void Averager::add_weighted(const double* probabilities, Scratch& scratch, double* sums) const {
+  if (scratch.by_row.size() > 0) {
+    std::copy_n(probabilities, scratch.rows,
+                scratch.by_row.col((sums - scratch.sums.data()) / std::ssize(subgroups_)).data());
+    return;
+  }
   if (subgroups_.size() == 1) {
     const kernels::Column column{probabilities, 0};
     return kernels::add_dots({&column, 1}, scratch.weights.data(), scratch.rows, sums);
@@ -189,8 +233,8 @@ void Averager::sum_block(const TableBlock& table, Index first, Index draws, Scra
       scratch.sums(row, d) = kernels::shifted_risk_sum(odds[d].data(), shifts[d], scratch.weights.data(), table.rows);
     ++row;
   };
-  const bool is_plain_logit =
-      cells_ == 1 && data_.response.link == &logit_likelihood() && data_.encoding.groups.empty();
+  const bool is_plain_logit = cells_ == 1 && data_.response.link == &logit_likelihood() &&
+                              data_.encoding.groups.empty() && scratch.by_row.size() == 0;
   const auto odds_of = [&](const std::vector<RowValues>& a) {
     return is_plain_logit ? odds_against(a, table.rows) : std::vector<RowValues>();
   };

@@ -18,13 +18,17 @@ class Averager {
   // last varying fastest. It is over all rows if `sample` is null.
   Matrix operator()(const RowSample* sample, Index start, Index count, const Context& context) const;
 
+  // A survey's rows are a sample of the population that R is meant for. These are draws of the error which that leaves
+  // in `centre`, the R of all rows at the mean of the weights.
+  Matrix sampling_errors(const Vector& centre, Stream stream, const Context& context) const;
+
  private:
   struct Scratch;
 
   void sum_block(const TableBlock& table, Index first, Index draws, Scratch& scratch) const;
   void add_probabilities(Index draw, Scratch& scratch, double* sums) const;
   void add_class_probabilities(Index draw, const RowValues& variances, Scratch& scratch, double* sums) const;
-  void add_weighted(const double* probabilities, const Scratch& scratch, double* sums) const;
+  void add_weighted(const double* probabilities, Scratch& scratch, double* sums) const;
 
   const Dataset& data_;
   const Subgroups& subgroups_;

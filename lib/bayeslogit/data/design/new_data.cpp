@@ -208,7 +208,9 @@ Dataset read_and_bind(const DataSource& source, Response response, const Encodin
   const bool watches = !rules.first_batch_rows && !rules.only_scores;
   const auto derived_columns = std::span(trained.columns).subspan(trained.read_columns());
   TableRequest request{.expected = expected, .advice = &advice};
+  const StudyDesign study = rules.is_training_data ? response.study : StudyDesign();
   std::optional<RowFilter> filter;
+  ExcludedRows excluded;
   request.choose = [&](const Schema& layout) {
     if (rules.subset)
       filter = filter_of(rules.subset_columns.empty() ? parse_condition(*rules.subset, layout.names, Option{"subset"})
@@ -225,6 +227,11 @@ Dataset read_and_bind(const DataSource& source, Response response, const Encodin
       column.name = layout.names[require_column(layout, column.name, Option{"by"})];
       requests.push_back(std::move(column));
     }
+    if (filter && study.is_survey()) count_excluded_rows(*filter, study, excluded);
+    // These come last, since their codes are overwritten, and a column of the same name may divide the rows.
+    for (const std::optional<std::string>& ids : {study.cluster, study.strata}) {
+      if (ids) requests.push_back({.name = *ids, .type = ColumnType::text, .is_grouping = true});
+    }
     return requests;
   };
   request.filter = [&] { return filter; };
@@ -234,13 +241,14 @@ Dataset read_and_bind(const DataSource& source, Response response, const Encodin
     return types;
   };
   Table table = read_table(source, request, notes, context);
-  const StudyDesign study = rules.is_training_data ? response.study : StudyDesign();
   Stack stack = study.imputations ? read_stack(table, *study.imputations, nullptr) : Stack();
   DerivedColumns derived(table, &trained);
   if (response.condition) derived.add(response.target, *response.condition);
   for (const InputColumn& column : derived_columns) derived.add(column.name, *column.derivation);
   derived.compute(context);
 
+  std::optional<Survey> survey;
+  if (study.is_survey()) survey = read_survey(table, study, excluded, stack.tables, notes);
   identify_sets(table, response);
   validate_outcomes(table, response, notes);
   const OutcomeReader outcomes(table, response);
@@ -275,6 +283,7 @@ Dataset read_and_bind(const DataSource& source, Response response, const Encodin
   Dataset data{std::move(table), response, outcomes, totals, trained};
   data.strata = std::move(strata);
   data.stack = std::move(stack);
+  data.survey = std::move(survey);
   data.gaps = std::move(gaps);
   data.auxiliary = auxiliary;
   if (response.has_classes()) data.class_trials = count_classes(data.table, response, outcomes, false);

@@ -106,8 +106,11 @@ void add_threshold(Result& result, const ThresholdCounts& counts, double level) 
   result.set("threshold.net_benefit", counts.net_benefit().value).set("threshold.rates", std::move(table));
 }
 
+// A model keeps the real counts of its training rows, which under sampling weights are not the population's shares.
+bool takes_base_from_scored_rows(const Model& model) { return model.response.study.sampling_weights.has_value(); }
+
 void add_event_scores(Result& result, const Model& model, const Evaluation& evaluation, double level) {
-  const Totals trained = model.training.totals();
+  const Totals trained = takes_base_from_scored_rows(model) ? evaluation.totals : model.training.totals();
   const double base =
       std::clamp(trained.events, 0.5, std::max(trained.trials - 0.5, 0.5)) / std::max(trained.trials, 1.0);
   const Scores scores = evaluation.score_sums.scores();
@@ -121,11 +124,12 @@ void add_event_scores(Result& result, const Model& model, const Evaluation& eval
                       {"calibration_intercept", intercept ? intercept->value : ResultValue()}});
   result.sheet = score_table(evaluation, base, level);
   result.set("scores", result.sheet).set("calibration", calibration_table(evaluation));
-  result.summary = fmt::format(
-      "Scored {}; the model expected {}.\n\n{}  The base rate predicts {} for every row, as in the training "
-      "data.\n\n{}",
-      events_text(model.response, evaluation.totals), expected_text(evaluation.expected_events),
-      table_text(result.sheet), rate_text(base), table_text(*result.table("calibration")));
+  result.summary =
+      fmt::format("Scored {}; the model expected {}.\n\n{}  The base rate predicts {} for every row, {}.\n\n{}",
+                  events_text(model.response, evaluation.totals), expected_text(evaluation.expected_events),
+                  table_text(result.sheet), rate_text(base),
+                  takes_base_from_scored_rows(model) ? "the weighted share in these rows" : "as in the training data",
+                  table_text(*result.table("calibration")));
   if (evaluation.at_threshold) add_threshold(result, *evaluation.at_threshold, level);
 }
 
@@ -137,10 +141,11 @@ ResultTable class_score_table(const Model& model, const Evaluation& evaluation, 
   std::array<double, 3> by_base{};
   if (!is_matched) {
     const std::vector<double> trained = model.training.class_trials();
-    const Vector base = Vector::Map(trained.data(), std::ssize(trained)) / model.training.totals().trials;
     const Vector shares = evaluation.confusion.rowwise().sum() / units;
+    Vector base = Vector::Map(trained.data(), std::ssize(trained)) / model.training.totals().trials;
+    if (takes_base_from_scored_rows(model)) base = shares.cwiseMax(1e-300);
     by_base = {-shares.dot(base.array().log().matrix()), 1 - 2 * shares.dot(base) + base.squaredNorm(),
-               shares[std::ranges::max_element(trained) - trained.begin()]};
+               shares[std::max_element(base.begin(), base.end()) - base.begin()]};
   }
   const double z = central_z(level);
   ResultTable table(estimate_fields("", level, {"base_rate", "base rates", rate_text}));
@@ -178,11 +183,12 @@ void add_class_scores(Result& result, const Model& model, const Evaluation& eval
                       {"classes", labels}});
   result.sheet = class_score_table(model, evaluation, level);
   result.set("confusion", confusion_table(labels, evaluation.confusion)).set("scores", result.sheet);
-  result.summary =
-      fmt::format("Scored {}.\n\n{}  {}\n\n{}", events_text(response, evaluation.totals), table_text(result.sheet),
-                  response.strata ? "The first two are per set. A set's likeliest rows are predicted to be its events."
-                                  : "The base rates predict the training data's shares for every row.",
-                  table_text(*result.table("confusion")));
+  result.summary = fmt::format(
+      "Scored {}.\n\n{}  {}\n\n{}", events_text(response, evaluation.totals), table_text(result.sheet),
+      response.strata ? "The first two are per set. A set's likeliest rows are predicted to be its events."
+      : takes_base_from_scored_rows(model) ? "The base rates predict the weighted shares in these rows for every row."
+                                           : "The base rates predict the training data's shares for every row.",
+      table_text(*result.table("confusion")));
 }
 
 }  // namespace
