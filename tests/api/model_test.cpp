@@ -441,5 +441,16 @@ TEST_CASE("errors and notes speak of this interface, and lose nothing") {
   CHECK(model.predict(births).size() == 189);
 }
 
+TEST_CASE("blank rows lack their values only if another row follows them") {
+  Shell shell;
+  shell.run(R"(printf 'glu,id\n90,a\n,\n,\n' >ends.csv; printf 'glu,id\n90,a\n,\n150,b\n' >gap.csv)");
+  const Model model = train(example("pima.csv"), {.formula = "type ~ glu"});
+  const auto predict = [&](const std::string& name) {
+    return model.ask("predict", Table::read_csv(shell.path(name)), {{"missing", "error"}});
+  };
+  CHECK(predict("ends.csv").table.numbers.at("p").size() == 1);
+  CHECK_THROWS_WITH(predict("gap.csv"), doctest::Contains("line 3"));
+}
+
 }  // namespace
 }  // namespace bayeslogit::testing

@@ -69,6 +69,16 @@ TEST_CASE("a blank line of a one-column file is a missing value unless it is las
   CHECK(scored.column("note") == Strings{"", "missing:glu", ""});
 }
 
+TEST_CASE("a run of blank rows that outlasts a chunk keeps its place") {
+  const Outcome scored = Shell().run(
+      "bayeslogit train $DATA/pima.csv -q -f 'type ~ glu'; blanks() { printf ',\\n%.0s' {1..5000}; }; "
+      "(echo glu,id; echo 90,a; blanks; echo 150,b; blanks) >t.csv; bayeslogit predict t.csv --keep id --draws 200");
+  const Strings ids = scored.column("id");
+  REQUIRE(ids.size() == 5002);
+  CHECK(ids.back() == "b");
+  CHECK(std::ranges::count(scored.column("note"), "missing:glu") == 5000);
+}
+
 TEST_CASE("bad rows are errors that name the place") {
   const Shell shell;
   shell.run(train_penguins);

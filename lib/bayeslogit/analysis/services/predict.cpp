@@ -22,35 +22,31 @@ struct Worker {
 
   Scorer scorer;
   const Cells* cells = nullptr;
+  std::size_t rows = 0;  // of those, without the blank ones at their end
   std::uint64_t totals_line = 0;
   std::string text;
   RemarkCounts counts;
-  // Blank rows at the chunk's end count only if something follows them. They are all alike.
-  std::uint64_t trailing_blanks = 0;
-  std::string blank_text;
-  RemarkCounts blank_counts;
   std::vector<WaitingRow> waiting;  // of a matched model
   std::optional<ValueCollector> values;
-  std::optional<ValueCollector> blank_values;
 };
 
 // Scores rows of the worker's cells, and calls visit(row of the cells, row of the block, its remarks) for each.
 template <class Visit>
-void score_rows(Worker& worker, std::size_t begin, std::size_t end, RemarkCounts& counts, const Visit& visit) {
+void score_rows(Worker& worker, std::size_t begin, std::size_t end, const Visit& visit) {
   if (begin == end) return;
   for (std::size_t row = begin; worker.totals_line > 0 && row < end; ++row) {
     if (worker.cells->line(row) != worker.totals_line) continue;
-    score_rows(worker, begin, row, counts, visit);
+    score_rows(worker, begin, row, visit);
     worker.scorer.pass_over_totals(*worker.cells, row);
     visit(row, 0, worker.scorer.remarks_on(0));
-    return score_rows(worker, row + 1, end, counts, visit);
+    return score_rows(worker, row + 1, end, visit);
   }
   const std::size_t blocks = (end - begin + block_rows - 1) / block_rows;
   const std::size_t step = padded((end - begin + blocks - 1) / blocks);
   for (std::size_t first = begin; first < end; first += step) {
     const std::size_t rows = std::min(step, end - first);
     worker.scorer.score(*worker.cells, first, rows);
-    if (!counts.format_note) counts.format_note = worker.scorer.format_note();
+    if (!worker.counts.format_note) worker.counts.format_note = worker.scorer.format_note();
     for (std::size_t n = 0; n < rows; ++n) visit(first + n, n, worker.scorer.remarks_on(n));
   }
 }
@@ -80,110 +76,67 @@ struct StratumColumn {
   }
 };
 
-// FileScoring for a matched model. The rows are encoded in parallel, and the strata are scored in order.
-struct StratumScoring {
+// Each of these three works on a batch in parallel with others, and then commits it in order.
+struct TextScoring {
   const PredictionWriter& writer;
   const TextSink& sink;
   RemarkCounts& counts;
+
+  void work(Worker& worker) const {
+    worker.text.clear();
+    worker.counts = {};
+    score_rows(worker, 0, worker.rows, [&](std::size_t row, std::size_t n, std::span<const RowRemark> remarks) {
+      writer.append_row(*worker.cells, row, worker.scorer, n, remarks, worker.text, worker.counts);
+    });
+  }
+
+  void commit(const Worker& worker) const {
+    counts += worker.counts;
+    if (!worker.text.empty()) sink(worker.text);
+  }
+};
+
+// For a matched model. The work only encodes the rows, which wait for the rest of their stratum.
+struct StratumScoring {
+  TextScoring out;
   StratumWriter& strata;
-  const Origin& file;
   const StratumColumn& column;
 
   void work(Worker& worker) const {
     worker.counts = {};
     worker.waiting.clear();
     const Cells& cells = *worker.cells;
-    score_rows(worker, 0, cells.rows(), worker.counts,
-               [&](std::size_t row, std::size_t n, std::span<const RowRemark> remarks) {
-                 WaitingRow& own = worker.waiting.emplace_back(
-                     WaitingRow{column.at(cells, row), cells.line(row), is_blank_row(cells, row)});
-
-                 writer.append_kept(cells, row, own.kept, worker.counts);
-                 if (!own.is_blank) own.note = writer.note_of(remarks, worker.counts);
-                 own.scored = worker.scorer.stratum_row(n);
-               });
+    score_rows(worker, 0, worker.rows, [&](std::size_t row, std::size_t n, std::span<const RowRemark> remarks) {
+      WaitingRow& own = worker.waiting.emplace_back(WaitingRow{column.at(cells, row), cells.line(row)});
+      out.writer.append_kept(cells, row, own.kept, worker.counts);
+      if (!is_blank_row(cells, row)) own.note = out.writer.note_of(remarks, worker.counts);
+      own.scored = worker.scorer.stratum_row(n);
+    });
   }
 
   void commit(Worker& worker) const {
     worker.text.clear();
-    for (WaitingRow& row : worker.waiting) strata.add(std::move(row), file, writer, worker.text, counts);
-    counts += worker.counts;
-    if (!worker.text.empty()) sink(worker.text);
+    for (WaitingRow& row : worker.waiting)
+      strata.add(std::move(row), worker.cells->origin(), out.writer, worker.text, out.counts);
+    out.commit(worker);
   }
 };
 
-class FileScoring {
- public:
-  FileScoring(const PredictionWriter& writer, const TextSink& sink, RemarkCounts& counts)
-      : writer_(writer), sink_(sink), counts_(counts) {}
-
-  void work(Worker& worker) const {
-    const Cells& cells = *worker.cells;
-    const std::size_t filled = rows_before_blanks(cells);
-    worker.text.clear();
-    worker.counts = {};
-    score(worker, 0, filled, worker.text, worker.counts);
-    worker.trailing_blanks = cells.rows() - filled;
-    if (worker.trailing_blanks > 0 && worker.blank_text.empty())
-      score(worker, filled, filled + 1, worker.blank_text, worker.blank_counts);
-  }
-
-  void commit(const Worker& worker) {
-    if (!worker.text.empty()) {
-      for (; held_blanks_ > 0; --held_blanks_) {
-        sink_(blank_text_);
-        counts_ += blank_counts_;
-      }
-      sink_(worker.text);
-      counts_ += worker.counts;
-    }
-    if (worker.trailing_blanks == 0) return;
-    held_blanks_ += worker.trailing_blanks;
-    blank_text_ = worker.blank_text;
-    blank_counts_ = worker.blank_counts;
-  }
-
- private:
-  void score(Worker& worker, std::size_t begin, std::size_t end, std::string& out, RemarkCounts& counts) const {
-    score_rows(worker, begin, end, counts, [&](std::size_t row, std::size_t n, std::span<const RowRemark> remarks) {
-      writer_.append_row(*worker.cells, row, worker.scorer, n, remarks, out, counts);
-    });
-  }
-
-  const PredictionWriter& writer_;
-  const TextSink& sink_;
-  RemarkCounts& counts_;
-  std::uint64_t held_blanks_ = 0;
-  std::string blank_text_;
-  RemarkCounts blank_counts_;
-};
-
-// FileScoring for numbers in place of text.
 struct ValueScoring {
   const ScoringJob& job;
   const std::optional<StratumColumn>& strata;
   const std::optional<RowResiduals>& residuals;
   ValueCollector& all;
-  ValueCollector held_blanks{job};
 
   void work(Worker& worker) const {
-    const std::size_t filled = rows_before_blanks(*worker.cells);
-    worker.trailing_blanks = worker.cells->rows() - filled;
     worker.values.emplace(job);
-    worker.blank_values.emplace(job);
-    score_rows(worker, 0, worker.cells->rows(), worker.counts,
-               [&](std::size_t row, std::size_t n, std::span<const RowRemark>) {
-                 ValueCollector& own = *(row < filled ? worker.values : worker.blank_values);
-                 own.add_row(worker.scorer, n, strata ? strata->at(*worker.cells, row) : "");
-                 if (residuals) own.add_residuals(residuals->of(*worker.cells, row, worker.scorer, n));
-               });
+    score_rows(worker, 0, worker.rows, [&](std::size_t row, std::size_t n, std::span<const RowRemark>) {
+      worker.values->add_row(worker.scorer, n, strata ? strata->at(*worker.cells, row) : "");
+      if (residuals) worker.values->add_residuals(residuals->of(*worker.cells, row, worker.scorer, n));
+    });
   }
 
-  void commit(Worker& worker) {
-    if (worker.trailing_blanks < worker.cells->rows()) all.append(std::exchange(held_blanks, ValueCollector(job)));
-    all.append(std::move(*worker.values));
-    held_blanks.append(std::move(*worker.blank_values));
-  }
+  void commit(Worker& worker) const { all.append(std::move(*worker.values)); }
 };
 
 std::vector<std::string> kept_names(const Schema& schema, const std::vector<std::string>& keep) {
@@ -293,8 +246,27 @@ void with_table(const ScoringJob& job, const InputTable& table, ReadOptions read
   });
 }
 
+// Blank rows count only if something follows them, so those at the end of a batch are left until then.
 template <class Scoring>
-void score_table(ScoredTable& scored, Scoring scoring, const ScoringJob& job, Notes& notes, const Context& context) {
+void score_blank_rows(ScoredTable& scored, const Scoring& scoring, const ScoringJob& job, std::uint64_t first_line,
+                      std::uint64_t count) {
+  const FileLayout& layout = scored.source.text()->layout();
+  Chunk blank{{}, first_line};
+  blank.text.append(std::string(layout.names.size() - 1, layout.delimiter) + '\n');
+  Cells cells;
+  cells.split(blank, layout, {.keep_blank_rows = true});
+  const auto worker = std::make_unique<Worker>(job, scored.description);
+  worker->cells = &cells;
+  worker->rows = 1;
+  for (; count > 0; --count) {
+    scoring.work(*worker);
+    scoring.commit(*worker);
+  }
+}
+
+template <class Scoring>
+void score_table(ScoredTable& scored, const Scoring& scoring, const ScoringJob& job, Notes& notes,
+                 const Context& context) {
   // Each worker holds a few chunks' worth, which bounds the memory however many cores there are.
   constexpr int most_workers = 16;
   const int threads = scored.source.is_small() ? 1 : std::min(context.workers(), most_workers);
@@ -311,10 +283,19 @@ void score_table(ScoredTable& scored, Scoring scoring, const ScoringJob& job, No
   }
   const auto work = [&](const Cells& cells, int w) {
     workers[w].cells = &cells;
+    workers[w].rows = rows_before_blanks(cells);
     scoring.work(workers[w]);
   };
-  scored.source.scan({"predicting", threads, slots_each, true, work, [&](int w) { scoring.commit(workers[w]); }},
-                     context);
+  std::uint64_t blanks = 0;
+  std::uint64_t first_blank = 0;
+  const auto commit = [&](int w) {
+    Worker& worker = workers[w];
+    if (worker.rows > 0 && blanks > 0) score_blank_rows(scored, scoring, job, first_blank, std::exchange(blanks, 0));
+    scoring.commit(worker);
+    if (blanks == 0 && worker.rows < worker.cells->rows()) first_blank = worker.cells->line(worker.rows);
+    blanks += worker.cells->rows() - worker.rows;
+  };
+  scored.source.scan({"predicting", threads, slots_each, true, work, commit}, context);
   if (!totals || totals->adds_up) return;
   notes.push_back(
       message("{}: the last row, {}, looks like totals, but was not shown to hold the sums of those above, so "
@@ -344,9 +325,9 @@ void predict(const Model& model, const PredictOptions& options, const TextSink& 
       if (scored.residuals) writer.residuals = &*scored.residuals;
       writer.guards.decimal_mark = scored.description.decimal_mark;
       if (first) sink(writer.header(*kept, notes));
-      if (!scored.strata) return score_table(scored, FileScoring(writer, sink, counts), job, notes, context);
-      score_table(scored, StratumScoring{writer, sink, counts, strata, schema.file, *scored.strata}, job, notes,
-                  context);
+      const TextScoring scoring{writer, sink, counts};
+      if (!scored.strata) return score_table(scored, scoring, job, notes, context);
+      score_table(scored, StratumScoring{scoring, strata, *scored.strata}, job, notes, context);
       std::string rest;
       strata.end_file(writer, rest, counts);
       sink(rest);

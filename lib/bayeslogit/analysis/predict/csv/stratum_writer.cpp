@@ -21,7 +21,6 @@ void StratumWriter::add(WaitingRow row, const Origin& file, const PredictionWrit
 }
 
 void StratumWriter::end_file(const PredictionWriter& writer, std::string& out, RemarkCounts& counts) {
-  while (!waiting_.empty() && waiting_.back().is_blank) waiting_.pop_back();
   flush(writer, out, counts);
   current_.clear();
 }

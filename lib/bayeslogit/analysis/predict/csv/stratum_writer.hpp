@@ -11,7 +11,6 @@ namespace bayeslogit {
 struct WaitingRow {
   std::string stratum;  // empty if that cell is missing, and then the row belongs to none
   std::uint64_t line = 0;
-  bool is_blank = false;
   std::string kept;
   std::string note;
   StratumRow scored;
@@ -23,7 +22,7 @@ class StratumWriter {
 
   // Appends the rows of any stratum that this row ends.
   void add(WaitingRow row, const Origin& file, const PredictionWriter& writer, std::string& out, RemarkCounts& counts);
-  // Appends what is left, but for blank rows at the end.
+  // Appends what is left.
   void end_file(const PredictionWriter& writer, std::string& out, RemarkCounts& counts);
   void describe(Notes& notes) const { counts_.describe(*model_.response.strata, notes); }
 
