@@ -1,7 +1,6 @@
 #include "bayeslogit/analysis/effects/subgroups.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include "bayeslogit/data/design/derived.hpp"
 #include "bayeslogit/data/table/number.hpp"
 #include "bayeslogit/support/base/fail.hpp"

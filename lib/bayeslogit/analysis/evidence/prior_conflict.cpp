@@ -1,11 +1,9 @@
 #include "bayeslogit/analysis/evidence/prior_conflict.hpp"
 
-#include <array>
 #include <cmath>
 #include <numbers>
 
 #include "bayeslogit/data/design/coordinates.hpp"
-#include "bayeslogit/data/design/encoder.hpp"
 #include "bayeslogit/inference/laplace/quasi_newton.hpp"
 #include "bayeslogit/inference/prior/prior.hpp"
 #include "bayeslogit/support/base/fail.hpp"

@@ -5,6 +5,7 @@
 #include "bayeslogit/data/design/coordinates.hpp"
 #include "bayeslogit/data/design/groups/levels.hpp"
 #include "bayeslogit/inference/likelihood/classes.hpp"
+#include "bayeslogit/support/parallel/loops.hpp"
 
 namespace bayeslogit {
 
@@ -68,6 +69,20 @@ Fit refit(const Dataset& data, const Encoding& encoding, const PriorSettings& pr
   return fit_model(
       {rows, data.response.likelihood(), make_prior(prior, encoding, rows.layout()), groups ? &*groups : nullptr},
       std::move(start), settings, context);
+}
+
+void run_fits(bool in_turn, std::size_t count, std::string_view stage, const Context& context,
+              const std::function<void(std::size_t, const Context&)>& job, double from, double to) {
+  for_each_index(in_turn ? 1 : context.workers(), count, [&](std::size_t i, int worker) {
+    Context inner{in_turn ? context.threads : 1};
+    if (worker == 0 && context.on_progress) {
+      // A fit's own stages would mean nothing to the user, but its calls keep the clock running.
+      const double done = from + (to - from) * static_cast<double>(i) / static_cast<double>(count);
+      inner.on_progress = [&context, stage, done](const Progress&) { context.report(stage, done, 1); };
+      inner.report(stage, 0);
+    }
+    job(i, inner);
+  });
 }
 
 }  // namespace bayeslogit

@@ -35,4 +35,9 @@ Fit refit(const Dataset& data, const Encoding& encoding, const PriorSettings& pr
           const RefitMethod& how, RefitChecks checks, const Context& context,
           std::optional<Covariances> covariances = std::nullopt);
 
+// Runs job(i, context for it) for i below `count`: side by side, or else in turn, each on all threads. The progress
+// reported runs from `from` to `to`.
+void run_fits(bool in_turn, std::size_t count, std::string_view stage, const Context& context,
+              const std::function<void(std::size_t, const Context&)>& job, double from = 0, double to = 1);
+
 }  // namespace bayeslogit

@@ -9,7 +9,6 @@
 #include "bayeslogit/inference/fit/cost.hpp"
 #include "bayeslogit/inference/laplace/quasi_newton.hpp"
 #include "bayeslogit/inference/multilevel/group_posterior.hpp"
-#include "bayeslogit/support/parallel/loops.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -22,17 +21,7 @@ void for_each_fit(const EncodedRows& rows, std::size_t count, std::string_view s
   const bool many_and_brief = count >= 4 * static_cast<std::size_t>(context.workers()) &&
                               rows.encoding().groups.empty() && !rows.encoding().outcome.is_matched() &&
                               refit_cycles(rows.shape(), rows.row_count(), Method::laplace) < 2e8;
-  const bool in_turn = is_large(rows) && !many_and_brief;
-  for_each_index(in_turn ? 1 : context.workers(), count, [&](std::size_t i, int worker) {
-    Context inner{in_turn ? context.threads : 1};
-    // A fit's own stages would mean nothing to the user, but its calls keep the clock running.
-    if (worker == 0 && context.on_progress)
-      inner.on_progress = [&, i](const Progress&) {
-        context.report(stage, static_cast<double>(i), static_cast<double>(count));
-      };
-    inner.report(stage, 0);
-    job(i, inner);
-  });
+  run_fits(is_large(rows) && !many_and_brief, count, stage, context, job);
 }
 
 }  // namespace

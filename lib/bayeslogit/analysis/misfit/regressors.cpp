@@ -1,10 +1,8 @@
 #include "bayeslogit/analysis/misfit/regressors.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "bayeslogit/data/design/formula/scanner.hpp"
-#include "bayeslogit/inference/likelihood/likelihood.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit::misfit {

@@ -1,5 +1,6 @@
 #include "bayeslogit/analysis/misfit/score_tests.hpp"
 
+#include "bayeslogit/analysis/studies/row_clusters.hpp"
 #include "bayeslogit/data/design/groups/levels.hpp"
 #include "bayeslogit/inference/multilevel/group_posterior.hpp"
 #include "bayeslogit/inference/multilevel/levels/level_quadrature.hpp"
@@ -172,14 +173,8 @@ class WiderModel {
   Matrix design_based_variance() const {
     const Dataset& data = examination_.data;
     if (!data.survey) return {};
-    const RowClusters clusters_of = [&](std::size_t b, std::span<std::int32_t> out) {
-      const std::optional<std::size_t>& position = data.survey->position;
-      std::vector<double> scratch;
-      std::fill_n(out.begin(), data.table.blocks[b].rows, 0);
-      if (position) std::copy_n(data.table.load(b, scratch).codes(*position), data.table.blocks[b].rows, out.begin());
-    };
     const Matrix scores = score_covariance(rows(), likelihood_, own_.transpose() * examination_.fit.mean,
-                                           data.survey->design, clusters_of, examination_.context);
+                                           data.survey->design, clusters_of(data), examination_.context);
     return product(follow_.transpose(), product(scores, follow_));
   }
 

@@ -7,7 +7,6 @@
 #include "bayeslogit/data/design/checks/diagnosis.hpp"
 #include "bayeslogit/data/design/coordinates.hpp"
 #include "bayeslogit/data/design/studies/case_counts.hpp"
-#include "bayeslogit/inference/diagnostics/accuracy.hpp"
 #include "bayeslogit/inference/diagnostics/leave_one_out.hpp"
 #include "bayeslogit/inference/diagnostics/outcomes_left_out.hpp"
 #include "bayeslogit/inference/laplace/quasi_newton.hpp"

@@ -8,7 +8,6 @@
 #include "bayeslogit/inference/likelihood/binomial.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/text.hpp"
-#include "bayeslogit/support/parallel/loops.hpp"
 
 namespace bayeslogit {
 
@@ -98,16 +97,7 @@ double SubsetFitter::cost(Method method, double share) const {
 void SubsetFitter::for_each(std::size_t count, std::string_view stage, const Context& context,
                             const std::function<void(std::size_t, const Context&)>& job, double from, double to) const {
   const bool one_at_a_time = is_wide() || 2 * count <= static_cast<std::size_t>(context.workers());
-  for_each_index(one_at_a_time ? 1 : context.workers(), count, [&](std::size_t i, int worker) {
-    Context inner{one_at_a_time ? context.threads : 1};
-    if (worker == 0 && context.on_progress) {
-      // A job's own stages would mean nothing to the user, but its calls keep the clock running.
-      const double done = from + (to - from) * static_cast<double>(i) / static_cast<double>(count);
-      inner.on_progress = [&context, stage, done](const Progress&) { context.report(stage, done, 1); };
-      inner.report(stage, 0);
-    }
-    job(i, inner);
-  });
+  run_fits(one_at_a_time, count, stage, context, job, from, to);
 }
 
 TermHints::TermHints(const SubsetFitter& fitter, const Context& context) {

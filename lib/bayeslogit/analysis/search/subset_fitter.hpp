@@ -51,8 +51,7 @@ class SubsetFitter {
   // Whether a fit takes so much memory that few should be held at once.
   bool is_wide() const { return rows_.shape().size() > 400; }
 
-  // Runs job(i, context for it) for i below `count`: several at once, or else each on all threads.
-  // The progress reported runs from `from` to `to`.
+  // As run_fits, in turn if the fits are wide or few.
   void for_each(std::size_t count, std::string_view stage, const Context& context,
                 const std::function<void(std::size_t, const Context&)>& job, double from = 0, double to = 1) const;
 

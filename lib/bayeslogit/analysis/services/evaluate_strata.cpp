@@ -1,6 +1,5 @@
 #include "bayeslogit/analysis/services/evaluate_strata.hpp"
 
-#include <numeric>
 #include "bayeslogit/data/design/priors/carried_prior.hpp"
 #include "bayeslogit/inference/likelihood/stratum.hpp"
 #include "bayeslogit/inference/rows/fold.hpp"

@@ -6,7 +6,6 @@
 #include "bayeslogit/analysis/effects/effects.hpp"
 #include "bayeslogit/data/design/coordinates.hpp"
 #include "bayeslogit/data/design/groups/levels.hpp"
-#include "bayeslogit/inference/diagnostics/accuracy.hpp"
 #include "bayeslogit/inference/likelihood/binomial.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/text.hpp"

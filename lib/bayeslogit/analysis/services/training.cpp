@@ -6,7 +6,6 @@
 #include "bayeslogit/analysis/evidence/refit.hpp"
 #include "bayeslogit/data/design/coordinates.hpp"
 #include "bayeslogit/data/design/studies/case_counts.hpp"
-#include "bayeslogit/inference/diagnostics/accuracy.hpp"
 #include "bayeslogit/inference/likelihood/binomial.hpp"
 #include "bayeslogit/inference/multilevel/sampling/chains.hpp"
 #include "bayeslogit/inference/rows/matrix_rows.hpp"

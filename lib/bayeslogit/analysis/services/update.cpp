@@ -11,7 +11,6 @@
 #include "bayeslogit/data/design/fingerprint.hpp"
 #include "bayeslogit/data/design/groups/levels.hpp"
 #include "bayeslogit/data/design/priors/carried_prior.hpp"
-#include "bayeslogit/inference/diagnostics/accuracy.hpp"
 #include "bayeslogit/inference/fit/fit.hpp"
 #include "bayeslogit/inference/likelihood/binomial.hpp"
 #include "bayeslogit/support/base/fail.hpp"

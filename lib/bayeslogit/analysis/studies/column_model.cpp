@@ -1,18 +1,16 @@
 #include "bayeslogit/analysis/studies/column_model.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "bayeslogit/inference/laplace/irls.hpp"
 #include "bayeslogit/inference/laplace/laplace.hpp"
+#include "bayeslogit/inference/likelihood/links.hpp"
 #include "bayeslogit/inference/likelihood/threshold_order.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/parallel/loops.hpp"
 
 namespace bayeslogit {
 namespace {
-
-const Likelihood& classes_likelihood() { return OutcomeKind{Family::multinomial}.likelihood(); }
 
 std::vector<kernels::Column> columns_of(const double* data, Index stride, Index count) {
   std::vector<kernels::Column> columns(count);
@@ -166,7 +164,7 @@ void ColumnModel::draw_normal(Random& random, const Context& context) {
 
 void ColumnModel::draw_parameters(Random& random, const Context& context) {
   if (support_.empty()) return draw_normal(random, context);
-  weights_ = draw_weights({Rows(*this), classes_likelihood(), prior_}, mode_, 1, random, context);
+  weights_ = draw_weights({Rows(*this), multinomial_likelihood(), prior_}, mode_, 1, random, context);
 }
 
 Vector ColumnModel::means(const TableBlock& block) const {
@@ -185,7 +183,7 @@ Vector ColumnModel::log_densities(const TableBlock& block) const {
   std::fill_n(ones.begin(), rows, 1.0);
   RowBlock classes;
   set_classes_block(z.data(), block.rows, features(), ones.data(), classes);
-  return classes_likelihood().pointwise(classes, weights_, UnitTerms::Upto::log_p).log_p;
+  return multinomial_likelihood().pointwise(classes, weights_, UnitTerms::Upto::log_p).log_p;
 }
 
 }  // namespace bayeslogit

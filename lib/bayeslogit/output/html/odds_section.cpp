@@ -58,7 +58,7 @@ ResultTable odds_table(const Draft& draft, std::span<const OddsRatio* const> rat
   ResultTable table(
       {{"term", "Term", Holds::heading},
        {"change", "Level or change", Holds::words},
-       {"trials", response.trials || response.weights ? (words.has_classes ? "Cases" : "Trials") : "Rows"},
+       {"trials", response.trials || response.weights ? (response.has_classes() ? "Cases" : "Trials") : "Rows"},
        {"events", "Events"},
        {"ratio", format.is_ratio() ? capitalised(words.ratio) : "Coefficient", format},
        {"lower", draft.level_text() + " " + draft.interval_name(), format},
@@ -96,7 +96,7 @@ ResultTable odds_table(const Draft& draft, std::span<const OddsRatio* const> rat
     table.add(std::move(row));
   }
   if (draft.model.prior.is_flat()) table.drop("p_positive");
-  if (!has_counts || words.has_classes) table.drop("events");
+  if (!has_counts || response.has_classes()) table.drop("events");
   if (!has_counts) table.drop("trials");
   return table;
 }

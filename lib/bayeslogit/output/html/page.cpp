@@ -21,14 +21,15 @@ Page report_page(const Findings& findings, const Labels& given, const PageOption
   const auto is_interaction = [](const Term& term) { return term.variables.size() > 1; };
   const OutcomeWords words = outcome_words(model.response);
   const std::string target = labels.column(model.response.target);
-  const std::string question = words.is_matched ? "Within a matched set, what does " + draft.event_name() + " go with?"
-                                                : "What does " + target + " depend on?";
+  const std::string question = model.response.is_matched()
+                                   ? "Within a matched set, what does " + draft.event_name() + " go with?"
+                                   : "What does " + target + " depend on?";
 
   View page{{"version", options.version},
             {"page_title", options.title.empty() ? question : options.title},
             {"question", options.title.empty() ? "" : question},
             {"target", target},
-            {"event", words.has_classes ? target : draft.event_name()},
+            {"event", model.response.has_classes() ? target : draft.event_name()},
             {"positive", model.response.trials ? "" : model.response.positive},
             {"regression", words.model},
 
@@ -36,11 +37,11 @@ Page report_page(const Findings& findings, const Labels& given, const PageOption
             {"by_odds", words.ratio == "odds ratio"},
             {"Ratios", words.ratio.empty() ? "Coefficients" : capitalised(words.ratio) + "s"},
             {"predictor", words.predictor},
-            {"link", words.link},
-            {"classes", words.has_classes},
-            {"ordinal", words.is_ordinal},
-            {"multinomial", words.has_classes && !words.is_ordinal},
-            {"matched", words.is_matched},
+            {"link", std::string(model.response.link->link_name())},
+            {"classes", model.response.has_classes()},
+            {"ordinal", model.response.is_ordered()},
+            {"multinomial", model.response.has_classes() && !model.response.is_ordered()},
+            {"matched", model.response.is_matched()},
             {"sets", counted(static_cast<double>(model.training.totals().strata), "matched set")},
             {"strata", model.response.strata.value_or("")},
             {"files", listed(files)},

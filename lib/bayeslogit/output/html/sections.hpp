@@ -41,10 +41,6 @@ struct OutcomeWords {
   std::string model;      // "logistic regression"
   std::string ratio;      // "odds ratio"; empty if a coefficient is the logarithm of no ratio
   std::string predictor;  // "log-odds"
-  std::string link;       // as the equation has it
-  bool has_classes = false;
-  bool is_ordinal = false;
-  bool is_matched = false;
 };
 OutcomeWords outcome_words(const Response& response);
 

@@ -42,15 +42,11 @@ View study_view(Draft& draft) {
   if (!draft.model.is_study()) return {};
   std::vector<TermTest> tests = findings.term_tests;
   for (TermTest& test : tests) test.term = draft.term_name(test.term);
-  ResultTable table = term_test_table(tests);
-  for (ResultColumn& column : table.columns) {
-    if (column.field.title) column.field.title = capitalised(*column.field.title);
-  }
   return {{"survey", survey_view(findings)},
           {"pooling", pooling_view(findings)},
           {"explanation", term_test_explanation(draft.model)},
           {"savage_dickey", std::ranges::any_of(tests, [](const TermTest& test) { return test.log_bf.has_value(); })},
-          {"tests", tests.empty() ? View() : draft.table("term-tests", table)}};
+          {"tests", tests.empty() ? View() : draft.table("term-tests", with_capitals(term_test_table(tests)))}};
 }
 
 }  // namespace bayeslogit::html

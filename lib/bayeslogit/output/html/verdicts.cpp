@@ -136,7 +136,7 @@ std::string interaction_sentence(const Draft& draft, const RiskCurve& curve, boo
 
 // Of an ordinal outcome, the highest grade is told.
 bool is_told(const Draft& draft, std::size_t outcome) {
-  return !outcome_words(draft.model.response).is_ordinal || outcome + 1 == risk_classes(draft.model.response).size();
+  return !draft.model.response.is_ordered() || outcome + 1 == risk_classes(draft.model.response).size();
 }
 
 bool tell_effect(const Draft& draft, std::size_t column, Finding& finding) {

@@ -27,13 +27,8 @@ OutcomeWords outcome_words(const Response& response) {
                                                    : std::string(response.traits().name) + ' ';
   const std::string link(response.link->link_name());
   const std::string name = link == "logit" ? "logistic" : link == "cloglog" ? "complementary log-log" : link;
-  return {kind + name + " regression",
-          std::string(response.ratio_name()),
-          link == "logit" ? "log-odds" : "linear predictor",
-          link,
-          response.has_classes(),
-          response.is_ordered(),
-          response.is_matched()};
+  return {kind + name + " regression", std::string(response.ratio_name()),
+          link == "logit" ? "log-odds" : "linear predictor"};
 }
 
 }  // namespace bayeslogit::html

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "bayeslogit/data/design/levels.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {

@@ -5,6 +5,7 @@
 #include "bayeslogit/analysis/evidence/refit.hpp"
 #include "bayeslogit/analysis/studies/completed_stacks.hpp"
 #include "bayeslogit/analysis/studies/imputer.hpp"
+#include "bayeslogit/analysis/studies/row_clusters.hpp"
 #include "bayeslogit/data/design/groups/levels.hpp"
 #include "bayeslogit/inference/studies/pooling.hpp"
 #include "bayeslogit/inference/studies/sandwich.hpp"
@@ -63,17 +64,7 @@ class TableFits {
 
   void allow_for_design(const Dataset& table, const Problem& problem) {
     const SampleDesign& design = table.survey->design;
-    const RowClusters clusters_of = [&](std::size_t b, std::span<std::int32_t> out) {
-      const std::optional<std::size_t>& position = table.survey->position;
-      const std::size_t rows = table.table.blocks[b].rows;
-      std::vector<double> scratch;
-      if (position) {
-        std::copy_n(table.table.load(b, {&*position, 1}, scratch).codes(*position), rows, out.begin());
-      } else {
-        std::fill_n(out.begin(), rows, 0);
-      }
-    };
-    Sandwich found = sandwich(problem, last_.gaussian, design, clusters_of, context_);
+    Sandwich found = sandwich(problem, last_.gaussian, design, clusters_of(table), context_);
     if (!found.posterior.gaussian.covariance) refuse_singular(design, found.score_ratios);
     if (count_ == 1) note_few_clusters(design, found.score_ratios);
     if (model_.response.study.is_imputed()) simple_.add(last_, context_);

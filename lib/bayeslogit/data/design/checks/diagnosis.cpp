@@ -45,10 +45,8 @@ std::optional<std::string> dominant_cell(const Dataset& data, std::size_t c) {
   return std::nullopt;
 }
 
-bool is_binomial(const Dataset& data) { return data.response.is_binary(); }
-
 bool has_one_outcome(const Dataset& data) {
-  return is_binomial(data) && (data.totals.events == 0 || data.totals.events == data.totals.trials);
+  return data.response.is_binary() && (data.totals.events == 0 || data.totals.events == data.totals.trials);
 }
 
 // The other families have no quick test for separation. The full one runs if it is cheap, or if it is affordable and
@@ -108,13 +106,13 @@ void diagnose(const Dataset& data, const EncodedRows& rows, const Gaussian& post
   }
   const bool large = is_large(rows);
   if (!has_one_outcome(data)) {
-    std::optional<std::string> separators = is_binomial(data) ? separation_by_one_column(data) : std::nullopt;
+    std::optional<std::string> separators = data.response.is_binary() ? separation_by_one_column(data) : std::nullopt;
     // The full search would only find the rare levels again.
     const bool has_searched = separators.has_value();
     if (separators) separators = separation_by_one_column(data, true);
-    if (!separators && is_binomial(data)) separators = separation_along(rows, posterior.mean);
+    if (!separators && data.response.is_binary()) separators = separation_along(rows, posterior.mean);
     if (!separators && !has_searched && cells.empty() &&
-        (is_binomial(data) ? !large : may_be_separated(rows, posterior, context)))
+        (data.response.is_binary() ? !large : may_be_separated(rows, posterior, context)))
       separators = joint_separation(rows, posterior.mean, context);
     if (separators) {
       notes.push_back(
@@ -134,7 +132,7 @@ void require_maximum_likelihood(const Dataset& data, const EncodedRows& rows, co
   if (has_one_outcome(data))
     fail(Fault::fit, "all rows have the same outcome, so the likelihood has no maximum. Drop {}.",
          Option{"prior", "flat"});
-  if (const auto separators = is_binomial(data) ? separation_by_one_column(data) : std::nullopt)
+  if (const auto separators = data.response.is_binary() ? separation_by_one_column(data) : std::nullopt)
     fail_as_separated(*separators);
   if (const auto terms = collinear_features(data, rows, 1e-11, context)) {
     fail(Fault::fit, "collinear: {}, so the likelihood has no single maximum. Leave one out{}, or drop {}.", *terms,

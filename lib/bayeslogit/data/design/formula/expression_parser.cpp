@@ -1,7 +1,6 @@
 // From the loosest binding to the tightest, as in R:
 //   |    &    !    < <= > >= == !=    + -    * /    %in%    unary + -    ^ **
 #include <algorithm>
-#include <array>
 #include <map>
 #include <numbers>
 
