@@ -1,4 +1,5 @@
 #include "bayeslogit/inference/ep/ep.hpp"
+#include "bayeslogit/support/math/logistic.hpp"
 
 #include <doctest/doctest.h>
 
