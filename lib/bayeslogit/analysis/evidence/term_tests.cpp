@@ -36,7 +36,7 @@ std::vector<TermTest> test_terms_in_posterior(const Model& model, const Context&
   const Layout layout(encoding);
   const Prior prior = make_prior(model.prior, encoding, layout);
   const LinearMap weights = identity_map(layout.shape.size());
-  const std::optional<DesignRecord> design = model.record ? model.record->design : std::nullopt;
+  const DesignRecord* const design = model.record && model.record->design ? &*model.record->design : nullptr;
   std::vector<TermTest> tests;
   for (std::size_t t = 1; t < encoding.terms.size(); ++t) {
     const Index each = layout.shape.predictors;

@@ -105,7 +105,9 @@ Dataset read_and_encode(const DataSource& source, const ModelSpec& spec, LayoutA
   };
   Table table = read_table(source, request, notes, context);
   const StudyDesign study = selection->response.study;
-  if (selection->stack_marker) refuse_stack(table, *selection->stack_marker);
+  if (selection->stack_marker)
+    refuse_stack(table, *selection->stack_marker,
+                 message("To pool them, name that column in {}.", Option{"imputations"}));
   Stack stack = study.imputations ? read_stack(table, *study.imputations, &excluded) : Stack();
   DerivedColumns derived(table, nullptr);
   if (const auto& condition = selection->response.condition) derived.add(*selection->target, *condition);

@@ -211,6 +211,7 @@ Dataset read_and_bind(const DataSource& source, Response response, const Encodin
   const StudyDesign study = rules.is_training_data ? response.study : StudyDesign();
   std::optional<RowFilter> filter;
   ExcludedRows excluded;
+  std::optional<std::string> stack_marker;
   request.choose = [&](const Schema& layout) {
     if (rules.subset)
       filter = filter_of(rules.subset_columns.empty() ? parse_condition(*rules.subset, layout.names, Option{"subset"})
@@ -227,6 +228,11 @@ Dataset read_and_bind(const DataSource& source, Response response, const Encodin
       column.name = layout.names[require_column(layout, column.name, Option{"by"})];
       requests.push_back(std::move(column));
     }
+    if (const auto marker = std::ranges::find_if(layout.names, numbers_imputations);
+        rules.only_scores && marker != layout.names.end() && std::ranges::count(expected.names, *marker) == 0) {
+      stack_marker = *marker;
+      requests.push_back({.name = *marker, .type = ColumnType::text, .may_be_absent = true, .is_grouping = true});
+    }
     if (filter && study.is_survey()) count_excluded_rows(*filter, study, excluded);
     // These come last, since their codes are overwritten, and a column of the same name may divide the rows.
     for (const std::optional<std::string>& ids : {study.cluster, study.strata}) {
@@ -241,6 +247,10 @@ Dataset read_and_bind(const DataSource& source, Response response, const Encodin
     return types;
   };
   Table table = read_table(source, request, notes, context);
+  if (stack_marker) {
+    refuse_stack(table, *stack_marker,
+                 message("Choose one table with {}, as in '`{}` == 1'.", Option{"subset"}, *stack_marker));
+  }
   Stack stack = study.imputations ? read_stack(table, *study.imputations, nullptr) : Stack();
   DerivedColumns derived(table, &trained);
   if (response.condition) derived.add(response.target, *response.condition);

@@ -91,12 +91,12 @@ bool accompanies_imputations(std::string_view column) {
   return column == ".id" || column == "_mi_id" || column == "_mi_miss";
 }
 
-void refuse_stack(const Table& table, const std::string& column) {
+void refuse_stack(const Table& table, const std::string& column, const Message& remedy) {
   if (table.columns[position_of_ids(table, column)].levels.size() < 2) return;
   fail(Fault::data,
-       "the column {} marks these rows as a stack of imputed tables. Fitted as one table, each case would count "
-       "several times. To pool them, name that column in {}. If it means something else, rename it.",
-       quote(column), Option{"imputations"});
+       "the column {} marks these rows as a stack of imputed tables. Taken as one table, each case would count "
+       "several times. {} If it means something else, rename it.",
+       quote(column), remedy);
 }
 
 Stack read_stack(Table& table, const std::string& column, const ExcludedRows* excluded) {

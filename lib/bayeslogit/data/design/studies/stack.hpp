@@ -23,7 +23,7 @@ bool accompanies_imputations(std::string_view column);
 double table_number(const std::string& cell, const Table& table, const std::string& column);
 
 // Fails if the column numbers several tables, which must not be fitted as one.
-void refuse_stack(const Table& table, const std::string& column);
+void refuse_stack(const Table& table, const std::string& column, const Message& remedy);
 
 // Removes the original table, which has the number 0. Fails unless two or more are left, and all are equally long.
 // The last cell of each entry of `excluded` is a table's number. It is null if that was checked in training.
