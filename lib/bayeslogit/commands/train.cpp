@@ -92,7 +92,7 @@ void confirm_saved(const Call& call, const std::string& path, const Model& model
 
 // A model that comes from a file is rewritten, unless `output` names another.
 std::optional<std::string> destination_of_update(const Call& call) {
-  if (const std::optional<std::string> output = call.output()) {
+  if (std::optional<std::string> output = call.output()) {
     call.prepare_to_save(*output, call.files);
     return output;
   }

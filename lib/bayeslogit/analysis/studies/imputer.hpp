@@ -26,7 +26,7 @@ class Imputer {
 
   // Leaves a completed table that hardly depends on the last one. The sampler is slower to forget where more
   // information is missing, so give the largest share of it that is known.
-  void next(const PriorSettings& prior, double missing_information = 0);
+  void next(const PriorSettings& settings, double missing_information = 0);
 
  private:
   struct Derived {
