@@ -131,6 +131,9 @@ TEST_CASE("an average risk allows for the sampling of the predictors") {
     shell.run(train + " -f 'y ~ x'");
     const Outcome risk = shell.run("bayeslogit risks --json");
     CHECK(std::abs((risk.number("/risks/0/upper") - risk.number("/risks/0/lower")) / width - 1) < 0.12);
+    if (design.find("subset") == std::string::npos)
+      CHECK(shell.run("bayeslogit risks --over t.csv --json").number("/risks/0/upper") ==
+            risk.number("/risks/0/upper"));
   }
   CHECK(shell.run("bayeslogit risks --by psu --json").number("/risks/29/rows") == 30);
 }

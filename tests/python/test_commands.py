@@ -86,8 +86,8 @@ def test_the_options_of_a_survey_are_parameters_and_its_columns_no_predictors(pr
     assert (loaded.sampling_weights, loaded.cluster) == ("w", "psu")
     for model in (Model(sampling_weights="w", cluster="psu").fit(X, y), clone(loaded).fit(X, y)):
         assert {c.name: c.sd for c in model.summary().coefficients} == pytest.approx(expected)
-        risk = json.loads(program("risks", "--json"))["risks"][0]["mean"]
-        assert [model.risks(X)["mean"][0], model.ask("risks", X=X).risks["mean"][0]] == pytest.approx([risk, risk])
+        risk = json.loads(program("risks", "--json"))["risks"][0]["upper"]
+        assert [model.risks(X)["upper"][0], model.ask("risks", X=X).risks["upper"][0]] == pytest.approx([risk, risk])
 
 
 def test_fractions_are_taken_with_a_warning_and_a_stack_is_not(births):

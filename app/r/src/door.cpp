@@ -98,7 +98,8 @@ SEXP options_of(SEXP command) {
                        {"is_file", Holds::flag},
                        {"help", Holds::words}});
     for (const OptionInfo& option : all_options()) {
-      if (!option.serves(name) || option.role == OptionInfo::Role::program || !as_argument({option.name})) continue;
+      if (!option.serves(name) || option.role == OptionInfo::Role::program || !as_argument(Option{option.name}))
+        continue;
       table.add({argument_of(option.name), option.type == OptionInfo::Type::flag ? "TRUE" : option.value_text(),
                  option.repeats(), option.names_files(), option.help_text()});
     }

@@ -64,6 +64,8 @@ Dataset read_other_rows(const OtherRows& rows, const Response& response, const E
   stand_in.negative = "0";
   stand_in.weights = rows.weights;
   stand_in.offset = response.offset;
+  if (const StudyDesign& study = response.study; rows.weights == study.sampling_weights)
+    rules.sampling = {study.sampling_weights, study.cluster, study.strata};
   rules.subset.reset();
   rules.subset_columns.clear();
   Dataset data = read_new_data(rows.source, stand_in, reading.encoding, rules, notes, context);

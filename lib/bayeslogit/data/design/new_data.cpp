@@ -208,7 +208,7 @@ Dataset read_and_bind(const DataSource& source, Response response, const Encodin
   const bool watches = !rules.first_batch_rows && !rules.only_scores;
   const auto derived_columns = std::span(trained.columns).subspan(trained.read_columns());
   TableRequest request{.expected = expected, .advice = &advice};
-  const StudyDesign study = rules.is_training_data ? response.study : StudyDesign();
+  StudyDesign study = rules.is_training_data ? response.study : StudyDesign();
   std::optional<RowFilter> filter;
   ExcludedRows excluded;
   std::optional<std::string> stack_marker;
@@ -233,6 +233,8 @@ Dataset read_and_bind(const DataSource& source, Response response, const Encodin
       stack_marker = *marker;
       requests.push_back({.name = *marker, .type = ColumnType::text, .may_be_absent = true, .is_grouping = true});
     }
+    const auto has = [&](const std::optional<std::string>& name) { return !name || find_name(layout.names, *name); };
+    if (rules.sampling.is_survey() && has(rules.sampling.cluster) && has(rules.sampling.strata)) study = rules.sampling;
     if (filter && study.is_survey()) count_excluded_rows(*filter, study, excluded);
     // These come last, since their codes are overwritten, and a column of the same name may divide the rows.
     for (const std::optional<std::string>& ids : {study.cluster, study.strata}) {

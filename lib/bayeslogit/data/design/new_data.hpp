@@ -21,6 +21,8 @@ struct NewDataRules {
   std::optional<std::uint64_t> first_batch_rows;
   // Of those rows again: a stack keeps its completed tables, and the auxiliary columns are read.
   bool is_training_data = false;
+  // Of other rows: the design of the survey that they are a sample of, if they have its columns.
+  StudyDesign sampling;
   // Columns that only divide the rows into subgroups. The table holds them, and their missing values drop no row.
   std::vector<ColumnRequest> dividing_columns;
 };
