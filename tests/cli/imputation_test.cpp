@@ -84,7 +84,7 @@ TEST_CASE("a stack that is not named, or is not whole, is refused") {
   CHECK(shell.run("ls").out == "stack.csv\n");
   CHECK(shell.run("bayeslogit train stack.csv -t y --imputations .imp").out.find(".id") == std::string::npos);
   shell.refuses(1, "bayeslogit evaluate stack.csv", {"'.imp'", "--subset"});
-  CHECK(shell.run("bayeslogit evaluate stack.csv --subset '`.imp` == 1' --json").number("/rows/used") == 240);
+  CHECK(shell.run("bayeslogit evaluate stack.csv --subset '`.imp` == 1' --json").number("/rows") == 240);
 }
 
 // `proxy` follows x closely and the outcome too. Half of x is lost, mostly where the proxy is high, and a quarter of

@@ -41,7 +41,7 @@ struct Averager::Scratch {
   RowValues weights;
   Subgroups::Indices subgroup;
   std::size_t rows = 0;
-  std::vector<RowValues> a;  // the fixed part of each linear predictor, for one draw
+  std::vector<RowValues> a;  // each linear predictor, for one draw
   PredictorMoments moments;
   Matrix probabilities;
   Matrix sums;
@@ -181,9 +181,6 @@ void Averager::add_probabilities(Index draw, Scratch& scratch, double* sums) con
   if (population_) {
     other.fill(0);
     scratch.groups.add_unseen_variances(draws_.covariances[draw], other);
-  } else if (!draws_.ranges.empty()) {
-    multiply(scratch.group_features, draws_.weights.col(draw).data(), other);
-    for (std::size_t n = 0; n < scratch.rows; ++n) a[n] += other[n];
   }
   if (data_.response.has_classes()) return add_class_probabilities(draw, other, scratch, sums);
   RowValues p;
@@ -211,10 +208,26 @@ void Averager::sum_block(const TableBlock& table, Index first, Index draws, Scra
   std::vector<RowValues> whole(weights.cols());
   for (Index i = 0; i < weights.cols(); ++i) linear_predictors(scratch.whole.block, weights.col(i).data(), whole[i]);
 
-  Index row = 0;
-  const auto add_scenario = [&](const auto& set_predictor) {
+  // A model with group terms has one predictor for each draw. Few scenarios change what the levels add to it.
+  const bool has_levels = !population_ && !draws_.ranges.empty();
+  const auto find_levels = [&] {
     scratch.group_features = {table.rows};
     scratch.groups.append_features(draws_.ranges, 0, scratch.group_features);
+  };
+  const auto add_levels = [&](Index d, double sign, RowValues& a) {
+    RowValues effects;
+    multiply(scratch.group_features, draws_.weights.col(first + d).data(), effects);
+    for (std::size_t n = 0; n < table.rows; ++n) a[n] += sign * effects[n];
+  };
+  const auto restore_groups = [&] {
+    group_encoder_.encode(table, data_.bindings, scratch.groups);
+    find_levels();
+  };
+  restore_groups();
+  for (Index d = 0; has_levels && d < draws; ++d) add_levels(d, 1, whole[d]);
+
+  Index row = 0;
+  const auto add_scenario = [&](const auto& set_predictor) {
     for (Index d = 0; d < draws; ++d) {
       for (Index c = 0; c < each; ++c) set_predictor(d * each + c, scratch.a[c]);
       add_probabilities(first + d, scratch, &scratch.sums(row, d));
@@ -233,15 +246,14 @@ void Averager::sum_block(const TableBlock& table, Index first, Index draws, Scra
       scratch.sums(row, d) = kernels::shifted_risk_sum(odds[d].data(), shifts[d], scratch.weights.data(), table.rows);
     ++row;
   };
-  const bool is_plain_logit = cells_ == 1 && data_.response.link == &logit_likelihood() &&
-                              data_.encoding.groups.empty() && scratch.by_row.size() == 0;
+  const bool is_plain_logit =
+      cells_ == 1 && data_.response.link == &logit_likelihood() && !population_ && scratch.by_row.size() == 0;
   const auto odds_of = [&](const std::vector<RowValues>& a) {
     return is_plain_logit ? odds_against(a, table.rows) : std::vector<RowValues>();
   };
   const std::vector<RowValues> whole_odds = odds_of(whole);
   std::vector<RowValues> rest(weights.cols());  // the predictors without the terms that the edits change
   for (std::size_t q = 0; q < questions_.size(); ++q) {
-    group_encoder_.encode(table, data_.bindings, scratch.groups);
     if (!editors_[q]) {
       add_scenario([&](Index i, RowValues& a) { a = whole[i]; });
       continue;
@@ -266,14 +278,19 @@ void Averager::sum_block(const TableBlock& table, Index first, Index draws, Scra
         add_shifted(rest, odds, first_predictors(editor.edit(one_row, scenario, scratch.edited), own));
       continue;
     }
+    const bool moves_levels = has_levels && editor.changes_groups();
+    for (Index d = 0; moves_levels && d < draws; ++d) add_levels(d, -1, rest[d]);
     for (const Scenario& scenario : *questions_[q]) {
       const RowBlock& edited = editor.edit(table, scenario, scratch.edited);
       editor.regroup(scratch.edited, scratch.groups);
+      find_levels();
       add_scenario([&](Index i, RowValues& a) {
         linear_predictors(edited, own.col(i).data(), a);
         for (std::size_t n = 0; n < padded(table.rows); ++n) a[n] += rest[i][n];
+        if (moves_levels) add_levels(i, 1, a);
       });
     }
+    if (editor.changes_groups()) restore_groups();
   }
 }
 

@@ -36,6 +36,7 @@ class ColumnEditor {
   bool makes_rows_alike() const;
   // Whether they only raise one column that has a straight line, whose slope is then the only weight.
   bool raises_along_line() const;
+  bool changes_groups() const { return !group_terms_.empty(); }
 
   // The small model's features and offset under a scenario. With none, the rows stand as they are.
   const RowBlock& edit(const TableBlock& table, const Scenario& scenario, Scratch& scratch) const;

@@ -27,7 +27,11 @@ ScaleCurve scale_curve(const Study& study, const RefitMethod& how, const Context
   const bool is_costly =
       how.method == Method::sample || model.posterior.groups || is_large(EncodedRows(study.data, model.encoding));
   ScaleCurve curve;
-  for (int thirds = -12; thirds <= 9; thirds += is_costly ? 3 : 1) curve.factors.push_back(std::exp2(thirds / 3.0));
+  // Each far point is a refit, and those with varying slopes take the longest.
+  const bool has_slopes =
+      std::ranges::any_of(model.encoding.groups, [](const GroupTerm& term) { return !term.slopes.empty(); });
+  for (int thirds = has_slopes ? -6 : -12; thirds <= (has_slopes ? 6 : 9); thirds += is_costly ? 3 : 1)
+    curve.factors.push_back(std::exp2(thirds / 3.0));
   const bool is_comparable = how.method == model.method && !model.training.is_updated();
   curve.log_evidence = evidence_curve(study.data, model.prior, {model.posterior, model.log_evidence.value_or(0)},
                                       is_comparable, curve.factors, how, context);

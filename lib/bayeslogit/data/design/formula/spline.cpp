@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
-#include <set>
 
 #include "bayeslogit/support/base/hash.hpp"
 #include "bayeslogit/support/linalg/cholesky.hpp"
@@ -64,14 +63,23 @@ struct BasisRoot {
 // In ascending order.
 std::vector<double> distinct_values(const WeightedScan& scan, const Communicator& communicator) {
   // The values with the least hashes are a sample that does not depend on the order of the rows.
-  std::set<std::pair<std::uint64_t, double>> sample;
+  constexpr std::size_t most = 65'536;
+  std::vector<std::pair<std::uint64_t, double>> sample;
+  std::uint64_t greatest_hash = UINT64_MAX;
+  const auto trim = [&] {
+    std::ranges::sort(sample);
+    sample.erase(std::unique(sample.begin(), sample.end()), sample.end());
+    if (sample.size() < most) return;
+    sample.resize(most);
+    greatest_hash = sample.back().first;
+  };
   const auto add = [&](double x) {
-    const std::pair entry{mix(mix(mix(1, bits_of(x)), 2), 3), x};
-    if (sample.size() == 65'536 && entry > *sample.rbegin()) return;
-    sample.insert(entry);
-    if (sample.size() > 65'536) sample.erase(*sample.rbegin());
+    const std::uint64_t hash = mix(mix(mix(1, bits_of(x)), 2), 3);
+    if (hash <= greatest_hash) sample.emplace_back(hash, x);
+    if (sample.size() == 2 * most) trim();
   };
   const auto values = [&] {
+    trim();
     std::vector<double> found(sample.size());
     std::ranges::transform(sample, found.begin(), [](const auto& entry) { return entry.second; });
     return found;
