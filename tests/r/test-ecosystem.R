@@ -107,3 +107,27 @@ test_that("the imputations of mice are pooled as mice pools them", {
   expect_near(summary(ours)$coefficients[c("mean", "sd")], theirs[c("estimate", "std.error")], 1e-4)
   expect_identical(nobs(ours), 189L)
 })
+
+test_that("emmeans takes an offset argument, and refuses a grid of levels that no row has", {
+  means <- function(fit, ...) summary(emmeans::emmeans(fit, ~ race, ...))$emmean
+  fit <- bayeslogit(low ~ race, births, offset = ptl)
+  expect_near(means(fit), means(bayeslogit(low ~ race + offset(ptl), births)))
+  fit <- bayeslogit(low ~ race + factor(pmin(ftv, 2)), births)
+  expect_refused(means(fit), "the new level")
+  expect_length(means(fit, at = list(ftv = 0:2)), 3)
+})
+
+test_that("row numbers choose the same rows of each imputation", {
+  gappy <- transform(births[c("low", "age", "lwt")], age = replace(age, 1:20, NA))
+  imputed <- mice::mice(gappy, m = 3, maxit = 1, printFlag = FALSE, seed = 1)
+  fit <- quiet(bayeslogit(low ~ age, imputed, subset = -(1:30)))
+  expect_near(coef(fit), coef(bayeslogit(low ~ age, births[-(1:30), ])), 1e-3)
+  expect_identical(nobs(fit), 159L)
+})
+
+test_that("a design takes the family that svyglm() is given", {
+  design <- survey::svydesign(~1, weights = ~lwt, data = births)
+  fit <- quiet(bayeslogit(low ~ age, design, quasibinomial()))
+  expect_identical(coef(fit), coef(quiet(bayeslogit(low ~ age, design))))
+  expect_refused(bayeslogit(low ~ age, births, quasibinomial()), "not quasibinomial()")
+})

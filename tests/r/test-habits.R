@@ -56,6 +56,40 @@ test_that("R's own functions are repeated for new rows", {
   expect_refused(predict(bayeslogit(low ~ rank(age), births), new), "cannot be computed for `newdata`")
 })
 
+test_that("new rows' factors get the codes and order of training", {
+  births$grade <- as.ordered(births$race)
+  row <- match("black", births$race)
+  for (formula in c(low ~ as.integer(race), low ~ I(grade >= "other"), low ~ I(grade > "white"))) {
+    fit <- bayeslogit(formula, births)
+    expect_near(predict(fit, data.frame(race = factor("black"), grade = "black")), fitted(fit)[row])
+    expect_refused(predict(fit, data.frame(race = "blak", grade = "blak")), "training did not: `blak`")
+  }
+  fit <- bayeslogit(low ~ startsWith(as.character(race), "b"), births)
+  expect_near(predict(fit, data.frame(race = "brown")), fitted(fit)[row])
+})
+
+test_that("a term keeps the variables and functions that it was trained with", {
+  limit <- 120
+  capped <- function(x, most) pmin(x, most)
+  fit <- bayeslogit(low ~ capped(lwt, limit), births)
+  limit <- 200
+  rm(capped)
+  expect_near(predict(fit, births), fitted(fit))
+  expect_near(predict(fit, cbind(births, limit = 90)), fitted(fit))
+})
+
+test_that("a function that fills gaps from the other rows is not repeated", {
+  births$age[5] <- NA
+  filled <- function(x) replace(x, is.na(x), mean(x, na.rm = TRUE))
+  expect_refused(predict(bayeslogit(low ~ filled(age), births), births[4:5, ]), "cannot be computed for `newdata`")
+  expect_as_glm(glm(low ~ ifelse(age > 25, "older", "younger"), data = births), births[1:4, ])
+})
+
+test_that("a note says that a factor's own contrasts are not used", {
+  contrasts(births$race) <- contr.sum(3)
+  expect_message(bayeslogit(low ~ race, births), "contrasts of `race`", class = "bayeslogit_note")
+})
+
 test_that("a smooth may hold one of R's functions", {
   knots <- 5
   ours <- bayeslogit(low ~ s(log1p(lwt), k = knots), births)

@@ -33,15 +33,39 @@ frozen <- function(expression, rows, scope, is_whole = TRUE) {
   if (is.null(value)) expression else stats::makepredictcall(value, expression)
 }
 
+are_alike <- function(first, second) {
+  comparable <- function(x) if (is.factor(x)) as.character(x) else as.vector(unclass(x))
+  (all(is.na(first)) && all(is.na(second))) || isTRUE(all.equal(comparable(first), comparable(second)))
+}
+
+# The rows that a function which fills gaps or caps extremes would change.
+unusual_rows <- function(column) {
+  if (!is.atomic(column) || !is.null(dim(column))) return(NULL)
+  extremes <- if (is.numeric(column)) c(which.min(unclass(column)), which.max(unclass(column)))
+  c(if (anyNA(column)) which.max(is.na(column)), extremes)
+}
+
 # Whether some rows on their own get the values that they have among all the rows. Those of rank(x) do not.
 is_repeatable <- function(expression, value, rows, scope) {
-  comparable <- function(x) if (is.factor(x)) as.character(x) else as.vector(unclass(x))
   n <- nrow(rows)
-  all(vapply(list(unique(round(seq(1, n, length.out = 7))), ceiling(n / 3), n), function(chosen) {
+  singles <- unique(c(ceiling(n / 3), n, unlist(lapply(rows, unusual_rows))))
+  all(vapply(c(list(unique(round(seq(1, n, length.out = 7)))), singles), function(chosen) {
     alone <- tryCatch(suppressWarnings(eval(expression, some_rows(rows, chosen), scope)), error = function(error) NULL)
     among <- if (is.matrix(value)) value[chosen, ] else value[chosen]
-    is.null(alone) || isTRUE(all.equal(comparable(alone), comparable(among)))
+    is.null(alone) || are_alike(alone, among)
   }, TRUE))
+}
+
+# The user's own variables and functions that an expression names, as they are now. A loop may change them later, and
+# saveRDS() does not keep those of the workspace.
+captured <- function(expression, sources, scope) {
+  look_up <- function(names, mode) lapply(stats::setNames(nm = names), get0, scope, mode)
+  variables <- look_up(setdiff(all.vars(expression), sources), "any")
+  functions <- look_up(setdiff(all.names(expression), all.vars(expression)), "function")
+  is_own <- function(value) {
+    if (is.function(value)) !is.primitive(value) && !isNamespace(environment(value)) else !is.null(value)
+  }
+  Filter(is_own, c(variables, functions))
 }
 
 # A matrix, such as a spline's basis, gives a column for each of its own.
@@ -72,9 +96,11 @@ add_step <- function(recipe, expression, role, value = value_in(expression, reci
   if (is.null(recipe$steps[[name]]) && is.call(expression) && any(names(columns) %in% names(rows))) {
     refuse("`data` has a column named `", name, "`. Put that name in backquotes to use it, or rename the column.")
   }
+  repeats <- length(sources) > 0 && is_repeatable(fixed, value, rows[sources], recipe$scope)
   recipe$steps[[name]] <- list(
     name = name, expression = fixed, role = role, sources = sources, columns = names(columns),
-    repeats = length(sources) > 0 && is_repeatable(fixed, value, rows[sources], recipe$scope)
+    repeats = repeats, captured = if (repeats) captured(fixed, sources, recipe$scope),
+    factors = lapply(Filter(is.factor, rows[sources]), `[`, 0)
   )
   recipe$rows <- with_columns(rows, columns)
   names(columns)
@@ -93,10 +119,32 @@ new_rows <- function(fit, data, argument = "newdata") {
   rows
 }
 
+# A step may use a factor's codes or order, as as.integer(g) and grade > "mild" do, so new rows get training's levels.
+repeated_value <- function(step, rows, scope) {
+  scope <- list2env(as.list(step$captured), parent = scope)
+  rows <- structure(rows[step$sources], argument = attr(rows, "argument"))
+  texts <- lapply(rows[names(step$factors)], function(column) as.character(plain_column(column)))
+  unseen <- Map(function(text, trained) setdiff(text, c(levels(trained), NA)), texts, step$factors)
+  value_with <- function(arrange) {
+    factors <- Map(function(text, trained, new) {
+      factor(text, arrange(levels(trained), new), exclude = NULL, ordered = is.ordered(trained))
+    }, texts, step$factors, unseen)
+    value_in(step$expression, with_columns(rows, factors), scope)
+  }
+  value <- value_with(c)
+  if (any(lengths(unseen) > 0) && !are_alike(value, value_with(function(old, new) c(new, old)))) {
+    refuse(
+      "`", step$name, "` depends on the order of the levels, and `", attr(rows, "argument"), "` has one that training ",
+      "did not: ", quoted(unlist(unseen)[1]), ". Correct it, or set it to NA."
+    )
+  }
+  value
+}
+
 repeated_step <- function(step, rows, scope) {
   lacking <- setdiff(step$sources, names(rows))
   if (step$repeats && length(lacking) == 0) {
-    return(stats::setNames(as_columns(value_in(step$expression, rows, scope), step$name), step$columns))
+    return(stats::setNames(as_columns(repeated_value(step, rows, scope), step$name), step$columns))
   }
   if (step$role != "predictor" || all(step$columns %in% names(rows))) return(list())
   argument <- attr(rows, "argument")

@@ -8,7 +8,7 @@ grid_columns <- function(fit) {
     is_group <- function_name(term) == "(" && function_name(term[[2]]) %in% c("|", "||")
     all.vars(if (is_group) term[[2]][[2]] else term)
   })
-  intersect(unlist(variables), names(training_rows(fit)))
+  intersect(c(unlist(variables), all.vars(fit$call[["offset"]])), names(training_rows(fit)))
 }
 
 recover_data.bayeslogit <- function(object, data = NULL, ...) {
@@ -27,10 +27,23 @@ recover_data.bayeslogit <- function(object, data = NULL, ...) {
   )
 }
 
+# The grid holds a number at its mean, from which a term such as factor(round(x)) may make a level that no row has.
+grid_rows <- function(fit, grid) {
+  rows <- new_rows(fit, grid)
+  for (name in intersect(fit$facts$categorical, unlist(lapply(fit$steps, `[[`, "columns")))) {
+    unseen <- setdiff(as.character(rows[[name]]), as.character(fit$rows[[name]]))
+    if (length(unseen) > 0) {
+      refuse("the grid gives `", name, "` the new level ", unseen[1], ". Choose its variables' values with `at`.")
+    }
+  }
+  rows
+}
+
 emm_basis.bayeslogit <- function(object, trms, xlev, grid, mode = NULL, ...) {
   is_ordinal <- object$facts$family == "ordinal"
   mode <- match.arg(mode, c(if (is_ordinal || !has_classes(object)) "latent", "prob"))
-  p <- drawn_probabilities(object, new_rows(object, grid), re.form = NA)
+  p <- drawn_probabilities(object, grid_rows(object, grid), re.form = NA)
+  if (anyNA(p)) refuse("the fit has no prediction for some points of the grid. Choose others with `at`.")
   link <- link_of(object)
   misc <- list()
   if (mode == "prob") {

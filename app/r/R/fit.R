@@ -18,12 +18,12 @@ bayeslogit <- function(formula, data, family = NULL, weights, subset, offset, ..
   borrow_variables(recipe, c(formula, evaluated))
   evaluated <- Filter(function(own) !is.name(own) || !is.null(value_in(own, recipe$rows, recipe$scope)), evaluated)
 
-  options <- c(options_in_data(own_columns, ...), study$options, family_options(family))
+  options <- c(options_in_data(own_columns, ...), study$options, family_options(family, study))
   if (is.list(options$prior) && "dist" %in% names(options$prior)) {
     refuse("`prior` is written as text, such as \"normal(0, 2.5)\", \"t(7)\" or c(smoke = \"or(1.2, 3.5)\").")
   }
   if (!is.null(evaluated$weights)) options$weights <- columns_for(evaluated$weights, recipe, "weights")
-  chosen <- choose_rows(evaluated$subset, study$domain, recipe)
+  chosen <- choose_rows(evaluated$subset, study, recipe)
   options$subset <- chosen$text
   outcome <- outcome_of(formula[[2]], recipe)
   if (!is.null(outcome$column)) options <- with_habits(options, recipe$rows[[outcome$column]], chosen$mask)
@@ -35,10 +35,15 @@ bayeslogit <- function(formula, data, family = NULL, weights, subset, offset, ..
 
   reply <- run("train", options, plain_rows(recipe$rows))
   labelled <- Filter(is_labelled, recipe$rows)
-  new_fit(reply, list(
+  fit <- new_fit(reply, list(
     call = call, formula = written_out(formula, dot), rows = recipe$rows, chosen = chosen$mask, steps = recipe$steps,
     value_labels = lapply(labelled, attr, "labels", exact = TRUE)
   ))
+  coded <- Filter(function(name) !is.null(attr(fit$rows[[name]], "contrasts")), fit$facts$inputs$name)
+  if (length(coded) > 0) {
+    note("the contrasts of ", quoted(coded), " are not used. Each level is compared with the first, or with `ref`.")
+  }
+  fit
 }
 
 # `reply` is that of a command that made a model. A fit keeps what R knows of it beside the library's results.
@@ -99,10 +104,11 @@ formula_text <- function(left, right, dot, own_columns, recipe) {
   paste(left, "~", text)
 }
 
-family_options <- function(family) {
+family_options <- function(family, study) {
   if (is.function(family)) family <- family()
   if (!inherits(family, "family")) return(list(family = family)[!is.null(family)])
-  if (family$family != "binomial") {
+  # svyglm() is given quasibinomial() for the same model.
+  if (!family$family %in% c("binomial", if (!is.null(study$options$sampling_weights)) "quasibinomial")) {
     refuse("`family` is binomial(), \"ordinal\" or \"multinomial\", and not ", family$family, "().")
   }
   list(family = "binomial", link = family$link)
@@ -131,11 +137,14 @@ with_factor_habits <- function(options, outcome) {
 }
 
 # The rows that `subset` keeps within a design's domain, as a mask and as the library's condition.
-choose_rows <- function(subset, domain, recipe) {
+choose_rows <- function(subset, study, recipe) {
   value <- value_in(subset, recipe$rows, recipe$scope)
-  if (all(domain)) domain <- NULL
+  domain <- if (!all(study$domain)) study$domain
   if (is.null(value) && is.null(domain)) return(list())
-  mask <- as_mask(or_else(value, TRUE), recipe$rows) & or_else(domain, TRUE)
+  # Row numbers are those of the table that was imputed, and choose the same rows of each imputation.
+  is_for_all <- is.null(study$original) || (is.logical(value) && length(value) == nrow(recipe$rows))
+  mask <- as_mask(or_else(value, TRUE), if (is_for_all) recipe$rows else study$original)
+  mask <- rep_len(mask, nrow(recipe$rows)) & or_else(domain, TRUE)
   is_condition <- is.null(domain) && is.logical(value) && length(value) == length(mask)
   if (is_condition && is_understood(subset, recipe, "~ I(%s)")) return(list(mask = mask, text = as_text(subset)))
   if (is_condition) return(list(mask = mask, text = backquoted(add_step(recipe, call("(", subset), "subset", value))))

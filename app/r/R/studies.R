@@ -8,7 +8,8 @@ study_of <- function(data) {
 
 imputed_study <- function(imputed) {
   stack <- mice::complete(imputed, "long")
-  list(rows = as_rows(stack[names(stack) != ".id"], "data"), options = list(imputations = ".imp"))
+  rows <- as_rows(stack[names(stack) != ".id"], "data")
+  list(rows = rows, options = list(imputations = ".imp"), original = imputed$data)
 }
 
 survey_study <- function(design) {

@@ -59,7 +59,7 @@ between two levels. The data widen that prior if they call for it. Other priors 
 A design gives its weights, its strata and its first stage's clusters, and \code{subset} defines a domain. A finite
 population correction and the gain from calibration are not applied, and a note says so. Replicate weights and two-phase
 designs are refused. Imputations are pooled by Rubin's rules, and the rows of such a fit are those of
-\code{mice::complete(data, "long")}.
+\code{mice::complete(data, "long")}. Row numbers in \code{subset} choose the same rows of each imputation.
 }
 \section{Conditions}{
 A note is a message of class \code{bayeslogit_note}, and an error has the class \code{bayeslogit_error}. A long fit can
