@@ -135,6 +135,8 @@ test_that("haven's labelled columns are factors if every value has a label", {
 test_that("notes are conditions, and errors speak of R's arguments and rows", {
   gappy <- transform(births, age = replace(age, 7, NA))
   expect_message(bayeslogit(low ~ age, gappy), "`missing = \"multiple\"`", class = "bayeslogit_note")
+  few <- births[1:140, ]
+  expect_message(bayeslogit(low ~ ht + ui + ptl, few, method = "laplace"), "train with `method = \"auto\"`")
   expect_refused(bayeslogit(low ~ age, gappy, missing = "error"), "data, row 7")
   expect_refused(bayeslogit(race ~ age, births), "`family = \"multinomial\"`")
   expect_refused(bayeslogit(low ~ age, births, prior_scale = -1), "`prior_scale` takes")

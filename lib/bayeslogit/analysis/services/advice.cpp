@@ -28,7 +28,8 @@ Message with_method(CommandLine command, Method method) {
     command.spec.set_items("prior", std::move(priors));
   }
   command.spec.erase("method");
-  return if_offered(Option{"output"}, message("`{} {}`", shell_line(command.words()), choice), choice);
+  // Only the program has that option, and only its users can type a command.
+  return if_offered(Option{"quiet"}, message("`{} {}`", shell_line(command.words()), choice), choice);
 }
 
 CommandLine retraining_command(const Model& model, const std::string& path, std::vector<std::string> files) {
