@@ -52,6 +52,12 @@ def of_marginals(ours: Marginals, theirs: Marginals, tolerance: float) -> Agreem
     return Agreement(float(np.max(np.abs(found - wanted) / wanted[:, 1:])), tolerance)
 
 
+def of_fits(summary: dict[str, Any], peer: dict[str, Any], tolerance: float) -> Agreement:
+    """Our --json against a peer's lists of names, means and sds."""
+    theirs = dict(zip(peer["names"], zip(peer["mean"], peer["sd"], strict=True), strict=True))
+    return of_marginals(our_marginals(summary), theirs, tolerance)
+
+
 def of_predictions(ours: Path, theirs: Path) -> Agreement:
     """Compares every row's p and interval, beyond the rounding to six digits."""
     found, wanted = (pl.read_csv(path, columns=["p", "p_lower", "p_upper"]).to_numpy() for path in (ours, theirs))

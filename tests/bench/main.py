@@ -1,40 +1,8 @@
 """Times bayeslogit beside its peers, and checks that their answers agree.
 
-rows (by default all before out-of-core; the rest need 13 GB of memory or R):
-  tall wide clicks   train --no-checks against polars with scikit-learn or glum
-  predict            predict on tall against polars with numpy
-  classes            --family multinomial --no-checks against polars with scikit-learn
-  digits crlf quoted sorted rare
-                     tall with 17-digit numbers, CRLF, quoted cells, sorted by outcome, 1% events
-  stata              reading tall from a Stata file, against the bare parse of the ReadStat library
-  threads            one thread against two
-  scaling            all rows against a tenth
-  startup            predict on one row, against an empty program and against md5sum of a large model
-  terms              train, evidence and report on 5,000 rows of 200 columns
-  scoring            one row through the C++ interface, against a dot product
-  checks             train against train --no-checks
-  diagnose           diagnose against train, on tall and clicks
-  derived            tall with three derived variables, against tall as it is
-  ep                 --method ep against laplace on tall
-  ids                group terms with 200,000 levels, against the same model without them
-  survey             tall with weights, strata and 2,000 clusters, against tall as it is
-  imputations        the memory of --missing multiple with many imputations, against that with few
-  out-of-core        10M x 50 under --memory 256M, against the same in memory
-  tenfold            the time and memory of tall and clicks with ten times the rows
-  graded             --family ordinal, with its checks, against the clm of R's package ordinal
-  svyglm smcfcs      a survey design and --missing multiple, against R's packages survey and smcfcs
-  smooths            three terms s(x) on a million rows, against the bam of R's package mgcv
-  search             evidence --search against a loop over R's glm.fit, by the model
-  stan               --method sample and auto against rstanarm's stan_glm, bridge_sampler and loo
-  r-glm r-rstanarm   the R package against glm on a million rows, and with loo against rstanarm on pima
-  verbagg nested crossed
-                     group terms against glmmTMB
-  slopes ten-terms toenail-slopes ratings
-                     ordinary studies against glmmTMB or clmm, and then evidence, report and the cloglog link
-  toenail            group terms under --method sample, against rstanarm's stan_glmer
-
-Our time is a whole process, the best of three, or of seven where we are compared with ourselves. A peer's leaves
-out its start-up, and in Python adds up each stage's best of two. The data files take 4 GB of the cache folder.
+Our time is a whole process, the best of three, or of five where we are compared with ourselves. A peer's leaves
+out its start-up, and in Python adds up each stage's best of two. The data files take 3 GB of the cache folder.
+Each row's results go to standard error as it ends, and the whole tables go to standard output after the last.
 The exit status is 1 if a row fails or disagrees with its peer.
 """
 
@@ -42,60 +10,79 @@ import argparse
 import subprocess
 import sys
 import tempfile
+import time
+import traceback
+from functools import partial
 from pathlib import Path
 
 import peers
+import sampling
 from ours import Ours
-from rows import PIMA, ROWS, Bench
+from rows import AGAINST_R, BY_DEFAULT, BY_NAME, ROWS, Measure
 from tables import Tables
 from workloads import CACHE
 
-IN_R = "r-glm", "r-rstanarm"
-WITH_GROUPS = "verbagg", "nested", "crossed", "toenail", "slopes", "ten-terms", "toenail-slopes", "ratings"
-ON_REQUEST = "out-of-core", "tenfold", "graded", "svyglm", "smcfcs", "smooths", "search", "stan", *IN_R, *WITH_GROUPS
+
+def list_of_rows() -> str:
+    sections = {
+        "rows that run by default": BY_DEFAULT,
+        "further rows that 'all' runs, which need R": AGAINST_R,
+        "rows that run only when they are named": BY_NAME,
+    }
+    return "\n\n".join(
+        "\n".join([f"{title}:", *(f"  {name:16}{about}" for name, (_, about) in rows.items())])
+        for title, rows in sections.items()
+    )
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser("./dev bench", description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("rows", nargs="*", metavar="ROW")
+def parse_arguments() -> tuple[Path, dict[str, Measure]]:
+    """Returns the program and the rows to run."""
+    parser = argparse.ArgumentParser(
+        "./dev bench", description=__doc__, epilog=list_of_rows(), formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("rows", nargs="*", metavar="ROW", help="a row from the lists below, or 'all'")
     parser.add_argument("--program", type=Path, required=True, help="the build to time; ./dev passes its own")
     parser.add_argument(
         "--stan-data", type=Path, metavar="CSV", help="run stan on this file; its last column is the outcome"
     )
     arguments = parser.parse_intermixed_args()
-    if unknown := [name for name in arguments.rows if name not in ROWS]:
-        parser.error(f"no row is named {unknown[0]}; choose from {', '.join(ROWS)}")
-    if arguments.stan_data and "stan" not in arguments.rows:
-        arguments.rows.append("stan")
-    return arguments
+    names = [name for word in arguments.rows for name in (BY_DEFAULT | AGAINST_R if word == "all" else [word])]
+    if unknown := [name for name in names if name not in ROWS]:
+        parser.error(f"no row is named {unknown[0]}; choose from all, {', '.join(ROWS)}")
+    chosen = {name: ROWS[name][0] for name in names}
+    if arguments.stan_data:
+        chosen["stan"] = partial(sampling.stan, data=arguments.stan_data)
+    return arguments.program.resolve(), chosen or {name: measure for name, (measure, _) in BY_DEFAULT.items()}
 
 
-def run_row(name: str, bench: Bench) -> bool:
+def run_row(name: str, measure: Measure, ours: Ours, tables: Tables) -> bool:
     """Reports a failure and carries on, so that one row does not cost the others' results."""
     print(f"Running {name}", file=sys.stderr)
+    own, start, failure = Tables(), time.perf_counter(), ""
     try:
-        ROWS[name](bench)
+        measure(ours, own)
     except subprocess.CalledProcessError as error:
-        print(f"{name} failed with status {error.returncode}: {' '.join(map(str, error.cmd))}", file=sys.stderr)
-        print(error.stderr, file=sys.stderr)
-    except (OSError, ValueError) as error:
-        print(f"{name} failed: {error}", file=sys.stderr)
-    else:
-        return True
-    return False
+        failure = f"{' '.join(map(str, error.cmd))} ended with status {error.returncode}\n{error.stderr}"
+    except Exception:
+        failure = traceback.format_exc()
+    ending = f"failed: {failure}" if failure else f"took {time.perf_counter() - start:.0f} s"
+    print(f"{own}\n{name} {ending}\n", file=sys.stderr)
+    tables.extend(own)
+    return not failure and not own.disagrees
 
 
 def main() -> int:
-    arguments = parse_arguments()
+    program, rows = parse_arguments()
     print(peers.describe_machine(), flush=True)
     CACHE.mkdir(parents=True, exist_ok=True)
+    tables = Tables()
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
-        bench = Bench(Ours(arguments.program.resolve(), Path(scratch)), Tables(), arguments.stan_data or PIMA)
-        finished = [
-            run_row(name, bench) for name in arguments.rows or [name for name in ROWS if name not in ON_REQUEST]
-        ]
-    print(bench.tables)
-    return 0 if all(finished) and not bench.tables.disagrees else 1
+        ours = Ours(program, Path(scratch))
+        failed = [name for name, measure in rows.items() if not run_row(name, measure, ours, tables)]
+    print(tables, flush=True)
+    if failed:
+        print(f"These rows failed or disagree with their peers: {', '.join(failed)}", file=sys.stderr)
+    return 1 if failed else 0
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from typing import Any
 Argument = str | Path
 
 RUNS = 3
-TURNS = 7
+TURNS = 5
 START_UP_RUNS = 100
 
 
@@ -44,6 +44,11 @@ class Ours:
 
     def train(self, data: Path, *flags: str) -> Run:
         return self.best(*self.training(data, *flags))
+
+    def fit(self, data: Path, *flags: str) -> tuple[Run, dict[str, Any]]:
+        """The timed training, and what --json prints for it."""
+        summary = self.summary(data, *flags)
+        return self.train(data, *flags), summary
 
     def training(self, data: Path, *flags: str) -> list[Argument]:
         return ["train", data, "-o", self.model, "--timings", *flags]

@@ -1,15 +1,22 @@
-"""10M x 50 under --memory 256M. It needs 4.4 GB of the cache folder, 4 GB of TMPDIR and about 13 GB of memory."""
+"""Ten times the usual rows. These need 6 GB of the cache folder, 4 GB of TMPDIR and about 13 GB of memory."""
 
 import json
 
 import agreement
 from ours import Ours, Run
 from tables import Tables, duration
-from workloads import HUGE, TALL, Workload
+from workloads import CLICKS, HUGE, TALL, Workload
 
 OUT_OF_CORE = ("Out of core", "Time", "ns a row", "Slower by", "Peak MB", "Stages (s)", "Difference")
 BUDGET = "256M"
 ALL_IN_MEMORY = "1T"
+
+
+def tenfold(ours: Ours, tables: Tables) -> None:
+    for work in (TALL, CLICKS):
+        large, usual = (ours.train(part.file(), "--no-checks") for part in (work.tenfold(), work))
+        tables.compare_times(f"{work.name}: ten times the rows / the rows", large, usual)
+        tables.compare_memory("the same in memory", large, usual)
 
 
 def out_of_core(ours: Ours, tables: Tables) -> None:

@@ -1,16 +1,13 @@
 """The rows for ordinal and multinomial outcomes."""
 
-import json
-import sys
-
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 import agreement
 import peers
-from agreement import Agreement
-from ours import Ours, Run
+from ours import Ours
+from tables import Tables
 from workloads import OUTCOME, Workload
 
 # clm has no prior, and scikit-learn none on its intercepts.
@@ -47,21 +44,18 @@ GRADED = Workload("graded", graded_table, rows=500_000, numeric=30, intercept=0)
 CLASSES = Workload("classes", class_table, rows=500_000, numeric=30, intercept=0)
 
 
-def graded(ours: Ours) -> tuple[float, Run, Agreement]:
-    """The whole command, with its checks, against clm's fit alone."""
-    data, flags = GRADED.file(), ("--family", "ordinal")
-    fitted = agreement.our_marginals(ours.summary(data, *flags))
-    run = ours.train(data, *flags)
-    peer = json.loads(peers.output_of("Rscript", peers.HERE / "peer_ordinal.R", data))
-    wanted = dict(zip(peer["names"], zip(peer["mean"], peer["sd"], strict=True), strict=True))
-    return peer["seconds"], run, agreement.of_marginals(fitted, wanted, ORDINAL_TOLERANCE)
+def graded(ours: Ours, tables: Tables) -> None:
+    """The whole command against clm's fit alone."""
+    run, summary = ours.fit(GRADED.file(), "--family", "ordinal")
+    peer = peers.answer("peer_ordinal.R", GRADED.file())
+    tables.against_peer("train graded", peer["seconds"], run, agreement.of_fits(summary, peer, ORDINAL_TOLERANCE))
 
 
-def classes(ours: Ours) -> tuple[float, Run, Agreement]:
+def classes(ours: Ours, tables: Tables) -> None:
     """The peer finds the mode and no covariance, so only the means are compared, in our sds."""
-    data, flags = CLASSES.file(), ("--family", "multinomial", "--no-checks")
-    fitted = agreement.our_marginals(ours.summary(data, *flags))
-    run = ours.train(data, *flags)
-    peer = json.loads(peers.output_of(sys.executable, peers.HERE / "peer_classes.py", data))
+    run, summary = ours.fit(CLASSES.file(), "--family", "multinomial")
+    fitted = agreement.our_marginals(summary)
+    peer = peers.answer("peer_classes.py", CLASSES.file())
     wanted = {name: (mode, fitted[name][1]) for name, mode in peer["modes"].items()}
-    return peer["seconds"], run, agreement.of_marginals(fitted, wanted, MULTINOMIAL_TOLERANCE)
+    same = agreement.of_marginals(fitted, wanted, MULTINOMIAL_TOLERANCE)
+    tables.against_peer("train classes", peer["seconds"], run, same)

@@ -1,4 +1,4 @@
-"""The peer of `train --family multinomial --no-checks`: peer_classes.py DATA.csv. Prints its answer as JSON.
+"""The peer of `train --family multinomial`: peer_classes.py DATA.csv. Prints its answer as JSON.
 
 Timed: reading, encoding, and finding the mode under our default prior. It computes no covariance.
 """

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -17,32 +18,17 @@ def output_of(*command: str | Path) -> str:
     return subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True, check=True).stdout
 
 
-def total_seconds(script: str, *files: Path) -> float:
-    return float(sum(json.loads(output_of(sys.executable, HERE / script, *files)).values()))
+def answer(script: str, *arguments: str | Path) -> dict[str, Any]:
+    """The JSON that a Python or R script of this folder prints."""
+    interpreter = "Rscript" if script.endswith(".R") else sys.executable
+    return dict(json.loads(output_of(interpreter, HERE / script, *arguments)))
 
 
-def train(data: Path, posterior: Path) -> float:
-    return total_seconds("peer_train.py", data, posterior)
-
-
-def predict(data: Path, posterior: Path, output: Path) -> float:
-    return total_seconds("peer_predict.py", data, posterior, output)
-
-
-def stan(data: Path, summary: dict[str, Any], prior_sd: float, scratch: Path) -> dict[str, Any]:
-    """Fits the model that our --json `summary` describes."""
-    request, answer = scratch / "stan-request.json", scratch / "stan-answer.json"
-    request.write_text(json.dumps(summary))
-    output_of("Rscript", HERE / "peer_stan.R", data, request, str(prior_sd), answer)
-    return dict(json.loads(answer.read_text()))
-
-
-def search(data: Path, question: dict[str, Any], scratch: Path) -> dict[str, Any]:
-    """Fits each of the question's subsets of terms."""
-    request, answer = scratch / "search-request.json", scratch / "search-answer.json"
-    request.write_text(json.dumps(question))
-    output_of("Rscript", HERE / "peer_search.R", data, request, answer)
-    return dict(json.loads(answer.read_text()))
+def answer_in_file(script: str, *arguments: str | Path) -> dict[str, Any]:
+    """For an R script whose packages may print. It writes its JSON to a file, which is its last argument."""
+    with tempfile.NamedTemporaryFile() as file:
+        output_of("Rscript", HERE / script, *arguments, file.name)
+        return dict(json.loads(Path(file.name).read_text()))
 
 
 def describe_machine() -> str:

@@ -11,9 +11,8 @@ import peers
 from agreement import Agreement
 from ours import Argument, Ours
 from tables import Tables, duration
-from workloads import Workload, correlated_table
+from workloads import DATA, PIMA, Workload, correlated_table
 
-DATA = Path(__file__).resolve().parents[2] / "data"
 SIXTEEN = Workload("sixteen", correlated_table, rows=1000, numeric=16, intercept=-1.0)
 HEADER = "Search", "Models", "glm.fit, µs each", "Ours", "Ratio", "Our process", "Its ratio", "Difference"
 MOST_PEER_SUBSETS = 1024
@@ -50,7 +49,8 @@ def compare(ours: Ours, tables: Tables, data: Path, *flags: str, categorical: tu
         "terms": terms,
         "subsets": [model["terms"] for model in models],
     }
-    peer = peers.search(data, request, ours.scratch)
+    (ours.scratch / "request.json").write_text(json.dumps(request))
+    peer = peers.answer_in_file("peer_search.R", data, ours.scratch / "request.json")
     gap = max(abs(model["log_evidence"] - theirs) for model, theirs in zip(models, peer["log_evidence"], strict=True))
 
     peer_each, each = 1e6 * peer["seconds"] / len(models), 1e6 * (seconds - for_one) / (count - 1)
@@ -61,5 +61,5 @@ def compare(ours: Ours, tables: Tables, data: Path, *flags: str, categorical: tu
 
 def measure(ours: Ours, tables: Tables) -> None:
     compare(ours, tables, DATA / "birthwt.csv", "-t", "low", "--ignore", "bwt", categorical=("race",))
-    compare(ours, tables, DATA / "pima.csv")
+    compare(ours, tables, PIMA)
     compare(ours, tables, SIXTEEN.file())

@@ -8,8 +8,8 @@ import polars as pl
 
 import agreement
 import peers
-from agreement import Agreement, Marginals
-from ours import Argument, Ours, Run
+from ours import Ours, Run
+from tables import Tables
 from workloads import TALL
 
 DESIGN = "--sampling-weights", "weight", "--cluster", "psu", "--design-strata", "stratum"
@@ -31,43 +31,38 @@ SURVEY = replace(TALL, name="survey", arrange=with_design)
 SURVEY_PART = replace(TALL, name="survey-part", arrange=lambda table: with_design(table).head(200_000))
 
 
-def marginals_of(peer: dict[str, list[float]]) -> Marginals:
-    return dict(zip(map(str, peer["names"]), zip(peer["mean"], peer["sd"], strict=True), strict=True))
-
-
-def design_and_plain(ours: Ours) -> tuple[list[Argument], list[Argument]]:
+def survey(ours: Ours, tables: Tables) -> None:
     """A design-based fit has no checks, so the plain one leaves them out too."""
-    return ours.training(SURVEY.file(), *DESIGN), ours.training(TALL.file(), "--no-checks")
+    runs = ours.in_turns(ours.training(SURVEY.file(), *DESIGN), ours.training(TALL.file(), "--no-checks"))
+    tables.compare_times("tall: a survey design / none", *runs)
 
 
-def svyglm(ours: Ours) -> tuple[float, Run, Agreement]:
-    data, flags = SURVEY_PART.file(), (*DESIGN, "--prior", "flat")
-    fitted = agreement.our_marginals(ours.summary(data, *flags))
-    run = ours.train(data, *flags)
-    peer = json.loads(peers.output_of("Rscript", peers.HERE / "peer_studies.R", "svyglm", data))
-    return peer["seconds"], run, agreement.of_marginals(fitted, marginals_of(peer), SURVEY_TOLERANCE)
+def svyglm(ours: Ours, tables: Tables) -> None:
+    run, summary = ours.fit(SURVEY_PART.file(), *DESIGN, "--prior", "flat")
+    peer = peers.answer("peer_studies.R", "svyglm", SURVEY_PART.file())
+    same = agreement.of_fits(summary, peer, SURVEY_TOLERANCE)
+    tables.against_peer("survey design, 200,000 rows", peer["seconds"], run, same)
 
 
-def smcfcs(ours: Ours) -> tuple[float, Run, Agreement]:
+def smcfcs(ours: Ours, tables: Tables) -> None:
     """The 1,309 passengers of titanic3, of whom 263 lack an age. The peer makes as many imputations as we do."""
-    data, script = ours.scratch / "titanic3.csv", peers.HERE / "peer_studies.R"
-    peers.output_of("Rscript", script, "titanic3", data)
+    data = ours.scratch / "titanic3.csv"
+    peers.output_of("Rscript", peers.HERE / "peer_studies.R", "titanic3", data)
     flags = "--formula", "survived ~ male + second + third + age", "--missing", "multiple", "--prior-scale", "10"
-    summary = ours.summary(data, *flags)
-    run = ours.train(data, *flags)
-    peer = json.loads(peers.output_of("Rscript", script, "smcfcs", data, str(summary["imputation"]["count"])))
-    same = agreement.of_marginals(agreement.our_marginals(summary), marginals_of(peer), IMPUTATION_TOLERANCE)
-    return peer["seconds"], run, same
+    run, summary = ours.fit(data, *flags)
+    peer = peers.answer("peer_studies.R", "smcfcs", data, str(summary["imputation"]["count"]))
+    tables.against_peer("impute titanic3", peer["seconds"], run, agreement.of_fits(summary, peer, IMPUTATION_TOLERANCE))
 
 
-def few_and_many_imputations(ours: Ours) -> list[tuple[int, Run]]:
+def imputations(ours: Ours, tables: Tables) -> None:
     """One table with a tenth and with two thirds of a column missing, which takes more imputations."""
-    rng = np.random.default_rng(8)
-    table = pl.read_csv(TALL.first_tenth().file(), columns=["x0", "x1", "x2", "x3", "y"])
-    results = []
-    for share in (0.1, 0.67):
-        data = ours.scratch / "gaps.csv"
+    rng, data = np.random.default_rng(8), ours.scratch / "gaps.csv"
+    table = pl.read_csv(TALL.file(), columns=["x0", "x1", "x2", "x3", "y"]).head(100_000)
+
+    def impute(share: float) -> tuple[int, Run]:
         table.with_columns(x0=pl.when(pl.Series(rng.random(table.height) >= share)).then("x0")).write_csv(data)
         run = ours.once(*ours.training(data, "--formula", "y ~ x0 + x1 + x2 + x3", "--missing", "multiple", "--json"))
-        results.append((json.loads(ours.output.read_text())["imputation"]["count"], run))
-    return results
+        return json.loads(ours.output.read_text())["imputation"]["count"], run
+
+    (few, small), (many, large) = impute(0.1), impute(0.67)
+    tables.compare_memory(f"memory of {many} imputations / of {few}", large, small)

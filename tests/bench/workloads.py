@@ -12,6 +12,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "bayeslogit" / "workloads"
+DATA = Path(__file__).resolve().parents[2] / "data"
+PIMA = DATA / "pima.csv"
 OUTCOME = "y"
 
 
@@ -78,13 +80,6 @@ class Workload:
     quoted: bool = False
     copies: int = 1  # of the rows, one after another
 
-    @property
-    def coefficients(self) -> int:
-        return 1 + self.numeric + sum(count - 1 for count in self.levels)
-
-    def first_tenth(self) -> "Workload":
-        return replace(self, name=f"{self.name}-tenth", arrange=lambda table: table.head(self.rows // 10))
-
     def tenfold(self) -> "Workload":
         return replace(self, name=f"{self.name}-tenfold", copies=10)
 
@@ -115,9 +110,9 @@ HUGE = TALL.tenfold()
 TERMS = replace(TALL, name="terms", rows=5000, numeric=200)
 LEVELS = Workload("levels", click_table, rows=300_000, numeric=1, intercept=-1.0, levels=(3000,))
 TALL_VARIANTS = (
-    replace(TALL, name="digits", full_precision=True),
-    replace(TALL, name="crlf", line_end="\r\n"),
-    replace(TALL, name="quoted", quoted=True),
-    replace(TALL, name="sorted", arrange=lambda table: table.sort(OUTCOME, maintain_order=True)),
-    replace(TALL, name="rare", intercept=-5.27),  # 1% events
+    (replace(TALL, name="digits", full_precision=True), "with 17-digit numbers"),
+    (replace(TALL, name="crlf", line_end="\r\n"), "with CRLF line ends"),
+    (replace(TALL, name="quoted", quoted=True), "with quoted cells"),
+    (replace(TALL, name="sorted", arrange=lambda table: table.sort(OUTCOME, maintain_order=True)), "sorted by outcome"),
+    (replace(TALL, name="rare", intercept=-5.27), "with 1% events"),
 )
