@@ -10,7 +10,7 @@ const std::string search = "bayeslogit evidence --search";
 
 TEST_CASE("the search's manual shows what the program prints") {
   const Shell shell;
-  const std::string manual = shell.run("cat $TESTS/../docs/search.md").out;
+  const std::string manual = shell.run("cat $TESTS/../docs/evidence.md").out;
   check_phrases(manual, {shell.run(train + " && " + search + " --top 5").out});
 }
 
