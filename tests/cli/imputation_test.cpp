@@ -147,6 +147,19 @@ TEST_CASE("imputation gives the same bytes on any threads and memory, and serves
                 {"group terms"});
 }
 
+TEST_CASE("no command takes a stack of imputations for one table") {
+  const Shell shell;
+  shell.write("first.csv", "y,x\n0,1\n1,2\n0,3\n1,4\n");
+  shell.write("stack.csv", ".imp,y,x\n1,0,1\n1,1,5\n1,1,2\n2,0,1\n2,1,5\n2,1,3\n");
+  shell.refuses(1, "bayeslogit train stack.csv -f 'y ~ x'", {"'.imp'", "--imputations"});
+  shell.run("bayeslogit train first.csv -f 'y ~ x'");
+  const std::string saved = shell.read("bayeslogit-model.json");
+  shell.refuses(1, "bayeslogit evaluate stack.csv", {"'.imp'", "--subset"});
+  shell.refuses(1, "bayeslogit update stack.csv", {"'.imp'", "several times", "--imputations"});
+  CHECK(shell.read("bayeslogit-model.json") == saved);
+  CHECK(shell.run("head -n 4 stack.csv | bayeslogit update - --json").number("/batch/rows") == 3);
+}
+
 TEST_CASE("a row with a gap gets the mean of the predictions that its other columns make likely") {
   const Shell shell;
   // x is N(z, 1), and the kind is b with the log-odds 2z.

@@ -125,6 +125,7 @@ DataSource Call::new_rows(const Model& model) const {
 
 NewDataRules Call::new_data_rules(const Model& model) const {
   NewDataRules rules = rules_for(model);
+  rules.refuses_stack = true;
   rules.refuses_new_levels = spec.text("new-levels") == "error";
   rules.missing = spec.choice<MissingPolicy>("missing").value_or(rules.missing);
   if (rules.missing != MissingPolicy::error && (rules.missing == MissingPolicy::impute) != model.encoding.imputes) {

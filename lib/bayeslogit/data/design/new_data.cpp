@@ -229,7 +229,7 @@ Dataset read_and_bind(const DataSource& source, Response response, const Encodin
       requests.push_back(std::move(column));
     }
     if (const auto marker = std::ranges::find_if(layout.names, numbers_imputations);
-        rules.only_scores && marker != layout.names.end() && std::ranges::count(expected.names, *marker) == 0) {
+        rules.refuses_stack && marker != layout.names.end() && std::ranges::count(expected.names, *marker) == 0) {
       stack_marker = *marker;
       requests.push_back({.name = *marker, .type = ColumnType::text, .may_be_absent = true, .is_grouping = true});
     }
@@ -251,7 +251,9 @@ Dataset read_and_bind(const DataSource& source, Response response, const Encodin
   Table table = read_table(source, request, notes, context);
   if (stack_marker) {
     refuse_stack(table, *stack_marker,
-                 message("Choose one table with {}, as in '`{}` == 1'.", Option{"subset"}, *stack_marker));
+                 rules.only_scores
+                     ? message("Choose one table with {}, as in '`{}` == 1'.", Option{"subset"}, *stack_marker)
+                     : message("To pool them, train on all the rows with {}.", Option{"imputations"}));
   }
   Stack stack = study.imputations ? read_stack(table, *study.imputations, nullptr) : Stack();
   DerivedColumns derived(table, &trained);

@@ -14,6 +14,7 @@ struct NewDataRules {
   std::vector<std::string> subset_columns;    // those that it needs, if training has settled that
   Dialect subset_dialect = Dialect::current;  // likewise
   bool refuses_new_levels = false;
+  bool refuses_stack = false;  // of imputed tables, which would count each case several times
   // The rows are only scored, so new levels need not be told apart, and there may be any number of them.
   bool only_scores = false;
   // Of the training rows when they are read again. Training dropped a row that lacked the value of a column that then
