@@ -49,11 +49,12 @@ py::dict keywords_of(const std::string& command) {
 }  // namespace
 
 std::optional<std::string> as_keyword(const Option& option) {
+  if (!is_offered_to_callers(option)) return std::nullopt;
+  if (option.is_command()) return fmt::format("ask('{}')", option.value);
   const OptionInfo* const info = find_option({}, option.name);
   const auto other = said_otherwise.find(option.name);
   const std::string keyword = other == said_otherwise.end() ? keyword_of(option.name) : std::string(other->second);
-  if (!info || keyword.empty() || info->role == OptionInfo::Role::reading || !is_offered_to_callers(option.name))
-    return std::nullopt;
+  if (keyword.empty() || info->role == OptionInfo::Role::reading) return std::nullopt;
   if (info->type == OptionInfo::Type::flag) return keyword + "=True";
   return option.value.empty() ? keyword : fmt::format("{}='{}'", keyword, option.value);
 }

@@ -57,6 +57,7 @@ TEST_CASE("train notes a gross misfit, diagnose draws it, and mending it ends th
   shell.write("u.csv", csv);
   const std::string train = "bayeslogit train u.csv -q --trials n ";
   CHECK(shell.run(train + "-t y").err.starts_with("note: the model does not fit: the effect of 'x<b>'"));
+  check_phrases(shell.run(train + "-t y -o 'my model.json'").err, {"Run `bayeslogit diagnose 'my model.json'` to see"});
   CHECK(shell.run("bayeslogit report -o -").out.find("x&lt;b&gt;&apos; has another") != std::string::npos);
   CHECK(shell.run("bayeslogit diagnose --json --plot f.svg").text("/tests/0/advice") ==
         "write s(`x<b>`) in the formula");
@@ -119,6 +120,18 @@ TEST_CASE("a residual is the outcome less the prediction, and is empty without a
   CHECK(graded.numbers("residual[Low]")[1] == doctest::Approx(-graded.numbers("p[Low]")[1]));
   shell.refuses(1, "printf 'Sat,Infl,Type,Cont\\nTop,Low,Tower,Low\\n' | bayeslogit predict --residuals",
                 {"line 2", "'Top'"});
+}
+
+TEST_CASE("estimate, effects and risks take the model as an operand") {
+  const Shell shell;
+  shell.run("bayeslogit train $DATA/pima.csv -f 'type ~ glu' -o m.json");
+  for (const std::string command :
+       {"bayeslogit estimate 'exp(glu)'", "bayeslogit effects glu=10", "bayeslogit risks"}) {
+    CHECK(shell.run(command + " m.json").out == shell.run(command + " -m m.json").out);
+    shell.refuses(1, command + " lost.json", {"no model at lost.json"});
+    shell.refuses(2, command + " m.json -m m.json", {"takes one model", "`bayeslogit evidence`"});
+  }
+  shell.refuses(2, "bayeslogit risks m.json glu", {"'glu'", "--at"});
 }
 
 TEST_CASE("estimate agrees with the summary on a coefficient, and with Fieller on a ratio") {

@@ -22,15 +22,9 @@ or_else <- function(value, otherwise) {
   if (is.null(value)) otherwise else value
 }
 
-# The library words options for R, but its advice names other commands as the program has them.
-in_r_words <- function(text) {
-  text <- gsub("`bayeslogit (diagnose|evidence|risks|summary)(`| `([^`]*)``)", "`\\1(\\3)`", text)
-  gsub("; --all shows", "; `all = TRUE` shows", text, fixed = TRUE)
-}
-
 value_of <- function(attempt) {
-  for (text in attempt$notes) note(in_r_words(text))
-  if (length(attempt$error) > 0) refuse(in_r_words(attempt$error))
+  for (text in attempt$notes) note(text)
+  if (length(attempt$error) > 0) refuse(attempt$error)
   attempt$value
 }
 
@@ -129,7 +123,7 @@ run <- function(command, options = list(), rows = NULL, fits = list(), own_rows 
   models <- Map(function(fit, name, own) list(fit$handle, name, own), fits, names(fits), own_rows[seq_along(fits)])
   reply <- value_of(.Call(C_run_command, command, typed_options(command, options), operands, rows, models))
   reply$entries <- nested(reply$entries)
-  reply$text <- in_r_words(reply$text)
+  reply$text <- gsub("; --all shows", "; `all = TRUE` shows", reply$text, fixed = TRUE)
   reply
 }
 

@@ -7,8 +7,8 @@
 #include <list>
 #include <map>
 
+#include "bayeslogit/analysis/model/model_file.hpp"
 #include "bayeslogit/analysis/options/table.hpp"
-#include "bayeslogit/commands/models.hpp"
 #include "bayeslogit/data/design/formula/formula.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/stopwatch.hpp"
@@ -33,8 +33,10 @@ std::optional<std::string> as_argument(const Option& option) {
                                                                            {"output", "`output`"}, {"na", "`na`"}};
   if (const auto other = said_otherwise.find(option.name); other != said_otherwise.end())
     return other->second.empty() ? std::nullopt : std::optional(std::string(other->second));
+  if (!is_offered_to_callers(option)) return std::nullopt;
+  if (option.is_command()) return fmt::format("`{}()`", option.value);
   const OptionInfo* const info = find_option({}, option.name);
-  if (!info || info->role == OptionInfo::Role::reading || !is_offered_to_callers(option.name)) return std::nullopt;
+  if (info->role == OptionInfo::Role::reading) return std::nullopt;
   const std::string argument = argument_of(option.name);
   if (info->type == OptionInfo::Type::flag) return fmt::format("`{} = TRUE`", argument);
   return option.value.empty() ? fmt::format("`{}`", argument) : fmt::format("`{} = \"{}\"`", argument, option.value);
@@ -119,12 +121,13 @@ SEXP is_understood(SEXP formula, SEXP columns) {
 }
 
 SEXP read_model(SEXP path) {
-  return attempt([&](Notes&) { return handle_of(open_model_file(CHAR(STRING_ELT(path, 0)))); });
+  return attempt([&](Notes&) { return handle_of(std::make_shared<Model>(load_model(CHAR(STRING_ELT(path, 0))))); });
 }
 
 SEXP write_model(SEXP handle, SEXP path, SEXP force) {
   return attempt([&](Notes&) {
-    write_model_file(*model_of(handle), CHAR(STRING_ELT(path, 0)), cpp11::as_cpp<bool>(force));
+    require_model_destination(CHAR(STRING_ELT(path, 0)), cpp11::as_cpp<bool>(force));
+    save_model(*model_of(handle), CHAR(STRING_ELT(path, 0)));
     return cpp11::sexp();
   });
 }

@@ -22,7 +22,8 @@ std::optional<std::string> as_field(const Option& option) {
                                                                          {"predictive", "Predictive"}};
   if (option.name == "force") return "save(path, true)";
   if (option.name == "levels") return "levels()";
-  if (!is_offered_to_callers(option.name)) return std::nullopt;
+  if (!is_offered_to_callers(option)) return std::nullopt;
+  if (option.is_command()) return fmt::format("ask(\"{}\")", option.value);
   if (!fields.contains(option.name))
     return option.value.empty() ? fmt::format("\"{}\"", option.name)
                                 : fmt::format(R"({{"{}", "{}"}})", option.name, option.value);

@@ -59,7 +59,7 @@ void record_numbers_as_levels(const TableSource& source, Model& model, Notes& no
   }
 }
 
-Answer through_door(const std::string& command, const v1::Request& request) {
+Answer run_request(const std::string& command, const v1::Request& request) {
   Spec spec(std::string(command_named(command).name));
   Inputs inputs;
   inputs.wording = as_field;
@@ -79,6 +79,10 @@ Answer through_door(const std::string& command, const v1::Request& request) {
   if (source && command == "train") record_numbers_as_levels(*source, *answer.model, notes);
   answer.notes = std::move(notes);
   return answer;
+}
+
+Answer through_door(const std::string& command, const v1::Request& request) {
+  return reworded([&] { return run_request(command, request); });
 }
 
 v1::Model model_of(const Answer& answer) {
@@ -201,72 +205,62 @@ namespace bayeslogit::v1 {
 OptionValue::OptionValue(double number) : OptionValue(number_text(number)) {}
 
 Answer run(const std::string& command, const Request& request) {
-  return api::reworded([&] { return api::public_answer(api::through_door(command, request)); });
+  return api::public_answer(api::through_door(command, request));
 }
 
 Model train(const Table& rows, const TrainOptions& options) {
-  return api::reworded([&] {
-    const TrainOptions& o = options;
-    api::Fields fields(o.more);
-    fields("formula", o.formula)("target", o.target)("positive", o.positive)("trials", o.trials)("weights", o.weights);
-    fields("offset", o.offset)("strata", o.strata)("subset", o.subset)("family", o.family)("order", o.order);
-    fields("link", o.link)("ignore", o.ignore)("categorical", o.categorical)("numeric", o.numeric)("ref", o.ref);
-    fields("missing", o.missing)("prior", o.prior)("prior-scale", o.prior_scale.value_or(0))("method", o.method);
-    fields("no-checks", !o.checks)("seed", o.seed, TrainOptions().seed)("threads", o.threads);
-    if (!o.prior_scale) fields("prior-scale", std::string("learn"));
-    Request request;
-    request.rows = rows;
-    request.options = std::move(fields.options);
-    return api::model_of(api::through_door("train", request));
-  });
+  const TrainOptions& o = options;
+  api::Fields fields(o.more);
+  fields("formula", o.formula)("target", o.target)("positive", o.positive)("trials", o.trials)("weights", o.weights);
+  fields("offset", o.offset)("strata", o.strata)("subset", o.subset)("family", o.family)("order", o.order);
+  fields("link", o.link)("ignore", o.ignore)("categorical", o.categorical)("numeric", o.numeric)("ref", o.ref);
+  fields("missing", o.missing)("prior", o.prior)("prior-scale", o.prior_scale.value_or(0))("method", o.method);
+  fields("no-checks", !o.checks)("seed", o.seed, TrainOptions().seed)("threads", o.threads);
+  if (!o.prior_scale) fields("prior-scale", std::string("learn"));
+  Request request;
+  request.rows = rows;
+  request.options = std::move(fields.options);
+  return api::model_of(api::through_door("train", request));
 }
 
 Model Model::update(const Table& rows, const UpdateOptions& options) const {
-  return api::reworded([&] {
-    api::Fields fields(options.more);
-    fields("forget", options.forget)("allow-repeat", options.allow_repeat)("method", options.method);
-    fields("no-checks", !options.checks)("threads", options.threads);
-    return api::model_of(api::through_door("update", api::about(*this, rows, fields.options)));
-  });
+  api::Fields fields(options.more);
+  fields("forget", options.forget)("allow-repeat", options.allow_repeat)("method", options.method);
+  fields("no-checks", !options.checks)("threads", options.threads);
+  return api::model_of(api::through_door("update", api::about(*this, rows, fields.options)));
 }
 
 Effects Model::effects(const Table& rows, const Question& question) const {
-  return api::reworded([&] {
-    const bayeslogit::Answer answer = api::ask_question("effects", *this, rows, question);
-    Effects all;
-    all.effects = api::effects_of(answer.table("effects"), question);
-    all.differences = api::effects_of(answer.table("differences"), question);
-    all.notes = render(answer.notes, api::as_field);
-    return all;
-  });
+  const bayeslogit::Answer answer = api::ask_question("effects", *this, rows, question);
+  Effects all;
+  all.effects = api::effects_of(answer.table("effects"), question);
+  all.differences = api::effects_of(answer.table("differences"), question);
+  all.notes = render(answer.notes, api::as_field);
+  return all;
 }
 
 Risks Model::risks(const Table& rows, const Question& question) const {
-  return api::reworded([&] {
-    if (!question.moves.empty() || question.scale != Scale::difference)
-      fail(Fault::usage, "risks() takes neither .moves nor .scale. To compare risks, call effects().");
-    const bayeslogit::Answer answer = api::ask_question("risks", *this, rows, question);
-    Risks all{{}, render(answer.notes, api::as_field)};
-    while (all.risks.size() < answer.sheet.rows())
-      all.risks.push_back(api::risk_of({answer.sheet, all.risks.size()}, question));
-    return all;
-  });
+  if (!question.moves.empty() || question.scale != Scale::difference)
+    fail(Fault::usage, "risks() takes neither .moves nor .scale. To compare risks, call effects().");
+  const bayeslogit::Answer answer = api::ask_question("risks", *this, rows, question);
+  Risks all{{}, render(answer.notes, api::as_field)};
+  while (all.risks.size() < answer.sheet.rows())
+    all.risks.push_back(api::risk_of({answer.sheet, all.risks.size()}, question));
+  return all;
 }
 
 BayesFactors Model::bayes_factors(const Table& rows, const EvidenceOptions& options) const {
-  return api::reworded([&] {
-    api::Fields fields(options.more);
-    fields("method", options.method)("refit", options.refit)("seed", options.seed, EvidenceOptions().seed);
-    fields("threads", options.threads);
-    const bayeslogit::Answer answer = api::through_door("evidence", api::about(*this, rows, fields.options));
-    BayesFactors all{{}, render(answer.notes, api::as_field)};
-    for (api::Record term{*answer.table("terms"), 0}; term.row < term.table.rows(); ++term.row) {
-      if (term.get<double>("log_bf"))
-        all.terms.push_back(
-            {term.text("term"), term.number("log_bf"), term.number("log_bf_half"), term.number("log_bf_double")});
-    }
-    return all;
-  });
+  api::Fields fields(options.more);
+  fields("method", options.method)("refit", options.refit)("seed", options.seed, EvidenceOptions().seed);
+  fields("threads", options.threads);
+  const bayeslogit::Answer answer = api::through_door("evidence", api::about(*this, rows, fields.options));
+  BayesFactors all{{}, render(answer.notes, api::as_field)};
+  for (api::Record term{*answer.table("terms"), 0}; term.row < term.table.rows(); ++term.row) {
+    if (term.get<double>("log_bf"))
+      all.terms.push_back(
+          {term.text("term"), term.number("log_bf"), term.number("log_bf_half"), term.number("log_bf_double")});
+  }
+  return all;
 }
 
 std::string Model::summary() const { return ask("summary", std::nullopt, {{"all", true}}).summary; }

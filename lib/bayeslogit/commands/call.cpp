@@ -1,6 +1,7 @@
 #include "bayeslogit/commands/call.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <thread>
 
 #include "bayeslogit/analysis/model/model_file.hpp"
@@ -34,6 +35,12 @@ void require_offered(const Spec& spec, bool is_program) {
   if (spec.has("json") && spec.has("csv")) fail(Fault::usage, "give only one of --json and --csv.");
 }
 
+// Among the words of effects or estimate. A column of such a name can be put in backquotes.
+bool names_model_file(const std::string& word) {
+  std::error_code ignored;
+  return word.ends_with(".json") && (word.find('=') == std::string::npos || std::filesystem::exists(word, ignored));
+}
+
 }  // namespace
 
 Call::Call(const Command& command, const Spec& options, const Inputs& given, Notes& told, Context machine)
@@ -46,20 +53,23 @@ Call::Call(const Command& command, const Spec& options, const Inputs& given, Not
   require_offered(spec, terminal != nullptr);
   context.threads = static_cast<int>(spec.whole("threads").value_or(share_of_cores(inputs.communicator, context)));
 
-  const std::vector<std::string>& operands = inputs.operands;
-  if (command.operands == Command::Operands::none && !operands.empty()) {
-    fail(Fault::usage, "{0} takes only options, and not {1}.{2}", command.name, quote(operands.front()),
-         terminal ? fmt::format(" Name a model with -m. `bayeslogit {} --help` lists the others.", command.name) : "");
+  for (const GivenModel& each : inputs.models) model_names_.push_back(each.name);
+  if (spec.has("model")) std::ranges::copy(spec.list("model"), std::back_inserter(model_names_));
+  for (const std::string& operand : inputs.operands) {
+    using Operands = Command::Operands;
+    if (command.operands == Operands::tables) {
+      files.push_back(operand);
+    } else if (command.operands == Operands::models || (terminal && names_model_file(operand))) {
+      model_names_.push_back(operand);
+    } else {
+      words.push_back(operand);
+    }
   }
-  if (command.operands == Command::Operands::files) files.insert(files.end(), operands.begin(), operands.end());
   std::ranges::copy(spec.list("data"), std::back_inserter(files));
   if (std::ranges::count(files, "-") > 1) fail(Fault::usage, "standard input, '-', can be read only once.");
   if (inputs.frame && !files.empty()) fail(Fault::usage, "give the table either in memory or as files, and not both.");
   if (inputs.frame) files = {"-"};
 
-  for (const GivenModel& each : inputs.models) model_names_.push_back(each.name);
-  if (spec.has("model")) std::ranges::copy(spec.list("model"), std::back_inserter(model_names_));
-  if (command.operands == Command::Operands::models) std::ranges::copy(operands, std::back_inserter(model_names_));
   if (model_names_.empty() && terminal) model_names_ = spec.list("model");
   if (const bool takes_model = find_option(command.name, "model"); takes_model == model_names_.empty())
     fail(Fault::usage, "{} {}.", command.name, takes_model ? "needs a model" : "makes a new model, and takes none");
@@ -69,12 +79,11 @@ Model Call::load(std::size_t model) const {
   return model < inputs.models.size() ? *inputs.models[model].model : load_model(model_names_[model]);
 }
 
-std::shared_ptr<const Model> Call::open_model() const {
-  if (model_names_.size() > 1) {
-    fail(Fault::usage, "{} takes one model. To compare several, use {}.", spec.command(),
-         terminal ? "`bayeslogit evidence`" : "evidence");
-  }
-  return open_model(0);
+const Model& Call::open_model() {
+  if (model_names_.size() > 1)
+    fail(Fault::usage, "{} takes one model. To compare several, use {}.", spec.command(), Option::command("evidence"));
+  only_model_ = open_model(0);
+  return *only_model_;
 }
 
 std::shared_ptr<const Model> Call::open_model(std::size_t which) const {
@@ -135,18 +144,18 @@ NewDataRules Call::new_data_rules(const Model& model) const {
   return rules;
 }
 
-StudySource Call::training_rows(const Model& model, std::size_t which) const {
-  StudySource source;
+DataSource Call::training_rows(const Model& model, std::size_t which) const {
   const Frame* const own = which < inputs.models.size() ? inputs.models[which].rows : nullptr;
+  DataSource source;
   source.tables = tables_of(own ? own : inputs.frame, files);
-  source.reading = reading_for(model, true);
+  source.options = reading_for(model, true);
   source.memory = memory();
   return source;
 }
 
-Study Call::study(Model model, std::size_t which) const {
-  const StudySource source = training_rows(model, which);
-  return open_study(model_names_[which], std::move(model), source, context);
+Study Call::study(Model model, std::size_t which, std::vector<ColumnRequest> dividing) const {
+  DataSource source = training_rows(model, which);
+  return open_study(model_names_[which], std::move(model), std::move(source), std::move(dividing), context);
 }
 
 std::optional<std::string> Call::output() const {

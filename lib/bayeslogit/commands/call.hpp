@@ -18,15 +18,18 @@ class Call {
   Notes& notes;
   Context context;
   std::vector<std::string> files;  // of the table; {"-"} for a frame
+  std::vector<std::string> words;  // the operands that are neither files nor models
 
   double level() const { return *spec.number("level"); }
   std::uint64_t seed() const { return spec.whole("seed").value_or(1); }
 
   // Of the models: the operands and each `model`, or else the default file, or the names of those in memory.
   const std::vector<std::string>& model_names() const { return model_names_; }
+  const std::string& model_name() const { return model_names_.front(); }
+  CommandLine command_line() const { return {spec, model_names_}; }
   Model load(std::size_t model = 0) const;
   // The only model, whose results are about to be shown. A note says so if it is known to be inaccurate.
-  std::shared_ptr<const Model> open_model() const;
+  const Model& open_model();
   // The same, for one of several.
   std::shared_ptr<const Model> open_model(std::size_t which) const;
 
@@ -38,9 +41,10 @@ class Call {
   ReadOptions reading_for(const Model& model, bool are_training_rows) const;
   std::size_t memory() const { return spec.whole("memory").value_or(BlockStore::unlimited); }
 
-  // The training rows of one of the models, and that model beside them.
-  StudySource training_rows(const Model& model, std::size_t which = 0) const;
-  Study study(Model model, std::size_t which = 0) const;
+  // Where the training rows of one of the models are now. It has no tables if the model is to say that.
+  DataSource training_rows(const Model& model, std::size_t which = 0) const;
+  // That model beside those rows. `dividing` is as in NewDataRules.
+  Study study(Model model, std::size_t which = 0, std::vector<ColumnRequest> dividing = {}) const;
 
   // The option `output`, with its default if the program is calling.
   std::optional<std::string> output() const;
@@ -61,6 +65,7 @@ class Call {
   std::string text_of(Answer& answer);
 
   std::vector<std::string> model_names_;
+  std::shared_ptr<const Model> only_model_;
   bool is_delivered_ = false;
 };
 

@@ -26,7 +26,7 @@ Answer run_report(Call& call);
 std::span<const Command> all_commands() {
   using enum Command::Operands;
   static constexpr std::array commands{
-      Command{"train", run_train, files, "DATA...", "Fit a model to a table, print a summary and save the model.",
+      Command{"train", run_train, tables, "DATA...", "Fit a model to a table, print a summary and save the model.",
               "  bayeslogit train penguins.csv\n"
               "  bayeslogit train birthwt.csv -t low --ignore bwt --categorical race\n"
               "  bayeslogit train birthwt.csv -f 'low ~ age*log(lwt) + smoke' --prior 'smoke=or(1.2,3.5)'\n"
@@ -39,7 +39,7 @@ std::span<const Command> all_commands() {
               "  bayeslogit summary\n"
               "  bayeslogit summary pima.json --csv > coefficients.csv\n"
               "  bayeslogit summary --levels herd > herds.csv\n"},
-      Command{"predict", run_predict, files, "[DATA...]",
+      Command{"predict", run_predict, tables, "[DATA...]",
               "Score rows: CSV in, and CSV out with p,p_lower,p_upper,note. Without DATA, reads standard input.",
               "  bayeslogit predict new.csv > scored.csv\n"
               "  bayeslogit predict new.csv -m pima.json --keep id --threshold 0.3\n"
@@ -55,33 +55,33 @@ std::span<const Command> all_commands() {
               "  bayeslogit evidence small.json large.json\n"
               "  bayeslogit evidence --search --always smoke -o average.json\n"
               "  bayeslogit evidence model.json --data moved/birthwt.csv --method auto\n"},
-      Command{"evaluate", run_evaluate, files, "DATA...",
+      Command{"evaluate", run_evaluate, tables, "DATA...",
               "Show how well the model's probabilities match labelled rows.",
               "  bayeslogit evaluate test.csv\n"
               "  bayeslogit evaluate test.csv -m pima.json --json\n"
               "  bayeslogit evaluate test.csv -m small.json -m large.json --score published --plot curves.svg\n"},
-      Command{"effects", run_effects, words, "[COLUMN[=STEP|=FROM..TO]...]",
+      Command{"effects", run_effects, words, "[MODEL] [COLUMN[=STEP|=FROM..TO]...]",
               "Show the average change in probability when a column moves. It moves in every term that holds it: by "
               "STEP (a round number near its sd), from its reference level to each other or to COLUMN=LEVEL, or FROM "
               "one value TO another.",
               "  bayeslogit effects\n"
               "  bayeslogit effects age=10 smoke race=3\n"
               "  bayeslogit effects drug=placebo..active --by sex --scale ratio\n"
-              "  bayeslogit effects dist=100 -m wells.json --json\n"},
-      Command{"risks", run_risks, none, "",
+              "  bayeslogit effects wells.json dist=100 --json\n"},
+      Command{"risks", run_risks, words, "[MODEL]",
               "Show the probability of the event, averaged over rows: in subgroups, with columns set, or in another "
               "population.",
               "  bayeslogit risks --at drug=active,placebo --by sex\n"
               "  bayeslogit risks --at age=30..80 --at drug=active,placebo --by sex --plot risks.svg\n"
               "  bayeslogit risks --by 'bins(age, 40, 60)' --above 0.2\n"
               "  bayeslogit risks --over census.csv --weights people\n"},
-      Command{"estimate", run_estimate, words, "'NAME = EXPRESSION'...",
+      Command{"estimate", run_estimate, words, "[MODEL] 'NAME = EXPRESSION'...",
               "Show the posterior of any function of the coefficients, thresholds and group sds. Put a name that has "
               "signs in backquotes. normal() is a fresh standard normal.",
               "  bayeslogit estimate 'ed50 = -`(Intercept)` / dose'\n"
               "  bayeslogit estimate 'ratio = exp(`race[2]` - `race[3]`)' 'ratio > 1.5'\n"
-              "  bayeslogit estimate 'new_trial = exp(vacc + `sd(vacc|trial)` * normal())'\n"},
-      Command{"update", run_update, files, "DATA...",
+              "  bayeslogit estimate trials.json 'new_trial = exp(vacc + `sd(vacc|trial)` * normal())'\n"},
+      Command{"update", run_update, tables, "DATA...",
               "Carry the posterior on to new rows. They are scored first, and new levels join the model.",
               "  bayeslogit update tuesday.csv\n"
               "  bayeslogit update tuesday.csv -m monday.json -o tuesday.json --forget 0.1\n"},
@@ -113,10 +113,12 @@ Answer run(const Spec& spec, const Inputs& inputs, Notes& notes, const Context& 
   return answer;
 }
 
-bool is_offered_to_callers(std::string_view option) {
-  return option != "data" && option != "output" && std::ranges::any_of(all_options(), [&](const OptionInfo& each) {
-           return each.name == option && each.role != OptionInfo::Role::program;
-         });
+bool is_offered_to_callers(const Option& option) {
+  if (option.is_command()) return option.value.find(' ') == std::string::npos;
+  const auto offers = [&](const OptionInfo& row) {
+    return row.name == option.name && row.role != OptionInfo::Role::program;
+  };
+  return option.name != "data" && option.name != "output" && std::ranges::any_of(all_options(), offers);
 }
 
 std::string_view library_version() { return BAYESLOGIT_VERSION; }

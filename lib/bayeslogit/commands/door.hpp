@@ -75,7 +75,7 @@ struct Answer : Result {
 };
 
 struct Command {
-  enum class Operands { none, files, models, words };
+  enum class Operands { tables, models, words };  // in the program, a word that ends in .json is the model
 
   std::string_view name;
   Answer (*work)(Call&);
@@ -94,8 +94,8 @@ const Command& command_named(const std::string& name);
 Answer run(const Spec& spec, const Inputs& inputs, Notes& notes, const Context& context);
 
 // Whether a message to a caller other than the program may advise that option. Such a caller has its own ways to give
-// models and rows, and to save them.
-bool is_offered_to_callers(std::string_view option);
+// models and rows, and to save them. It can name a command, but cannot type a command line.
+bool is_offered_to_callers(const Option& option);
 
 std::string_view library_version();
 

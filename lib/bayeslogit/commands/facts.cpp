@@ -1,5 +1,5 @@
-#include "bayeslogit/commands/facts.hpp"
-
+// summary with the option `facts`: what a package for another language must know of a model, to match new rows to it
+// and to fit it again.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,6 +10,7 @@
 #include "bayeslogit/data/design/formula/scanner.hpp"
 #include "bayeslogit/data/design/groups/names.hpp"
 #include "bayeslogit/inference/likelihood/binomial.hpp"
+#include "bayeslogit/output/result.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {

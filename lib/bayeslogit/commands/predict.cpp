@@ -45,8 +45,7 @@ void print_predictions(Call& call) {
   require_not_an_input("-", call.files);
   if (terminal.is_screen()) call.context.on_progress = {};
 
-  const std::shared_ptr<const Model> opened = call.open_model();
-  const Model& model = *opened;
+  const Model& model = call.open_model();
   PredictOptions options{scoring_options(call)};
   options.tables = input_tables(call.files);
   options.reading = call.reading_for(model, false);
@@ -107,8 +106,7 @@ Answer run_predict(Call& call) {
     print_predictions(call);
     return {};
   }
-  const std::shared_ptr<const Model> opened = call.open_model();
-  const Model& model = *opened;
+  const Model& model = call.open_model();
   const DataSource rows = call.new_rows(model);
   if (rows.tables.size() > 1) fail(Fault::usage, "predict takes one table here. Score each file in turn.");
   if (call.spec.has("population")) require_groups(model, Option{"population"});

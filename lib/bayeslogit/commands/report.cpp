@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "bayeslogit/commands/evidence.hpp"
+#include "bayeslogit/commands/call.hpp"
 #include "bayeslogit/output/html/page.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/output_file.hpp"
@@ -57,7 +57,7 @@ Answer run_report(Call& call) {
   }
   ReportOptions options;
   options.level = call.level();
-  options.evidence = evidence_options(call);
+  options.command = call.command_line();
   if (const auto labels = spec.text("labels")) options.labels = Labels(*labels, call.context);
 
   std::vector<ReportedModel> models(names.size());

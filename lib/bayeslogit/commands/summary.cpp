@@ -5,7 +5,6 @@
 
 #include "bayeslogit/analysis/services/training.hpp"
 #include "bayeslogit/commands/call.hpp"
-#include "bayeslogit/commands/facts.hpp"
 #include "bayeslogit/data/design/coordinates.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 
@@ -25,6 +24,8 @@ Result describe_covariance(const Model& model, const Context& context) {
 
 }  // namespace
 
+Result describe_facts(const Model& model, Wording wording);
+
 Answer run_summary(Call& call) {
   const Spec& spec = call.spec;
   const std::array forms{"json", "csv", "levels", "draws", "covariance"};
@@ -32,8 +33,7 @@ Answer run_summary(Call& call) {
     fail(Fault::usage, "give only one of {}{}, {} and {}.", call.terminal ? "--json, --csv, " : "", Option{"levels"},
          Option{"draws"}, Option{"covariance"});
   }
-  const std::shared_ptr<const Model> opened = call.open_model();
-  const Model& model = *opened;
+  const Model& model = call.open_model();
   if (spec.has("facts")) return {describe_facts(model, call.inputs.wording)};
   if (const auto group = spec.text("levels")) {
     const std::size_t term = find_group(model, *group);

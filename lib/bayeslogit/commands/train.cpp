@@ -1,6 +1,4 @@
 // train and update.
-#include "bayeslogit/analysis/services/train.hpp"
-
 #include <algorithm>
 #include <filesystem>
 
@@ -9,7 +7,6 @@
 #include "bayeslogit/commands/call.hpp"
 #include "bayeslogit/data/table/frame.hpp"
 #include "bayeslogit/data/table/number.hpp"
-#include "bayeslogit/inference/likelihood/links.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/output_file.hpp"
 #include "bayeslogit/support/base/stopwatch.hpp"
@@ -17,46 +14,6 @@
 
 namespace bayeslogit {
 namespace {
-
-ModelSpec model_spec(const Spec& spec) {
-  ModelSpec columns;
-  columns.target = spec.text("target");
-  columns.positive = spec.text("positive");
-  columns.formula = spec.text("formula");
-  columns.trials = spec.text("trials");
-  columns.weights = spec.text("weights");
-  columns.offset = spec.text("offset");
-  columns.subset = spec.text("subset");
-  columns.ignore = spec.list("ignore");
-  columns.categorical = spec.list("categorical");
-  columns.references = spec.list("ref");
-  columns.missing = *spec.choice<MissingPolicy>("missing");
-  columns.family = *spec.choice<Family>("family");
-  columns.link = all_links()[*spec.choice("link")];
-  columns.order = spec.list("order");
-  columns.strata = spec.text("strata");
-  columns.study = {spec.text("sampling-weights"), spec.text("cluster"), spec.text("design-strata"),
-                   spec.text("imputations"), spec.list("auxiliary")};
-  columns.allows_fractions = spec.has("allow-fractions");
-  return columns;
-}
-
-TrainOptions train_options(const Call& call) {
-  const Spec& spec = call.spec;
-  TrainOptions options;
-  options.given = spec;
-  options.data = call.rows();
-  for (const std::string& name : spec.list("numeric")) options.data.options.numeric.push_back({name});
-  options.spec = model_spec(spec);
-  options.priors = spec.list("prior");
-  options.prior_scale = spec.number("prior-scale");
-  options.learn_prior_scale = spec.text("prior-scale") == "learn";
-  options.method = spec.choice<Method>("method");
-  options.checks = !spec.has("no-checks");
-  options.level = call.level();
-  options.seed = call.seed();
-  return options;
-}
 
 // A first batch need not hold the non-event, if the frame's outcome has it among its levels.
 void name_non_event(const Frame& frame, Response& response) {
@@ -97,7 +54,7 @@ std::optional<std::string> destination_of_update(const Call& call) {
     return output;
   }
   if (!call.terminal) return std::nullopt;
-  const std::string& source = call.model_names().front();
+  const std::string& source = call.model_name();
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(source, ignored) || !is_replaceable(source)) {
     call.load();
@@ -110,16 +67,15 @@ std::optional<std::string> destination_of_update(const Call& call) {
 }  // namespace
 
 Answer run_train(Call& call) {
-  TrainOptions options = train_options(call);
+  DataSource source = call.rows();
   const Frame* const exact_frame = call.inputs.frame_is_exact ? call.inputs.frame : nullptr;
   const bool takes_text_as_it_is = exact_frame && !call.spec.has("na");
-  options.spec.keeps_every_column = exact_frame != nullptr;
-  if (takes_text_as_it_is) options.data.options.missing_tokens.clear();
-  const Communicator& communicator = *options.data.communicator;
+  if (takes_text_as_it_is) source.options.missing_tokens.clear();
+  const Communicator& communicator = *source.communicator;
   const std::optional<std::string> path = communicator.rank() == 0 ? call.output() : std::nullopt;
   if (path) call.prepare_to_save(*path, call.files);
 
-  Training training = train(options, call.notes, call.context);
+  Training training = train(call.spec, std::move(source), call.notes, call.context, exact_frame != nullptr);
   communicator.all(true);  // nothing is saved unless every rank has come this far
   if (communicator.rank() > 0) return {};
   if (exact_frame) name_non_event(*exact_frame, training.model.response);
@@ -143,21 +99,11 @@ Answer run_train(Call& call) {
 }
 
 Answer run_update(Call& call) {
-  const Spec& spec = call.spec;
-  UpdateOptions options;
-  options.data = call.rows();
-  options.given = spec;
-  options.forget = *spec.number("forget");
-  options.allow_repeat = spec.has("allow-repeat");
-  options.method = spec.choice<Method>("method");
-  options.checks = !spec.has("no-checks");
-  options.level = call.level();
-
+  call.rows();  // its absence is the first thing to say
   const std::optional<std::string> path = destination_of_update(call);
-  options.destination = path.value_or("");
   std::optional<ModelLock> lock;
   std::error_code ignored;
-  if (path && call.inputs.models.empty() && std::filesystem::equivalent(call.model_names().front(), *path, ignored)) {
+  if (path && call.inputs.models.empty() && std::filesystem::equivalent(call.model_name(), *path, ignored)) {
     require_writable(*path);
     lock.emplace(*path, [&] {
       call.notes.push_back(message("waiting for another update of {} to finish.", printable(*path)));
@@ -168,11 +114,11 @@ Answer run_update(Call& call) {
     if (lock) lock->require_unchanged();
   };
   Model model = call.load();
-  if (spec.has("weights")) model.response.weights = spec.text("weights");
-  options.data = call.new_rows(model);
-  options.rules = call.new_data_rules(model);
+  if (call.spec.has("weights")) model.response.weights = call.spec.text("weights");
+  const DataSource source = call.new_rows(model);
+  const NewDataRules rules = call.new_data_rules(model);
 
-  Update updated = update(std::move(model), options, call.notes, call.context);
+  Update updated = update(std::move(model), call.spec, source, rules, path.value_or(""), call.notes, call.context);
   require_unchanged();
   if (call.inputs.frame_is_exact && updated.training.model.training.had_exact_frame)
     spare_levels(updated.training.model);

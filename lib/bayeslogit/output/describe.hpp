@@ -18,10 +18,11 @@ struct ModelEvidence;
 struct NamedDraws;
 struct NamedEvaluation;
 struct Response;
-struct SearchOutcome;
+struct RiskRequest;
+struct Search;
+struct SearchOptions;
 struct TermTest;
 struct Training;
-struct TypedQuestion;
 struct Update;
 
 // How the summary is written. Nothing here changes a figure that programs get.
@@ -52,10 +53,10 @@ Result describe_evidence(const Model& model, const ModelEvidence& evidence, cons
 Result describe_term_tests(const Model& model, std::span<const TermTest> tests);
 Result describe_comparison(const Response& response, const Comparison& comparison, const Display& display);
 // `top` is the number of leading models to list.
-Result describe_search(const Model& model, const SearchOutcome& outcome, std::size_t top);
+Result describe_search(const Model& model, const SearchOptions& options, const Search& found, std::size_t top);
 
-Result describe_effects(const Model& model, const TypedQuestion& question, const Effects& effects,
+Result describe_effects(const Model& model, const RiskRequest& question, const Effects& effects,
                         const Display& display);
-Result describe_risks(const Model& model, const TypedQuestion& question, const AverageRisks& risks);
+Result describe_risks(const Model& model, const RiskRequest& question, const AverageRisks& risks);
 
 }  // namespace bayeslogit

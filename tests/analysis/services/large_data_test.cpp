@@ -6,7 +6,7 @@
 #include <barrier>
 #include <thread>
 
-#include "bayeslogit/analysis/services/train.hpp"
+#include "bayeslogit/analysis/services/training.hpp"
 #include "bayeslogit/data/table/sequences.hpp"
 #include "bayeslogit/support/parallel/long_list.hpp"
 #include "harness/program.hpp"
@@ -89,11 +89,16 @@ std::string click_rows(std::size_t first, std::size_t count, std::size_t of) {
   return text;
 }
 
+struct TrainingJob {
+  Spec spec{"train"};
+  DataSource data;
+};
+
 struct Trained {
   Trained() = default;
-  Trained(TrainOptions options, const Communicator& communicator) {
+  Trained(TrainingJob options, const Communicator& communicator) {
     options.data.communicator = &communicator;
-    training = train(options, notes, Context::serial());
+    training = train(options.spec, options.data, notes, Context::serial());
   }
 
   Training training;
@@ -122,7 +127,7 @@ void check_same_training(const Trained& found, const Trained& wanted) {
   CHECK(std::abs(found.training.left_out->auc.value() - wanted.training.left_out->auc.value()) < 1e-5);
 }
 
-void check_team_agrees(const TrainOptions& options, std::size_t ranks) {
+void check_team_agrees(const TrainingJob& options, std::size_t ranks) {
   const Trained single(options, Communicator::single());
   std::vector<Trained> shared(ranks);
   REQUIRE(on_ranks(ranks, [&](const Communicator& communicator) {
@@ -189,7 +194,7 @@ TEST_CASE("one file is shared evenly, and its ranks agree that text has too many
 
 TEST_CASE("several ranks train the model of one process") {
   const TemporaryFolder folder;
-  TrainOptions options;
+  TrainingJob options;
   options.data.tables = {folder.write("a", click_rows(0, 1300, 1500)), folder.write("b", ""),
                          folder.write("c", gzipped(click_rows(1300, 200, 1500)))};
   SUBCASE("with types, levels, the target and an identifier told from all shares") { check_team_agrees(options, 3); }
@@ -198,19 +203,18 @@ TEST_CASE("several ranks train the model of one process") {
     check_team_agrees(options, 3);
   }
   SUBCASE("with weights, imputation and a spline, by EP, from disk") {
-    options.spec = {.formula = "y ~ spline(x) + z*site", .weights = "w", .missing = MissingPolicy::impute};
-    options.method = Method::ep;
+    options.spec.set("formula", "y ~ spline(x) + z*site").set("weights", "w").set("missing", "impute");
+    options.spec.set("method", "ep");
     options.data.memory = 0;
     check_team_agrees(options, 2);
   }
   SUBCASE("with an offset and a learned scale") {
-    options.spec = {.formula = "y ~ x + site", .offset = "z"};
-    options.priors = {"site=learn"};
+    options.spec.set("formula", "y ~ x + site").set("offset", "z").set("prior", "site=learn");
     check_team_agrees(options, 2);
   }
   SUBCASE("from thinned rows at first, and with scores in bins") {
     options.data.tables = {folder.write("e", click_rows(0, 130'000, 130'000))};
-    options.spec.formula = "y ~ x + site";
+    options.spec.set("formula", "y ~ x + site");
     check_team_agrees(options, 2);
   }
   SUBCASE("by QR, with notes on collinearity, separation and a huge cell") {
@@ -223,7 +227,7 @@ TEST_CASE("several ranks train the model of one process") {
     options.data.tables = {folder.write("f", spiked)};
     check_team_agrees(options, 3);
     options.data.tables = {folder.write("g", text)};
-    options.priors = {"normal(0,100)"};
+    options.spec.set("prior", "normal(0,100)");
     check_team_agrees(options, 3);
   }
 }
@@ -232,8 +236,8 @@ TEST_CASE("several ranks fail with the error of one process") {
   const TemporaryFolder folder;
   for (const std::string bad : {"7,1,1,s1,1,1", "7,oops,1,s1,1,1,no", "7,-1,1,s1,1,1,no", "7,1,1,s1,1,-2,no",
                                 "7,1,1,s1,1,1,maybe", "7,1,1,\"s1,1,1,no"}) {
-    TrainOptions options;
-    options.spec = {.formula = "y ~ log(x) + site", .weights = "w"};
+    TrainingJob options;
+    options.spec.set("formula", "y ~ log(x) + site").set("weights", "w");
     const std::string tail = click_rows(400, 50, 450);
     options.data.tables = {folder.write("a", click_rows(0, 400, 450) + bad + tail.substr(tail.find('\n')))};
     const auto work = [&](const Communicator& communicator) { Trained(options, communicator); };

@@ -2,7 +2,7 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
-#include "bayeslogit/analysis/services/train.hpp"
+#include "bayeslogit/analysis/services/training.hpp"
 #include "bayeslogit/support/math/logistic.hpp"
 #include "harness/seeded.hpp"
 #include "harness/temporary_folder.hpp"
@@ -12,18 +12,15 @@ namespace {
 
 class Coverage {
  public:
-  Coverage(const ModelSpec& spec, std::vector<double> truth) : truth_(std::move(truth)), held_(truth_.size()) {
-    options_.spec = spec;
-    options_.method = Method::laplace;
-    options_.checks = false;
-    options_.prior_scale = 10;
+  Coverage(Spec spec, std::vector<double> truth)
+      : spec_(std::move(spec)), truth_(std::move(truth)), held_(truth_.size()) {
+    spec_.set("method", "laplace").set("no-checks", "true").set("prior-scale", "10");
   }
 
   void add(const std::string& path) {
-    options_.data.tables = {path};
-    options_.seed = ++fits_;
+    spec_.set("seed", std::to_string(++fits_));
     Notes notes;
-    const std::vector<Estimate> estimates = train(options_, notes, Context::serial()).coefficients;
+    const std::vector<Estimate> estimates = train(spec_, {{path}}, notes, Context::serial()).coefficients;
     REQUIRE(estimates.size() == truth_.size());
     for (std::size_t j = 0; j < truth_.size(); ++j)
       held_[j] += estimates[j].lower < truth_[j] && truth_[j] < estimates[j].upper ? 1 : 0;
@@ -40,7 +37,7 @@ class Coverage {
   }
 
  private:
-  TrainOptions options_;
+  Spec spec_;
   std::vector<double> truth_;
   std::vector<double> held_;
   std::uint64_t fits_ = 0;
@@ -80,9 +77,9 @@ std::string missing_given_outcome(Seeded& random) {
 
 TEST_CASE("design-based intervals cover the truth under informative sampling of clusters") {
   const std::vector truth{-1.0, 0.7, 0.4};
-  ModelSpec spec{.formula = "y ~ x + z"};
+  Spec spec = Spec("train").set("formula", "y ~ x + z");
   Coverage plain(spec, truth);
-  spec.study = {.sampling_weights = "weight", .cluster = "psu", .strata = "stratum"};
+  spec.set("sampling-weights", "weight").set("cluster", "psu").set("design-strata", "stratum");
   Coverage design(spec, truth);
   Seeded random(1);
   const TemporaryFolder folder;
@@ -97,9 +94,9 @@ TEST_CASE("design-based intervals cover the truth under informative sampling of 
 
 TEST_CASE("imputed intervals cover the truth with an interaction, where values are missing given the outcome") {
   const std::vector truth{-0.5, -0.4, 0.3, 0.8};
-  ModelSpec spec{.formula = "y ~ arm * marker"};
+  Spec spec = Spec("train").set("formula", "y ~ arm * marker");
   Coverage complete_cases(spec, truth);
-  spec.missing = MissingPolicy::multiple;
+  spec.set("missing", "multiple");
   Coverage imputed(spec, truth);
   Seeded random(2);
   const TemporaryFolder folder;

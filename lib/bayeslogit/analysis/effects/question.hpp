@@ -4,6 +4,14 @@
 
 namespace bayeslogit {
 
+// What effects or risks is asked.
+struct RiskRequest : Conditions {
+  std::vector<Division> divisions;
+  RiskOptions options;
+  std::optional<DataSource> over;      // averaged over in place of the training rows
+  std::optional<std::string> weights;  // of those rows
+};
+
 // What the user typed to effects and risks, read against a model. Each function fails with the reason if it makes no
 // sense.
 

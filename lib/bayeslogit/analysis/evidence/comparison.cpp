@@ -84,9 +84,9 @@ std::vector<Message> conclude(const std::vector<RankedModel>& models, const Mess
        totals.rows_used == other.rows_used ? ", but not the same ones in the same order" : "",
        totals.rows_excluded != other.rows_excluded ? message("Train both with the same {}.", Option{"subset"})
        : totals.rows_read == other.rows_read && std::min(totals.rows_used, other.rows_used) < totals.rows_read
-           ? message("If missing values dropped rows, train both with {}, or on the complete rows; or let `bayeslogit "
-                     "evidence` test the larger model's terms.",
-                     Option{"missing", "impute"})
+           ? message("If missing values dropped rows, train both with {}, or on the complete rows; or let {} test the "
+                     "larger model's terms.",
+                     Option{"missing", "impute"}, Option::command("evidence"))
            : if_offered(
                  Option{"target"},
                  message("Train both on one file, with the same {} and {}.", Option{"target"}, Option{"positive"}),

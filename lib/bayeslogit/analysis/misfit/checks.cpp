@@ -5,6 +5,7 @@
 
 #include "bayeslogit/analysis/misfit/score_tests.hpp"
 #include "bayeslogit/analysis/misfit/threshold_weights.hpp"
+#include "bayeslogit/support/base/shell.hpp"
 #include "bayeslogit/support/base/text.hpp"
 #include "bayeslogit/support/linalg/products.hpp"
 #include "bayeslogit/support/math/student.hpp"
@@ -296,8 +297,8 @@ Checks check_model(const Examination& examination, std::span<const Regressor> re
   return Checker(examination, regressors).run(subgroups);
 }
 
-void note_misfit(const Model& model, const Dataset& data, const Gaussian& laplace, Notes& notes,
-                 const Context& context) {
+void note_misfit(const Model& model, const Dataset& data, const Gaussian& laplace, Notes& notes, const Context& context,
+                 const std::string& path) {
   constexpr double beyond_doubt = 0.001;
   if (!model.response.study.is_plain() || !model.encoding.groups.empty() || laplace.size() == 0) return;
   const std::size_t stride = affordable_stride(data, Layout(model.encoding).shape);
@@ -308,9 +309,10 @@ void note_misfit(const Model& model, const Dataset& data, const Gaussian& laplac
   std::erase_if(regressors, [](const Regressor& x) { return x.is_cut; });  // whoever cuts a column means to simplify
   for (const Check& check : check_model(examination, regressors, Subgroups(data)).misfits()) {
     if (!(check.adjusted_p < beyond_doubt && check.is_large())) continue;
-    notes.insert(notes.begin(),
-                 message("the model does not fit: {}. Run {} on this model to see how to mend it.", check.finding,
-                         if_offered(Option{"output"}, "`bayeslogit diagnose`", "diagnose")));
+    const Message unnamed = message("{} on this model", Option::command("diagnose"));
+    const Option typed = Option::command("diagnose " + shell_word(path));
+    notes.insert(notes.begin(), message("the model does not fit: {}. Run {} to see how to mend it.", check.finding,
+                                        path.empty() ? unnamed : if_offered(typed, message("{}", typed), unnamed)));
     return;
   }
 }

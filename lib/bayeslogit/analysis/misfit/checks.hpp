@@ -46,8 +46,26 @@ Checks check_model(const Examination& examination, std::span<const Regressor> re
 
 // Puts a note on the gravest misfit before all others, if one is both beyond doubt and large. It takes a small part of
 // the time of a fit, and so reads only some of many rows. There is none for a survey, imputations or group terms, whose
-// checks take longer.
-void note_misfit(const Model& model, const Dataset& data, const Gaussian& laplace, Notes& notes,
-                 const Context& context);
+// checks take longer. `path` is where the model is saved, if its file needs naming.
+void note_misfit(const Model& model, const Dataset& data, const Gaussian& laplace, Notes& notes, const Context& context,
+                 const std::string& path = {});
 
 }  // namespace bayeslogit::misfit
+
+namespace bayeslogit {
+
+struct InfluentialRow : misfit::Influence {
+  std::string file;
+  std::uint64_t line = 0;  // or, unless the file is text, the row
+};
+
+// All that the command diagnose finds.
+struct ModelDiagnosis {
+  misfit::Checks checks;
+  std::vector<misfit::Binned> binned;
+  bool has_subgroups = false;  // they are the first of those
+  std::vector<InfluentialRow> influential;
+  bool has_lines = true;
+};
+
+}  // namespace bayeslogit

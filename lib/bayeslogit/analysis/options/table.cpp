@@ -17,74 +17,52 @@ using Type = OptionInfo::Type;
 using Role = OptionInfo::Role;
 using Words = std::vector<std::string_view>;
 
-struct Row {
-  OptionInfo info;
-
-  Row(std::string_view name, Type type, std::string_view placeholder, std::string_view help)
-      : info{name, type, placeholder, help} {}
-  Row(std::string_view name, std::string_view help) : Row(name, Type::flag, "", help) {}
-  Row(std::string_view name, Words choices, std::string_view help) : Row(name, Type::choice, "", help) {
-    info.choices = std::move(choices);
-  }
-
-  // The commands that take it, where they are not its group's.
-  Row& of(std::string_view commands) { return with(info.commands, commands); }
-  Row& as(Role role) { return with(info.role, role); }
-  Row& letter(char short_form) { return with(info.letter, short_form); }
-  Row& preset(std::string_view value) { return with(info.preset, value); }
-  Row& among(Words choices) { return with(info.choices, std::move(choices)); }
-  Row& aliases(decltype(info.aliases) spellings) { return with(info.aliases, std::move(spellings)); }
-  Row& within(double least, double greatest, std::string_view described = {}) {
-    return with(info.range, {least, greatest, described});
-  }
-
- private:
-  template <class T>
-  Row& with(T& field, T value) {
-    field = std::move(value);
-    return *this;
-  }
-};
-
-class TableOfOptions {
+class Rows {
  public:
+  std::vector<OptionInfo> all;
+
   // Starts a group of the help.
   void group(std::string_view title, std::string_view commands, Role role = Role::result) {
     heading_ = {.commands = commands, .group = title, .role = role};
   }
 
   // These add a row to it.
-  Row& flag(std::string_view name, std::string_view help) { return add({name, help}); }
-  Row& choice(std::string_view name, Words choices, std::string_view help) {
-    return add({name, std::move(choices), help});
+  Rows& value(std::string_view name, Type type, std::string_view placeholder, std::string_view help) {
+    all.emplace_back(OptionInfo{name, type, placeholder, help}).group = heading_.group;
+    return of(heading_.commands).as(heading_.role);
   }
-  Row& value(std::string_view name, Type type, std::string_view placeholder, std::string_view help) {
-    return add({name, type, placeholder, help});
+  Rows& flag(std::string_view name, std::string_view help) { return value(name, Type::flag, "", help); }
+  Rows& choice(std::string_view name, Words choices, std::string_view help) {
+    return value(name, Type::choice, "", help).among(std::move(choices));
   }
-
-  Row& method(std::string_view help) { return choice("method", {method_choices.begin(), method_choices.end()}, help); }
-  Row& missing(std::string_view help) { return choice("missing", {"drop", "error", "impute"}, help); }
-  Row& seed(std::string_view help) { return value("seed", Type::whole, "N", help).within(0, HUGE_VAL); }
-  Row& level() {
+  Rows& method(std::string_view help) { return choice("method", {method_choices.begin(), method_choices.end()}, help); }
+  Rows& missing(std::string_view help) { return choice("missing", {"drop", "error", "impute"}, help); }
+  Rows& seed(std::string_view help) { return value("seed", Type::whole, "N", help).within(0, HUGE_VAL); }
+  Rows& level() {
     return value("level", Type::number, "P", "the probability that an interval holds")
         .within(1e-6, 1 - 1e-9, "a probability between 0 and 1, such as 0.95")
         .preset("0.95");
   }
 
-  std::vector<OptionInfo> finish() {
-    std::vector<OptionInfo> all(rows_.size());
-    std::ranges::transform(rows_, all.begin(), [](Row& row) { return std::move(row.info); });
-    return all;
+  // These amend the last row. `of` gives the commands that take it, where they are not its group's.
+  Rows& of(std::string_view commands) { return with(all.back().commands, commands); }
+  Rows& as(Role role) { return with(all.back().role, role); }
+  Rows& letter(char short_form) { return with(all.back().letter, short_form); }
+  Rows& preset(std::string_view text) { return with(all.back().preset, text); }
+  Rows& among(Words choices) { return with(all.back().choices, std::move(choices)); }
+  Rows& aliases(decltype(OptionInfo::aliases) spellings) { return with(all.back().aliases, std::move(spellings)); }
+  Rows& within(double least, double greatest, std::string_view described = {}) {
+    return with(all.back().range, {least, greatest, described});
   }
 
  private:
-  Row& add(Row row) {
-    row.of(heading_.commands).as(heading_.role).info.group = heading_.group;
-    return rows_.emplace_back(std::move(row));
+  template <class T>
+  Rows& with(T& field, T content) {
+    field = std::move(content);
+    return *this;
   }
 
   OptionInfo heading_;
-  std::vector<Row> rows_;
 };
 
 constexpr std::string_view every_command = "*";
@@ -93,7 +71,7 @@ constexpr std::string_view usual_model = "bayeslogit-model.json";
 #define STUDIES "evidence diagnose effects risks report"
 #define READERS "train update predict evaluate " STUDIES
 
-void add_training(TableOfOptions& t) {
+void add_training(Rows& t) {
   t.group("Outcome", "train");
   t.value("target", Type::text, "COLUMN", "the outcome (found by its name, or by having two values)").letter('t');
   t.value("positive", Type::text, "VALUE", "the value that is the event, or a list of such values");
@@ -161,7 +139,7 @@ void add_training(TableOfOptions& t) {
   t.choice("new-levels", {"prior", "error"}, "a new level joins the model, or is an error").as(Role::caller);
 }
 
-void add_models(TableOfOptions& t) {
+void add_models(Rows& t) {
   t.group("Model", "summary predict estimate effects risks", Role::program);
   t.value("model", Type::path, "FILE", "the model").letter('m').preset(usual_model);
   t.value("model", Type::paths, "FILE", "the model; repeat it to compare several")
@@ -182,7 +160,7 @@ void add_models(TableOfOptions& t) {
   t.flag("facts", "say which columns the model needs, and how it was trained").as(Role::caller);
 }
 
-void add_scoring(TableOfOptions& t) {
+void add_scoring(Rows& t) {
   t.group("Scoring", "predict evaluate");
   t.value("keep", Type::list, "LIST", "columns to copy to the output; '*' for all").of("predict").as(Role::program);
   t.value("threshold", Type::number, "P", "add a class column: the event where p is P or more")
@@ -215,7 +193,7 @@ void add_scoring(TableOfOptions& t) {
   t.flag("without-groups", "in the draws for a population, take every group effect as zero").as(Role::caller);
 }
 
-void add_questions(TableOfOptions& t) {
+void add_questions(Rows& t) {
   t.group("The question", "effects risks");
   t.value("by", Type::texts, "LIST", "a result for each subgroup, as in sex or 'bins(age, 40, 60)'");
   t.value("at", Type::texts, "COLUMN=V1,V2",
@@ -241,7 +219,7 @@ void add_questions(TableOfOptions& t) {
   t.value("labels", Type::path, "FILE", "words for its columns and levels, as in report");
 }
 
-void add_evidence_and_report(TableOfOptions& t) {
+void add_evidence_and_report(Rows& t) {
   t.group("Evidence", "evidence report");
   t.method("how to refit (each model's own method)");
   t.seed("for anything sampled").preset("1");
@@ -275,7 +253,7 @@ void add_evidence_and_report(TableOfOptions& t) {
   t.level();
 }
 
-void add_output(TableOfOptions& t) {
+void add_output(Rows& t) {
   t.group("Output", "train update", Role::work);
   t.value("output", Type::path, "FILE", "where to save the model").of("train").letter('o').preset(usual_model);
   t.value("output", Type::path, "FILE", "save the new model there, and leave the old one").of("update").letter('o');
@@ -293,7 +271,7 @@ void add_output(TableOfOptions& t) {
   t.flag("timings", "show the time of each stage on standard error").of("train");
 }
 
-void add_reading(TableOfOptions& t) {
+void add_reading(Rows& t) {
   t.group("Training data (read again from where the model says)", STUDIES, Role::reading);
   t.value("data", Type::paths, "FILE", "where it is now; may repeat");
 
@@ -322,7 +300,7 @@ void add_reading(TableOfOptions& t) {
           "one for that column");
 }
 
-void add_general(TableOfOptions& t) {
+void add_general(Rows& t) {
   t.group("General", every_command, Role::work);
   t.value("memory", Type::size, "SIZE", "most memory for rows, such as 256M or 4G; the rest goes to a temporary file")
       .of("train update evaluate " STUDIES);
@@ -341,11 +319,11 @@ void add_general(TableOfOptions& t) {
 
 const std::vector<OptionInfo>& all_options() {
   static const std::vector<OptionInfo> all = [] {
-    TableOfOptions table;
+    Rows table;
     for (const auto add : {add_training, add_models, add_scoring, add_questions, add_evidence_and_report, add_output,
                            add_reading, add_general})
       add(table);
-    return table.finish();
+    return std::move(table.all);
   }();
   return all;
 }

@@ -39,7 +39,7 @@ ScaleCurve scale_curve(const Study& study, const RefitMethod& how, const Context
 }
 
 // Holds the rows of two models at most: the best so far, and the one in hand. Sets `how` to the method of the best.
-Findings compare(std::vector<ReportedModel> models, const StudyOpener& open, const EvidenceOptions& options,
+Findings compare(std::vector<ReportedModel> models, const StudyOpener& open, const CommandLine& command,
                  RefitMethod& how, const Context& context) {
   for (const auto& [name, model, curve] : models) {
     require_evidence(name, model);
@@ -51,7 +51,7 @@ Findings compare(std::vector<ReportedModel> models, const StudyOpener& open, con
   double best_evidence = 0;
   for (ReportedModel& each : models) {
     Study study = open(each.name, each.model);
-    const RefitMethod own = method_for_terms(study, options, warnings, context);
+    const RefitMethod own = method_for_terms(study, command, warnings, context);
     const double evidence = summaries.emplace_back(summarise_refit(study, own, warnings, context)).log_evidence;
     each.curve = scale_curve(study, own, context);
     if (best && evidence <= best_evidence) continue;
@@ -61,7 +61,7 @@ Findings compare(std::vector<ReportedModel> models, const StudyOpener& open, con
   }
   Findings findings{std::move(*best)};
   findings.warnings = std::move(warnings);
-  findings.comparison = compare_models(std::move(summaries), with_method(options.command));
+  findings.comparison = compare_models(std::move(summaries), with_method(command));
   for (const RankedModel& ranked : findings.comparison->models) {
     const auto found = std::ranges::find(models, ranked.summary.name, &ReportedModel::name);
     findings.models.push_back(std::move(*found));
@@ -70,11 +70,11 @@ Findings compare(std::vector<ReportedModel> models, const StudyOpener& open, con
   return findings;
 }
 
-Findings alone(ReportedModel only, const StudyOpener& open, const EvidenceOptions& options, RefitMethod& how,
+Findings alone(ReportedModel only, const StudyOpener& open, const CommandLine& command, RefitMethod& how,
                const Context& context) {
   Findings findings{open(only.name, only.model)};
   if (!why_no_evidence(only.name, only.model)) {
-    how = method_for_terms(findings.study, options, findings.warnings, context);
+    how = method_for_terms(findings.study, command, findings.warnings, context);
     only.curve = scale_curve(findings.study, how, context);
   }
   findings.models.push_back(std::move(only));
@@ -243,11 +243,11 @@ void warn_of_accuracy(Findings& findings) {
                                  model.prior.is_flat() ? " under the default prior" : "", remedy)};
 }
 
-void add_evidence(Findings& findings, const EvidenceOptions& options, const RefitMethod& how, const Context& context) {
+void add_evidence(Findings& findings, const CommandLine& command, const RefitMethod& how, const Context& context) {
   const auto& [name, model, data] = findings.study;
   if (model.is_study()) findings.term_tests = test_terms_in_posterior(model, context);
   if (why_no_evidence(name, model)) return;
-  findings.evidence = model_evidence(findings.study, options, findings.warnings, context, how);
+  findings.evidence = model_evidence(findings.study, command, findings.warnings, context, how);
   findings.checks = findings.evidence->summary.checks;
   if (model.encoding.is_bare()) return;
   std::size_t refits = findings.evidence->refitted ? findings.pairs.size() : 0;
@@ -353,14 +353,14 @@ double ScaleCurve::at(double factor) const {
 
 Findings gather_findings(std::vector<ReportedModel> models, const StudyOpener& open, const ReportOptions& options,
                          Notes& notes, const Context& context) {
-  const EvidenceOptions& evidence = options.evidence;
+  const CommandLine& command = options.command;
   RefitMethod how;
-  Findings findings = models.size() == 1 ? alone(std::move(models.front()), open, evidence, how, context)
-                                         : compare(std::move(models), open, evidence, how, context);
+  Findings findings = models.size() == 1 ? alone(std::move(models.front()), open, command, how, context)
+                                         : compare(std::move(models), open, command, how, context);
   findings.level = options.level;
-  estimate(findings, options.labels, {options.level, options.evidence.seed}, context);
+  estimate(findings, options.labels, {options.level, *command.spec.whole("seed")}, context);
   add_checks(findings, context);
-  add_evidence(findings, evidence, how, context);
+  add_evidence(findings, command, how, context);
   warn_of_accuracy(findings);
   warn_of_fit(findings);
   warn_of_prior(findings);

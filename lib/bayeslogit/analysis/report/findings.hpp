@@ -16,7 +16,7 @@ namespace bayeslogit {
 
 struct ReportOptions {
   double level = 0.95;
-  EvidenceOptions evidence;
+  CommandLine command;  // which says how to refit
   Labels labels;
 };
 

@@ -28,8 +28,11 @@ Message with_method(CommandLine command, Method method) {
     command.spec.set_items("prior", std::move(priors));
   }
   command.spec.erase("method");
-  // Only the program has that option, and only its users can type a command.
-  return if_offered(Option{"quiet"}, message("`{} {}`", shell_line(command.words()), choice), choice);
+  std::vector<std::string> words = command.words();
+  words.erase(words.begin());
+  const Spec::Items flag = Spec(command.spec.command()).set("method", std::string(name_of(method))).flags();
+  const Option typed = Option::command(shell_line(words) + " " + shell_line(flag));
+  return if_offered(typed, message("{}", typed), choice);
 }
 
 CommandLine retraining_command(const Model& model, const std::string& path, std::vector<std::string> files) {

@@ -3,17 +3,31 @@
 #include <algorithm>
 #include <deque>
 
+#include "bayeslogit/analysis/effects/subgroups.hpp"
 #include "bayeslogit/analysis/predict/block_scorer.hpp"
-#include "bayeslogit/analysis/services/evaluate_strata.hpp"
 #include "bayeslogit/data/design/advice.hpp"
 #include "bayeslogit/data/design/levels.hpp"
+#include "bayeslogit/data/table/number.hpp"
 #include "bayeslogit/inference/diagnostics/outcomes_left_out.hpp"
 #include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/shell.hpp"
 #include "bayeslogit/support/base/text.hpp"
 #include "bayeslogit/support/parallel/loops.hpp"
 
 namespace bayeslogit {
 namespace {
+
+struct PredictedRow {
+  double log_p, log_complement, p, complement, events, trials;
+};
+
+void add_row(Evaluation& sums, const PredictedRow& row) {
+  const auto [log_p, log_complement, p, complement, events, trials] = row;
+  sums.expected_events += trials * p;
+  if (sums.at_threshold) sums.at_threshold->add(p, events, trials);
+  if (events > 0) sums.score_sums.add({log_p, log_complement, complement, events, true});
+  if (events < trials) sums.score_sums.add({log_p, log_complement, p, trials - events, false});
+}
 
 class BlockEvaluator {
  public:
@@ -38,15 +52,12 @@ class BlockEvaluator {
     for (std::size_t n = 0; n < block.rows; ++n) {
       if (std::isnan(predictions.p[n])) continue;
       part.totals += {.rows_used = 1, .events = events[n], .trials = trials[n]};
-      part.expected_events += trials[n] * predictions.p[n];
-      if (threshold) part.at_threshold->add(predictions.p[n], events[n], trials[n]);
-      const double log_p =
-          logarithm(true, predictions.p[n], predictions.log_odds.mean[n], predictions.log_odds.variance[n]);
-      const double log_complement =
-          logarithm(false, predictions.complement[n], predictions.log_odds.mean[n], predictions.log_odds.variance[n]);
-      if (events[n] > 0) part.score_sums.add({log_p, log_complement, predictions.complement[n], events[n], true});
-      if (events[n] < trials[n])
-        part.score_sums.add({log_p, log_complement, predictions.p[n], trials[n] - events[n], false});
+      const double p = predictions.p[n];
+      const double complement = predictions.complement[n];
+      const double mean = predictions.log_odds.mean[n];
+      const double variance = predictions.log_odds.variance[n];
+      add_row(part, {logarithm(true, p, mean, variance), logarithm(false, complement, mean, variance), p, complement,
+                     events[n], trials[n]});
     }
     return part;
   }
@@ -159,36 +170,44 @@ void note_far_values(const Encoding& trained, const Encoding& wider, Notes& note
               listed(items, 3), mark_it_missing()));
 }
 
-Evaluation evaluate(const Model& model, const DataSource& source, NewDataRules rules, Predictive method, Notes& notes,
-                    const Context& context, std::optional<double> threshold) {
-  require_predictive(model, method);
-  rules.only_scores = true;
-  if (threshold) require_binary(model, message("{}", Option{"threshold"}));
-  if (model.training.subset && !rules.subset) {
+Evaluation score_column(const Dataset& data, const std::string& name, std::optional<double> threshold, Notes& notes) {
+  // A published risk is often rounded to 0 or 1, whose log loss could be infinite.
+  constexpr double least_score = 1e-6;
+  const Option score{"score"};
+  const std::size_t position = position_of_column(data, name);
+  const TableColumn& column = data.table.columns[position];
+  if (column.type == ColumnType::text)
+    fail(Fault::data, "{}: {} is categorical, and must hold probabilities.", score, quote(name));
+  require_numbers(column.profile, column.name, "");
+  Evaluation total{data.totals};
+  if (threshold) total.at_threshold = {*threshold};
+  std::uint64_t certain = 0;
+  std::vector<double> scratch;
+  RowValues events;
+  RowValues trials;
+  for (std::size_t b = 0; b < data.table.blocks.size(); ++b) {
+    const TableBlock block = data.table.load(b, scratch);
+    data.outcomes.read(block, events.data(), trials.data());
+    for (std::size_t n = 0; n < block.rows; ++n) {
+      const double given = block.numbers(position)[n];
+      if (std::isnan(given))
+        fail(Fault::data, "{}: the score {} is missing. To compare on the rows that have one, use {} {}.",
+             data.table.place_of(b, n), quote(name), Option{"subset"}, printable(shell_word("!is.na(`" + name + "`)")));
+      if (given < 0 || given > 1)
+        fail(Fault::data, "{}: {} is {}, and {} takes probabilities from 0 to 1. Divide percentages by 100.",
+             data.table.place_of(b, n), quote(name), number_text(given), score);
+      certain += given == 0 || given == 1 ? 1 : 0;
+      const double p = given == 0 ? least_score : given == 1 ? 1 - least_score : given;
+      add_row(total, {std::log(p), std::log1p(-p), p, 1 - p, events[n], trials[n]});
+    }
+  }
+  if (certain > 0) {
     notes.push_back(
-        message("the model was trained on the rows where {}, and every row is scored here. {} chooses among them.",
-                quote(model.training.subset->text), Option{"subset"}));
+        message("{} is exactly 0 or 1 in {}, which count as {:g} from it. Its log loss and its calibration slope and "
+                "intercept depend on that.",
+                quote(name), counted(static_cast<double>(certain), "row"), least_score));
   }
-  const Dataset data = read_new_data(source, model.response, model.encoding, rules, notes, context);
-  Evaluation evaluation = score_predictions(model, data, method, context, threshold);
-  if (const auto unseen = describe_new_levels(model.encoding, data.encoding); !unseen.empty()) {
-    notes.push_back(message("levels that training did not see {}: {}.",
-                            model.prior.is_flat() ? "have no prediction under a flat prior, so their rows are left out"
-                                                  : "are scored from the prior",
-                            listed(unseen)));
-  }
-  if (model.response.study.is_survey())
-    notes.emplace_back(
-        "the scores use any sampling weights, but their standard errors suppose a simple random sample.");
-  note_far_values(model.encoding, data.encoding, notes);
-  evaluation.totals.outcome_hash = data.totals.outcome_hash;
-  if (evaluation.totals.rows_used == 0) fail(Fault::data, "no row has a prediction.");
-  if (std::ranges::any_of(data.file_fingerprints, [&](std::uint64_t hash) { return model.training.has_seen(hash); })) {
-    notes.emplace_back(
-        "the model has learned from these rows, so the scores flatter it. Use rows that it has not seen, or train's "
-        "leave-one-out figures.");
-  }
-  return evaluation;
+  return total;
 }
 
 }  // namespace bayeslogit

@@ -24,15 +24,23 @@ struct Evaluation {
   void operator+=(const Evaluation& other);
 };
 
+// One of several models, or of risks from elsewhere, that are scored on the same rows.
+struct NamedEvaluation {
+  std::string name;
+  Evaluation evaluation;
+};
+
 // The predictions that predict would give, against the outcomes. `data` was read under the model's encoding.
 Evaluation score_predictions(const Model& model, const Dataset& data, Predictive method, const Context& context,
                              std::optional<double> threshold = {});
+// Its work for a matched model. Each stratum is scored by the probability of its own events, given their number,
+// averaged over the posterior.
+Evaluation score_strata(const Model& model, const Dataset& data, Predictive method, const Context& context);
+// The probabilities that a column holds, against the outcomes.
+Evaluation score_column(const Dataset& data, const std::string& name, std::optional<double> threshold, Notes& notes);
 
 // Names the numeric columns that reach far past their range so far.
 void note_far_values(const Encoding& trained, const Encoding& wider, Notes& notes);
-
-Evaluation evaluate(const Model& model, const DataSource& source, NewDataRules rules, Predictive method, Notes& notes,
-                    const Context& context, std::optional<double> threshold = {});
 
 // "3 in 'city', such as 'Oslo'", for each column in which `wider` has more levels.
 std::vector<std::string> describe_new_levels(const Encoding& trained, const Encoding& wider);

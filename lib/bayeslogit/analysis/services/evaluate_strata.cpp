@@ -1,5 +1,4 @@
-#include "bayeslogit/analysis/services/evaluate_strata.hpp"
-
+#include "bayeslogit/analysis/services/evaluate.hpp"
 #include "bayeslogit/data/design/priors/carried_prior.hpp"
 #include "bayeslogit/inference/likelihood/stratum.hpp"
 #include "bayeslogit/inference/rows/fold.hpp"

@@ -62,9 +62,8 @@ std::optional<Message> why_no_evidence(const std::string& name, const Model& mod
   if (model.is_study()) {
     return message(
         "{} was trained with {}, so it has no evidence by which to rank models. Train one model with all the terms, "
-        "and "
-        "`bayeslogit evidence` tests each.",
-        printable(name), model.response.study.cause());
+        "and {} tests each.",
+        printable(name), model.response.study.cause(), Option::command("evidence"));
   }
   if (!model.log_evidence) {
     return message(
@@ -84,7 +83,7 @@ void require_evidence(const std::string& name, const Model& model) {
   if (const auto obstacle = why_no_evidence(name, model)) throw Failure(Fault::data, *obstacle);
 }
 
-RefitMethod refit_method(const Study& study, const EvidenceOptions& options, double cycles, Notes& notes,
+RefitMethod refit_method(const Study& study, const CommandLine& command, double cycles, Notes& notes,
                          const Context& context) {
   const Model& model = study.model;
   require_evidence(study.name, model);
@@ -93,9 +92,11 @@ RefitMethod refit_method(const Study& study, const EvidenceOptions& options, dou
   const ProblemTraits traits = traits_of(model.prior, model.response.family);
   const bool must_choose =
       why_unsupported(traits, model.method) || (model.training.is_updated() && model.method_was_chosen());
-  const Method method = options.method.value_or(must_choose ? Method::automatic : model.method);
+  const std::optional<Method> asked = command.spec.choice<Method>("method");
+  const std::uint64_t seed = *command.spec.whole("seed");
+  const Method method = asked.value_or(must_choose ? Method::automatic : model.method);
   require_supported(traits, method);
-  if (method != Method::automatic) return {method, !options.method && model.method_was_chosen(), options.seed};
+  if (method != Method::automatic) return {method, !asked && model.method_was_chosen(), seed};
 
   const EncodedRows rows(study.data, model.encoding);
   const Prior prior = make_prior(model.prior, model.encoding, rows.layout());
@@ -103,15 +104,15 @@ RefitMethod refit_method(const Study& study, const EvidenceOptions& options, dou
   const MethodChoice choice =
       choose_method({rows, model.response.likelihood(), prior, groups ? &*groups : nullptr},
                     model.posterior.gaussian.mean, checked_quantities(model.encoding, rows.layout()),
-                    {.cycles = cycles, .aim = options.method ? Aim::promise : Aim::good}, context);
-  if (choice.shortfall) notes.push_back(shortfall_note(choice.method, *choice.shortfall, options.command));
-  return {choice.method, true, options.seed};
+                    {.cycles = cycles, .aim = asked ? Aim::promise : Aim::good}, context);
+  if (choice.shortfall) notes.push_back(shortfall_note(choice.method, *choice.shortfall, command));
+  return {choice.method, true, seed};
 }
 
-RefitMethod method_for_terms(const Study& study, const EvidenceOptions& options, Notes& notes, const Context& context) {
+RefitMethod method_for_terms(const Study& study, const CommandLine& command, Notes& notes, const Context& context) {
   // The model is fitted with and without each term, at three prior scales.
   const double fits = 3 * static_cast<double>(study.model.encoding.terms.size());
-  return refit_method(study, options, cycles_per_minute / fits, notes, context);
+  return refit_method(study, command, cycles_per_minute / fits, notes, context);
 }
 
 RefitSummary summarise_refit(const Study& study, const RefitMethod& how, Notes& notes, const Context& context) {
@@ -122,8 +123,8 @@ RefitSummary summarise_refit(const Study& study, const RefitMethod& how, Notes& 
   return summary_of(study, how.method, fit, notes);
 }
 
-RefitSummary summarise_refit(const Study& study, const EvidenceOptions& options, Notes& notes, const Context& context) {
-  return summarise_refit(study, refit_method(study, options, cycles_per_minute, notes, context), notes, context);
+RefitSummary summarise_refit(const Study& study, const CommandLine& command, Notes& notes, const Context& context) {
+  return summarise_refit(study, refit_method(study, command, cycles_per_minute, notes, context), notes, context);
 }
 
 std::optional<double> joint_log_bf(const Study& study, const ModelEvidence& evidence,
@@ -147,12 +148,13 @@ std::optional<double> joint_log_bf(const Study& study, const ModelEvidence& evid
   return evidence.summary.log_evidence - fit.log_evidence;
 }
 
-ModelEvidence model_evidence(const Study& study, const EvidenceOptions& options, Notes& notes, const Context& context,
+ModelEvidence model_evidence(const Study& study, const CommandLine& command, Notes& notes, const Context& context,
                              std::optional<RefitMethod> how) {
   const Model& model = study.model;
-  if (!how) how = method_for_terms(study, options, notes, context);
+  if (!how) how = method_for_terms(study, command, notes, context);
   const Method method = how->method;
-  const TermTestOptions testing{*how, options.always_refit ? std::optional(true) : std::nullopt};
+  const bool always_refit = command.spec.has("refit");
+  const TermTestOptions testing{*how, always_refit ? std::optional(true) : std::nullopt};
   TermsEvidence found = test_terms(study.data, model.prior, model.posterior.gaussian.mean, testing, context);
   const double fit = found.whole.log_likelihood
                          ? *found.whole.log_likelihood
@@ -166,7 +168,7 @@ ModelEvidence model_evidence(const Study& study, const EvidenceOptions& options,
   evidence.bic = -2 * fit + static_cast<double>(evidence.summary.size) * std::log(study.data.totals.trials);
   evidence.terms = std::move(found.terms);
   evidence.refitted = found.refitted;
-  std::size_t refits = options.always_refit ? SIZE_MAX : evidence.refitted ? most_column_refits : 0;
+  std::size_t refits = always_refit ? SIZE_MAX : evidence.refitted ? most_column_refits : 0;
   for (const std::size_t c : movable_columns(model.encoding)) {
     const auto terms = std::ranges::count_if(model.encoding.terms,
                                              [&](const Term& term) { return uses_column(model.encoding, term, c); });
@@ -176,13 +178,13 @@ ModelEvidence model_evidence(const Study& study, const EvidenceOptions& options,
   if (!evidence.refitted) {
     notes.push_back(
         message("refitting without each term would take long, so these Bayes factors come from the fitted Gaussian "
-                "(Savage-Dickey) and have no leave-one-out gains. `bayeslogit evidence {}` does the refits.",
+                "(Savage-Dickey) and have no leave-one-out gains. {} does the refits.",
                 Option{"refit"}));
   }
   if (const auto fault = accuracy_fault(method, evidence.summary.checks);
-      fault && options.method != Method::automatic) {
+      fault && command.spec.text("method") != "auto") {
     notes.push_back(message("{}, so a Bayes factor near a label's edge is unsafe. For accurate ones, use {}.", *fault,
-                            with_method(options.command)));
+                            with_method(command)));
   }
   if (learns_more_than_smoothness(model)) {
     notes.emplace_back(

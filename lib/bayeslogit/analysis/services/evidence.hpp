@@ -3,30 +3,24 @@
 #include "bayeslogit/analysis/evidence/comparison.hpp"
 #include "bayeslogit/analysis/services/advice.hpp"
 #include "bayeslogit/analysis/services/study.hpp"
-#include "bayeslogit/support/base/message.hpp"
 
 namespace bayeslogit {
 
-struct EvidenceOptions {
-  std::optional<Method> method;  // empty: each model's own
-  std::uint64_t seed = 1;
-  bool always_refit = false;
-  CommandLine command;  // for notes to quote
-};
+// `command` is the evidence or the report that is running. These read its method, seed and refit, and notes quote it.
 
 // The method for refits of a study: the one that was asked for, or the model's own. An automatic choice is made on the
 // whole model, and allows it these cycles.
-RefitMethod refit_method(const Study& study, const EvidenceOptions& options, double cycles, Notes& notes,
+RefitMethod refit_method(const Study& study, const CommandLine& command, double cycles, Notes& notes,
                          const Context& context);
 // The same, in time for the tests of all terms.
-RefitMethod method_for_terms(const Study& study, const EvidenceOptions& options, Notes& notes, const Context& context);
+RefitMethod method_for_terms(const Study& study, const CommandLine& command, Notes& notes, const Context& context);
 
 // Why refits of this model's rows would give no evidence for it, and what to do. Empty if they would.
 std::optional<Message> why_no_evidence(const std::string& name, const Model& model);
 void require_evidence(const std::string& name, const Model& model);
 
 RefitSummary summarise_refit(const Study& study, const RefitMethod& how, Notes& notes, const Context& context);
-RefitSummary summarise_refit(const Study& study, const EvidenceOptions& options, Notes& notes, const Context& context);
+RefitSummary summarise_refit(const Study& study, const CommandLine& command, Notes& notes, const Context& context);
 
 // A column is tested with all the terms that hold it. Any slope that a group term has for it stays.
 struct ColumnEvidence {
@@ -53,7 +47,7 @@ std::optional<double> joint_log_bf(const Study& study, const ModelEvidence& evid
                                    const Context& context);
 
 // `how` is the result of method_for_terms, if that is at hand.
-ModelEvidence model_evidence(const Study& study, const EvidenceOptions& options, Notes& notes, const Context& context,
+ModelEvidence model_evidence(const Study& study, const CommandLine& command, Notes& notes, const Context& context,
                              std::optional<RefitMethod> how = std::nullopt);
 
 }  // namespace bayeslogit

@@ -76,68 +76,33 @@ struct StratumColumn {
   }
 };
 
-// Each of these three works on a batch in parallel with others, and then commits it in order.
-struct TextScoring {
-  const PredictionWriter& writer;
-  const TextSink& sink;
-  RemarkCounts& counts;
-
-  void work(Worker& worker) const {
-    worker.text.clear();
-    worker.counts = {};
-    score_rows(worker, 0, worker.rows, [&](std::size_t row, std::size_t n, std::span<const RowRemark> remarks) {
-      writer.append_row(*worker.cells, row, worker.scorer, n, remarks, worker.text, worker.counts);
-    });
-  }
-
-  void commit(const Worker& worker) const {
-    counts += worker.counts;
-    if (!worker.text.empty()) sink(worker.text);
-  }
+// It works on a batch in parallel with others, and then commits it in order.
+struct Scoring {
+  std::function<void(Worker&)> work;
+  std::function<void(Worker&)> commit;
 };
 
-// For a matched model. The work only encodes the rows, which wait for the rest of their stratum.
-struct StratumScoring {
-  TextScoring out;
-  StratumWriter& strata;
-  const StratumColumn& column;
+void write_rows(Worker& worker, const PredictionWriter& writer) {
+  worker.text.clear();
+  worker.counts = {};
+  score_rows(worker, 0, worker.rows, [&](std::size_t row, std::size_t n, std::span<const RowRemark> remarks) {
+    writer.append_row(*worker.cells, row, worker.scorer, n, remarks, worker.text, worker.counts);
+  });
+}
 
-  void work(Worker& worker) const {
-    worker.counts = {};
-    worker.waiting.clear();
-    const Cells& cells = *worker.cells;
-    score_rows(worker, 0, worker.rows, [&](std::size_t row, std::size_t n, std::span<const RowRemark> remarks) {
-      WaitingRow& own = worker.waiting.emplace_back(WaitingRow{column.at(cells, row), cells.line(row)});
-      out.writer.append_kept(cells, row, own.kept, worker.counts);
-      if (!is_blank_row(cells, row)) own.note = out.writer.note_of(remarks, worker.counts);
-      own.scored = worker.scorer.stratum_row(n);
-    });
-  }
-
-  void commit(Worker& worker) const {
-    worker.text.clear();
-    for (WaitingRow& row : worker.waiting)
-      strata.add(std::move(row), worker.cells->origin(), out.writer, worker.text, out.counts);
-    out.commit(worker);
-  }
-};
-
-struct ValueScoring {
-  const ScoringJob& job;
-  const std::optional<StratumColumn>& strata;
-  const std::optional<RowResiduals>& residuals;
-  ValueCollector& all;
-
-  void work(Worker& worker) const {
-    worker.values.emplace(job);
-    score_rows(worker, 0, worker.rows, [&](std::size_t row, std::size_t n, std::span<const RowRemark>) {
-      worker.values->add_row(worker.scorer, n, strata ? strata->at(*worker.cells, row) : "");
-      if (residuals) worker.values->add_residuals(residuals->of(*worker.cells, row, worker.scorer, n));
-    });
-  }
-
-  void commit(Worker& worker) const { all.append(std::move(*worker.values)); }
-};
+// For a matched model. It only encodes the rows, which wait for the rest of their stratum.
+void hold_rows(Worker& worker, const PredictionWriter& writer, const StratumColumn& column) {
+  worker.text.clear();
+  worker.counts = {};
+  worker.waiting.clear();
+  const Cells& cells = *worker.cells;
+  score_rows(worker, 0, worker.rows, [&](std::size_t row, std::size_t n, std::span<const RowRemark> remarks) {
+    WaitingRow& own = worker.waiting.emplace_back(WaitingRow{column.at(cells, row), cells.line(row)});
+    writer.append_kept(cells, row, own.kept, worker.counts);
+    if (!is_blank_row(cells, row)) own.note = writer.note_of(remarks, worker.counts);
+    own.scored = worker.scorer.stratum_row(n);
+  });
+}
 
 std::vector<std::string> kept_names(const Schema& schema, const std::vector<std::string>& keep) {
   if (std::ranges::count(keep, "*") > 0) return schema.names;
@@ -247,7 +212,6 @@ void with_table(const ScoringJob& job, const InputTable& table, ReadOptions read
 }
 
 // Blank rows count only if something follows them, so those at the end of a batch are left until then.
-template <class Scoring>
 void score_blank_rows(ScoredTable& scored, const Scoring& scoring, const ScoringJob& job, std::uint64_t first_line,
                       std::uint64_t count) {
   const FileLayout& layout = scored.source.text()->layout();
@@ -264,7 +228,6 @@ void score_blank_rows(ScoredTable& scored, const Scoring& scoring, const Scoring
   }
 }
 
-template <class Scoring>
 void score_table(ScoredTable& scored, const Scoring& scoring, const ScoringJob& job, Notes& notes,
                  const Context& context) {
   // Each worker holds a few chunks' worth, which bounds the memory however many cores there are.
@@ -325,9 +288,17 @@ void predict(const Model& model, const PredictOptions& options, const TextSink& 
       if (scored.residuals) writer.residuals = &*scored.residuals;
       writer.guards.decimal_mark = scored.description.decimal_mark;
       if (first) sink(writer.header(*kept, notes));
-      const TextScoring scoring{writer, sink, counts};
-      if (!scored.strata) return score_table(scored, scoring, job, notes, context);
-      score_table(scored, StratumScoring{scoring, strata, *scored.strata}, job, notes, context);
+      const auto work = [&](Worker& worker) {
+        scored.strata ? hold_rows(worker, writer, *scored.strata) : write_rows(worker, writer);
+      };
+      const auto commit = [&](Worker& worker) {
+        for (WaitingRow& row : worker.waiting)
+          strata.add(std::move(row), worker.cells->origin(), writer, worker.text, counts);
+        counts += worker.counts;
+        if (!worker.text.empty()) sink(worker.text);
+      };
+      score_table(scored, {work, commit}, job, notes, context);
+      if (!scored.strata) return;
       std::string rest;
       strata.end_file(writer, rest, counts);
       sink(rest);
@@ -341,7 +312,14 @@ PredictionValues predict_values(const ScoringJob& job, const InputTable& table, 
                                 Notes& notes, const Context& context) {
   ValueCollector all(job);
   with_table(job, table, reading, notes, [&](ScoredTable& scored) {
-    score_table(scored, ValueScoring{job, scored.strata, scored.residuals, all}, job, notes, context);
+    const auto work = [&](Worker& worker) {
+      worker.values.emplace(job);
+      score_rows(worker, 0, worker.rows, [&](std::size_t row, std::size_t n, std::span<const RowRemark>) {
+        worker.values->add_row(worker.scorer, n, scored.strata ? scored.strata->at(*worker.cells, row) : "");
+        if (scored.residuals) worker.values->add_residuals(scored.residuals->of(*worker.cells, row, worker.scorer, n));
+      });
+    };
+    score_table(scored, {work, [&](Worker& worker) { all.append(std::move(*worker.values)); }}, job, notes, context);
   });
   return std::move(all).finish(notes);
 }

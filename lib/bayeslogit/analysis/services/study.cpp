@@ -99,22 +99,23 @@ NewDataRules rules_for(const Model& model) {
   return rules;
 }
 
-Study open_study(const std::string& name, Model model, const StudySource& source, const Context& context) {
-  DataSource data{source.tables, source.reading.value_or(model.training.reading), source.memory};
-  const bool is_frame = !data.tables.empty() && data.tables.front().frame() != nullptr;
-  for (const Batch& batch : data.tables.empty() ? std::span(model.training.batches) : std::span<Batch>()) {
+Study open_study(const std::string& name, Model model, DataSource data, std::vector<ColumnRequest> dividing,
+                 const Context& context) {
+  const bool is_given = !data.tables.empty();
+  const bool is_frame = is_given && data.tables.front().frame() != nullptr;
+  for (const Batch& batch : is_given ? std::span<Batch>() : std::span(model.training.batches)) {
     for (const std::string& file : batch.files) data.tables.emplace_back(locate(file, batch, name, model));
   }
   data.may_end_in_totals = model.training.totals().totals_rows > 0;
   NewDataRules rules = rules_for(model);
-  rules.dividing_columns = source.dividing_columns;
+  rules.dividing_columns = std::move(dividing);
   rules.is_training_data = true;
   const Totals& first = model.training.batches.front().totals;
   const std::uint64_t chosen = first.rows_read - first.rows_excluded;
   rules.first_batch_rows = first.rows_used == chosen ? 0 : model.training.is_updated() ? chosen : UINT64_MAX;
   std::string why;
   try {
-    if (!source.tables.empty()) put_first_batch_first(data, model, rules, context);
+    if (is_given) put_first_batch_first(data, model, rules, context);
     Notes told_in_training;
     Dataset rows = read_new_data(data, model.response, model.encoding, rules, told_in_training, context);
     require_same_strata(name, model, rows.totals);

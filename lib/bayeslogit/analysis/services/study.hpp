@@ -12,16 +12,10 @@ struct Study {
   Dataset data;  // the rows of all its batches, under its encoding
 };
 
-// Where the training data is now, and how to read it. What is left empty is as it was in training.
-struct StudySource {
-  std::vector<InputTable> tables;
-  std::optional<ReadOptions> reading;
-  std::size_t memory = BlockStore::unlimited;
-  std::vector<ColumnRequest> dividing_columns;  // as in NewDataRules
-};
-
-// Fails, saying what to do, if the data is missing or has changed.
-Study open_study(const std::string& name, Model model, const StudySource& source, const Context& context);
+// `data` is where the training rows are now, and how to read them. Without tables, they are where the model says.
+// Fails, saying what to do, if they are missing or have changed. `dividing` is as in NewDataRules.
+Study open_study(const std::string& name, Model model, DataSource data, std::vector<ColumnRequest> dividing,
+                 const Context& context);
 
 NewDataRules rules_for(const Model& model);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bayeslogit/analysis/model/coefficients.hpp"
 #include "bayeslogit/analysis/model/model.hpp"
 #include "bayeslogit/inference/fit/draws.hpp"
 
@@ -17,5 +18,12 @@ struct NamedDraws {
 // Of the reported coefficients, and then of the sds and correlations of any group terms.
 NamedDraws draw_parameters(const Model& model, Index count, std::uint64_t seed, Spacing spacing,
                            const Context& context);
+
+// A function of those parameters, summarised over the draws.
+struct FunctionEstimate : Estimate {
+  std::string expression;
+  double median = 0;
+  bool is_condition = false;  // so its mean is the probability that it holds
+};
 
 }  // namespace bayeslogit

@@ -1,17 +1,16 @@
-#include "bayeslogit/analysis/services/train.hpp"
-#include "bayeslogit/analysis/misfit/checks.hpp"
-
 #include <algorithm>
 
 #include "bayeslogit/analysis/evidence/prior_conflict.hpp"
 #include "bayeslogit/analysis/evidence/refit.hpp"
-#include "bayeslogit/analysis/services/studies/train_study.hpp"
+#include "bayeslogit/analysis/misfit/checks.hpp"
+#include "bayeslogit/analysis/services/training.hpp"
 #include "bayeslogit/data/design/checks/diagnosis.hpp"
 #include "bayeslogit/data/design/checks/group_checks.hpp"
 #include "bayeslogit/data/design/checks/requirements.hpp"
 #include "bayeslogit/data/design/groups/levels.hpp"
 #include "bayeslogit/inference/fit/cost.hpp"
 #include "bayeslogit/inference/likelihood/binomial.hpp"
+#include "bayeslogit/inference/likelihood/links.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/stopwatch.hpp"
 #include "bayeslogit/support/base/text.hpp"
@@ -19,14 +18,60 @@
 namespace bayeslogit {
 namespace {
 
-std::vector<PriorClause> parse_priors(const TrainOptions& options) {
+ModelSpec model_spec(const Spec& spec) {
+  ModelSpec columns;
+  columns.target = spec.text("target");
+  columns.positive = spec.text("positive");
+  columns.formula = spec.text("formula");
+  columns.trials = spec.text("trials");
+  columns.weights = spec.text("weights");
+  columns.offset = spec.text("offset");
+  columns.subset = spec.text("subset");
+  columns.ignore = spec.list("ignore");
+  columns.categorical = spec.list("categorical");
+  columns.references = spec.list("ref");
+  columns.missing = *spec.choice<MissingPolicy>("missing");
+  columns.family = *spec.choice<Family>("family");
+  columns.link = all_links()[*spec.choice("link")];
+  columns.order = spec.list("order");
+  columns.strata = spec.text("strata");
+  columns.study = {spec.text("sampling-weights"), spec.text("cluster"), spec.text("design-strata"),
+                   spec.text("imputations"), spec.list("auxiliary")};
+  columns.allows_fractions = spec.has("allow-fractions");
+  return columns;
+}
+
+Method method_or(const Spec& spec, Method otherwise) { return spec.choice<Method>("method").value_or(otherwise); }
+
+// It also tells `columns` what the priors say of them.
+std::vector<PriorClause> parse_priors(const Spec& spec, ModelSpec& columns) {
   std::vector<PriorClause> clauses;
-  for (const std::string& text : options.priors) {
-    require_supported(
-        traits_of({.terms = {clauses.emplace_back(parse_prior(text)).prior}}, options.spec.whole_family()),
-        options.method.value_or(Method::laplace));
+  for (const std::string& text : spec.list("prior")) {
+    const PriorClause& clause = clauses.emplace_back(parse_prior(text));
+    require_supported(traits_of({.terms = {clause.prior}}, columns.whole_family()), method_or(spec, Method::laplace));
+    if (clause.term) columns.mentioned.push_back(*clause.term);
+    if (!clause.prior.is_scaled() && !clause.prior.is_flat()) columns.unscaled_priors.push_back(clause.term);
   }
   return clauses;
+}
+
+// Fails at a method or a prior that a survey's design or imputations rule out.
+void require_supported_study(const Spec& spec, StudyDesign study, std::span<const PriorClause> clauses,
+                             const Communicator& communicator) {
+  study.makes_imputations = spec.text("missing") == "multiple";
+  if (study.is_plain()) return;
+  if (!communicator.is_single())
+    fail(Fault::usage, "{} does not work under MPI. Run `bayeslogit train` on one machine.", study.cause());
+  if (spec.text("prior-scale") == "learn" ||
+      std::ranges::any_of(clauses, &TermPrior::is_learned, &PriorClause::prior)) {
+    fail(Fault::usage, "a prior scale is learned from the evidence, and with {} there is none. Give it as a number.",
+         study.cause());
+  }
+  const Method method = method_or(spec, Method::automatic);
+  if (study.is_survey() && method != Method::laplace && method != Method::automatic) {
+    fail(Fault::usage, "{} does not go with {}, whose intervals come from the design. Leave it out.",
+         Option{"method", name_of(method)}, study.cause());
+  }
 }
 
 Approximation maximum_likelihood(const Dataset& data, const EncodedRows& rows, const Context& context) {
@@ -45,20 +90,21 @@ Approximation maximum_likelihood(const Dataset& data, const EncodedRows& rows, c
   return fit;
 }
 
-PriorSettings resolve_prior_settings(std::span<const PriorClause> clauses, const TrainOptions& options,
-                                     const Encoding& encoding, Notes& notes) {
-  PriorSettings settings = resolve_priors(clauses, options.prior_scale.value_or(default_prior_scale), encoding);
+PriorSettings resolve_prior_settings(std::span<const PriorClause> clauses, const Spec& spec, const Encoding& encoding,
+                                     Notes& notes) {
+  PriorSettings settings = resolve_priors(clauses, spec.number("prior-scale").value_or(default_prior_scale), encoding);
   const bool is_used = settings.uses_common_scale();
-  const bool is_given = options.learn_prior_scale || options.prior_scale;
-  if (!is_used && !clauses.empty() && (options.learn_prior_scale || settings.scale != default_prior_scale)) {
+  const bool is_given = spec.has("prior-scale");
+  const bool learns = spec.text("prior-scale") == "learn";
+  if (!is_used && !clauses.empty() && (learns || settings.scale != default_prior_scale)) {
     notes.push_back(message("{} has no effect, since {} replaces the default prior for every term.",
                             Option{"prior-scale"}, Option{"prior"}));
   }
-  settings.scale_is_learned = options.learn_prior_scale && is_used;
+  settings.scale_is_learned = learns && is_used;
   settings.scale_may_widen = is_used && !is_given && std::ranges::all_of(clauses, [](const PriorClause& clause) {
                                return clause.term.has_value();
                              });
-  require_supported(traits_of(settings, encoding.outcome.family), options.method.value_or(Method::laplace));
+  require_supported(traits_of(settings, encoding.outcome.family), method_or(spec, Method::laplace));
   return settings;
 }
 
@@ -80,16 +126,6 @@ void note_prior_conflict(const Dataset& data, const PriorSettings& settings, con
       conflict->factor, conflict->gain,
       scaled == std::ssize(effects) ? by_scale
                                     : message("Widen what you gave with {}, or leave it out", Option{"prior"})));
-}
-
-// What is known before any row is read.
-ProblemTraits early_traits(std::span<const PriorClause> clauses, const TrainOptions& options, const Formula& formula) {
-  const Family family = options.spec.whole_family(!formula.strata.empty());
-  return {.likelihood = &OutcomeKind{family}.likelihood(),
-          .proper_prior = std::ranges::none_of(clauses, &TermPrior::is_flat, &PriorClause::prior),
-          .has_groups = !formula.groups.empty(),
-          .on_several_ranks = !options.data.communicator->is_single(),
-          .limits_memory = options.data.memory != BlockStore::unlimited};
 }
 
 void note_learned_levels(const Model& model, Notes& notes) {
@@ -117,8 +153,7 @@ Approximation first_fit(const Dataset& data, const PriorSettings& settings, Note
   return fit.laplace;
 }
 
-void train_plainly(const Dataset& data, const TrainOptions& options, Training& training, Notes& notes,
-                   const Context& context) {
+void train_plainly(const Dataset& data, const Spec& spec, Training& training, Notes& notes, const Context& context) {
   Stopwatch stopwatch;
   Model& model = training.model;
   context.report("fitting", 0);
@@ -129,63 +164,64 @@ void train_plainly(const Dataset& data, const TrainOptions& options, Training& t
   note_learned_levels(model, notes);
 
   // The checks and the better methods suppose independent rows.
-  const bool checks = options.checks && !data.survey;
-  FinishOptions finish{data.survey ? Method::laplace : options.method, checks, options.seed};
-  finish.retraining = {options.given, model.training.batches.front().files};
+  const bool checks = !spec.has("no-checks") && !data.survey;
+  FinishOptions finish{data.survey ? Method::laplace : spec.choice<Method>("method"), checks, *spec.whole("seed")};
+  finish.retraining = {spec, model.training.batches.front().files};
   finish.groups = groups ? &*groups : nullptr;
   laplace = finish_training(data, make_prior(model.prior, model.encoding, Layout(model.encoding)), std::move(laplace),
                             finish, training, notes, context);
   stopwatch.lap();
   if (checks && !groups) note_prior_conflict(data, model.prior, laplace, notes, context);
-  if (checks) misfit::note_misfit(model, data, laplace.gaussian, notes, context);
+  if (checks)
+    misfit::note_misfit(model, data, laplace.gaussian, notes, context, spec.has("output") ? *spec.text("output") : "");
   training.seconds.checks += stopwatch.lap();
 }
 
 }  // namespace
 
-Training train(const TrainOptions& options, Notes& notes, const Context& context) {
+Training train(const Spec& spec, DataSource source, Notes& notes, const Context& context, bool keeps_every_column) {
   Stopwatch stopwatch;
-  const std::vector<PriorClause> clauses = parse_priors(options);
-  ModelSpec spec = options.spec;
-  for (const PriorClause& clause : clauses) {
-    if (clause.term) spec.mentioned.push_back(*clause.term);
-    if (!clause.prior.is_scaled() && !clause.prior.is_flat()) spec.unscaled_priors.push_back(clause.term);
-  }
-  for (const NumericColumn& column : options.data.options.numeric) spec.mentioned.push_back(column.name);
-  spec.vet_formula = [&](const Formula& formula) {
-    require_supported_study(options, options.learn_prior_scale ||
-                                         std::ranges::any_of(clauses, &TermPrior::is_learned, &PriorClause::prior));
-    require_supported(early_traits(clauses, options, formula), options.method.value_or(Method::automatic));
+  ModelSpec columns = model_spec(spec);
+  columns.keeps_every_column = keeps_every_column;
+  const std::vector<PriorClause> clauses = parse_priors(spec, columns);
+  for (const std::string& name : spec.list("numeric")) source.options.numeric.push_back({name});
+  for (const NumericColumn& column : source.options.numeric) columns.mentioned.push_back(column.name);
+  // What is known before any row is read.
+  columns.vet_formula = [&](const Formula& formula) {
+    require_supported_study(spec, columns.study, clauses, *source.communicator);
+    require_supported({.likelihood = &OutcomeKind{columns.whole_family(!formula.strata.empty())}.likelihood(),
+                       .proper_prior = std::ranges::none_of(clauses, &TermPrior::is_flat, &PriorClause::prior),
+                       .has_groups = !formula.groups.empty(),
+                       .on_several_ranks = !source.communicator->is_single(),
+                       .limits_memory = source.memory != BlockStore::unlimited},
+                      method_or(spec, Method::automatic));
   };
   const auto earlier_notes = std::ssize(notes);
-  Dataset data = read_training_data(options.data, spec, notes, context);
+  Dataset data = read_training_data(source, columns, notes, context);
   const auto notes_on_reading = std::ssize(notes);
-  require_memory(data.encoding, matrix_copies(options.method.value_or(Method::laplace)));
-  require_memory_for_groups(data, options.data.memory);
+  require_memory(data.encoding, matrix_copies(method_or(spec, Method::laplace)));
+  require_memory_for_groups(data, source.memory);
   Training training;
-  training.level = options.level;
+  training.level = *spec.number("level");
   Model& model = training.model;
   model.response = data.response;
   model.encoding = data.encoding;
-  model.prior = resolve_prior_settings(clauses, options, data.encoding, notes);
+  model.prior = resolve_prior_settings(clauses, spec, data.encoding, notes);
   if (data.survey && model.prior.is_learned()) {
     fail(Fault::usage, "s() takes its smoothness from the evidence, and with {} there is none. Write spline(x, 5).",
          model.response.study.cause());
   }
-  model.asked_method = options.method;
-  model.training = {{describe_batch(options.data, data)},
-                    data.table.reading,
-                    data.table.has_header,
-                    data.table.decimal_mark,
-                    data.subset};
-  model.training.batches.front().spec = options.given.recorded();
+  model.asked_method = spec.choice<Method>("method");
+  model.training = {
+      {describe_batch(source, data)}, data.table.reading, data.table.has_header, data.table.decimal_mark, data.subset};
+  model.training.batches.front().spec = spec.recorded();
   training.seconds.read = stopwatch.lap();
 
-  const PlainTraining fit = [&](const Dataset& table) { train_plainly(table, options, training, notes, context); };
+  const PlainTraining fit = [&](const Dataset& table) { train_plainly(table, spec, training, notes, context); };
   if (model.response.study.is_plain()) {
     fit(data);
   } else {
-    train_study(data, fit, options.seed, training, notes, context);
+    train_study(data, fit, *spec.whole("seed"), training, notes, context);
   }
   // The gravest notes come first. Those are the fit's, and then the reader's from the last back, since it works from
   // the form of the file towards what its values mean.

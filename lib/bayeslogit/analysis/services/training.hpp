@@ -1,4 +1,4 @@
-// What train and update both arrive at, and the steps that they share on the way.
+// Training, and the steps that an update shares with it.
 #pragma once
 
 #include "bayeslogit/analysis/model/coefficients.hpp"
@@ -26,6 +26,17 @@ struct Training : FitRecord {
     double checks = 0;
   } seconds;
 };
+
+// `spec` is of the command train. It adds to `notes` as it goes, so they are there to show even if it throws.
+// `keeps_every_column` is as in ModelSpec.
+Training train(const Spec& spec, DataSource source, Notes& notes, const Context& context,
+               bool keeps_every_column = false);
+
+// Trains on one complete table as if its rows were independent. That settles the prior's scale and the method.
+using PlainTraining = std::function<void(const Dataset& table)>;
+// Replaces that fit by the design-based posterior, and pools it with those of the other completed tables.
+void train_study(Dataset& data, const PlainTraining& train_plainly, std::uint64_t seed, Training& training,
+                 Notes& notes, const Context& context);
 
 struct FinishOptions {
   std::optional<Method> method;  // empty: the default

@@ -20,13 +20,7 @@
 namespace bayeslogit {
 namespace {
 
-// A method that was named in training goes on, unless it was sampling, which a later batch seldom needs.
-std::optional<Method> method_of_update(const Model& model, const UpdateOptions& options) {
-  if (options.method) return options.method;
-  return model.asked_method == Method::sample ? Method::automatic : model.asked_method;
-}
-
-void require_updatable(const Model& model, const UpdateOptions& options) {
+void require_updatable(const Model& model, std::optional<Method> method, double forget, std::size_t memory) {
   if (model.is_average()) {
     fail(Fault::data,
          "the model is an average of many, which no Gaussian stands for as the next batch's prior. Update the model "
@@ -37,10 +31,10 @@ void require_updatable(const Model& model, const UpdateOptions& options) {
          study.cause());
   }
   ProblemTraits traits = traits_of(model.prior, model.response.family);
-  traits.limits_memory = options.data.memory != BlockStore::unlimited;
+  traits.limits_memory = memory != BlockStore::unlimited;
   traits.is_update = true;
-  traits.forget = options.forget;
-  require_supported(traits, method_of_update(model, options).value_or(Method::automatic));
+  traits.forget = forget;
+  require_supported(traits, method.value_or(Method::automatic));
 }
 
 // A log that has grown since it was read starts with the rows of that batch.
@@ -99,17 +93,20 @@ void note_pruned_terms(const Model& model, Notes& notes) {
 
 }  // namespace
 
-Update update(Model model, const UpdateOptions& options, Notes& notes, const Context& context) {
+Update update(Model model, const Spec& spec, const DataSource& source, const NewDataRules& rules,
+              const std::string& destination, Notes& notes, const Context& context) {
   Stopwatch stopwatch;
-  require_updatable(model, options);
-  const std::optional<Method> method = method_of_update(model, options);
-  const Dataset data = read_new_data(options.data, model.response, model.encoding, options.rules, notes, context);
-  // Older releases took fractions unasked, and their models go on doing so.
+  // A method that was named in training goes on, unless it was sampling, which a later batch seldom needs.
+  std::optional<Method> method = spec.choice<Method>("method");
+  if (!method) method = model.asked_method == Method::sample ? Method::automatic : model.asked_method;
+  const double forget = *spec.number("forget");
+  require_updatable(model, method, forget, source.memory);
+  const Dataset data = read_new_data(source, model.response, model.encoding, rules, notes, context);
+  // A model that holds fractions of rows already goes on taking them.
   const double trials = model.training.totals().trials;
   check_frequency_weights(
-      data, options.given.has("allow-fractions") || model.spec().has("allow-fractions") || trials != std::floor(trials),
-      notes);
-  if (!options.allow_repeat) refuse_repeats(data, model.training, context);
+      data, spec.has("allow-fractions") || model.spec().has("allow-fractions") || trials != std::floor(trials), notes);
+  if (!spec.has("allow-repeat")) refuse_repeats(data, model.training, context);
   admit_levels(model, data.encoding, notes);
   note_pruned_terms(model, notes);
   note_far_values(model.encoding, data.encoding, notes);
@@ -124,28 +121,26 @@ Update update(Model model, const UpdateOptions& options, Notes& notes, const Con
   std::optional<GroupTerms> groups = group_terms_of(data, data.encoding, model.prior);
   const auto in_order = [&](const Prior& prior) {
     const bool is_ordinal = model.response.is_ordered();
-    return is_ordinal ? prior.keeping_order(old.gaussian, 1 - options.forget, data.class_trials) : prior;
+    return is_ordinal ? prior.keeping_order(old.gaussian, 1 - forget, data.class_trials) : prior;
   };
   Prior prior;
   Approximation laplace;
   if (groups) {
-    require_memory_for_groups(data, options.data.memory);
+    require_memory_for_groups(data, source.memory);
     if (lacks_needed_summary(*old.groups, model.response.likelihood())) {
       notes.emplace_back(
           "most groups have few rows, and this model is too large or too old to hold their summary, so the update may "
           "drift by a posterior sd or more. For accurate estimates, train on all the rows.");
     }
-    groups->earlier.emplace(
-        EarlierBatches{*old.groups, first_prior,
-                       level_extension(model.encoding, data.encoding, std::vector<bool>(model.encoding.terms.size())),
-                       1 - options.forget});
+    groups->earlier.emplace(EarlierBatches{
+        *old.groups, first_prior,
+        level_extension(model.encoding, data.encoding, std::vector<bool>(model.encoding.terms.size())), 1 - forget});
     prior = in_order(make_prior(model.prior, data.encoding, Layout(data.encoding)));
     laplace.gaussian.mean = groups->earlier->fixed_places * old.gaussian.mean;
   } else {
     const EncodedRows rows(data, data.encoding);
-    const Gaussian carried =
-        carry_forward(old.gaussian, model.encoding, data.encoding, model.prior, options.forget, context);
-    prior = in_order(options.forget < 1 ? Prior(carried) : make_prior(model.prior, data.encoding, rows.layout()));
+    const Gaussian carried = carry_forward(old.gaussian, model.encoding, data.encoding, model.prior, forget, context);
+    prior = in_order(forget < 1 ? Prior(carried) : make_prior(model.prior, data.encoding, rows.layout()));
     // Forgetting may leave the mean's thresholds out of order.
     Vector start = carried.mean;
     start.tail(rows.shape().thresholds) = old.gaussian.mean.tail(rows.shape().thresholds);
@@ -154,17 +149,19 @@ Update update(Model model, const UpdateOptions& options, Notes& notes, const Con
   training.seconds.fit = stopwatch.lap();
 
   model.encoding = data.encoding;
-  model.training.batches.push_back(describe_batch(options.data, data));
-  model.training.batches.back().forgotten = options.forget;
-  model.training.batches.back().spec = options.given.recorded();
-  const CommandLine retraining = retraining_command(model, options.destination);
+  model.training.batches.push_back(describe_batch(source, data));
+  model.training.batches.back().forgotten = forget;
+  model.training.batches.back().spec = spec.recorded();
+  const CommandLine retraining = retraining_command(model, destination);
   if (auto inherited = inherited_inaccuracy(model, retraining)) notes.push_back(std::move(*inherited));
   training.model = std::move(model);
-  training.level = options.level;
-  finish_training(
-      data, prior, std::move(laplace),
-      {.method = method, .checks = options.checks, .retraining = retraining, .groups = groups ? &*groups : nullptr},
-      training, notes, context);
+  training.level = *spec.number("level");
+  finish_training(data, prior, std::move(laplace),
+                  {.method = method,
+                   .checks = !spec.has("no-checks"),
+                   .retraining = retraining,
+                   .groups = groups ? &*groups : nullptr},
+                  training, notes, context);
   return result;
 }
 

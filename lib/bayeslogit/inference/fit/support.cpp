@@ -30,9 +30,8 @@ std::optional<Message> why_no_groups(const ProblemTraits& problem) {
   if (problem.on_several_ranks)
     return message("group terms cannot be fitted under MPI. Run `bayeslogit train` on one machine.");
   if (problem.is_search)
-    return message(
-        "{} does not work with group terms. `bayeslogit evidence` tests each term, and compares models that you name.",
-        Option{"search"});
+    return message("{} does not work with group terms. {} tests each term, and compares models that you name.",
+                   Option{"search"}, Option::command("evidence"));
   return std::nullopt;
 }
 
@@ -52,10 +51,8 @@ std::optional<Message> why_not_for_outcome(const ProblemTraits& problem) {
     return message("{} holds all rows in memory, stratum by stratum, so it does not go with {}. Leave that out.",
                    Option{"strata"}, Option{"memory"});
   if (problem.is_search && !can_tilt(problem))
-    return message(
-        "{} needs a binary outcome without strata. `bayeslogit evidence` tests each term, and compares models that you "
-        "name.",
-        Option{"search"});
+    return message("{} needs a binary outcome without strata. {} tests each term, and compares models that you name.",
+                   Option{"search"}, Option::command("evidence"));
   return std::nullopt;
 }
 

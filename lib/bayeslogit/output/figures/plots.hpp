@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bayeslogit/analysis/effects/effects.hpp"
-#include "bayeslogit/analysis/services/rivals.hpp"
+#include "bayeslogit/analysis/services/evaluate.hpp"
 #include "bayeslogit/output/figures/figures.hpp"
 #include "bayeslogit/output/figures/naming.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bayeslogit/analysis/answers/diagnose.hpp"
+#include "bayeslogit/analysis/misfit/checks.hpp"
 #include "bayeslogit/analysis/model/labels.hpp"
 
 namespace bayeslogit {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "bayeslogit/analysis/answers/diagnose.hpp"
+#include "bayeslogit/analysis/misfit/checks.hpp"
 #include "bayeslogit/output/describe.hpp"
 #include "bayeslogit/output/number_text.hpp"
 #include "bayeslogit/output/render.hpp"

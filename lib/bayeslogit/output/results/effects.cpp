@@ -6,7 +6,7 @@
 
 #include "bayeslogit/support/base/text.hpp"
 
-#include "bayeslogit/analysis/services/effects.hpp"
+#include "bayeslogit/analysis/effects/question.hpp"
 #include "bayeslogit/output/number_text.hpp"
 #include "bayeslogit/output/render.hpp"
 #include "bayeslogit/output/results/model_text.hpp"
@@ -48,7 +48,7 @@ void add_settings(const Circumstances& where, std::vector<ResultValue>& row) {
 }
 
 // The `differences` follow the `effects`. Each is against the subgroup with the values `against`.
-ResultTable effect_table(const Model& model, const TypedQuestion& question, std::span<const Effect> effects,
+ResultTable effect_table(const Model& model, const RiskRequest& question, std::span<const Effect> effects,
                          std::span<const Effect> differences, const std::string& against, std::size_t width = 64) {
   constexpr std::array scales{"points", "risk ratio", "odds ratio"};
   const bool is_ratio = question.scale != Scale::difference;
@@ -105,7 +105,7 @@ std::array<std::string, 3> percent_texts(const Risk& risk) {
   return texts;
 }
 
-ResultTable risk_table(const Model& model, const TypedQuestion& question, const AverageRisks& risks) {
+ResultTable risk_table(const Model& model, const RiskRequest& question, const AverageRisks& risks) {
   std::vector<ResultField> fields{{"name", Holds::name}};
   add_setting_fields(model, risks.risks.front().where, fields);
   fields.insert(fields.end(),
@@ -136,7 +136,7 @@ ResultTable risk_table(const Model& model, const TypedQuestion& question, const 
 }
 
 // "averaged over the training rows of its subgroup, with ..."
-std::string averaging_text(const Model& model, const Circumstances& where, const TypedQuestion& question,
+std::string averaging_text(const Model& model, const Circumstances& where, const RiskRequest& question,
                            std::span<const Effect> moved) {
   std::string text = !question.over ? "averaged over the training rows"
                      : question.over->tables.front().frame()
@@ -177,7 +177,7 @@ std::vector<Effect> effects_to_show(const std::vector<Effect>& effects, Scale sc
   return shown;
 }
 
-std::string effects_summary(const Model& model, const TypedQuestion& question, const Effects& effects, bool all) {
+std::string effects_summary(const Model& model, const RiskRequest& question, const Effects& effects, bool all) {
   if (effects.effects.empty()) return "  No predictors, so no effects.\n";
   const auto text_of = [&](std::span<const Effect> rows) {
     return table_text([&](std::size_t width) { return effect_table(model, question, rows, {}, "", width); });
@@ -217,7 +217,7 @@ std::string move_text(const Effect& effect, std::size_t width) {
   return shortened(effect.from, width) + " to " + shortened(effect.to, width);
 }
 
-Result describe_effects(const Model& model, const TypedQuestion& question, const Effects& effects,
+Result describe_effects(const Model& model, const RiskRequest& question, const Effects& effects,
                         const Display& display) {
   std::vector<std::string> values(effects.first_subgroup.size());
   std::ranges::transform(effects.first_subgroup, values.begin(), &Setting::value);
@@ -234,7 +234,7 @@ Result describe_effects(const Model& model, const TypedQuestion& question, const
   return result;
 }
 
-Result describe_risks(const Model& model, const TypedQuestion& question, const AverageRisks& risks) {
+Result describe_risks(const Model& model, const RiskRequest& question, const AverageRisks& risks) {
   const Circumstances& where = risks.risks.front().where;
   Result result;
   result.sheet = risk_table(model, question, risks);

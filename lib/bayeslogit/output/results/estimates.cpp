@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "bayeslogit/analysis/answers/estimate.hpp"
+#include "bayeslogit/analysis/services/summary.hpp"
 #include "bayeslogit/output/describe.hpp"
 #include "bayeslogit/output/number_text.hpp"
 #include "bayeslogit/output/render.hpp"

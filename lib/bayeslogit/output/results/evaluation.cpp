@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "bayeslogit/analysis/services/rivals.hpp"
+#include "bayeslogit/analysis/services/evaluate.hpp"
 #include "bayeslogit/output/number_text.hpp"
 #include "bayeslogit/output/render.hpp"
 #include "bayeslogit/output/results/model_text.hpp"

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "bayeslogit/analysis/services/search.hpp"
+#include "bayeslogit/analysis/search/search.hpp"
 #include "bayeslogit/output/describe.hpp"
 #include "bayeslogit/output/number_text.hpp"
 #include "bayeslogit/output/render.hpp"
@@ -94,8 +94,7 @@ double coverage(const Search& found) {
   return std::min(sum, 1.0);
 }
 
-std::string how_lines(const Model& model, const SearchOutcome& outcome) {
-  const Search& found = outcome.search;
+std::string how_lines(const Model& model, const SearchOptions& options, const Search& found) {
   const std::string models = counted(found.models.size(), "model");
   std::string text;
   if (found.chains) {
@@ -116,12 +115,12 @@ std::string how_lines(const Model& model, const SearchOutcome& outcome) {
     text += labelled("", fmt::format("all have {};", list_within(names, 50)));
     text += labelled("", "models without them were shown to be negligible");
   }
-  text += labelled("Model prior", outcome.options.model_prior == ModelPrior::uniform
+  text += labelled("Model prior", options.model_prior == ModelPrior::uniform
                                       ? "uniform: each subset is as likely as any other"
                                       : "beta-binomial: the share of terms that matter is unknown");
   if (found.refits) {
     const bool all = found.refits->count == found.models.size();
-    text += labelled("Evidence", fmt::format("by {}{}", title_of(outcome.options.method),
+    text += labelled("Evidence", fmt::format("by {}{}", title_of(options.method),
                                              all ? ""
                                                  : fmt::format(" for {}; Laplace's, corrected, for the others",
                                                                counted(found.refits->count, "model"))));
@@ -153,16 +152,15 @@ std::string conclusion(const Model& model, const Search& found, const ScoredSubs
 
 }  // namespace
 
-Result describe_search(const Model& model, const SearchOutcome& outcome, std::size_t top) {
-  const Search& found = outcome.search;
+Result describe_search(const Model& model, const SearchOptions& options, const Search& found, std::size_t top) {
   const std::vector<ScoredSubset> leading = found.leading(top);
   Result result;
   result.sheet = inclusion_table(model, found);
   result.set("inclusion", result.sheet).set("models", model_table(model, leading));
   result.set_all("", {{"visited", found.models.size()},
                       {"exhaustive", !found.chains},
-                      {"model_prior", model_prior_names[static_cast<std::size_t>(outcome.options.model_prior)]},
-                      {"method", name_of(outcome.options.method)},
+                      {"model_prior", model_prior_names[static_cast<std::size_t>(options.model_prior)]},
+                      {"method", name_of(options.method)},
                       {"refitted", found.refits ? found.refits->count : ResultValue()},
                       {"chains", ResultValue()}});
   if (const auto& chains = found.chains) {
@@ -178,7 +176,7 @@ Result describe_search(const Model& model, const SearchOutcome& outcome, std::si
   result.summary =
       fmt::format("{}{}\n{}{}\n{}\n{}", outcome_line(model), prior_line(model),
                   rows.empty() ? "" : table_text(result.sheet.only(rows)) + '\n', table_text(*result.table("models")),
-                  how_lines(model, outcome), wrapped(conclusion(model, found, leading.front())));
+                  how_lines(model, options, found), wrapped(conclusion(model, found, leading.front())));
   return result;
 }
 

@@ -9,6 +9,7 @@ namespace bayeslogit {
 namespace {
 
 std::string by_name(const Option& option) {
+  if (option.is_command()) return "the command " + option.value;
   return fmt::format("the option {}{}{}", option.name, option.value.empty() ? "" : " = ", option.value);
 }
 

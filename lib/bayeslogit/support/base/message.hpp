@@ -22,6 +22,10 @@ namespace bayeslogit {
 // An option, by its name in the table of options, and any choice such as "impute" or placeholder such as "COLUMN".
 struct Option {
   explicit Option(std::string_view own_name, std::string_view choice = {}) : name(own_name), value(choice) {}
+  // A command is worded in the same way, as `bayeslogit diagnose` or diagnose(). Only the program offers one that has
+  // words after its name.
+  static Option command(std::string_view words) { return Option("command", words); }
+  bool is_command() const { return name == "command"; }
 
   std::string name;
   std::string value;

@@ -1,8 +1,8 @@
-#include "bayeslogit/analysis/services/studies/train_study.hpp"
-
+// Training under a survey design, on a stack of imputations, or with imputations of its own.
 #include <algorithm>
 
 #include "bayeslogit/analysis/evidence/refit.hpp"
+#include "bayeslogit/analysis/services/training.hpp"
 #include "bayeslogit/analysis/studies/completed_stacks.hpp"
 #include "bayeslogit/analysis/studies/imputer.hpp"
 #include "bayeslogit/analysis/studies/row_clusters.hpp"
@@ -139,23 +139,6 @@ void note_missing_information(const Training& training, Notes& notes) {
 }
 
 }  // namespace
-
-void require_supported_study(const TrainOptions& options, bool learns_scales) {
-  StudyDesign study = options.spec.study;
-  study.makes_imputations = options.spec.missing == MissingPolicy::multiple;
-  if (study.is_plain()) return;
-  if (!options.data.communicator->is_single())
-    fail(Fault::usage, "{} does not work under MPI. Run `bayeslogit train` on one machine.", study.cause());
-  if (learns_scales) {
-    fail(Fault::usage, "a prior scale is learned from the evidence, and with {} there is none. Give it as a number.",
-         study.cause());
-  }
-  const Method method = options.method.value_or(Method::automatic);
-  if (study.is_survey() && method != Method::laplace && method != Method::automatic) {
-    fail(Fault::usage, "{} does not go with {}, whose intervals come from the design. Leave it out.",
-         Option{"method", name_of(method)}, study.cause());
-  }
-}
 
 void train_study(Dataset& data, const PlainTraining& train_plainly, std::uint64_t seed, Training& training,
                  Notes& notes, const Context& context) {
