@@ -1,12 +1,10 @@
 #include "bayeslogit/support/base/file.hpp"
 
 #include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-#ifdef __linux__
 #include <linux/magic.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
-#endif
+#include <unistd.h>
 
 #include <cerrno>
 #include <clocale>
@@ -38,12 +36,10 @@ struct stat status_of(int descriptor) {
 
 std::string temporary_folder() {
   if (const char* chosen = std::getenv("TMPDIR"); chosen && *chosen) return chosen;
-#ifdef __linux__
   // Where /tmp is itself memory, a file there would save none.
   struct statfs system {};
-  if (statfs("/tmp", &system) == 0 && system.f_type == TMPFS_MAGIC && access("/var/tmp", W_OK) == 0) return "/var/tmp";
-#endif
-  return "/tmp";
+  const bool is_memory = statfs("/tmp", &system) == 0 && system.f_type == TMPFS_MAGIC;
+  return is_memory && access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
 }
 
 }  // namespace
@@ -67,12 +63,8 @@ File File::open(const std::string& path) {
 File File::temporary() {
   const std::string folder = temporary_folder();
   const std::string name = fmt::format("a temporary file in {} (set TMPDIR to use another folder)", folder);
-#ifdef O_TMPFILE
-  if (const int nameless = ::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600); nameless >= 0)
-    return {nameless, name};
-#endif
   std::string path = folder + "/bayeslogit-XXXXXX";
-  const int descriptor = mkstemp(path.data());
+  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
   if (descriptor < 0) fail_to("create", name);
   unlink(path.c_str());
   return {descriptor, name};

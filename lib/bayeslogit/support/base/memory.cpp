@@ -28,11 +28,9 @@ std::size_t available_memory() {
   return std::min({bytes, address_space_left().value_or(bytes), memory_quota().value_or(bytes)});
 }
 
-void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
-#ifdef MADV_HUGEPAGE
+void prefer_huge_pages(void* data, std::size_t bytes) {
   constexpr std::size_t huge_page = std::size_t{2} << 20;
   if (std::align(huge_page, huge_page, data, bytes)) madvise(data, bytes - bytes % huge_page, MADV_HUGEPAGE);
-#endif
 }
 
 }  // namespace bayeslogit

@@ -2,10 +2,8 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
-#ifdef __linux__
 #include <sys/xattr.h>
-#endif
+#include <unistd.h>
 
 #include <array>
 #include <charconv>
@@ -27,11 +25,11 @@ namespace {
 namespace fs = std::filesystem;
 using Pieces = std::span<const std::string_view>;
 
-// Whether it is /proc/PID/fd/N, as /dev/stdout and /dev/fd/N are on Linux.
+// Whether it is /proc/PID/fd/N, as /dev/stdout and /dev/fd/N are.
 bool is_descriptor_link(const fs::path& path) {
   std::error_code ignored;
   const fs::path folder = fs::canonical(path.parent_path(), ignored);
-  return folder.filename() == "fd" && (folder.native().starts_with("/proc/") || folder == "/dev/fd");
+  return folder.filename() == "fd" && folder.native().starts_with("/proc/");
 }
 
 // The file behind any links, which need not exist yet. A descriptor is not followed to its file.
@@ -58,13 +56,9 @@ std::optional<int> own_descriptor(const std::string& path) {
 }
 
 // As when a container is given one file of its host.
-bool is_mount_point([[maybe_unused]] const fs::path& target) {
-#ifdef STATX_ATTR_MOUNT_ROOT
+bool is_mount_point(const fs::path& target) {
   struct statx status {};
   return statx(AT_FDCWD, target.c_str(), 0, 0, &status) == 0 && (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
-#else
-  return false;
-#endif
 }
 
 File open_to_write(const fs::path& path, int flags, const std::string& name) {
@@ -113,12 +107,10 @@ void copy_ownership(const fs::path& target, const File& draft) {
     if (fchown(draft.descriptor(), owner, old.st_gid) == 0) break;
   }
   fchmod(draft.descriptor(), old.st_mode & 0777);
-#ifdef __linux__
   constexpr const char* access_list = "system.posix_acl_access";
   std::array<char, 4096> entries{};
   if (const ssize_t size = getxattr(target.c_str(), access_list, entries.data(), entries.size()); size > 0)
     fsetxattr(draft.descriptor(), access_list, entries.data(), size, 0);
-#endif
 }
 
 // The new file, beside the old. Where the system allows, it has no name until the last moment, so that not even SIGKILL
@@ -127,10 +119,8 @@ class Draft {
  public:
   Draft(const fs::path& folder, const std::string& name)
       : path_(folder / fmt::format(".bayeslogit-{:08x}.tmp", std::random_device()())), file_(-1, name) {
-#ifdef O_TMPFILE
     if (access("/proc/self/fd", X_OK) == 0)
       file_ = File(::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666), name);
-#endif
     if (file_.descriptor() >= 0) return;
     while_named_.emplace();
     file_ = open_to_write(path_, O_WRONLY | O_CREAT | O_EXCL, name);

@@ -9,8 +9,7 @@ namespace bayeslogit {
 
 std::string shell_word(const std::string& word) {
   const auto is_plain = [](char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
-           std::string_view("_-./,:=+@%").find(c) != std::string_view::npos;
+    return is_ascii_letter(c) || is_ascii_digit(c) || std::string_view("_-./,:=+@%").find(c) != std::string_view::npos;
   };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
   const bool has_controls = printable(word) != word;

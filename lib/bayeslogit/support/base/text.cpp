@@ -1,6 +1,7 @@
 #include "bayeslogit/support/base/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <utf8proc.h>
 
 #include <algorithm>
@@ -8,6 +9,8 @@
 #include <cstdlib>
 #include <memory>
 #include <numeric>
+
+#include "bayeslogit/support/base/name_index.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -181,12 +184,7 @@ std::string shortened(std::string_view text, std::size_t width) {
 std::string quote(std::string_view text) { return "'" + shortened(text, 60) + "'"; }
 
 std::string joined(std::span<const std::string> items, std::string_view separator) {
-  std::string text;
-  for (std::size_t i = 0; i < items.size(); ++i) {
-    if (i > 0) text += separator;
-    text += items[i];
-  }
-  return text;
+  return fmt::to_string(fmt::join(items, separator));
 }
 
 std::string listed(std::span<const std::string> items, std::size_t most) {
@@ -245,16 +243,8 @@ std::vector<std::string> list_items(std::string_view text) {
 }
 
 std::optional<std::size_t> find_name(std::span<const std::string> names, std::string_view name) {
-  const std::string wanted = nfc(name);
-  if (const auto exact = std::ranges::find(names, wanted); exact != names.end()) return exact - names.begin();
-  const std::string folded = case_folded(wanted);
-  std::optional<std::size_t> found;
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    if (case_folded(names[i]) != folded) continue;
-    if (found) return std::nullopt;
-    found = i;
-  }
-  return found;
+  const auto exact = std::ranges::find(names, nfc(name));
+  return exact != names.end() ? std::optional<std::size_t>(exact - names.begin()) : NameIndex(names).find(name);
 }
 
 std::string suggestion(std::span<const std::string> names, std::string_view name) {
