@@ -187,8 +187,8 @@ TEST_CASE("the limits on a record and on columns") {
   std::string names = "c";
   for (std::size_t i = 1; i < most_columns; ++i) names += fmt::format(",c{}", i);
   const TemporaryFolder folder;
-  Input widest(folder.write("widest.csv", names + "\n1" + repeated(",1", most_columns - 1) + "\n"), Input::Passes::one);
-  CHECK(TableFile(widest, {}).layout().names.size() == most_columns);
+  const std::string widest = folder.write("widest.csv", names + "\n1" + repeated(",1", most_columns - 1) + "\n");
+  CHECK(TableFile(std::make_shared<Input>(widest, Input::Passes::one), {}).layout().names.size() == most_columns);
   check_unreadable(names + ",d\n1" + repeated(",1", most_columns) + "\n", {"t.csv", "100,000 columns"});
 }
 

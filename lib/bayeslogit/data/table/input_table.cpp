@@ -5,18 +5,6 @@
 #include "bayeslogit/data/table/formats/signatures.hpp"
 
 namespace bayeslogit {
-namespace {
-
-class OwnedTableFile : public TableFile {
- public:
-  OwnedTableFile(std::shared_ptr<Input> input, const ReadOptions& options, const ExpectedColumns& expected)
-      : TableFile(*input, options, expected), owned_(std::move(input)) {}
-
- private:
-  std::shared_ptr<Input> owned_;
-};
-
-}  // namespace
 
 std::vector<InputTable> input_tables(std::span<const std::string> paths) { return {paths.begin(), paths.end()}; }
 
@@ -39,7 +27,7 @@ std::unique_ptr<ColumnSource> TableOpener::open(ReadOptions options, ExpectedCol
   std::shared_ptr<Input> input = kept_ ? kept_ : std::make_shared<Input>(table_.path(), passes_);
   if (const BinaryFormat* const format = notes_on_text_ ? nullptr : recognise_format(input->start(), name_)) {
     if (!input->is_plain_file()) input = kept_ = std::make_shared<Input>(input->unpacked_copy(), name_);
-    if (format->open) return format->open(input, options);
+    if (format->open) return format->open(input, options, *format);
     std::vector<std::string> notes;
     input = kept_ = format->as_text(*input, options, notes);
     notes_on_text_ = std::move(notes);
@@ -50,7 +38,7 @@ std::unique_ptr<ColumnSource> TableOpener::open(ReadOptions options, ExpectedCol
     options.encoding.clear();
   }
   expected.streaming = passes_ == Input::Passes::one && input->is_pipe();
-  auto file = std::make_unique<OwnedTableFile>(std::move(input), options, expected);
+  auto file = std::make_unique<TableFile>(std::move(input), options, expected);
   if (notes_on_text_) file->add_notes(*notes_on_text_);
   return file;
 }

@@ -29,6 +29,9 @@ struct Number {
 // Correctly rounded. `mark` is the decimal mark, a point or a comma; the other may group thousands.
 Number read_number(std::string_view cell, char mark);
 
+// By either mark.
+inline bool reads_as_number(std::string_view cell) { return read_number(cell, '.') || read_number(cell, ','); }
+
 // 1 for true and 0 for false, in any letter case.
 std::optional<double> read_truth(std::string_view cell);
 

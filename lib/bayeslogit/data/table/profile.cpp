@@ -73,8 +73,8 @@ void Profile::operator+=(const Profile& later) {
 }
 
 bool NumberReader::is_missing(std::string_view cell) const {
-  const Number number = missing_.include_numbers() ? read_number(cell, mark_) : Number();
-  return missing_.match(cell) || (number.form == Number::Form::plain && missing_.match(number.value));
+  const Number number = rules_.missing.include_numbers() ? read_number(cell, mark_) : Number();
+  return rules_.missing.match(cell) || (number.form == Number::Form::plain && rules_.missing.match(number.value));
 }
 
 std::string NumberReader::as_text(double number) const {
@@ -85,17 +85,17 @@ std::string NumberReader::as_text(double number) const {
 
 std::string NumberReader::level(std::string_view cell) const {
   std::string text = level_text(cell);
-  if (!labels_) return text;
-  const auto code = labels_->code_of_label.find(text);
-  auto found = labels_->level_of_code.find(code == labels_->code_of_label.end() ? text : code->second);
-  if (found == labels_->level_of_code.end()) found = labels_->level_of_code.find(canonical_number(text, mark_));
-  return found == labels_->level_of_code.end() ? text : found->second;
+  if (!rules_.labels) return text;
+  const auto code = rules_.labels->code_of_label.find(text);
+  auto found = rules_.labels->level_of_code.find(code == rules_.labels->code_of_label.end() ? text : code->second);
+  if (found == rules_.labels->level_of_code.end()) found = rules_.labels->level_of_code.find(canonical_number(text, mark_));
+  return found == rules_.labels->level_of_code.end() ? text : found->second;
 }
 
 std::string NumberReader::level(double number) const {
-  if (!labels_) return as_text(number);
-  const auto found = labels_->level_of_code.find(number_text(number));
-  return found == labels_->level_of_code.end() ? as_text(number) : found->second;
+  if (!rules_.labels) return as_text(number);
+  const auto found = rules_.labels->level_of_code.find(number_text(number));
+  return found == rules_.labels->level_of_code.end() ? as_text(number) : found->second;
 }
 
 double NumberReader::read(std::string_view cell, const Origin& file, std::uint64_t line, Profile& profile,
@@ -103,14 +103,14 @@ double NumberReader::read(std::string_view cell, const Origin& file, std::uint64
   using Form = Number::Form;
   Number number = read_number(cell, mark_);
   if (!number && either_mark_) number = read_number(cell, other_mark(mark_));
-  if ((number && missing_.match(number.value)) ||
-      (!number && (missing_.match(cell) || missing_.match_lettered(cell)))) {
+  if ((number && rules_.missing.match(number.value)) ||
+      (!number && (rules_.missing.match(cell) || rules_.missing.match_lettered(cell)))) {
     profile.missing_counts[std::string(cell)] += count;
     return NAN;
   }
-  if (!number && labels_) {
-    const auto code = labels_->code_of_label.find(level_text(cell));
-    if (code != labels_->code_of_label.end()) number = read_number(code->second, '.');
+  if (!number && rules_.labels) {
+    const auto code = rules_.labels->code_of_label.find(level_text(cell));
+    if (code != rules_.labels->code_of_label.end()) number = read_number(code->second, '.');
   }
   const bool is_serial = number && is_serial_date(number.value);
   if (number.form == Form::plain && !is_serial) return number.value;
@@ -122,10 +122,10 @@ double NumberReader::read(std::string_view cell, const Origin& file, std::uint64
     record(profile.readings[Reading::serial_date]);
     return NAN;
   }
-  if (!number && numeric_) {
+  if (!number && rules_.numeric) {
     const auto record_reading = [&](Reading kind) { record(profile.readings[kind]); };
     const char mark = either_mark_ && !read_below_limit(cell, mark_) ? other_mark(mark_) : mark_;
-    if (const std::optional<double> value = read_on_request(cell, mark, *numeric_, record_reading)) return *value;
+    if (const std::optional<double> value = read_on_request(cell, mark, *rules_.numeric, record_reading)) return *value;
   }
   Occurrences& seen = number.form == Form::code              ? profile.codes
                       : number.form == Form::grouped         ? profile.grouped
@@ -147,7 +147,7 @@ void NumberReader::read_typed(const Cells& cells, const CellSpan& span, Profile&
     out[n] = view.number(cells.index_in_view(span.first_row + n));
     all_read &= std::isfinite(out[n]);
   }
-  if (all_read && !missing_.include_numbers() && !last_date_) return;
+  if (all_read && !rules_.missing.include_numbers() && !rules_.last_date) return;
   std::uint64_t gaps = 0;
   for (std::size_t n = 0, row = span.first_row; n < span.rows; ++n, ++row) {
     if (!view.numbers) {
@@ -167,7 +167,7 @@ void NumberReader::read(const Cells& cells, const CellSpan& span, Profile& profi
   if (cells.typed(span.column)) return read_typed(cells, span, profile, out);
   const bool all_read = kernels::parse_decimals(cells.column(span.column, span.first_row, span.rows), mark_, out);
   std::fill(out + span.rows, out + padded(span.rows), 0.0);
-  if (all_read && !missing_.include_numbers() && !last_date_) return;
+  if (all_read && !rules_.missing.include_numbers() && !rules_.last_date) return;
   for (std::size_t n = 0; n < span.rows; ++n) {
     if (!std::isnan(out[n]) && !is_missing(out[n]) && !is_serial_date(out[n])) continue;
     const std::size_t row = span.first_row + n;

@@ -78,12 +78,7 @@ struct Profile {
 // Reads cells as numbers or as levels, by one decimal mark and one column's rules.
 class NumberReader {
  public:
-  NumberReader(char mark, CellRules rules)
-      : mark_(mark),
-        missing_(std::move(rules.missing)),
-        numeric_(rules.numeric),
-        last_date_(rules.last_date),
-        labels_(std::move(rules.labels)) {}
+  NumberReader(char mark, CellRules rules) : mark_(mark), rules_(std::move(rules)) {}
   // One that reads a cell by the other mark if only that can read it.
   NumberReader with_either_mark() const {
     NumberReader reader = *this;
@@ -92,16 +87,16 @@ class NumberReader {
   }
 
   char mark() const { return mark_; }
-  const ValueLabels* labels() const { return labels_.get(); }
+  const ValueLabels* labels() const { return rules_.labels.get(); }
   // A cell as a level, which for a code is its label.
   std::string level(std::string_view cell) const;
   std::string level(double number) const;
   // As a level.
   bool is_missing(std::string_view cell) const;
-  bool has_missing_numbers() const { return missing_.include_numbers(); }
-  bool is_missing(double number) const { return missing_.include_numbers() && missing_.match(number); }
-  bool is_lettered(std::string_view cell) const { return missing_.match_lettered(cell); }
-  bool is_serial_date(double number) const { return last_date_ && bayeslogit::is_serial_date(number, *last_date_); }
+  bool has_missing_numbers() const { return rules_.missing.include_numbers(); }
+  bool is_missing(double number) const { return rules_.missing.include_numbers() && rules_.missing.match(number); }
+  bool is_lettered(std::string_view cell) const { return rules_.missing.match_lettered(cell); }
+  bool is_serial_date(double number) const { return rules_.last_date && bayeslogit::is_serial_date(number, *rules_.last_date); }
 
   // NaN for anything but a finite number. Records in `profile` all that is not plain, as `count` such cells.
   double read(std::string_view cell, const Origin& file, std::uint64_t line, Profile& profile,
@@ -114,10 +109,7 @@ class NumberReader {
   void read_typed(const Cells& cells, const CellSpan& span, Profile& profile, double* out) const;
 
   char mark_;
-  MissingTokens missing_;
-  std::optional<DateOrder> numeric_;
-  std::optional<double> last_date_;
-  std::shared_ptr<const ValueLabels> labels_;
+  CellRules rules_;
   bool either_mark_ = false;
 };
 

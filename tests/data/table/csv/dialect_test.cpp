@@ -145,8 +145,7 @@ struct Grid {
 };
 
 Grid split_file(const std::string& path, const ReadOptions& options, bool streaming, const Cells::Options& how) {
-  Input input(path, Input::Passes::one);
-  TableFile file(input, options, {.streaming = streaming});
+  TableFile file(std::make_shared<Input>(path, Input::Passes::one), options, {.streaming = streaming});
   Grid grid;
   Cells cells;
   for (Chunk chunk; file.next(chunk);) {

@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "bayeslogit/data/table/bytes/aligned_columns.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
@@ -137,6 +136,56 @@ class Recode : public ByteSource {
   std::size_t line_ = 1;
 };
 
+// Turns columns that are aligned with spaces and tabs into cells with one space between them. Quoted cells and line
+// ends stay as they are.
+class BlankSqueezer : public ByteSource {
+ public:
+  explicit BlankSqueezer(std::unique_ptr<ByteSource> source) : source_(std::move(source)) {}
+
+  std::size_t read(std::span<char> buffer) override {
+    while (used_ == text_.size()) {
+      const std::size_t count = source_->read(buffer);
+      if (count == 0) return 0;
+      text_.clear();
+      used_ = 0;
+      for (const char byte : buffer.first(count)) take(byte);
+    }
+    const std::size_t count = text_.copy(buffer.data(), buffer.size(), used_);
+    used_ += count;
+    return count;
+  }
+
+ private:
+  enum class State { line_start, gap, bare, quoted, closed };
+
+  void take(char byte) {
+    if (unread_mark_.starts_with(byte)) {
+      unread_mark_.remove_prefix(1);
+      text_ += byte;
+      return;
+    }
+    unread_mark_ = {};
+    if (state_ == State::quoted) {
+      if (byte == '"') state_ = State::closed;
+    } else if (byte == ' ' || byte == '\t') {
+      if (state_ != State::line_start) state_ = State::gap;
+      return;
+    } else if (byte == '\n' || byte == '\r') {
+      state_ = State::line_start;
+    } else {
+      if (state_ == State::gap) text_ += ' ';
+      state_ = byte == '"' && state_ != State::bare ? State::quoted : State::bare;
+    }
+    text_ += byte;
+  }
+
+  std::unique_ptr<ByteSource> source_;
+  std::string text_;
+  std::size_t used_ = 0;
+  State state_ = State::line_start;
+  std::string_view unread_mark_ = "\xEF\xBB\xBF";  // a byte-order mark starts no cell
+};
+
 }  // namespace
 
 class Input::Raw : public ByteSource {
@@ -223,7 +272,8 @@ std::unique_ptr<ByteSource> Input::bytes(const ReadOptions& options) {
   start();
   std::unique_ptr<ByteSource> source = std::move(started_);
   if (!options.encoding.empty()) source = std::make_unique<Recode>(std::move(source), options.encoding, name());
-  return options.has_aligned_columns() ? squeeze_blanks(std::move(source)) : std::move(source);
+  if (options.has_aligned_columns()) source = std::make_unique<BlankSqueezer>(std::move(source));
+  return source;
 }
 
 }  // namespace bayeslogit

@@ -33,8 +33,7 @@ Message split_fault(RecordSplitter::Fault fault, const std::vector<std::string_v
 Message length_fault(std::size_t cells, const FileLayout& layout, std::uint64_t line) {
   return message(
       "{} has {}, but {} ({}) has {}. Correct the row, quoting any cell that holds the delimiter; or use {} if "
-      "the "
-      "table starts lower down, or {} if that is not {}.{}",
+      "the table starts lower down, or {} if that is not {}.{}",
       place(layout.file, line), counted(cells, "cell"), layout.has_header ? "the header" : "the first row",
       layout.file.row_name(layout.header_line), with_commas(layout.names.size()), Option{"skip", "N"},
       Option{"delimiter"}, quote({&layout.delimiter, 1}),

@@ -54,7 +54,6 @@ class ChunkReader {
   std::string_view ahead() const { return std::string_view(ahead_).substr(taken_); }
   bool look_further();
   void skip(std::size_t bytes, std::size_t lines);
-  bool at_end() const { return at_end_; }
   std::uint64_t line() const { return line_; }
   std::uint64_t skipped() const { return skipped_; }
 

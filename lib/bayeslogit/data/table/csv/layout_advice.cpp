@@ -8,8 +8,6 @@ namespace bayeslogit {
 
 namespace {
 
-bool reads_as_number(std::string_view cell) { return read_number(cell, '.') || read_number(cell, ','); }
-
 // It has words, no number, and nothing that recurs below it.
 bool could_describe(const Cells& sample, std::size_t row, std::size_t width, const MissingTokens& missing) {
   bool has_words = false;

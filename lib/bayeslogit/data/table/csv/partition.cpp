@@ -95,8 +95,7 @@ std::vector<Cut> agree_on_cuts(std::span<const std::string> paths, const ReadOpt
   Cut start;
   char delimiter = ',';
   if (next.is_inside_file()) {
-    Input input(paths[next.file], Input::Passes::one);
-    const TableFile file(input, options, expected);
+    const TableFile file(std::make_shared<Input>(paths[next.file], Input::Passes::one), options, expected);
     delimiter = file.layout().delimiter;
     start = follows ? Cut{guess_cut(paths[own.file], own.offset)} : Cut{file.body().begin, file.body().first_line};
   }

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-
 #include <unordered_set>
 #include <utility>
+
 #include "bayeslogit/data/table/csv/layout_advice.hpp"
 #include "bayeslogit/data/table/csv/opening.hpp"
 #include "bayeslogit/data/table/csv/record.hpp"
-#include "bayeslogit/data/table/exports/repeated_columns.hpp"
 #include "bayeslogit/data/table/number.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/name_index.hpp"
@@ -20,8 +19,6 @@ namespace bayeslogit {
 namespace {
 
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-
-bool is_number(std::string_view cell) { return read_number(cell, '.') || read_number(cell, ','); }
 
 // UTF-16 and UTF-32 start with a byte order mark, or have NUL beside each ASCII character.
 bool has_wide_characters(std::string_view text) {
@@ -78,15 +75,29 @@ std::vector<std::string> top_row(const Opening& opening) {
   return cells;
 }
 
+// A column that is used may share its name only with copies of itself, such as a join of two tables leaves.
+void require_copies(const Cells& cells, const FileLayout& layout, std::span<const std::pair<std::size_t, std::size_t>> repeats) {
+  for (std::size_t row = 0; !repeats.empty() && row < cells.rows(); ++row) {
+    for (const auto& [first, later] : repeats) {
+      if (cells.cell(row, first) == cells.cell(row, later) || cells.is_bad(row)) continue;
+      fail(Fault::data,
+           "{}: columns {} and {} are both named {}, and they differ on {}. Rename one, leave both out of the "
+           "model, or use {} if the names stand on a later line.",
+           place(layout.file, layout.header_line), first + 1, later + 1, quote(layout.names[first]),
+           layout.file.row_name(cells.line(row)), Option{"skip", "N"});
+    }
+  }
+}
+
 }  // namespace
 
-TableFile::TableFile(Input& input, const ReadOptions& options, const ExpectedColumns& expected)
-    : input_(input),
+TableFile::TableFile(std::shared_ptr<Input> input, const ReadOptions& options, const ExpectedColumns& expected)
+    : input_(std::move(input)),
       options_(options),
       expected_(expected),
-      chunks_(input.bytes(options), input.name(), expected.streaming),
+      chunks_(input_->bytes(options), input_->name(), expected.streaming),
       chunk_bytes_(options.chunk_bytes) {
-  layout_.file = input.origin();
+  layout_.file = input_->origin();
   layout_.decimal_mark = options.decimal;
   while (byte_order_mark.starts_with(chunks_.ahead()) && chunks_.look_further()) {
   }
@@ -100,23 +111,27 @@ TableFile::TableFile(Input& input, const ReadOptions& options, const ExpectedCol
 }
 
 ColumnSource::Selected TableFile::select(std::size_t position, const Use&) {
-  selected_.push_back(position);
+  if (!layout_.repeats.empty()) selected_.emplace(layout_.names[position], position);
   return {position};
 }
 
 void TableFile::scan(const Scan& how, const Context& context) {
   std::vector<std::pair<Chunk, Cells>> slots(static_cast<std::size_t>(how.threads) * how.slots_each);
-  const RepeatedColumns repeated(layout_, selected_);
+  std::vector<std::pair<std::size_t, std::size_t>> repeats;
+  for (const std::size_t later : layout_.repeats) {
+    if (const auto first = selected_.find(layout_.names[later]); first != selected_.end())
+      repeats.emplace_back(first->second, later);
+  }
   const auto take = [&](int slot) {
     if (!next(slots[slot].first)) return false;
     if (on_chunk) on_chunk(slots[slot].first, slot);
     return true;
   };
   const auto work = [&](int slot) {
-    if (slot == 0 && !expected_.streaming) context.report(how.stage, input_.position(), input_.size());
+    if (slot == 0 && !expected_.streaming) context.report(how.stage, input_->position(), input_->size());
     auto& [chunk, cells] = slots[slot];
     cells.split(chunk, layout_, {.keep_blank_rows = how.keeps_blank_rows});
-    repeated.require_copies(cells);
+    require_copies(cells, layout_, repeats);
     how.work(cells, slot);
   };
   // Another worker may be waiting on a silent pipe, and would keep a failure from being told.
@@ -124,7 +139,7 @@ void TableFile::scan(const Scan& how, const Context& context) {
     try {
       step(slot);
     } catch (...) {
-      input_.abandon();
+      input_->abandon();
       throw;
     }
   };
@@ -151,7 +166,7 @@ const Chunk* TableFile::peek() {
 
 void TableFile::keep_to(RecordRange range) {
   if (range.begin == 0) range = {body().begin, body().first_line, range.end};
-  chunks_ = ChunkReader(input_.bytes(range.begin, range.end), input_.name(), false, range.first_line);
+  chunks_ = ChunkReader(input_->bytes(range.begin, range.end), input_->name(), false, range.first_line);
 }
 
 void TableFile::skip_lines(std::size_t count) {
@@ -285,11 +300,11 @@ bool TableFile::first_row_is_header() const {
     bool recurs = false;
     for (std::size_t row = 0; row < sample_.rows(); ++row) {
       const std::string_view cell = sample_.cell(row, column);
-      if (!missing.match(cell)) ++(is_number(cell) ? numbers : texts);
+      if (!missing.match(cell)) ++(reads_as_number(cell) ? numbers : texts);
       recurs = recurs || cell == top;
     }
-    if (numbers > texts && !is_number(top)) return true;
-    number_over_numbers = number_over_numbers || (numbers >= texts && is_number(top));
+    if (numbers > texts && !reads_as_number(top)) return true;
+    number_over_numbers = number_over_numbers || (numbers >= texts && reads_as_number(top));
     like_their_columns += recurs ? 1 : 0;
   }
   if (!number_over_numbers && 2 * like_their_columns <= layout_.names.size()) return true;

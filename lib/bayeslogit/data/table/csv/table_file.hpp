@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 
 #include "bayeslogit/data/table/column_source.hpp"
 #include "bayeslogit/data/table/profile.hpp"
@@ -27,16 +28,16 @@ struct RecordRange {
 
 class TableFile : public ColumnSource {
  public:
-  TableFile(Input& input, const ReadOptions& options, const ExpectedColumns& expected = {});
+  TableFile(std::shared_ptr<Input> input, const ReadOptions& options, const ExpectedColumns& expected = {});
 
   const Schema& schema() const override { return layout_; }
   const Cells& sample() const override { return sample_; }
-  bool is_small() const override { return !input_.is_pipe() && input_.size() < (1 << 16); }
+  bool is_small() const override { return !input_->is_pipe() && input_->size() < (1 << 16); }
   Selected select(std::size_t position, const Use& use) override;
   void scan(const Scan& how, const Context& context) override;
   TableFile* text() override { return this; }
 
-  const Input& input() const { return input_; }
+  const Input& input() const { return *input_; }
   const ReadOptions& options() const { return options_; }
   const ExpectedColumns& expected() const { return expected_; }
   const FileLayout& layout() const { return layout_; }
@@ -70,12 +71,12 @@ class TableFile : public ColumnSource {
   bool first_row_is_header() const;
   void resolve_names();
 
-  Input& input_;
+  std::shared_ptr<Input> input_;
   ReadOptions options_;
   ExpectedColumns expected_;
   ChunkReader chunks_;
   FileLayout layout_;
-  std::vector<std::size_t> selected_;
+  std::map<std::string, std::size_t> selected_;  // by name, if some name repeats
   Chunk sample_text_;
   Cells sample_;
   std::deque<Chunk> peeked_;

@@ -58,8 +58,7 @@ std::optional<TotalsRow> TotalsWatch::see(const Chunk& chunk) {
   if (!has_searched_file_ && input_.position() + most_blank_bytes >= input_.size() &&
       may_end_in_totals(chunk, layout_.delimiter)) {
     has_searched_file_ = true;
-    const std::unique_ptr<Input> again = input_.reopened();
-    TableFile whole(*again, file_.options(), file_.expected());
+    TableFile whole(input_.reopened(), file_.options(), file_.expected());
     of_file_ = find_totals_row(whole, columns_);
   }
   return of_file_;

@@ -21,19 +21,19 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::string_view lacks_readstat =
-    "This build lacks the ReadStat library. Install libreadstat-dev and build again, or export the table as CSV";
+BinaryFormat package(std::vector<std::string_view> signatures, std::string_view kind, std::string_view parser,
+                     decltype(BinaryFormat::dates) dates, std::size_t offset = 0) {
+  constexpr std::string_view remedy =
+      "This build lacks the ReadStat library. Install libreadstat-dev and build again, or export the table as CSV";
+  return {std::move(signatures), kind, remedy, WITH_READSTAT(open_package_file), nullptr, offset, parser, dates};
+}
 
 // Each signature is long enough, or has a control character, so that no header can pass for it.
 const std::vector<BinaryFormat> binary_formats{
-    {{"<stata_dta>", "h\1\1", "h\2\1", "i\1\1", "i\2\1", "l\1\1", "l\2\1", "n\1\1", "n\2\1", "o\1\1", "o\2\1", "q\1\1",
-      "q\2\1", "r\1\1", "r\2\1", "s\1\1", "s\2\1"},
-     "a Stata file",
-     lacks_readstat,
-     WITH_READSTAT(open_stata)},
-    {{"$FL2@(#)", "$FL3@(#)"}, "an SPSS file", lacks_readstat, WITH_READSTAT(open_spss)},
-    {{"\xC2\xEA\x81\x60\xB3\x14\x11\xCF"}, "a SAS data set", lacks_readstat, WITH_READSTAT(open_sas), nullptr, 12},
-    {{"HEADER RECORD*******LIB"}, "a SAS transport file", lacks_readstat, WITH_READSTAT(open_sas_transport)},
+    package({"<stata_dta>", "h\1\1", "h\2\1", "i\1\1", "i\2\1", "l\1\1", "l\2\1", "n\1\1", "n\2\1", "o\1\1", "o\2\1", "q\1\1", "q\2\1", "r\1\1", "r\2\1", "s\1\1", "s\2\1"}, "a Stata file", "dta", stata_dates),
+    package({"$FL2@(#)", "$FL3@(#)"}, "an SPSS file", "sav", spss_dates),
+    package({"\xC2\xEA\x81\x60\xB3\x14\x11\xCF"}, "a SAS data set", "sas7bdat", sas_dates, 12),
+    package({"HEADER RECORD*******LIB"}, "a SAS transport file", "xport", sas_dates),
     {{"PK\3\4"},
      "a workbook or another zip archive",
      "This build lacks libzip or Expat. Install libzip-dev and libexpat1-dev and build again, or save the sheet as CSV "

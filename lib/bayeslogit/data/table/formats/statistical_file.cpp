@@ -25,15 +25,6 @@ struct ReadStat {
   BAYESLOGIT_IMPORT(library, readstat_value_is_defined_missing);
 };
 
-enum class Package { stata, spss, sas, sas_transport };
-
-struct PackageFormat {
-  Package package;
-  const char* kind;
-  const char* parser;
-  std::optional<DateScale> (*dates)(std::string_view format);
-};
-
 double stored_number(const readstat_value_t& value) {
   switch (value.type) {
     case READSTAT_TYPE_INT8:
@@ -95,7 +86,7 @@ class BufferedFile {
 
 class StatisticalFile : public ColumnSource {
  public:
-  StatisticalFile(std::shared_ptr<Input> input, const ReadOptions& options, const PackageFormat& format)
+  StatisticalFile(std::shared_ptr<Input> input, const ReadOptions& options, const BinaryFormat& format)
       : input_(std::move(input)), format_(format), encoding_(options.encoding) {
     schema_.file = {input_->name(), Origin::Unit::row};
     schema_.decimal_mark = options.decimal.value_or('.');
@@ -196,10 +187,10 @@ class StatisticalFile : public ColumnSource {
       return bytes;
     };
     const std::uint64_t size = file.size();
-    if (format_.package == Package::stata && bytes_at(0, 1) == "<" &&
+    if (format_.parser == "dta" && bytes_at(0, 1) == "<" &&
         bytes_at(size - std::min<std::uint64_t>(size, 4096), 4096).find("</stata_dta>") == std::string::npos)
       fail_as_damaged("its end is missing");
-    if (format_.package != Package::sas_transport) return;
+    if (format_.parser != "xport") return;
     constexpr std::size_t record = 80;
     std::size_t members = 0;
     for (std::uint64_t offset = 0; offset < size; offset += 1024 * record) {
@@ -240,8 +231,8 @@ class StatisticalFile : public ColumnSource {
     file_.emplace(input_->file());
     rows_ = 0;
     batch_ = nullptr;
-    const readstat_error_t error =
-        api.library.find<decltype(&readstat_parse_dta)>(format_.parser)(parser.get(), "", this);
+    const std::string function = fmt::format("readstat_parse_{}", format_.parser);
+    const readstat_error_t error = api.library.find<decltype(&readstat_parse_dta)>(function.c_str())(parser.get(), "", this);
     if (failure_) std::rethrow_exception(failure_);
     if (error == READSTAT_ERROR_UNSUPPORTED_CHARSET ||
         (error >= READSTAT_ERROR_CONVERT && error <= READSTAT_ERROR_CONVERT_LONG_STRING)) {
@@ -250,7 +241,7 @@ class StatisticalFile : public ColumnSource {
     }
     if (error != READSTAT_OK) fail_as_damaged(case_folded(api.readstat_error_message(error)));
     // The other two are read in blocks, of which the last may be short.
-    if (file_->ended_inside_record && (format_.package == Package::stata || format_.package == Package::sas_transport))
+    if (file_->ended_inside_record && (format_.parser == "dta" || format_.parser == "xport"))
       fail_as_damaged("its last record is not whole");
     if (columns_.empty()) fail(Fault::data, "{} has no columns.", printable(input_->name()));
   }
@@ -408,7 +399,7 @@ class StatisticalFile : public ColumnSource {
   }
 
   std::shared_ptr<Input> input_;
-  PackageFormat format_;
+  const BinaryFormat& format_;
   std::string encoding_;
   Schema schema_;
   std::vector<StoredColumn> columns_;
@@ -433,25 +424,9 @@ class StatisticalFile : public ColumnSource {
 
 }  // namespace
 
-std::unique_ptr<ColumnSource> open_stata(std::shared_ptr<Input> input, const ReadOptions& options) {
-  return std::make_unique<StatisticalFile>(
-      std::move(input), options, PackageFormat{Package::stata, "a Stata file", "readstat_parse_dta", stata_dates});
-}
-
-std::unique_ptr<ColumnSource> open_spss(std::shared_ptr<Input> input, const ReadOptions& options) {
-  return std::make_unique<StatisticalFile>(
-      std::move(input), options, PackageFormat{Package::spss, "an SPSS file", "readstat_parse_sav", spss_dates});
-}
-
-std::unique_ptr<ColumnSource> open_sas(std::shared_ptr<Input> input, const ReadOptions& options) {
-  return std::make_unique<StatisticalFile>(
-      std::move(input), options, PackageFormat{Package::sas, "a SAS data set", "readstat_parse_sas7bdat", sas_dates});
-}
-
-std::unique_ptr<ColumnSource> open_sas_transport(std::shared_ptr<Input> input, const ReadOptions& options) {
-  return std::make_unique<StatisticalFile>(
-      std::move(input), options,
-      PackageFormat{Package::sas_transport, "a SAS transport file", "readstat_parse_xport", sas_dates});
+std::unique_ptr<ColumnSource> open_package_file(std::shared_ptr<Input> input, const ReadOptions& options,
+                                                const BinaryFormat& format) {
+  return std::make_unique<StatisticalFile>(std::move(input), options, format);
 }
 
 }  // namespace bayeslogit

@@ -68,8 +68,7 @@ class Workbook {
     if (sheets_.empty()) {
       fail(Fault::data,
            "{} is a zip archive, but no .xlsx workbook. Save the sheet as .xlsx or as CSV UTF-8, or unzip the table "
-           "that "
-           "it holds.",
+           "that it holds.",
            printable(input.name()));
     }
     if (const std::string part = part_of_kind(links, "styles"); archive_.has(part)) read_styles(part);
