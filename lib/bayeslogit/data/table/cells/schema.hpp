@@ -28,6 +28,7 @@ struct FileLayout : Schema {
   char delimiter = ',';
   std::uint64_t header_line = 1;
   std::size_t description_rows = 0;  // how many rows below the header seem to hold no data; see layout_advice.hpp
+  std::uint64_t lower_header = 0;    // the line below the header that seems to hold the names, or 0
   bool keeps_bad_rows = false;       // as in ReadOptions. They stay among the cells only if blank rows do
 };
 

@@ -8,16 +8,16 @@ namespace bayeslogit {
 
 namespace {
 
-// It has words, no number, and nothing that recurs below it.
-bool could_describe(const Cells& sample, std::size_t row, std::size_t width, const MissingTokens& missing) {
+// It has words and no number, and at most `recurring` of its cells recur below it.
+bool could_describe(const Cells& sample, std::size_t row, std::size_t width, const MissingTokens& missing,
+                    std::size_t recurring = 0) {
   bool has_words = false;
   for (std::size_t column = 0; column < width; ++column) {
     const std::string_view cell = sample.cell(row, column);
     if (missing.match(cell)) continue;
-    if (reads_as_number(cell)) return false;
-    for (std::size_t below = row + 1; below < sample.rows(); ++below) {
-      if (sample.cell(below, column) == cell) return false;
-    }
+    std::size_t below = row + 1;
+    while (below < sample.rows() && sample.cell(below, column) != cell) ++below;
+    if (reads_as_number(cell) || (below < sample.rows() && recurring-- == 0)) return false;
     has_words = true;
   }
   return has_words;
@@ -59,10 +59,31 @@ std::size_t count_description_rows(const Chunk& text, const Cells& sample, const
   return records;
 }
 
+std::uint64_t find_lower_header(const Cells& sample, const FileLayout& layout, const MissingTokens& missing) {
+  const std::size_t width = layout.names.size();
+  std::size_t most_names = width - layout.repeats.size();
+  for (std::size_t column = 1; column < width; ++column) most_names -= layout.names[column] == default_name(column) ? 1 : 0;
+  std::uint64_t line = 0;
+  for (std::size_t row = 0; layout.has_header && most_names < width && row < std::min<std::size_t>(3, sample.rows()); ++row) {
+    // A column may be named after one of its values, as 'low' is.
+    if (!could_describe(sample, row, width, missing, 1)) break;
+    std::set<std::string_view> names;
+    for (std::size_t column = 0; column < width; ++column) names.insert(sample.cell(row, column));
+    names.erase("");
+    if (names.size() <= most_names || !stands_out(sample, row, width, missing)) continue;
+    most_names = names.size();
+    line = sample.line(row);
+  }
+  return line;
+}
+
 void LayoutAdvice::consider(const FileLayout& layout) {
   on_rows_.reset();
   on_spaces_.reset();
-  if (layout.description_rows > 0) {
+  if (layout.lower_header > 0) {
+    on_rows_ = message("{} seems to have a header of several rows, with the columns' names on {}. If so, use {} {}.",
+                       printable(layout.file.name), layout.file.row_name(layout.lower_header), Option{"skip"}, layout.lower_header - 1);
+  } else if (layout.description_rows > 0) {
     on_rows_ =
         message("{} seems to have {} of descriptions below its header. If so, use {} {}.", printable(layout.file.name),
                 counted(layout.description_rows, "row"), Option{"skip-rows"}, layout.description_rows);

@@ -271,8 +271,9 @@ void TableFile::find_table() {
     skip_records(options_.skip_rows);
     sample_ahead();
   }
-  const std::size_t described =
-      count_description_rows(sample_text_, sample_, layout_, MissingTokens(options_.missing_tokens));
+  const MissingTokens missing(options_.missing_tokens);
+  if (options_.skip_rows == 0) layout_.lower_header = find_lower_header(sample_, layout_, missing);
+  const std::size_t described = count_description_rows(sample_text_, sample_, layout_, missing);
   if (described > 0) layout_.description_rows = options_.skip_rows + described;
 }
 
