@@ -440,7 +440,8 @@ Json describe(const ReadOptions& reading) {
   for (const NumericColumn& column : reading.numeric)
     json["numeric"].push_back({{"name", as_text(column.name)},
                                {"date_order", date_order_names[static_cast<std::size_t>(column.date_order)]},
-                               {"last_date", column.last_date}});
+                               {"last_date", column.last_date},
+{"has_bare_numbers", column.has_bare_numbers}});
   return json;
 }
 
@@ -463,7 +464,7 @@ ReadOptions reading_from(const Json& json) {
   for (const Json& column : json.value("numeric", Json::array())) {
     const auto order = enum_from<DateOrder>(column.at("date_order"), date_order_names, "order of dates");
     reading.numeric.push_back(
-        {column.at("name"), order, column.value("last_date", Json()).get<std::optional<double>>()});
+        {column.at("name"), order, column.value("last_date", Json()).get<std::optional<double>>(), column.value("has_bare_numbers", false)});
   }
   return reading;
 }

@@ -29,11 +29,11 @@ std::string date_text(double days);
 // 14:30:05, to the nearest second. The hours may pass 24.
 std::string time_text(double days);
 
+// 1 January 1970 in a spreadsheet's usual count of days.
+inline constexpr double serial_of_1970 = 25'569;
+
 // Whether a bare number lies nearer to `date` as a spreadsheet's serial date than as days since 1970. Forms such as
 // 20230131 and seconds since 1970 lie further still.
-constexpr bool is_serial_date(double number, double date) {
-  constexpr double serial_of_1970 = 25'569;
-  return number > date + serial_of_1970 / 2;
-}
+constexpr bool is_serial_date(double number, double date) { return number > date + serial_of_1970 / 2; }
 
 }  // namespace bayeslogit

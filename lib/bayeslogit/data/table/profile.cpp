@@ -118,8 +118,8 @@ double NumberReader::read(std::string_view cell, const Origin& file, std::uint64
     if (!kind) kind = {0, file, line, std::string(cell)};
     kind.count += count;
   };
-  if (is_serial) {
-    record(profile.readings[Reading::serial_date]);
+  if (is_serial || (!number && rules_.refuses_dates && read_date(cell))) {
+    record(profile.readings[is_serial ? Reading::serial_date : Reading::date_among_numbers]);
     return NAN;
   }
   if (!number && rules_.numeric) {
@@ -214,6 +214,12 @@ void require_numbers(const Profile& profile, const std::string& name, const Mess
          "{} is a bare number, but training had dates here. It may be a spreadsheet's serial date. Write the dates as "
          "2023-01-31.",
          where(serial, name));
+  }
+  if (const Occurrences date = profile.seen(Reading::date_among_numbers)) {
+    fail(Fault::data,
+         "{} is a date, but training had bare numbers here, such as a spreadsheet's serial dates. Give such numbers, "
+         "or train again with the dates written as 2023-01-31.",
+         where(date, name));
   }
 }
 

@@ -25,7 +25,7 @@ struct Occurrences {
   auto parts() { return std::tie(count, file, line, cell); }
 };
 
-// Cells that are numbers only on request.
+// Cells that are numbers only on request. Those from `undecided` on are errors.
 enum class Reading {
   below_limit,
   date,
@@ -34,7 +34,9 @@ enum class Reading {
   month_first,  // likewise
   undecided,    // both do, and the column's order is unknown
   other_order,  // only the order that is not the column's does
-  serial_date,  // a bare number that cannot be the days since 1970, in a column that held dates in training
+  // Cells of another kind than the column had in training.
+  serial_date,         // a bare number, where it had dates
+  date_among_numbers,  // the reverse
 };
 
 struct Profile {
@@ -56,8 +58,7 @@ struct Profile {
   const Occurrences& formatted() const { return grouped ? grouped : decorated; }
   // Whether some cell is neither missing nor a finite number.
   bool has_unread() const {
-    return text || infinite || other_mark || readings.contains(Reading::undecided) ||
-           readings.contains(Reading::other_order) || readings.contains(Reading::serial_date);
+    return text || infinite || other_mark || readings.lower_bound(Reading::undecided) != readings.end();
   }
   // Whether there is nothing to tell but the number of cells.
   bool is_plain() const {

@@ -21,7 +21,10 @@ std::vector<std::string> usual_missing_tokens();
 struct NumericColumn {
   std::string name;
   DateOrder date_order = DateOrder::unknown;
-  std::optional<double> last_date;  // if training found dates there
+  // Dates count from 1970, and a file's bare numbers may count from 1900, 1904 or 1960. So new rows must hold the kind
+  // that training found. Neither is set for a model of format 1 or 2.
+  std::optional<double> last_date;
+  bool has_bare_numbers = false;
 };
 
 // What is left empty is told from the file.

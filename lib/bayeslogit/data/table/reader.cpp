@@ -64,12 +64,11 @@ ColumnType type_of_whole_column(const Table& table, std::size_t index, const Mis
   return table.communicator->all(whole) ? ColumnType::text : ColumnType::number;
 }
 
-// Empty if the column holds no dates. Fails if it holds bare numbers too.
-std::optional<double> last_date_in(const Table& table, std::size_t index) {
+// Records whether a column holds dates or bare numbers. Fails if it holds both.
+void settle_kind(const Table& table, std::size_t index, NumericColumn& numeric, Notes& notes) {
   const TableColumn& column = table.columns[index];
   const Occurrences dates = column.profile.seen(Reading::date);
-  if (!dates) return std::nullopt;
-  if (dates.count < column.profile.numbers()) {
+  if (dates && dates.count < column.profile.numbers()) {
     fail(Fault::data,
          "{}, column {}: {} is a date, but the column also has {}, which may be a spreadsheet's serial dates. Write "
          "all the dates as 2023-01-31, and list any code for a missing value in {}.",
@@ -81,7 +80,16 @@ std::optional<double> last_date_in(const Table& table, std::size_t index) {
     last = std::max(last, days);
     return true;
   });
-  return std::ranges::max(table.communicator->concatenate(std::vector{last}));
+  last = std::ranges::max(table.communicator->gather(last));
+  numeric.last_date = dates ? std::optional(last) : std::nullopt;
+  numeric.has_bare_numbers = !dates;
+  // As serial dates, these are the years 1970 to 2064.
+  if (dates || column.profile.codes || column.profile.formatted() || last < serial_of_1970 || last > 60'000) return;
+  notes.push_back(message(
+      "{} holds bare numbers, which are read as they stand. If they are a spreadsheet's serial dates ({} would be {}), "
+      "they count from 1900 and not from 1970, and new rows must hold such numbers too. To use dates, format the "
+      "column as dates and save it again.",
+      quote(column.name), number_text(last), date_text(std::floor(last) - serial_of_1970)));
 }
 
 // Types and the decimal mark are guessed from the first rows. If the whole says otherwise, or settles the order of a
@@ -114,7 +122,7 @@ class TableReader {
                     "read as data. If it holds totals, delete it, or the data counts twice.",
                     place(origins_[file], row.line), quote(row.label)));
       }
-      if (is_training()) note_last_dates(table);
+      if (is_training()) settle_kinds(table, notes);
       note_unmatched_items(reading_, *first_, profiles_of(table), table.decimal_mark, notes);
       if (filter_) filter_tally_.conclude(*filter_, table.rows_read, notes);
       return table;
@@ -234,14 +242,14 @@ class TableReader {
     return settled;
   }
 
-  // New rows are held against them, since a bare number among dates may count its days from another year.
-  void note_last_dates(Table& table) const {
+  void settle_kinds(Table& table, Notes& notes) const {
     for (NumericColumn& numeric : table.reading.numeric) {
       const std::optional<std::size_t> own = find_name(first_->names, trimmed(numeric.name));
       for (std::size_t i = 0; i < table.columns.size(); ++i) {
         const TableColumn& column = table.columns[i];
-        if (positions_[i] == own && column.type == ColumnType::number) numeric.last_date = last_date_in(table, i);
-        if (numeric.last_date) break;
+        if (positions_[i] != own || column.type != ColumnType::number || column.profile.numbers() == 0) continue;
+        settle_kind(table, i, numeric, notes);
+        break;
       }
     }
   }

@@ -1,5 +1,7 @@
 #include "bayeslogit/data/table/cells/cell_rules.hpp"
 
+#include <cmath>
+
 #include "bayeslogit/support/base/name_index.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
@@ -13,7 +15,7 @@ MissingItem::MissingItem(const std::string& item, std::span<const std::string> n
 }
 
 ColumnRules::ColumnRules(const ReadOptions& options, const Schema& schema)
-    : codebook_(schema.codebook), general_(options.missing_tokens) {
+    : codebook_(schema.codebook), is_in_memory_(schema.file.is_in_memory()), general_(options.missing_tokens) {
   for (const std::string& typed : options.column_tokens) {
     const MissingItem item(typed, schema.names);
     if (item.column) own_[*item.column].push_back(item.token);
@@ -34,8 +36,11 @@ CellRules ColumnRules::at(std::optional<std::size_t> position, std::span<const s
   if (!position) return rules;
   if (own_.contains(*position)) rules.missing = general_.with(own_.at(*position));
   if (numeric_.contains(*position)) {
-    rules.numeric = numeric_.at(*position).date_order;
-    rules.last_date = numeric_.at(*position).last_date;
+    const NumericColumn& column = numeric_.at(*position);
+    rules.numeric = column.date_order;
+    rules.refuses_dates = column.has_bare_numbers;
+    // Programs hand over dates as days since 1970, but in a file any bare number is in doubt.
+    if (column.last_date) rules.last_date = is_in_memory_ ? *column.last_date : -HUGE_VAL;
   }
   if (codebook_.empty() && !trained_.contains(*position)) return rules;
 

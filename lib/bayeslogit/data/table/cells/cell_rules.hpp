@@ -14,7 +14,8 @@ namespace bayeslogit {
 struct CellRules {
   MissingTokens missing;
   std::optional<DateOrder> numeric;           // set if dates and detection limits are numbers here
-  std::optional<double> last_date;            // as in NumericColumn
+  std::optional<double> last_date;            // beside which a bare number may be a serial date
+  bool refuses_dates = false;
   std::shared_ptr<const ValueLabels> labels;  // null if it has none
 };
 
@@ -27,6 +28,7 @@ class ColumnRules {
 
  private:
   std::span<const CodebookEntry> codebook_;
+  bool is_in_memory_;
   MissingTokens general_;
   std::map<std::size_t, std::vector<std::string>> own_;
   std::map<std::size_t, const CodebookEntry*> trained_;
