@@ -40,17 +40,38 @@ TEST_CASE("predict takes the order of day and month from a later row") {
   shell.refuses(1, "(cat day.csv; tail -1 month.csv) | bayeslogit predict", {"line 26", "another order"});
 }
 
-TEST_CASE("a serial date is refused where training had dates, and days since 1970 are not") {
+TEST_CASE("a bare number is refused where training had dates") {
   const DatedFolder shell;
-  for (const std::string cell : {"44963", "44963.5", "20230206", "1675641600"}) {
+  for (const std::string cell : {"44963", "44963.5", "20230206", "1675641600", "23047", "19394"}) {
     shell.write("new.csv", "age,visit,y\n50,2023-02-06,0\n50," + cell + ",1\n");
     for (const std::string command : {"predict", "evaluate", "update"})
       shell.refuses(1, "bayeslogit " + command + " new.csv", {"line 3", "'visit'", "serial date"});
     CHECK(shell.run("bayeslogit predict new.csv --bad-rows note").column("note") == Strings{"", "unreadable:visit"});
   }
-  const Strings p = shell.run(R"(printf 'age,visit\n50,19394\n50,2023-02-06\n' | bayeslogit predict)").column("p");
-  CHECK(p[0] == p[1]);
   shell.refuses(1, "(cat iso.csv; echo 50,44963,1) | bayeslogit train - --numeric visit", {"1 bare number"});
+}
+
+TEST_CASE("a date is refused where training had serial numbers") {
+  const DatedFolder shell;
+  shell.refuses(2, "bayeslogit risks --at visit=44963", {"'visit'", "serial date"});
+  shell.write("serial.csv", visits([](int month, int day) { return std::to_string(44'895 + 31 * month + day); }));
+  check_phrases(shell.run("bayeslogit train serial.csv --numeric visit --method laplace -o s.json").err,
+                {"'visit' holds bare numbers", "44973 would be 2023-02-16"});
+  for (const std::string command : {"predict", "evaluate", "update"})
+    shell.refuses(1, "bayeslogit " + command + " -m s.json iso.csv", {"line 2", "'visit'", "training had bare numbers"});
+  CHECK(shell.run("bayeslogit predict -m s.json iso.csv --bad-rows note").column("note").at(0) == "unreadable:visit");
+  shell.refuses(2, "bayeslogit risks -m s.json --at visit=2023-02-06", {"'visit'", "serial date"});
+  shell.run("bayeslogit risks -m s.json --at visit=44963");
+}
+
+TEST_CASE("a row of group names above the header is named as the cause") {
+  const DatedFolder shell;
+  for (const std::string groups : {"Patient,,Result", "Patient,Patient,Result"}) {
+    shell.write("two.csv", groups + "\n" + shell.read("iso.csv"));
+    shell.refuses(2, "bayeslogit train two.csv -t y", {"names on line 2", "--skip 1"});
+    shell.refuses(1, "bayeslogit predict two.csv", {"names on line 2", "--skip 1"});
+    CHECK(shell.run("bayeslogit predict two.csv --skip 1").out == shell.run("bayeslogit predict iso.csv").out);
+  }
 }
 
 TEST_CASE("a subset by date keeps the whole of its last day") {

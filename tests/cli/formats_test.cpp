@@ -72,6 +72,11 @@ TEST_CASE("a labelled value is named by its label or by its code") {
                  fit("low ~ race", "--positive normal --ref race=other"));
   CHECK(fit("low ~ race", "--numeric race").out.find("race[") == std::string::npos);
   check_phrases(fit("race ~ lwt", "--family ordinal").out, {"white|black", "black|other"});
+  fit("low ~ race + ftv");
+  CHECK(shell.run("bayeslogit effects race=2..3 --at ftv=none").out ==
+        shell.run("bayeslogit effects race=black..other --at ftv=0").out);
+  CHECK(shell.run("bayeslogit risks --at race=1,3").out == shell.run("bayeslogit risks --at race=white,other").out);
+  shell.refuses(2, "bayeslogit risks --at race=4", {"not one of its levels"});
 }
 
 TEST_CASE("a file's labels reach predict and the report, and the model keeps only those that it uses") {

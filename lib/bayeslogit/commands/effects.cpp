@@ -119,7 +119,7 @@ RiskRequest parse_question(const Call& call, const Model& model) {
   question.options = {.level = call.level(), .seed = call.seed(), .population = spec.has("population")};
   question.scale = spec.choice<Scale>("scale").value_or(Scale::difference);
   question.above = spec.number("above");
-  question.at = parse_assignments(encoding, spec.list("at"));
+  question.at = parse_assignments(encoding, model.training.reading, spec.list("at"));
   question.divisions = parse_divisions(encoding, spec.list("by"));
   for (const auto& [c, values, is_range] : question.at) {
     const InputColumn& column = encoding.columns[c];
@@ -178,9 +178,10 @@ void require_margin(const Spec& spec, double least, double greatest, std::string
     fail(Fault::usage, "{} takes {}; not {:g}.", Option{"above"}, form, *above);
 }
 
-std::vector<Move> choose_moves(const Encoding& encoding, std::span<const std::string> typed,
+std::vector<Move> choose_moves(const Model& model, std::span<const std::string> typed,
                                const RiskRequest& question) {
-  std::vector<Move> moves = parse_moves(encoding, typed);
+  const Encoding& encoding = model.encoding;
+  std::vector<Move> moves = parse_moves(encoding, model.training.reading, typed);
   for (const Move& move : moves) {
     require_own_groups(encoding.columns[move.column], question);
     if (!is_set_by(question, move.column)) continue;
@@ -235,7 +236,7 @@ Answer run_effects(Call& call) {
     require_margin(call.spec, 0, HUGE_VAL, "a ratio on this scale, such as 1.2");
   }
   const RiskRequest question = parse_question(call, model);
-  const std::vector<Move> moves = choose_moves(model.encoding, call.words, question);
+  const std::vector<Move> moves = choose_moves(model, call.words, question);
   const Dataset data = rows_to_average(call, model, question, moves);
   Effects found = average_effects(data, Subgroups(data, question.divisions), model.posterior, moves, question,
                                   question.options, call.context);

@@ -17,19 +17,49 @@ std::string unquoted(std::string_view text) {
                                                                                   : text);
 }
 
-// A number, or the index of a level.
-std::optional<double> find_value(const InputColumn& column, const std::string& typed) {
-  const std::string text = unquoted(typed);
+// A column of the model, with what training read in it.
+struct Settable : InputColumn {
+  std::vector<std::pair<std::string, std::string>> labels;  // each code with its label
+  std::optional<double> last_date;
+
+  Settable(const InputColumn& column, const ReadOptions& reading) : InputColumn(column) {
+    for (const CodebookEntry& entry : reading.codebook) {
+      if (entry.name == name) labels = entry.values;
+    }
+    for (const NumericColumn& numeric : reading.numeric) {
+      if (find_name({&name, 1}, trimmed(numeric.name))) last_date = numeric.last_date;
+    }
+  }
+};
+
+// A number, or the index of a level. A value that has a label may be typed as that or as its code.
+std::optional<double> find_value(const Settable& column, const std::string& typed) {
+  std::string text = unquoted(typed);
   if (column.is_categorical()) {
     if (const auto level = find_name(column.levels, text)) return static_cast<double>(*level);
+    for (const auto& [code, label] : column.labels) {
+      if (code == canonical_number(text, '.') && find_name(column.levels, label)) return find_value(column, label);
+    }
     if (const auto level = LevelIndex(column).find(level_text(text), '.')) return *level;
     return std::nullopt;
   }
-  const double number = cell_value(text, '.').number;
-  return std::isfinite(number) ? std::optional(number) : std::nullopt;
+  const auto labelled = std::ranges::find_if(column.labels, [&](const auto& value) { return value.second == text; });
+  if (labelled != column.labels.end() && !read_number(text, '.')) text = labelled->first;
+  const CellValue value = cell_value(text, '.');
+  if (!std::isfinite(value.number)) return std::nullopt;
+  const bool is_date = std::isfinite(value.day);
+  if (is_date && !column.last_date && is_serial_date(column.spread.least, value.number)) {
+    fail(Fault::usage, "{} is a date, but {} held bare numbers in training, such as a spreadsheet's serial dates. Give such a number.",
+         quote(typed), quote(column.name));
+  }
+  if (!is_date && column.last_date && is_serial_date(value.number, *column.last_date)) {
+    fail(Fault::usage, "{} held dates in training, and {} may be a spreadsheet's serial date. Write it as 2023-01-31.",
+         quote(column.name), quote(typed));
+  }
+  return value.number;
 }
 
-double require_value(const InputColumn& column, const std::string& typed) {
+double require_value(const Settable& column, const std::string& typed) {
   if (const auto value = find_value(column, typed)) return *value;
   if (!column.is_categorical())
     fail(Fault::usage, "{} is numeric, and {} is no number.", quote(column.name), quote(typed));
@@ -74,7 +104,7 @@ Named read_named(const Encoding& encoding, const std::string& typed) {
 }
 
 // A level may hold dots too, so the first split into two values is taken.
-std::array<double, 2> read_ends(const InputColumn& column, const std::string& text) {
+std::array<double, 2> read_ends(const Settable& column, const std::string& text) {
   for (std::size_t at = text.find(".."); at != std::string::npos; at = text.find("..", at + 1)) {
     const std::optional<double> from = find_value(column, text.substr(0, at));
     const std::optional<double> to = find_value(column, text.substr(at + 2));
@@ -89,7 +119,7 @@ std::array<double, 2> read_ends(const InputColumn& column, const std::string& te
 }
 
 // The ends, and between them the multiples of a round number that makes at most 50 steps.
-std::vector<double> range_values(const InputColumn& column, const std::string& text) {
+std::vector<double> range_values(const Settable& column, const std::string& text) {
   const std::array<double, 2> ends = read_ends(column, text);
   const auto [least, greatest] = std::minmax(ends[0], ends[1]);
   const double gap = std::max(greatest / 50 - least / 50, looks_whole(column.spread) ? 1 : 1e-300);
@@ -107,9 +137,9 @@ std::vector<double> range_values(const InputColumn& column, const std::string& t
   return values;
 }
 
-Move parse_move(const Encoding& encoding, const std::string& typed) {
+Move parse_move(const Encoding& encoding, const ReadOptions& reading, const std::string& typed) {
   const auto [c, text] = read_named(encoding, typed);
-  const InputColumn& column = encoding.columns[c];
+  const Settable column(encoding.columns[c], reading);
   if (column.is_grouping && (!text || text->find("..") == std::string::npos)) {
     fail(Fault::usage,
          "{} names groups, which have no reference level. For a result in each group, use {} {}. To move every row "
@@ -156,17 +186,17 @@ Division parse_division(const Encoding& encoding, std::string_view typed) {
 
 }  // namespace
 
-std::vector<Move> parse_moves(const Encoding& encoding, std::span<const std::string> typed) {
+std::vector<Move> parse_moves(const Encoding& encoding, const ReadOptions& reading, std::span<const std::string> typed) {
   std::vector<Move> moves;
-  for (const std::string& each : typed) moves.push_back(parse_move(encoding, each));
+  for (const std::string& each : typed) moves.push_back(parse_move(encoding, reading, each));
   return moves;
 }
 
-std::vector<Assignment> parse_assignments(const Encoding& encoding, std::span<const std::string> typed) {
+std::vector<Assignment> parse_assignments(const Encoding& encoding, const ReadOptions& reading, std::span<const std::string> typed) {
   std::vector<Assignment> assignments;
   for (const std::string& each : typed) {
     const auto [c, text] = read_named(encoding, each);
-    const InputColumn& column = encoding.columns[c];
+    const Settable column(encoding.columns[c], reading);
     if (!text || text->empty())
       fail(Fault::usage, "{} takes a column and its values, as in {}.", Option{"at"},
            quote(column.name + "=" +

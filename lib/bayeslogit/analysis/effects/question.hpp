@@ -15,11 +15,12 @@ struct RiskRequest : Conditions {
 // What the user typed to effects and risks, read against a model. Each function fails with the reason if it makes no
 // sense.
 
+// `reading` is that of training, which knows the labels of codes.
 // Each is COLUMN, COLUMN=STEP, COLUMN=LEVEL or COLUMN=FROM..TO.
-std::vector<Move> parse_moves(const Encoding& encoding, std::span<const std::string> typed);
+std::vector<Move> parse_moves(const Encoding& encoding, const ReadOptions& reading, std::span<const std::string> typed);
 
 // Each is COLUMN=V1,V2. Of a numeric column, a value may be a range, FROM..TO.
-std::vector<Assignment> parse_assignments(const Encoding& encoding, std::span<const std::string> typed);
+std::vector<Assignment> parse_assignments(const Encoding& encoding, const ReadOptions& reading, std::span<const std::string> typed);
 
 // Each is a list of COLUMN, factor(COLUMN) and bins(COLUMN, CUT...). The model need not use those columns.
 std::vector<Division> parse_divisions(const Encoding& encoding, std::span<const std::string> typed);
