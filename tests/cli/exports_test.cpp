@@ -58,7 +58,8 @@ TEST_CASE("a date is refused where training had serial numbers") {
   check_phrases(shell.run("bayeslogit train serial.csv --numeric visit --method laplace -o s.json").err,
                 {"'visit' holds bare numbers", "44973 would be 2023-02-16"});
   for (const std::string command : {"predict", "evaluate", "update"})
-    shell.refuses(1, "bayeslogit " + command + " -m s.json iso.csv", {"line 2", "'visit'", "training had bare numbers"});
+    shell.refuses(1, "bayeslogit " + command + " -m s.json iso.csv",
+                  {"line 2", "'visit'", "training had bare numbers"});
   CHECK(shell.run("bayeslogit predict -m s.json iso.csv --bad-rows note").column("note").at(0) == "unreadable:visit");
   shell.refuses(2, "bayeslogit risks -m s.json --at visit=2023-02-06", {"'visit'", "serial date"});
   shell.run("bayeslogit risks -m s.json --at visit=44963");

@@ -178,8 +178,7 @@ void require_margin(const Spec& spec, double least, double greatest, std::string
     fail(Fault::usage, "{} takes {}; not {:g}.", Option{"above"}, form, *above);
 }
 
-std::vector<Move> choose_moves(const Model& model, std::span<const std::string> typed,
-                               const RiskRequest& question) {
+std::vector<Move> choose_moves(const Model& model, std::span<const std::string> typed, const RiskRequest& question) {
   const Encoding& encoding = model.encoding;
   std::vector<Move> moves = parse_moves(encoding, model.training.reading, typed);
   for (const Move& move : moves) {

@@ -49,8 +49,10 @@ std::optional<double> find_value(const Settable& column, const std::string& type
   if (!std::isfinite(value.number)) return std::nullopt;
   const bool is_date = std::isfinite(value.day);
   if (is_date && !column.last_date && is_serial_date(column.spread.least, value.number)) {
-    fail(Fault::usage, "{} is a date, but {} held bare numbers in training, such as a spreadsheet's serial dates. Give such a number.",
-         quote(typed), quote(column.name));
+    fail(
+        Fault::usage,
+        "{} is a date, but {} held bare numbers in training, such as a spreadsheet's serial dates. Give such a number.",
+        quote(typed), quote(column.name));
   }
   if (!is_date && column.last_date && is_serial_date(value.number, *column.last_date)) {
     fail(Fault::usage, "{} held dates in training, and {} may be a spreadsheet's serial date. Write it as 2023-01-31.",
@@ -186,13 +188,15 @@ Division parse_division(const Encoding& encoding, std::string_view typed) {
 
 }  // namespace
 
-std::vector<Move> parse_moves(const Encoding& encoding, const ReadOptions& reading, std::span<const std::string> typed) {
+std::vector<Move> parse_moves(const Encoding& encoding, const ReadOptions& reading,
+                              std::span<const std::string> typed) {
   std::vector<Move> moves;
   for (const std::string& each : typed) moves.push_back(parse_move(encoding, reading, each));
   return moves;
 }
 
-std::vector<Assignment> parse_assignments(const Encoding& encoding, const ReadOptions& reading, std::span<const std::string> typed) {
+std::vector<Assignment> parse_assignments(const Encoding& encoding, const ReadOptions& reading,
+                                          std::span<const std::string> typed) {
   std::vector<Assignment> assignments;
   for (const std::string& each : typed) {
     const auto [c, text] = read_named(encoding, each);

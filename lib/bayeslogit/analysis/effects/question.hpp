@@ -20,7 +20,8 @@ struct RiskRequest : Conditions {
 std::vector<Move> parse_moves(const Encoding& encoding, const ReadOptions& reading, std::span<const std::string> typed);
 
 // Each is COLUMN=V1,V2. Of a numeric column, a value may be a range, FROM..TO.
-std::vector<Assignment> parse_assignments(const Encoding& encoding, const ReadOptions& reading, std::span<const std::string> typed);
+std::vector<Assignment> parse_assignments(const Encoding& encoding, const ReadOptions& reading,
+                                          std::span<const std::string> typed);
 
 // Each is a list of COLUMN, factor(COLUMN) and bins(COLUMN, CUT...). The model need not use those columns.
 std::vector<Division> parse_divisions(const Encoding& encoding, std::span<const std::string> typed);

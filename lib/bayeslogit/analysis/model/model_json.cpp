@@ -441,7 +441,7 @@ Json describe(const ReadOptions& reading) {
     json["numeric"].push_back({{"name", as_text(column.name)},
                                {"date_order", date_order_names[static_cast<std::size_t>(column.date_order)]},
                                {"last_date", column.last_date},
-{"has_bare_numbers", column.has_bare_numbers}});
+                               {"has_bare_numbers", column.has_bare_numbers}});
   return json;
 }
 
@@ -463,8 +463,8 @@ ReadOptions reading_from(const Json& json) {
   reading.column_tokens = json.value("column_tokens", reading.column_tokens);
   for (const Json& column : json.value("numeric", Json::array())) {
     const auto order = enum_from<DateOrder>(column.at("date_order"), date_order_names, "order of dates");
-    reading.numeric.push_back(
-        {column.at("name"), order, column.value("last_date", Json()).get<std::optional<double>>(), column.value("has_bare_numbers", false)});
+    reading.numeric.push_back({column.at("name"), order, column.value("last_date", Json()).get<std::optional<double>>(),
+                               column.value("has_bare_numbers", false)});
   }
   return reading;
 }

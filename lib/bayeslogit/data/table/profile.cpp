@@ -88,7 +88,8 @@ std::string NumberReader::level(std::string_view cell) const {
   if (!rules_.labels) return text;
   const auto code = rules_.labels->code_of_label.find(text);
   auto found = rules_.labels->level_of_code.find(code == rules_.labels->code_of_label.end() ? text : code->second);
-  if (found == rules_.labels->level_of_code.end()) found = rules_.labels->level_of_code.find(canonical_number(text, mark_));
+  if (found == rules_.labels->level_of_code.end())
+    found = rules_.labels->level_of_code.find(canonical_number(text, mark_));
   return found == rules_.labels->level_of_code.end() ? text : found->second;
 }
 

@@ -97,7 +97,9 @@ class NumberReader {
   bool has_missing_numbers() const { return rules_.missing.include_numbers(); }
   bool is_missing(double number) const { return rules_.missing.include_numbers() && rules_.missing.match(number); }
   bool is_lettered(std::string_view cell) const { return rules_.missing.match_lettered(cell); }
-  bool is_serial_date(double number) const { return rules_.last_date && bayeslogit::is_serial_date(number, *rules_.last_date); }
+  bool is_serial_date(double number) const {
+    return rules_.last_date && bayeslogit::is_serial_date(number, *rules_.last_date);
+  }
 
   // NaN for anything but a finite number. Records in `profile` all that is not plain, as `count` such cells.
   double read(std::string_view cell, const Origin& file, std::uint64_t line, Profile& profile,

@@ -13,8 +13,8 @@ namespace bayeslogit {
 // How the cells of one column are read.
 struct CellRules {
   MissingTokens missing;
-  std::optional<DateOrder> numeric;           // set if dates and detection limits are numbers here
-  std::optional<double> last_date;            // beside which a bare number may be a serial date
+  std::optional<DateOrder> numeric;  // set if dates and detection limits are numbers here
+  std::optional<double> last_date;   // beside which a bare number may be a serial date
   bool refuses_dates = false;
   std::shared_ptr<const ValueLabels> labels;  // null if it has none
 };

@@ -62,9 +62,11 @@ std::size_t count_description_rows(const Chunk& text, const Cells& sample, const
 std::uint64_t find_lower_header(const Cells& sample, const FileLayout& layout, const MissingTokens& missing) {
   const std::size_t width = layout.names.size();
   std::size_t most_names = width - layout.repeats.size();
-  for (std::size_t column = 1; column < width; ++column) most_names -= layout.names[column] == default_name(column) ? 1 : 0;
+  for (std::size_t column = 1; column < width; ++column)
+    most_names -= layout.names[column] == default_name(column) ? 1 : 0;
   std::uint64_t line = 0;
-  for (std::size_t row = 0; layout.has_header && most_names < width && row < std::min<std::size_t>(3, sample.rows()); ++row) {
+  for (std::size_t row = 0; layout.has_header && most_names < width && row < std::min<std::size_t>(3, sample.rows());
+       ++row) {
     // A column may be named after one of its values, as 'low' is.
     if (!could_describe(sample, row, width, missing, 1)) break;
     std::set<std::string_view> names;
@@ -82,7 +84,8 @@ void LayoutAdvice::consider(const FileLayout& layout) {
   on_spaces_.reset();
   if (layout.lower_header > 0) {
     on_rows_ = message("{} seems to have a header of several rows, with the columns' names on {}. If so, use {} {}.",
-                       printable(layout.file.name), layout.file.row_name(layout.lower_header), Option{"skip"}, layout.lower_header - 1);
+                       printable(layout.file.name), layout.file.row_name(layout.lower_header), Option{"skip"},
+                       layout.lower_header - 1);
   } else if (layout.description_rows > 0) {
     on_rows_ =
         message("{} seems to have {} of descriptions below its header. If so, use {} {}.", printable(layout.file.name),

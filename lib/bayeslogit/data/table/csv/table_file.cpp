@@ -76,7 +76,8 @@ std::vector<std::string> top_row(const Opening& opening) {
 }
 
 // A column that is used may share its name only with copies of itself, such as a join of two tables leaves.
-void require_copies(const Cells& cells, const FileLayout& layout, std::span<const std::pair<std::size_t, std::size_t>> repeats) {
+void require_copies(const Cells& cells, const FileLayout& layout,
+                    std::span<const std::pair<std::size_t, std::size_t>> repeats) {
   for (std::size_t row = 0; !repeats.empty() && row < cells.rows(); ++row) {
     for (const auto& [first, later] : repeats) {
       if (cells.cell(row, first) == cells.cell(row, later) || cells.is_bad(row)) continue;

@@ -30,7 +30,9 @@ BinaryFormat package(std::vector<std::string_view> signatures, std::string_view 
 
 // Each signature is long enough, or has a control character, so that no header can pass for it.
 const std::vector<BinaryFormat> binary_formats{
-    package({"<stata_dta>", "h\1\1", "h\2\1", "i\1\1", "i\2\1", "l\1\1", "l\2\1", "n\1\1", "n\2\1", "o\1\1", "o\2\1", "q\1\1", "q\2\1", "r\1\1", "r\2\1", "s\1\1", "s\2\1"}, "a Stata file", "dta", stata_dates),
+    package({"<stata_dta>", "h\1\1", "h\2\1", "i\1\1", "i\2\1", "l\1\1", "l\2\1", "n\1\1", "n\2\1", "o\1\1", "o\2\1",
+             "q\1\1", "q\2\1", "r\1\1", "r\2\1", "s\1\1", "s\2\1"},
+            "a Stata file", "dta", stata_dates),
     package({"$FL2@(#)", "$FL3@(#)"}, "an SPSS file", "sav", spss_dates),
     package({"\xC2\xEA\x81\x60\xB3\x14\x11\xCF"}, "a SAS data set", "sas7bdat", sas_dates, 12),
     package({"HEADER RECORD*******LIB"}, "a SAS transport file", "xport", sas_dates),

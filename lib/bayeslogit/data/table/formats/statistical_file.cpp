@@ -232,7 +232,8 @@ class StatisticalFile : public ColumnSource {
     rows_ = 0;
     batch_ = nullptr;
     const std::string function = fmt::format("readstat_parse_{}", format_.parser);
-    const readstat_error_t error = api.library.find<decltype(&readstat_parse_dta)>(function.c_str())(parser.get(), "", this);
+    const readstat_error_t error =
+        api.library.find<decltype(&readstat_parse_dta)>(function.c_str())(parser.get(), "", this);
     if (failure_) std::rethrow_exception(failure_);
     if (error == READSTAT_ERROR_UNSUPPORTED_CHARSET ||
         (error >= READSTAT_ERROR_CONVERT && error <= READSTAT_ERROR_CONVERT_LONG_STRING)) {
