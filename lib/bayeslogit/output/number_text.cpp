@@ -31,6 +31,12 @@ std::string factor_text(double log_factor) {
   return fmt::format("{:.{}f}", factor, factor >= 9.95 ? 0 : 1);  // from 10 up a decimal would be false precision
 }
 
+std::string rate_text(double p) { return p == 0 ? "0" : fmt::format("{:#.3g}", p); }
+
+std::string expected_text(double count) {
+  return count < 1000 ? fmt::format("{:.1f}", count) : with_commas(std::round(count));
+}
+
 ResultField::Format with_decimals(int count) {
   return [count](double x) { return fmt::format("{:.{}f}", x, count); };
 }

@@ -13,6 +13,10 @@ std::string probability_text(double p);
 std::string ratio_text(double log_ratio);
 // A Bayes factor: 29, 2.7 or 1/4.2.
 std::string factor_text(double log_factor);
+// Three significant digits, so that rare events can be read.
+std::string rate_text(double p);
+// An expected number of events.
+std::string expected_text(double count);
 ResultField::Format with_decimals(int count);
 
 // "95% interval"

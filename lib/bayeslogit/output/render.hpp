@@ -22,14 +22,9 @@ std::vector<ShownColumn> shown_columns(const ResultTable& table);
 
 inline constexpr std::size_t least_heading_width = 28;  // a row's heading is never cut shorter
 
-// Aligned for a terminal, with the user's names cut as little as lets the lines fit.
+// Aligned for a terminal, with the user's names cut as little as lets the lines fit. The last line has no end.
 std::string table_text(const ResultTable& table);
 // The same, for a table whose cells join several names. `make` cuts each of them to the width.
 std::string table_text(const std::function<ResultTable(std::size_t width)>& make);
-
-// A line of a summary: a label in the margin, then the text.
-std::string labelled(std::string_view label, const std::string& text);
-// Sentences, broken at spaces to fit a narrow terminal, with a line end.
-std::string wrapped(std::string_view text);
 
 }  // namespace bayeslogit

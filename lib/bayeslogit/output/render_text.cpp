@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "bayeslogit/output/render.hpp"
@@ -78,25 +76,8 @@ std::string table_text(const std::function<ResultTable(std::size_t width)>& make
     }
     if (width > least_width && display_width(lines.front()) > line_width) continue;
     for (std::string& line : lines) line.erase(line.find_last_not_of(' ') + 1);
-    return joined(lines, "\n") + '\n';
+    return joined(lines, "\n");
   }
-}
-
-std::string labelled(std::string_view label, const std::string& text) { return fmt::format("{:<16}{}\n", label, text); }
-
-std::string wrapped(std::string_view text) {
-  constexpr std::size_t width = 88;
-  std::string lines;
-  std::size_t used = 0;
-  for (std::size_t at = 0; at < text.size();) {
-    const std::string_view word = text.substr(at, text.find(' ', at) - at);
-    if (used > 0 && used + display_width(word) > width) used = 0;
-    if (at > 0) lines += used == 0 ? '\n' : ' ';
-    lines += word;
-    used += display_width(word) + 1;
-    at += word.size() + 1;
-  }
-  return lines + '\n';
 }
 
 }  // namespace bayeslogit

@@ -2,10 +2,10 @@
 // A `style` is a class of the report's style.css: a series, "guide" for a dashed grey line, or "rule" for a solid one.
 #pragma once
 
-#include <span>
-
 #include <array>
 #include <optional>
+#include <span>
+
 #include "bayeslogit/output/figures/axis.hpp"
 
 namespace bayeslogit {
@@ -37,6 +37,10 @@ struct Chart {
             const std::string& name = "");
   void band(std::span<const double> xs, std::span<const double> lower, std::span<const double> upper,
             const std::string& style = "s0");
+  // A dashed line from one side to the other, at that height.
+  void guide(double at_y, const std::string& name = "") {
+    line(std::array{x.least, x.greatest}, std::array{at_y, at_y}, "guide", name);
+  }
   void dot(double at_x, double at_y, const std::string& style);
   void whisker(double at_x, double lower, double upper, const std::string& style = "s0");
   // Drawn low along the axis.

@@ -27,8 +27,9 @@ struct Naming {
   std::string probability_name(const std::string& outcome) const;
   std::string level_text() const;     // "95%"
   std::string interval_name() const;  // "credible interval"
+  std::string interval_text() const { return level_text() + " " + interval_name(); }
   // Over the figures of a forest plot.
-  std::string estimate_title() const { return "Estimate (" + level_text() + " " + interval_name() + ")"; }
+  std::string estimate_title() const { return "Estimate (" + interval_text() + ")"; }
 };
 
 }  // namespace bayeslogit

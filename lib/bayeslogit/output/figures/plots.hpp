@@ -23,6 +23,9 @@ std::vector<Chart> curve_panels(const Naming& naming, const Chart& frame, std::s
 // "sex = F, age = 40". Here and below, the settings are in the reader's words already.
 std::string settings_label(std::span<const Setting> settings);
 
+// The `values` are an estimate and the ends of its interval.
+ForestRow forest_row(std::string name, std::string detail, std::array<double, 3> values,
+                     const std::function<std::string(double)>& text);
 ForestRow risk_row(std::span<const Setting> settings, const Risk& risk);
 // With an overall `rate`, the axis starts at 0 and has a line there.
 Forest risk_forest(const Naming& naming, std::vector<ForestRow> rows, const std::string& title,

@@ -1,9 +1,7 @@
 #include "bayeslogit/output/figures/residual_figure.hpp"
 
-#include <algorithm>
-#include <numeric>
-
 #include "bayeslogit/output/figures/figures.hpp"
+#include "bayeslogit/output/lists.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/text.hpp"
 #include "bayeslogit/support/math/normal.hpp"
@@ -18,11 +16,8 @@ constexpr std::size_t most_named_ticks = 6;
 Axis axis_of_levels(const misfit::Binned& binned, Index c, const Labels& labels) {
   const auto count = static_cast<double>(binned.bins.size());
   Axis axis{-0.5, count - 0.5};
-  std::vector<std::size_t> order(binned.bins.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return std::abs(binned.bins[i].z(c)); });
   const double room = std::max(count / most_named_ticks, 1.0);
-  for (const std::size_t i : order) {
+  for (const std::size_t i : ranking(binned.bins, [&](const misfit::Bin& bin) { return std::abs(bin.z(c)); })) {
     const auto at = static_cast<double>(i);
     if (std::ranges::any_of(axis.ticks, [&](const Tick& tick) { return std::abs(tick.value - at) < room; })) continue;
     axis.ticks.push_back(
@@ -50,7 +45,7 @@ Chart residual_panel(const misfit::Binned& binned, Index c, double level, const 
               labels.column_with_unit(binned.name), linear_axis(-1.1 * reach, 1.1 * reach),
               "Observed less expected, in points"};
   if (is_numeric) chart.band(xs, lower, upper);
-  chart.line(std::array{chart.x.least, chart.x.greatest}, std::array{0.0, 0.0}, "guide");
+  chart.guide(0);
   for (std::size_t i = 0; i < xs.size(); ++i) {
     const misfit::Bin& bin = binned.bins[i];
     if (!is_numeric)
@@ -84,11 +79,8 @@ std::string residual_figure(const Model& model, const ModelDiagnosis& diagnosis,
   if (panels.empty())
     fail(Fault::usage, "{} has nothing to draw: the model has no predictor. Name one with {}.", Option{"plot"},
          Option{"by"});
-  std::ranges::stable_sort(panels, std::greater(), &Panel::straying);
-  if (panels.size() > most_residual_panels) panels.resize(most_residual_panels);
-  std::ranges::sort(panels, {}, [](const Panel& panel) { return std::pair(panel.place, panel.outcome); });
   std::vector<Chart> charts;
-  for (const Panel& panel : panels) {
+  for (const Panel& panel : greatest(panels, &Panel::straying, most_residual_panels)) {
     Chart& chart = charts.emplace_back(residual_panel(diagnosis.binned[panel.place], panel.outcome, level, labels));
     if (response.has_classes())
       chart.heading =

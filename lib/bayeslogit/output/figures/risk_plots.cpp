@@ -1,12 +1,9 @@
 // Figures of risks and of effects.
-#include <fmt/format.h>
-
-#include <algorithm>
+#include <map>
 #include <set>
 
 #include "bayeslogit/data/table/number.hpp"
 #include "bayeslogit/output/figures/plots.hpp"
-#include "bayeslogit/output/number_text.hpp"
 #include "bayeslogit/output/results/shared.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/text.hpp"
@@ -17,6 +14,12 @@ namespace {
 constexpr std::size_t most_panels = 60;
 constexpr std::size_t most_forest_rows = 600;
 constexpr std::size_t most_unsorted_levels = 12;
+
+void require_at_most(std::size_t count, std::size_t most, std::string_view parts) {
+  if (count > most)
+    fail(Fault::usage, "{} would have {} {}, and can have {}. Ask for fewer values or subgroups.", Option{"plot"},
+         with_commas(count), parts, most);
+}
 
 std::size_t place_among(std::vector<std::string>& names, const std::string& name) {
   const auto place = static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
@@ -47,16 +50,6 @@ std::string change_name(const Naming& naming, const Effect& effect) {
                     shortened(naming.labels.value(column, effect.to), label_width / 2));
 }
 
-std::string effect_title(Scale scale) {
-  constexpr std::array titles{"Change in probability, percentage points", "Ratio of probabilities (log scale)",
-                              "Odds ratio (log scale)"};
-  return titles[static_cast<std::size_t>(scale)];
-}
-
-std::string risks_title(const Naming& naming, const Circumstances& where) {
-  return where.outcome.empty() ? shortened(capitalised(naming.probability_name("")), label_width) : "Probability";
-}
-
 // One result along a range.
 struct RangedRow {
   const Circumstances* where;
@@ -71,37 +64,25 @@ std::vector<Chart> range_panels(const Naming& naming, Chart frame, std::size_t r
   for (const RangedRow& each : results) firsts.insert(each.settings.empty() ? "" : each.settings.front().value);
   const std::size_t coloured = !results.front().settings.empty() && firsts.size() <= series_styles ? 1 : 0;
   std::vector<CurvePoint> points;
-  std::set<std::string> panels;
   for (const auto& [where, settings, row] : results) {
     points.push_back({settings_label(std::span(settings).subspan(coloured)),
                       settings_label(std::span(settings).first(coloured)),
                       read_number(where->at[range].value, '.').value, row.estimate, row.lower, row.upper});
-    panels.insert(points.back().panel);
   }
-  if (panels.size() > most_panels)
-    fail(Fault::usage, "{} would have {} panels, and can have {}. Ask for fewer values or subgroups.", Option{"plot"},
-         with_commas(panels.size()), most_panels);
   std::ranges::stable_sort(points, {}, &CurvePoint::x);
   frame.x = linear_axis(points.front().x, points.back().x);
   frame.x_title = shortened(naming.labels.column_with_unit(results.front().where->at[range].column), label_width);
   return curve_panels(naming, frame, points);
 }
 
-// Many levels of one variable, such as states, are easiest to compare in the order of their estimates.
-void arrange_forest(Forest& forest, const Circumstances& first, bool has_one_variable, bool has_numbers) {
-  if (forest.rows.size() > most_forest_rows)
-    fail(Fault::usage, "{} would have {} rows, and can have {}. Ask for fewer values or subgroups.", Option{"plot"},
-         with_commas(forest.rows.size()), most_forest_rows);
-  if (has_one_variable && !has_numbers && first.outcome.empty() && forest.rows.size() > most_unsorted_levels)
+// Many levels of one variable, such as states, are easiest to compare in the order of their estimates. Numbers and
+// their bins have an order of their own.
+void arrange_forest(Forest& forest, const Circumstances& first, bool may_sort) {
+  require_at_most(forest.rows.size(), most_forest_rows, "rows");
+  if (!may_sort || first.at.size() + first.by.size() != 1 || !first.outcome.empty()) return;
+  const std::string& value = (first.at.empty() ? first.by : first.at).front().value;
+  if (value.find_first_of("0123456789") != value.find_first_not_of("<-") && forest.rows.size() > most_unsorted_levels)
     std::ranges::stable_sort(forest.rows, std::greater(), &ForestRow::estimate);
-}
-
-// Numbers and their bins have an order of their own.
-bool is_amount(const Circumstances& where) {
-  const auto has_digit_first = [](const Setting& setting) {
-    return setting.value.find_first_of("0123456789") == setting.value.find_first_not_of("<-");
-  };
-  return std::ranges::any_of(where.at, has_digit_first) || std::ranges::any_of(where.by, has_digit_first);
 }
 
 }  // namespace
@@ -109,22 +90,18 @@ bool is_amount(const Circumstances& where) {
 std::vector<Chart> curve_panels(const Naming& naming, const Chart& frame, std::span<const CurvePoint> points) {
   std::vector<std::string> headings;
   std::vector<std::string> lines;
-  std::map<std::pair<std::size_t, std::size_t>, std::array<std::vector<double>, 4>> curves;
-  for (const CurvePoint& point : points) {
-    auto& [x, estimate, lower, upper] = curves[{place_among(headings, point.panel), place_among(lines, point.line)}];
-    x.push_back(point.x);
-    estimate.push_back(point.estimate);
-    lower.push_back(point.lower);
-    upper.push_back(point.upper);
-  }
+  std::map<std::pair<std::size_t, std::size_t>, std::vector<CurvePoint>> curves;
+  for (const CurvePoint& point : points)
+    curves[{place_among(headings, point.panel), place_among(lines, point.line)}].push_back(point);
+  require_at_most(headings.size(), most_panels, "panels");
   std::vector<Chart> panels(headings.size(), frame);
   for (const auto& [place, curve] : curves) {
-    const auto& [x, estimate, lower, upper] = curve;
+    const std::vector<double> x = each_of(curve, &CurvePoint::x);
     Chart& chart = panels[place.first];
     chart.heading = headings[place.first];
-    chart.note = "Bands are pointwise " + naming.level_text() + " " + naming.interval_name() + "s.";
-    chart.band(x, lower, upper, series_style(place.second));
-    chart.line(x, estimate, series_style(place.second), lines[place.second]);
+    chart.note = "Bands are pointwise " + naming.interval_text() + "s.";
+    chart.band(x, each_of(curve, &CurvePoint::lower), each_of(curve, &CurvePoint::upper), series_style(place.second));
+    chart.line(x, each_of(curve, &CurvePoint::estimate), series_style(place.second), lines[place.second]);
   }
   return panels;
 }
@@ -136,14 +113,14 @@ std::string settings_label(std::span<const Setting> settings) {
   return joined(parts, ", ");
 }
 
+ForestRow forest_row(std::string name, std::string detail, std::array<double, 3> values,
+                     const std::function<std::string(double)>& text) {
+  const auto [mean, lower, upper] = values;
+  return {std::move(name), std::move(detail), mean, lower, upper, text(mean), range_text(text(lower), text(upper))};
+}
+
 ForestRow risk_row(std::span<const Setting> settings, const Risk& risk) {
-  ForestRow row{"All rows",
-                "",
-                risk.mean,
-                risk.lower,
-                risk.upper,
-                percent_text(risk.mean),
-                range_text(percent_text(risk.lower), percent_text(risk.upper))};
+  ForestRow row = forest_row("All rows", "", {risk.mean, risk.lower, risk.upper}, percent_text);
   if (settings.size() == 1) {
     row.name = shortened(settings.front().column, label_width);
     row.detail = shortened(settings.front().value, label_width);
@@ -175,18 +152,20 @@ ForestRow effect_row(const Naming& naming, const Effect& effect, Scale scale) {
 }
 
 Forest effect_forest(const Naming& naming, std::span<const Effect> effects, Scale scale) {
-  std::vector<ForestRow> rows;
-  for (const Effect& effect : effects) rows.push_back(effect_row(naming, effect, scale));
+  constexpr std::array titles{"Change in probability, percentage points", "Ratio of probabilities (log scale)",
+                              "Odds ratio (log scale)"};
+  std::vector<ForestRow> rows = each_of(effects, [&](const Effect& each) { return effect_row(naming, each, scale); });
   const auto [least, most] = extent(rows, 0);
   const double margin = 0.04 * (most - least);
   return {std::move(rows),
           scale == Scale::difference ? linear_axis(least - margin, most + margin) : ratio_axis(least, most), 0,
-          effect_title(scale), naming.estimate_title()};
+          titles[static_cast<std::size_t>(scale)], naming.estimate_title()};
 }
 
 std::string risks_svg(const Naming& naming, const AverageRisks& risks, const std::string& heading) {
   const Circumstances& first = risks.risks.front().where;
-  const std::string title = risks_title(naming, first);
+  const std::string title =
+      first.outcome.empty() ? shortened(capitalised(naming.probability_name("")), label_width) : "Probability";
   std::vector<RangedRow> results;
   std::vector<ForestRow> rows;
   for (const AverageRisk& each : risks.risks) {
@@ -199,7 +178,7 @@ std::string risks_svg(const Naming& naming, const AverageRisks& risks, const std
     return svg_file(range_panels(naming, frame, *risks.range, results), title, heading);
   }
   Forest forest = risk_forest(naming, std::move(rows), title, std::nullopt);
-  arrange_forest(forest, first, first.at.size() + first.by.size() == 1, is_amount(first));
+  arrange_forest(forest, first, true);
   return svg_file(forest, title, heading);
 }
 
@@ -213,8 +192,7 @@ std::string effects_svg(const Naming& naming, const Effects& effects, Scale scal
       std::ranges::all_of(effects.effects, [&](const Effect& effect) { return move_of(effect) == move_of(first); });
   Forest forest = effect_forest(naming, effects.effects, scale);
   if (!effects.range) {
-    arrange_forest(forest, first.where, has_one_move && first.where.at.size() + first.where.by.size() == 1,
-                   is_amount(first.where));
+    arrange_forest(forest, first.where, has_one_move);
     return svg_file(forest, forest.title, heading);
   }
   std::vector<RangedRow> results;
@@ -228,7 +206,7 @@ std::string effects_svg(const Naming& naming, const Effects& effects, Scale scal
       .y = scale == Scale::difference ? rounded_axis(least, most) : forest.axis,
       .y_title = (has_one_move ? shortened(move_of(first).value, label_width / 2) + ": " : "") + forest.title};
   std::vector<Chart> panels = range_panels(naming, frame, *effects.range, results);
-  for (Chart& chart : panels) chart.line(std::array{chart.x.least, chart.x.greatest}, std::array{0.0, 0.0}, "guide");
+  for (Chart& chart : panels) chart.guide(0);
   return svg_file(panels, forest.title, heading);
 }
 

@@ -1,6 +1,4 @@
 // Figures of how well probabilities match outcomes.
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "bayeslogit/output/figures/plots.hpp"
@@ -55,10 +53,9 @@ Chart decision_chart(std::span<const ScoredRows> scored, const Totals& totals) {
   }
   const Axis x = probability_axis(0, std::min(reach, 0.99));
   Chart chart{x, "Probability at which one would act", rounded_axis(-0.1 * rate, rate), "Net benefit"};
-  chart.line(std::array{0.0, x.greatest}, std::array{0.0, 0.0}, "guide", "act on none");
+  chart.guide(0, "act on none");
   for (std::size_t i = 0; i < all.size(); ++i) {
-    std::array<std::vector<double>, 3> columns;
-    auto& [thresholds, by_model, by_all] = columns;
+    std::vector<double> thresholds, by_model, by_all;
     for (int step = 0; step <= steps; ++step) {
       ThresholdCounts counts{std::min(x.greatest * step / steps, 0.99)};
       for (const CalibrationGroup& group : all[i])

@@ -1,7 +1,9 @@
 // Figures as files of their own, at fixed coordinates.
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
+
 #include "bayeslogit/output/figures/figures.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
@@ -215,7 +217,7 @@ std::string svg_file(const Forest& forest, const std::string& title, const std::
   const double width = std::max(300.0, text_width(forest.title) - 60);
   const double bottom = top + row_height * static_cast<double>(forest.rows.size());
   const Axis& axis = forest.axis;
-  const auto at = [&](double value) { return left + width * std::fmin(std::fmax(axis.percent(value), 0), 100) / 100; };
+  const auto at = [&](double value) { return left + width * axis.percent_within(value) / 100; };
   const auto ring = [&](double x, double y) {
     canvas.add(R"(<circle cx="{:.1f}" cy="{:.1f}" r="3.5" fill="none" stroke="{}" stroke-width="1.5"/>)", x, y,
                colours[1]);

@@ -1,10 +1,9 @@
 // The data and the prior.
-#include <fmt/format.h>
+#include <fmt/core.h>
+
+#include <numbers>
+
 #include "bayeslogit/output/html/sections.hpp"
-#include "bayeslogit/output/number_text.hpp"
-#include "bayeslogit/output/results/model_text.hpp"
-#include "bayeslogit/output/results/odds_ratios.hpp"
-#include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit::html {
 
@@ -18,21 +17,15 @@ std::vector<ResultValue> column_row(const Draft& draft, std::size_t c) {
     constexpr std::size_t most_levels = 6;
     double trials = 0;
     for (const LevelCount& count : counts) trials += count.trials;
-    std::vector<std::string> shares;
-    for (const LevelCount* count : greatest(counts, most_levels, [](const LevelCount& each) { return each.trials; })) {
-      const auto k = static_cast<double>(count - counts.data());
-      shares.push_back(fmt::format("{} ({:.1f}%)",
-                                   draft.value_name(c, column.is_categorical() ? k
-                                                       : k == 0                ? spread.least
-                                                                               : spread.greatest),
-                                   100 * count->trials / trials));
-    }
+    const auto trials_at = [&](std::size_t k) { return counts[k].trials; };
+    auto shares = each_of(greatest(indices(0, counts.size()), trials_at, most_levels), [&](std::size_t k) {
+      return fmt::format("{} ({:.1f}%)", draft.level_name(c, k), 100 * trials_at(k) / trials);
+    });
     if (shares.size() < counts.size()) shares.push_back(with_commas(counts.size() - shares.size()) + " rarer");
-    return {name, listed(shares, shares.size()), counted(counts.size(), column.is_categorical() ? "level" : "value")};
+    return {name, listed_whole(shares), counted(counts.size(), column.is_categorical() ? "level" : "value")};
   }
   const double trials = draft.findings.study.data.totals.trials;
-  const double sd =
-      spread.sd * (trials >= 2 ? std::sqrt(trials / (trials - 1)) : 1);  // the sample's, as papers give it
+  const double sd = spread.sd * (trials >= 2 ? std::sqrt(trials / (trials - 1)) : 1);  // as papers give it
   // Everything is given to the third digit of the sd.
   const double last_place = std::floor(std::log10(spread.sd)) - 2;
   const auto brief = [&](double x) {
@@ -53,7 +46,12 @@ std::string missing_text(const Table& table) {
     if (count > 0 && !column.is_computed())
       missing_counts.push_back(fmt::format("{} ({})", column.name, counted(count, "row")));
   }
-  return missing_counts.empty() ? "" : listed(missing_counts, 12);
+  return listed(missing_counts, 12);
+}
+
+// The prior sd of a coefficient, which is that of a difference between two levels for each factor in its term.
+double difference_sd(const TermScale& scale) {
+  return scale.sd * std::pow(std::numbers::sqrt2, scale.contrasts.size());
 }
 
 std::vector<ResultValue> prior_row(const Draft& draft, std::size_t t, const PriorTerm& prior) {
@@ -69,11 +67,9 @@ std::vector<ResultValue> prior_row(const Draft& draft, std::size_t t, const Prio
     step *= own;
   }
   const TermScale& scale = prior.scale();
-  const double half = prior.standard_quantile((1 + draft.findings.level) / 2) * scale.sd *
-                      std::pow(std::numbers::sqrt2, scale.contrasts.size()) * step;
+  const double half = prior.standard_quantile((1 + draft.findings.level) / 2) * difference_sd(scale) * step;
   const double centre = scale.mean * step;
-  const bool is_ratio = !outcome_words(draft.model.response).ratio.empty();
-  const auto text = [&](double x) { return !is_ratio ? rounded_text(x) : x == 0 ? "1" : typeset(ratio_text(x)); };
+  const auto text = [&](double x) { return x == 0 && !draft.ratio_name.empty() ? "1" : draft.effect_text(x); };
   return {draft.labels.term(draft.encoding, t), joined(changes, " × "), text(centre), text(centre - half),
           text(centre + half)};
 }
@@ -81,58 +77,42 @@ std::vector<ResultValue> prior_row(const Draft& draft, std::size_t t, const Prio
 }  // namespace
 
 View data_view(Draft& draft) {
-  const Findings& findings = draft.findings;
-  const auto& [name, model, data] = findings.study;
+  const Model& model = draft.model;
+  const Dataset& data = draft.findings.study.data;
   const Totals totals = model.training.totals();
   const Response plain = model.response.without_sampling_weights();
-  const bool has_counts = plain.trials || plain.weights;
   ResultTable columns({{"", "Column", Holds::heading},
                        {"", "Mean (sd), or share of each value", Holds::words},
                        {"", "Range"},
                        {"", Holds::upper}});
-  const std::vector<std::size_t> used = movable_columns(model.encoding);
-  for (const std::size_t c : used) columns.add(column_row(draft, c));
-  std::vector<std::string> constants;
-  for (const ConstantColumn& constant : model.encoding.constants) constants.push_back(constant.name);
+  for (const std::size_t c : movable_columns(model.encoding)) columns.add(column_row(draft, c));
   const auto were = [](std::uint64_t count) {
     return count == 0 ? "none was" : with_commas(count) + (count == 1 ? " was" : " were");
   };
-  std::vector<std::string> classes;
-  for (std::size_t k = 0; k < model.response.classes.size(); ++k)
-    classes.push_back(fmt::format("{} ({})", draft.labels.value(model.response.target, model.response.classes[k]),
-                                  with_commas(model.training.class_trials()[k])));
-  return {{"events", with_commas(totals.events)},
-          {"class_counts", classes.empty() ? "" : listed(classes, classes.size())},
-          {"strata", model.response.strata.value_or("")},
-          {"trials", counted(totals.trials, has_counts ? "trial" : "row")},
-          {"rate", percent_text(totals.events / totals.trials)},
-          {"read", counted(totals.rows_read, "row")},
+  const auto classes = each_of(indices(0, plain.classes.size()), [&](std::size_t k) {
+    return draft.labels.value(plain.target, plain.classes[k]) + " (" + with_commas(model.training.class_trials()[k]) +
+           ")";
+  });
+  const bool has_weighted_rate = model.response.study.sampling_weights && !plain.has_classes();
+  return {{"class_counts", listed_whole(classes)},
+          {"rate", totals.events / totals.trials},
+          {"weighted_rate", has_weighted_rate ? data.totals.events / data.totals.trials : View()},
+          {"read", totals.rows_read},
           {"subset", model.training.subset ? model.training.subset->text : ""},
           {"excluded", were(totals.rows_excluded)},
           {"dropped", were(totals.rows_read - totals.rows_excluded - totals.rows_used)},
-          {"any_dropped", totals.rows_used < totals.rows_read},
-          {"any_missing", findings.study.data.totals.rows_with_missing > 0},
           {"used", were(totals.rows_used)},
-          {"used_count", with_commas(totals.rows_used)},
-          {"batches", model.training.is_updated() ? with_commas(model.training.batches.size()) : ""},
+          {"any_dropped", totals.rows_used < totals.rows_read},
+          {"any_missing", data.totals.rows_with_missing > 0},
           {"missing", missing_text(data.table)},
           {"imputed", model.encoding.imputes && !missing_text(data.table).empty()},
           {"fills_gaps", model.encoding.imputes || plain.study.makes_imputations},
-          {"counted", has_counts},
-          {"trials_column", model.response.trials.value_or("")},
-          {"non_events", model.response.trials_are_non_events},
-          {"proportions", model.response.holds_proportions},
-          {"weights_column", plain.weights.value_or("")},
-          {"pooled", model.response.pooled},
-          {"constants", constants.empty() ? "" : listed(constants, 12)},
-          {"columns", used.empty() ? View() : draft.table("predictors", columns)}};
-}
-
-std::string prior_sentence(const Model& model) {
-  std::string text = prior_line(model).substr(std::string_view("Prior: ").size());
-  for (std::size_t at = 0; (at = text.find('\n', at)) != std::string::npos;)
-    text.replace(at, text.find_first_not_of(' ', at + 1) - at, " ");
-  return std::string(trimmed(text));
+          {"non_events", plain.trials_are_non_events},
+          {"proportions", plain.holds_proportions},
+          {"weights_column", plain.weights},
+          {"pooled", plain.pooled},
+          {"constants", listed(each_of(model.encoding.constants, &ConstantColumn::name), 12)},
+          {"columns", columns.rows() == 0 ? View() : draft.table("predictors", columns)}};
 }
 
 View prior_view(Draft& draft) {
@@ -149,13 +129,12 @@ View prior_view(Draft& draft) {
     if (!model.encoding.terms[t].is_absorbed && !model.encoding.has_smooth(t))
       table.add(prior_row(draft, t, *prior.terms()[t]));
   }
-  const TermScale& scale = prior.terms().front()->scale();
   const TermPrior& intercept = model.prior.terms.front();
-  return {{"sentence", prior_sentence(model)},
+  return {{"sentence", joined(prior_clauses(model), "; ")},
           {"through_origin", model.encoding.passes_through_origin()},
           {"raw", intercept.is_raw()},
-          {"intercept_mean", rounded_text(intercept.mean, 6)},
-          {"intercept_sd", rounded_text(scale.sd * std::pow(std::numbers::sqrt2, scale.contrasts.size()), 6)},
+          {"intercept_mean", intercept.mean},
+          {"intercept_sd", difference_sd(prior.terms().front()->scale())},
           {"table", terms == 0 ? View() : draft.table("prior", table)}};
 }
 

@@ -1,16 +1,30 @@
 #include "bayeslogit/output/html/draft.hpp"
 
-#include <fmt/format.h>
-#include <algorithm>
+#include <fmt/core.h>
+#include <boost/algorithm/string/replace.hpp>
+
 #include <filesystem>
 #include <set>
+
+#include "bayeslogit/data/design/groups/names.hpp"
+#include "bayeslogit/inference/likelihood/binomial.hpp"
 #include "bayeslogit/support/base/base64.hpp"
-#include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit::html {
 
+std::string regression_name(const Response& response) {
+  const std::string kind = response.is_matched() ? "conditional" : std::string(name_of(response.family));
+  const std::string link(response.link->link_name());
+  const std::string name = link == "logit" ? "logistic" : link == "cloglog" ? "complementary log-log" : link;
+  return (response.is_binary() ? "" : kind + " ") + name + " regression";
+}
+
 Draft::Draft(const Findings& what, const Labels& words, std::span<const std::string> other_paths)
-    : Naming(what.study.model, words, what.level), findings(what) {
+    : Naming(what.study.model, words, what.level),
+      findings(what),
+      ratios(typical_odds_ratios(model, what.contrasts, words)),
+      ratio_name(model.response.ratio_name()),
+      is_logit(model.response.link == &logit_likelihood()) {
   namespace fs = std::filesystem;
   std::set<std::string> paths(other_paths.begin(), other_paths.end());
   paths.insert(findings.study.data.table.files.begin(), findings.study.data.table.files.end());
@@ -33,11 +47,35 @@ Draft::Draft(const Findings& what, const Labels& words, std::span<const std::str
 }
 
 std::string Draft::without_folders(std::string text) const {
-  for (const auto& [path, name] : short_names_) {
-    for (std::size_t at = 0; (at = text.find(path, at)) != std::string::npos; at += name.size())
-      text.replace(at, path.size(), name);
-  }
+  for (const auto& [path, name] : short_names_) boost::replace_all(text, path, name);
   return text;
+}
+
+std::vector<std::string> Draft::term_names(const Encoding& of) const {
+  return each_of(indices(1, of.terms.size()), [&](std::size_t t) { return labels.term(of, t); });
+}
+
+std::string Draft::group_names(std::span<const std::size_t> terms) const {
+  std::vector<std::string> names;
+  for (const std::size_t t : terms) {
+    const std::string name = labels.column(group_name(encoding, encoding.groups[t]));
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+  return listed(names);
+}
+
+std::string Draft::level_name(std::size_t column, std::size_t index) const {
+  const InputColumn& own = encoding.columns[column];
+  if (own.is_categorical()) return value_name(column, static_cast<double>(index));
+  return value_name(column, index == 0 ? own.spread.least : own.spread.greatest);
+}
+
+std::string Draft::curve_value_name(const RiskCurve& curve, std::size_t index, bool of_partner) const {
+  const std::size_t column = of_partner ? *curve.partner : curve.column;
+  const std::vector<std::string>& names = of_partner ? curve.partner_names : curve.value_names;
+  if (names.empty() || names[index].empty())
+    return value_name(column, (of_partner ? curve.partner_values : curve.values)[index]);
+  return names[index].starts_with("such") ? names[index] : labels.amount(encoding.columns[column].name, names[index]);
 }
 
 View Draft::save(View view, const std::string& name, const std::string& extension, std::string content) {

@@ -3,6 +3,9 @@
 #include "bayeslogit/output/figures/plots.hpp"
 #include "bayeslogit/output/html/page.hpp"
 #include "bayeslogit/output/html/table.hpp"
+#include "bayeslogit/output/results/odds_ratios.hpp"
+#include "bayeslogit/output/results/shared.hpp"
+#include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit::html {
 
@@ -13,12 +16,31 @@ inline constexpr std::size_t most_rows = 30;
 View figure_view(const Chart& chart);
 View figure_view(const Forest& forest);
 
+// "ordinal logistic regression"
+std::string regression_name(const Response& response);
+inline std::string listed_whole(std::span<const std::string> items) { return listed(items, items.size()); }
+
 // What every section of a page is written from, and the files that the sections leave.
 class Draft : public Naming {
  public:
   Draft(const Findings& what, const Labels& words, std::span<const std::string> other_paths);
 
   const Findings& findings;
+  const std::vector<OddsRatio> ratios;  // of its contrasts
+  const std::string ratio_name;         // "odds ratio"; empty if a coefficient is the logarithm of no ratio
+  const bool is_logit;
+
+  std::string predictor_name() const { return is_logit ? "log-odds" : "linear predictor"; }
+  // A log ratio as the ratio, or a coefficient as it is.
+  std::string effect_text(double x) const { return ratio_name.empty() ? rounded_text(x) : typeset(ratio_text(x)); }
+  // The labels of a model's terms, but for the intercept.
+  std::vector<std::string> term_names(const Encoding& of) const;
+  // "trial", or "site and patient".
+  std::string group_names(std::span<const std::size_t> terms) const;
+  // One of a column's levels, or of its only two numbers.
+  std::string level_name(std::size_t column, std::size_t index) const;
+  // One of a curve's values, or of its partner's.
+  std::string curve_value_name(const RiskCurve& curve, std::size_t index, bool of_partner = false) const;
 
   // Each gives the view, with a link to download the file. A name that repeats is numbered.
   View figure(const std::string& name, const std::string& title, const Chart& chart);

@@ -1,16 +1,16 @@
-# Writes the report's templates as {"name", "text"} pairs, for view.cpp to include.
+# Writes the templates as {"folder/name", "text"} pairs, for view.cpp to include.
 function(embed_templates target)
   find_path(MUSTACHE_INCLUDE_DIR kainjow/mustache.hpp REQUIRED)
-  set(here ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
-  file(GLOB templates CONFIGURE_DEPENDS ${here}/templates/*.mustache ${here}/templates/*.css)
+  get_filename_component(here ${CMAKE_CURRENT_FUNCTION_LIST_DIR} DIRECTORY)
+  file(GLOB templates CONFIGURE_DEPENDS ${here}/*/templates/*.mustache ${here}/*/templates/*.css)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${templates})
   set(pairs "")
   foreach(path IN LISTS templates)
-    get_filename_component(name ${path} NAME_WE)
+    string(REGEX REPLACE ".*/(.+)/templates/(.+)\\..+" "\\1/\\2" name ${path})
     file(READ ${path} text)
     string(APPEND pairs "{\"${name}\", R\"template(${text})template\"},\n")
   endforeach()
-  file(CONFIGURE OUTPUT generated/report_templates.inc CONTENT "@pairs@" @ONLY)
+  file(CONFIGURE OUTPUT generated/templates.inc CONTENT "@pairs@" @ONLY)
   set_source_files_properties(${here}/view.cpp TARGET_DIRECTORY ${target} PROPERTIES
     INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
   target_include_directories(${target} SYSTEM PRIVATE ${MUSTACHE_INCLUDE_DIR})

@@ -1,11 +1,9 @@
 // Figures as the page's templates take them.
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <utility>
 
 #include "bayeslogit/output/html/draft.hpp"
-#include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit::html {
 namespace {
@@ -14,24 +12,20 @@ constexpr std::size_t rows_a_part = 14;  // of a forest: a printed page may end 
 
 std::string coordinate(double percent) { return fmt::format("{:.2f}", percent); }
 
-std::vector<View> path_views(std::span<const Chart::Mark> marks) {
-  std::vector<View> views;
-  for (const Chart::Mark& mark : marks) {
-    std::vector<std::string> points;
-    points.reserve(mark.points.size());
-    for (const auto& [x, y] : mark.points) points.push_back(coordinate(x) + "," + coordinate(y));
-    views.push_back({{"points", joined(points, " ")}, {"style", mark.style}});
-  }
-  return views;
+View mark_view(const Chart::Mark& mark) {
+  const auto pair = [](const Chart::Point& point) { return coordinate(point[0]) + "," + coordinate(point[1]); };
+  return {{"points", joined(each_of(mark.points, pair), " ")}, {"style", mark.style}, {"name", mark.name}};
+}
+
+View dot_view(const Chart::Mark& mark) {
+  return {{"x", coordinate(mark.points[0][0])}, {"y", coordinate(mark.points[0][1])}, {"style", mark.style}};
 }
 
 std::vector<View> tick_views(const Axis& axis, bool upwards) {
-  std::vector<View> views;
-  for (const Tick& tick : axis.ticks) {
+  return each_of(axis.ticks, [&](const Tick& tick) {
     const double at = axis.percent(tick.value);
-    views.push_back({{"at", coordinate(upwards ? 100 - at : at)}, {"label", tick.label}});
-  }
-  return views;
+    return View{{"at", coordinate(upwards ? 100 - at : at)}, {"label", tick.label}};
+  });
 }
 
 }  // namespace
@@ -39,25 +33,15 @@ std::vector<View> tick_views(const Axis& axis, bool upwards) {
 View figure_view(const Chart& chart) {
   std::size_t widest = 4;
   for (const Tick& tick : chart.y.ticks) widest = std::max(widest, display_width(tick.label));
-  std::vector<View> circles;
-  circles.reserve(chart.dots.size());
-  for (const Chart::Mark& mark : chart.dots)
-    circles.push_back(
-        {{"x", coordinate(mark.points[0][0])}, {"y", coordinate(mark.points[0][1])}, {"style", mark.style}});
-  std::vector<View> legend;
-  for (const Chart::Mark& mark : chart.lines) {
-    if (!mark.name.empty()) legend.push_back({{"name", mark.name}, {"style", mark.style}});
-  }
   return {{"is_chart", true},
           {"x_title", chart.x_title},
           {"y_title", chart.y_title},
           {"x_ticks", tick_views(chart.x, false)},
           {"y_ticks", tick_views(chart.y, true)},
-          {"margin", std::to_string(widest)},
-          {"areas", path_views(chart.areas)},
-          {"lines", path_views(chart.lines)},
-          {"dots", circles},
-          {"legend", legend}};
+          {"margin", widest},
+          {"areas", each_of(chart.areas, mark_view)},
+          {"lines", each_of(chart.lines, mark_view)},
+          {"dots", each_of(chart.dots, dot_view)}};
 }
 
 View figure_view(const Forest& forest) {
@@ -65,7 +49,7 @@ View figure_view(const Forest& forest) {
   const Axis& axis = forest.axis;
   const std::size_t part_count = (rows.size() + rows_a_part - 1) / rows_a_part;
   std::vector<View> parts;
-  const auto at = [&](double value) { return coordinate(std::fmin(std::fmax(axis.percent(value), 0), 100)); };
+  const auto at = [&](double value) { return coordinate(axis.percent_within(value)); };
   std::vector<View> views;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const ForestRow& row = rows[i];
@@ -82,11 +66,12 @@ View figure_view(const Forest& forest) {
                      {"bounds", row.interval_text}});
     if ((i + 1) * part_count / rows.size() > parts.size()) parts.push_back({{"rows", std::exchange(views, {})}});
   }
-  return {{"parts", std::move(parts)},
+  const auto [least, most] = extent(rows, axis.least);
+  return {{"parts", parts},
+          {"clipped", least < axis.least || most > axis.greatest},
           {"ticks", tick_views(axis, false)},
           {"reference", forest.reference ? at(*forest.reference) : ""},
-          {"title", forest.title},
-          {"is_chart", false}};
+          {"title", forest.title}};
 }
 
 }  // namespace bayeslogit::html

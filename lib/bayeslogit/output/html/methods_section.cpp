@@ -1,9 +1,9 @@
 // The equation, the methods paragraph, and the commands that make the report again.
-#include <fmt/format.h>
+#include <fmt/core.h>
+
 #include "bayeslogit/inference/likelihood/binomial.hpp"
 #include "bayeslogit/output/html/sections.hpp"
 #include "bayeslogit/support/base/shell.hpp"
-#include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit::html {
 
@@ -28,13 +28,12 @@ std::vector<View> spline_views(const Draft& draft) {
   std::vector<View> splines;
   for (std::size_t v = 0; v < encoding.variables.size(); ++v) {
     if (!encoding.is_spline(v)) continue;
-    std::vector<std::string> knots;
-    for (const double knot : encoding.variables[v].spline.knots()) knots.push_back(rounded_text(knot, 6));
+    const auto knots = each_of(encoding.variables[v].spline.knots(), [](double x) { return rounded_text(x, 6); });
     splines.push_back({{"name", encoding.variable_name(v)},
                        {"column", draft.column_name(encoding.variables[v].column)},
                        {"smooth", encoding.variables[v].spline.is_smooth()},
-                       {"knots", listed(knots, knots.size())},
-                       {"curves", counted(static_cast<double>(encoding.width(v)), "curve")}});
+                       {"knots", listed_whole(knots)},
+                       {"curves", encoding.width(v)}});
   }
   return splines;
 }
@@ -64,14 +63,12 @@ std::vector<View> prior_views(const Draft& draft) {
     if (same == priors.end()) same = priors.insert(same, {text, {}});
     same->second.push_back(draft.labels.term(draft.encoding, t));
   }
-  std::vector<View> views;
-  views.reserve(priors.size());
-  for (const auto& [text, terms] : priors)
-    views.push_back({{"text", text}, {"whose", priors.size() == 1 ? "" : listed(terms, terms.size())}});
-  return views;
+  return each_of(priors, [&](const auto& each) {
+    return View{{"text", each.first}, {"whose", priors.size() == 1 ? "" : listed_whole(each.second)}};
+  });
 }
 
-void add_commands(const Draft& draft, const std::vector<std::string>& report_command, View& view) {
+View commands_view(const Draft& draft, const std::vector<std::string>& report_command) {
   std::vector<std::string> lines;
   std::vector<std::string> unrecorded;
   for (const auto& [name, model, curve] : draft.findings.models) {
@@ -89,22 +86,19 @@ void add_commands(const Draft& draft, const std::vector<std::string>& report_com
       lines.push_back(fmt::format("bayeslogit evidence {} --search -o {}", output, shell_word(name)));
   }
   lines.push_back(shell_line(report_command));
-  const std::vector<std::string> as_typed = lines;
-  for (std::string& line : lines) line = draft.without_folders(line);
-  view.set("commands", lines).set("shortened", lines != as_typed).set("unrecorded", names_view(unrecorded));
+  const auto shown = each_of(lines, [&](const std::string& line) { return draft.without_folders(line); });
+  return {{"commands", shown}, {"shortened", shown != lines}, {"unrecorded", names_view(unrecorded)}};
 }
 
 }  // namespace
 
 View equation_view(Draft& draft) {
-  const Findings& findings = draft.findings;
-  const Model& model = findings.study.model;
-  const Encoding& encoding = model.encoding;
-  const std::size_t count = findings.coefficients.size();
+  const Encoding& encoding = draft.encoding;
+  const std::size_t count = draft.findings.coefficients.size();
   const std::size_t shown = count > most_equation_parts ? most_equation_parts / 2 : count;
   std::vector<View> parts;
   ResultTable all({{"", "Coefficient", Holds::heading}, {"", "Estimate"}, {"", "sd"}});
-  for (const Estimate& estimate : findings.coefficients) {
+  for (const Estimate& estimate : draft.findings.coefficients) {
     const int digits = digits_for(encoding, estimate);
     const std::string mean = rounded_text(estimate.mean, digits);
     all.add({estimate.name, mean, rounded_text(estimate.sd)});
@@ -115,16 +109,15 @@ View equation_view(Draft& draft) {
                        {"name", estimate.name}});
     }
   }
+  const auto is_categorical = [&](const Variable& v) { return encoding.columns[v.column].is_categorical(); };
   const auto uses = [&](Transform transform) {
     return std::ranges::count(encoding.variables, transform, &Variable::transform) > 0;
   };
   return {{"parts", parts},
-          {"rest", shown < count ? with_commas(count - shown) + " more" : ""},
+          {"rest", shown < count ? count - shown : View()},
           {"all", draft.table("coefficients", all, SIZE_MAX)},
-          {"offset", model.response.offset.value_or("")},
-          {"indicators",
-           std::ranges::any_of(encoding.variables,
-                               [&](const Variable& v) { return encoding.columns[v.column].is_categorical(); })},
+          {"offset", draft.model.response.offset},
+          {"indicators", std::ranges::any_of(encoding.variables, is_categorical)},
           {"missing_indicators", uses(Transform::missing)},
           {"logs", uses(Transform::log)},
           {"splines", spline_views(draft)}};
@@ -132,28 +125,26 @@ View equation_view(Draft& draft) {
 
 View methods_view(Draft& draft, const std::vector<std::string>& command) {
   const Model& model = draft.model;
-  const Encoding& encoding = draft.encoding;
-  std::vector<std::string> terms;
-  for (std::size_t t = 1; t < encoding.terms.size(); ++t) terms.push_back(draft.labels.term(encoding, t));
-  RiskEffort effort = draft.findings.effects.effort;
-  effort += draft.findings.risks.effort;
-  const bool is_single = !model.is_average() && !model.prior.is_flat();
-  View view{
-      {"terms", terms.empty() ? "" : listed(terms, terms.size())},
-      {"has_splines", !spline_views(draft).empty()},
-      {"standardised",
-       !model.prior.is_flat() && std::ranges::any_of(std::span(model.prior.terms).subspan(1), &TermPrior::is_scaled)},
-      {"priors", prior_views(draft)},
-      {"by_laplace", is_single && model.method == Method::laplace},
-      {"widened", model.prior.widening > 1 ? rounded_text(model.prior.scale) : ""},
-      {"by_correction", is_single && model.method == Method::corrected},
-      {"by_ep", is_single && model.method == Method::ep},
-      {"by_sampling", is_single && model.method == Method::sample},
-      {"correlated", std::ranges::any_of(encoding.groups,
-                                         [](const GroupTerm& term) { return term.correlated && term.effects() > 1; })},
-      {"draws", effort.draws > 0 ? with_commas(effort.draws) : ""}};
-  add_commands(draft, command, view);
-  return view;
+  const Findings& findings = draft.findings;
+  const auto effects = std::span(model.prior.terms).subspan(1);
+  const auto is_correlated = [](const GroupTerm& term) { return term.correlated && term.effects() > 1; };
+  RiskEffort effort = findings.effects.effort;
+  effort += findings.risks.effort;
+  View view = commands_view(draft, command);
+  if (!model.is_average() && !model.prior.is_flat()) view.set(fmt::format("by_{}", name_of(model.method)), true);
+  if (model.posterior.pooling) {
+    const Estimate& worst = *std::ranges::max_element(findings.coefficients, {}, &Estimate::missing_information);
+    view.set({{"auxiliary", listed_whole(model.response.study.auxiliary)},
+              {"most_missing", worst.missing_information.value_or(0)},
+              {"worst", worst.name}});
+  }
+  return view.set({{"terms", listed_whole(draft.term_names(draft.encoding))},
+                   {"has_splines", !spline_views(draft).empty()},
+                   {"standardised", !model.prior.is_flat() && std::ranges::any_of(effects, &TermPrior::is_scaled)},
+                   {"priors", prior_views(draft)},
+                   {"widened", model.prior.widening > 1 ? model.prior.scale : View()},
+                   {"correlated", std::ranges::any_of(draft.encoding.groups, is_correlated)},
+                   {"draws", effort.draws > 0 ? effort.draws : View()}});
 }
 
 }  // namespace bayeslogit::html

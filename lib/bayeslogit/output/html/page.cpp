@@ -1,11 +1,11 @@
 #include "bayeslogit/output/html/page.hpp"
 
 #include <filesystem>
+
 #include "bayeslogit/output/html/sections.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/file.hpp"
 #include "bayeslogit/support/base/output_file.hpp"
-#include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit::html {
 
@@ -13,67 +13,43 @@ Page report_page(const Findings& findings, const Labels& given, const PageOption
   const Labels labels = given.with_defaults(findings.study.model.training.reading.codebook);
   Draft draft(findings, labels, options.paths);
   const Model& model = draft.model;
-  std::vector<std::string> files;
-  for (const std::string& file : findings.study.data.table.files)
-    files.push_back(std::filesystem::path(file).filename());
-  std::vector<std::string> names(findings.models.size());
-  std::ranges::transform(findings.models, names.begin(), &ReportedModel::name);
+  const auto file_name = [](const std::string& path) { return std::filesystem::path(path).filename().string(); };
   const auto is_interaction = [](const Term& term) { return term.variables.size() > 1; };
-  const OutcomeWords words = outcome_words(model.response);
   const std::string target = labels.column(model.response.target);
-  const std::string question = model.response.is_matched()
-                                   ? "Within a matched set, what does " + draft.event_name() + " go with?"
-                                   : "What does " + target + " depend on?";
-
-  View page{{"version", options.version},
-            {"page_title", options.title.empty() ? question : options.title},
-            {"question", options.title.empty() ? "" : question},
+  View page = model_view(model);
+  page.set({{"version", options.version},
+            {"page_title", options.title},
             {"target", target},
             {"event", model.response.has_classes() ? target : draft.event_name()},
-            {"positive", model.response.trials ? "" : model.response.positive},
-            {"regression", words.model},
-
-            {"ratio_name", words.ratio},
-            {"by_odds", words.ratio == "odds ratio"},
-            {"Ratios", words.ratio.empty() ? "Coefficients" : capitalised(words.ratio) + "s"},
-            {"predictor", words.predictor},
-            {"link", std::string(model.response.link->link_name())},
-            {"classes", model.response.has_classes()},
-            {"ordinal", model.response.is_ordered()},
-            {"multinomial", model.response.has_classes() && !model.response.is_ordered()},
-            {"matched", model.response.is_matched()},
-            {"sets", counted(static_cast<double>(model.training.totals().strata), "matched set")},
-            {"strata", model.response.strata.value_or("")},
-            {"files", listed(files)},
+            {"regression", regression_name(model.response)},
+            {"Ratios", draft.ratio_name.empty() ? "Coefficients" : capitalised(draft.ratio_name) + "s"},
+            {"predictor", draft.predictor_name()},
+            {"files", listed(each_of(findings.study.data.table.files, file_name))},
             {"model_file", draft.without_folders(findings.study.name)},
-            {"model_files", draft.without_folders(listed(names, 20))},
+            {"model_files", draft.without_folders(listed(each_of(findings.models, &ReportedModel::name), 20))},
             {"level", draft.level_text()},
             {"interval", draft.interval_name()},
-            {"flat", model.prior.is_flat()},
-            {"learned", model.prior.is_learned()},
-            {"average", model.is_average()},
-            {"updated", model.training.is_updated()},
-            {"forgotten", model.training.has_forgotten()},
-            {"method", std::string(title_of(model.method))},
+            {"method", title_of(model.method)},
+            {"relies_on_laplace", model.relies_on_laplace()},
+            {"study", model.is_study()},
             {"bare", model.encoding.terms.size() == 1},
-            {"interactions", std::ranges::any_of(model.encoding.terms, is_interaction)}};
-  using Section = std::pair<const char*, View (*)(Draft&)>;
-  for (const auto& [name, section] : {Section{"summary", summary_view},
-                                      {"comparison", comparison_view},
-                                      {"data", data_view},
-                                      {"study", study_view},
-                                      {"prior", prior_view},
-                                      {"odds", odds_view},
-                                      {"risk", risk_view},
-                                      {"groups", groups_view},
-                                      {"evidence", evidence_view},
-                                      {"inclusion", inclusion_view},
-                                      {"prediction", prediction_view},
-                                      {"laplace", laplace_view},
-                                      {"equation", equation_view}})
-    page.set(name, section(draft));
-  page.set("methods", methods_view(draft, options.command));
-  return {render_page(page), draft.take_files()};
+            {"interactions", std::ranges::any_of(model.encoding.terms, is_interaction)}});
+  page.set({{"summary", summary_view(draft)},
+            {"contest", contest_view(draft)},
+            {"comparison", comparison_view(draft)},
+            {"data", data_view(draft)},
+            {"term_tests", term_tests_view(draft)},
+            {"prior", prior_view(draft)},
+            {"odds", odds_view(draft)},
+            {"risk", risk_view(draft)},
+            {"groups", groups_view(draft)},
+            {"evidence", evidence_view(draft)},
+            {"inclusion", inclusion_view(draft)},
+            {"prediction", prediction_view(draft)},
+            {"laplace", laplace_view(draft)},
+            {"equation", equation_view(draft)},
+            {"methods", methods_view(draft, options.command)}});
+  return {fill_template(Medium::html, "page", std::move(page)), draft.take_files()};
 }
 
 void require_report_destination(const std::string& path, bool force) {

@@ -1,9 +1,8 @@
 // The first screen: the warnings, the findings and the main figure; and then a verdict for each column.
 #include <utility>
-#include "bayeslogit/output/flags.hpp"
+
 #include "bayeslogit/output/html/sections.hpp"
 #include "bayeslogit/output/html/verdicts.hpp"
-#include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit::html {
 
@@ -38,7 +37,7 @@ std::string with_labels(const Draft& draft, std::string text) {
   return text;
 }
 
-void add_warnings(const Draft& draft, View& view) {
+View warnings_view(const Draft& draft) {
   const Findings& findings = draft.findings;
   Notes notes = findings.warnings;
   if (findings.comparison)
@@ -53,12 +52,15 @@ void add_warnings(const Draft& draft, View& view) {
     warnings.push_back(
         warning_view(draft.without_folders(std::ranges::any_of(findings.models, opens) ? text : capitalised(text))));
   }
-  view.set("has_warnings", !warnings.empty()).set("warnings", warnings);
-  if (!findings.inaccuracy) return;
-  std::string remedy = draft.without_folders(findings.inaccuracy->remedy.render(as_flag));
+  return warnings.empty() ? View() : View{{"list", warnings}};
+}
+
+View inaccuracy_view(const Draft& draft, const Inaccuracy& inaccuracy) {
+  const std::string remedy = draft.without_folders(inaccuracy.remedy.render(as_flag));
   const bool is_whole = remedy.starts_with('`');
-  if (is_whole) remedy = remedy.substr(1, remedy.size() - 2);
-  view.set("inaccuracy", {{"fault", findings.inaccuracy->fault}, {"remedy", remedy}, {"is_whole", is_whole}});
+  return {{"fault", inaccuracy.fault},
+          {"remedy", is_whole ? remedy.substr(1, remedy.size() - 2) : remedy},
+          {"is_whole", is_whole}};
 }
 
 View main_figure(Draft& draft, std::vector<Finding> ranked) {
@@ -83,9 +85,9 @@ View main_figure(Draft& draft, std::vector<Finding> ranked) {
       .set("main_cut", effects.size() < ranked.size());
 }
 
-void add_findings(Draft& draft, View& view) {
+View findings_view(Draft& draft) {
   std::vector<Finding> findings = list_findings(draft);
-  if (findings.empty()) return;
+  if (findings.empty()) return {};
   std::ranges::stable_sort(findings, {}, [](const Finding& each) { return std::pair{each.weight, -each.size}; });
   ResultTable table({{"", "Column", Holds::heading}, {"", "Verdict", Holds::words}, {"", "Why", Holds::words}});
   std::vector<View> told;
@@ -106,35 +108,35 @@ void add_findings(Draft& draft, View& view) {
                     {"anchor", finding.curve != nullptr ? curve_anchor(*finding.curve) : ""},
                     {"is_curve", finding.curve != nullptr && finding.curve->is_continuous}});
   }
-  std::vector<View> rest;
-  rest.reserve(others.size());
-  for (const auto& [weight, names] : others) rest.push_back(names_view(names).set("verdict", weight_name(weight)));
-  view.set("has_findings", true)
-      .set("findings", told)
-      .set("rest", rest)
-      .set("main", main_figure(draft, findings))
-      .set("verdicts", draft.table("verdicts", table))
-      .set("any_little", std::ranges::count(findings, Weight::little, &Finding::weight) > 0)
-      .set("weighed", draft.findings.evidence.has_value());
+  const auto rest = [](const auto& each) { return names_view(each.second).set("verdict", weight_name(each.first)); };
+  return {{"findings", told},
+          {"rest", each_of(others, rest)},
+          {"main", main_figure(draft, findings)},
+          {"verdicts", draft.table("verdicts", table)},
+          {"any_little", std::ranges::count(findings, Weight::little, &Finding::weight) > 0}};
 }
 
 }  // namespace
 
+View names_view(const std::vector<std::string>& names) {
+  constexpr std::size_t most = 8;
+  if (names.empty()) return {};
+  const std::size_t shown = names.size() > most + 1 ? most : names.size();
+  const auto item = [&](std::size_t i) {
+    return View{{"name", names[i]}, {"before", i == 0 ? "" : i + 1 == names.size() ? " and " : ", "}};
+  };
+  return {{"names", each_of(indices(0, shown), item)},
+          {"others", shown < names.size() ? names.size() - shown : View()}};
+}
+
 View summary_view(Draft& draft) {
   const Findings& findings = draft.findings;
-  View view;
-  add_warnings(draft, view);
-  if (const auto log_bf = findings.log_bayes_factor)
-    view.set("times", bayes_factor(std::abs(*log_bf))).set("favoured", *log_bf > 0);
-  if (findings.comparison) {
-    const RankedModel& second = findings.comparison->models[1];
-    view.set("contest", {{"rival", draft.without_folders(second.summary.name)},
-                         {"lead", bayes_factor(-second.log_bf)},
-                         {"is_close", -second.log_bf < std::log(3)},
-                         {"ranking", ranking_sentence(draft)}});
-  }
-  add_findings(draft, view);
-  return view;
+  const std::optional<double> log_bf = findings.log_bayes_factor;
+  return {{"warnings", warnings_view(draft)},
+          {"inaccuracy", findings.inaccuracy ? inaccuracy_view(draft, *findings.inaccuracy) : View()},
+          {"times", log_bf ? std::abs(*log_bf) : View()},
+          {"favoured", log_bf > 0},
+          {"results", findings_view(draft)}};
 }
 
 }  // namespace bayeslogit::html

@@ -1,9 +1,13 @@
 #include "bayeslogit/output/html/table.hpp"
 
 #include <fmt/core.h>
+#include <boost/algorithm/string/replace.hpp>
+
 #include <algorithm>
 #include <array>
-#include "bayeslogit/output/html/sections.hpp"
+#include <cmath>
+
+#include "bayeslogit/output/number_text.hpp"
 #include "bayeslogit/output/render.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
@@ -19,9 +23,7 @@ std::string plain_number(std::string text) {
                                                {"⁶", "6"}, {"⁷", "7"}, {"⁸", "8"},   {"⁹", "9"}};
   text.erase(text.find_last_not_of(" *") + 1);
   if (text.starts_with("10") && text.size() > 2 && (text[2] == '\xC2' || text[2] == '\xE2')) text.insert(0, "1×");
-  for (const auto& [from, to] : spellings) {
-    for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos;) text.replace(at, from.size(), to);
-  }
+  for (const auto& [from, to] : spellings) boost::replace_all(text, from, to);
   return text;
 }
 
@@ -71,16 +73,14 @@ View table_view(const ResultTable& table, std::size_t most) {
       cells.push_back(
           {{"text", texts[r].substr(0, cut)}, {"bracket", texts[r].substr(cut)}, {"style", styles[cells.size()]}});
     }
-    parts[r < most ? 0 : 1].push_back(
-        {{"cells", std::move(cells)}, {"repeated", r > 0 && r != most && names[r] == names[r - 1]}});
+    parts[r < most ? 0 : 1].push_back({{"cells", cells}, {"repeated", r > 0 && r != most && names[r] == names[r - 1]}});
   }
-  auto& [first, others] = parts;
-  const std::string count = counted(static_cast<double>(others.size()), "more row");
-  return {{"headings", std::move(headings)},
+  const auto& [first, others] = parts;
+  return {{"headings", headings},
           {"is_wide", columns.size() > 3},
           {"shares", shares},
-          {"rows", std::move(first)},
-          {"more", others.empty() ? View() : View{{"count", count}, {"rows", std::move(others)}}}};
+          {"rows", first},
+          {"more", others.empty() ? View() : View{{"count", others.size()}, {"rows", others}}}};
 }
 
 std::string rounded_csv(const ResultTable& table) {

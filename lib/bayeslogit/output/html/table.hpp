@@ -1,8 +1,8 @@
 // The report's renderer of tables.
 #pragma once
 
-#include "bayeslogit/output/html/view.hpp"
 #include "bayeslogit/output/result.hpp"
+#include "bayeslogit/output/view.hpp"
 
 namespace bayeslogit::html {
 

@@ -1,14 +1,10 @@
 #include "bayeslogit/output/html/verdicts.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
+
 #include "bayeslogit/analysis/effects/column_editor.hpp"
 #include "bayeslogit/analysis/report/new_groups.hpp"
 #include "bayeslogit/inference/likelihood/binomial.hpp"
-#include "bayeslogit/output/html/sections.hpp"
-#include "bayeslogit/output/number_text.hpp"
-#include "bayeslogit/output/results/odds_ratios.hpp"
-#include "bayeslogit/output/results/shared.hpp"
-#include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit::html {
 
@@ -95,7 +91,7 @@ std::string bins_phrase(const Draft& draft, const RiskCurve& curve, const RiskSe
     parts.push_back(fmt::format("{} ({}{} to {}) where {} is {}", percent_text(risk.mean),
                                 parts.empty() ? draft.level_text() + " interval " : "", percent_text(risk.lower),
                                 percent_text(risk.upper), parts.empty() ? draft.column_name(curve.column) : "it",
-                                curve_value_name(draft, curve, i)));
+                                draft.curve_value_name(curve, i)));
   }
   return "is " + listed(parts) +
          (parts.size() < curve.values.size()
@@ -110,13 +106,13 @@ std::string interaction_sentence(const Draft& draft, const RiskCurve& curve, boo
   const std::string partner = draft.column_name(*curve.partner);
   const auto end_name = [&](std::size_t landmark, std::size_t index) {
     return curve.is_continuous ? draft.value_name(curve.column, curve.landmarks[landmark])
-                               : curve_value_name(draft, curve, index);
+                               : draft.curve_value_name(curve, index);
   };
   const std::string move = fmt::format("when {} is {} rather than {} ", name, end_name(1, change + 1), end_name(0, 0));
   std::string text = fmt::format("The effect of {} {} by {}.", name, is_sure ? "differs" : "may differ", partner);
   for (std::size_t p = 0; p < curve.partner_values.size(); ++p) {
     const RiskSeries& series = curve.series(outcome, p);
-    text += fmt::format(" Where {} is {}, {} ", partner, curve_value_name(draft, curve, p, true),
+    text += fmt::format(" Where {} is {}, {} ", partner, draft.curve_value_name(curve, p, true),
                         p == 0 ? "the " + risk_noun(draft, outcome) : "it");
     if (curve.is_continuous && may_turn(draft.encoding, curve.column)) {
       text += shape_phrase(draft, curve, series) + ".";
@@ -132,13 +128,12 @@ std::string interaction_sentence(const Draft& draft, const RiskCurve& curve, boo
   return text + fmt::format(" Of the values of {}, the effect of {} differs most.", name, end_name(1, change + 1));
 }
 
-// Each of the following fills in the sentence where it can, and says whether an interval excludes no effect.
-
 // Of an ordinal outcome, the highest grade is told.
 bool is_told(const Draft& draft, std::size_t outcome) {
   return !draft.model.response.is_ordered() || outcome + 1 == risk_classes(draft.model.response).size();
 }
 
+// This and tell_shape fill in the sentence where they can, and say whether an interval excludes no effect.
 bool tell_effect(const Draft& draft, std::size_t column, Finding& finding) {
   const std::vector<std::string> outcomes = risk_classes(draft.model.response);
   double clearest = -1;
@@ -176,73 +171,48 @@ bool tell_shape(const Draft& draft, const RiskCurve& curve, Finding& finding) {
 }
 
 // The odds ratios of the terms that hold all of some columns.
-class RatiosOf {
- public:
-  RatiosOf(const Draft& draft, std::span<const OddsRatio> all, std::vector<std::size_t> columns)
-      : draft_(draft), columns_(std::move(columns)) {
-    std::ranges::copy_if(all, std::back_inserter(rows_),
-                         [&](const OddsRatio& row) { return holds(row.contrast->term); });
-  }
+std::vector<OddsRatio> ratios_of(const Draft& draft, std::span<const std::size_t> columns) {
+  std::vector<OddsRatio> own;
+  std::ranges::copy_if(draft.ratios, std::back_inserter(own), [&](const OddsRatio& ratio) {
+    return uses_columns(draft.encoding, draft.encoding.terms[ratio.contrast->term], columns);
+  });
+  return own;
+}
 
-  bool holds(std::size_t term) const { return uses_columns(draft_.encoding, draft_.encoding.terms[term], columns_); }
+bool any_excludes_zero(std::span<const OddsRatio> ratios) {
+  return std::ranges::any_of(ratios, [](const OddsRatio& ratio) { return ratio.lower() > 0 || ratio.upper() < 0; });
+}
 
-  bool exclude_zero() const {
-    return std::ranges::any_of(rows_, [](const OddsRatio& row) {
-      return row.contrast->estimate.lower > 0 || row.contrast->estimate.upper < 0;
-    });
-  }
+// Whether the interval lies within 0.8 to 1.25, the usual margin of equivalence, in every group. A number's step is the
+// usual one, since a small one from the labels would make any effect look small.
+bool is_small(const Draft& draft, const Contrast& contrast) {
+  const double margin = std::log(1.25) * draft.model.response.link->prior_factor();
+  const auto range = range_in_new_group(draft.model, contrast, draft.level);
+  const double reach =
+      range ? std::max(-range->lower, range->upper) : std::max(-contrast.estimate.lower, contrast.estimate.upper);
+  return reach * typical_odds_ratios(draft.model, {&contrast, 1}, {}).front().step < margin;
+}
 
-  // Whether every interval lies within 0.8 to 1.25, the usual margin of equivalence, in every group. A number's step is
-  // the usual one, since a small one from the labels would make any effect look small.
-  bool are_small() const {
-    const double margin = std::log(1.25) * draft_.model.response.link->prior_factor();
-    return !rows_.empty() && std::ranges::all_of(rows_, [&](const OddsRatio& row) {
-      const Estimate& estimate = row.contrast->estimate;
-      const auto range = range_in_new_group(draft_.model, *row.contrast, draft_.level);
-      const double reach = range ? std::max(-range->lower, range->upper) : std::max(-estimate.lower, estimate.upper);
-      return reach * typical_odds_ratios(draft_.model, {row.contrast, 1}, {}).front().step < margin;
-    });
-  }
-
-  // Among those with no further column, if there are any.
-  const OddsRatio* clearest() const {
-    const auto rank = [&](const OddsRatio& row) {
-      return std::pair(row.contrast->changes.size() <= columns_.size(),
-                       std::abs(row.contrast->estimate.mean) / row.contrast->estimate.sd);
-    };
-    return rows_.empty() ? nullptr : &*std::ranges::max_element(rows_, {}, rank);
-  }
-
- private:
-  const Draft& draft_;
-  std::vector<std::size_t> columns_;
-  std::vector<OddsRatio> rows_;
-};
-
-// For a column whose effect differs between groups, or that has no average risks, as in matched sets.
-void tell_ratio(const Draft& draft, const OddsRatio* row, Finding& finding) {
-  if (row == nullptr) return;
-  const Estimate& estimate = row->contrast->estimate;
-  const std::optional<NewGroupRange> range = range_in_new_group(draft.model, *row->contrast, draft.level);
+// For columns whose effect differs between groups, or that have no average risks, as in matched sets. It tells the
+// clearest ratio, among those with no further column if there are any.
+void tell_ratio(const Draft& draft, std::span<const OddsRatio> ratios, std::size_t columns, Finding& finding) {
+  if (ratios.empty()) return;
+  const OddsRatio& row = *std::ranges::max_element(ratios, {}, [&](const OddsRatio& each) {
+    return std::pair(each.contrast->changes.size() <= columns, each.clarity());
+  });
+  const std::optional<NewGroupRange> range = range_in_new_group(draft.model, *row.contrast, draft.level);
   if (!range && !finding.sentences.empty()) return;
-  const std::string ratio = outcome_words(draft.model.response).ratio;
-  const auto text = [&](double x) {
-    return ratio.empty() ? rounded_text(x * row->step) : typeset(ratio_text(x * row->step));
-  };
-  const bool is_interaction = row->contrast->changes.size() > 1;
-  std::string sentence = fmt::format("The {}{} for {} ({}) is {} ({} interval {} to {}).", range ? "pooled " : "",
-                                     ratio.empty()    ? "coefficient"
-                                     : is_interaction ? "ratio of " + ratio + "s"
-                                                      : ratio,
-                                     row->name, row->change_and_where(), text(estimate.mean), draft.level_text(),
-                                     text(estimate.lower), text(estimate.upper));
-  if (range) {
-    sentence +=
-        fmt::format(" Each {0} has its own, and that of a new {0} would lie between {1} and {2}, with probability {3}.",
-                    group_names(draft, range->groups), text(range->lower), text(range->upper), draft.level_text());
-  }
-  finding.sentences = {sentence};
+  const std::string ratio = row.contrast->changes.size() > 1 ? "ratio of " + draft.ratio_name + "s" : draft.ratio_name;
+  finding.sentences = {fmt::format("The {}{} for {} ({}) is {} ({} interval {} to {}).", range ? "pooled " : "",
+                                   draft.ratio_name.empty() ? "coefficient" : ratio, row.name, row.change_and_where(),
+                                   draft.effect_text(row.mean()), draft.level_text(), draft.effect_text(row.lower()),
+                                   draft.effect_text(row.upper()))};
   finding.is_pooled = range.has_value();
+  if (!range) return;
+  finding.sentences.front() +=
+      fmt::format(" Each {0} has its own, and that of a new {0} would lie between {1} and {2}, with probability {3}.",
+                  draft.group_names(range->groups), draft.effect_text(range->lower * row.step),
+                  draft.effect_text(range->upper * row.step), draft.level_text());
 }
 
 // `excludes`: an interval excludes no effect. Without a Bayes factor, that alone decides.
@@ -261,32 +231,38 @@ std::string weighing_text(bool excludes, std::optional<double> log_bf) {
       std::abs(*log_bf) < 0.14
           ? "about as probable without it as with it"
           : fmt::format("{}{} times as probable {}", std::abs(*log_bf) < std::log(3) ? "only " : "",
-                        bayes_factor(std::abs(*log_bf)),
+                        typeset(factor_text(std::abs(*log_bf))),
                         *log_bf > 0 ? "with it as without it" : "without it as with it");
   return fmt::format("{}, {} the data are {}.", intervals, excludes == (*log_bf >= std::log(3)) ? "and" : "but", odds);
 }
 
-void judge(const Draft& draft, const RatiosOf& ratios, bool excludes, std::optional<double> log_bf, Finding& finding) {
+void judge(const Draft& draft, std::span<const std::size_t> columns, bool excludes, std::optional<double> log_bf,
+           Finding& finding) {
   finding.reason = weighing_text(excludes, log_bf);
   if (draft.model.is_average()) {
     double p = 0;
     for (std::size_t t = 1; t < draft.model.inclusion.size(); ++t)
-      p = std::max(p, ratios.holds(t) ? draft.model.inclusion[t] : 0);
+      p = std::max(p, uses_columns(draft.encoding, draft.encoding.terms[t], columns) ? draft.model.inclusion[t] : 0);
     log_bf = std::log(p) - std::log1p(-std::min(p, 1.0));
     finding.reason = fmt::format("The probability that it belongs in the model is {}.", probability_text(p));
   }
   if (finding.is_pooled) finding.reason += " That is for the pooled effect.";
   finding.weight = reconcile(excludes, log_bf);
-  if (finding.weight != Weight::little || ratios.are_small()) return;
+  if (finding.weight != Weight::little) return;
+  const std::vector<OddsRatio> ratios = ratios_of(draft, columns);
+  if (!ratios.empty() &&
+      std::ranges::all_of(ratios, [&](const OddsRatio& each) { return is_small(draft, *each.contrast); }))
+    return;
   finding.weight = Weight::unclear;
   finding.reason += " An effect that matters is not ruled out.";
 }
 
 // It is told in both directions, since only the reader knows which of the two columns is the treatment.
-Finding interaction_finding(const Draft& draft, const RatiosOf& ratios, const PairEvidence& pair) {
+Finding interaction_finding(const Draft& draft, const PairEvidence& pair) {
+  const std::vector<OddsRatio> ratios = ratios_of(draft, pair.columns);
   const auto [a, b] = pair.columns;
   Finding finding{draft.column_name(a) + " × " + draft.column_name(b)};
-  judge(draft, ratios, ratios.exclude_zero(), pair.log_bf, finding);
+  judge(draft, pair.columns, any_excludes_zero(ratios), pair.log_bf, finding);
   if (finding.weight > Weight::suggestive) return finding;
   for (const auto* curves : {&draft.findings.risks.interactions, &draft.findings.risks.mirrored}) {
     for (const RiskCurve& curve : *curves) {
@@ -298,7 +274,7 @@ Finding interaction_finding(const Draft& draft, const RatiosOf& ratios, const Pa
       finding.size = curve.modification.difference.mean;
     }
   }
-  tell_ratio(draft, ratios.clearest(), finding);
+  tell_ratio(draft, ratios, 2, finding);
   return finding;
 }
 
@@ -317,32 +293,29 @@ std::string weight_name(Weight weight) {
 }
 
 std::vector<Finding> list_findings(const Draft& draft) {
-  const std::vector<OddsRatio> all = typical_odds_ratios(draft.model, draft.findings.contrasts, draft.labels);
   const std::vector<PairEvidence>& pairs = draft.findings.pairs;
-  std::vector<Finding> interactions;
-  interactions.reserve(pairs.size());
-  for (const PairEvidence& pair : pairs)
-    interactions.push_back(interaction_finding(draft, RatiosOf(draft, all, {pair.columns[0], pair.columns[1]}), pair));
+  std::vector<Finding> interactions =
+      each_of(pairs, [&](const PairEvidence& pair) { return interaction_finding(draft, pair); });
   std::vector<Finding> findings;
   for (const std::size_t column : movable_columns(draft.encoding)) {
     Finding finding{draft.column_name(column)};
-    const RatiosOf ratios(draft, all, {column});
+    const std::vector<OddsRatio> ratios = ratios_of(draft, {&column, 1});
     const bool turns = may_turn(draft.encoding, column);
     const RiskCurve* curve = turns ? curve_of(draft, column) : nullptr;
     bool excludes =
         curve != nullptr ? tell_shape(draft, *curve, finding) : !turns && tell_effect(draft, column, finding);
     const bool has_risks = !finding.sentences.empty();
-    tell_ratio(draft, ratios.clearest(), finding);
+    tell_ratio(draft, ratios, 1, finding);
     if (finding.sentences.empty()) continue;
-    if (!has_risks || finding.is_pooled) excludes = ratios.exclude_zero();
+    if (!has_risks || finding.is_pooled) excludes = any_excludes_zero(ratios);
     // An interaction that the data support takes the place of the column's average.
     for (std::size_t i = 0; i < pairs.size(); ++i) {
       if (std::ranges::count(pairs[i].columns, column) == 0 || interactions[i].weight >= Weight::suggestive) continue;
-      excludes = excludes || ratios.exclude_zero();
+      excludes = excludes || any_excludes_zero(ratios);
       interactions[i].size = std::max(interactions[i].size, finding.size);
       if (interactions[i].curve != nullptr && !finding.is_pooled) finding.sentences.clear();
     }
-    judge(draft, ratios, excludes, column_log_bf(draft.findings, column), finding);
+    judge(draft, {&column, 1}, excludes, column_log_bf(draft.findings, column), finding);
     findings.push_back(std::move(finding));
   }
   findings.insert(findings.end(), interactions.begin(), interactions.end());

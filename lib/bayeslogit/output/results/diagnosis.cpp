@@ -1,13 +1,7 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <numeric>
-
 #include "bayeslogit/analysis/misfit/checks.hpp"
-#include "bayeslogit/output/describe.hpp"
-#include "bayeslogit/output/number_text.hpp"
-#include "bayeslogit/output/render.hpp"
-#include "bayeslogit/output/results/model_text.hpp"
+#include "bayeslogit/output/results/shared.hpp"
 #include "bayeslogit/support/base/text.hpp"
 #include "bayeslogit/support/math/normal.hpp"
 
@@ -88,66 +82,51 @@ ResultTable table_of_influence(const Response& response, const ModelDiagnosis& d
 }
 
 // A long table keeps its misfits, and then the checks that came nearest.
-std::string checks_text(const ResultTable& table, const misfit::Checks& checks, bool all) {
-  if (checks.made.empty()) return "";
-  std::vector<std::size_t> rows(checks.made.size());
-  std::iota(rows.begin(), rows.end(), 0);
-  if (all || rows.size() <= most_shown_checks) return table_text(table) + '\n';
-  std::ranges::stable_sort(rows, {},
-                           [&](std::size_t i) { return std::pair(checks.made[i].adjusted_p, checks.made[i].p); });
-  rows.resize(most_shown_checks);
+std::string checks_text(const ResultTable& table, std::span<const Check> made, std::size_t count) {
+  std::vector<std::size_t> rows = indices(0, made.size());
+  std::ranges::stable_sort(rows, {}, [&](std::size_t i) { return std::pair(made[i].adjusted_p, made[i].p); });
+  rows.resize(count);
   std::ranges::sort(rows);
-  return fmt::format("{}  and {} more; --all shows them\n\n", table_text(table.only(rows)),
-                     checks.made.size() - rows.size());
+  return made.empty() ? "" : table_text(table.only(rows));
 }
 
-std::string findings_text(const misfit::Checks& checks, Wording wording) {
-  std::string text;
-  const std::vector<Check> found = checks.misfits();
-  for (const Check& check : std::span(found).first(std::min(found.size(), most_shown_findings))) {
-    const std::string extent = check.kind == Check::Kind::dispersion
-                                   ? fmt::format(", {:.1f} times as much", check.statistic)
-                               : check.is_large() ? ""
-                                                  : ", though not by much";
-    text += wrapped(fmt::format("Misfit: {}{}. To mend it, {}.", check.finding.render(wording), extent,
-                                check.advice.render(wording)));
-  }
-  if (found.size() > 1) text += wrapped("One fault can show in several checks, so mend the first and look again.");
-  if (checks.made.empty()) {
-    text += wrapped("There is nothing to test: the model already has every shape and pair that the checks could add.");
-  } else if (found.empty()) {
-    text += wrapped(fmt::format("No misfit was found in {}. With few rows, one can go unseen.",
-                                counted(static_cast<double>(checks.count), "check")));
-  }
-  std::vector<std::string> left_out;
-  for (const auto& [name, reason] : checks.left_out)
-    left_out.push_back(fmt::format("{} ({})", printable(name), reason));
-  return left_out.empty() ? text : text + wrapped("Not checked: " + listed(left_out, 4) + ".");
+View misfit_view(const Check& check, Wording wording) {
+  return {{"finding", check.finding.render(wording)},
+          {"times", check.kind == Check::Kind::dispersion ? check.statistic : View()},
+          {"is_large", check.is_large()},
+          {"advice", check.advice.render(wording)}};
 }
 
 }  // namespace
 
 Result describe_diagnosis(const Model& model, const ModelDiagnosis& diagnosis, double level, const Display& display) {
   const Response& response = model.response;
-  Result result;
-  result.sheet = table_of_checks(diagnosis.checks.made, display.wording);
+  const misfit::Checks& checks = diagnosis.checks;
   ResultTable left_out({{"name", Holds::name}, {"reason", Holds::words}});
-  for (const auto& [name, reason] : diagnosis.checks.left_out) left_out.add({name, reason});
-  result.set("tests", result.sheet).set("test_count", diagnosis.checks.count).set("untested", std::move(left_out));
+  std::vector<std::string> untested;
+  for (const auto& [name, reason] : checks.left_out) {
+    left_out.add({name, reason});
+    untested.push_back(fmt::format("{} ({})", name, reason));
+  }
+  Result result;
+  result.sheet = table_of_checks(checks.made, display.wording);
+  result.set("tests", result.sheet).set("test_count", checks.count).set("untested", std::move(left_out));
   result.set("influential", table_of_influence(response, diagnosis));
   result.set("level", level).set("bins", table_of_bins(response, diagnosis.binned, level));
 
-  result.summary = outcome_line(model) + '\n' + checks_text(result.sheet, diagnosis.checks, display.all) +
-                   findings_text(diagnosis.checks, display.wording);
+  const std::size_t shown = std::min(checks.made.size(), display.all ? SIZE_MAX : most_shown_checks);
+  std::vector<View> misfits =
+      each_of(checks.misfits(), [&](const Check& check) { return misfit_view(check, display.wording); });
+  misfits.resize(std::min(misfits.size(), most_shown_findings));
+  View view{{"checks", checks_text(result.sheet, checks.made, shown)},
+            {"unshown", shown < checks.made.size() ? checks.made.size() - shown : View()},
+            {"misfits", misfits},
+            {"several", misfits.size() > 1},
+            {"untested", listed(untested, 4)},
+            {"influential", diagnosis.influential.empty() ? "" : table_text(*result.table("influential"))}};
   if (diagnosis.has_subgroups)
-    result.summary += '\n' + table_text(table_of_bins(response, std::span(diagnosis.binned).first(1), level));
-  if (diagnosis.influential.empty()) return result;
-  result.summary +=
-      fmt::format("\n{}\n{}",
-                  wrapped(fmt::format("The most influential {}. Leaving one out shifts an estimate by up to "
-                                      "about this many posterior sds.",
-                                      response.is_matched() ? "sets, by their first rows" : "rows")),
-                  table_text(*result.table("influential")));
+    view.set("subgroups", table_text(table_of_bins(response, std::span(diagnosis.binned).first(1), level)));
+  result.summary = summary_text("diagnosis", result, model, std::move(view));
   return result;
 }
 

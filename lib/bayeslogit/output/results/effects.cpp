@@ -1,15 +1,8 @@
-#include "bayeslogit/output/results/shared.hpp"
-
 #include <fmt/core.h>
 
-#include <algorithm>
-
-#include "bayeslogit/support/base/text.hpp"
-
 #include "bayeslogit/analysis/effects/question.hpp"
-#include "bayeslogit/output/number_text.hpp"
-#include "bayeslogit/output/render.hpp"
-#include "bayeslogit/output/results/model_text.hpp"
+#include "bayeslogit/output/results/shared.hpp"
+#include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -25,9 +18,7 @@ std::vector<Setting> settings_of(const Circumstances& where) {
 
 // "sex=F, age=40"
 std::string settings_text(const Circumstances& where) {
-  std::vector<std::string> texts;
-  for (const auto& [column, value] : settings_of(where)) texts.push_back(fmt::format("{}={}", column, value));
-  return joined(texts, ", ");
+  return joined(each_of(settings_of(where), [](const Setting& each) { return each.column + "=" + each.value; }), ", ");
 }
 
 std::string class_prefix(const Circumstances& where) { return where.outcome.empty() ? "" : where.outcome + "~"; }
@@ -135,77 +126,50 @@ ResultTable risk_table(const Model& model, const RiskRequest& question, const Av
   return table;
 }
 
-// "averaged over the training rows of its subgroup, with ..."
-std::string averaging_text(const Model& model, const Circumstances& where, const RiskRequest& question,
-                           std::span<const Effect> moved) {
-  std::string text = !question.over ? "averaged over the training rows"
-                     : question.over->tables.front().frame()
-                         ? "averaged over the rows given"
-                         : "averaged over the rows of " + printable(listed(paths_of(question.over->tables)));
-  if (!where.by.empty()) text += " in its subgroup";
-  if (const auto& weights = question.over ? question.weights : model.response.study.sampling_weights)
-    text += ", weighted by " + printable(*weights) + ",";
-  std::vector<std::string> set;
-  set.reserve(where.at.size());
-  for (const Setting& setting : where.at) set.push_back(printable(setting.column));
-  if (!set.empty()) text += " with " + listed(set) + " set as shown and their other columns as they are";
-  if (set.empty() && !moved.empty()) text += " with their other columns as they are";
-  if (text.back() == ',') text.pop_back();
-  if (model.encoding.groups.empty()) return text + ".";
-  if (question.options.population) return text + ". Each row is taken to be in a new group.";
-  const auto names_groups = [&](const std::string& name) {
-    return std::ranges::any_of(model.encoding.columns,
-                               [&](const InputColumn& column) { return column.is_grouping && column.name == name; });
+// For averaging.mustache, which says over what rows. `moved` is empty for risks.
+View averaging_view(const Model& model, const Circumstances& where, const RiskRequest& question,
+                    std::span<const Effect> moved) {
+  std::vector<std::string> changed = each_of(where.at, &Setting::column);
+  const std::string set = listed(changed);
+  for (const Effect& effect : moved) changed.push_back(model.encoding.columns[effect.column].name);
+  const auto regroups = [&](const InputColumn& column) {
+    return column.is_grouping && std::ranges::count(changed, column.name) > 0;
   };
-  const bool regroups = std::ranges::any_of(where.at, names_groups, &Setting::column) ||
-                        std::ranges::any_of(moved, [&](const Effect& effect) {
-                          return names_groups(model.encoding.columns[effect.column].name);
-                        });
-  return text +
-         (regroups ? ". Each row is in the group that its changed columns name." : ". Each row keeps its own group.");
+  const auto& over = question.over;
+  return {{"over", over.has_value()},
+          {"files", over && !over->tables.front().frame() ? listed(paths_of(over->tables)) : ""},
+          {"by_subgroup", !where.by.empty()},
+          {"weights", over ? question.weights : model.response.study.sampling_weights},
+          {"changes_rows", !changed.empty()},
+          {"set", set},
+          {"population", question.options.population},
+          {"regroups", std::ranges::any_of(model.encoding.columns, regroups)}};
 }
 
-// A long table of plain effects is cut to the largest.
-std::vector<Effect> effects_to_show(const std::vector<Effect>& effects, Scale scale, bool all) {
-  const Circumstances& where = effects.front().where;
-  const bool is_plain = settings_of(where).empty() && where.outcome.empty() && scale == Scale::difference;
-  if (effects.size() <= most_effects || !is_plain || all) return effects;
-  std::vector<Effect> shown;
-  for (const Effect* effect :
-       greatest(effects, effects_of_long_table, [](const Effect& each) { return std::abs(each.change.mean); }))
-    shown.push_back(*effect);
-  return shown;
-}
-
-std::string effects_summary(const Model& model, const RiskRequest& question, const Effects& effects, bool all) {
-  if (effects.effects.empty()) return "  No predictors, so no effects.\n";
+View effects_view(const Model& model, const RiskRequest& question, const Effects& found, bool all) {
+  const std::vector<Effect>& effects = found.effects;
+  if (effects.empty()) return {};
   const auto text_of = [&](std::span<const Effect> rows) {
     return table_text([&](std::size_t width) { return effect_table(model, question, rows, {}, "", width); });
   };
-  const std::vector<Effect> shown = effects_to_show(effects.effects, question.scale, all);
-  std::string text = text_of(shown);
-  if (shown.size() < effects.effects.size()) {
-    text += fmt::format("  These are the {} largest of {}; --all shows every one.\n", shown.size(),
-                        with_commas(effects.effects.size()));
-  }
-  constexpr std::array meanings{"Each is the change in probability, in percentage points, ",
-                                "Each is the median ratio of two probabilities, after the change and before it, ",
-                                "Each is the median odds ratio of two probabilities, after the change and before it, "};
-  text += "\n" + wrapped(meanings[static_cast<std::size_t>(question.scale)] +
-                         averaging_text(model, shown.front().where, question, effects.effects));
-  if (effects.differences.empty()) return text;
-  std::vector<std::string> first;
-  for (const auto& [column, value] : effects.first_subgroup)
-    first.push_back(printable(column) + " = " + printable(value));
-  text += "\n" +
-          wrapped(fmt::format("Each subgroup's effect, {} the effect where {}:",
-                              question.scale == Scale::difference ? "less" : "divided by", listed(first))) +
-          "\n" + text_of(effects.differences);
-  for (const std::string& caution : effects.cautions) text += "\n" + wrapped("Caution: " + caution);
-  return text;
+  // A long table of plain effects is cut to the largest.
+  const Circumstances& where = effects.front().where;
+  const bool is_plain = settings_of(where).empty() && where.outcome.empty() && question.scale == Scale::difference;
+  const std::size_t shown = is_plain && !all && effects.size() > most_effects ? effects_of_long_table : effects.size();
+  constexpr std::array ratios{"", "ratio", "odds ratio"};
+  const auto equation = [](const Setting& each) { return each.column + " = " + each.value; };
+  return {{"table", text_of(greatest(effects, effect_size, shown))},
+          {"cut", cut_view(shown, effects.size())},
+          {"ratio", ratios[static_cast<std::size_t>(question.scale)]},
+          {"averaging", averaging_view(model, where, question, effects)},
+          {"differences", found.differences.empty() ? "" : text_of(found.differences)},
+          {"first", listed(each_of(found.first_subgroup, equation))},
+          {"cautions", found.cautions}};
 }
 
 }  // namespace
+
+double effect_size(const Effect& effect) { return std::abs(effect.change.mean); }
 
 std::array<std::string, 3> effect_texts(const Risk& change, Scale scale) {
   if (scale == Scale::difference) return points_text(change.mean, change.lower, change.upper);
@@ -219,8 +183,7 @@ std::string move_text(const Effect& effect, std::size_t width) {
 
 Result describe_effects(const Model& model, const RiskRequest& question, const Effects& effects,
                         const Display& display) {
-  std::vector<std::string> values(effects.first_subgroup.size());
-  std::ranges::transform(effects.first_subgroup, values.begin(), &Setting::value);
+  const std::vector<std::string> values = each_of(effects.first_subgroup, &Setting::value);
   const std::string against = joined(values, ", ");
   Result result;
   result.set("level", question.options.level);
@@ -229,22 +192,19 @@ Result describe_effects(const Model& model, const RiskRequest& question, const E
   result.set("effects", effect_table(model, question, effects.effects, {}, against));
   if (!values.empty()) result.set("differences", effect_table(model, question, {}, effects.differences, against));
   result.sheet = effect_table(model, question, effects.effects, effects.differences, against);
-  result.summary =
-      outcome_line(model) + prior_line(model) + "\n" + effects_summary(model, question, effects, display.all);
+  result.summary = summary_text("effects", result, model, effects_view(model, question, effects, display.all));
   return result;
 }
 
 Result describe_risks(const Model& model, const RiskRequest& question, const AverageRisks& risks) {
-  const Circumstances& where = risks.risks.front().where;
   Result result;
   result.sheet = risk_table(model, question, risks);
   result.set("level", question.options.level);
   if (question.above) result.set("above", question.above);
   result.set("risks", result.sheet);
-  result.summary = outcome_line(model) + prior_line(model) + "\n" + table_text(result.sheet) + "\n" +
-                   wrapped(fmt::format("Each risk is the probability of {}, {}",
-                                       where.outcome.empty() ? "the event" : "that outcome",
-                                       averaging_text(model, where, question, {})));
+  const View averaging = averaging_view(model, risks.risks.front().where, question, {});
+  result.summary =
+      summary_text("risks", result, model, {{"table", table_text(result.sheet)}, {"averaging", averaging}});
   return result;
 }
 

@@ -1,11 +1,7 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "bayeslogit/analysis/services/summary.hpp"
-#include "bayeslogit/output/describe.hpp"
-#include "bayeslogit/output/number_text.hpp"
-#include "bayeslogit/output/render.hpp"
+#include "bayeslogit/output/results/shared.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
@@ -48,7 +44,7 @@ Result describe_estimates(std::span<const FunctionEstimate> estimates, double le
                       shown_as(each.p_positive, is_ratio ? "" : probability_text(each.p_positive)), each.expression});
   }
   result.set("level", level).set("estimates", result.sheet);
-  result.summary = (numbers.empty() ? "" : table_text(result.sheet.only(numbers))) + conditions;
+  result.summary = (numbers.empty() ? "" : table_text(result.sheet.only(numbers)) + '\n') + conditions;
   return result;
 }
 

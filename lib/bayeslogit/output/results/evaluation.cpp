@@ -1,12 +1,6 @@
-
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "bayeslogit/analysis/services/evaluate.hpp"
-#include "bayeslogit/output/number_text.hpp"
-#include "bayeslogit/output/render.hpp"
-#include "bayeslogit/output/results/model_text.hpp"
 #include "bayeslogit/output/results/shared.hpp"
 #include "bayeslogit/support/base/text.hpp"
 #include "bayeslogit/support/math/normal.hpp"
@@ -16,58 +10,48 @@ namespace {
 
 constexpr double trials_a_group = 20;
 
-std::string expected_text(double count) {
-  return count < 1000 ? fmt::format("{:.1f}", count) : with_commas(std::round(count));
-}
+using Range = std::array<double, 2>;
+constexpr Range any_value{-HUGE_VAL, HUGE_VAL};
+constexpr Range not_negative{0, HUGE_VAL};
 
-// Three significant digits, so that rare events can be read.
-std::string rate_text(double p) { return p == 0 ? "0" : fmt::format("{:#.3g}", p); }
+// A table of scores with intervals, each of which has a value beside it and perhaps an ideal.
+struct ScoreTable {
+  ScoreTable(const std::string& title, double level, const ResultField& beside)
+      : table({{"name", title, Holds::words},
+               {"value", "model", rate_text},
+               {"lower", interval_title(level), rate_text},
+               {"upper", Holds::upper},
+               beside,
+               {"", "ideal"}}),
+        z(central_z(level)) {}
 
-// An interval of no width is left out.
-void add_estimate(ResultTable& table, const char* name, ValueWithError score, double z, std::array<double, 2> range,
-                  const ResultValue& beside = {}) {
-  const double reach = z * score.se;
-  const auto end = [&](double x) { return value_if(reach > 1e-9, std::clamp(x, range[0], range[1])); };
-  table.add({name, score.value, end(score.value - reach), end(score.value + reach), beside});
-}
+  // An interval of no width is left out.
+  void add(const char* name, ValueWithError score, Range range, const ResultValue& beside, const char* ideal = "",
+           const ResultField::Format& format = rate_text) {
+    const double reach = z * score.se;
+    const auto shown = [&](double x) { return value_if(!std::isnan(x), shown_as(x, format(x))); };
+    const auto end = [&](double x) { return value_if(reach > 1e-9, shown(std::clamp(x, range[0], range[1]))); };
+    table.add({name, shown(score.value), end(score.value - reach), end(score.value + reach), beside, ideal});
+  }
 
-std::vector<ResultField> estimate_fields(const std::string& title, double level, const ResultField& beside) {
-  return {{"name", title, Holds::words},
-          {"value", "model", rate_text},
-          {"lower", interval_title(level), rate_text},
-          {"upper", Holds::upper},
-          beside};
-}
-
-constexpr std::array<double, 2> any_value{-HUGE_VAL, HUGE_VAL};
+  ResultTable table;
+  double z;
+};
 
 // `base` is what the base rate predicts for every row.
-ResultTable score_table(const Evaluation& evaluation, double base, double level) {
+ResultTable event_score_table(const Evaluation& evaluation, double base, double level) {
   const double rate = evaluation.totals.events / evaluation.totals.trials;
-  const double z = central_z(level);
   const Scores scores = evaluation.score_sums.scores();
-  std::vector<ResultField> fields = estimate_fields("", level, {"base_rate", "base rate", rate_text});
-  fields.emplace_back("", "ideal");
-  ResultTable table(std::move(fields));
-  const auto add = [&](const char* name, ValueWithError score, std::array<double, 2> range, const ResultValue& by_base,
-                       const char* ideal) {
-    const std::size_t row = table.rows();
-    add_estimate(table, name, score, z, range, by_base);
-    table.column("ideal").show(row, ideal);
-    for (const char* key : {"value", "lower", "upper"}) {
-      const double x = std::get<ResultColumn::Numbers>(table.column(key).values)[row];
-      if (range == any_value && !std::isnan(x)) table.column(key).show(row, fmt::format("{:.2f}", x));
-    }
-  };
-  add("log loss", {evaluation.log_loss(), scores.elpd_se / evaluation.totals.trials}, {0, HUGE_VAL},
-      -rate * std::log(base) - (1 - rate) * std::log1p(-base), "0");
-  add("Brier score", {scores.brier, scores.brier_se}, {0, 1}, rate * (1 - rate) + std::pow(rate - base, 2), "0");
-  if (scores.auc) add("AUC", {*scores.auc, scores.auc_se}, {0, 1}, 0.5, "1");
-  if (scores.calibration_slope)
-    add("calibration slope", {*scores.calibration_slope, scores.calibration_slope_se}, any_value, {}, "1");
+  ScoreTable rows("", level, {"base_rate", "base rate", rate_text});
+  rows.add("log loss", {evaluation.log_loss(), scores.elpd_se / evaluation.totals.trials}, not_negative,
+           -rate * std::log(base) - (1 - rate) * std::log1p(-base), "0");
+  rows.add("Brier score", {scores.brier, scores.brier_se}, {0, 1}, rate * (1 - rate) + std::pow(rate - base, 2), "0");
+  if (scores.auc) rows.add("AUC", {*scores.auc, scores.auc_se}, {0, 1}, 0.5, "1");
+  if (const auto slope = scores.calibration_slope)
+    rows.add("calibration slope", {*slope, scores.calibration_slope_se}, any_value, {}, "1", with_decimals(2));
   if (const auto intercept = evaluation.score_sums.calibration_intercept())
-    add("calibration intercept", *intercept, any_value, {}, "0");
-  return table;
+    rows.add("calibration intercept", *intercept, any_value, {}, "0", with_decimals(2));
+  return rows.table;
 }
 
 ResultTable calibration_table(const Evaluation& evaluation) {
@@ -85,31 +69,30 @@ ResultTable calibration_table(const Evaluation& evaluation) {
 }
 
 void add_threshold(Result& result, const ThresholdCounts& counts, double level) {
-  const double z = central_z(level);
   const ThresholdRates rates(counts);
-  ResultTable table(estimate_fields(fmt::format("event if p >= {:g}", counts.threshold), level, {"", "from"}));
+  ScoreTable rows(fmt::format("event if p >= {:g}", counts.threshold), level, {"", "from"});
   result.set("threshold.value", counts.threshold);
-  const auto add = [&](const char* key, const char* name, const Proportion& rate) {
-    const auto [lower, upper] = rate.interval(z);
+  const auto add = [&](const std::string& key, const char* name, const Proportion& rate) {
+    const auto [lower, upper] = rate.interval(rows.z);
     const bool is_known = rate.value().has_value();
-    table.add({name, is_known ? ResultValue(rate.value()) : "none", value_if(is_known, lower),
-               value_if(is_known, upper), with_commas(rate.count) + " of " + with_commas(rate.total)});
-    result.set_all("threshold.", {{key, rate.value()}});
+    rows.table.add({name, is_known ? ResultValue(rate.value()) : "none", value_if(is_known, lower),
+                    value_if(is_known, upper), with_commas(rate.count) + " of " + with_commas(rate.total)});
+    result.set("threshold." + key, rate.value());
   };
   add("sensitivity", "sensitivity", rates.sensitivity);
   add("specificity", "specificity", rates.specificity);
   add("ppv", "positive predictive value", rates.ppv);
   add("npv", "negative predictive value", rates.npv);
-  add_estimate(table, "net benefit", counts.net_benefit(), z, any_value);
-  result.summary += fmt::format("\n{}  The net benefit of calling every row an event is {}, and of calling none 0.\n",
-                                table_text(table), rate_text(counts.net_benefit_of_all()));
-  result.set("threshold.net_benefit", counts.net_benefit().value).set("threshold.rates", std::move(table));
+  rows.add("net benefit", counts.net_benefit(), any_value, {});
+  rows.table.drop("ideal");
+  result.set("threshold.net_benefit", counts.net_benefit().value).set("threshold.rates", std::move(rows.table));
 }
 
 // A model keeps the real counts of its training rows, which under sampling weights are not the population's shares.
 bool takes_base_from_scored_rows(const Model& model) { return model.response.study.sampling_weights.has_value(); }
 
-void add_event_scores(Result& result, const Model& model, const Evaluation& evaluation, double level) {
+// This and add_class_scores give what the summary needs of their own tables.
+View add_event_scores(Result& result, const Model& model, const Evaluation& evaluation, double level) {
   const Totals trained = takes_base_from_scored_rows(model) ? evaluation.totals : model.training.totals();
   const double base =
       std::clamp(trained.events, 0.5, std::max(trained.trials - 0.5, 0.5)) / std::max(trained.trials, 1.0);
@@ -122,15 +105,14 @@ void add_event_scores(Result& result, const Model& model, const Evaluation& eval
                       {"brier", scores.brier},
                       {"calibration_slope", scores.calibration_slope},
                       {"calibration_intercept", intercept ? intercept->value : ResultValue()}});
-  result.sheet = score_table(evaluation, base, level);
+  result.sheet = event_score_table(evaluation, base, level);
   result.set("scores", result.sheet).set("calibration", calibration_table(evaluation));
-  result.summary =
-      fmt::format("Scored {}; the model expected {}.\n\n{}  The base rate predicts {} for every row, {}.\n\n{}",
-                  events_text(model.response, evaluation.totals), expected_text(evaluation.expected_events),
-                  table_text(result.sheet), rate_text(base),
-                  takes_base_from_scored_rows(model) ? "the weighted share in these rows" : "as in the training data",
-                  table_text(*result.table("calibration")));
-  if (evaluation.at_threshold) add_threshold(result, *evaluation.at_threshold, level);
+  View view{{"base", base}, {"calibration", table_text(*result.table("calibration"))}};
+  if (const auto& counts = evaluation.at_threshold) {
+    add_threshold(result, *counts, level);
+    view.set("rates", table_text(*result.table("threshold.rates"))).set("benefit_of_all", counts->net_benefit_of_all());
+  }
+  return view;
 }
 
 ResultTable class_score_table(const Model& model, const Evaluation& evaluation, double level) {
@@ -147,14 +129,13 @@ ResultTable class_score_table(const Model& model, const Evaluation& evaluation, 
     by_base = {-shares.dot(base.array().log().matrix()), 1 - 2 * shares.dot(base) + base.squaredNorm(),
                shares[std::max_element(base.begin(), base.end()) - base.begin()]};
   }
-  const double z = central_z(level);
-  ResultTable table(estimate_fields("", level, {"base_rate", "base rates", rate_text}));
-  add_estimate(table, "log loss", {evaluation.log_loss(), scores.elpd_se / units}, z, {0, HUGE_VAL}, by_base[0]);
-  add_estimate(table, "Brier score", {scores.brier, scores.brier_se}, z, {0, HUGE_VAL}, by_base[1]);
-  add_estimate(table, "accuracy", {accuracy, is_matched ? 0 : std::sqrt(accuracy * (1 - accuracy) / units)}, z, {0, 1},
-               by_base[2]);
-  if (is_matched) table.drop("base_rate");
-  return table;
+  ScoreTable rows("", level, {"base_rate", "base rates", rate_text});
+  rows.add("log loss", {evaluation.log_loss(), scores.elpd_se / units}, not_negative, by_base[0]);
+  rows.add("Brier score", {scores.brier, scores.brier_se}, not_negative, by_base[1]);
+  rows.add("accuracy", {accuracy, is_matched ? 0 : std::sqrt(accuracy * (1 - accuracy) / units)}, {0, 1}, by_base[2]);
+  rows.table.drop("ideal");
+  if (is_matched) rows.table.drop("base_rate");
+  return rows.table;
 }
 
 ResultTable confusion_table(const std::vector<std::string>& labels, const Matrix& confusion) {
@@ -172,7 +153,7 @@ ResultTable confusion_table(const std::vector<std::string>& labels, const Matrix
   return table;
 }
 
-void add_class_scores(Result& result, const Model& model, const Evaluation& evaluation, double level) {
+View add_class_scores(Result& result, const Model& model, const Evaluation& evaluation, double level) {
   const Response& response = model.response;
   const std::vector<std::string> labels =
       response.strata ? std::vector{response.negative, response.positive} : response.classes;
@@ -183,12 +164,7 @@ void add_class_scores(Result& result, const Model& model, const Evaluation& eval
                       {"classes", labels}});
   result.sheet = class_score_table(model, evaluation, level);
   result.set("confusion", confusion_table(labels, evaluation.confusion)).set("scores", result.sheet);
-  result.summary = fmt::format(
-      "Scored {}.\n\n{}  {}\n\n{}", events_text(response, evaluation.totals), table_text(result.sheet),
-      response.strata ? "The first two are per set. A set's likeliest rows are predicted to be its events."
-      : takes_base_from_scored_rows(model) ? "The base rates predict the weighted shares in these rows for every row."
-                                           : "The base rates predict the training data's shares for every row.",
-      table_text(*result.table("confusion")));
+  return {{"confusion", table_text(*result.table("confusion"))}};
 }
 
 }  // namespace
@@ -196,7 +172,11 @@ void add_class_scores(Result& result, const Model& model, const Evaluation& eval
 Result describe_evaluation(const Model& model, const Evaluation& evaluation, double level) {
   Result result;
   result.set("rows", evaluation.totals.rows_used).set("trials", count_value(evaluation.totals.trials));
-  (model.response.is_binary() ? add_event_scores : add_class_scores)(result, model, evaluation, level);
+  View view = (model.response.is_binary() ? add_event_scores : add_class_scores)(result, model, evaluation, level);
+  view.set({{"totals", totals_view(evaluation.totals)},
+            {"scores", table_text(result.sheet)},
+            {"is_weighted", takes_base_from_scored_rows(model)}});
+  result.summary = summary_text("evaluation", result, model, std::move(view));
   return result;
 }
 
@@ -228,22 +208,9 @@ Result describe_rivals(const Model& model, std::span<const NamedEvaluation> riva
     result.sheet.add(std::move(row));
   }
   result.set("models", result.sheet);
-  result.summary = fmt::format(
-      "Scored {}.\n\n{}\n  A lower log loss or Brier score is better.{}\n",
-      events_text(model.response, rivals.front().evaluation.totals), table_text(result.sheet),
-      result.value("auc") != nullptr ? " The ideal calibration has a slope of 1 and an intercept of 0." : "");
+  const View totals = totals_view(rivals.front().evaluation.totals);
+  result.summary = summary_text("rivals", result, model, {{"totals", totals}, {"table", table_text(result.sheet)}});
   return result;
-}
-
-std::string batch_score_line(const Response& response, const Evaluation& evaluation) {
-  if (!response.is_binary()) {
-    return fmt::format("New batch: {}. Before learning, the model had log loss {} and accuracy {}.\n",
-                       events_text(response, evaluation.totals), rate_text(evaluation.log_loss()),
-                       rate_text(evaluation.accuracy()));
-  }
-  return fmt::format("New batch: {}. Before learning, the model expected {}; log loss {}.\n",
-                     events_text(response, evaluation.totals), expected_text(evaluation.expected_events),
-                     rate_text(evaluation.log_loss()));
 }
 
 }  // namespace bayeslogit

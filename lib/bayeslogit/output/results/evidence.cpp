@@ -1,14 +1,8 @@
-
 #include <fmt/core.h>
 
-#include <algorithm>
-
-#include <numeric>
+#include "bayeslogit/analysis/evidence/term_tests.hpp"
 #include "bayeslogit/analysis/services/evidence.hpp"
 #include "bayeslogit/inference/diagnostics/accuracy.hpp"
-#include "bayeslogit/output/number_text.hpp"
-#include "bayeslogit/output/render.hpp"
-#include "bayeslogit/output/results/model_text.hpp"
 #include "bayeslogit/output/results/shared.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
@@ -19,51 +13,31 @@ constexpr std::size_t most_terms = 24;
 
 std::string gain_text(double gain) { return fmt::format("{:+.1f}", gain); }
 
-// Past `most_terms` it shows those with the most evidence, unless `all`.
-std::string term_summary(const ResultTable& table, std::span<const TermEvidence> terms, bool all) {
-  if (terms.empty()) return "  There are no terms to test.\n";
-  std::vector<std::size_t> shown(terms.size());
-  std::iota(shown.begin(), shown.end(), 0);
-  if (!all && shown.size() > most_terms) {
-    std::ranges::stable_sort(shown, std::greater(),
-                             [&](std::size_t t) { return terms[t].factors ? terms[t].factors->log_bf : -HUGE_VAL; });
-    shown.resize(most_terms);
-  }
-  std::string text =
-      table_text(table.only(shown)) + "\n  Each Bayes factor is for keeping the term, given all the others.\n";
-  if (std::ranges::any_of(shown, [&](std::size_t t) { return terms[t].factors && terms[t].factors->label_changes(); }))
-    text += "  * The label changes at this prior scale.\n";
-  if (shown.size() < terms.size()) {
-    text += fmt::format("  These are the {} best supported of {}; --all shows every one.\n", shown.size(),
-                        with_commas(terms.size()));
-  }
-  return text;
-}
+std::string tail_text(double p) { return p < 0.001 ? "<0.001" : fmt::format("{:.{}f}", p, p < 0.1 ? 3 : 2); }
 
-// A reader needs only those that the table of terms does not have.
-std::string column_summary(const ResultTable& table, std::span<const ColumnEvidence> columns) {
-  std::vector<std::size_t> shown;
-  for (std::size_t c = 0; c < columns.size(); ++c) {
-    if (columns[c].terms > 1 && columns[c].log_bf) shown.push_back(c);
-  }
-  if (shown.empty()) return "";
-  return "\n" + table_text(table.only(shown)) +
-         "\n  Each of these is for keeping all the terms that hold the column.\n";
-}
+ResultValue label_of(std::optional<double> log_bf) { return log_bf ? bayes_factor_label(*log_bf) : ResultValue(); }
 
-std::string evidence_lines(const Model& model, const ModelEvidence& evidence) {
+View evidence_view(const Result& result, const ModelEvidence& evidence, bool all) {
+  const std::vector<TermEvidence>& terms = evidence.terms;
+  const std::vector<std::size_t> shown =
+      all || terms.size() <= most_terms ? indices(0, terms.size()) : ranking(terms, support_for, most_terms);
+  // A reader needs only the columns that the table of terms does not have.
+  const std::vector<std::size_t> columns = filtered(indices(0, evidence.columns.size()), [&](std::size_t c) {
+    return evidence.columns[c].terms > 1 && evidence.columns[c].log_bf;
+  });
   const RefitSummary& summary = evidence.summary;
-  return labelled("Evidence", fmt::format("log p(data) {:.2f} = fit {:.2f} + Occam factor {:.2f}", summary.log_evidence,
-                                          evidence.log_likelihood, evidence.log_occam_factor())) +
-         evidence_caveats(model) +
-         labelled("BIC", fmt::format("{:.2f}, which would guess {:.2f} for the log evidence", evidence.bic,
-                                     -evidence.bic / 2)) +
-         labelled("Method", summary.method == Method::laplace
-                                ? fmt::format("laplace, whose check is {}", name_of(summary.checks.laplace.verdict()))
-                                : std::string(name_of(summary.method)));
+  return {{"bic_guess", -evidence.bic / 2},
+          {"verdict", summary.method == Method::laplace ? name_of(summary.checks.laplace.verdict()) : ""},
+          {"terms", shown.empty() ? "" : table_text(result.sheet.only(shown))},
+          {"any_sensitive", std::ranges::any_of(shown, [&](std::size_t t) { return label_is_sensitive(terms[t]); })},
+          {"cut", cut_view(shown.size(), terms.size())},
+          {"columns", columns.empty() ? "" : table_text(result.table("columns")->only(columns))}};
 }
 
 }  // namespace
+
+double support_for(const TermEvidence& term) { return term.factors ? term.factors->log_bf : -HUGE_VAL; }
+bool label_is_sensitive(const TermEvidence& term) { return term.factors && term.factors->label_changes(); }
 
 ResultTable bayes_factor_table(std::span<const TermEvidence> terms) {
   ResultTable table({{"term", "term", Holds::heading},
@@ -105,10 +79,36 @@ Result describe_evidence(const Model& model, const ModelEvidence& evidence, cons
                        {"log_bf", "Bayes factor", factor_text},
                        {"label", "evidence", Holds::words}});
   for (const auto& [column, terms, log_bf] : evidence.columns)
-    columns.add({model.encoding.columns[column].name, log_bf, log_bf ? bayes_factor_label(*log_bf) : ResultValue()});
+    columns.add({model.encoding.columns[column].name, log_bf, label_of(log_bf)});
   result.set("terms", result.sheet).set("columns", columns);
-  result.summary = outcome_line(model) + prior_line(model) + "\n" + evidence_lines(model, evidence) + "\n" +
-                   term_summary(result.sheet, evidence.terms, display.all) + column_summary(columns, evidence.columns);
+  result.summary = summary_text("evidence", result, model, evidence_view(result, evidence, display.all));
+  return result;
+}
+
+ResultTable term_test_table(std::span<const TermTest> tests) {
+  ResultTable table({{"term", "term", Holds::heading},
+                     {"coefficients", "coefficients", Holds::count},
+                     {"tail_probability", "tail probability", tail_text},
+                     {"log_bf", "Bayes factor", factor_text},
+                     {"label", "evidence", Holds::words}});
+  for (const TermTest& test : tests) {
+    const char* why_not = test.is_in_interaction ? "in an interaction" : "too few clusters";
+    table.add({test.term, test.coefficients, test.tail_probability ? ResultValue(*test.tail_probability) : why_not,
+               test.log_bf, label_of(test.log_bf)});
+  }
+  if (std::ranges::any_of(tests, [](const TermTest& test) { return test.log_bf.has_value(); })) return table;
+  for (const char* key : {"log_bf", "label"}) table.hide(key);
+  return table;
+}
+
+Result describe_term_tests(const Model& model, std::span<const TermTest> tests) {
+  Result result;
+  result.set("method", name_of(model.method)).set("log_evidence");
+  set_study(result, model);
+  result.sheet = term_test_table(tests);
+  result.set("terms", result.sheet);
+  result.summary =
+      summary_text("term_tests", result, model, {{"terms", tests.empty() ? "" : table_text(result.sheet)}});
   return result;
 }
 
@@ -137,10 +137,12 @@ Result describe_comparison(const Response& response, const Comparison& compariso
   Result result;
   result.sheet = ranking_table(comparison);
   result.set("models", result.sheet).set("conclusion", conclusion);
-  result.summary =
-      fmt::format("Comparing {} models of {}, each under its own prior: {}.\n\n{}\n{}", comparison.models.size(),
-                  shortened(response.target, 40), events_text(response, comparison.models.front().summary.totals),
-                  table_text(result.sheet), wrapped(conclusion));
+  result.summary = fill_template(Medium::terminal, "comparison",
+                                 {{"count", comparison.models.size()},
+                                  {"model", outcome_view(response)},
+                                  {"totals", totals_view(comparison.models.front().summary.totals)},
+                                  {"table", table_text(result.sheet)},
+                                  {"conclusion", conclusion}});
   return result;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+
 #include "bayeslogit/analysis/effects/contrasts.hpp"
 #include "bayeslogit/analysis/model/labels.hpp"
 #include "bayeslogit/analysis/model/model.hpp"
@@ -15,13 +16,18 @@ struct OddsRatio {
   double step = 1;     // times the contrast, the log odds ratio
   std::string where;   // "at sex = F", if an interaction holds the term
 
+  // The log odds ratio and its interval.
+  double mean() const { return contrast->estimate.mean * step; }
+  double lower() const { return contrast->estimate.lower * step; }
+  double upper() const { return contrast->estimate.upper * step; }
+  double clarity() const { return std::abs(contrast->estimate.mean) / contrast->estimate.sd; }
   std::string change_and_where() const { return where.empty() ? change : change + ", " + where; }
 };
 
 // For a narrow table: per unit, or per another power of ten if that could not be read. A term has one step in all its
 // rows. Levels and names in the change are cut to `width`.
 std::vector<OddsRatio> readable_odds_ratios(const Encoding& encoding, std::span<const Contrast> contrasts,
-                                            std::size_t width = 120);
+                                            std::size_t width);
 
 // For a plot, where all share an axis: per a round number near each variable's sd, as average effects are.
 std::vector<OddsRatio> typical_odds_ratios(const Model& model, std::span<const Contrast> contrasts,
@@ -32,7 +38,6 @@ std::pair<std::string, double> typical_step(const Encoding& encoding, std::size_
 
 // The rows that a table shows if it has more than `most`. Terms with many levels are cut first, to their
 // clearest rows. If that leaves more than `most_ever`, only the clearest of all the rows stay.
-
 std::vector<std::size_t> rows_of_long_table(const Encoding& encoding, std::span<const Estimate> estimates,
                                             std::size_t most, std::size_t most_ever = SIZE_MAX);
 

@@ -1,14 +1,7 @@
-
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <numeric>
-
 #include "bayeslogit/analysis/search/search.hpp"
-#include "bayeslogit/output/describe.hpp"
-#include "bayeslogit/output/number_text.hpp"
-#include "bayeslogit/output/render.hpp"
-#include "bayeslogit/output/results/model_text.hpp"
+#include "bayeslogit/output/results/shared.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
@@ -45,13 +38,6 @@ std::string terms_text(const Model& model, const TermSet& terms) {
   if (in.empty()) return "no predictors";
   if (out.empty() && in.size() > 1) return "all";
   return 2 * out.size() < in.size() ? "all but " + list_within(out, 42) : list_within(in, 50);
-}
-
-std::vector<std::size_t> likeliest_first(const Search& found) {
-  std::vector<std::size_t> order(found.inclusion.size() - 1);
-  std::iota(order.begin(), order.end(), 1);
-  std::ranges::stable_sort(order, std::greater<>(), [&](std::size_t t) { return found.inclusion[t]; });
-  return order;
 }
 
 ResultTable inclusion_table(const Model& model, const Search& found) {
@@ -94,60 +80,31 @@ double coverage(const Search& found) {
   return std::min(sum, 1.0);
 }
 
-std::string how_lines(const Model& model, const SearchOptions& options, const Search& found) {
-  const std::string models = counted(found.models.size(), "model");
-  std::string text;
-  if (found.chains) {
-    const ChainSummary& chains = *found.chains;
-    const double held = coverage(found);
-    text += labelled("Search", fmt::format("{} Markov chains of {} fitted {},", chain_count,
-                                           counted(chains.sweeps, "sweep"), models));
-    text += labelled("", fmt::format("which hold {} of the probability",
-                                     held < 0.01 ? "under 1%" : fmt::format("about {:.0f}%", 100 * held)));
-    text += labelled("Settling", fmt::format("{}: each P(included) has a standard error of {:.3f} or less",
-                                             chains.largest_se() > poor_inclusion_se ? "poor" : "good",
-                                             std::max(chains.largest_se(), 0.001)));
-  } else {
-    text += labelled("Search", fmt::format("exhaustive: {}", models));
-  }
-  if (!found.certain.empty()) {
-    const auto names = names_where(model, [&](std::size_t t) { return std::ranges::count(found.certain, t) > 0; });
-    text += labelled("", fmt::format("all have {};", list_within(names, 50)));
-    text += labelled("", "models without them were shown to be negligible");
-  }
-  text += labelled("Model prior", options.model_prior == ModelPrior::uniform
-                                      ? "uniform: each subset is as likely as any other"
-                                      : "beta-binomial: the share of terms that matter is unknown");
-  if (found.refits) {
-    const bool all = found.refits->count == found.models.size();
-    text += labelled("Evidence", fmt::format("by {}{}", title_of(options.method),
-                                             all ? ""
-                                                 : fmt::format(" for {}; Laplace's, corrected, for the others",
-                                                               counted(found.refits->count, "model"))));
-  } else if (!evidence_caveats(model).empty()) {
-    text += labelled("Evidence", "by Laplace");
-  }
-  return text + evidence_caveats(model);
-}
-
-std::string conclusion(const Model& model, const Search& found, const ScoredSubset& best) {
+View search_view(const Result& result, const Model& model, const SearchOptions& options, const Search& found, const ScoredSubset& best) {
+  // The table has no row for the intercept.
+  const std::vector<std::size_t> likeliest = ranking(std::span(found.inclusion).subspan(1), std::identity());
   const auto between = [&](double low, double high) {
     std::vector<std::string> names;
-    for (const std::size_t t : likeliest_first(found)) {
-      const double p = found.inclusion[t];
-      if (!found.fixed[t] && p >= low && p < high) names.push_back(model.encoding.terms[t].name);
+    for (const std::size_t row : likeliest) {
+      const double p = found.inclusion[row + 1];
+      if (!found.fixed[row + 1] && p >= low && p < high) names.push_back(model.encoding.terms[row + 1].name);
     }
     return list_within(names, 120);
   };
-  if (std::ranges::count(found.fixed, false) == 0) return "No term is free to leave, so there is only one model.";
-  std::string text;
-  if (const std::string in = between(0.75, 2); !in.empty())
-    text += fmt::format("Probably in (3 to 1 or better): {}. ", in);
-  if (const std::string out = between(0, 0.25); !out.empty())
-    text += fmt::format("Probably out{}: {}. ", text.empty() ? " (3 to 1 or better)" : "", out);
-  if (text.empty()) text = "The data do not settle any term either way. ";
-  return text + (best.probability >= 0.75 ? "One model stands out."
-                                          : "No one model stands out, so predict with their average.");
+  const auto is_certain = [&](std::size_t t) { return std::ranges::count(found.certain, t) > 0; };
+  return {{"inclusion", likeliest.empty() ? "" : table_text(result.sheet.only(likeliest))},
+          {"models", table_text(*result.table("models"))},
+          {"held", coverage(found) < 0.01 ? View() : 100 * coverage(found)},
+          {"se_bound", found.chains ? std::max(found.chains->largest_se(), 0.001) : View()},
+          {"certain", list_within(names_where(model, is_certain), 50)},
+          {"is_uniform", options.model_prior == ModelPrior::uniform},
+          {"method_title", title_of(options.method)},
+          {"all_refitted", found.refits && found.refits->count == found.models.size()},
+          {"has_caveats", model.prior.is_learned() || model.training.has_forgotten()},
+          {"any_free", std::ranges::count(found.fixed, false) > 0},
+          {"in", between(0.75, 2)},
+          {"out", between(0, 0.25)},
+          {"one_leads", best.probability >= 0.75}};
 }
 
 }  // namespace
@@ -171,12 +128,7 @@ Result describe_search(const Model& model, const SearchOptions& options, const S
                                {"coverage", coverage(found)},
                                {"settled", chains->largest_se() <= poor_inclusion_se}});
   }
-  std::vector<std::size_t> rows = likeliest_first(found);
-  for (std::size_t& row : rows) --row;  // the intercept has none
-  result.summary =
-      fmt::format("{}{}\n{}{}\n{}\n{}", outcome_line(model), prior_line(model),
-                  rows.empty() ? "" : table_text(result.sheet.only(rows)) + '\n', table_text(*result.table("models")),
-                  how_lines(model, options, found), wrapped(conclusion(model, found, leading.front())));
+  result.summary = summary_text("search", result, model, search_view(result, model, options, found, leading.front()));
   return result;
 }
 

@@ -1,11 +1,9 @@
-#include <algorithm>
-
 #include "bayeslogit/analysis/services/update.hpp"
 #include "bayeslogit/data/design/groups/names.hpp"
 #include "bayeslogit/inference/diagnostics/accuracy.hpp"
 #include "bayeslogit/inference/likelihood/binomial.hpp"
+#include "bayeslogit/inference/studies/pooling.hpp"
 #include "bayeslogit/output/results/shared.hpp"
-#include "bayeslogit/output/results/studies.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -50,31 +48,19 @@ void set_scores(Result& result, const std::string& prefix, const Scores& scores)
                           {"calibration_slope", scores.calibration_slope}});
 }
 
-void set_checks(Result& result, const Training& training) {
-  const auto set_errors = [&](const std::string& prefix, const Accuracy& errors) {
-    result.set_all(prefix,
-                   {{"shift", errors.shift},
-                    {"sd_error", errors.sd_error},
-                    {"evidence_error", value_if(training.model.log_evidence.has_value(), errors.evidence_error)}});
-  };
-  if (!training.check) return;
-  set_errors("check.", *training.check);
-  result.set("check.verdict", name_of(training.check->verdict()));
-  if (training.refined_check)
-    set_errors("check." + std::string(name_of(training.model.method)) + ".", *training.refined_check);
+void set_errors(Result& result, const std::string& prefix, const Accuracy& errors, const Model& model) {
+  result.set_all(prefix, {{"shift", errors.shift},
+                          {"sd_error", errors.sd_error},
+                          {"evidence_error", value_if(model.log_evidence.has_value(), errors.evidence_error)}});
 }
 
 void set_sampling(Result& result, const SamplingSummary& sampling) {
+  const auto& chains = sampling.chains;
   result.set("sampling.ess", sampling.ess);
-  if (sampling.chains) {
-    result.set_all("sampling.", {{"r_hat", sampling.chains->r_hat},
-                                 {"divergences", sampling.chains->divergences},
-                                 {"log_evidence_se", sampling.log_evidence_se}});
-  } else {
-    result.set_all("sampling.", {{"pareto_k", sampling.pareto_k},
-                                 {"log_evidence_se", sampling.log_evidence_se},
-                                 {"tempered", sampling.tempered}});
-  }
+  if (chains) result.set_all("sampling.", {{"r_hat", chains->r_hat}, {"divergences", chains->divergences}});
+  if (!chains) result.set("sampling.pareto_k", sampling.pareto_k);
+  result.set("sampling.log_evidence_se", sampling.log_evidence_se);
+  if (!chains) result.set("sampling.tempered", sampling.tempered);
 }
 
 void set_outcome(Result& result, const Model& model) {
@@ -97,6 +83,15 @@ void set_outcome(Result& result, const Model& model) {
 
 }  // namespace
 
+void set_study(Result& result, const Model& model) {
+  if (model.response.study.is_survey()) {
+    const DesignRecord& design = *model.record->design;
+    result.set_all("design.",
+                   {{"clusters", design.clusters}, {"strata", design.strata}, {"df", design.clusters - design.strata}});
+  }
+  if (model.posterior.pooling) result.set("imputation.count", model.posterior.pooling->count);
+}
+
 Result describe_training(const Training& training, const Display& display) {
   const Model& model = training.model;
   Result result;
@@ -106,14 +101,19 @@ Result describe_training(const Training& training, const Display& display) {
   set_study(result, model);
   set_prior(result, model);
   result.set("level", training.level);
-  result.set("coefficients", coefficient_table(model, training.coefficients, training.level));
+  result.set("coefficients", coefficient_table(training, false));
   set_laplace(result.set("laplace"), training);
   result.set_all("", {{"log_likelihood", value_if(model.record && !model.is_study(), training.log_likelihood)},
                       {"log_evidence", model.log_evidence},
                       {"log_bf", training.log_bayes_factor}});
   result.set("loo").set("check").set("sampling");
   if (training.left_out) set_scores(result, "loo.", *training.left_out);
-  set_checks(result, training);
+  if (training.check) {
+    set_errors(result, "check.", *training.check, model);
+    result.set("check.verdict", name_of(training.check->verdict()));
+    if (training.refined_check)
+      set_errors(result, "check." + std::string(name_of(model.method)) + ".", *training.refined_check, model);
+  }
   if (training.sampling) set_sampling(result, *training.sampling);
   if (!model.encoding.groups.empty())
     result.set("groups", spread_table(model, training.spreads, training.level)).set("loo_groups");
@@ -121,8 +121,8 @@ Result describe_training(const Training& training, const Display& display) {
     set_scores(result, "loo_groups.", training.new_levels->scores);
     result.set("loo_groups.group", group_name(model.encoding, model.encoding.groups[training.new_levels->term]));
   }
-  result.sheet = coefficient_table(model, training.coefficients, training.level, true);
-  if (display.summary) result.summary = training_summary(training, display);
+  result.sheet = coefficient_table(training, true);
+  if (display.summary) result.summary = training_summary(result, training, display);
   return result;
 }
 
@@ -130,14 +130,16 @@ Result describe_update(const Update& update, const Display& display) {
   const Model& model = update.training.model;
   const Evaluation& batch = update.before;
   const bool has_events = !model.response.has_classes();
-  Result result = describe_training(update.training, display);
+  Result result = describe_training(update.training, {.summary = false});
   result.set_all("batch.", {{"number", model.training.batches.size()},
                             {"rows", batch.totals.rows_used},
                             {"events", value_if(has_events, count_value(batch.totals.events))},
                             {"expected_events", value_if(has_events, batch.expected_events)},
                             {"log_loss", batch.log_loss()}});
   result.set("forgotten", model.training.has_forgotten());
-  if (display.summary) result.summary.insert(0, batch_score_line(model.response, batch) + "\n");
+  const View scored{{"totals", totals_view(batch.totals)},
+                    {"accuracy", model.response.is_binary() ? NAN : batch.accuracy()}};
+  if (display.summary) result.summary = training_summary(result, update.training, display, scored);
   return result;
 }
 
