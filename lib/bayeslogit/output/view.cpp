@@ -3,6 +3,7 @@
 #include <fast_float/fast_float.h>
 #include <fmt/core.h>
 
+#include <array>
 #include <boost/algorithm/string/replace.hpp>
 #include <map>
 #include <sstream>
@@ -42,6 +43,12 @@ std::string formatted(const std::string& value, const std::string& format, Mediu
   return medium == Medium::html ? typeset(text) : text;
 }
 
+std::string as_markup(const std::string& text) {
+  std::string escaped = mustache::html_escape(printable(text));
+  for (const char* forbidden : {"\uFFFE", "\uFFFF"}) boost::replace_all(escaped, forbidden, "\uFFFD");  // in XML
+  return escaped;
+}
+
 // Adds formats to the library's lookup of names, and finds the medium's other templates.
 class Lookup : public mustache::context<std::string> {
  public:
@@ -54,7 +61,8 @@ class Lookup : public mustache::context<std::string> {
     return &(found_ = formatted(value->string_value(), tag.substr(colon + 1), medium_));
   }
   const View::Data* get_partial(const std::string& name) const override {
-    return &(found_ = template_text((medium_ == Medium::html ? "html/" : "results/") + name));
+    constexpr std::array folders{"results/", "html/", "figures/"};
+    return &(found_ = template_text(folders[static_cast<std::size_t>(medium_)] + name));
   }
 
  private:
@@ -100,9 +108,8 @@ std::string fill_template(Medium medium, const std::string& name, View view) {
   view.data.set("wrapped", mustache::lambda2(wrapped));
   Lookup lookup(view, medium);
   mustache::mustache whole("{{>" + name + "}}\n");
-  whole.set_custom_escape([medium](const std::string& text) {
-    return medium == Medium::html ? mustache::html_escape(printable(text)) : printable(text);
-  });
+  whole.set_custom_escape(
+      [medium](const std::string& text) { return medium == Medium::terminal ? printable(text) : as_markup(text); });
   std::string text = whole.render(lookup);
   if (!whole.is_valid()) throw std::logic_error("the template " + name + " is broken: " + whole.error_message());
   return text;

@@ -50,8 +50,8 @@ inline View cut_view(std::size_t shown, std::size_t of) {
   return shown < of ? View{{"shown", shown}, {"of", of}} : View();
 }
 
-// Their templates are in results/templates and html/templates.
-enum class Medium { terminal, html };
+// Their templates are in results/templates, html/templates and figures/templates.
+enum class Medium { terminal, html, svg };
 std::string fill_template(Medium medium, const std::string& name, View view);
 
 }  // namespace bayeslogit

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cmath>
 #include <string>
 #include <vector>
 
@@ -18,8 +17,6 @@ struct Axis {
 
   // From 0 at the least to 100 at the greatest.
   double percent(double value) const { return 100 * (value - least) / (greatest - least); }
-  // The same, for a mark that stops at the ends.
-  double percent_within(double value) const { return std::fmin(std::fmax(percent(value), 0), 100); }
 };
 
 // Ticks at round numbers, few enough for a phone. Every axis takes any range, even an empty or infinite one.

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "bayeslogit/output/figures/axis.hpp"
+#include "bayeslogit/output/view.hpp"
 
 namespace bayeslogit {
 
@@ -71,6 +72,13 @@ struct Forest {
   std::string title;
   std::string value_title;  // names the estimates and their intervals, in a file
 };
+
+// For templates. The page keeps the coordinates in percent, and a file has them in pixels.
+View chart_view(const Chart& chart, double width = 100, double height = 100);
+// The rows come in parts of about equal size, each of which can have its own axis.
+View forest_view(const Forest& forest, std::size_t rows_a_part, double width = 100, double row_height = 0);
+// How style.css draws a style, for a file, which has no style sheet.
+View style_view(const std::string& style);
 
 // A complete file with its own axes, text and styles. It is plain enough for a word processor. The `title` is for
 // screen readers, and a `heading` is drawn.

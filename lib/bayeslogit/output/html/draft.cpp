@@ -87,11 +87,12 @@ View Draft::save(View view, const std::string& name, const std::string& extensio
 }
 
 View Draft::figure(const std::string& name, const std::string& title, const Chart& chart) {
-  return save(figure_view(chart), "figure-" + name, "svg", svg_file({&chart, 1}, title));
+  return save(chart_view(chart), "figure-" + name, "svg", svg_file({&chart, 1}, title));
 }
 
 View Draft::figure(const std::string& name, const std::string& title, const Forest& forest) {
-  return save(figure_view(forest), "figure-" + name, "svg", svg_file(forest, title));
+  constexpr std::size_t rows_a_part = 14;  // a printed page may end after so many, with an axis
+  return save(forest_view(forest, rows_a_part), "figure-" + name, "svg", svg_file(forest, title));
 }
 
 View Draft::table(const std::string& name, const ResultTable& table, std::size_t most) {

@@ -12,10 +12,6 @@ namespace bayeslogit::html {
 // A figure has at most this many rows, which fit a printed page.
 inline constexpr std::size_t most_rows = 30;
 
-// For figure.mustache.
-View figure_view(const Chart& chart);
-View figure_view(const Forest& forest);
-
 // "ordinal logistic regression"
 std::string regression_name(const Response& response);
 inline std::string listed_whole(std::span<const std::string> items) { return listed(items, items.size()); }
