@@ -2,10 +2,12 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "bayeslogit/output/html/table.hpp"
 #include "bayeslogit/output/number_text.hpp"
+#include "bayeslogit/output/view.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
@@ -49,6 +51,27 @@ TEST_CASE("dots nest a result's values, and a missing value gives way to those b
   CHECK(nlohmann::ordered_json::parse(json_text(result)).dump() ==
         R"({"loo":{"elpd":-1.5,"auc":null},"check":null,"rows":{"used":5},"notes":["use --seed 2."]})");
   CHECK(result.value("loo") == nullptr);
+}
+
+TEST_CASE("a template writes numbers by their formats, and leaves out the lines that do not apply") {
+  View view{{"totals", {{"rows", 1234}, {"events", 1}}}, {"table", "  a\n  b"}};
+  const std::string start = "Scored 1 event in 1,234 rows.\n\n  a\n  b\n\n  A lower log loss or Brier score is better.";
+  CHECK(fill_template(Medium::terminal, "rivals", view) == start + "\n");
+  CHECK(fill_template(Medium::terminal, "caveats", view).empty());
+  const std::string caveat = fill_template(Medium::terminal, "caveats", view.set("model.forgotten", true));
+  CHECK(std::ranges::count(caveat, '\n') == 1);
+  CHECK(fill_template(Medium::terminal, "scores", {{"auc", 0}, {"brier", 0.2}, {"elpd", -3.14}, {"elpd_se", 1}}) ==
+        "AUC 0.000, Brier 0.200, elpd -3.1 (se 1.0)\n");
+}
+
+TEST_CASE("a user's text stays text in each medium's templates") {
+  const std::string name = "<b>{{table}}\033\uFFFF";
+  const std::string markup = "&lt;b&gt;{{table}}\\x1b\uFFFD";
+  CHECK(fill_template(Medium::html, "question", {{"target", name}}) == "What does " + markup + " depend on?\n");
+  CHECK(fill_template(Medium::svg, "file", {{"file_title", name}}).find("<title>" + markup + "</title>") !=
+        std::string::npos);
+  const std::string text = fill_template(Medium::terminal, "comparison", {{"conclusion", name}, {"table", "rows"}});
+  CHECK(text.ends_with("\n" + printable(name) + "\n"));
 }
 
 TEST_CASE("names are cut only as far as the terminal needs") {

@@ -1,4 +1,4 @@
-// One renderer for each medium. The report's is html/table.hpp.
+// One renderer of tables for each medium. The report's is html/table.hpp, and prose is filled in by view.hpp.
 #pragma once
 
 #include "bayeslogit/data/table/csv/writer.hpp"

@@ -1,7 +1,7 @@
 #include "bayeslogit/output/figures/residual_figure.hpp"
 
+#include "bayeslogit/output/choosing.hpp"
 #include "bayeslogit/output/figures/figures.hpp"
-#include "bayeslogit/output/lists.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/text.hpp"
 #include "bayeslogit/support/math/normal.hpp"

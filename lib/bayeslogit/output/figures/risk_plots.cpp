@@ -22,9 +22,8 @@ void require_at_most(std::size_t count, std::size_t most, std::string_view parts
 }
 
 std::size_t place_among(std::vector<std::string>& names, const std::string& name) {
-  const auto place = static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
-  if (place == names.size()) names.push_back(name);
-  return place;
+  add_once(names, name);
+  return index_of(names, name);
 }
 
 // In the reader's words: the columns that are set, but for any range; the subgroup; and the class.
@@ -32,7 +31,7 @@ std::vector<Setting> named_settings(const Naming& naming, const Circumstances& w
                                     std::optional<std::size_t> range = {}) {
   std::vector<Setting> settings = where.at;
   if (range) settings.erase(settings.begin() + static_cast<std::ptrdiff_t>(*range));
-  settings.insert(settings.end(), where.by.begin(), where.by.end());
+  append(settings, where.by);
   if (!where.outcome.empty()) settings.push_back({naming.model.response.target, where.outcome});
   for (auto& [column, value] : settings) {
     const Labels& labels = naming.labels;
@@ -96,21 +95,20 @@ std::vector<Chart> curve_panels(const Naming& naming, const Chart& frame, std::s
   require_at_most(headings.size(), most_panels, "panels");
   std::vector<Chart> panels(headings.size(), frame);
   for (const auto& [place, curve] : curves) {
-    const std::vector<double> x = each_of(curve, &CurvePoint::x);
+    const std::vector<double> x = mapped(curve, &CurvePoint::x);
     Chart& chart = panels[place.first];
     chart.heading = headings[place.first];
     chart.note = "Bands are pointwise " + naming.interval_text() + "s.";
-    chart.band(x, each_of(curve, &CurvePoint::lower), each_of(curve, &CurvePoint::upper), series_style(place.second));
-    chart.line(x, each_of(curve, &CurvePoint::estimate), series_style(place.second), lines[place.second]);
+    chart.band(x, mapped(curve, &CurvePoint::lower), mapped(curve, &CurvePoint::upper), series_style(place.second));
+    chart.line(x, mapped(curve, &CurvePoint::estimate), series_style(place.second), lines[place.second]);
   }
   return panels;
 }
 
 std::string settings_label(std::span<const Setting> settings) {
-  std::vector<std::string> parts;
-  for (const auto& [column, value] : settings)
-    parts.push_back(shortened(column, label_width / 2) + " = " + shortened(value, label_width / 2));
-  return joined(parts, ", ");
+  const auto cut = [](const std::string& name) { return shortened(name, label_width / 2); };
+  return joined(mapped(settings, [&](const Setting& each) { return cut(each.column) + " = " + cut(each.value); }),
+                ", ");
 }
 
 ForestRow forest_row(std::string name, std::string detail, std::array<double, 3> values,
@@ -154,7 +152,7 @@ ForestRow effect_row(const Naming& naming, const Effect& effect, Scale scale) {
 Forest effect_forest(const Naming& naming, std::span<const Effect> effects, Scale scale) {
   constexpr std::array titles{"Change in probability, percentage points", "Ratio of probabilities (log scale)",
                               "Odds ratio (log scale)"};
-  std::vector<ForestRow> rows = each_of(effects, [&](const Effect& each) { return effect_row(naming, each, scale); });
+  std::vector<ForestRow> rows = mapped(effects, [&](const Effect& each) { return effect_row(naming, each, scale); });
   const auto [least, most] = extent(rows, 0);
   const double margin = 0.04 * (most - least);
   return {std::move(rows),

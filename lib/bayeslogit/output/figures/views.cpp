@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "bayeslogit/output/figures/figures.hpp"
-#include "bayeslogit/output/lists.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
@@ -13,7 +13,7 @@ namespace {
 std::string coordinate(double percent, double length) { return fmt::format("{:.2f}", percent * (length / 100)); }
 
 std::vector<View> tick_views(const Axis& axis, double length, bool upwards = false) {
-  return each_of(axis.ticks, [&](const Tick& tick) {
+  return mapped(axis.ticks, [&](const Tick& tick) {
     const double at = axis.percent(tick.value);
     return View{{"at", coordinate(upwards ? 100 - at : at, length)}, {"label", tick.label}};
   });
@@ -39,7 +39,7 @@ View chart_view(const Chart& chart, double width, double height) {
   const auto pair = [&](const Chart::Point& at) { return coordinate(at[0], width) + "," + coordinate(at[1], height); };
   const auto path = [&](const Chart::Mark& mark) -> View {
     return style_view(mark.style)
-        .set({{"style", mark.style}, {"name", mark.name}, {"points", joined(each_of(mark.points, pair), " ")}});
+        .set({{"style", mark.style}, {"name", mark.name}, {"points", joined(mapped(mark.points, pair), " ")}});
   };
   const auto dot = [&](const Chart::Mark& mark) -> View {
     const auto [x, y] = mark.points.front();
@@ -54,9 +54,9 @@ View chart_view(const Chart& chart, double width, double height) {
           {"x_ticks", tick_views(chart.x, width)},
           {"y_ticks", tick_views(chart.y, height, true)},
           {"margin", widest},
-          {"areas", each_of(chart.areas, path)},
-          {"lines", each_of(chart.lines, path)},
-          {"dots", each_of(chart.dots, dot)}};
+          {"areas", mapped(chart.areas, path)},
+          {"lines", mapped(chart.lines, path)},
+          {"dots", mapped(chart.dots, dot)}};
 }
 
 View forest_view(const Forest& forest, std::size_t rows_a_part, double width, double row_height) {

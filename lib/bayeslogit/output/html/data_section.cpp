@@ -18,7 +18,7 @@ std::vector<ResultValue> column_row(const Draft& draft, std::size_t c) {
     double trials = 0;
     for (const LevelCount& count : counts) trials += count.trials;
     const auto trials_at = [&](std::size_t k) { return counts[k].trials; };
-    auto shares = each_of(greatest(indices(0, counts.size()), trials_at, most_levels), [&](std::size_t k) {
+    auto shares = mapped(greatest(indices(0, counts.size()), trials_at, most_levels), [&](std::size_t k) {
       return fmt::format("{} ({:.1f}%)", draft.level_name(c, k), 100 * trials_at(k) / trials);
     });
     if (shares.size() < counts.size()) shares.push_back(with_commas(counts.size() - shares.size()) + " rarer");
@@ -89,7 +89,7 @@ View data_view(Draft& draft) {
   const auto were = [](std::uint64_t count) {
     return count == 0 ? "none was" : with_commas(count) + (count == 1 ? " was" : " were");
   };
-  const auto classes = each_of(indices(0, plain.classes.size()), [&](std::size_t k) {
+  const auto classes = mapped(indices(0, plain.classes.size()), [&](std::size_t k) {
     return draft.labels.value(plain.target, plain.classes[k]) + " (" + with_commas(model.training.class_trials()[k]) +
            ")";
   });
@@ -111,7 +111,7 @@ View data_view(Draft& draft) {
           {"proportions", plain.holds_proportions},
           {"weights_column", plain.weights},
           {"pooled", plain.pooled},
-          {"constants", listed(each_of(model.encoding.constants, &ConstantColumn::name), 12)},
+          {"constants", listed(mapped(model.encoding.constants, &ConstantColumn::name), 12)},
           {"columns", columns.rows() == 0 ? View() : draft.table("predictors", columns)}};
 }
 

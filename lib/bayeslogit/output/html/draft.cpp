@@ -52,15 +52,12 @@ std::string Draft::without_folders(std::string text) const {
 }
 
 std::vector<std::string> Draft::term_names(const Encoding& of) const {
-  return each_of(indices(1, of.terms.size()), [&](std::size_t t) { return labels.term(of, t); });
+  return mapped(indices(1, of.terms.size()), [&](std::size_t t) { return labels.term(of, t); });
 }
 
 std::string Draft::group_names(std::span<const std::size_t> terms) const {
   std::vector<std::string> names;
-  for (const std::size_t t : terms) {
-    const std::string name = labels.column(group_name(encoding, encoding.groups[t]));
-    if (std::ranges::count(names, name) == 0) names.push_back(name);
-  }
+  for (const std::size_t t : terms) add_once(names, labels.column(group_name(encoding, encoding.groups[t])));
   return listed(names);
 }
 

@@ -27,7 +27,7 @@ Chart scale_chart(std::span<const ScaleCurve> curves, std::span<const std::strin
               scale ? "Prior scale (log scale)" : "Multiple of the prior’s width (log scale)",
               rounded_axis(std::min(lowest, highest - 1), highest), y_title};
   for (std::size_t i = 0; i < curves.size(); ++i) {
-    chart.line(each_of(curves[i].factors, position), curves[i].log_evidence, series_style(i), names[i]);
+    chart.line(mapped(curves[i].factors, position), curves[i].log_evidence, series_style(i), names[i]);
     chart.dot(position(1), curves[i].at(1), series_style(i));
   }
   return chart;
@@ -38,7 +38,7 @@ ScaleCurve against_best(const Findings& findings, std::size_t rank) {
   const auto evidence = [&](std::size_t i, double factor) {
     const ScaleCurve& curve = findings.models[i].curve;
     if (curve.factors.empty()) return findings.comparison->models[i].summary.log_evidence;
-    return std::ranges::count(curve.factors, factor) > 0 ? curve.at(factor) : NAN;
+    return contains(curve.factors, factor) ? curve.at(factor) : NAN;
   };
   ScaleCurve differences;
   for (int thirds = -12; thirds <= 9; ++thirds) {
@@ -66,8 +66,8 @@ View differences_figure(Draft& draft) {
   const auto leading = std::span(draft.findings.models).first(std::min(draft.findings.models.size(), line_styles));
   const auto name = [&](const ReportedModel& each) { return shortened(draft.without_folders(each.name), label_width); };
   const Chart chart =
-      scale_chart(each_of(indices(0, leading.size()), [&](std::size_t i) { return against_best(draft.findings, i); }),
-                  each_of(leading, name), shared_scale(leading), "Log evidence, less that of the leading model");
+      scale_chart(mapped(indices(0, leading.size()), [&](std::size_t i) { return against_best(draft.findings, i); }),
+                  mapped(leading, name), shared_scale(leading), "Log evidence, less that of the leading model");
   return draft.figure("model-differences", chart.y_title, chart)
       .set("only_leading", leading.size() < draft.findings.models.size());
 }
@@ -151,7 +151,7 @@ View comparison_view(Draft& draft) {
   for (const RankedModel& ranked : findings.comparison->models) {
     const Model& model = findings.models[contents.rows()].model;
     std::vector<std::string> terms = draft.term_names(model.encoding);
-    std::ranges::copy(group_term_texts(model.encoding), std::back_inserter(terms));
+    append(terms, group_term_texts(model.encoding));
     any_learned = any_learned || model.prior.is_learned();
     const std::string name = draft.without_folders(ranked.summary.name);
     ranks.column("model").show(contents.rows(), name + (model.prior.is_learned() ? " †" : ""));
@@ -233,7 +233,7 @@ View prediction_view(Draft& draft) {
   Chart chart{probability_axis(0, 1), "False positive rate (1 − specificity)", probability_axis(0, 1),
               "True positive rate (sensitivity)"};
   chart.line(std::array{0.0, 1.0}, std::array{0.0, 1.0}, "guide");
-  chart.line(each_of(roc, &RocPoint::false_positive_rate), each_of(roc, &RocPoint::true_positive_rate), "s0");
+  chart.line(mapped(roc, &RocPoint::false_positive_rate), mapped(roc, &RocPoint::true_positive_rate), "s0");
   return view.set({{"roc", draft.figure("roc", "ROC curve", chart)},
                    {"auc", scores.auc},
                    {"auc_lower", std::max(0.0, *scores.auc - z * scores.auc_se)},
@@ -244,14 +244,14 @@ View laplace_view(Draft& draft) {
   const Findings& findings = draft.findings;
   if (!findings.slice) return {};
   const PosteriorSlice& slice = *findings.slice;
-  const std::vector<double> x = each_of(slice.z, [&](double z) { return slice.mode + z * slice.sd; });
+  const std::vector<double> x = mapped(slice.z, [&](double z) { return slice.mode + z * slice.sd; });
   const std::string density = draft.model.prior.is_flat() ? "likelihood" : "posterior";
   Chart chart{linear_axis(x.front(), x.back()),
               slice.name.empty() ? capitalised(draft.predictor_name()) + " at the means"
                                  : shortened(slice.name, label_width) + (draft.is_logit ? " (log-odds)" : ""),
               rounded_axis(-8, std::ranges::max(slice.log_density)), "Log " + density + ", less its peak"};
   chart.line(x, slice.log_density, "s0", "true log " + density);
-  chart.line(x, each_of(slice.z, [](double z) { return -z * z / 2; }), "s1", "Gaussian");
+  chart.line(x, mapped(slice.z, [](double z) { return -z * z / 2; }), "s1", "Gaussian");
   return accuracy_view(findings.checks->laplace, good_limits)
       .set({{"drift", std::max(findings.drift, 0.01)},
             {"name", slice.name},

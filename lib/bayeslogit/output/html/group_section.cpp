@@ -36,7 +36,7 @@ View caterpillar(Draft& draft, const GroupTerm& term, std::span<const Interval> 
   Chart chart{linear_axis(0, ranks.back() + 1), shortened(draft.labels.column(group), 60) + ", by rank", axis, title};
   chart.note = "Bars are " + draft.interval_text() + "s.";
   for (std::size_t i = 0; i < shown; ++i) chart.whisker(ranks[i], rows[i].lower, rows[i].upper);
-  chart.line(ranks, each_of(rows, &ForestRow::estimate), "s1");
+  chart.line(ranks, mapped(rows, &ForestRow::estimate), "s1");
   View view = shown > most_rows ? draft.figure("groups", title, chart)
                                 : draft.figure("groups", title, Forest{rows, axis, 0, title, draft.estimate_title()});
   return view.set({{"group", draft.labels.column(group)}, {"slope", slope}, {"cut", cut_view(shown, order.size())}});
@@ -55,9 +55,7 @@ View groups_view(Draft& draft) {
   std::vector<View> plots;
   std::vector<std::string> sizes;
   for (std::size_t t = 0; t < terms.size(); ++t) {
-    const std::string size =
-        counted(static_cast<double>(terms[t].levels()), "group") + " by " + draft.group_names({&t, 1});
-    if (std::ranges::count(sizes, size) == 0) sizes.push_back(size);
+    add_once(sizes, counted(static_cast<double>(terms[t].levels()), "group") + " by " + draft.group_names({&t, 1}));
     for (std::ptrdiff_t e = 0; e < terms[t].effects(); ++e)
       plots.push_back(caterpillar(draft, terms[t], findings.levels[t], e));
   }

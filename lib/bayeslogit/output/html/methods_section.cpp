@@ -28,7 +28,7 @@ std::vector<View> spline_views(const Draft& draft) {
   std::vector<View> splines;
   for (std::size_t v = 0; v < encoding.variables.size(); ++v) {
     if (!encoding.is_spline(v)) continue;
-    const auto knots = each_of(encoding.variables[v].spline.knots(), [](double x) { return rounded_text(x, 6); });
+    const auto knots = mapped(encoding.variables[v].spline.knots(), [](double x) { return rounded_text(x, 6); });
     splines.push_back({{"name", encoding.variable_name(v)},
                        {"column", draft.column_name(encoding.variables[v].column)},
                        {"smooth", encoding.variables[v].spline.is_smooth()},
@@ -56,15 +56,15 @@ std::string term_prior_text(const Model& model, std::size_t t) {
 
 // Terms with the same prior are named together.
 std::vector<View> prior_views(const Draft& draft) {
-  std::vector<std::pair<std::string, std::vector<std::string>>> priors;
+  std::vector<std::string> texts;
+  std::map<std::string, std::vector<std::string>> terms;
   for (std::size_t t = 1; t < draft.encoding.terms.size() && !draft.model.prior.is_flat(); ++t) {
     const std::string text = term_prior_text(draft.model, t);
-    auto same = std::ranges::find_if(priors, [&](const auto& each) { return each.first == text; });
-    if (same == priors.end()) same = priors.insert(same, {text, {}});
-    same->second.push_back(draft.labels.term(draft.encoding, t));
+    add_once(texts, text);
+    terms[text].push_back(draft.labels.term(draft.encoding, t));
   }
-  return each_of(priors, [&](const auto& each) {
-    return View{{"text", each.first}, {"whose", priors.size() == 1 ? "" : listed_whole(each.second)}};
+  return mapped(texts, [&](const std::string& text) {
+    return View{{"text", text}, {"whose", texts.size() == 1 ? "" : listed_whole(terms[text])}};
   });
 }
 
@@ -86,7 +86,7 @@ View commands_view(const Draft& draft, const std::vector<std::string>& report_co
       lines.push_back(fmt::format("bayeslogit evidence {} --search -o {}", output, shell_word(name)));
   }
   lines.push_back(shell_line(report_command));
-  const auto shown = each_of(lines, [&](const std::string& line) { return draft.without_folders(line); });
+  const auto shown = mapped(lines, [&](const std::string& line) { return draft.without_folders(line); });
   return {{"commands", shown}, {"shortened", shown != lines}, {"unrecorded", names_view(unrecorded)}};
 }
 
@@ -110,16 +110,13 @@ View equation_view(Draft& draft) {
     }
   }
   const auto is_categorical = [&](const Variable& v) { return encoding.columns[v.column].is_categorical(); };
-  const auto uses = [&](Transform transform) {
-    return std::ranges::count(encoding.variables, transform, &Variable::transform) > 0;
-  };
   return {{"parts", parts},
           {"rest", shown < count ? count - shown : View()},
           {"all", draft.table("coefficients", all, SIZE_MAX)},
           {"offset", draft.model.response.offset},
           {"indicators", std::ranges::any_of(encoding.variables, is_categorical)},
-          {"missing_indicators", uses(Transform::missing)},
-          {"logs", uses(Transform::log)},
+          {"missing_indicators", contains(encoding.variables, Transform::missing, &Variable::transform)},
+          {"logs", contains(encoding.variables, Transform::log, &Variable::transform)},
           {"splines", spline_views(draft)}};
 }
 

@@ -63,7 +63,7 @@ ResultTable odds_table(const Draft& draft, std::span<const std::size_t> rows) {
 
 // One wild interval is not allowed to squeeze the others out of sight.
 Axis odds_axis(std::span<const ForestRow> rows, bool is_ratio) {
-  std::vector<double> reaches = each_of(rows, [](const ForestRow& row) { return std::max(-row.lower, row.upper); });
+  std::vector<double> reaches = mapped(rows, [](const ForestRow& row) { return std::max(-row.lower, row.upper); });
   std::ranges::sort(reaches);
   const double limit = std::max(std::log(100), 2 * reaches[reaches.size() / 2]);
   const auto [least, most] = extent(rows, 0);
@@ -95,7 +95,7 @@ View odds_view(Draft& draft) {
   const std::vector<Contrast>& contrasts = draft.findings.contrasts;
   if (contrasts.empty()) return {};
   const std::vector<std::size_t> all = indices(0, contrasts.size());
-  const auto shown = rows_of_long_table(draft.encoding, each_of(contrasts, &Contrast::estimate), most_rows);
+  const auto shown = rows_of_long_table(draft.encoding, mapped(contrasts, &Contrast::estimate), most_rows);
   const auto is_curved = [](const Contrast& each) { return each.changes.front().kind == Change::Kind::interval; };
   return {{"plot", odds_figure(draft, "odds-ratios", most_rows)},
           {"curved", std::ranges::any_of(contrasts, is_curved)},

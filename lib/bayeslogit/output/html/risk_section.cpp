@@ -77,13 +77,13 @@ Forest level_forest(const Draft& draft, std::span<const RiskCurve> curves, std::
 
 View curves_view(Draft& draft, const std::vector<RiskCurve>& curves) {
   if (curves.empty()) return {};
-  const double highest = std::ranges::max(each_of(curves, highest_risk));
+  const double highest = std::ranges::max(mapped(curves, highest_risk));
   const auto panel = [&](const RiskCurve& curve) -> View {
     const Chart chart = curve_chart(draft, curve, 0, highest);
     return draft.figure("risk-curve", chart.y_title + " against " + chart.x_title, chart)
         .set("anchor", curve_anchor(curve));
   };
-  return {{"panels", each_of(curves, panel)}, {"few", curves.size() <= 2 || curves.size() == 4}};
+  return {{"panels", mapped(curves, panel)}, {"few", curves.size() <= 2 || curves.size() == 4}};
 }
 
 // A row for each level, and a column for each class.
@@ -162,7 +162,7 @@ View risk_view(Draft& draft) {
     return curve_figure(draft, "interaction", curve, curve.modification.outcome);
   };
   const auto is_higher_order = [](const Term& term) { return term.variables.size() > 2; };
-  return {{"pairs", each_of(risks.interactions, pair)},
+  return {{"pairs", mapped(risks.interactions, pair)},
           {"pairs_cut", cut_view(risks.interactions.size(), interacting_columns(draft.encoding).size())},
           {"higher_order", std::ranges::any_of(draft.encoding.terms, is_higher_order)},
           {"curves", curves_view(draft, filtered(risks.curves, std::mem_fn(&RiskCurve::is_continuous)))},

@@ -110,10 +110,10 @@ View findings_view(Draft& draft) {
   }
   const auto rest = [](const auto& each) { return names_view(each.second).set("verdict", weight_name(each.first)); };
   return {{"findings", told},
-          {"rest", each_of(others, rest)},
+          {"rest", mapped(others, rest)},
           {"main", main_figure(draft, findings)},
           {"verdicts", draft.table("verdicts", table)},
-          {"any_little", std::ranges::count(findings, Weight::little, &Finding::weight) > 0}};
+          {"any_little", contains(findings, Weight::little, &Finding::weight)}};
 }
 
 }  // namespace
@@ -125,8 +125,7 @@ View names_view(const std::vector<std::string>& names) {
   const auto item = [&](std::size_t i) {
     return View{{"name", names[i]}, {"before", i == 0 ? "" : i + 1 == names.size() ? " and " : ", "}};
   };
-  return {{"names", each_of(indices(0, shown), item)},
-          {"others", shown < names.size() ? names.size() - shown : View()}};
+  return {{"names", mapped(indices(0, shown), item)}, {"others", shown < names.size() ? names.size() - shown : View()}};
 }
 
 View summary_view(Draft& draft) {

@@ -140,7 +140,7 @@ bool tell_effect(const Draft& draft, std::size_t column, Finding& finding) {
   bool excludes = false;
   for (const Effect& effect : draft.findings.effects.effects) {
     if (effect.column != column) continue;
-    const std::size_t outcome = std::ranges::find(outcomes, effect.where.outcome) - outcomes.begin();
+    const std::size_t outcome = index_of(outcomes, effect.where.outcome);
     if (!is_told(draft, outcome)) continue;
     excludes = excludes || excludes_zero(effect.change);
     const double clarity = std::fmax(std::abs(effect.change.mean) / (effect.change.upper - effect.change.lower), 0) +
@@ -295,7 +295,7 @@ std::string weight_name(Weight weight) {
 std::vector<Finding> list_findings(const Draft& draft) {
   const std::vector<PairEvidence>& pairs = draft.findings.pairs;
   std::vector<Finding> interactions =
-      each_of(pairs, [&](const PairEvidence& pair) { return interaction_finding(draft, pair); });
+      mapped(pairs, [&](const PairEvidence& pair) { return interaction_finding(draft, pair); });
   std::vector<Finding> findings;
   for (const std::size_t column : movable_columns(draft.encoding)) {
     Finding finding{draft.column_name(column)};
@@ -310,7 +310,7 @@ std::vector<Finding> list_findings(const Draft& draft) {
     if (!has_risks || finding.is_pooled) excludes = any_excludes_zero(ratios);
     // An interaction that the data support takes the place of the column's average.
     for (std::size_t i = 0; i < pairs.size(); ++i) {
-      if (std::ranges::count(pairs[i].columns, column) == 0 || interactions[i].weight >= Weight::suggestive) continue;
+      if (!contains(pairs[i].columns, column) || interactions[i].weight >= Weight::suggestive) continue;
       excludes = excludes || any_excludes_zero(ratios);
       interactions[i].size = std::max(interactions[i].size, finding.size);
       if (interactions[i].curve != nullptr && !finding.is_pooled) finding.sentences.clear();
@@ -318,7 +318,7 @@ std::vector<Finding> list_findings(const Draft& draft) {
     judge(draft, {&column, 1}, excludes, column_log_bf(draft.findings, column), finding);
     findings.push_back(std::move(finding));
   }
-  findings.insert(findings.end(), interactions.begin(), interactions.end());
+  append(findings, interactions);
   return findings;
 }
 

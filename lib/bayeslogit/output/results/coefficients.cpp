@@ -54,9 +54,9 @@ View ratios_view(const Training& training, bool all) {
   };
   const std::vector<Contrast> contrasts = contrasts_under(model.posterior);
   const std::vector<double> effects = design_effects(model, contrasts.size(), [&](const Posterior& posterior) {
-    return each_of(contrasts_under(posterior), &Contrast::estimate);
+    return mapped(contrasts_under(posterior), &Contrast::estimate);
   });
-  const std::vector<std::size_t> shown = rows_to_show(model.encoding, each_of(contrasts, &Contrast::estimate), all);
+  const std::vector<std::size_t> shown = rows_to_show(model.encoding, mapped(contrasts, &Contrast::estimate), all);
   const std::vector<std::string>& classes = model.response.classes;
   const auto make = [&](std::size_t width) {
     const std::vector<OddsRatio> ratios = readable_odds_ratios(model.encoding, contrasts, width);
@@ -112,7 +112,7 @@ ResultTable coefficient_table(const Training& training, bool with_ratios) {
   for (const auto& column :
        {std::pair{"", &Estimate::mean}, {"_lower", &Estimate::lower}, {"_upper", &Estimate::upper}}) {
     table.columns.emplace_back(ResultColumn{ratio + column.first}).values =
-        each_of(training.coefficients, [&](const Estimate& c) {
+        mapped(training.coefficients, [&](const Estimate& c) {
           return c.term == 0 && model.response.is_ordered() ? NAN : std::exp(c.*column.second);  // not of a threshold
         });
   }

@@ -116,7 +116,7 @@ Result describe_diagnosis(const Model& model, const ModelDiagnosis& diagnosis, d
 
   const std::size_t shown = std::min(checks.made.size(), display.all ? SIZE_MAX : most_shown_checks);
   std::vector<View> misfits =
-      each_of(checks.misfits(), [&](const Check& check) { return misfit_view(check, display.wording); });
+      mapped(checks.misfits(), [&](const Check& check) { return misfit_view(check, display.wording); });
   misfits.resize(std::min(misfits.size(), most_shown_findings));
   View view{{"checks", checks_text(result.sheet, checks.made, shown)},
             {"unshown", shown < checks.made.size() ? checks.made.size() - shown : View()},

@@ -12,13 +12,13 @@ constexpr std::size_t effects_of_long_table = 16;
 
 std::vector<Setting> settings_of(const Circumstances& where) {
   std::vector<Setting> settings = where.at;
-  settings.insert(settings.end(), where.by.begin(), where.by.end());
+  append(settings, where.by);
   return settings;
 }
 
 // "sex=F, age=40"
 std::string settings_text(const Circumstances& where) {
-  return joined(each_of(settings_of(where), [](const Setting& each) { return each.column + "=" + each.value; }), ", ");
+  return joined(mapped(settings_of(where), [](const Setting& each) { return each.column + "=" + each.value; }), ", ");
 }
 
 std::string class_prefix(const Circumstances& where) { return where.outcome.empty() ? "" : where.outcome + "~"; }
@@ -29,7 +29,7 @@ void add_setting_fields(const Model& model, const Circumstances& where, std::vec
                                                    "class", "against",    "rows",    "mean",   "lower",
                                                    "upper", "p_positive", "p_above", "median", "observed"};
   for (const auto& [column, value] : settings_of(where))
-    fields.emplace_back(std::ranges::count(taken, column) > 0 ? "column:" + column : column, column, Holds::name);
+    fields.emplace_back(contains(taken, column) ? "column:" + column : column, column, Holds::name);
   if (!where.outcome.empty()) fields.emplace_back("class", model.response.target, Holds::name);
 }
 
@@ -44,7 +44,7 @@ ResultTable effect_table(const Model& model, const RiskRequest& question, std::s
   constexpr std::array scales{"points", "risk ratio", "odds ratio"};
   const bool is_ratio = question.scale != Scale::difference;
   std::vector<Effect> all(effects.begin(), effects.end());
-  all.insert(all.end(), differences.begin(), differences.end());
+  append(all, differences);
   std::vector<ResultField> fields{{"name", Holds::name},
                                   {"column", "column", Holds::heading},
                                   {"step"},
@@ -129,12 +129,10 @@ ResultTable risk_table(const Model& model, const RiskRequest& question, const Av
 // For averaging.mustache, which says over what rows. `moved` is empty for risks.
 View averaging_view(const Model& model, const Circumstances& where, const RiskRequest& question,
                     std::span<const Effect> moved) {
-  std::vector<std::string> changed = each_of(where.at, &Setting::column);
+  std::vector<std::string> changed = mapped(where.at, &Setting::column);
   const std::string set = listed(changed);
   for (const Effect& effect : moved) changed.push_back(model.encoding.columns[effect.column].name);
-  const auto regroups = [&](const InputColumn& column) {
-    return column.is_grouping && std::ranges::count(changed, column.name) > 0;
-  };
+  const auto regroups = [&](const InputColumn& column) { return column.is_grouping && contains(changed, column.name); };
   const auto& over = question.over;
   return {{"over", over.has_value()},
           {"files", over && !over->tables.front().frame() ? listed(paths_of(over->tables)) : ""},
@@ -163,7 +161,7 @@ View effects_view(const Model& model, const RiskRequest& question, const Effects
           {"ratio", ratios[static_cast<std::size_t>(question.scale)]},
           {"averaging", averaging_view(model, where, question, effects)},
           {"differences", found.differences.empty() ? "" : text_of(found.differences)},
-          {"first", listed(each_of(found.first_subgroup, equation))},
+          {"first", listed(mapped(found.first_subgroup, equation))},
           {"cautions", found.cautions}};
 }
 
@@ -183,7 +181,7 @@ std::string move_text(const Effect& effect, std::size_t width) {
 
 Result describe_effects(const Model& model, const RiskRequest& question, const Effects& effects,
                         const Display& display) {
-  const std::vector<std::string> values = each_of(effects.first_subgroup, &Setting::value);
+  const std::vector<std::string> values = mapped(effects.first_subgroup, &Setting::value);
   const std::string against = joined(values, ", ");
   Result result;
   result.set("level", question.options.level);

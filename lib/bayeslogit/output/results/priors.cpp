@@ -61,7 +61,7 @@ std::vector<std::string> prior_clauses(const Model& model) {
     }
   }
   std::ranges::stable_sort(learned, std::greater(), [&](std::size_t t) { return prior.width(t); });
-  auto scales = each_of(learned, [&](std::size_t t) { return fmt::format("{:.3g} for {}", prior.width(t), name(t)); });
+  auto scales = mapped(learned, [&](std::size_t t) { return fmt::format("{:.3g} for {}", prior.width(t), name(t)); });
   if (prior.scale_is_learned)
     scales.insert(scales.begin(), fmt::format("{:.3g}{}", prior.scale, learned.empty() ? "" : " in common"));
 

@@ -91,7 +91,7 @@ View search_view(const Result& result, const Model& model, const SearchOptions& 
     }
     return list_within(names, 120);
   };
-  const auto is_certain = [&](std::size_t t) { return std::ranges::count(found.certain, t) > 0; };
+  const auto is_certain = [&](std::size_t t) { return contains(found.certain, t); };
   return {{"inclusion", likeliest.empty() ? "" : table_text(result.sheet.only(likeliest))},
           {"models", table_text(*result.table("models"))},
           {"held", coverage(found) < 0.01 ? View() : 100 * coverage(found)},
@@ -101,7 +101,7 @@ View search_view(const Result& result, const Model& model, const SearchOptions& 
           {"method_title", title_of(options.method)},
           {"all_refitted", found.refits && found.refits->count == found.models.size()},
           {"has_caveats", model.prior.is_learned() || model.training.has_forgotten()},
-          {"any_free", std::ranges::count(found.fixed, false) > 0},
+          {"any_free", contains(found.fixed, false)},
           {"in", between(0.75, 2)},
           {"out", between(0, 0.25)},
           {"one_leads", best.probability >= 0.75}};

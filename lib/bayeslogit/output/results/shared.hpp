@@ -4,8 +4,8 @@
 #include <array>
 
 #include "bayeslogit/analysis/model/model.hpp"
+#include "bayeslogit/output/choosing.hpp"
 #include "bayeslogit/output/describe.hpp"
-#include "bayeslogit/output/lists.hpp"
 #include "bayeslogit/output/number_text.hpp"
 #include "bayeslogit/output/render.hpp"
 #include "bayeslogit/output/view.hpp"

@@ -1,22 +1,12 @@
-// Making one list from another, and choosing the items that a long table or figure shows.
+// Choosing the items that a long table or figure shows.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
-#include <functional>
 #include <numeric>
-#include <vector>
+
+#include "bayeslogit/support/base/lists.hpp"
 
 namespace bayeslogit {
-
-// What `make` gives for each item.
-template <class Items, class Make>
-auto each_of(const Items& items, const Make& make) {
-  std::vector<std::remove_cvref_t<decltype(std::invoke(make, *items.begin()))>> made;
-  made.reserve(items.size());
-  for (const auto& item : items) made.push_back(std::invoke(make, item));
-  return made;
-}
 
 // From `first` up to, but not including, `end`.
 inline std::vector<std::size_t> indices(std::size_t first, std::size_t end) {
@@ -46,7 +36,7 @@ template <class Items, class Score>
 auto greatest(const Items& items, const Score& score, std::size_t count) {
   std::vector<std::size_t> kept = ranking(items, score, count);
   std::ranges::sort(kept);
-  return each_of(kept, [&](std::size_t i) { return items[i]; });
+  return mapped(kept, [&](std::size_t i) { return items[i]; });
 }
 
 }  // namespace bayeslogit
