@@ -3,7 +3,7 @@
 #include "bayeslogit/analysis/misfit/checks.hpp"
 #include "bayeslogit/commands/plot.hpp"
 #include "bayeslogit/inference/laplace/mode_search.hpp"
-#include "bayeslogit/output/figures/residual_figure.hpp"
+#include "bayeslogit/output/figures/plots.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/text.hpp"
 

@@ -8,6 +8,8 @@
 
 namespace bayeslogit {
 
+struct ModelDiagnosis;
+
 struct CurvePoint {
   std::string panel;
   std::string line;  // as the legend has it
@@ -48,5 +50,8 @@ std::string risks_svg(const Naming& naming, const AverageRisks& risks, const std
 std::string effects_svg(const Naming& naming, const Effects& effects, Scale scale, const std::string& heading);
 std::string evaluation_svg(std::span<const NamedEvaluation> rivals, const Labels& labels, double level,
                            const std::string& heading);
+// Binned residuals, with a panel for each variable and class. Of many, it has those that stray furthest.
+std::string residual_figure(const Model& model, const ModelDiagnosis& diagnosis, double level, const Labels& labels,
+                            const std::string& heading);
 
 }  // namespace bayeslogit

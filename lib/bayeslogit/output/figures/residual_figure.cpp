@@ -1,7 +1,6 @@
-#include "bayeslogit/output/figures/residual_figure.hpp"
-
+#include "bayeslogit/analysis/misfit/checks.hpp"
 #include "bayeslogit/output/choosing.hpp"
-#include "bayeslogit/output/figures/figures.hpp"
+#include "bayeslogit/output/figures/plots.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/text.hpp"
 #include "bayeslogit/support/math/normal.hpp"

@@ -80,7 +80,8 @@ double coverage(const Search& found) {
   return std::min(sum, 1.0);
 }
 
-View search_view(const Result& result, const Model& model, const SearchOptions& options, const Search& found, const ScoredSubset& best) {
+View search_view(const Result& result, const Model& model, const SearchOptions& options, const Search& found,
+                 const ScoredSubset& best) {
   // The table has no row for the intercept.
   const std::vector<std::size_t> likeliest = ranking(std::span(found.inclusion).subspan(1), std::identity());
   const auto between = [&](double low, double high) {
