@@ -35,7 +35,7 @@ struct View {
   View(const std::optional<T>& value) : View(value ? View(*value) : View()) {}
   template <class T>
   View(const std::vector<T>& items) : data(Data::type::list) {
-    for (const View& item : items) data.push_back(item.data);
+    for (const T& item : items) data.push_back(static_cast<const View&>(item).data);
   }
 
   // Dots nest a name, as in a Result.
