@@ -3,6 +3,7 @@
 #include <array>
 
 #include "bayeslogit/support/math/kernels.hpp"
+#include "bayeslogit/support/parallel/block_store.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "bayeslogit/support/math/column_kernels.cpp"
@@ -111,6 +112,57 @@ void add_hashes(const double* values, std::size_t rows, std::uint64_t key, std::
   }
 }
 
+// Each round sends the even lanes of all the vectors to the first half of them, and the odd lanes to the second.
+HWY_INLINE void transpose([[maybe_unused]] VectorArray<Vector, lanes>& square) {
+#if HWY_TARGET != HWY_SCALAR
+  for (std::size_t round = 1; round < lanes; round *= 2) {
+    VectorArray<Vector, lanes> next;
+    for (std::size_t i = 0; i < lanes / 2; ++i) {
+      next[i] = hn::ConcatEven(d, square[2 * i + 1], square[2 * i]);
+      next[i + lanes / 2] = hn::ConcatOdd(d, square[2 * i + 1], square[2 * i]);
+    }
+    for (std::size_t i = 0; i < lanes; ++i) square[i] = next[i];
+  }
+#endif
+}
+
+// Rows lie in different pieces, so a vector holds several functions of one row until it is stored.
+void piecewise_cubics(std::span<const double> knots, const double* cubics, std::size_t functions,
+                      std::span<const double> x, double* out, std::size_t stride) {
+  std::array<double, block_rows> distances;
+  std::array<std::int64_t, block_rows> pieces;
+  const hn::RebindToSigned<Tag> whole;
+  for (std::size_t n = 0; n < x.size(); n += lanes) {
+    const Vector values = hn::LoadU(d, x.data() + n);
+    Vector start = hn::Set(d, knots.front());
+    auto piece = hn::Zero(whole);
+    for (const double knot : knots) {
+      const auto is_past = hn::Ge(values, hn::Set(d, knot));
+      start = hn::IfThenElse(is_past, hn::Set(d, knot), start);
+      piece = hn::IfThenElse(hn::RebindMask(whole, is_past), hn::Add(piece, hn::Set(whole, 1)), piece);
+    }
+    hn::StoreU(hn::Sub(values, start), d, &distances[n]);
+    hn::StoreU(piece, whole, &pieces[n]);
+  }
+  for (std::size_t f = 0; f < functions; f += lanes) {
+    VectorArray<Vector, 4 * (most_cubic_knots + 1)> table;  // aligned, so that no load spans two cache lines
+    for (std::size_t i = 0; i < 4 * (knots.size() + 1); ++i)
+      table[i] = hn::LoadU(d, cubics + i * padded(functions) + f);
+    for (std::size_t n = 0; n < x.size(); n += lanes) {
+      VectorArray<Vector, lanes> square;
+      for (std::size_t i = 0; i < lanes; ++i) {
+        const Vector* c = &table[4 * pieces[n + i]];
+        const Vector t = hn::Set(d, distances[n + i]);
+        square[i] = hn::MulAdd(hn::MulAdd(hn::MulAdd(c[3], t, c[2]), t, c[1]), t, c[0]);
+      }
+      transpose(square);
+      for (std::size_t i = 0; i < lanes; ++i) {
+        if (f + i < functions) hn::StoreU(square[i], d, out + (f + i) * stride + n);
+      }
+    }
+  }
+}
+
 }  // namespace bayeslogit::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -129,6 +181,11 @@ void add_dots(Columns columns, const double* v, std::size_t rows, double* out) {
 
 void add_hashes(const double* values, std::size_t rows, std::uint64_t key, std::uint64_t* hashes) {
   BEST_VERSION(add_hashes)(values, rows, key, hashes);
+}
+
+void piecewise_cubics(std::span<const double> knots, const double* cubics, std::size_t functions,
+                      std::span<const double> x, double* out, std::size_t stride) {
+  BEST_VERSION(piecewise_cubics)(knots, cubics, functions, x, out, stride);
 }
 
 Moments moments(const Column& column, const double* weights, std::size_t rows) {

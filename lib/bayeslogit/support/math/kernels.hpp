@@ -84,6 +84,13 @@ double softmax_terms(double* log_odds, std::size_t predictors, const double* cla
 // out = ln(values), for positive values.
 void logarithms(const double* values, std::size_t rows, double* out);
 
+// Several functions of up to a block of rows. Each is a cubic in the distance from the last knot that x has reached, or
+// from the first knot if it has reached none. Past j knots, function f has the coefficient of the power p at
+// cubics[(4j + p)·padded(functions) + f]. Its values start at out[f·stride].
+inline constexpr std::size_t most_cubic_knots = 40;
+void piecewise_cubics(std::span<const double> knots, const double* cubics, std::size_t functions,
+                      std::span<const double> x, double* out, std::size_t stride);
+
 struct Moments {
   double sum = 0;      // Σ weight·(x − centre)
   double squares = 0;  // Σ weight·(x − centre)²

@@ -3,6 +3,8 @@
 #include <doctest/doctest.h>
 
 #include "bayeslogit/support/math/random.hpp"
+#include "bayeslogit/support/parallel/block_store.hpp"
+#include "harness/vector_targets.hpp"
 
 namespace bayeslogit {
 
@@ -46,6 +48,32 @@ TEST_CASE("a smooth's functions are orthogonal over skewed rows, and their weigh
   }
   CHECK(off_diagonal(penalty) < 1e-3);
   CHECK(penalty.diagonal().maxCoeff() < 1.001 * penalty.diagonal().minCoeff());
+}
+
+TEST_CASE("a block of a spline's values is the same as each value alone, and passes through those at the knots") {
+  Random random({4});
+  for (const int count : {3, 10, 11, 40}) {
+    std::vector<double> knots{-3};
+    while (std::ssize(knots) < count) knots.push_back(knots.back() + 0.2 + random.uniform());
+    const Matrix at_knots = random.normals(count, count - 2);
+    const Spline spline(knots, {at_knots.data(), at_knots.data() + at_knots.size()}, true);
+    std::vector<double> x = knots;
+    while (x.size() < 101) x.push_back(-5 + (knots.back() + 7) * random.uniform());
+    const std::size_t rows = x.size();
+    x.resize(padded(rows));
+    testing::on_each_target([&] {
+      Matrix values = Matrix::Zero(std::ssize(x), spline.parts() + 1);
+      spline.evaluate({x.data(), rows}, values.data(), x.size());
+      double worst = 0;
+      for (int part = 0; part < spline.parts(); ++part) {
+        for (std::size_t n = 0; n < rows; ++n)
+          worst = std::max(worst, std::abs(values(static_cast<Index>(n), part) - spline(x[n], part)));
+      }
+      CHECK(worst < 1e-12);
+      CHECK(values.topLeftCorner(count, spline.parts()) == at_knots);
+      CHECK(values.rightCols(1).isZero(0));
+    });
+  }
 }
 
 }  // namespace bayeslogit

@@ -1,16 +1,21 @@
 #include "bayeslogit/data/design/formula/spline.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <numeric>
 
 #include "bayeslogit/support/base/hash.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/linalg/cholesky.hpp"
 #include "bayeslogit/support/math/kernels.hpp"
 #include "bayeslogit/support/math/symmetric.hpp"
+#include "bayeslogit/support/parallel/block_store.hpp"
 
 namespace bayeslogit {
 namespace {
+
+static_assert(most_smooth_knots <= kernels::most_cubic_knots);
 
 using RawBasis = Eigen::Matrix<double, Eigen::Dynamic, 1, 0, most_knots>;
 
@@ -48,18 +53,6 @@ std::uint64_t sort_key(double x) {
 
 double from_sort_key(std::uint64_t key) { return std::bit_cast<double>(key < sign_bit ? ~key : key ^ sign_bit); }
 
-// The R of a QR factorisation of √W·B, for the raw basis B.
-struct BasisRoot {
-  Matrix root;
-  double weight = 0;
-
-  void operator+=(const BasisRoot& other) {
-    absorb_rows(root, other.root);
-    weight += other.weight;
-  }
-  auto parts() { return std::tie(root, weight); }
-};
-
 // In ascending order.
 std::vector<double> distinct_values(const WeightedScan& scan, const Communicator& communicator) {
   // The values with the least hashes are a sample that does not depend on the order of the rows.
@@ -80,9 +73,7 @@ std::vector<double> distinct_values(const WeightedScan& scan, const Communicator
   };
   const auto values = [&] {
     trim();
-    std::vector<double> found(sample.size());
-    std::ranges::transform(sample, found.begin(), [](const auto& entry) { return entry.second; });
-    return found;
+    return mapped(sample, [](const auto& entry) { return entry.second; });
   };
   scan([&](WeightedBatch batch) {
     for (const auto& [x, weight] : batch) add(x);
@@ -114,7 +105,10 @@ std::vector<double> as_list(const Matrix& matrix) { return {matrix.data(), matri
 }  // namespace
 
 Spline::Spline(std::vector<double> knots, std::vector<double> mixing, bool is_smooth)
-    : knots_(std::move(knots)), mixing_(std::move(mixing)), is_smooth_(is_smooth) {
+    : knots_(std::move(knots)),
+      mixing_(std::move(mixing)),
+      is_smooth_(is_smooth),
+      cubics_(4 * (knots_.size() + 1) * padded(parts())) {
   const Index size = std::ssize(knots_);
   const Cholesky bending = bending_matrix(knots_);
   const Vector gaps = Vector::Map(knots_.data() + 1, size - 1) - Vector::Map(knots_.data(), size - 1);
@@ -125,39 +119,30 @@ Spline::Spline(std::vector<double> knots, std::vector<double> mixing, bool is_sm
     const Vector chords = (values.tail(size - 1) - values.head(size - 1)).cwiseQuotient(gaps);
     Vector bends = Vector::Zero(size);
     bends.segment(1, size - 2) = bending.solve(chords.tail(size - 2) - chords.head(size - 2));
-    pieces_.push_back({values[0], chords[0] - gaps[0] * bends[1] / 6});
+    Index next = 0;
+    const auto add_piece = [&](const std::array<double, 4>& cubic) {
+      for (const double coefficient : cubic) cubics_[next++ * padded(parts()) + part] = coefficient;
+    };
+    add_piece({values[0], chords[0] - gaps[0] * bends[1] / 6});
     for (Index j = 0; j + 1 < size; ++j) {
-      pieces_.push_back({values[j], chords[j] - gaps[j] * (2 * bends[j] + bends[j + 1]) / 6, bends[j] / 2,
-                         (bends[j + 1] - bends[j]) / (6 * gaps[j])});
+      add_piece({values[j], chords[j] - gaps[j] * (2 * bends[j] + bends[j + 1]) / 6, bends[j] / 2,
+                 (bends[j + 1] - bends[j]) / (6 * gaps[j])});
     }
-    pieces_.push_back({values[size - 1], chords[size - 2] + gaps[size - 2] * bends[size - 2] / 6});
+    add_piece({values[size - 1], chords[size - 2] + gaps[size - 2] * bends[size - 2] / 6});
   }
-}
-
-// A bisection without a branch to mispredict.
-std::pair<std::size_t, double> Spline::piece_of(double x) const {
-  const double* const first = knots_.data();
-  const double* below = first;
-  for (std::size_t count = knots_.size(); count > 1; count -= count / 2) below += below[count / 2] <= x ? count / 2 : 0;
-  return {below - first + (*below <= x ? 1 : 0), x - *below};
 }
 
 double Spline::operator()(double x, int part) const {
-  const auto [piece, t] = piece_of(x);
-  const Cubic& c = pieces_[part * (knots_.size() + 1) + piece];
-  return c[0] + t * (c[1] + t * (c[2] + t * c[3]));
+  const std::size_t piece = std::ranges::count_if(knots_, [x](double knot) { return knot <= x; });
+  const double t = x - knots_[std::max<std::size_t>(piece, 1) - 1];
+  const auto c = [&](std::size_t power) { return cubics_[(4 * piece + power) * padded(parts()) + part]; };
+  return c(0) + t * (c(1) + t * (c(2) + t * c(3)));
 }
 
 void Spline::evaluate(std::span<const double> x, double* out, std::size_t stride) const {
-  std::array<std::pair<std::size_t, double>, block_rows> places;
-  std::ranges::transform(x, places.begin(), [&](double value) { return piece_of(value); });
-  for (int part = 0; part < parts(); ++part, out += stride) {
-    const Cubic* const own = &pieces_[part * (knots_.size() + 1)];
-    for (std::size_t n = 0; n < x.size(); ++n) {
-      const auto [piece, t] = places[n];
-      out[n] = own[piece][0] + t * (own[piece][1] + t * (own[piece][2] + t * own[piece][3]));
-    }
-  }
+  for (std::size_t n = 0; n < x.size(); n += block_rows)
+    kernels::piecewise_cubics(knots_, cubics_.data(), parts(), x.subspan(n, std::min(x.size() - n, block_rows)),
+                              out + n, stride);
 }
 
 // Radix selection: each scan weighs the values that agree with a knot's key so far, by their next 16 bits.
@@ -192,9 +177,7 @@ std::vector<double> knots_at_quantiles(const WeightedScan& scan, int count, cons
       keys[k] = keys[k] << bits | chosen;
     }
   }
-  std::vector<double> knots(count);
-  std::ranges::transform(keys, knots.begin(), from_sort_key);
-  return knots;
+  return mapped(keys, from_sort_key);
 }
 
 std::vector<double> knots_among_distinct(const WeightedScan& scan, int count, const Communicator& communicator) {
@@ -213,18 +196,17 @@ std::optional<Spline> fit_spline(const WeightedScan& scan, std::vector<double> k
   if (std::ranges::adjacent_find(knots) != knots.end()) return std::nullopt;
 
   // Gram–Schmidt by QR: with √W·B = QR, the columns of B·R⁻¹ are orthonormal.
-  BasisRoot basis{Matrix::Zero(size, size)};
+  Matrix root = Matrix::Zero(size, size);
   scan([&](WeightedBatch batch) {
     Matrix rows(batch.size(), size);
-    for (Index n = 0; n < rows.rows(); ++n) {
-      const auto [x, weight] = batch[n];
-      rows.row(n) = std::sqrt(weight) * raw_basis(knots, x);
-      basis.weight += weight;
-    }
-    absorb_rows(basis.root, rows);
+    for (Index n = 0; n < rows.rows(); ++n) rows.row(n) = std::sqrt(batch[n].second) * raw_basis(knots, batch[n].first);
+    absorb_rows(root, rows);
   });
-  basis = communicator.total(std::move(basis));
-  const std::optional<Cholesky> factor = Cholesky::from_root(basis.root / std::sqrt(basis.weight));
+  const std::vector<Matrix> roots = communicator.gather(root);
+  root = roots.front();
+  for (const Matrix& other : std::span(roots).subspan(1)) absorb_rows(root, other);
+  // The first function is 1, so the first entry is the root of the total weight.
+  const std::optional<Cholesky> factor = Cholesky::from_root(root / std::abs(root(0, 0)));
   if (!factor) return std::nullopt;
   return Spline(std::move(knots), as_list(factor->inverse_lower().bottomRows(size - 2).transpose() / 2), false);
 }
@@ -255,16 +237,17 @@ std::optional<Spline> fit_smooth(const WeightedScan& scan, int count, const Comm
   std::vector<double> sums(size * size);
   Matrix rows;
   scan([&](WeightedBatch batch) {
-    for (; !batch.empty(); batch = batch.subspan(rows.rows())) {
-      rows.setOnes(static_cast<Index>(std::min(batch.size(), block_rows)), size);
-      for (Index n = 0; n < rows.rows(); ++n) rows(n, 1) = batch[n].first;
-      curves.evaluate({&rows(0, 1), static_cast<std::size_t>(rows.rows())}, &rows(0, 2), rows.rows());
-      rows.col(1).array() -= knots[middle];
-      Vector roots(rows.rows());
-      for (Index n = 0; n < rows.rows(); ++n) roots[n] = std::sqrt(batch[n].second);
-      rows.array().colwise() *= roots.array();
-      add_product(Matrix::Map(sums.data(), size, size), 1, rows.transpose(), rows);
+    rows.setOnes(static_cast<Index>(padded(batch.size())), size);
+    Vector roots = Vector::Zero(rows.rows());
+    for (Index n = 0; n < std::ssize(batch); ++n) {
+      rows(n, 1) = batch[n].first;
+      roots[n] = std::sqrt(batch[n].second);
     }
+    rows.col(1).tail(rows.rows() - std::ssize(batch)).setConstant(knots[middle]);
+    curves.evaluate({&rows(0, 1), batch.size()}, &rows(0, 2), rows.rows());
+    rows.col(1).array() -= knots[middle];
+    rows.array().colwise() *= roots.array();
+    add_product(Matrix::Map(sums.data(), size, size), 1, rows.transpose(), rows);
   });
   communicator.sum(sums);
   Matrix gram = Matrix::Map(sums.data(), size, size) / sums.front();

@@ -1,7 +1,6 @@
 // Natural cubic splines.
 #pragma once
 
-#include <array>
 #include <functional>
 #include <optional>
 #include <span>
@@ -36,19 +35,14 @@ class Spline {
   int parts() const { return static_cast<int>(knots_.size()) - 2; }
 
   double operator()(double x, int part) const;
-  // Of up to a block of rows. Each function's values start `stride` after the last's.
+  // Each function's values start `stride` after the last's. They and x are padded.
   void evaluate(std::span<const double> x, double* out, std::size_t stride) const;
 
  private:
-  // A cubic in the distance from a knot. The first and last pieces of a function are the straight lines outside the
-  // knots.
-  using Cubic = std::array<double, 4>;
-  std::pair<std::size_t, double> piece_of(double x) const;
-
   std::vector<double> knots_;
   std::vector<double> mixing_;
   bool is_smooth_ = false;
-  std::vector<Cubic> pieces_;  // k + 1 for each function
+  std::vector<double> cubics_;  // as kernels::piecewise_cubics takes them; the outer pieces are straight lines
 };
 
 // Shows this rank's (x, weight) pairs to a visitor, some at a time, as often as it is called.
