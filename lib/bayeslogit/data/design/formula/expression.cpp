@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <map>
 
 #include "bayeslogit/data/table/row_filter.hpp"
 #include "bayeslogit/support/base/text.hpp"
@@ -47,17 +48,35 @@ bool is_comparison(Operation operation) { return operation >= Operation::less &&
 
 double without_result(double a, double b) { return std::isnan(a) || std::isnan(b) ? NAN : not_a_value; }
 
-template <class Function>
-void apply_to_both(double* a, const double* b, std::size_t rows, Function function) {
+// What the operations do with finite numbers. Those of one operand ignore the second.
+using Arithmetic = double (*)(double, double);
+const std::map<Operation, Arithmetic> arithmetic{
+    {Operation::negate, [](double x, double) { return -x; }},
+    {Operation::log, [](double x, double) { return std::log(x); }},
+    {Operation::log2, [](double x, double) { return std::log2(x); }},
+    {Operation::log10, [](double x, double) { return std::log10(x); }},
+    {Operation::exp, [](double x, double) { return std::exp(x); }},
+    {Operation::sqrt, [](double x, double) { return std::sqrt(x); }},
+    {Operation::abs, [](double x, double) { return std::abs(x); }},
+    {Operation::logical_not, [](double x, double) -> double { return x == 0; }},
+    {Operation::add, [](double x, double y) { return x + y; }},
+    {Operation::subtract, [](double x, double y) { return x - y; }},
+    {Operation::multiply, [](double x, double y) { return x * y; }},
+    {Operation::divide, [](double x, double y) { return x / y; }},
+    {Operation::power, [](double x, double y) { return y == 2 ? x * x : std::pow(x, y); }},
+    {Operation::less, [](double x, double y) -> double { return x < y; }},
+    {Operation::less_or_equal, [](double x, double y) -> double { return x <= y; }},
+    {Operation::greater, [](double x, double y) -> double { return x > y; }},
+    {Operation::greater_or_equal, [](double x, double y) -> double { return x >= y; }},
+    {Operation::equal, [](double x, double y) -> double { return x == y; }},
+    {Operation::unequal, [](double x, double y) -> double { return x != y; }},
+};
+
+void apply_to_rows(Arithmetic function, double* a, const double* b, std::size_t rows) {
   for (std::size_t n = 0; n < rows; ++n) {
     const double result = function(a[n], b[n]);
     a[n] = std::isfinite(a[n]) && std::isfinite(b[n]) && std::isfinite(result) ? result : without_result(a[n], b[n]);
   }
-}
-
-template <class Function>
-void apply_to_one(double* a, std::size_t rows, Function function) {
-  apply_to_both(a, a, rows, [&](double x, double) { return function(x); });
 }
 
 // The sign of a − b, with long ids told apart by their digits. A date without a time stands for its whole day.
@@ -73,32 +92,23 @@ int order_of(const Side& a, const Side& b, Dialect dialect) {
   return sign(a.number, b.number);
 }
 
-// By number where both sides have one. Otherwise text can only be equal or not, by its spelling.
-double compare_sides(Operation operation, const Side& a, const Side& b, Dialect dialect) {
+// The same for any cells, or else NaN or not_a_value. Text without a number can only be equal or not, by its spelling.
+double compare_sides(const Side& a, const Side& b, bool needs_order, Dialect dialect) {
   if (dialect == Dialect::current && (a.is_unreadable_beside(b) || b.is_unreadable_beside(a))) return not_a_value;
-  int order = 0;
-  if (std::isfinite(a.number) && std::isfinite(b.number)) {
-    order = order_of(a, b, dialect);
-  } else {
-    const auto is_void = [](const Side& side) {
-      return std::isnan(side.number) || (std::isinf(side.number) && !side.cell);
-    };
-    if (operation < Operation::equal || is_void(a) || is_void(b)) return without_result(a.number, b.number);
-    const bool is_same_truth = dialect == Dialect::current && std::isfinite(a.truth()) && a.truth() == b.truth();
-    order = is_same_truth || (a.cell && b.cell && a.cell->text == b.cell->text) ? 0 : 1;
-  }
-  const bool holds = order < 0    ? operation <= Operation::less_or_equal || operation == Operation::unequal
-                     : order == 0 ? operation == Operation::less_or_equal || operation == Operation::greater_or_equal ||
-                                        operation == Operation::equal
-                                  : operation > Operation::less_or_equal && operation != Operation::equal;
-  return holds ? 1 : 0;
+  if (std::isfinite(a.number) && std::isfinite(b.number)) return order_of(a, b, dialect);
+  const auto is_void = [](const Side& side) {
+    return std::isnan(side.number) || (std::isinf(side.number) && !side.cell);
+  };
+  if (needs_order || is_void(a) || is_void(b)) return without_result(a.number, b.number);
+  const bool is_same_truth = dialect == Dialect::current && std::isfinite(a.truth()) && a.truth() == b.truth();
+  return is_same_truth || (a.cell && b.cell && a.cell->text == b.cell->text) ? 0 : 1;
 }
 
 double membership(const Side& side, std::span<const CellValue> list, Dialect dialect) {
   if (std::isnan(side.number) && dialect == Dialect::current) return 0;
   for (const CellValue& item : list) {
-    if (const double found = compare_sides(Operation::equal, side, {item.number, &item}, dialect); found != 0)
-      return found;
+    const double order = compare_sides(side, {item.number, &item}, false, dialect);
+    if (order == 0 || !std::isfinite(order)) return order == 0 ? 1 : order;
   }
   return 0;
 }
@@ -113,70 +123,34 @@ double connective(double a, double b, bool decisive) {
 
 void apply_unary(const Expression::Step& step, Intermediate& operand, std::size_t rows, Dialect dialect) {
   double* a = operand.numbers.data();
-  switch (step.operation) {
-    case Operation::negate:
-      return apply_to_one(a, rows, std::negate());
-    case Operation::log:
-      return apply_to_one(a, rows, [](double x) { return std::log(x); });
-    case Operation::log2:
-      return apply_to_one(a, rows, [](double x) { return std::log2(x); });
-    case Operation::log10:
-      return apply_to_one(a, rows, [](double x) { return std::log10(x); });
-    case Operation::exp:
-      return apply_to_one(a, rows, [](double x) { return std::exp(x); });
-    case Operation::sqrt:
-      return apply_to_one(a, rows, [](double x) { return std::sqrt(x); });
-    case Operation::abs:
-      return apply_to_one(a, rows, [](double x) { return std::abs(x); });
-    case Operation::logical_not:
-      return apply_to_one(a, rows, [](double x) { return x == 0; });
-    case Operation::is_na:
-      for (std::size_t n = 0; n < rows; ++n) {
-        if (!std::isinf(a[n]) || operand.cell(n)) a[n] = std::isnan(a[n]) ? 1 : 0;
-      }
-      return;
-    default:
-      for (std::size_t n = 0; n < rows; ++n) a[n] = membership(operand.side(n), step.constants, dialect);
+  if (step.operation == Operation::among) {
+    for (std::size_t n = 0; n < rows; ++n) a[n] = membership(operand.side(n), step.constants, dialect);
+  } else if (step.operation == Operation::is_na) {
+    for (std::size_t n = 0; n < rows; ++n) {
+      if (!std::isinf(a[n]) || operand.cell(n)) a[n] = std::isnan(a[n]) ? 1 : 0;
+    }
+  } else {
+    apply_to_rows(arithmetic.at(step.operation), a, a, rows);
   }
 }
 
 void apply_binary(Operation operation, Intermediate& left, Intermediate& right, std::size_t rows, Dialect dialect) {
   double* a = left.numbers.data();
   double* b = right.numbers.data();
-  const auto compare_each = [&] {
-    for (std::size_t n = 0; n < rows; ++n) a[n] = compare_sides(operation, left.side(n), right.side(n), dialect);
-  };
-  if (is_comparison(operation) && !(left.is_plain() && right.is_plain())) return compare_each();
-  switch (operation) {
-    case Operation::add:
-      return apply_to_both(a, b, rows, std::plus());
-    case Operation::subtract:
-      return apply_to_both(a, b, rows, std::minus());
-    case Operation::multiply:
-      return apply_to_both(a, b, rows, std::multiplies());
-    case Operation::divide:
-      return apply_to_both(a, b, rows, std::divides());
-    case Operation::power:
-      // In R, 1^NA and NA^0 are 1.
-      for (std::size_t n = 0; n < rows && dialect == Dialect::current; ++n) {
-        if ((std::isnan(a[n]) && b[n] == 0) || (a[n] == 1 && std::isnan(b[n]))) a[n] = b[n] = 1;
-      }
-      return apply_to_both(a, b, rows, [](double x, double y) { return y == 2 ? x * x : std::pow(x, y); });
-    case Operation::less:
-      return apply_to_both(a, b, rows, std::less());
-    case Operation::less_or_equal:
-      return apply_to_both(a, b, rows, std::less_equal());
-    case Operation::greater:
-      return apply_to_both(a, b, rows, std::greater());
-    case Operation::greater_or_equal:
-      return apply_to_both(a, b, rows, std::greater_equal());
-    case Operation::logical_and:
-    case Operation::logical_or:
-      for (std::size_t n = 0; n < rows; ++n) a[n] = connective(a[n], b[n], operation == Operation::logical_or);
-      return;
-    default:
-      compare_each();
+  if (operation >= Operation::logical_and) {
+    for (std::size_t n = 0; n < rows; ++n) a[n] = connective(a[n], b[n], operation == Operation::logical_or);
+    return;
   }
+  const bool needs_order = operation < Operation::equal;
+  if (is_comparison(operation) && !(needs_order && left.is_plain() && right.is_plain())) {
+    for (std::size_t n = 0; n < rows; ++n) a[n] = compare_sides(left.side(n), right.side(n), needs_order, dialect);
+    std::fill_n(b, rows, 0.0);  // with which the sign of the difference is then compared
+  }
+  // In R, 1^NA and NA^0 are 1.
+  for (std::size_t n = 0; n < rows && operation == Operation::power && dialect == Dialect::current; ++n) {
+    if ((std::isnan(a[n]) && b[n] == 0) || (a[n] == 1 && std::isnan(b[n]))) a[n] = b[n] = 1;
+  }
+  apply_to_rows(arithmetic.at(operation), a, b, rows);
 }
 
 void load_leaf(const Expression::Step& step, std::span<const Operand> operands, std::size_t rows, Intermediate& leaf) {

@@ -1,12 +1,12 @@
 // From the loosest binding to the tightest, as in R:
 //   |    &    !    < <= > >= == !=    + -    * /    %in%    unary + -    ^ **
-#include <algorithm>
 #include <map>
 #include <numbers>
 
 #include "bayeslogit/data/design/formula/expression.hpp"
 #include "bayeslogit/data/design/formula/scanner.hpp"
 #include "bayeslogit/data/table/number.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
@@ -34,27 +34,23 @@ std::string_view leading_date(std::string_view text) {
 
 class ExpressionParser {
  public:
-  ExpressionParser(Scanner& scanner, int depth, Dialect dialect = Dialect::current, bool is_condition = false)
-      : scanner_(scanner),
-        depth_(depth),
-        start_(scanner.position()),
-        is_condition_(is_condition),
-        result_{.dialect = dialect} {}
+  enum class Subject { values, condition, parameters };
 
-  Expression parse_of_parameters() {
-    is_of_parameters_ = true;
-    return parse(false);
+  ExpressionParser(Scanner& scanner, int depth, Subject subject = Subject::values, Dialect dialect = Dialect::current)
+      : scanner_(scanner), depth_(depth), start_(scanner.position()), subject_(subject), result_{.dialect = dialect} {}
+
+  Expression parse_all_the_rest() {
+    scanner_.require_utf8();
+    Expression expression = parse(false);
+    if (scanner_.peek() != '\0') scanner_.refuse_unexpected();
+    return expression;
   }
 
   Expression parse(bool is_one_call) {
-    if (is_one_call) {
-      primary();
-    } else {
-      disjunction();
-    }
+    is_one_call ? primary() : disjunction();
     if (result_.columns.empty()) {
-      scanner_.refuse(is_of_parameters_ ? "this uses no parameter. Put a name in backquotes, and not in quotes."
-                                        : "this uses no column, so it is the same in every row.",
+      scanner_.refuse(is_of_parameters() ? "this uses no parameter. Put a name in backquotes, and not in quotes."
+                                         : "this uses no column, so it is the same in every row.",
                       start_);
     }
     result_.text = trimmed(scanner_.text().substr(start_, scanner_.position() - start_));
@@ -66,12 +62,12 @@ class ExpressionParser {
   using Signs = std::initializer_list<std::pair<std::string_view, Operation>>;
 
   bool is_current() const { return result_.dialect == Dialect::current; }
+  bool is_of_parameters() const { return subject_ == Subject::parameters; }
   void emit(Operation operation) { result_.steps.push_back({operation}); }
 
   // Follows the sign that opens it.
   void nested(Rule rule) {
-    if (++depth_ > most_formula_nesting)
-      scanner_.refuse("the expression is nested past the limit of 64.", scanner_.position());
+    if (++depth_ > most_formula_nesting) scanner_.refuse("the expression is nested past the limit of 64.");
     (this->*rule)();
     --depth_;
   }
@@ -175,7 +171,7 @@ class ExpressionParser {
       return;
     }
     primary();
-    if (!scanner_.accept("^") && !scanner_.accept("**")) return;
+    if (!scanner_.accept("^")) return;
     nested(&ExpressionParser::signed_power);
     emit(Operation::power);
   }
@@ -201,7 +197,7 @@ class ExpressionParser {
     const bool is_plain = number.form == Number::Form::plain;
     const bool is_plainest = is_long_id(value) || value.text == number_text(number.value);
     // A model's numeric columns keep no spellings.
-    if (is_plain && !is_plainest && is_current() && !is_condition_) {
+    if (is_plain && !is_plainest && is_current() && subject_ != Subject::condition) {
       scanner_.refuse(
           fmt::format("in R, this text equals no number. Write {} without quotes.", number_text(number.value)),
           word.at);
@@ -266,13 +262,12 @@ class ExpressionParser {
     const Scanner::Word name = scanner_.word();
     if (name.quote == '\0' && scanner_.accept("(")) return call(name);
     const std::string column = scanner_.resolve(name);
-    const std::size_t index = std::ranges::find(result_.columns, column) - result_.columns.begin();
-    if (index == result_.columns.size()) result_.columns.push_back(column);
-    result_.steps.push_back({Operation::column, index});
+    add_once(result_.columns, column);
+    result_.steps.push_back({Operation::column, index_of(result_.columns, column)});
   }
 
   void call(const Scanner::Word& function) {
-    if (is_of_parameters_ && function.text == "normal") {
+    if (is_of_parameters() && function.text == "normal") {
       if (!scanner_.accept(")"))
         scanner_.refuse("normal() takes no arguments. Write mean + sd * normal().", function.at);
       result_.steps.push_back({Operation::column, result_.columns.size()});
@@ -284,12 +279,11 @@ class ExpressionParser {
           fmt::format(
               "{}() cannot be used in an expression, whose functions are log, log2, log10, exp, sqrt, abs and {}",
               printable(function.text),
-              is_of_parameters_ ? "normal. Put a name such as `sd(school)` in backquotes." : "is.na."),
+              is_of_parameters() ? "normal. Put a name such as `sd(school)` in backquotes." : "is.na."),
           function.at);
     }
     nested(&ExpressionParser::disjunction);
-    if (scanner_.peek() == ',')
-      scanner_.refuse(fmt::format("{}() takes one argument.", function.text), scanner_.position());
+    if (scanner_.peek() == ',') scanner_.refuse(fmt::format("{}() takes one argument.", function.text));
     scanner_.expect(")");
     if (function.text != "I") emit(expression_functions.at(function.text));
   }
@@ -297,24 +291,9 @@ class ExpressionParser {
   Scanner& scanner_;
   int depth_;
   std::size_t start_;
-  bool is_condition_;
-  bool is_of_parameters_ = false;
+  Subject subject_;
   Expression result_;
 };
-
-void require_utf8(const Scanner& scanner) {
-  if (const std::size_t bad = first_invalid_byte(scanner.text()); bad != std::string::npos)
-    scanner.refuse("this is not UTF-8 text.", bad);
-}
-
-Expression parse_whole(const std::string& text, std::span<const std::string> columns, const Option& asker,
-                       Dialect dialect, bool is_condition) {
-  Scanner scanner(text, columns, asker);
-  require_utf8(scanner);
-  Expression expression = ExpressionParser(scanner, 0, dialect, is_condition).parse(false);
-  if (scanner.peek() != '\0') scanner.refuse_unexpected();
-  return expression;
-}
 
 }  // namespace
 
@@ -326,14 +305,12 @@ Expression parse_call(Scanner& scanner, int depth) { return ExpressionParser(sca
 
 Expression parse_expression(const std::string& text, std::span<const std::string> columns, const Option& asker,
                             Dialect dialect) {
-  return parse_whole(text, columns, asker, dialect, false);
+  Scanner scanner(text, columns, asker);
+  return ExpressionParser(scanner, 0, ExpressionParser::Subject::values, dialect).parse_all_the_rest();
 }
 
 Expression parse_function_of_parameters(Scanner& scanner) {
-  require_utf8(scanner);
-  Expression expression = ExpressionParser(scanner, 0).parse_of_parameters();
-  if (scanner.peek() != '\0') scanner.refuse_unexpected();
-  return expression;
+  return ExpressionParser(scanner, 0, ExpressionParser::Subject::parameters).parse_all_the_rest();
 }
 
 bool Expression::is_condition() const {
@@ -343,9 +320,11 @@ bool Expression::is_condition() const {
 
 Expression parse_condition(const std::string& text, std::span<const std::string> columns, const Option& asker,
                            Dialect dialect) {
-  Expression condition = parse_whole(text, columns, asker, dialect, true);
+  Scanner scanner(text, columns, asker);
+  Expression condition =
+      ExpressionParser(scanner, 0, ExpressionParser::Subject::condition, dialect).parse_all_the_rest();
   if (!condition.is_condition() && condition.steps.size() > 1)
-    Scanner(text, columns, asker).refuse("this is a number, and a condition is needed, such as age >= 18.", 0);
+    scanner.refuse("this is a number, and a condition is needed, such as age >= 18.", 0);
   return condition;
 }
 

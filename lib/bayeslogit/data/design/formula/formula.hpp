@@ -97,6 +97,7 @@ struct Formula {
 
   // Each once.
   std::vector<std::string> grouping_columns() const;
+  std::vector<Factor> slope_factors() const;
 };
 
 // `columns` are the names that the table has. An error shows the formula and points at the place.

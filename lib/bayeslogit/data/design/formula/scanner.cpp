@@ -99,4 +99,9 @@ void Scanner::refuse_unexpected() {
   refuse("this is unexpected here. Put a name that has spaces or signs in backquotes, as in `mean radius`.", at_);
 }
 
+void Scanner::require_utf8() const {
+  if (const std::size_t bad = first_invalid_byte(text_); bad != std::string::npos)
+    refuse("this is not UTF-8 text.", bad);
+}
+
 }  // namespace bayeslogit

@@ -33,6 +33,7 @@ class Scanner {
 
   // 0 at the end. Here and in accept(), ** is another spelling of ^, as in R.
   char peek();
+  bool is_at_any(std::string_view signs) { return signs.find(peek()) != std::string_view::npos; }
   bool accept(std::string_view sign);
   void expect(std::string_view sign);
   bool is_at_word();
@@ -44,7 +45,9 @@ class Scanner {
   std::string typed_since(std::size_t position) const;
 
   [[noreturn]] void refuse(const Message& why, std::size_t at) const;
+  [[noreturn]] void refuse(const Message& why) { refuse(why, position()); }
   [[noreturn]] void refuse_unexpected();
+  void require_utf8() const;
 
  private:
   std::string_view text_;

@@ -3,6 +3,7 @@
 
 #include "bayeslogit/data/design/formula/formula.hpp"
 #include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
@@ -24,6 +25,12 @@ class TermSet {
  public:
   const std::vector<Product>& list() const { return list_; }
   bool contains(const Product& term) const { return keys_.contains(sorted(term)); }
+
+  std::vector<Product> by_order() const {
+    std::vector<Product> ordered = list_;
+    std::ranges::stable_sort(ordered, {}, &Product::size);
+    return ordered;
+  }
 
   bool add(const Product& term) {
     if (term.empty() || !keys_.insert(sorted(term)).second) return false;
@@ -52,9 +59,7 @@ TermSet interactions(const TermSet& left, const TermSet& right) {
   for (const Product& first : left.list()) {
     for (const Product& second : right.list()) {
       Product both = first;
-      for (const Factor& factor : second) {
-        if (std::ranges::count(first, factor) == 0) both.push_back(factor);
-      }
+      for (const Factor& factor : second) add_once(both, factor);
       result.add(both);
     }
   }
@@ -63,13 +68,13 @@ TermSet interactions(const TermSet& left, const TermSet& right) {
 
 Product all_factors(const TermSet& terms) {
   Product all;
-  for (const Product& term : terms.list())
-    std::ranges::copy_if(term, std::back_inserter(all),
-                         [&](const Factor& factor) { return std::ranges::count(all, factor) == 0; });
+  for (const Product& term : terms.list()) {
+    for (const Factor& factor : term) add_once(all, factor);
+  }
   return all;
 }
 
-TermSet evaluate(const TermTree& tree, const std::vector<std::string>& dot, TermSet& removed,
+TermSet evaluate(const TermTree& tree, const std::vector<std::string>& dot, TermSet* removed = nullptr,
                  std::vector<Nesting>* nestings = nullptr) {
   TermSet terms;
   if (tree.kind == Kind::factor) terms.add(Product{tree.factor});
@@ -80,7 +85,7 @@ TermSet evaluate(const TermTree& tree, const std::vector<std::string>& dot, Term
     const TermSet more = evaluate(operand, dot, removed, operand.removed ? nullptr : nestings);
     if (operand.removed) {
       terms.remove(more);
-      removed.add(more);
+      if (removed) removed->add(more);
     } else if (tree.kind == Kind::sum) {
       terms.add(more);
     } else if (tree.kind == Kind::up_to_order) {
@@ -151,7 +156,7 @@ void add_with_margins(const Product& typed, TermSet& terms) {
     if (term[i].transform != Transform::power && term[i].transform != Transform::spline) continue;
     Product simpler = term;
     simpler[i] = simpler_factor(term[i]);
-    if (std::ranges::count(term, simpler[i]) == 0) add_with_margins(simpler, terms);
+    if (!contains(term, simpler[i])) add_with_margins(simpler, terms);
   }
   terms.add(term);
 }
@@ -163,10 +168,9 @@ bool has_spline_of(const TermSet& terms, const std::string& column) {
 }
 
 TermSet asked_terms(const Formula& formula, const std::vector<std::string>& dot) {
-  TermSet removed;
   TermSet asked;
   // A spline asks for its linear part, and a bare x^3 for its lower powers.
-  std::vector<Product> pending = evaluate(formula.right, dot, removed).list();
+  std::vector<Product> pending = evaluate(formula.right, dot).list();
   while (!pending.empty()) {
     const Product term = std::move(pending.back());
     pending.pop_back();
@@ -187,7 +191,7 @@ TermSet asked_terms(const Formula& formula, const std::vector<std::string>& dot)
 
 std::vector<Product> expand_terms(const Formula& formula, const std::vector<std::string>& dot) {
   TermSet removed;
-  const TermSet typed = plain_terms(evaluate(formula.right, dot, removed));
+  const TermSet typed = plain_terms(evaluate(formula.right, dot, &removed));
   TermSet terms;
   for (const Product& term : typed.list()) add_with_margins(term, terms);
   removed = plain_terms(removed);
@@ -198,9 +202,7 @@ std::vector<Product> expand_terms(const Formula& formula, const std::vector<std:
     fail(Fault::usage, "{}: {} cannot be removed while an interaction or a power holds it. Remove that too.",
          Option{"formula"}, quote(product_name(term)));
   }
-  std::vector<Product> ordered = terms.list();
-  std::ranges::stable_sort(ordered, {}, &Product::size);
-  return ordered;
+  return terms.by_order();
 }
 
 std::vector<Product> Nesting::terms() const {
@@ -212,9 +214,8 @@ std::vector<Product> Nesting::terms() const {
 }
 
 std::vector<Nesting> nestings_of(const Formula& formula, const std::vector<std::string>& dot) {
-  TermSet removed;
   std::vector<Nesting> typed;
-  evaluate(formula.right, dot, removed, &typed);
+  evaluate(formula.right, dot, nullptr, &typed);
   const TermSet asked = asked_terms(formula, dot);
   std::vector<Nesting> nestings;
   for (const auto& [outer, inner] : typed) {
@@ -222,7 +223,7 @@ std::vector<Nesting> nestings_of(const Formula& formula, const std::vector<std::
     add_with_margins(inner, parts);
     for (const Product& part : parts.list()) {
       const Nesting nesting{plain_term(outer), part};
-      const auto is_outer = [&](const Factor& factor) { return std::ranges::count(nesting.outer, factor) > 0; };
+      const auto is_outer = [&](const Factor& factor) { return contains(nesting.outer, factor); };
       if (outer.size() > 14 || std::ranges::any_of(part, is_outer)) continue;
       const std::vector<Product> terms = nesting.terms();
       if (asked.contains(terms.back()) &&
@@ -245,28 +246,21 @@ std::vector<Product> added_terms(const Formula& formula, const std::vector<std::
 
 std::vector<std::string> factors_in_dot(const Formula& formula, const std::vector<std::string>& dot) {
   if (!formula.has_dot || formula.categorical.empty()) return {};
-  TermSet removed;
-  const TermSet typed = evaluate(formula.right, dot, removed);
+  const TermSet typed = evaluate(formula.right, dot);
   std::vector<std::string> columns;
   for (const Product& term : typed.list()) {
     for (std::size_t i = 0; i < term.size(); ++i) {
       const std::string& column = term[i].column;
-      if (std::ranges::count(formula.categorical, column) == 0 || std::ranges::count(columns, column) > 0) continue;
+      if (!contains(formula.categorical, column) || contains(columns, column)) continue;
       // The same term with the factor already covers the number.
       Product wrapped = term;
       wrapped[i].wrapper = Factor::Wrapper::factor;
-      if (!typed.contains(wrapped) && std::ranges::count(term, wrapped[i]) == 0) columns.push_back(column);
+      if (!typed.contains(wrapped) && !contains(term, wrapped[i])) columns.push_back(column);
     }
   }
   return columns;
 }
 
-std::vector<Product> typed_terms(const TermTree& tree) {
-  TermSet removed;
-  const TermSet typed = evaluate(tree, {}, removed);
-  std::vector<Product> terms = plain_terms(typed).list();
-  std::ranges::stable_sort(terms, {}, &Product::size);
-  return terms;
-}
+std::vector<Product> typed_terms(const TermTree& tree) { return plain_terms(evaluate(tree, {})).by_order(); }
 
 }  // namespace bayeslogit
