@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bayeslogit/inference/studies/whitened.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/math/symmetric.hpp"
 #include "bayeslogit/support/parallel/loops.hpp"
 
@@ -14,11 +15,9 @@ constexpr double least_design_effect = 1e-10;
 
 // √(n_h / (n_h − 1)) for each stratum. It is 0 for one with a single cluster, which is added apart.
 std::vector<double> stratum_factors(const SampleDesign& design) {
-  std::vector<double> factors;
-  factors.reserve(design.clusters_in.size());
-  for (const std::uint64_t count : design.clusters_in)
-    factors.push_back(count > 1 ? std::sqrt(static_cast<double>(count) / static_cast<double>(count - 1)) : 0);
-  return factors;
+  return mapped(design.clusters_in, [](std::uint64_t count) {
+    return count > 1 ? std::sqrt(static_cast<double>(count) / static_cast<double>(count - 1)) : 0;
+  });
 }
 
 // Σ n_h / (n_h − 1)·s sᵀ over the clusters, and Σ s in each stratum.
@@ -28,7 +27,7 @@ class ClusterSums {
       : design_(design),
         factors_(stratum_factors(design)),
         rows_left_(std::move(rows_of_cluster)),
-        slot_of_(rows_left_.size(), -1),
+        open_(rows_left_.size()),
         closed_(size, block_rows),
         squares_(zero_matrix(size, size)),
         totals_(Matrix::Zero(size, std::ssize(design.clusters_in))) {}
@@ -40,14 +39,14 @@ class ClusterSums {
     Index closed = 0;
     for (Index n = 0; n < scores.cols(); ++n) {
       const std::int32_t cluster = clusters[n];
-      auto sum = open(cluster);
+      Vector& sum = open_[cluster];
+      if (sum.size() == 0) sum.setZero(scores.rows());
       sum += scores.col(n);
       if (--rows_left_[cluster] > 0) continue;
       const std::int32_t stratum = design_.stratum_of[cluster];
       totals_.col(stratum) += sum;
       closed_.col(closed++) = factors_[stratum] * sum;
-      sum.setZero();
-      free_slots_.push_back(slot_of_[cluster]);
+      sum.resize(0);
     }
     if (closed > 0) add_product(squares_, 1, closed_.leftCols(closed), closed_.leftCols(closed).transpose());
   }
@@ -71,25 +70,10 @@ class ClusterSums {
   }
 
  private:
-  Eigen::Map<Vector> open(std::int32_t cluster) {
-    const Index size = squares_.rows();
-    Index& slot = slot_of_[cluster];
-    if (slot < 0 && free_slots_.empty()) {
-      slot = std::ssize(open_);
-      open_.resize(open_.size() + size);
-    } else if (slot < 0) {
-      slot = free_slots_.back();
-      free_slots_.pop_back();
-    }
-    return {open_.data() + slot, size};
-  }
-
   const SampleDesign& design_;
   std::vector<double> factors_;
   std::vector<std::uint64_t> rows_left_;
-  std::vector<Index> slot_of_;  // where a cluster's sum starts in `open_`
-  std::vector<Index> free_slots_;
-  std::vector<double> open_;
+  std::vector<Vector> open_;  // each cluster's sum, from its first row to its last
   Matrix closed_;
   Matrix squares_;
   Matrix totals_;
