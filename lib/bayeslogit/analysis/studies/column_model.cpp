@@ -7,6 +7,7 @@
 #include "bayeslogit/inference/likelihood/links.hpp"
 #include "bayeslogit/inference/likelihood/threshold_order.hpp"
 #include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/parallel/loops.hpp"
 
 namespace bayeslogit {
@@ -116,9 +117,7 @@ ColumnModel::ColumnModel(const WeighedTable& table, Covariate target, std::vecto
   prior_ = Prior(identity_map(mode_.size()), std::move(terms));
 }
 
-bool ColumnModel::depends_on(std::size_t column) const {
-  return std::ranges::count(predictors_, column, &Covariate::column) > 0;
-}
+bool ColumnModel::depends_on(std::size_t column) const { return contains(predictors_, column, &Covariate::column); }
 
 Index ColumnModel::features() const { return total_width(predictors_) + outcome_width_; }
 

@@ -5,6 +5,7 @@
 #include "bayeslogit/analysis/studies/imputer.hpp"
 #include "bayeslogit/data/design/studies/row_imputer.hpp"
 #include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -33,8 +34,8 @@ std::vector<std::int32_t> add_codes_for_levels(Dataset& data, const Encoding& tr
 }  // namespace
 
 bool has_gaps_in_model(const Dataset& data) {
-  return std::ranges::any_of(
-      data.gaps, [&](const ColumnGaps& gaps) { return std::ranges::count(data.auxiliary, gaps.position) == 0; });
+  return std::ranges::any_of(data.gaps,
+                             [&](const ColumnGaps& gaps) { return !contains(data.auxiliary, gaps.position); });
 }
 
 Dataset complete_training_rows(Dataset data, const Model& model, const Context& context) {
@@ -80,9 +81,7 @@ Dataset complete_other_rows(Dataset data, const Model& model, const Context& con
         }
         for (std::size_t c = 0; c < first_codes.size(); ++c) {
           const InputColumn& column = model.encoding.columns[c];
-          if (std::ranges::count(gaps, c) == 0 &&
-              std::ranges::find_first_of(column.sources, gaps) == column.sources.end())
-            continue;
+          if (!contains(gaps, c) && std::ranges::find_first_of(column.sources, gaps) == column.sources.end()) continue;
           const bool is_text = column.is_categorical();
           set_cell(copy, data.bindings[c].position, is_text, n,
                    cell_of(completed, c, is_text, next % completions) + (is_text ? first_codes[c] : 0));

@@ -6,6 +6,7 @@
 #include "bayeslogit/data/design/derived.hpp"
 #include "bayeslogit/data/design/levels.hpp"
 #include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/base/text.hpp"
 #include "bayeslogit/support/parallel/loops.hpp"
 
@@ -64,35 +65,19 @@ void Imputer::prepare_derived() {
   const Encoding& encoding = data_.encoding;
   for (std::size_t c = encoding.read_columns(); c < encoding.columns.size(); ++c) {
     const InputColumn& column = encoding.columns[c];
-    Binding& binding = data_.bindings[c];
-    derived_.push_back({binding.position, &column});
-    for (const std::size_t source : column.sources) {
-      if (!encoding.columns[source].is_categorical()) continue;
-      values_[source] = operand_values(data_.table.columns[data_.bindings[source].position], data_.table.decimal_mark,
-                                       &encoding.columns[source]);
-    }
-    if (column.is_categorical()) binding.level_of_code = levels_of_bins(column);
+    derived_.adopt(data_.bindings[c].position, *column.derivation);
+    if (column.is_categorical()) data_.bindings[c].level_of_code = levels_of_bins(column);
   }
-  std::vector<double> scratch;
-  for (std::size_t b = 0; b < data_.table.blocks.size() && !derived_.empty(); ++b) {
-    const TableBlock block = data_.table.load(b, scratch);
-    rederive(block, std::nullopt);
-    data_.table.store->save(data_.table.blocks[b].handle, block.data);
-  }
+  for (BlockScan block(data_.table); block.next(); block.save()) derived_.compute(block);
 }
 
 void Imputer::add_auxiliary_columns(Encoding& columns) {
-  const Table& table = data_.table;
   for (const std::size_t position : data_.auxiliary) {
-    InputColumn& column = columns.columns.emplace_back(InputColumn{table.columns[position].name});
     Binding& binding = table_.bindings.emplace_back(Binding{position});
-    if (table.columns[position].type == ColumnType::text) {
-      const Statistics found = gather_statistics(table, data_.outcomes, {}, {&position, 1}, context_);
-      assign_levels(table.columns[position], table.decimal_mark, found.counts[0], std::nullopt, column, binding);
-    } else {
-      const NumericSeries series{[position](const TableBlock& block, double*) { return block.numbers(position); }};
-      column.spread = gather_statistics(table, data_.outcomes, {&series, 1}, {}, context_).spreads[0];
-    }
+    const ColumnSummary summary = summarise_columns(data_, {&binding, 1}, context_).front();
+    InputColumn& column = columns.columns.emplace_back(InputColumn{data_.table.columns[position].name, summary.spread});
+    Notes unused;
+    if (!summary.by_code.empty()) assign_levels(data_.table, summary.by_code, std::nullopt, column, binding, unused);
   }
 }
 
@@ -100,23 +85,18 @@ void Imputer::add_auxiliary_columns(Encoding& columns) {
 std::vector<double> Imputer::support_of(const Encoding& columns, std::size_t c) const {
   const InputColumn& column = columns.columns[c];
   const Binding& binding = table_.bindings[c];
-  std::vector<double> support(column.levels.size());
   if (column.is_categorical()) {
-    std::vector<double> scratch;
-    for (std::size_t b = 0; b < data_.table.blocks.size(); ++b) {
-      const TableBlock block = data_.table.load(b, {&binding.position, 1}, scratch);
+    std::vector<double> support(column.levels.size());
+    for (BlockScan block(data_.table, {binding.position}); block.next();) {
       for (const std::int32_t code : std::span(block.codes(binding.position), block.rows))
         support[binding.level(code)] = code;
     }
     return support;
   }
-  const bool is_compared = std::ranges::any_of(
-      derived_, [&](const Derived& derived) { return std::ranges::count(derived.column->sources, c) > 0; });
-  const std::size_t most = is_compared ? most_compared_values : 2;
+  const auto is_fed = [&](const InputColumn& derived) { return contains(derived.sources, c); };
+  const std::size_t most = std::ranges::any_of(columns.columns, is_fed) ? most_compared_values : 2;
   const std::map<double, std::uint64_t> counts = data_.table.count_numbers(binding.position, most);
-  for (auto entry = counts.begin(); counts.size() <= most && entry != counts.end(); ++entry)
-    support.push_back(entry->first);
-  return support;
+  return counts.size() <= most ? mapped(counts, [](const auto& entry) { return entry.first; }) : std::vector<double>();
 }
 
 void Imputer::add_models(const Encoding& columns) {
@@ -125,8 +105,7 @@ void Imputer::add_models(const Encoding& columns) {
   for (const Covariate& target : all) {
     const std::size_t c = target.column();
     const bool is_auxiliary = c >= in_model;
-    if (!is_auxiliary && std::ranges::count(data_.gaps, table_.bindings[c].position, &ColumnGaps::position) == 0)
-      continue;
+    if (!is_auxiliary && !contains(data_.gaps, table_.bindings[c].position, &ColumnGaps::position)) continue;
     std::vector<Covariate> predictors;
     std::ranges::copy_if(all, std::back_inserter(predictors), [&](const Covariate& other) {
       const InputColumn& column = columns.columns[other.column()];
@@ -146,22 +125,6 @@ void Imputer::add_models(const Encoding& columns) {
     models_.emplace_back(table_, target, std::move(support), std::move(predictors), is_auxiliary);
     if (!is_auxiliary) first_auxiliary_ = models_.size();
   }
-}
-
-Vector Imputer::rederive(const TableBlock& block, std::optional<std::size_t> source) const {
-  Vector log_weights = Vector::Zero(static_cast<Index>(block.rows));
-  for (const auto& [position, column] : derived_) {
-    if (source && std::ranges::count(column->sources, *source) == 0) continue;
-    std::vector<Operand> operands;
-    for (const std::size_t c : column->sources) {
-      const std::size_t own = data_.bindings[c].position;
-      operands.push_back(values_.contains(c) ? Operand{nullptr, block.codes(own), values_.at(c).data()}
-                                             : Operand{block.numbers(own)});
-    }
-    for (const std::size_t n : derive(*column->derivation, operands, block, position))
-      log_weights[static_cast<Index>(n)] = -HUGE_VAL;
-  }
-  return log_weights;
 }
 
 // Past a row's last known auxiliary column, the others say nothing. They are left out of its product, and then drawn
@@ -186,7 +149,9 @@ const ColumnGaps* Imputer::gaps_of(const ColumnModel& model) const {
 Vector Imputer::log_weights(const ColumnModel& model, const TableBlock& block, std::span<const std::size_t> telling,
                             BlockScratch& scratch) const {
   const std::size_t c = model.target().column();
-  Vector sum = rederive(block, c);
+  Vector sum = Vector::Zero(static_cast<Index>(block.rows));
+  for (const std::size_t n : derived_.compute(block, table_.bindings[c].position))
+    sum[static_cast<Index>(n)] = -HUGE_VAL;
   if (c < data_.bindings.size()) {
     Vector log_p =
         data_.response.likelihood().pointwise(rows_.encode(block, scratch), weights_, UnitTerms::Upto::log_p).log_p;
@@ -238,7 +203,7 @@ void Imputer::redraw(std::size_t m, const ColumnGaps& gaps, std::size_t b, Strea
       set_cell(whole, gaps.position, target.is_text(), rows[n], cell_of(block, gaps.position, target.is_text(), n));
     }
   }
-  rederive(whole, target.column());
+  derived_.compute(whole, gaps.position);
   table.store->save(table.blocks[b].handle, whole.data);
 }
 
@@ -263,14 +228,13 @@ void Imputer::sweep(const Prior& prior) {
 }
 
 void Imputer::require_defined() const {
-  std::vector<double> scratch;
-  for (std::size_t b = 0; b < data_.table.blocks.size() && !derived_.empty(); ++b) {
-    Index row = 0;
-    if (rederive(data_.table.load(b, scratch), std::nullopt).minCoeff(&row) == 0) continue;
+  for (BlockScan block(data_.table); block.next();) {
+    const std::vector<std::size_t> undefined = derived_.compute(block);
+    if (undefined.empty()) continue;
     fail(Fault::data,
          "{}: no likely value of the missing cells leaves the formula's expressions defined. Correct the row, or leave "
          "it out with {}.",
-         data_.table.place_of(b, row), Option{"subset"});
+         block.place_of(std::ranges::min(undefined)), Option{"subset"});
   }
 }
 

@@ -29,10 +29,6 @@ class Imputer {
   void next(const PriorSettings& settings, double missing_information = 0);
 
  private:
-  struct Derived {
-    std::size_t position;
-    const InputColumn* column;
-  };
   struct Scratch;
 
   void add_auxiliary_columns(Encoding& columns);
@@ -44,8 +40,7 @@ class Imputer {
   // For each of these rows, how many of the models bear on it.
   std::vector<std::size_t> telling_models(std::size_t block, std::span<const std::uint16_t> rows) const;
   void redraw(std::size_t m, const ColumnGaps& gaps, std::size_t block, Stream stream, Scratch& scratch) const;
-  // Both give the rows whose derived values are undefined a log weight of −∞.
-  Vector rederive(const TableBlock& block, std::optional<std::size_t> source) const;
+  // A row whose derived values are undefined gets −∞.
   Vector log_weights(const ColumnModel& model, const TableBlock& block, std::span<const std::size_t> telling,
                      BlockScratch& scratch) const;
   void require_defined() const;
@@ -55,8 +50,7 @@ class Imputer {
   WeighedTable table_;
   std::vector<ColumnModel> models_;  // of the model's columns that have gaps, and then of all auxiliary ones
   std::size_t first_auxiliary_ = 0;  // among the models
-  std::vector<Derived> derived_;
-  std::map<std::size_t, std::vector<CellValue>> values_;  // of the text columns that feed derived ones
+  DerivedColumns derived_{data_.table, &data_.encoding};
   Vector mode_;
   Vector weights_;
   Stream stream_;

@@ -12,4 +12,9 @@ inline Message mark_it_missing() {
 // Follows "leave it out".
 inline Message with_ignore() { return if_offered(Option{"ignore"}, message(" with {}", Option{"ignore"})); }
 
+// For an option that takes a list.
+inline std::string as_list_item(const std::string& text) {
+  return text.find(',') == std::string::npos ? text : '`' + text + '`';
+}
+
 }  // namespace bayeslogit

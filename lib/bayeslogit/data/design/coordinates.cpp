@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "bayeslogit/inference/prior/prior.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -83,7 +84,7 @@ void add_to_margin(const Encoding& encoding, const Layout::Slot& term, const Lay
       const auto kept = std::ranges::find(margin.axes, axis.variable, &Layout::Axis::variable);
       if (kept != margin.axes.end()) {
         row += position * kept->stride;
-      } else if (std::ranges::count(summand.shifted, axis.variable) > 0) {
+      } else if (contains(summand.shifted, axis.variable)) {
         weight *= shift(encoding, axis.variable, position, centre);
       }
     }
@@ -100,9 +101,7 @@ LinearMap within_levels(const Encoding& encoding, const Layout& layout) {
     const Term& term = encoding.terms[t];
     for (std::size_t m = 0; m < encoding.terms.size() && !term.within.empty(); ++m) {
       const std::vector<std::size_t>& kept = encoding.terms[m].variables;
-      const auto is_kept_or_outer = [&](std::size_t v) {
-        return std::ranges::count(kept, v) + std::ranges::count(term.within, v) > 0;
-      };
+      const auto is_kept_or_outer = [&](std::size_t v) { return contains(kept, v) || contains(term.within, v); };
       if (!encoding.holds(t, m) || !std::ranges::all_of(term.variables, is_kept_or_outer)) continue;
       Entries of_margin;
       add_to_margin(encoding, layout.slots[t], layout.slots[m], {}, Centre::zero, of_margin);

@@ -37,12 +37,6 @@ struct Dataset {
 // Reads training data and fixes its encoding: leaves out columns, drops rows, then takes levels and scales.
 Dataset read_training_data(const DataSource& source, const ModelSpec& spec, Notes& notes, const Context& context);
 
-struct Selection;
-
-// Fills in the encoding and the bindings of a dataset whose rows are screened.
-void build_encoding(Dataset& data, const std::vector<Product>& terms, const Selection& selection, Notes& notes,
-                    const Context& context);
-
 // A dataset as a source of rows, under its own encoding or one with fewer terms.
 class EncodedRows : public RowSource {
  public:

@@ -5,6 +5,7 @@
 #include "bayeslogit/data/design/levels.hpp"
 #include "bayeslogit/data/table/row_filter.hpp"
 #include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/base/text.hpp"
 #include "bayeslogit/support/parallel/loops.hpp"
 
@@ -25,14 +26,11 @@ std::vector<std::int32_t> levels_of_bins(const InputColumn& column) {
   return levels;
 }
 
-std::vector<CellValue> operand_values(const TableColumn& column, char decimal_mark, const InputColumn* trained) {
-  std::optional<LevelIndex> index;
-  if (trained) index.emplace(*trained);
-  std::vector<CellValue> values(1);
-  for (const std::string& level : column.levels)
-    values.push_back(
-        with_code(index ? index->value_of(level, decimal_mark) : cell_value(level, decimal_mark), column.labels.get()));
-  return values;
+std::vector<Operand> operands_of(const TableBlock& block, std::span<const std::size_t> positions,
+                                 const OperandValues& values) {
+  return mapped(positions, [&](std::size_t c) {
+    return values.contains(c) ? Operand{nullptr, block.codes(c), values.at(c).data()} : Operand{block.numbers(c)};
+  });
 }
 
 std::vector<std::size_t> derive(const Derivation& derivation, std::span<const Operand> operands,
@@ -66,75 +64,79 @@ std::string describe_undefined(const std::string& name, const Derivation& deriva
 void DerivedColumns::add(const std::string& name, const Derivation& derivation) {
   TableColumn column{name, type_of(derivation), {.cells = table_.rows_read}};
   if (column.type == ColumnType::text) column.levels = bin_labels(derivation.cuts);
-  for (const std::string& source : derivation.expression.columns) {
-    const std::size_t position = std::ranges::find(table_.columns, source, &TableColumn::name) - table_.columns.begin();
-    column.sources.push_back(position);
-    if (table_.columns[position].type == ColumnType::number || values_.contains(position)) continue;
-    values_[position] =
-        operand_values(table_.columns[position], table_.decimal_mark,
-                       trained_ && position < trained_->read_columns() ? &trained_->columns[position] : nullptr);
-  }
-  entries_.push_back({table_.columns.size(), &derivation});
+  for (const std::string& source : derivation.expression.columns)
+    column.sources.push_back(index_of(table_.columns, source, &TableColumn::name));
   table_.columns.push_back(std::move(column));
+  adopt(table_.columns.size() - 1, derivation);
 }
 
-std::vector<Operand> DerivedColumns::operands(const Entry& entry, const TableBlock& block) const {
-  std::vector<Operand> found;
-  for (const std::size_t source : table_.columns[entry.position].sources) {
-    const auto text = values_.find(source);
-    found.push_back(text == values_.end() ? Operand{block.numbers(source)}
-                                          : Operand{nullptr, block.codes(source), text->second.data()});
+void DerivedColumns::adopt(std::size_t position, const Derivation& derivation) {
+  derivations_[position] = &derivation;
+  const char mark = table_.decimal_mark;
+  for (const std::size_t source : table_.columns[position].sources) {
+    const TableColumn& column = table_.columns[source];
+    if (column.type == ColumnType::number || values_.contains(source)) continue;
+    std::optional<LevelIndex> index;
+    if (trained_ && contains(trained_->columns, column.name, &InputColumn::name))
+      index.emplace(*std::ranges::find(trained_->columns, column.name, &InputColumn::name));
+    std::vector<CellValue>& values = values_[source] = {CellValue()};
+    for (const std::string& level : column.levels)
+      values.push_back(with_code(index ? index->value_of(level, mark) : cell_value(level, mark), column.labels.get()));
   }
-  return found;
 }
 
+std::vector<std::size_t> DerivedColumns::compute(const TableBlock& block, std::optional<std::size_t> source) const {
+  std::vector<std::size_t> undefined;
+  for (const auto& [position, derivation] : derivations_) {
+    const std::vector<std::size_t>& sources = table_.columns[position].sources;
+    if (!source || contains(sources, *source))
+      append(undefined, derive(*derivation, operands_of(block, sources, values_), block, position));
+  }
+  return undefined;
+}
+
+// The derived columns are the table's last.
 void DerivedColumns::compute(const Context& context) {
-  if (entries_.empty()) return;
+  if (derivations_.empty()) return;
+  const std::size_t first = derivations_.begin()->first;
   std::vector<std::size_t> wanted;
-  for (const Entry& entry : entries_)
-    std::ranges::copy(table_.columns[entry.position].sources, std::back_inserter(wanted));
+  for (const TableColumn& column : table_.columns) append(wanted, column.sources);
   // For each worker: the missing values of each column, and then all undefined ones.
-  std::vector counts(context.workers(), std::vector<double>(entries_.size() + 1));
+  std::vector<double> total(derivations_.size() + 1);
+  std::vector counts(context.workers(), total);
   std::vector<std::vector<double>> scratch(context.workers());
   for_each_index(context.workers(), table_.blocks.size(), [&](std::size_t b, int worker) {
     const TableBlock block = table_.load(b, wanted, scratch[worker]);
-    for (std::size_t i = 0; i < entries_.size(); ++i) {
-      const auto& [position, derivation] = entries_[i];
-      counts[worker].back() +=
-          static_cast<double>(derive(*derivation, operands(entries_[i], block), block, position).size());
-      counts[worker][i] += static_cast<double>(
-          derivation->cuts.empty() ? std::ranges::count_if(std::span(block.numbers(position), block.rows),
-                                                           [](double x) { return std::isnan(x); })
-                                   : std::ranges::count(std::span(block.codes(position), block.rows), missing_code));
+    counts[worker].back() += static_cast<double>(compute(block).size());
+    for (std::size_t i = 0; i < derivations_.size(); ++i) {
+      for (std::size_t n = 0; n < block.rows; ++n) {
+        if (std::isnan(value_at(table_, block, first + i, n))) ++counts[worker][i];
+      }
     }
-    const std::size_t first = table_.layout.offset(entries_.front().position, block.stride);
-    table_.store->save(table_.blocks[b].handle.part(first, table_.layout.doubles(block.stride) - first),
-                       block.data + first);
+    const std::size_t start = table_.layout.offset(first, block.stride);
+    table_.store->save(table_.blocks[b].handle.part(start, table_.layout.doubles(block.stride) - start),
+                       block.data + start);
   });
-  std::vector<double> total(entries_.size() + 1);
   for (const std::vector<double>& own : counts) std::ranges::transform(own, total, total.begin(), std::plus());
   table_.communicator->sum(total);
   has_undefined_ = total.back() > 0;
-  for (std::size_t i = 0; i < entries_.size(); ++i) {
-    if (total[i] > 0)
-      table_.columns[entries_[i].position].profile.missing_counts[""] = static_cast<std::uint64_t>(total[i]);
+  for (std::size_t i = 0; i < derivations_.size(); ++i) {
+    if (total[i] > 0) table_.columns[first + i].profile.missing_counts[""] = static_cast<std::uint64_t>(total[i]);
   }
 }
 
 void DerivedColumns::require_defined() const {
   if (!has_undefined_) return;
-  std::vector<double> scratch;
   std::string fault;
-  for (std::size_t b = 0; b < table_.blocks.size() && fault.empty(); ++b) {
-    const TableBlock block = table_.load(b, scratch);
+  for (BlockScan block(table_); fault.empty() && block.next();) {
     std::size_t first = block.rows;
-    for (const Entry& entry : entries_) {
-      const std::vector<Operand> own = operands(entry, block);
-      const std::vector<std::size_t> rows = derive(*entry.derivation, own, block, entry.position);
+    for (const auto& [position, derivation] : derivations_) {
+      const std::vector<Operand> operands = operands_of(block, table_.columns[position].sources, values_);
+      const std::vector<std::size_t> rows = derive(*derivation, operands, block, position);
       if (rows.empty() || rows.front() >= first) continue;
       first = rows.front();
-      fault = table_.place_of(b, first) + ": " +
-              describe_undefined(table_.columns[entry.position].name, *entry.derivation, own, first);
+      fault = block.place_of(first) + ": " +
+              describe_undefined(table_.columns[position].name, *derivation, operands, first);
     }
   }
   fault = table_.communicator->first(fault);

@@ -18,9 +18,10 @@ std::vector<std::string> bin_labels(std::span<const double> cuts);
 // Of a trained column of bins: the level of each bin that derive() gives, at its index + 1.
 std::vector<std::int32_t> levels_of_bins(const InputColumn& column);
 
-// The value of each code of a text column, at code + 1. A trained column's levels count as it spells them.
-std::vector<CellValue> operand_values(const TableColumn& column, char decimal_mark,
-                                      const InputColumn* trained = nullptr);
+// For each text column that feeds a derived one, by its position: the value of each code, at code + 1.
+using OperandValues = std::map<std::size_t, std::vector<CellValue>>;
+std::vector<Operand> operands_of(const TableBlock& block, std::span<const std::size_t> positions,
+                                 const OperandValues& values);
 
 // Writes the column at `position` of a block: numbers, or the index of each row's bin.
 // Returns the rows that have no finite result. They get a stand-in value.
@@ -33,27 +34,24 @@ std::string describe_undefined(const std::string& name, const Derivation& deriva
 
 class DerivedColumns {
  public:
-  // `trained` is null in training.
+  // `trained` is null until there is an encoding. Its levels then count as it spells them.
   DerivedColumns(Table& table, const Encoding* trained) : table_(table), trained_(trained) {}
 
   // Adds a column to the table. The derivation must outlive this.
   void add(const std::string& name, const Derivation& derivation);
+  // The same for one that the table has already.
+  void adopt(std::size_t position, const Derivation& derivation);
   void compute(const Context& context);
+  // Of one block, and only the columns that `source` feeds if it is given. Returns the rows without a finite result.
+  std::vector<std::size_t> compute(const TableBlock& block, std::optional<std::size_t> source = std::nullopt) const;
   // Fails at the first row without a finite result. Call it once the rows that will not be used are gone.
   void require_defined() const;
 
  private:
-  struct Entry {
-    std::size_t position;
-    const Derivation* derivation;
-  };
-
-  std::vector<Operand> operands(const Entry& entry, const TableBlock& block) const;
-
   Table& table_;
   const Encoding* trained_;
-  std::vector<Entry> entries_;
-  std::map<std::size_t, std::vector<CellValue>> values_;  // of the text columns that are used, by position
+  std::map<std::size_t, const Derivation*> derivations_;  // by position
+  OperandValues values_;
   bool has_undefined_ = false;
 };
 

@@ -5,6 +5,7 @@
 
 #include "bayeslogit/inference/likelihood/likelihood.hpp"
 #include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
@@ -15,6 +16,12 @@ std::vector<std::size_t> Encoding::inputs_of(std::size_t variable) const {
 
 std::size_t Encoding::read_columns() const {
   return std::ranges::count_if(columns, [](const InputColumn& column) { return !column.derivation; });
+}
+
+std::vector<std::string> Encoding::input_names() const {
+  std::vector<std::string> names;
+  for (const InputColumn& column : std::span(columns).first(read_columns())) add_once(names, column.name);
+  return names;
 }
 
 std::string Encoding::variable_name(std::size_t variable) const {
@@ -34,17 +41,12 @@ std::ptrdiff_t Encoding::width(std::size_t variable) const {
   return is_spline(variable) ? variables[variable].spline.parts() : 1;
 }
 
-std::vector<std::string> Encoding::term_names() const {
-  std::vector<std::string> names(terms.size());
-  std::ranges::transform(terms, names.begin(), &Term::name);
-  return names;
-}
+std::vector<std::string> Encoding::term_names() const { return mapped(terms, &Term::name); }
 
 bool Encoding::holds(std::size_t interaction, std::size_t term) const {
   const auto& outer = terms[interaction].variables;
   const auto& inner = terms[term].variables;
-  return outer.size() > inner.size() &&
-         std::ranges::all_of(inner, [&](std::size_t variable) { return std::ranges::count(outer, variable) > 0; });
+  return outer.size() > inner.size() && contains_all(outer, inner);
 }
 
 bool Encoding::is_in_interaction(std::size_t term) const {
@@ -52,6 +54,12 @@ bool Encoding::is_in_interaction(std::size_t term) const {
     if (holds(other, term)) return true;
   }
   return false;
+}
+
+std::optional<std::vector<std::size_t>> variables_of(const Product& product,
+                                                     const std::map<Factor, std::size_t>& known) {
+  if (!std::ranges::all_of(product, [&](const Factor& factor) { return known.contains(factor); })) return std::nullopt;
+  return mapped(product, [&](const Factor& factor) { return known.at(factor); });
 }
 
 Layout::Layout(const Encoding& encoding) : slots(encoding.terms.size()) {
@@ -86,12 +94,10 @@ std::vector<Coefficient> list_features(const Encoding& encoding, const Layout& l
   std::vector<Coefficient> coefficients;
   for (std::size_t t = 0; t < encoding.terms.size(); ++t) {
     const Layout::Slot& slot = layout.slots[t];
+    std::vector<std::size_t> variables = encoding.terms[t].within;
+    for (const std::size_t v : encoding.terms[t].variables) add_once(variables, v);
     for (std::ptrdiff_t i = 0; i < slot.size; ++i) {
       std::vector<std::string> parts;
-      const Term& term = encoding.terms[t];
-      std::vector<std::size_t> variables = term.within;
-      std::ranges::copy_if(term.variables, std::back_inserter(variables),
-                           [&](std::size_t v) { return std::ranges::count(term.within, v) == 0; });
       for (const std::size_t variable : variables) {
         const auto axis = std::ranges::find(slot.axes, variable, &Layout::Axis::variable);
         const std::ptrdiff_t position = axis == slot.axes.end() ? 0 : i / axis->stride % axis->width + 1;

@@ -65,6 +65,8 @@ struct Variable {
   Spline spline;
   std::optional<Polynomial> polynomial;  // stands in for a power, in all but the reported coefficients
 
+  // Whether its spread is its own, and not that of its column or the fixed one of a spline.
+  bool is_measured() const { return transform != Transform::none && transform != Transform::spline; }
   Factor as_factor_of(std::string name) const {
     return {std::move(name), transform, exponent, static_cast<int>(spline.knots().size()), spline.is_smooth()};
   }
@@ -133,6 +135,8 @@ struct Encoding {
   std::vector<std::size_t> inputs_of(std::size_t variable) const;
   // How many of the columns are read from a file.
   std::size_t read_columns() const;
+  // Their names, each once.
+  std::vector<std::string> input_names() const;
   std::string variable_name(std::size_t variable) const;
   // What the default prior divides a numeric variable by. A spline's parts share one term's variance.
   double prior_unit(std::size_t variable) const;
@@ -143,6 +147,10 @@ struct Encoding {
   bool holds(std::size_t interaction, std::size_t term) const;
   bool is_in_interaction(std::size_t term) const;
 };
+
+// The variable for each factor of a product. Empty if one has none, as when it is constant.
+std::optional<std::vector<std::size_t>> variables_of(const Product& product,
+                                                     const std::map<Factor, std::size_t>& known);
 
 // Where each term's features stand. Unless the outcome has classes, that is where its weights stand too.
 struct Layout {

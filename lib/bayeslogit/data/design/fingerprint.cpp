@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "bayeslogit/support/base/hash.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/parallel/loops.hpp"
 
 namespace bayeslogit {
@@ -15,17 +16,13 @@ using RowHashes = std::array<std::uint64_t, block_rows>;
 std::vector<std::uint64_t> keys_of(const InputColumn& column, const Binding& binding) {
   const std::uint64_t key = hash_name(1, column.name);
   if (!column.is_categorical()) return {key};
-  std::vector<std::uint64_t> keys;
-  keys.reserve(binding.level_of_code.size());
-  for (const std::int32_t level : binding.level_of_code) keys.push_back(hash_name(key, column.levels[level]));
-  return keys;
+  return mapped(binding.level_of_code, [&](std::int32_t level) { return hash_name(key, column.levels[level]); });
 }
 
 struct RowSums {
   std::uint64_t fingerprint = 0;
   std::uint64_t sketch = 0;
 
-  auto parts() { return std::tie(fingerprint, sketch); }
   void operator+=(const RowSums& other) {
     fingerprint += other.fingerprint;
     sketch += other.sketch;
@@ -110,20 +107,17 @@ std::vector<RowSums> sums_by_file(const Dataset& data, std::uint64_t rows, const
 }  // namespace
 
 std::vector<std::uint64_t> fingerprints(const Dataset& data, std::uint64_t rows, const Context& context) {
-  std::vector<std::uint64_t> by_file;
-  for (const RowSums& sums : sums_by_file(data, rows, context)) by_file.push_back(sums.fingerprint);
-  return by_file;
+  return mapped(sums_by_file(data, rows, context), &RowSums::fingerprint);
 }
 
 void take_fingerprints(Dataset& data, const Context& context) {
-  RowSums total;
-  data.file_fingerprints.clear();
-  for (const RowSums& sums : sums_by_file(data, data.totals.rows_used, context)) {
-    data.file_fingerprints.push_back(sums.fingerprint);
-    total += sums;
-  }
-  data.totals.fingerprint = total.fingerprint;
-  data.totals.sketch = total.sketch;
+  data.totals.fingerprint = data.totals.sketch = 0;
+  with_open_gaps(data.table, data.gaps, [&] {
+    for (const RowSums& sums : sums_by_file(data, data.totals.rows_used, context)) {
+      data.file_fingerprints.push_back(sums.fingerprint);
+      data.totals += {.fingerprint = sums.fingerprint, .sketch = sums.sketch};
+    }
+  });
 }
 
 bool are_same_rows(const Totals& found, const Totals& trained) {

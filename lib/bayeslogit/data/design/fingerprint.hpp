@@ -9,7 +9,7 @@ namespace bayeslogit {
 // This gives one for each file, over the first `rows` rows used.
 std::vector<std::uint64_t> fingerprints(const Dataset& data, std::uint64_t rows, const Context& context);
 
-// Sets the dataset's own, and its sketch.
+// Sets the dataset's own, and its sketch. They are of its cells as read, with any gaps open.
 void take_fingerprints(Dataset& data, const Context& context);
 
 // Whether they are the same but for the last digits of numbers, which differ between programs that read one file.

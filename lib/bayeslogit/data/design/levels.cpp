@@ -1,12 +1,14 @@
 #include "bayeslogit/data/design/levels.hpp"
 
 #include <algorithm>
+#include <set>
 #include <unordered_set>
 #include <utility>
 
 #include "bayeslogit/data/design/derived.hpp"
 #include "bayeslogit/data/design/groups/ids.hpp"
 #include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
@@ -30,25 +32,16 @@ std::string loose_spelling(const std::string& text) {
                                                                                         : case_folded(text);
 }
 
-// `names` has the level of each code, at code + 1. The levels are already in their order, but for (missing).
+// `names` has the level of each code, at code + 1.
 std::vector<LevelCount> bind_codes(std::span<const std::string> names, std::span<const LevelCount> by_code,
-                                   const std::optional<std::string>& reference, InputColumn& column, Binding& binding) {
-  if (by_code[0].trials > 0 && std::ranges::count(column.levels, missing_level) == 0)
-    column.levels.push_back(missing_level);
-  if (reference) put_first(column, *reference);
-
-  std::map<std::string_view, std::int32_t> level_named;
+                                   const InputColumn& column, Binding& binding) {
+  std::unordered_map<std::string_view, std::int32_t> level_named;
   for (const std::string& level : column.levels) level_named.emplace(level, level_named.size());
   std::vector<LevelCount> counts(column.levels.size());
   binding.level_of_code.assign(names.size(), 0);
-  double total = 0;
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (by_code[i].trials == 0) continue;
-    LevelCount& count = counts[binding.level_of_code[i] = level_named.at(names[i])];
-    count = {count.trials + by_code[i].trials, count.events + by_code[i].events};
-    total += by_code[i].trials;
+    if (by_code[i].trials > 0) counts[binding.level_of_code[i] = level_named.at(names[i])] += by_code[i];
   }
-  for (const LevelCount& count : counts) column.frequencies.push_back(count.trials / total);
   return counts;
 }
 
@@ -67,17 +60,9 @@ void name_ids(std::span<const std::size_t> used, char decimal_mark, std::vector<
   }
 }
 
-}  // namespace
-
-std::vector<LevelCount> assign_levels(const TableColumn& source, char decimal_mark, std::span<const LevelCount> by_code,
-                                      const std::optional<std::string>& reference, InputColumn& column,
-                                      Binding& binding) {
-  std::vector<std::string> names{missing_level};
-  names.insert(names.end(), source.levels.begin(), source.levels.end());
-  std::vector<std::size_t> used;
-  for (std::size_t i = 1; i < names.size(); ++i) {
-    if (by_code[i].trials > 0) used.push_back(i);
-  }
+// Both list the column's levels, from the `names` that are `used`, and rename those to their levels.
+void list_levels(const TableColumn& source, char decimal_mark, std::span<const std::size_t> used,
+                 std::vector<std::string>& names, InputColumn& column) {
   if (column.is_grouping) name_ids(used, decimal_mark, names);
   const bool are_numbers = std::ranges::all_of(used, [&](std::size_t i) {
     return read_number(names[i], column.is_grouping ? '.' : decimal_mark).form == Number::Form::plain;
@@ -95,34 +80,58 @@ std::vector<LevelCount> assign_levels(const TableColumn& source, char decimal_ma
         source.levels_are_ordered ? listed.insert(name).second : column.levels.empty() || column.levels.back() != name;
     if (is_new) column.levels.push_back(name);
   }
-  return bind_codes(names, by_code, reference, column, binding);
 }
 
-std::vector<LevelCount> assign_bins(std::span<const LevelCount> by_code, const std::optional<std::string>& reference,
-                                    InputColumn& column, Binding& binding, Notes& notes) {
-  std::vector<double>& cuts = column.derivation->cuts;
-  std::vector<std::string> names = bin_labels(cuts);
-  std::vector<std::size_t> filled;
+void list_bins(std::span<const std::size_t> used, std::vector<std::string>& names, InputColumn& column, Notes& notes) {
   std::vector<std::string> empty;
-  for (std::size_t bin = 0; bin < names.size(); ++bin) {
-    if (by_code[bin + 1].trials > 0) {
-      filled.push_back(bin);
-    } else {
-      empty.push_back(names[bin]);
-    }
+  for (std::size_t i = 1; i < names.size(); ++i) {
+    if (!contains(used, i)) empty.push_back(names[i]);
   }
-  if (filled.size() > 1 && !empty.empty()) {
-    std::vector<double> kept;
-    for (const std::size_t bin : std::span(filled).subspan(1)) kept.push_back(cuts[bin - 1]);
-    cuts = kept;
+  if (used.size() > 1 && !empty.empty()) {
+    std::vector<double>& cuts = column.derivation->cuts;
+    cuts = mapped(used.subspan(1), [&](std::size_t i) { return cuts[i - 2]; });  // the cut below each bin
     const std::vector<std::string> labels = bin_labels(cuts);
-    for (std::size_t i = 0; i < filled.size(); ++i) names[filled[i]] = labels[i];
+    for (std::size_t k = 0; k < used.size(); ++k) names[used[k]] = labels[k];
     notes.push_back(message("no row used falls in {} of {}, so its bins are {}.", quoted_list(empty),
                             quote(column.name), quoted_list(labels)));
   }
-  for (const std::size_t bin : filled) column.levels.push_back(names[bin]);
-  names.insert(names.begin(), missing_level);
-  return bind_codes(names, by_code, reference, column, binding);
+  column.levels = mapped(used, [&](std::size_t i) { return names[i]; });
+}
+
+void note_merged_levels(const TableColumn& source, char decimal_mark, Notes& notes) {
+  std::unordered_map<std::string, const std::string*> seen;
+  for (const std::string& level : source.levels) {
+    const auto [earlier, is_new] =
+        seen.emplace((source.is_grouping ? id_key : canonical_number)(level, decimal_mark), &level);
+    if (is_new) continue;
+    return notes.push_back(
+        message("{} has {} and {}, which are one number and so one level. Add a letter to codes that differ.",
+                quote(source.name), quote(*earlier->second), quote(level)));
+  }
+}
+
+}  // namespace
+
+std::vector<LevelCount> assign_levels(const Table& table, std::span<const LevelCount> by_code,
+                                      const std::optional<std::string>& reference, InputColumn& column,
+                                      Binding& binding, Notes& notes) {
+  const TableColumn& source = table.columns[binding.position];
+  std::vector<std::string> names{missing_level};
+  append(names, source.levels);
+  std::vector<std::size_t> used;
+  double total = by_code[0].trials;
+  for (std::size_t i = 1; i < names.size(); ++i) {
+    if (by_code[i].trials > 0) used.push_back(i);
+    total += by_code[i].trials;
+  }
+  column.derivation ? list_bins(used, names, column, notes)
+                    : list_levels(source, table.decimal_mark, used, names, column);
+  if (by_code[0].trials > 0) add_once(column.levels, missing_level);
+  if (reference) put_first(column, *reference);
+  if (column.numeric_levels || column.is_grouping) note_merged_levels(source, table.decimal_mark, notes);
+  std::vector<LevelCount> counts = bind_codes(names, by_code, column, binding);
+  column.frequencies = mapped(counts, [&](const LevelCount& count) { return count.trials / total; });
+  return counts;
 }
 
 LevelIndex::LevelIndex(const InputColumn& column)
@@ -166,43 +175,20 @@ CellValue LevelIndex::value_of(const std::string& text, char decimal_mark) const
   return cell_value(name_of(text, decimal_mark), numeric_levels_ ? '.' : decimal_mark);
 }
 
-std::vector<LevelCount> extend_levels(const TableColumn& source, char decimal_mark, std::span<const LevelCount> by_code,
-                                      InputColumn& column, Binding& binding) {
+std::vector<LevelCount> extend_levels(const Table& table, std::span<const LevelCount> by_code, InputColumn& column,
+                                      Binding& binding) {
   const LevelIndex index(column);
-  std::multimap<std::string, std::size_t> used;
-  for (std::size_t i = 0; i < by_code.size(); ++i) {
-    if (by_code[i].trials > 0)
-      used.emplace(i == 0 ? missing_level : index.name_of(source.levels[i - 1], decimal_mark), i);
+  std::vector<std::string> names(by_code.size(), missing_level);
+  std::set<std::string> added;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (by_code[i].trials == 0) continue;
+    if (i > 0) names[i] = index.name_of(table.columns[binding.position].levels[i - 1], table.decimal_mark);
+    added.insert(names[i]);
   }
-  std::map<std::string, std::int32_t> level_named;
-  for (const std::string& level : column.levels) level_named.emplace(level, level_named.size());
-  std::vector<LevelCount> counts(column.levels.size());
-  binding.level_of_code.assign(by_code.size(), 0);
-  for (const auto& [name, i] : used) {
-    const auto [level, is_new] = level_named.emplace(name, level_named.size());
-    if (is_new) {
-      column.levels.push_back(name);
-      column.frequencies.push_back(0);
-      counts.emplace_back();
-    }
-    LevelCount& count = counts[binding.level_of_code[i] = level->second];
-    count = {count.trials + by_code[i].trials, count.events + by_code[i].events};
-  }
-  return counts;
-}
-
-std::optional<std::string> note_on_merged_levels(const TableColumn& source, char decimal_mark,
-                                                 const InputColumn& column) {
-  if (!column.numeric_levels && !column.is_grouping) return std::nullopt;
-  std::unordered_map<std::string, const std::string*> seen;
-  for (const std::string& level : source.levels) {
-    const auto [earlier, is_new] =
-        seen.emplace((column.is_grouping ? id_key : canonical_number)(level, decimal_mark), &level);
-    if (is_new) continue;
-    return fmt::format("{} has {} and {}, which are one number and so one level. Add a letter to codes that differ.",
-                       quote(column.name), quote(*earlier->second), quote(level));
-  }
-  return std::nullopt;
+  for (const std::string& level : column.levels) added.erase(level);
+  append(column.levels, added);
+  column.frequencies.resize(column.levels.size());
+  return bind_codes(names, by_code, column, binding);
 }
 
 std::string describe_new_level(const std::string& level, const InputColumn& column) {
@@ -216,7 +202,7 @@ std::string describe_new_level(const std::string& level, const InputColumn& colu
 }
 
 void refuse_new_level(const std::string& place, const std::string& level, const InputColumn& column) {
-  const bool is_new_pair = std::ranges::count(column.levels, level) > 0;  // as in a group term (1|a:b)
+  const bool is_new_pair = contains(column.levels, level);  // as in a group term (1|a:b)
   fail(Fault::data,
        "{}, column {}: {} is a level that training did not see{} Correct it, or drop {} to score such a level from the "
        "prior.",

@@ -7,15 +7,11 @@
 
 namespace bayeslogit {
 
-// Sets a column's levels and shares from the codes that the rows used hold, and binds the codes to them.
-// Returns each level's counts.
-std::vector<LevelCount> assign_levels(const TableColumn& source, char decimal_mark, std::span<const LevelCount> by_code,
+// Sets a column's levels and shares from the codes that the rows used hold, and binds the codes to them. Bins keep
+// their order, and one that holds no row is joined to its neighbour. Returns each level's counts.
+std::vector<LevelCount> assign_levels(const Table& table, std::span<const LevelCount> by_code,
                                       const std::optional<std::string>& reference, InputColumn& column,
-                                      Binding& binding);
-
-// The same for bins, whose levels keep their order. A bin that holds no row is joined to its neighbour, with a note.
-std::vector<LevelCount> assign_bins(std::span<const LevelCount> by_code, const std::optional<std::string>& reference,
-                                    InputColumn& column, Binding& binding, Notes& notes);
+                                      Binding& binding, Notes& notes);
 
 // Finds a cell's text among a trained column's levels. Those of a grouping column match as ids.hpp says.
 class LevelIndex {
@@ -40,12 +36,8 @@ class LevelIndex {
 };
 
 // Binds the codes to a trained column's levels. Those that it lacks join it at the end, with a share of 0.
-std::vector<LevelCount> extend_levels(const TableColumn& source, char decimal_mark, std::span<const LevelCount> by_code,
-                                      InputColumn& column, Binding& binding);
-
-// Names two spellings of one number that became one level, if there are any.
-std::optional<std::string> note_on_merged_levels(const TableColumn& source, char decimal_mark,
-                                                 const InputColumn& column);
+std::vector<LevelCount> extend_levels(const Table& table, std::span<const LevelCount> by_code, InputColumn& column,
+                                      Binding& binding);
 
 // The level in quotes, and any trained one of which it may be another spelling.
 std::string describe_new_level(const std::string& level, const InputColumn& column);

@@ -2,52 +2,44 @@
 
 #include <algorithm>
 
-#include "bayeslogit/data/design/checks/proportions.hpp"
+#include "bayeslogit/data/design/checks/predictors.hpp"
 #include "bayeslogit/data/design/checks/requirements.hpp"
-#include "bayeslogit/data/design/derived.hpp"
+#include "bayeslogit/data/design/dataset_reader.hpp"
 #include "bayeslogit/data/design/fingerprint.hpp"
 #include "bayeslogit/data/design/groups/levels.hpp"
 #include "bayeslogit/data/design/levels.hpp"
-#include "bayeslogit/data/design/outcomes/classes.hpp"
-#include "bayeslogit/data/design/outcomes/set_ids.hpp"
+#include "bayeslogit/data/design/outcomes/counts.hpp"
 #include "bayeslogit/data/design/outcomes/strata.hpp"
-#include "bayeslogit/data/design/selection.hpp"
-#include "bayeslogit/data/design/studies/roles.hpp"
 #include "bayeslogit/data/design/studies/row_imputer.hpp"
-#include "bayeslogit/data/table/csv/layout_advice.hpp"
 #include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
 namespace {
 
-std::vector<std::string> outcome_values(const Response& response) {
-  std::vector<std::string> values = response.has_classes() ? response.shown_classes : response.positives;
-  values.insert(values.end(), {response.positive, response.negative});
-  return values;
-}
-
 // The encoding's columns come first, in its order.
-std::vector<ColumnRequest> needed_columns(const Response& response, const Encoding& encoding,
-                                          const NewDataRules& rules) {
-  std::vector<ColumnRequest> requests;
-  for (const InputColumn& column : std::span(encoding.columns).first(encoding.read_columns())) {
-    ColumnRequest& request = requests.emplace_back(
-        ColumnRequest{column.name, column.is_categorical() ? ColumnType::text : ColumnType::number});
-    request.is_grouping = column.is_grouping;
-    request.known_levels = column.levels;
+ColumnPlan needed_columns(const Response& response, const Encoding& encoding, const NewDataRules& rules) {
+  ColumnPlan plan{response};
+  std::vector<ColumnRequest>& requests = plan.requests;
+  for (const InputColumn& column : encoding.columns) {
+    if (column.derivation) {
+      plan.derived.emplace_back(column.name, *column.derivation);
+      continue;
+    }
+    requests.push_back({column.name, column.is_categorical() ? ColumnType::text : ColumnType::number});
+    requests.back().is_grouping = column.is_grouping;
+    requests.back().known_levels = column.levels;
     if (!rules.only_scores || !column.is_categorical() || column.is_grouping) continue;
-    request.is_needed = [index = LevelIndex(column)](const std::string& text) {
+    requests.back().is_needed = [index = LevelIndex(column)](const std::string& text) {
       return index.find(text, '.') || index.find(text, ',');
     };
   }
 
-  const auto is_input = [&](const std::string& name) {
-    return std::ranges::count(encoding.columns, name, &InputColumn::name) > 0;
-  };
+  const auto is_input = [&](const std::string& name) { return contains(encoding.columns, name, &InputColumn::name); };
   const auto ask_for = [&](std::span<const std::string> names) {
     for (const std::string& name : names) {
-      if (std::ranges::count(requests, name, &ColumnRequest::name) == 0) requests.push_back({name});
+      if (!contains(requests, name, &ColumnRequest::name)) requests.push_back({name});
     }
   };
   if (response.condition) {
@@ -55,21 +47,18 @@ std::vector<ColumnRequest> needed_columns(const Response& response, const Encodi
   } else if (!is_input(response.target)) {
     requests.push_back({response.target, response.trials ? std::optional(ColumnType::number) : std::nullopt});
     requests.back().holds_counts = response.trials.has_value();
-    requests.back().known_levels = outcome_values(response);
+    requests.back().known_levels = response.has_classes() ? response.shown_classes : response.positives;
+    append(requests.back().known_levels, std::array{response.positive, response.negative});
   }
   for (const auto& role : {response.trials, response.weights, response.offset}) {
     if (role && !is_input(*role))
-      requests.push_back({.name = *role,
-                          .type = ColumnType::number,
-                          .holds_counts = role != response.offset && role != response.study.sampling_weights});
+      requests.push_back({.name = *role, .type = ColumnType::number, .holds_counts = response.holds_counts(*role)});
   }
-  for (const std::string& name : response.strata_columns)
-    requests.push_back({.name = name, .type = ColumnType::text, .is_grouping = true});
-  if (!rules.is_training_data) return requests;
-  ask_for(response.study.auxiliary);
-  if (const auto& name = response.study.imputations)
-    requests.push_back({.name = *name, .type = ColumnType::text, .is_grouping = true});
-  return requests;
+  for (const std::string& name : response.strata_columns) plan.request_ids(name);
+  if (rules.is_training_data) plan.study = response.study;
+  ask_for(plan.study.auxiliary);
+  plan.request_ids(plan.study.imputations);
+  return plan;
 }
 
 void note_varying_constants(const Table& table, std::span<const std::size_t> positions, const Encoding& encoding,
@@ -105,218 +94,153 @@ void widen(ColumnStats& spread, const ColumnStats& found) {
   spread.greatest = std::max(spread.greatest, found.greatest);
 }
 
-// `found` has the new rows' statistics for each numeric column.
-void widen_ranges(Dataset& data, std::span<const ColumnStats> found, const Context& context) {
+// `found` has the new rows' summary of each column.
+void widen_ranges(Dataset& data, std::span<const ColumnSummary> found, const Context& context) {
   Encoding& encoding = data.encoding;
-  const auto require_in_reach = [&](std::size_t c, const ColumnStats& values) {
-    if (values.greatest < 1e100 && values.least > -1e100) return;
-    fail(Fault::data, "{} runs from {:g} to {:g}, which is past what double precision can fit. Correct the cell.",
-         quote(encoding.columns[c].name), found[c].least, found[c].greatest);
-  };
-  std::vector<Variable*> transformed;
-  std::vector<NumericSeries> series;
-  for (Variable& variable : encoding.variables) {
-    const std::size_t c = variable.column;
-    if (encoding.columns[c].is_categorical() || variable.transform == Transform::spline ||
-        variable.transform == Transform::missing)
-      continue;
-    if (variable.transform == Transform::none) {
-      require_in_reach(c, found[c]);
-      widen(variable.spread, found[c]);
-      continue;
+  std::vector<Variable> measured = encoding.variables;
+  measure_transforms(data, measured, context);
+  for (std::size_t v = 0; v < measured.size(); ++v) {
+    Variable& variable = encoding.variables[v];
+    if (encoding.is_categorical(v) || encoding.is_spline(v) || variable.transform == Transform::missing) continue;
+    const std::string& name = encoding.column_of(v).name;
+    const ColumnStats& cells = found[variable.column].spread;
+    require_domain(data.table, data.bindings[variable.column].position, variable.as_factor_of(name), cells.least);
+    const ColumnStats& values = variable.is_measured() ? measured[v].spread : cells;
+    if (!(values.greatest < 1e100 && values.least > -1e100)) {
+      fail(Fault::data, "{} runs from {:g} to {:g}, which is past what double precision can fit. Correct the cell.",
+           quote(name), cells.least, cells.greatest);
     }
-    require_domain(data.table, data.bindings[c].position,
-                   {encoding.columns[c].name, variable.transform, variable.exponent}, found[c].least);
-    transformed.push_back(&variable);
-    series.push_back({[&, c](const TableBlock& block, double* room) {
-      return variable_values(encoding, variable, data.bindings[c], block, 0, room);
-    }});
-  }
-  const Statistics statistics =
-      series.empty() ? Statistics() : gather_statistics(data.table, data.outcomes, series, {}, context);
-  for (std::size_t i = 0; i < transformed.size(); ++i) {
-    require_in_reach(transformed[i]->column, statistics.spreads[i]);
-    widen(transformed[i]->spread, statistics.spreads[i]);
+    widen(variable.spread, values);
   }
   for (std::size_t c = 0; c < found.size(); ++c) {
-    if (!encoding.columns[c].is_categorical()) widen(encoding.columns[c].spread, found[c]);
+    if (!encoding.columns[c].is_categorical()) widen(encoding.columns[c].spread, found[c].spread);
   }
-}
-
-// The table has the derived columns last, as the encoding does.
-std::size_t position_in(const Table& table, const Encoding& encoding, std::size_t c) {
-  return encoding.columns[c].derivation ? table.columns.size() - (encoding.columns.size() - c) : c;
 }
 
 void refuse_new_levels(const Dataset& data, const Encoding& trained) {
-  std::vector<double> scratch;
   for (std::size_t c = 0; c < trained.columns.size(); ++c) {
     const auto known = std::ssize(trained.columns[c].levels);
     const std::vector<std::string>& levels = data.encoding.columns[c].levels;
-    const Binding& binding = data.bindings[c];
-    for (std::size_t b = 0; std::ssize(levels) > known && b < data.table.blocks.size(); ++b) {
-      const TableBlock block = data.table.load(b, {&binding.position, 1}, scratch);
-      for (std::size_t n = 0; n < block.rows; ++n) {
-        const std::int32_t level = binding.level(block.codes(binding.position)[n]);
-        if (level >= known) refuse_new_level(data.table.place_of(b, n), levels[level], trained.columns[c]);
-      }
-    }
+    if (std::ssize(levels) == known) continue;
+    const auto level_of = [&](double code) {
+      return data.bindings[c].level(std::isnan(code) ? missing_code : static_cast<std::int32_t>(code));
+    };
+    if (const auto cell =
+            find_cell(data.table, data.bindings[c].position, [&](double x) { return level_of(x) >= known; }))
+      refuse_new_level(cell->place, levels[level_of(cell->value)], trained.columns[c]);
   }
 }
 
-void bind_columns(Dataset& data, const Context& context) {
-  std::vector<InputColumn>& columns = data.encoding.columns;
-  std::vector<NumericSeries> series;
-  std::vector<std::size_t> texts;
-  for (std::size_t c = 0; c < columns.size(); ++c) {
-    const std::size_t position = position_in(data.table, data.encoding, c);
-    const bool has_missing = (data.encoding.imputes || columns[c].is_auxiliary) &&
-                             !data.table.columns[position].profile.missing_counts.empty();
-    data.bindings.push_back({position, has_missing});
-    if (columns[c].is_categorical()) {
-      texts.push_back(position);
-    } else {
-      series.push_back({[position](const TableBlock& block, double*) { return block.numbers(position); }, has_missing});
-    }
-  }
-  const Statistics statistics = gather_statistics(data.table, data.outcomes, series, texts, context);
-  auto counts = statistics.counts.begin();
-  auto spread = statistics.spreads.begin();
-  std::vector<ColumnStats> found(columns.size());
-  data.level_counts.resize(columns.size());
-  for (std::size_t c = 0; c < columns.size(); ++c) {
-    if (columns[c].is_categorical()) {
-      data.level_counts[c] = extend_levels(data.table.columns[data.bindings[c].position], data.table.decimal_mark,
-                                           *counts++, columns[c], data.bindings[c]);
-    } else {
-      found[c] = *spread++;
-      if (data.bindings[c].has_missing && !found[c].two_valued && found[c].sd == 0)
-        found[c] = columns[c].spread;  // all missing
-    }
-  }
-  widen_ranges(data, found, context);
-}
+class NewDataReader : public DatasetReader {
+ public:
+  NewDataReader(ColumnPlan needed, const Encoding& trained, const NewDataRules& rules, Notes& notes,
+                const Context& context)
+      : DatasetReader(&trained, rules.missing, notes, context), rules_(rules), needed_(std::move(needed)) {}
 
-Dataset read_and_bind(const DataSource& source, Response response, const Encoding& trained, const NewDataRules& rules,
-                      LayoutAdvice& advice, Notes& notes, const Context& context) {
-  std::vector<ColumnRequest> requests = needed_columns(response, trained, rules);
-  ExpectedColumns expected{.headerless = rules.headerless, .decimal_mark = rules.decimal_mark};
-  for (const ColumnRequest& request : requests) expected.names.push_back(request.name);
-  std::vector<std::size_t> constants;
-  const bool drops_early =
-      rules.first_batch_rows.value_or(0) > 0 && !trained.imputes && !response.study.makes_imputations;
-  const bool watches = !rules.first_batch_rows && !rules.only_scores;
-  const auto derived_columns = std::span(trained.columns).subspan(trained.read_columns());
-  TableRequest request{.expected = expected, .advice = &advice};
-  StudyDesign study = rules.is_training_data ? response.study : StudyDesign();
-  std::optional<RowFilter> filter;
-  ExcludedRows excluded;
-  std::optional<std::string> stack_marker;
-  request.choose = [&](const Schema& layout) {
-    if (rules.subset)
-      filter = filter_of(rules.subset_columns.empty() ? parse_condition(*rules.subset, layout.names, Option{"subset"})
-                                                      : parse_condition(*rules.subset, rules.subset_columns,
-                                                                        Option{"subset"}, rules.subset_dialect));
-    for (const ConstantColumn& constant : trained.constants) {
-      const std::optional<std::size_t> position = find_name(layout.names, constant.name);
-      if (!(drops_early || watches) || !position || std::ranges::count(layout.names, layout.names[*position]) > 1)
-        continue;
-      constants.push_back(requests.size());
+ private:
+  bool drops_early() const {
+    return rules_.first_batch_rows.value_or(0) > 0 && !trained_->imputes && !needed_.response.study.makes_imputations;
+  }
+
+  const ColumnPlan& plan(const Schema& schema) override {
+    const std::vector<std::string>& names = schema.names;
+    std::vector<ColumnRequest>& requests = needed_.requests;
+    const auto marker = std::ranges::find_if(names, numbers_imputations);
+    if (rules_.refuses_stack && marker != names.end() && !contains(requests, *marker, &ColumnRequest::name)) {
+      needed_.stack_marker = *marker;
+      needed_.stack_remedy = rules_.only_scores
+                                 ? message("Choose one table with {}, as in '`{}` == 1'.", Option{"subset"}, *marker)
+                                 : message("To pool them, train on all the rows with {}.", Option{"imputations"});
+    }
+    if (rules_.subset) {
+      const bool is_settled = !rules_.subset_columns.empty();
+      needed_.subset = parse_condition(*rules_.subset, is_settled ? rules_.subset_columns : names, Option{"subset"},
+                                       is_settled ? rules_.subset_dialect : Dialect::current);
+    }
+    const bool reads_constants = drops_early() || (!rules_.first_batch_rows && !rules_.only_scores);
+    for (const ConstantColumn& constant : trained_->constants) {
+      const std::optional<std::size_t> position = find_name(names, constant.name);
+      if (!reads_constants || !position || std::ranges::count(names, names[*position]) > 1) continue;
+      constants_.push_back(requests.size());
       requests.push_back({constant.name, ColumnType::text, true});
     }
-    for (ColumnRequest column : rules.dividing_columns) {
-      column.name = layout.names[require_column(layout, column.name, Option{"by"})];
-      requests.push_back(std::move(column));
-    }
-    if (const auto marker = std::ranges::find_if(layout.names, numbers_imputations);
-        rules.refuses_stack && marker != layout.names.end() && std::ranges::count(expected.names, *marker) == 0) {
-      stack_marker = *marker;
-      requests.push_back({.name = *marker, .type = ColumnType::text, .may_be_absent = true, .is_grouping = true});
-    }
-    const auto has = [&](const std::optional<std::string>& name) { return !name || find_name(layout.names, *name); };
-    if (rules.sampling.is_survey() && has(rules.sampling.cluster) && has(rules.sampling.strata)) study = rules.sampling;
-    if (filter && study.is_survey()) count_excluded_rows(*filter, study, excluded);
+    for (const ColumnRequest& column : rules_.dividing_columns)
+      requests.emplace_back(column).name = names[require_column(schema, column.name, Option{"by"})];
+    needed_.request_ids(needed_.stack_marker);
+    if (needed_.stack_marker) requests.back().may_be_absent = true;
+    const auto has = [&](const std::optional<std::string>& name) { return !name || find_name(names, *name); };
+    const StudyDesign& sampling = rules_.sampling;
+    if (sampling.is_survey() && has(sampling.cluster) && has(sampling.strata)) needed_.study = sampling;
     // These come last, since their codes are overwritten, and a column of the same name may divide the rows.
-    for (const std::optional<std::string>& ids : {study.cluster, study.strata}) {
-      if (ids) requests.push_back({.name = *ids, .type = ColumnType::text, .is_grouping = true});
+    needed_.request_ids(needed_.study.cluster);
+    needed_.request_ids(needed_.study.strata);
+    return needed_;
+  }
+
+  // The table has the derived columns last, as the encoding does.
+  std::size_t position_of(std::size_t c) const {
+    return trained_->columns[c].derivation ? table_.columns.size() - (trained_->columns.size() - c) : c;
+  }
+
+  ScreenedColumns check_columns() override {
+    validate_outcomes(table_, response_, notes_);
+    data_.outcomes = OutcomeReader(table_, response_);
+    if (response_.holds_proportions) count_events(table_, data_.outcomes, notes_);
+    ScreenedColumns screened;
+    if (drops_early()) screened = {.early = constants_, .early_rows = *rules_.first_batch_rows};
+    const bool imputes_alone = missing_ == MissingPolicy::multiple && !rules_.is_training_data;
+    if (imputes_alone) screened.early_rows = UINT64_MAX;
+    for (std::size_t c = 0; c < trained_->columns.size(); ++c) {
+      const InputColumn& column = trained_->columns[c];
+      if (!column.is_auxiliary) screened.predictors.push_back(position_of(c));
+      if (column.derivation) continue;
+      if (imputes_alone && !is_imputable(*trained_, c, response_.offset)) screened.early.push_back(c);
+      if (!column.is_categorical()) require_numbers(table_.columns[c].profile, table_.columns[c].name, "");
+      require_percent_signs(table_, c, column);
+      const auto is_fed = [&](const InputColumn& derived) { return contains(derived.sources, c); };
+      const bool may_lump =
+          rules_.only_scores && column.is_categorical() && std::ranges::none_of(trained_->columns, is_fed);
+      if (!may_lump) validate_predictor(table_, c, true, notes_);
     }
-    return requests;
-  };
-  request.filter = [&] { return filter; };
-  request.computed = [&] {
-    std::vector<ColumnType> types(response.condition ? 1 : 0, ColumnType::number);
-    for (const InputColumn& column : derived_columns) types.push_back(type_of(*column.derivation));
-    return types;
-  };
-  Table table = read_table(source, request, notes, context);
-  if (stack_marker) {
-    refuse_stack(table, *stack_marker,
-                 rules.only_scores
-                     ? message("Choose one table with {}, as in '`{}` == 1'.", Option{"subset"}, *stack_marker)
-                     : message("To pool them, train on all the rows with {}.", Option{"imputations"}));
+    note_varying_constants(table_, constants_, *trained_, notes_);
+    return screened;
   }
-  Stack stack = study.imputations ? read_stack(table, *study.imputations, nullptr) : Stack();
-  DerivedColumns derived(table, &trained);
-  if (response.condition) derived.add(response.target, *response.condition);
-  for (const InputColumn& column : derived_columns) derived.add(column.name, *column.derivation);
-  derived.compute(context);
 
-  std::optional<Survey> survey;
-  if (study.is_survey()) survey = read_survey(table, study, excluded, stack.tables, notes);
-  identify_sets(table, response);
-  validate_outcomes(table, response, notes);
-  const OutcomeReader outcomes(table, response);
-  if (response.holds_proportions) count_events(table, outcomes, notes);
-  ScreenedColumns screened;
-  for (std::size_t c = 0; c < trained.columns.size(); ++c) {
-    if (!trained.columns[c].is_auxiliary) screened.predictors.push_back(position_in(table, trained, c));
-    if (trained.columns[c].derivation) continue;
-    if (table.columns[c].type == ColumnType::number)
-      require_numbers(table.columns[c].profile, table.columns[c].name, "");
-    require_percent_signs(table, c, trained.columns[c]);
-    const bool may_lump = rules.only_scores && std::ranges::none_of(derived_columns, [&](const InputColumn& column) {
-                            return std::ranges::count(column.sources, c) > 0;
-                          });
-    if (table.columns[c].type == ColumnType::number || !may_lump) validate_predictor(table, c, true, notes);
+  void encode() override {
+    data_.encoding = *trained_;
+    std::vector<InputColumn>& columns = data_.encoding.columns;
+    for (std::size_t c = 0; c < columns.size(); ++c)
+      data_.bindings.push_back(binding_of(data_, position_of(c), columns[c].is_auxiliary));
+    std::vector<ColumnSummary> found = summarise_columns(data_, data_.bindings, context_);
+    data_.level_counts.resize(columns.size());
+    for (std::size_t c = 0; c < columns.size(); ++c) {
+      auto& [spread, by_code] = found[c];
+      if (columns[c].is_categorical())
+        data_.level_counts[c] = extend_levels(table_, by_code, columns[c], data_.bindings[c]);
+      if (data_.bindings[c].has_missing && !spread.two_valued && spread.sd == 0)
+        spread = columns[c].spread;  // all missing
+    }
+    widen_ranges(data_, found, context_);
+    if (response_.strata) note_varying_absorbed_terms(data_, notes_);
+    count_group_levels(data_);
+    if (rules_.refuses_new_levels) refuse_new_levels(data_, *trained_);
+    take_fingerprints(data_, context_);
   }
-  if (drops_early) screened = {screened.predictors, constants, *rules.first_batch_rows};
-  const bool has_gaps = rules.missing == MissingPolicy::multiple;
-  for (std::size_t c = 0; has_gaps && !rules.is_training_data && c < trained.read_columns(); ++c) {
-    if (!is_imputable(trained, c, response.offset)) screened.early.push_back(c);
-    screened.early_rows = UINT64_MAX;
-  }
-  note_varying_constants(table, constants, trained, notes);
-  Totals totals = screen_rows(table, outcomes, screened, rules.missing, notes, context);
-  std::vector<std::int32_t> strata;
-  if (outcomes.strata()) strata = keep_informative_strata(table, outcomes, response, false, totals, notes, context);
-  derived.require_defined();
-  const std::vector<std::size_t> auxiliary = auxiliary_positions(table, study);
-  std::vector<ColumnGaps> gaps;
-  if (has_gaps) gaps = fill_gaps(table, screened.predictors, auxiliary, derived, context);
 
-  Dataset data{std::move(table), response, outcomes, totals, trained};
-  data.strata = std::move(strata);
-  data.stack = std::move(stack);
-  data.survey = std::move(survey);
-  data.gaps = std::move(gaps);
-  data.auxiliary = auxiliary;
-  if (response.has_classes()) data.class_trials = count_classes(data.table, response, outcomes, false);
-  bind_columns(data, context);
-  if (response.strata) note_varying_absorbed_terms(data, notes);
-  count_group_levels(data);
-  if (rules.refuses_new_levels) refuse_new_levels(data, trained);
-  with_open_gaps(data.table, data.gaps, [&] { take_fingerprints(data, context); });
-  return data;
-}
+  const NewDataRules& rules_;
+  ColumnPlan needed_;
+  std::vector<std::size_t> constants_;  // the positions of the columns that were constant in training
+};
 
 }  // namespace
 
 Dataset read_new_data(const DataSource& source, const Response& response, const Encoding& trained,
                       const NewDataRules& rules, Notes& notes, const Context& context) {
-  LayoutAdvice advice;
-  std::optional<Dataset> data;
-  advice.around(notes, [&] { data.emplace(read_and_bind(source, response, trained, rules, advice, notes, context)); });
-  return std::move(*data);
+  ColumnPlan needed = needed_columns(response, trained, rules);
+  const ExpectedColumns expected{.names = mapped(needed.requests, &ColumnRequest::name),
+                                 .headerless = rules.headerless,
+                                 .decimal_mark = rules.decimal_mark};
+  return NewDataReader(std::move(needed), trained, rules, notes, context).read(source, expected);
 }
 
 }  // namespace bayeslogit

@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-
 #include <set>
+
 #include "bayeslogit/data/design/checks/missing_codes.hpp"
 #include "bayeslogit/data/design/outcomes/values.hpp"
 #include "bayeslogit/data/table/operand.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/hash.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
@@ -83,7 +84,7 @@ std::set<std::string> event_keys(const Response& response) {
 // The items of a list, unless the whole of it is one of the values.
 std::vector<std::string> listed_events(const Table& table, std::size_t target, const std::string& positive) {
   if (positive.find_first_of(",\"`") == std::string::npos || table.is_frame ||
-      std::ranges::count(values_of(table, target, TableColumn::most_levels), key_of(positive), &TargetValue::key) > 0)
+      contains(values_of(table, target, TableColumn::most_levels), key_of(positive), &TargetValue::key))
     return {positive};
   std::vector<std::string> items;
   std::set<std::string> keys;
@@ -99,10 +100,8 @@ void label_chosen_event(std::vector<TargetValue> values, std::vector<std::string
   for (std::string& positive : events) {
     const auto event = std::ranges::find(values, key_of(positive), &TargetValue::key);
     if (event == values.end() && values.size() > 1 && values.size() <= most_listed) {
-      std::vector<std::string> labels(values.size());
-      std::ranges::transform(values, labels.begin(), &TargetValue::label);
       fail(Fault::usage, "{}: {} is not among the values of {}, which are {}.{}", Option{"positive"}, quote(positive),
-           quote(response.target), with_counts(values), suggestion(labels, positive));
+           quote(response.target), with_counts(values), suggestion(labels_of(values), positive));
     }
     if (event != values.end()) positive = event->label;
   }
@@ -117,13 +116,9 @@ void label_chosen_event(std::vector<TargetValue> values, std::vector<std::string
                           with_counts(values)));
 }
 
-std::size_t position_of(const Table& table, const std::string& name) {
-  return std::ranges::find(table.columns, name, &TableColumn::name) - table.columns.begin();
-}
-
 std::optional<std::size_t> numeric_role(const Table& table, const std::optional<std::string>& name) {
   if (!name) return std::nullopt;
-  const std::size_t position = position_of(table, *name);
+  const std::size_t position = index_of(table.columns, *name, &TableColumn::name);
   require_numbers(table.columns[position].profile, *name, "");
   if (!table.mark_is_certain) require_unambiguous(table.columns[position].profile, *name);
   return position;
@@ -139,7 +134,7 @@ Response Response::without_sampling_weights() const {
 
 bool has_usual_target_name(const std::string& name) {
   constexpr std::array<std::string_view, 6> usual_names{"y", "target", "label", "outcome", "class", "response"};
-  return std::ranges::count(usual_names, case_folded(name)) > 0;
+  return contains(usual_names, case_folded(name));
 }
 
 std::size_t guess_target(const Table& table, std::span<const std::size_t> candidates, bool counts, Notes& notes) {
@@ -159,13 +154,10 @@ std::size_t guess_target(const Table& table, std::span<const std::size_t> candid
   if (counts)
     fail(Fault::usage, "with {}, name the column that counts the events with {}.", Option{"trials"}, Option{"target"});
 
-  std::vector<std::size_t> binary;
-  std::vector<std::string> names;
-  for (const std::size_t i : candidates) {
-    if (values_of(table, i, 2).size() != 2) continue;
-    binary.push_back(i);
-    names.push_back(table.columns[i].name);
-  }
+  const auto name_at = [&](std::size_t i) { return table.columns[i].name; };
+  std::vector<std::size_t> binary(candidates.begin(), candidates.end());
+  std::erase_if(binary, [&](std::size_t i) { return values_of(table, i, 2).size() != 2; });
+  const std::vector<std::string> names = mapped(binary, name_at);
   if (binary.size() == 1 || (!binary.empty() && binary.back() == candidates.back())) {
     if (misfit)
       notes.push_back(
@@ -173,12 +165,11 @@ std::size_t guess_target(const Table& table, std::span<const std::size_t> candid
     return binary.back();
   }
   if (names.empty() && !misfit) {
-    for (const std::size_t i : candidates) names.push_back(table.columns[i].name);
     fail(Fault::usage,
          "which column is the outcome? None of {} has exactly two values. Choose with {}, and name the event with {}. "
          "If those are not the columns, see {} and {}.{}",
-         quoted_list(names, 8), Option{"target", "COLUMN"}, Option{"positive", "VALUE"}, Option{"delimiter"},
-         Option{"skip"}, advice_on_families(Family::binomial));
+         quoted_list(mapped(candidates, name_at), 8), Option{"target", "COLUMN"}, Option{"positive", "VALUE"},
+         Option{"delimiter"}, Option{"skip"}, advice_on_families(Family::binomial));
   }
   fail(Fault::usage, "which column is the outcome? {}{} Choose with {}{}.{}",
        names.empty() ? "None has exactly two values." : quoted_list(names, 12) + " each have two values.",
@@ -195,15 +186,10 @@ void choose_event(const Table& table, std::size_t target, const std::optional<st
     return;
   }
   const TableColumn& column = table.columns[target];
-  if (column.type == ColumnType::number) require_numbers(column.profile, column.name, "");
-  std::vector<TargetValue> values = values_of(table, target, most_listed);
-  if (values.empty())
-    fail(Fault::data, "the outcome {} is missing in every row. See {} and {}.", quote(column.name), Option{"target"},
-         Option{"na"});
+  std::vector<TargetValue> values = values_of_outcome(table, target);
   if (positive) {
-    std::vector<std::string> events = listed_events(table, target, *positive);
-    for (std::string& event : events) event = as_held(column, event);
-    return label_chosen_event(values, events, response, notes);
+    const auto held = [&](const std::string& event) { return as_held(column, event); };
+    return label_chosen_event(values, mapped(listed_events(table, target, *positive), held), response, notes);
   }
   if (values.size() == 1) return label_single_value(values.front(), response);
   if (values.size() > 2) {
@@ -232,7 +218,7 @@ void choose_event(const Table& table, std::size_t target, const std::optional<st
 
 void validate_outcomes(const Table& table, const Response& response, Notes& notes) {
   if (response.trials || response.has_classes()) return;
-  const std::size_t target = position_of(table, response.target);
+  const std::size_t target = index_of(table.columns, response.target, &TableColumn::name);
   std::vector<TargetValue> values = values_of(table, target, most_listed);
   const std::set<std::string> events = event_keys(response);
   if (response.pooled) {
@@ -255,12 +241,14 @@ void validate_outcomes(const Table& table, const Response& response, Notes& note
 }
 
 OutcomeReader::OutcomeReader(const Table& table, const Response& response)
-    : target_(position_of(table, response.target)),
+    : target_(index_of(table.columns, response.target, &TableColumn::name)),
       trials_(numeric_role(table, response.trials)),
       weights_(numeric_role(table, response.weights)),
       offset_(numeric_role(table, response.offset)),
-      strata_(response.strata ? std::optional(position_of(table, *response.strata)) : std::nullopt),
+      strata_(response.strata ? std::optional(index_of(table.columns, *response.strata, &TableColumn::name))
+                              : std::nullopt),
       trials_are_non_events_(response.trials_are_non_events),
+      has_classes_(response.has_classes()),
       weight_scale_(response.study.weight_scale) {
   const TableColumn& column = table.columns[target_];
   if (column.type == ColumnType::number) numeric_role(table, response.target);
@@ -268,46 +256,53 @@ OutcomeReader::OutcomeReader(const Table& table, const Response& response)
     if (table.columns[source].type == ColumnType::number) numeric_role(table, table.columns[source].name);
   }
   if (trials_) return;
-  const std::set<std::string> events = event_keys(response);
-  for (const std::string& event : events) {
-    if (const Number number = read_number(event, '.')) positive_numbers_.push_back(number.value);
-  }
-  for (const std::string& level : column.levels)
-    event_of_code_.push_back(events.contains(key_of(level, table.decimal_mark)) ? 1 : 0);
-
+  std::map<std::string, double> events;
+  for (const std::string& key : event_keys(response)) events[key] = 1;
+  events_ = {column, table.decimal_mark, events, 0};
   if (strata_) {
     keys_.push_back(0);
     for (const std::string& level : table.columns[*strata_].levels) keys_.push_back(hash_name(5, level));
   }
-  if (!response.has_classes()) return;
-  std::vector<std::string> class_keys;
-  for (const std::string& label : response.classes) {
-    const Number number = read_number(class_keys.emplace_back(key_of(label)), '.');
-    number_of_class_.push_back(number ? number.value : NAN);
-  }
-  if (column.type == ColumnType::text) class_of_code_.push_back(-1);
-  for (const std::string& level : column.levels) {
-    const auto found = std::ranges::find(class_keys, key_of(level, table.decimal_mark));
-    class_of_code_.push_back(found == class_keys.end() ? -1 : static_cast<double>(found - class_keys.begin()));
-  }
+  if (!has_classes_) return;
+  std::map<std::string, double> classes;
+  for (std::size_t k = 0; k < response.classes.size(); ++k) classes.emplace(key_of(response.classes[k]), k);
+  classes_ = {column, table.decimal_mark, classes, -1};
   if (!response.positive.empty()) return;
   keys_.push_back(0);
-  for (const std::string& key : class_keys) keys_.push_back(hash_name(4, key));
+  for (const std::string& label : response.classes) keys_.push_back(hash_name(4, key_of(label)));
+}
+
+OutcomeReader::Meanings::Meanings(const TableColumn& target, char decimal_mark,
+                                  const std::map<std::string, double>& by_key, double other)
+    : otherwise(other), of_code(target.type == ColumnType::text ? 1 : 0, other) {
+  for (const auto& [key, meaning] : by_key) {
+    if (const Number number = read_number(key, '.')) of_number.emplace_back(number.value, meaning);
+  }
+  for (std::size_t code = 0; code < target.levels.size() && !of_code.empty(); ++code) {
+    const auto found = by_key.find(key_of(target.levels[code], decimal_mark));
+    of_code.push_back(found == by_key.end() ? other : found->second);
+  }
+}
+
+void OutcomeReader::Meanings::read(const TableBlock& block, std::size_t target, double* out) const {
+  const std::size_t rows = block.rows;
+  const double* numbers = block.numbers(target);
+  // The column is too short for the processor to start reading ahead by itself.
+  for (std::size_t n = 0; n < (of_code.empty() ? rows : rows / 2); n += 8) __builtin_prefetch(numbers + n);
+  if (!of_code.empty()) {
+    std::ranges::transform(std::span(block.codes(target), rows), out, [&](auto code) { return of_code[code + 1]; });
+    return;
+  }
+  std::fill_n(out, rows, otherwise);
+  for (const auto& entry : of_number) {
+    const double number = entry.first;
+    const double gain = entry.second - otherwise;
+    for (std::size_t n = 0; n < rows; ++n) out[n] += numbers[n] == number ? gain : 0;
+  }
 }
 
 void OutcomeReader::read_classes(const TableBlock& block, double* classes) const {
-  if (class_of_code_.empty()) {
-    const double* numbers = block.numbers(target_);
-    std::fill_n(classes, block.rows, -1.0);
-    for (std::size_t k = 0; k < number_of_class_.size(); ++k) {
-      const double number = number_of_class_[k];
-      const auto gain = static_cast<double>(k + 1);
-      for (std::size_t n = 0; n < block.rows; ++n) classes[n] += numbers[n] == number ? gain : 0;
-    }
-  } else {
-    const std::int32_t* codes = block.codes(target_);
-    for (std::size_t n = 0; n < block.rows; ++n) classes[n] = class_of_code_[codes[n] + 1];
-  }
+  classes_.read(block, target_, classes);
   std::fill(classes + block.rows, classes + padded(block.rows), 0.0);
 }
 
@@ -317,7 +312,7 @@ void OutcomeReader::read_keys(const TableBlock& block, std::uint64_t* keys) cons
   } else if (strata_) {
     for (std::size_t n = 0; n < block.rows; ++n) keys[n] = keys_[block.codes(*strata_)[n] + 1];
   } else {
-    std::array<double, block_rows> classes;
+    RowValues classes;
     read_classes(block, classes.data());
     for (std::size_t n = 0; n < block.rows; ++n) keys[n] = keys_[static_cast<std::int32_t>(classes[n]) + 1];
   }
@@ -337,20 +332,8 @@ void OutcomeReader::read(const TableBlock& block, double* events, double* trials
     std::copy_n(block.numbers(*trials_), rows, trials);
     if (trials_are_non_events_) std::transform(trials, trials + rows, events, trials, std::plus());
   } else {
-    const double* numbers = block.numbers(target_);
-    const std::int32_t* codes = block.codes(target_);
-    // The column is too short for the processor to start reading ahead by itself.
-    for (std::size_t n = 0; n < (event_of_code_.empty() ? rows : rows / 2); n += 8) __builtin_prefetch(numbers + n);
+    events_.read(block, target_, events);
     std::fill_n(trials, rows, 1.0);
-
-    if (event_of_code_.empty()) {
-      std::fill_n(events, rows, 0.0);
-      for (const double positive : positive_numbers_) {
-        for (std::size_t n = 0; n < rows; ++n) events[n] += numbers[n] == positive ? 1.0 : 0.0;
-      }
-    } else {
-      for (std::size_t n = 0; n < rows; ++n) events[n] = codes[n] == missing_code ? 0 : event_of_code_[codes[n]];
-    }
   }
   if (weights_) {
     const double* weights = block.numbers(*weights_);
@@ -361,6 +344,13 @@ void OutcomeReader::read(const TableBlock& block, double* events, double* trials
   }
   std::fill(events + rows, events + padded(rows), 0.0);
   std::fill(trials + rows, trials + padded(rows), 0.0);
+}
+
+bool OutcomeScan::next() {
+  if (!BlockScan::next()) return false;
+  outcomes_.read(*this, events.data(), trials.data());
+  if (outcomes_.has_classes()) outcomes_.read_classes(*this, classes.data());
+  return true;
 }
 
 }  // namespace bayeslogit

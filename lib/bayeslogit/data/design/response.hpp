@@ -2,13 +2,15 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <span>
 
+#include "bayeslogit/data/design/block_scan.hpp"
 #include "bayeslogit/data/design/formula/formula.hpp"
 #include "bayeslogit/data/design/outcomes/kind.hpp"
 #include "bayeslogit/data/design/studies/study_design.hpp"
-#include "bayeslogit/data/table/table.hpp"
+#include "bayeslogit/inference/rows/row_block.hpp"
 #include "bayeslogit/support/base/message.hpp"
 
 namespace bayeslogit {
@@ -36,6 +38,8 @@ struct Response : OutcomeKind {
 
   Response without_sampling_weights() const;
 
+  // Of the column of the target, the trials, the weights or the offset.
+  bool holds_counts(const std::string& column) const { return column != offset && column != study.sampling_weights; }
   bool names_sets(const std::string& column) const {
     return column == strata || std::ranges::count(strata_columns, column) > 0;
   }
@@ -57,6 +61,7 @@ void validate_outcomes(const Table& table, const Response& response, Notes& note
 // A Response at work on one table.
 class OutcomeReader {
  public:
+  OutcomeReader() = default;
   // Fails if a count, weight or offset is no number.
   OutcomeReader(const Table& table, const Response& response);
 
@@ -64,9 +69,9 @@ class OutcomeReader {
   const std::optional<std::size_t>& trials() const { return trials_; }
   const std::optional<std::size_t>& weights() const { return weights_; }
   const std::optional<std::size_t>& offset() const { return offset_; }
-
   const std::optional<std::size_t>& strata() const { return strata_; }
   bool trials_are_non_events() const { return trials_are_non_events_; }
+  bool has_classes() const { return has_classes_; }
   // The columns that read() needs, and others.
   std::vector<std::size_t> columns_with(std::vector<std::size_t> others) const;
   // Fills two padded columns.
@@ -77,18 +82,44 @@ class OutcomeReader {
   void read_keys(const TableBlock& block, std::uint64_t* keys) const;
 
  private:
-  std::size_t target_;
+  // What each value of the target stands for.
+  struct Meanings {
+    Meanings() = default;
+    Meanings(const TableColumn& target, char decimal_mark, const std::map<std::string, double>& by_key, double other);
+    void read(const TableBlock& block, std::size_t target, double* out) const;
+
+    double otherwise = 0;
+    std::vector<std::pair<double, double>> of_number;
+    std::vector<double> of_code;  // at code + 1; empty for a column of numbers
+  };
+
+  std::size_t target_ = 0;
   std::optional<std::size_t> trials_;
   std::optional<std::size_t> weights_;
   std::optional<std::size_t> offset_;
   std::optional<std::size_t> strata_;
-  bool trials_are_non_events_;
-  double weight_scale_;
-  std::vector<double> positive_numbers_;
-  std::vector<double> event_of_code_;
-  std::vector<double> number_of_class_;
-  std::vector<double> class_of_code_;  // at code + 1
-  std::vector<std::uint64_t> keys_;    // of each class or stratum, at its number + 1
+  bool trials_are_non_events_ = false;
+  bool has_classes_ = false;
+  double weight_scale_ = 1;
+  Meanings events_;
+  Meanings classes_;
+  std::vector<std::uint64_t> keys_;  // of each class or stratum, at its number + 1
+};
+
+// A scan that has each block's outcomes too.
+class OutcomeScan : public BlockScan {
+ public:
+  OutcomeScan(const Table& table, const OutcomeReader& outcomes, std::vector<std::size_t> others = {})
+      : BlockScan(table, outcomes.columns_with(std::move(others))), outcomes_(outcomes) {}
+
+  bool next();
+
+  RowValues events;
+  RowValues trials;
+  RowValues classes;  // if the outcome has any
+
+ private:
+  const OutcomeReader& outcomes_;
 };
 
 }  // namespace bayeslogit

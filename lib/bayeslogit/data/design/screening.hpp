@@ -37,8 +37,6 @@ struct Totals {
   }
 };
 
-bool is_missing_at(const Table& table, const TableBlock& block, std::size_t column, std::size_t row);
-
 // The columns whose missing values matter.
 struct ScreenedColumns {
   std::vector<std::size_t> predictors;
@@ -51,5 +49,8 @@ struct ScreenedColumns {
 // Drops from the table the rows that cannot be used or that weigh nothing, and checks the counts of the others.
 Totals screen_rows(Table& table, const OutcomeReader& outcomes, const ScreenedColumns& columns, MissingPolicy policy,
                    Notes& notes, const Context& context);
+
+// After further rows were removed from a screened table.
+void recount_rows(Table& table, const OutcomeReader& outcomes, Totals& totals, const Context& context);
 
 }  // namespace bayeslogit

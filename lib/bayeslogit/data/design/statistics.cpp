@@ -3,50 +3,78 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
+#include "bayeslogit/data/design/dataset.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/parallel/loops.hpp"
 
 namespace bayeslogit {
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
+// A column, or a variable that is made from it.
+struct Series {
+  const Dataset& data;
+  const Binding& binding;
+  const Variable* variable = nullptr;
 
-struct Sums {
-  double weight = 0;
-  kernels::Moments moments{0, 0, infinity, -infinity};
-  bool three_values = false;
-
-  void add(const kernels::Moments& more, double more_weight, bool has_middle) {
-    const double least = std::min(moments.least, more.least);
-    const double greatest = std::max(moments.greatest, more.greatest);
-    const auto inside = [&](double x) { return x > least && x < greatest; };
-    three_values = three_values || has_middle || inside(moments.least) || inside(moments.greatest) ||
-                   inside(more.least) || inside(more.greatest);
-    moments = {moments.sum + more.sum, moments.squares + more.squares, least, greatest};
-    weight += more_weight;
+  bool is_text() const { return data.table.columns[binding.position].type == ColumnType::text; }
+  bool has_missing() const { return !variable && binding.has_missing; }
+  const double* values(const TableBlock& block, RowValues& room) const {
+    if (!variable) return block.numbers(binding.position);
+    return variable_values(data.encoding, *variable, binding, block, 0, room.data());
   }
 };
 
-struct Partial {
-  std::vector<Sums> sums;
-  std::vector<std::vector<LevelCount>> counts;
+struct SeriesSums {
+  kernels::Moments moments{0, 0, HUGE_VAL, -HUGE_VAL};
+  double weight = 0;
+  bool three_values = false;
+  std::vector<LevelCount> by_code;
 
-  auto parts() { return std::tie(sums, counts); }
-  void operator+=(const Partial& other) {
-    for (std::size_t i = 0; i < sums.size(); ++i)
-      sums[i].add(other.sums[i].moments, other.sums[i].weight, other.sums[i].three_values);
-    for (std::size_t i = 0; i < counts.size(); ++i) {
-      for (std::size_t code = 0; code < counts[i].size(); ++code) {
-        counts[i][code].trials += other.counts[i][code].trials;
-        counts[i][code].events += other.counts[i][code].events;
-      }
+  auto parts() { return std::tie(moments, weight, three_values, by_code); }
+  void operator+=(const SeriesSums& other) {
+    const kernels::Moments& more = other.moments;
+    const double least = std::min(moments.least, more.least);
+    const double greatest = std::max(moments.greatest, more.greatest);
+    const auto inside = [&](double x) { return x > least && x < greatest; };
+    three_values = three_values || other.three_values || inside(moments.least) || inside(moments.greatest) ||
+                   inside(more.least) || inside(more.greatest);
+    moments = {moments.sum + more.sum, moments.squares + more.squares, least, greatest};
+    weight += other.weight;
+    for (std::size_t code = 0; code < other.by_code.size(); ++code) by_code[code] += other.by_code[code];
+  }
+
+  void add(const double* values, const RowValues& trials, std::size_t rows, double all_trials, double origin) {
+    const kernels::Moments own = kernels::moments({values, origin}, trials.data(), rows);
+    const auto inside = [&](double x) { return (x - own.least) * (own.greatest - x) > 0; };
+    *this += {own, all_trials, three_values || std::any_of(values, values + rows, inside)};
+  }
+
+  void add_present(const double* values, const RowValues& trials, std::size_t rows, double origin) {
+    RowValues present{};
+    RowValues weights{};
+    std::size_t count = 0;
+    double all_trials = 0;
+    for (std::size_t n = 0; n < rows; ++n) {
+      if (std::isnan(values[n])) continue;
+      present[count] = values[n];
+      all_trials += weights[count++] = trials[n];
     }
+    if (count > 0) add(present.data(), weights, count, all_trials, origin);
+  }
+
+  ColumnStats spread(double origin) const {
+    if (weight == 0) return {};
+    const double shift = moments.sum / weight;
+    const double sd = std::sqrt(moments.squares / weight - shift * shift);
+    return with_finite_moments({origin, origin + shift, sd, moments.least, moments.greatest, !three_values});
   }
 };
 
 // The median of a few rows from all over the table. They are chosen by number, so that it does not depend on where
 // blocks, files or the ranks' shares end.
-std::vector<double> find_origins(const Table& table, std::span<const NumericSeries> series) {
+std::vector<double> find_origins(const Table& table, std::span<const Series> series) {
   const Communicator::Position rows = global_rows(table);
   const std::size_t windows = std::clamp<std::size_t>(rows.total / block_rows, 1, 7);
   const std::size_t spacing = rows.total / windows;
@@ -62,77 +90,97 @@ std::vector<double> find_origins(const Table& table, std::span<const NumericSeri
       if (std::max(begin, first) >= end) continue;
       const TableBlock block = table.load(b, scratch);
       for (std::size_t i = 0; i < series.size(); ++i) {
-        const double* values = series[i].values(block, room.data());
-        const std::size_t step = series[i].has_missing ? 1 : 1 + length * windows / 64;
+        if (series[i].is_text()) continue;
+        const double* values = series[i].values(block, room);
+        const std::size_t step = series[i].has_missing() ? 1 : 1 + length * windows / 64;
         for (std::size_t row = begin; row < end; row += step) {
           if (row >= first && !std::isnan(values[row - first])) samples[i].push_back(values[row - first]);
         }
       }
     }
   }
-  for (std::vector<double>& sample : samples) sample = table.communicator->concatenate(std::move(sample));
-  std::vector<double> origins;
-  for (std::vector<double>& sample : samples) {
+  return mapped(samples, [&](const std::vector<double>& own) {
+    std::vector<double> sample = table.communicator->concatenate(own);
     std::ranges::nth_element(sample, sample.begin() + sample.size() / 2);
-    origins.push_back(sample.empty() ? 0 : sample[sample.size() / 2]);
-  }
-  return origins;
+    return sample.empty() ? 0 : sample[sample.size() / 2];
+  });
 }
 
-void add_series(const double* values, const RowValues& trials, std::size_t rows, double weight, double origin,
-                Sums& sums) {
-  const kernels::Moments moments = kernels::moments({values, origin}, trials.data(), rows);
-  const auto inside = [&](double x) { return (x - moments.least) * (moments.greatest - x) > 0; };
-  sums.add(moments, weight, sums.three_values || std::any_of(values, values + rows, inside));
-}
-
-void add_series_with_missing(const double* values, const RowValues& trials, std::size_t rows, double origin,
-                             Sums& sums) {
-  RowValues present{};
-  RowValues weights{};
-  std::size_t count = 0;
-  double weight = 0;
-  for (std::size_t n = 0; n < rows; ++n) {
-    if (std::isnan(values[n])) continue;
-    present[count] = values[n];
-    weight += weights[count++] = trials[n];
-  }
-  if (count > 0) add_series(present.data(), weights, count, weight, origin, sums);
-}
-
-void add_block(const TableBlock& block, const OutcomeReader& outcomes, std::span<const NumericSeries> series,
-               std::span<const double> origins, std::span<const std::size_t> text_columns, Partial& part) {
+void add_block(const TableBlock& block, const OutcomeReader& outcomes, std::span<const Series> series,
+               std::span<const double> origins, std::span<SeriesSums> sums) {
   RowValues events;
   RowValues trials;
   RowValues room;
   outcomes.read(block, events.data(), trials.data());
-  const double weight = std::reduce(trials.begin(), trials.begin() + block.rows);
+  const double all_trials = std::reduce(trials.begin(), trials.begin() + block.rows);
   for (std::size_t i = 0; i < series.size(); ++i) {
-    const double* values = series[i].values(block, room.data());
-    if (series[i].has_missing) {
-      add_series_with_missing(values, trials, block.rows, origins[i], part.sums[i]);
+    if (series[i].is_text()) {
+      const std::int32_t* codes = block.codes(series[i].binding.position);
+      LevelCount* const counts = sums[i].by_code.data() + 1;
+      for (std::size_t n = 0; n < block.rows; ++n) counts[codes[n]] += {trials[n], events[n]};
+    } else if (series[i].has_missing()) {
+      sums[i].add_present(series[i].values(block, room), trials, block.rows, origins[i]);
     } else {
-      add_series(values, trials, block.rows, weight, origins[i], part.sums[i]);
-    }
-  }
-  for (std::size_t i = 0; i < text_columns.size(); ++i) {
-    const std::int32_t* codes = block.codes(text_columns[i]);
-    for (std::size_t n = 0; n < block.rows; ++n) {
-      LevelCount& count = part.counts[i][codes[n] + 1];
-      count = {count.trials + trials[n], count.events + events[n]};
+      sums[i].add(series[i].values(block, room), trials, block.rows, all_trials, origins[i]);
     }
   }
 }
 
-ColumnStats stats_of(const Sums& sums, double origin) {
-  if (sums.weight == 0) return {};
-  const double shift = sums.moments.sum / sums.weight;
-  const double variance = sums.moments.squares / sums.weight - shift * shift;
-  return with_finite_moments(
-      {origin, origin + shift, std::sqrt(variance), sums.moments.least, sums.moments.greatest, !sums.three_values});
+std::vector<ColumnSummary> summarise_series(const Dataset& data, std::span<const Series> series,
+                                            const Context& context) {
+  if (series.empty()) return {};
+  const Table& table = data.table;
+  const std::vector<double> origins = find_origins(table, series);
+  std::vector<SeriesSums> zero(series.size());
+  for (std::size_t i = 0; i < series.size(); ++i) {
+    if (series[i].is_text()) zero[i].by_code.resize(table.columns[series[i].binding.position].levels.size() + 1);
+  }
+  std::vector<SeriesSums> total = zero;
+  const auto add_to_total = [&](const std::vector<SeriesSums>& part) {
+    for (std::size_t i = 0; i < total.size(); ++i) total[i] += part[i];
+  };
+  std::vector<std::vector<SeriesSums>> parts(context.workers());
+  const std::size_t blocks = table.blocks.size();
+  const std::size_t chunks = std::min<std::size_t>(blocks / 8 + 1, 64);
+  for_each_in_order(
+      context.workers(), chunks,
+      [&](std::size_t chunk, int worker) {
+        std::vector<double> scratch;
+        parts[worker] = zero;
+        for (std::size_t b = chunk * blocks / chunks; b < (chunk + 1) * blocks / chunks; ++b)
+          add_block(table.load(b, scratch), data.outcomes, series, origins, parts[worker]);
+      },
+      [&](std::size_t, int worker) { add_to_total(parts[worker]); });
+  std::ranges::for_each(table.communicator->gather(std::exchange(total, std::move(zero))), add_to_total);
+
+  std::vector<ColumnSummary> summaries(series.size());
+  for (std::size_t i = 0; i < series.size(); ++i)
+    summaries[i] = {total[i].spread(origins[i]), std::move(total[i].by_code)};
+  return summaries;
 }
 
 }  // namespace
+
+Binding binding_of(const Dataset& data, std::size_t position, bool is_auxiliary) {
+  const bool keeps_missing = data.encoding.imputes || is_auxiliary;
+  return {position, keeps_missing && !data.table.columns[position].profile.missing_counts.empty()};
+}
+
+std::vector<ColumnSummary> summarise_columns(const Dataset& data, std::span<const Binding> columns,
+                                             const Context& context) {
+  return summarise_series(data, mapped(columns, [&](const Binding& column) { return Series{data, column}; }), context);
+}
+
+void measure_transforms(const Dataset& data, std::span<Variable> variables, const Context& context) {
+  std::vector<Series> series;
+  for (const Variable& variable : variables) {
+    if (variable.is_measured()) series.push_back({data, data.bindings[variable.column], &variable});
+  }
+  const std::vector<ColumnSummary> summaries = summarise_series(data, series, context);
+  for (auto next = summaries.begin(); Variable & variable : variables) {
+    if (variable.is_measured()) variable.spread = next++->spread;
+  }
+}
 
 ColumnStats with_finite_moments(ColumnStats stats) {
   if (!std::isfinite(stats.least) || !std::isfinite(stats.greatest)) return stats;
@@ -147,31 +195,12 @@ Communicator::Position global_rows(const Table& table) {
   return table.communicator->position(rows);
 }
 
-Statistics gather_statistics(const Table& table, const OutcomeReader& outcomes, std::span<const NumericSeries> series,
-                             std::span<const std::size_t> text_columns, const Context& context) {
-  const std::vector<double> origins = find_origins(table, series);
-  Partial zero{std::vector<Sums>(series.size()), {}};
-  for (const std::size_t column : text_columns) zero.counts.emplace_back(table.columns[column].levels.size() + 1);
-
-  Partial total = zero;
-  std::vector<Partial> parts(context.workers());
-  const std::size_t blocks = table.blocks.size();
-  const std::size_t chunks = std::min<std::size_t>(blocks / 8 + 1, 64);
-  for_each_in_order(
-      context.workers(), chunks,
-      [&](std::size_t chunk, int worker) {
-        std::vector<double> scratch;
-        parts[worker] = zero;
-        for (std::size_t b = chunk * blocks / chunks; b < (chunk + 1) * blocks / chunks; ++b) {
-          add_block(table.load(b, scratch), outcomes, series, origins, text_columns, parts[worker]);
-        }
-      },
-      [&](std::size_t, int worker) { total += parts[worker]; });
-  total = table.communicator->total(std::move(total));
-
-  Statistics statistics{{}, std::move(total.counts)};
-  for (std::size_t i = 0; i < series.size(); ++i) statistics.spreads.push_back(stats_of(total.sums[i], origins[i]));
-  return statistics;
+LevelCount total_outcomes(const Table& table, const OutcomeReader& outcomes) {
+  LevelCount total;
+  for (OutcomeScan block(table, outcomes); block.next();) {
+    for (std::size_t n = 0; n < block.rows; ++n) total += {block.trials[n], block.events[n]};
+  }
+  return total;
 }
 
 }  // namespace bayeslogit

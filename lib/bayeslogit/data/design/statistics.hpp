@@ -1,27 +1,45 @@
 // What the encoding needs to know of the rows used.
 #pragma once
 
-#include "bayeslogit/data/design/encoding.hpp"
+#include "bayeslogit/data/design/encoder.hpp"
 #include "bayeslogit/data/design/response.hpp"
 #include "bayeslogit/support/parallel/context.hpp"
 
 namespace bayeslogit {
 
+struct Dataset;
+
 struct LevelCount {
   double trials = 0;
   double events = 0;
+
+  void operator+=(const LevelCount& other) { *this = {trials + other.trials, events + other.events}; }
 };
 
-// A function of a block's rows that gives a padded column, in `room` or elsewhere.
-struct NumericSeries {
-  std::function<const double*(const TableBlock& block, double* room)> values;
-  bool has_missing = false;  // NaN, which is passed over
+// It passes over NaN.
+struct ValueRange {
+  double least = HUGE_VAL;
+  double greatest = -HUGE_VAL;
+
+  void add(double x) { *this += {x, x}; }
+  void operator+=(const ValueRange& other) {
+    *this = {std::min(least, other.least), std::max(greatest, other.greatest)};
+  }
 };
 
-struct Statistics {
-  std::vector<ColumnStats> spreads;             // for each series
-  std::vector<std::vector<LevelCount>> counts;  // for each text column, at code + 1
+struct ColumnSummary {
+  ColumnStats spread;               // of numbers
+  std::vector<LevelCount> by_code;  // of text, at code + 1
 };
+
+// For a column whose levels are not yet bound.
+Binding binding_of(const Dataset& data, std::size_t position, bool is_auxiliary);
+
+std::vector<ColumnSummary> summarise_columns(const Dataset& data, std::span<const Binding> columns,
+                                             const Context& context);
+
+// Sets the spread of each variable that is neither a plain column nor a spline.
+void measure_transforms(const Dataset& data, std::span<Variable> variables, const Context& context);
 
 // The sums overflow if a cell is huge, which does no harm in a column that only feeds bins() or the like. The origin
 // then stands in for the mean, and half the range for the sd.
@@ -30,7 +48,7 @@ ColumnStats with_finite_moments(ColumnStats stats);
 // Where this rank's rows stand among those that the table still holds.
 Communicator::Position global_rows(const Table& table);
 
-Statistics gather_statistics(const Table& table, const OutcomeReader& outcomes, std::span<const NumericSeries> series,
-                             std::span<const std::size_t> text_columns, const Context& context);
+// Over this rank's rows.
+LevelCount total_outcomes(const Table& table, const OutcomeReader& outcomes);
 
 }  // namespace bayeslogit

@@ -1,17 +1,13 @@
-#include "bayeslogit/data/design/checks/collinearity.hpp"
-
 #include <algorithm>
 #include <set>
 
+#include "bayeslogit/data/design/checks/diagnosis.hpp"
 #include "bayeslogit/inference/rows/row_sum.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/base/text.hpp"
+#include "bayeslogit/support/linalg/cholesky.hpp"
 
 namespace bayeslogit {
-
-bool hints_at_collinearity(const Cholesky& precision) {
-  const Eigen::ArrayXd left = precision.lower().diagonal().array().square() / precision.diagonal().array();
-  return left.minCoeff() < 2e-3;
-}
 
 std::optional<std::string> collinear_terms(const EncodedRows& rows, double tolerance, const Context& context) {
   const Layout& layout = rows.layout();
@@ -44,11 +40,9 @@ std::optional<std::string> collinear_terms(const EncodedRows& rows, double toler
     for (Index i = 0; i <= j; ++i) {
       if (combination[i] > 0.01 && term_of[i] != 0) terms.insert(term_of[i]);
     }
-    std::vector<std::string> names;
-    names.reserve(terms.size());
-    for (const std::size_t t : terms) names.push_back(rows.encoding().terms[t].name);
+    const auto names = mapped(terms, [&](std::size_t t) { return rows.encoding().terms[t].name; });
     const std::string group = quoted_list(names, 4) + (names.size() == 1 ? " (a combination that no row has)" : "");
-    if (!names.empty() && std::ranges::count(groups, group) == 0) groups.push_back(group);
+    if (!names.empty()) add_once(groups, group);
   }
   if (groups.empty()) return std::nullopt;
   const std::size_t shown = std::min<std::size_t>(groups.size(), 4);

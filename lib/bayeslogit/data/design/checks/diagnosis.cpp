@@ -3,12 +3,11 @@
 #include <algorithm>
 
 #include "bayeslogit/data/design/advice.hpp"
-#include "bayeslogit/data/design/checks/collinearity.hpp"
-#include "bayeslogit/data/design/checks/separation.hpp"
 #include "bayeslogit/data/design/priors/settings.hpp"
 #include "bayeslogit/inference/laplace/quasi_newton.hpp"
 #include "bayeslogit/inference/prior/prior.hpp"
 #include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/base/text.hpp"
 #include "bayeslogit/support/linalg/products.hpp"
 
@@ -24,18 +23,11 @@ std::optional<std::string> dominant_cell(const Dataset& data, std::size_t c) {
   const double extreme = spread.greatest - spread.mean > spread.mean - spread.least ? spread.greatest : spread.least;
   const double z = (extreme - spread.mean) / spread.sd;
   if (z * z < 0.1 * static_cast<double>(data.totals.rows_used)) return std::nullopt;
-  std::vector<double> scratch;
-  RowValues events;
-  RowValues trials;
-  const std::vector<std::size_t> wanted = data.outcomes.columns_with({data.bindings[c].position});
+  const std::size_t position = data.bindings[c].position;
   std::pair<std::string, double> first;  // such cell's place, and its row's trials
-  for (std::size_t b = 0; b < data.table.blocks.size() && first.first.empty(); ++b) {
-    const TableBlock block = data.table.load(b, wanted, scratch);
-    const double* values = block.numbers(data.bindings[c].position);
-    const auto row = static_cast<std::size_t>(std::find(values, values + block.rows, extreme) - values);
-    if (row == block.rows) continue;
-    data.outcomes.read(block, events.data(), trials.data());
-    first = {data.table.place_of(b, row), trials[row]};
+  for (OutcomeScan block(data.table, data.outcomes, {position}); first.first.empty() && block.next();) {
+    const std::size_t row = index_of(std::span(block.numbers(position), block.rows), extreme);
+    if (row < block.rows) first = {block.place_of(row), block.trials[row]};
   }
   for (const auto& [place, weight] : data.table.communicator->gather(first)) {
     if (place.empty()) continue;
@@ -66,6 +58,12 @@ bool may_be_separated(const EncodedRows& rows, const Gaussian& posterior, const 
   });
 }
 
+// For data on which the search for collinearity costs too much to make always.
+bool hints_at_collinearity(const Cholesky& precision) {
+  const Eigen::ArrayXd left = precision.lower().diagonal().array().square() / precision.diagonal().array();
+  return left.minCoeff() < 2e-3;
+}
+
 // Collinearity is a matter of the features alone.
 std::optional<std::string> collinear_features(const Dataset& data, const EncodedRows& rows, double tolerance,
                                               const Context& context) {
@@ -74,8 +72,6 @@ std::optional<std::string> collinear_features(const Dataset& data, const Encoded
   binary.outcome = {};
   return collinear_terms(EncodedRows(data, std::move(binary)), tolerance, context);
 }
-
-bool has_too_few_rows(const RowSource& rows) { return rows.shape().size() > static_cast<Index>(rows.row_count()); }
 
 [[noreturn]] void fail_as_separated(const std::string& columns) {
   fail(Fault::fit,
@@ -99,7 +95,7 @@ void diagnose(const Dataset& data, const EncodedRows& rows, const Gaussian& post
                 listed(cells, 3), mark_it_missing()));
   }
   if (rows.encoding().terms.size() == 1) return;
-  if (has_too_few_rows(rows)) {
+  if (rows.shape().size() > static_cast<Index>(rows.row_count())) {
     notes.push_back(message("there are more coefficients ({}) than rows ({}), so the prior decides much of the fit.",
                             with_commas(rows.shape().size()), with_commas(rows.row_count())));
     return;

@@ -9,7 +9,6 @@
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
-
 namespace {
 
 constexpr std::ptrdiff_t few_levels = 5;
@@ -19,21 +18,15 @@ bool are_alike(const GroupColumn& a, const GroupColumn& b) { return a.levels == 
 
 std::vector<LevelCount> outcomes_by_level(const Dataset& data, const GroupColumn& column) {
   std::vector<LevelCount> counts(column.levels);
-  std::vector<double> scratch;
   auto level = column.level.begin();
-  for (std::size_t b = 0; b < data.table.blocks.size(); ++b) {
-    const TableBlock block = data.table.load(b, scratch);
-    RowValues events;
-    RowValues trials;
-    data.outcomes.read(block, events.data(), trials.data());
-    if (data.response.has_classes()) {
-      // The lowest grade counts as a non-event and the highest as an event, since only those let a level run off.
-      data.outcomes.read_classes(block, events.data());
-      for (std::size_t n = 0; n < block.rows; ++n)
-        events[n] = trials[n] * (events[n] / static_cast<double>(data.response.classes.size() - 1));
+  // The lowest grade counts as a non-event and the highest as an event, since only those let a level run off.
+  const double highest = static_cast<double>(data.response.classes.size()) - 1;
+  for (OutcomeScan block(data.table, data.outcomes); block.next();) {
+    for (std::size_t n = 0; n < block.rows; ++n) {
+      const double trials = block.trials[n];
+      counts[*level++] +=
+          {trials, data.response.has_classes() ? trials * (block.classes[n] / highest) : block.events[n]};
     }
-    for (std::size_t n = 0; n < block.rows; ++n, ++level)
-      counts[*level] = {counts[*level].trials + trials[n], counts[*level].events + events[n]};
   }
   return counts;
 }

@@ -2,12 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+
+#include "bayeslogit/data/design/advice.hpp"
+#include "bayeslogit/data/design/statistics.hpp"
 #include "bayeslogit/data/table/number.hpp"
+#include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/base/shell.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
-
 namespace {
 
 // A column's values, apart from the codes at one end. They are turned so that this end is the upper one.
@@ -16,18 +21,16 @@ struct CodedEnd {
   double count = 0;
   double sum = 0;  // of the distances from the extreme
   double squares = 0;
-  double least = HUGE_VAL;
-  double greatest = -HUGE_VAL;
+  ValueRange others;
 
   void operator+=(const CodedEnd& other) {
     for (const auto& [code, times] : other.codes) codes[code] += times;
     count += other.count;
     sum += other.sum;
     squares += other.squares;
-    least = std::min(least, other.least);
-    greatest = std::max(greatest, other.greatest);
+    others += other.others;
   }
-  auto parts() { return std::tie(codes, count, sum, squares, least, greatest); }
+  auto parts() { return std::tie(codes, count, sum, squares, others); }
 };
 
 // Codes come in families, such as 97, 98 and 99, and one must not hide the gap below another.
@@ -43,8 +46,7 @@ CodedEnd scan_end(const Table& table, std::size_t position, double extreme) {
     ++end.count;
     end.sum += top - x;
     end.squares += (top - x) * (top - x);
-    end.least = std::min(end.least, x);
-    end.greatest = std::max(end.greatest, x);
+    end.others.add(x);
     return true;
   });
   return table.communicator->total(std::move(end));
@@ -52,12 +54,12 @@ CodedEnd scan_end(const Table& table, std::size_t position, double extreme) {
 
 // Half the range of the other values, or more where they have a long tail, in which gaps are natural.
 bool is_far(double code, const CodedEnd& end, double top) {
-  const double range = end.greatest - end.least;
+  const double range = end.others.greatest - end.others.least;
   if (!(range > 0)) return false;
   const double mean_distance = end.sum / end.count;
   const double sd = std::sqrt(std::max(end.squares / end.count - mean_distance * mean_distance, 0.0));
-  const double tail = std::min((end.greatest - (top - mean_distance)) / sd, std::sqrt(end.count));
-  return code - end.greatest >= std::max(3.0, range * std::max(0.5, tail / 4));
+  const double tail = std::min((end.others.greatest - (top - mean_distance)) / sd, std::sqrt(end.count));
+  return code - end.others.greatest >= std::max(3.0, range * std::max(0.5, tail / 4));
 }
 
 // 9 is a code only beside a short scale, such as 0 and 1, or 1 to 5. In 1, 3 and 9 it is a dose.
@@ -115,11 +117,7 @@ std::vector<std::string> codes_among(std::span<const std::string> values) {
 }
 
 Message missing_in_column(const std::string& column, std::span<const std::string> values) {
-  std::vector<std::string> items;
-  for (const std::string& value : values) {
-    const std::string item = column + '=' + value;
-    items.push_back(item.find(',') == std::string::npos ? item : '`' + item + '`');
-  }
+  const auto items = mapped(values, [&](const std::string& value) { return as_list_item(column + '=' + value); });
   return message("{} {}", Option{"na"}, printable(shell_word(joined(items, ","))));
 }
 
@@ -132,7 +130,7 @@ void note_missing_codes(const Table& table, std::size_t position, const ColumnSt
     if (extreme > 0 && extreme < 10 && (extreme != 9 || !ends_short_scale(table, position))) continue;
     CodedEnd end = scan_end(table, position, extreme);
     // In 1 to 9, the last three only carry the scale on.
-    while (end.codes.erase(end.greatest + 1) > 0) ++end.greatest;
+    while (end.codes.erase(end.others.greatest + 1) > 0) ++end.others.greatest;
     std::map<double, std::uint64_t> far = end.codes;
     std::erase_if(far, [&](const auto& entry) { return !is_far(entry.first, end, std::abs(extreme)); });
     if (far.size() == 1 && far.begin()->second == 1) continue;
@@ -145,6 +143,23 @@ void note_missing_codes(const Table& table, std::size_t position, const ColumnSt
   notes.push_back(message("{} is {}, far from its other values. If that is a code for a missing value, {}.",
                           quote(name), listed(counts),
                           if_offered(Option{"na"}, message("use {}", missing_in_column(name, values)), "make it NaN")));
+}
+
+void refuse_codes_among_ids(const Table& table, const std::set<std::string>& categorical) {
+  for (const TableColumn& column : table.columns) {
+    const auto is_negative = [](const std::string& id) { return id.starts_with('-'); };
+    if (!column.is_grouping || categorical.contains(column.name) || std::ranges::none_of(column.levels, is_negative))
+      continue;
+    std::vector<std::string> codes = codes_among(column.levels);
+    std::erase_if(codes, std::not_fn(is_negative));  // 999 may well be an id
+    if (codes.empty()) continue;
+    fail(Fault::data,
+         "{} has the id {}, which looks like a code for a missing value, and would put unrelated rows together. If it "
+         "is one, {}. If it is a real id, {}.",
+         quote(column.name), quoted_list(codes),
+         if_offered(Option{"na"}, message("use {}", missing_in_column(column.name, codes)), "make it NaN"),
+         if_offered(Option{"categorical"}, message("name the column in {}", Option{"categorical"}), "rename it"));
+  }
 }
 
 }  // namespace bayeslogit

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "bayeslogit/data/design/encoding.hpp"
 #include "bayeslogit/data/table/table.hpp"
 #include "bayeslogit/support/base/message.hpp"
@@ -15,6 +17,9 @@ std::vector<std::string> codes_among(std::span<const std::string> values);
 
 // For a numeric column: a note if such a value repeats, is its extreme, and lies far from its other values.
 void note_missing_codes(const Table& table, std::size_t position, const ColumnStats& spread, Notes& notes);
+
+// Fails if a column of groups or of matched sets has an id such as -999, unless the user has called it categorical.
+void refuse_codes_among_ids(const Table& table, const std::set<std::string>& categorical);
 
 // The option that makes these values missing in this column, quoted for the shell.
 Message missing_in_column(const std::string& column, std::span<const std::string> values);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "bayeslogit/data/design/block_scan.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/memory.hpp"
 #include "bayeslogit/support/base/text.hpp"
@@ -12,16 +13,10 @@ void require_domain(const Table& table, std::size_t position, const Factor& fact
   const auto is_outside = [&](double x) {
     return factor.transform == Transform::log ? x <= 0 : factor.transform == Transform::sqrt && x < 0;
   };
-  std::vector<double> scratch;
-  for (std::size_t b = 0; is_outside(least) && b < table.blocks.size(); ++b) {
-    const TableBlock block = table.load(b, {&position, 1}, scratch);
-    const std::span values(block.numbers(position), block.rows);
-    const auto cell = std::ranges::find_if(values, is_outside);
-    if (cell == values.end()) continue;
-    fail(Fault::data, "{}, column {}: {} is undefined at {}. Correct the cell, or use {}the column itself or spline().",
-         table.place_of(b, cell - values.begin()), quote(factor.column), printable(factor.name()), *cell,
-         *cell == 0 ? "sqrt(), " : "");
-  }
+  const std::optional<FoundCell> cell = is_outside(least) ? find_cell(table, position, is_outside) : std::nullopt;
+  if (!cell) return;
+  fail(Fault::data, "{}, column {}: {} is undefined at {}. Correct the cell, or use {}the column itself or spline().",
+       cell->place, quote(factor.column), printable(factor.name()), cell->value, cell->value == 0 ? "sqrt(), " : "");
 }
 
 void refuse_bare_percentage(const std::string& place, const InputColumn& trained, double bare) {
@@ -32,14 +27,8 @@ void refuse_bare_percentage(const std::string& place, const InputColumn& trained
 
 void require_percent_signs(const Table& table, std::size_t position, const InputColumn& trained) {
   if (!trained.is_percentage || table.columns[position].profile.units.contains("%")) return;
-  std::vector<double> scratch;
-  for (std::size_t b = 0; b < table.blocks.size(); ++b) {
-    const TableBlock block = table.load(b, {&position, 1}, scratch);
-    for (std::size_t n = 0; n < block.rows; ++n) {
-      if (const double x = block.numbers(position)[n]; lacks_percent_sign(trained, x))
-        refuse_bare_percentage(table.place_of(b, n), trained, x);
-    }
-  }
+  if (const auto cell = find_cell(table, position, [&](double x) { return lacks_percent_sign(trained, x); }))
+    refuse_bare_percentage(cell->place, trained, cell->value);
 }
 
 void require_memory(const Encoding& encoding, double matrix_copies) {

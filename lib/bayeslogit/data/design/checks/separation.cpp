@@ -1,10 +1,9 @@
-#include "bayeslogit/data/design/checks/separation.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <numeric>
 
+#include "bayeslogit/data/design/checks/diagnosis.hpp"
 #include "bayeslogit/data/design/priors/settings.hpp"
 #include "bayeslogit/inference/laplace/irls.hpp"
 #include "bayeslogit/inference/likelihood/binomial.hpp"
@@ -14,31 +13,22 @@
 namespace bayeslogit {
 namespace {
 
-constexpr double unbounded = std::numeric_limits<double>::infinity();
-
 // The ranges of a score among events and among non-events.
 struct Ranges {
-  double least_event = unbounded;
-  double greatest_event = -unbounded;
-  double least_other = unbounded;
-  double greatest_other = -unbounded;
+  ValueRange events;
+  ValueRange others;
 
   void add(const double* scores, const kernels::Outcomes& outcomes) {
     for (std::size_t n = 0; n < outcomes.rows; ++n) {
-      if (outcomes.events[n] > 0) widen(least_event, greatest_event, scores[n]);
-      if (outcomes.events[n] < outcomes.trials[n]) widen(least_other, greatest_other, scores[n]);
+      if (outcomes.events[n] > 0) events.add(scores[n]);
+      if (outcomes.events[n] < outcomes.trials[n]) others.add(scores[n]);
     }
   }
   void operator+=(const Ranges& other) {
-    *this = {std::min(least_event, other.least_event), std::max(greatest_event, other.greatest_event),
-             std::min(least_other, other.least_other), std::max(greatest_other, other.greatest_other)};
+    events += other.events;
+    others += other.others;
   }
-  bool overlap() const { return least_event < greatest_other && least_other < greatest_event; }
-
-  static void widen(double& least, double& greatest, double score) {
-    if (score < least) least = score;
-    if (score > greatest) greatest = score;
-  }
+  bool overlap() const { return events.least < others.greatest && others.least < events.greatest; }
 };
 
 // From both ends inwards, so that a file sorted by outcome shows both outcomes at once.
@@ -71,17 +61,17 @@ void add_separating_numbers(const Dataset& data, std::vector<std::string>& claus
     const Ranges& range = ranges[c];
     if (range.overlap()) continue;
     // Where one outcome has no known value, no threshold lies between the two.
-    if (std::isinf(range.least_event) || std::isinf(range.least_other)) {
+    if (std::isinf(range.events.least) || std::isinf(range.others.least)) {
       if (!data.bindings[c].has_missing) continue;
       clauses.push_back(fmt::format("{} (a row with a value is {} an event)", quote(columns[c].name),
-                                    std::isinf(range.least_event) ? "never" : "always"));
+                                    std::isinf(range.events.least) ? "never" : "always"));
       continue;
     }
-    const bool events_above = range.least_event >= range.greatest_other;
+    const bool events_above = range.events.least >= range.others.greatest;
     const bool by_events =
-        events_above ? range.greatest_event > range.greatest_other : range.least_event < range.least_other;
-    const double edge = by_events ? (events_above ? range.greatest_other : range.least_other)
-                                  : (events_above ? range.least_event : range.greatest_event);
+        events_above ? range.events.greatest > range.others.greatest : range.events.least < range.others.least;
+    const double edge = by_events ? (events_above ? range.others.greatest : range.others.least)
+                                  : (events_above ? range.events.least : range.events.greatest);
     clauses.push_back(fmt::format("{} ({} {} is {})", quote(columns[c].name),
                                   by_events == events_above ? "above" : "below", number_text(edge),
                                   by_events ? "always an event" : "never an event"));
@@ -182,14 +172,14 @@ std::optional<std::string> joint_separation(const EncodedRows& rows, const Vecto
     return largest_predictor_change(rows, Vector::Zero(drift.size()), drift, context) > 2
                ? std::optional(name_terms(rows, drift))
                : std::nullopt;
-  const auto loses = [](const Ranges& r) { return r.least_event < -0.05 || r.greatest_other > 0.05; };
+  const auto loses = [](const Ranges& r) { return r.events.least < -0.05 || r.others.greatest > 0.05; };
   const Ranges ranges = score_ranges(rows, drift, loses);
-  if (loses(ranges) || std::max(ranges.greatest_event, -ranges.least_other) < 2) return std::nullopt;
+  if (loses(ranges) || std::max(ranges.events.greatest, -ranges.others.least) < 2) return std::nullopt;
   return name_terms(rows, drift);
 }
 
 std::optional<std::string> separation_along(const EncodedRows& rows, const Vector& w) {
-  const auto mixed = [](const Ranges& r) { return r.least_event <= r.greatest_other; };
+  const auto mixed = [](const Ranges& r) { return r.events.least <= r.others.greatest; };
   return mixed(score_ranges(rows, w, mixed)) ? std::nullopt : std::optional(name_terms(rows, w));
 }
 

@@ -5,7 +5,6 @@
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
-
 namespace {
 
 // In a table of counts, a row stands for one combination of levels and outcome.
@@ -19,31 +18,19 @@ bool could_be_table_of_counts(const Dataset& data) {
   return rows <= cells && 4 * rows >= cells;
 }
 
-// "file:line, column 'w': the weight 0.5", or nothing.
-std::string first_fraction(const Table& table, std::size_t position) {
-  std::vector<double> scratch;
-  std::string found;
-  for (std::size_t b = 0; b < table.blocks.size() && found.empty(); ++b) {
-    const TableBlock block = table.load(b, {&position, 1}, scratch);
-    const std::span weights(block.numbers(position), block.rows);
-    const auto fraction = std::ranges::find_if(weights, [](double weight) { return weight != std::floor(weight); });
-    if (fraction == weights.end()) continue;
-    found = fmt::format("{}, column {}: the weight {:g}", table.place_of(b, fraction - weights.begin()),
-                        quote(table.columns[position].name), *fraction);
-  }
-  return table.communicator->first(found);
-}
-
 }  // namespace
 
 void check_frequency_weights(const Dataset& data, bool allows_fractions, Notes& notes) {
   if (!data.outcomes.weights() || data.response.study.sampling_weights) return;
-  if (const std::string fraction = first_fraction(data.table, *data.outcomes.weights()); !fraction.empty()) {
+  if (const auto fraction =
+          find_cell(data.table, *data.outcomes.weights(), [](double x) { return x != std::floor(x); })) {
     if (!allows_fractions) {
       fail(Fault::data,
-           "{} is a fraction, but {} takes counts of identical rows. For survey or inverse-probability weights use {}, "
-           "or the intervals will be far too narrow. If they really are counts, add {}.",
-           fraction, Option{"weights"}, Option{"sampling-weights"}, Option{"allow-fractions"});
+           "{}, column {}: the weight {:g} is a fraction, but {} takes counts of identical rows. For survey or "
+           "inverse-probability weights use {}, or the intervals will be far too narrow. If they really are counts, "
+           "add {}.",
+           fraction->place, quote(*data.response.weights), fraction->value, Option{"weights"},
+           Option{"sampling-weights"}, Option{"allow-fractions"});
     }
     return notes.push_back(
         message("some weights are fractions, and are read as counts of rows. Survey or inverse-probability weights "

@@ -1,13 +1,12 @@
 #include "bayeslogit/data/design/groups/names.hpp"
 
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
 
 std::string group_name(const Encoding& encoding, const GroupTerm& term) {
-  std::vector<std::string> names(term.columns.size());
-  std::ranges::transform(term.columns, names.begin(), [&](std::size_t c) { return encoding.columns[c].name; });
-  return joined(names, ":");
+  return joined(mapped(term.columns, [&](std::size_t c) { return encoding.columns[c].name; }), ":");
 }
 
 std::string group_term_text(const Encoding& encoding, const GroupTerm& term) {
@@ -20,10 +19,7 @@ std::string group_term_text(const Encoding& encoding, const GroupTerm& term) {
 }
 
 std::vector<std::string> group_term_texts(const Encoding& encoding) {
-  std::vector<std::string> texts(encoding.groups.size());
-  std::ranges::transform(encoding.groups, texts.begin(),
-                         [&](const GroupTerm& term) { return group_term_text(encoding, term); });
-  return texts;
+  return mapped(encoding.groups, [&](const GroupTerm& term) { return group_term_text(encoding, term); });
 }
 
 std::string group_level_name(const Encoding& encoding, const GroupTerm& term, std::ptrdiff_t level) {
@@ -35,9 +31,7 @@ std::string group_level_name(const Encoding& encoding, const GroupTerm& term, st
 }
 
 std::string slope_term_name(const Encoding& encoding, const GroupSlope& slope) {
-  std::vector<std::string> names;
-  for (const GroupSlope::Part& part : slope.parts) names.push_back(encoding.variable_name(part.variable));
-  return joined(names, ":");
+  return joined(mapped(slope.parts, [&](const auto& part) { return encoding.variable_name(part.variable); }), ":");
 }
 
 std::vector<GroupEffect> group_effects(const Encoding& encoding, const GroupTerm& term) {
@@ -59,10 +53,10 @@ std::vector<GroupEffect> group_effects(const Encoding& encoding, const GroupTerm
 std::vector<std::string> spread_names(const Encoding& encoding, const GroupTerm& term) {
   const std::vector<GroupEffect> effects = group_effects(encoding, term);
   const std::string end = group_name(encoding, term) + ")";
-  std::vector<std::string> names;
-  names.reserve(effects.size() * effects.size());
-  for (const GroupEffect& effect : effects)
-    names.push_back("sd(" + (effect.name.empty() ? "" : effect.name + "|") + end);
+  const auto sd_name = [&](const GroupEffect& each) {
+    return "sd(" + (each.name.empty() ? "" : each.name + "|") + end;
+  };
+  std::vector<std::string> names = mapped(effects, sd_name);
   for (std::size_t i = 1; i < effects.size(); ++i) {
     for (std::size_t j = 0; j < i; ++j)
       names.push_back("cor(" + (effects[j].name.empty() ? "" : effects[j].name + ",") + effects[i].name + "|" + end);

@@ -1,10 +1,10 @@
-#include "bayeslogit/data/design/groups/terms.hpp"
-
 #include <algorithm>
 #include <span>
 #include <utility>
 
+#include "bayeslogit/data/design/groups/levels.hpp"
 #include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
@@ -20,7 +20,7 @@ bool is_factor_in_r(const Encoding& encoding, std::size_t variable) {
 
 // Whether a product holds all the variables of `slope` but the one that is left out.
 bool holds_rest(const SlopeVariables& product, const SlopeVariables& slope, std::size_t left_out) {
-  return std::ranges::all_of(slope, [&](std::size_t v) { return v == left_out || std::ranges::count(product, v) > 0; });
+  return std::ranges::all_of(slope, [&](std::size_t v) { return v == left_out || contains(product, v); });
 }
 
 // The columns of R's model.matrix(). A categorical variable leaves out its reference level only where the rest of its
@@ -39,10 +39,9 @@ std::vector<GroupSlope> coded_slopes(const Encoding& encoding, std::span<const S
       const bool is_categorical = encoding.is_categorical(v);
       if (keeps_reference && !is_categorical) {
         fail(Fault::usage,
-             "{}: in lme4, the slope {} would have one effect where it is true and one where it is false. For those "
-             "two, write bins({}, 1). For the first alone, write I({} + 0).",
-             Option{"formula"}, quote(encoding.variable_name(v)), printable(encoding.variable_name(v)),
-             printable(encoding.variable_name(v)));
+             "{0}: in lme4, the slope {1} would have one effect where it is true and one where it is false. For those "
+             "two, write bins({2}, 1). For the first alone, write I({2} + 0).",
+             Option{"formula"}, quote(encoding.variable_name(v)), printable(encoding.variable_name(v)));
       }
       const std::vector<GroupSlope> before = std::exchange(slopes, {});
       const std::int32_t last = is_categorical ? static_cast<std::int32_t>(encoding.width(v)) : 0;
@@ -53,7 +52,7 @@ std::vector<GroupSlope> coded_slopes(const Encoding& encoding, std::span<const S
         for (const GroupSlope& slope : before) slopes.emplace_back(slope).parts.push_back({v, level});
       }
     }
-    all.insert(all.end(), slopes.begin(), slopes.end());
+    append(all, slopes);
   }
   return all;
 }
@@ -80,14 +79,13 @@ std::vector<GroupTerm> make_group_terms(const Encoding& encoding, const GroupSpe
   std::vector<GroupTerm> terms{bare};
   std::vector<SlopeVariables> products;
   for (const Product& slope : spec.slopes) {
-    if (!std::ranges::all_of(slope, [&](const Factor& factor) { return variables.contains(factor); })) continue;
-    SlopeVariables product(slope.size());
-    std::ranges::transform(slope, product.begin(), [&](const Factor& factor) { return variables.at(factor); });
+    std::optional<SlopeVariables> product = variables_of(slope, variables);
+    if (!product) continue;
     // (a + b||g) is (1|g) + (0 + a|g) + (0 + b|g), so the levels of a categorical slope stay correlated.
-    if (!spec.correlated && std::ranges::any_of(product, [&](std::size_t v) { return is_factor_in_r(encoding, v); })) {
-      terms.emplace_back(bare).slopes = coded_slopes(encoding, {&product, 1}, false);
+    if (!spec.correlated && std::ranges::any_of(*product, [&](std::size_t v) { return is_factor_in_r(encoding, v); })) {
+      terms.emplace_back(bare).slopes = coded_slopes(encoding, {&*product, 1}, false);
     } else {
-      products.push_back(std::move(product));
+      products.push_back(std::move(*product));
     }
   }
   GroupTerm& main = terms.front();

@@ -7,17 +7,11 @@
 #include "bayeslogit/data/table/number.hpp"
 #include "bayeslogit/data/table/profile.hpp"
 #include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
-
 namespace {
-
-std::vector<std::string> labels_of(std::span<const TargetValue> values) {
-  std::vector<std::string> labels(values.size());
-  std::ranges::transform(values, labels.begin(), &TargetValue::label);
-  return labels;
-}
 
 void require_few_values(const TableColumn& column, std::span<const TargetValue> values, bool rows_are_cases) {
   std::uint64_t rows = 0;
@@ -25,15 +19,13 @@ void require_few_values(const TableColumn& column, std::span<const TargetValue> 
   if (values.size() > most_classes) {
     fail(Fault::data,
          "the outcome {} has more than {} different values, which is the limit on classes, so it looks like a "
-         "measurement "
-         "or an identifier. Pool its values into a few classes, or name another column with {}.",
+         "measurement or an identifier. Pool its values into a few classes, or name another column with {}.",
          quote(column.name), most_classes, Option{"target"});
   }
   if (rows_are_cases && values.size() > 10 && 2 * values.size() > rows) {
     fail(Fault::data,
          "the outcome {} has {} different values in {}, so it looks like a measurement or an identifier. Pool its "
-         "values "
-         "into a few classes, or name another column with {}.",
+         "values into a few classes, or name another column with {}.",
          quote(column.name), values.size(), counted(static_cast<double>(rows), "row"), Option{"target"});
   }
 }
@@ -141,12 +133,10 @@ std::size_t guess_class_target(const Table& table, std::span<const std::size_t> 
 void refuse_codes_among_classes(const Table& table, std::size_t target, Family family) {
   std::vector<TargetValue> codes = values_of(table, target, most_classes);
   if (codes.size() > most_classes) return;  // which is refused for another reason
-  std::vector<std::string> keys(codes.size());
-  std::ranges::transform(codes, keys.begin(), &TargetValue::key);
-  keys = codes_among(keys);
+  const std::vector<std::string> keys = codes_among(mapped(codes, &TargetValue::key));
   std::erase_if(codes, [&](const TargetValue& value) {
     // A single digit in a single row may as well be a rare class, and gets the note on those.
-    return std::ranges::count(keys, value.key) == 0 || (value.key.size() == 1 && value.count == 1);
+    return !contains(keys, value.key) || (value.key.size() == 1 && value.count == 1);
   });
   if (codes.empty()) return;
   const std::string& name = table.columns[target].name;
@@ -164,11 +154,7 @@ void refuse_codes_among_classes(const Table& table, std::size_t target, Family f
 void choose_classes(const Table& table, std::size_t target, const std::vector<std::string>& order,
                     std::map<std::string, std::string>& references, Response& response) {
   const TableColumn& column = table.columns[target];
-  if (column.type == ColumnType::number) require_numbers(column.profile, column.name, "");
-  std::vector<TargetValue> values = values_of(table, target, most_classes);
-  if (values.empty())
-    fail(Fault::data, "the outcome {} is missing in every row. See {} and {}.", quote(column.name), Option{"target"},
-         Option{"na"});
+  std::vector<TargetValue> values = values_of_outcome(table, target);
   require_few_values(column, values, order.empty() && !response.weights);
 
   const auto number_of = [](const TargetValue& value) { return read_number(value.key, '.'); };
@@ -185,8 +171,7 @@ void choose_classes(const Table& table, std::size_t target, const std::vector<st
          "the grades of {} are words, whose order is not known: {}. List them from the lowest to the highest with {}.",
          quote(column.name), quoted_list(labels_of(values), most_classes), Option{"order", "FIRST,SECOND,..."});
   }
-  std::vector<std::string> grades = order;
-  for (std::string& grade : grades) grade = as_held(column, grade);
+  const auto grades = mapped(order, [&](const std::string& grade) { return as_held(column, grade); });
   response.classes = response.shown_classes = order.empty() ? labels_of(values) : grades_in_order(grades, values);
   if (column.levels_are_ordered && response.has_weights_by_class())
     put_reference_first(column.levels.front(), response);
@@ -198,25 +183,15 @@ std::vector<double> count_classes(const Table& table, const Response& response, 
                                   bool is_training) {
   std::vector<double> counts(response.classes.size());
   std::pair<std::string, std::string> unknown;  // the first such row's place and value
-  const std::vector<std::size_t> wanted = outcomes.columns_with({});
   const TableColumn& column = table.columns[outcomes.target()];
-  std::vector<double> scratch;
-  std::array<double, block_rows> events;
-  std::array<double, block_rows> trials;
-  std::array<double, block_rows> classes;
-  for (std::size_t b = 0; b < table.blocks.size() && unknown.first.empty(); ++b) {
-    const TableBlock block = table.load(b, wanted, scratch);
-    outcomes.read(block, events.data(), trials.data());
-    outcomes.read_classes(block, classes.data());
-    for (std::size_t n = 0; n < block.rows; ++n) {
-      if (classes[n] < 0) {
-        unknown = {table.place_of(b, n), column.type == ColumnType::number
-                                             ? number_text(block.numbers(outcomes.target())[n])
-                                             : column.levels[block.codes(outcomes.target())[n]]};
-        break;
-      }
-      counts[static_cast<std::int32_t>(classes[n])] += trials[n];
-    }
+  for (OutcomeScan block(table, outcomes); unknown.first.empty() && block.next();) {
+    std::size_t n = 0;
+    for (; n < block.rows && block.classes[n] >= 0; ++n)
+      counts[static_cast<std::size_t>(block.classes[n])] += block.trials[n];
+    if (n == block.rows) continue;
+    const double value = block.value(outcomes.target(), n);
+    unknown = {block.place_of(n),
+               column.type == ColumnType::number ? number_text(value) : column.levels[static_cast<std::size_t>(value)]};
   }
   for (const auto& [place, value] : table.communicator->gather(unknown)) {
     if (!place.empty()) refuse_unknown_class(place, value, response, is_training);
@@ -231,7 +206,7 @@ void drop_empty_classes(bool is_ordered_by_user, Response& response, std::vector
   for (std::size_t k = 0; k < trials.size(); ++k) {
     if (trials[k] <= 1) (trials[k] == 0 ? empty : single).push_back(response.classes[k]);
   }
-  const auto is_empty = [&](const std::string& label) { return std::ranges::count(empty, label) > 0; };
+  const auto is_empty = [&](const std::string& label) { return contains(empty, label); };
   std::erase_if(response.classes, is_empty);
   if (!is_ordered_by_user) std::erase_if(response.shown_classes, is_empty);
   std::erase(trials, 0.0);

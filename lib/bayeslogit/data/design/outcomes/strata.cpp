@@ -3,25 +3,23 @@
 #include <algorithm>
 #include <cmath>
 #include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/base/memory.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
-
 namespace {
+
+// The recursion of likelihood/stratum.hpp has a state for each pair of an event and a non-event.
+constexpr double most_stratum_states = 2.5e7;
 
 // Missing cells are passed over.
 bool varies_within_strata(const Table& table, std::size_t strata, std::size_t column) {
   std::vector<double> firsts(table.columns[strata].levels.size(), NAN);
-  const bool is_number = table.columns[column].type == ColumnType::number;
-  std::vector<double> scratch;
-  for (std::size_t b = 0; b < table.blocks.size(); ++b) {
-    const TableBlock block = table.load(b, std::array{strata, column}, scratch);
+  for (BlockScan block(table, {strata, column}); block.next();) {
     for (std::size_t n = 0; n < block.rows; ++n) {
       const std::int32_t stratum = block.codes(strata)[n];
-      const double value = is_number                                ? block.numbers(column)[n]
-                           : block.codes(column)[n] == missing_code ? NAN
-                                                                    : block.codes(column)[n];
+      const double value = block.value(column, n);
       if (stratum == missing_code || std::isnan(value)) continue;
       if (std::isnan(firsts[stratum])) firsts[stratum] = value;
       if (firsts[stratum] != value) return true;
@@ -32,15 +30,11 @@ bool varies_within_strata(const Table& table, std::size_t strata, std::size_t co
 
 // An imputed value differs from the others of its stratum.
 std::vector<bool> terms_that_vary(const Dataset& data) {
-  std::vector<bool> columns;
-  for (const Binding& binding : data.bindings)
-    columns.push_back(binding.has_missing ||
-                      varies_within_strata(data.table, *data.outcomes.strata(), binding.position));
-  std::vector<bool> terms;
-  for (const Term& term : data.encoding.terms)
-    terms.push_back(
-        std::ranges::any_of(term.variables, [&](std::size_t v) { return columns[data.encoding.variables[v].column]; }));
-  return terms;
+  const std::vector<bool> columns = mapped(data.bindings, [&](const Binding& binding) {
+    return binding.has_missing || varies_within_strata(data.table, *data.outcomes.strata(), binding.position);
+  });
+  const auto varies = [&](std::size_t v) { return columns[data.encoding.variables[v].column]; };
+  return mapped(data.encoding.terms, [&](const Term& term) { return std::ranges::any_of(term.variables, varies); });
 }
 
 struct StratumCount {
@@ -53,24 +47,18 @@ struct StratumCount {
 };
 
 std::vector<StratumCount> count_strata(const Table& table, const OutcomeReader& outcomes) {
-  const TableColumn& column = table.columns[*outcomes.strata()];
-  std::vector<StratumCount> counts(column.levels.size());
-  std::vector<double> scratch;
-  RowValues events;
-  RowValues trials;
-  for (std::size_t b = 0; b < table.blocks.size(); ++b) {
-    const TableBlock block = table.load(b, outcomes.columns_with({}), scratch);
-    outcomes.read(block, events.data(), trials.data());
+  std::vector<StratumCount> counts(table.columns[*outcomes.strata()].levels.size());
+  for (OutcomeScan block(table, outcomes); block.next();) {
     for (std::size_t n = 0; n < block.rows; ++n) {
-      if (trials[n] != std::floor(trials[n])) {
+      const double trials = block.trials[n];
+      if (trials != std::floor(trials)) {
         fail(Fault::data,
-             "{}: the weight {} is a fraction. With {}, a weight counts sets or their rows, so it must "
-             "be whole.",
-             table.place_of(b, n), trials[n], Option{"strata"});
+             "{}: the weight {} is a fraction. With {}, a weight counts sets or their rows, so it must be whole.",
+             block.place_of(n), trials, Option{"strata"});
       }
       StratumCount& count = counts[block.codes(*outcomes.strata())[n]];
-      count = {count.events + events[n], count.trials + trials[n],
-               count.trials == 0 || count.weight == trials[n] ? trials[n] : NAN};
+      count = {count.events + block.events[n], count.trials + trials,
+               count.trials == 0 || count.weight == trials ? trials : NAN};
     }
   }
   return counts;
@@ -91,13 +79,11 @@ void settle_weights(const TableColumn& sets, std::span<const StratumCount> count
   }
   if (!is_training || std::ranges::none_of(counts, [](const StratumCount& count) { return !(count.weight <= 1); }))
     return;
-  notes.push_back(
-      message("{} {}.", quote(*response.weights),
-              response.weights_count_sets
-                  ? "is constant within every set, so it counts whole sets: a set of weight m stands for m "
-                    "such sets"
-                  : "varies within sets, so it counts rows: a row of weight m stands for m such rows in its "
-                    "own set"));
+  const char* meaning =
+      response.weights_count_sets
+          ? "is constant within every set, so it counts whole sets: a set of weight m stands for m such sets"
+          : "varies within sets, so it counts rows: a row of weight m stands for m such rows in its own set";
+  notes.push_back(message("{} {}.", quote(*response.weights), meaning));
 }
 
 double copies_of(const StratumCount& count, const Response& response) {
@@ -111,8 +97,7 @@ void require_small_strata(const TableColumn& column, std::span<const StratumCoun
     if (events * others <= most_stratum_states) continue;
     fail(Fault::data,
          "the stratum {} of {} has {} and {}, and the limit on their product is {}. Strata so large need no "
-         "conditioning: "
-         "leave {} out, and use the column as a categorical predictor.",
+         "conditioning: leave {} out, and use the column as a categorical predictor.",
          quote(column.levels[s]), quote(column.name), counted(events, "event"), counted(others, "non-event"),
          with_commas(most_stratum_states), Option{"strata"});
   }
@@ -125,9 +110,8 @@ std::vector<std::string> drop_constant_terms(const Table& table, const OutcomeRe
   std::map<std::string, bool> varies;
   for (const Product& term : terms) {
     if (term.size() > 1) continue;
-    const auto position =
-        std::ranges::find(table.columns, term.front().column, &TableColumn::name) - table.columns.begin();
-    varies[term.front().column] = varies_within_strata(table, *outcomes.strata(), position);
+    const std::string& name = term.front().column;
+    varies[name] = varies_within_strata(table, *outcomes.strata(), index_of(table.columns, name, &TableColumn::name));
   }
   std::vector<Product> varying;
   std::ranges::copy_if(terms, std::back_inserter(varying), [&](const Product& term) {
@@ -135,61 +119,44 @@ std::vector<std::string> drop_constant_terms(const Table& table, const OutcomeRe
   });
   std::vector<std::string> dropped;
   std::erase_if(terms, [&](const Product& term) {
-    const auto holds = [&](const Product& other) {
-      return std::ranges::all_of(term, [&](const Factor& factor) { return std::ranges::count(other, factor) > 0; });
-    };
-    if (std::ranges::any_of(varying, holds)) return false;
+    if (std::ranges::any_of(varying, [&](const Product& other) { return contains_all(other, term); })) return false;
     dropped.push_back(product_name(term));
     return true;
   });
   return dropped;
 }
 
-std::vector<std::int32_t> keep_informative_strata(Table& table, const OutcomeReader& outcomes, Response& response,
-                                                  bool is_training, Totals& totals, Notes& notes,
-                                                  const Context& context) {
-  const std::string& name = table.columns[*outcomes.strata()].name;
-  std::vector<StratumCount> counts = count_strata(table, outcomes);
-  settle_weights(table.columns[*outcomes.strata()], counts, is_training, response, notes);
-  require_small_strata(table.columns[*outcomes.strata()], counts, response);
-  std::vector<std::int32_t> numbers;
+void keep_informative_strata(Dataset& data, bool is_training, Notes& notes, const Context& context) {
+  const std::size_t position = *data.outcomes.strata();
+  const TableColumn& sets = data.table.columns[position];
+  std::vector<StratumCount> counts = count_strata(data.table, data.outcomes);
+  settle_weights(sets, counts, is_training, data.response, notes);
+  require_small_strata(sets, counts, data.response);
   std::int32_t kept = 0;
-  std::vector<double> scratch;
-  for (std::size_t b = 0; b < table.blocks.size(); ++b) {
-    TableBlock block = table.load(b, scratch);
-    std::vector<char> keep(block.rows);
-    for (std::size_t n = 0; n < block.rows; ++n) {
-      StratumCount& count = counts[block.codes(*outcomes.strata())[n]];
-      if (!count.is_informative()) continue;
-      if (count.number < 0) count.number = kept++;
-      numbers.push_back(count.number);
-      keep[n] = 1;
-    }
-    if (std::ranges::count(keep, 0) > 0) table.keep_rows(b, block, keep);
-  }
-  table.compact_blocks();
+  const std::uint64_t lost_rows = keep_rows_if(data.table, [&](const TableBlock& block, std::size_t n) {
+    StratumCount& count = counts[block.codes(position)[n]];
+    if (!count.is_informative()) return false;
+    if (count.number < 0) count.number = kept++;
+    data.strata.push_back(count.number);
+    return true;
+  });
   if (kept == 0) {
     fail(Fault::data,
          "no stratum of {} has both an event and a non-event, so the matched rows say nothing. {} takes the column "
          "that names each row's set, such as a case with its controls.",
-         quote(name), Option{"strata"});
+         quote(sets.name), Option{"strata"});
   }
 
   const auto lost = std::ranges::count_if(
       counts, [](const StratumCount& count) { return count.trials > 0 && !count.is_informative(); });
   if (lost > 0) {
     notes.push_back(message("dropped {} {} of {} with only one outcome ({}), which cannot inform a matched analysis.",
-                            with_commas(static_cast<double>(lost)), lost > 1 ? "strata" : "stratum", quote(name),
-                            counted(static_cast<double>(totals.rows_used - numbers.size()), "row")));
-    Notes told;
-    const std::uint64_t with_missing = totals.rows_with_missing;
-    totals = screen_rows(table, outcomes, {}, MissingPolicy::drop, told, context);
-    totals.rows_with_missing = with_missing;
+                            with_commas(static_cast<double>(lost)), lost > 1 ? "strata" : "stratum", quote(sets.name),
+                            counted(static_cast<double>(lost_rows), "row")));
+    recount_rows(data.table, data.outcomes, data.totals, context);
   }
-  totals.strata = 0;
   for (const StratumCount& count : counts)
-    totals.strata += count.is_informative() ? static_cast<std::uint64_t>(copies_of(count, response)) : 0;
-  return numbers;
+    data.totals.strata += count.is_informative() ? static_cast<std::uint64_t>(copies_of(count, data.response)) : 0;
 }
 
 void absorb_constant_terms(Dataset& data, std::vector<std::string> dropped, Notes& notes) {

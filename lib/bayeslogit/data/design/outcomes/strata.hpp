@@ -1,25 +1,27 @@
+// The sets, or strata, of a matched study.
 #pragma once
 
 #include "bayeslogit/data/design/dataset.hpp"
 
 namespace bayeslogit {
 
-// The strata of a matched study.
+// Rewrites the first of the response's strata columns so that it has one code for each set, and the sets' name. A row
+// that lacks any of its ids has no set.
+void identify_sets(Table& table, const Response& response);
 
-// The recursion of likelihood/stratum.hpp has a state for each pair of an event and a non-event.
-inline constexpr double most_stratum_states = 2.5e7;
+// Fails if the sets are plainly several each: another column divides them into parts with one event apiece. The
+// `predictors` that the user named are not tried.
+void require_single_sets(const Table& table, const OutcomeReader& outcomes, const std::vector<std::string>& predictors);
 
 // Takes out the terms that are constant within every stratum, unless an interaction that is not holds them. Returns
 // their names.
 std::vector<std::string> drop_constant_terms(const Table& table, const OutcomeReader& outcomes,
                                              std::vector<Product>& terms);
 
-// Drops the screened rows of strata that have only one outcome, and corrects the totals. Returns the number of each
-// remaining row's stratum. Fails if none is left, if a weight is a fraction, or if a stratum is too large.
-// In training, it tells the response whether the weights count whole sets.
-std::vector<std::int32_t> keep_informative_strata(Table& table, const OutcomeReader& outcomes, Response& response,
-                                                  bool is_training, Totals& totals, Notes& notes,
-                                                  const Context& context);
+// Drops the screened rows of strata that have only one outcome, corrects the totals, and numbers the other rows'
+// strata. Fails if none is left, if a weight is a fraction, or if a stratum is too large. In training, it tells the
+// response whether the weights count whole sets.
+void keep_informative_strata(Dataset& data, bool is_training, Notes& notes, const Context& context);
 
 // Marks the intercept, and each other term that is constant within every stratum, as absorbed. The note also names
 // those that were `dropped`. Fails if no term is left.

@@ -2,7 +2,12 @@
 
 #include <algorithm>
 #include <map>
+
+#include "bayeslogit/data/design/block_scan.hpp"
+#include "bayeslogit/data/design/outcomes/kind.hpp"
 #include "bayeslogit/data/table/number.hpp"
+#include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
@@ -39,13 +44,21 @@ std::vector<TargetValue> values_of(const Table& table, std::size_t index, std::s
   return values;
 }
 
+std::vector<TargetValue> values_of_outcome(const Table& table, std::size_t index) {
+  const TableColumn& column = table.columns[index];
+  if (column.type == ColumnType::number) require_numbers(column.profile, column.name, "");
+  std::vector<TargetValue> values = values_of(table, index, std::max(most_listed, most_classes));
+  if (!values.empty()) return values;
+  fail(Fault::data, "the outcome {} is missing in every row. See {} and {}.", quote(column.name), Option{"target"},
+       Option{"na"});
+}
+
+std::vector<std::string> labels_of(std::span<const TargetValue> values) { return mapped(values, &TargetValue::label); }
+
 std::string with_counts(std::span<const TargetValue> values) {
-  std::vector<std::string> items;
-  const bool complete = values.size() < most_listed;
-  for (const TargetValue& value : values.first(complete ? values.size() : 4)) {
-    items.push_back(quote(value.label) + (complete ? " (" + with_commas(value.count) + ")" : ""));
-  }
-  return complete ? listed(items, 8) : joined(items, ", ") + " and many more";
+  if (values.size() >= most_listed) return joined(mapped(labels_of(values.first(4)), quote), ", ") + " and many more";
+  const auto shown = [](const TargetValue& each) { return quote(each.label) + " (" + with_commas(each.count) + ")"; };
+  return listed(mapped(values, shown), 8);
 }
 
 std::string first_place_of(const Table& table, std::size_t index, const TargetValue& value) {
@@ -53,19 +66,10 @@ std::string first_place_of(const Table& table, std::size_t index, const TargetVa
   if (const Occurrences& text = column.profile.text;
       column.type == ColumnType::number && text && text.cell == value.label)
     return place(text.file, text.line);
-  const auto code = std::ranges::find(column.levels, value.label) - column.levels.begin();
-  const double number = read_number(value.label, '.').value;
-  std::vector<double> scratch;
-  std::string found;
-  for (std::size_t b = 0; b < table.blocks.size() && found.empty(); ++b) {
-    const TableBlock block = table.load(b, {&index, 1}, scratch);
-    for (std::size_t n = 0; n < block.rows && found.empty(); ++n) {
-      if (column.type == ColumnType::number ? block.numbers(index)[n] == number : block.codes(index)[n] == code)
-        found = table.place_of(b, n);
-    }
-  }
-  found = table.communicator->first(found);
-  return found.empty() ? printable(table.files.front()) : found;
+  const double wanted = column.type == ColumnType::number ? read_number(value.label, '.').value
+                                                          : static_cast<double>(index_of(column.levels, value.label));
+  const std::optional<FoundCell> cell = find_cell(table, index, [&](double x) { return x == wanted; });
+  return cell ? cell->place : printable(table.files.front());
 }
 
 std::string as_held(const TableColumn& column, const std::string& typed) {

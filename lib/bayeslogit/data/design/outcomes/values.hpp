@@ -22,8 +22,11 @@ std::string key_of(std::string_view label, char mark = '.');
 
 // In ascending order. It may stop once it has more than `enough`.
 std::vector<TargetValue> values_of(const Table& table, std::size_t index, std::size_t enough);
+// The same, up to the limit on classes. Fails if there is none, or if a column of numbers has stray text.
+std::vector<TargetValue> values_of_outcome(const Table& table, std::size_t index);
 
 // For messages.
+std::vector<std::string> labels_of(std::span<const TargetValue> values);
 std::string with_counts(std::span<const TargetValue> values);
 std::string first_place_of(const Table& table, std::size_t index, const TargetValue& value);
 

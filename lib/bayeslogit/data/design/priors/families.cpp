@@ -13,19 +13,13 @@ SharedPriorTerm student_density(TermScale scale, const TermPrior& prior) {
   return student_term(std::move(scale), prior.degrees_of_freedom);
 }
 
-std::string default_text(const TermPrior& /*prior*/) { return "default"; }
-std::string learned_text(const TermPrior& /*prior*/) { return "learn"; }
-std::string flat_text(const TermPrior& /*prior*/) { return "flat"; }
-std::string normal_text(const TermPrior& prior) { return fmt::format("normal({:g},{:g})", prior.mean, prior.sd); }
-std::string student_text(const TermPrior& prior) { return fmt::format("t({:g})", prior.degrees_of_freedom); }
-
 constexpr std::array prior_families{
-    PriorFamily{"scaled", PriorBasis::standardised, default_text, normal_density},
-    PriorFamily{"learned", PriorBasis::standardised, learned_text, normal_density, true, true},
-    PriorFamily{"student", PriorBasis::standardised, student_text, student_density, false},
-    PriorFamily{"normal", PriorBasis::centred, normal_text, normal_density},
-    PriorFamily{"raw_normal", PriorBasis::raw, normal_text, normal_density},
-    PriorFamily{"flat", PriorBasis::centred, flat_text, nullptr, false},
+    PriorFamily{"scaled", PriorBasis::standardised, "default", normal_density},
+    PriorFamily{"learned", PriorBasis::standardised, "learn", normal_density, true, true},
+    PriorFamily{"student", PriorBasis::standardised, "t({2:g})", student_density, false},
+    PriorFamily{"normal", PriorBasis::centred, "normal({0:g},{1:g})", normal_density},
+    PriorFamily{"raw_normal", PriorBasis::raw, "normal({0:g},{1:g})", normal_density},
+    PriorFamily{"flat", PriorBasis::centred, "flat", nullptr, false},
 };
 
 [[noreturn]] void refuse(const std::string& text, const Message& why) {
@@ -61,6 +55,8 @@ SdPrior parse_sd_prior(std::string_view spec, const std::string& text) {
 }
 
 }  // namespace
+
+std::string TermPrior::text() const { return fmt::format(fmt::runtime(family->spec), mean, sd, degrees_of_freedom); }
 
 std::string sd_prior_text(const SdPrior& prior) {
   return fmt::format("{}({:g})", SdPrior::kind_names[static_cast<std::size_t>(prior.kind)],

@@ -24,7 +24,7 @@ enum class PriorBasis {
 struct PriorFamily {
   std::string_view name;  // as the model file has it
   PriorBasis basis = PriorBasis::standardised;
-  std::string (*text)(const TermPrior& prior) = nullptr;                                           // as a SPEC
+  std::string_view spec;  // as users write it: a pattern of fmt's, for the mean, the sd and the degrees of freedom
   std::shared_ptr<const PriorTerm> (*density)(TermScale scale, const TermPrior& prior) = nullptr;  // null if flat
   bool is_normal = true;
   bool is_learned = false;  // the term has a scale of its own, which the evidence chooses
@@ -46,7 +46,7 @@ struct TermPrior {
   bool is_normal() const { return family->is_normal; }
   bool is_learned() const { return family->is_learned; }
   bool uses_common_scale() const { return is_scaled() && !is_learned(); }
-  std::string text() const { return family->text(*this); }
+  std::string text() const;
   bool operator==(const TermPrior&) const = default;
 };
 

@@ -7,6 +7,7 @@
 #include "bayeslogit/data/design/coordinates.hpp"
 #include "bayeslogit/inference/likelihood/binomial.hpp"
 #include "bayeslogit/support/base/hash.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 
 namespace bayeslogit {
 
@@ -48,12 +49,10 @@ NewLevels::NewLevels(const Encoding& encoding, PriorSettings prior, std::vector<
     column.frequencies.push_back(0);
   }
   // The prior is stated about its own centre, so that is where the new weights are filled in.
-  std::vector<bool> averaged;
-  for (const TermPrior& term : prior_.terms) averaged.push_back(term.is_scaled());
   const std::vector<Centre> centres = prior_centres(prior_);
   const LinearMap there = recentring(encoding, Layout(encoding), centres);
   const LinearMap back = inverse_of_recentring(recentring(wider_, Layout(wider_), centres));
-  extension_ = back * (level_extension(encoding, wider_, averaged) * there);
+  extension_ = back * (level_extension(encoding, wider_, mapped(prior_.terms, &TermPrior::is_scaled)) * there);
 }
 
 std::vector<NewLevels::Features> NewLevels::features(std::size_t term, const TableBlock& block,
@@ -125,7 +124,7 @@ std::vector<NewLevels::Source> NewLevels::noise_sources(const TableBlock& block,
         multiply(from, factors[i].known.size(), factors[i].shared, novel);
       }
     }
-    sources.insert(sources.end(), novel.begin(), novel.end());
+    append(sources, novel);
   }
   return sources;
 }

@@ -8,6 +8,7 @@
 #include "bayeslogit/inference/hyper/learn_scales.hpp"
 #include "bayeslogit/inference/likelihood/binomial.hpp"
 #include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
@@ -76,13 +77,11 @@ std::vector<CovariancePrior> resolve_sd_priors(std::span<const PriorClause> clau
   std::vector<std::string> names;
   std::vector<std::pair<SdPrior*, double>> targets;
   for (const GroupTerm& term : encoding.groups) {
-    CovariancePrior& prior =
-        priors.emplace_back(CovariancePrior{std::vector<SdPrior>(term.effects()), term.correlated});
-    for (const GroupEffect& effect : group_effects(encoding, term)) targets.emplace_back(nullptr, effect.unit);
-    for (std::size_t e = 0; e < prior.sds.size(); ++e) {
-      targets[names.size()].first = &prior.sds[e];
-      names.push_back(spread_names(encoding, term)[e]);
-    }
+    priors.push_back({std::vector<SdPrior>(term.effects()), term.correlated});
+    SdPrior* sd = priors.back().sds.data();
+    for (const GroupEffect& effect : group_effects(encoding, term)) targets.emplace_back(sd++, effect.unit);
+    append(names, spread_names(encoding, term));
+    names.resize(targets.size());  // without the correlations
   }
   for (const PriorClause& clause : clauses) {
     const auto found = clause.term ? find_name(names, *clause.term) : std::nullopt;
@@ -183,9 +182,7 @@ PriorSettings resolve_priors(std::span<const PriorClause> clauses, double scale,
 }
 
 std::vector<Centre> prior_centres(const PriorSettings& settings) {
-  std::vector<Centre> centres;
-  for (const TermPrior& term : settings.terms) centres.push_back(term.is_raw() ? Centre::zero : Centre::mean);
-  return centres;
+  return mapped(settings.terms, [](const TermPrior& term) { return term.is_raw() ? Centre::zero : Centre::mean; });
 }
 
 Prior make_prior(const PriorSettings& settings, const Encoding& encoding, const Layout& layout) {

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "bayeslogit/data/design/outcomes/classes.hpp"
+
 namespace bayeslogit {
 
 double in_one_table(const Dataset& data, double count) {
@@ -13,23 +15,10 @@ CaseCounts count_cases(const Dataset& data) {
   Totals& totals = counts.totals;
   if (data.response.study.sampling_weights) {
     const OutcomeReader outcomes(data.table, data.response.without_sampling_weights());
-    const std::vector<std::size_t> wanted = outcomes.columns_with({});
-    totals.events = totals.trials = 0;
-    std::ranges::fill(counts.class_trials, 0);
-    std::vector<double> scratch;
-    RowValues events;
-    RowValues trials;
-    RowValues classes;
-    for (std::size_t b = 0; b < data.table.blocks.size(); ++b) {
-      const TableBlock block = data.table.load(b, wanted, scratch);
-      outcomes.read(block, events.data(), trials.data());
-      if (data.response.has_classes()) outcomes.read_classes(block, classes.data());
-      for (std::size_t n = 0; n < block.rows; ++n) {
-        totals.events += events[n];
-        totals.trials += trials[n];
-        if (data.response.has_classes()) counts.class_trials[static_cast<std::size_t>(classes[n])] += trials[n];
-      }
-    }
+    const LevelCount total = total_outcomes(data.table, outcomes);
+    totals.events = total.events;
+    totals.trials = total.trials;
+    if (data.response.has_classes()) counts.class_trials = count_classes(data.table, data.response, outcomes, true);
   }
   for (double* count : {&totals.events, &totals.trials}) *count = in_one_table(data, *count);
   for (double& count : counts.class_trials) count = in_one_table(data, count);

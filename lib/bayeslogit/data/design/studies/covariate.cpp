@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "bayeslogit/support/base/lists.hpp"
+
 namespace bayeslogit {
 namespace {
 
@@ -16,8 +18,7 @@ bool is_under_log_or_root(const Encoding& encoding, std::size_t column) {
     return variable.column == column && (variable.transform == Transform::log || variable.transform == Transform::sqrt);
   };
   const auto in_derived = [&](const InputColumn& derived) {
-    return std::ranges::count(derived.sources, column) > 0 &&
-           std::ranges::any_of(derived.derivation->expression.steps, bends);
+    return contains(derived.sources, column) && std::ranges::any_of(derived.derivation->expression.steps, bends);
   };
   return std::ranges::any_of(encoding.variables, in_variable) || std::ranges::any_of(encoding.columns, in_derived);
 }

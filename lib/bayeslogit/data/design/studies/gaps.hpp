@@ -8,6 +8,8 @@
 
 namespace bayeslogit {
 
+struct Dataset;
+
 struct ColumnGaps {
   std::size_t position = 0;
   std::uint64_t count = 0;
@@ -26,11 +28,10 @@ inline void set_cell(const TableBlock& block, std::size_t position, bool is_text
   }
 }
 
-// Finds the gaps of these columns, and of the sources of those that are derived. It fills each with a value of its own
-// column, so that levels, scales and knots can be taken as for a complete table. Fails if a column has no value.
-std::vector<ColumnGaps> fill_gaps(Table& table, std::vector<std::size_t> positions,
-                                  std::span<const std::size_t> auxiliary, DerivedColumns& derived,
-                                  const Context& context);
+// Finds the gaps of these columns, of the sources of those that are derived, and of the auxiliary ones. It fills each
+// with a value of its own column, so that levels, scales and knots can be taken as for a complete table. Fails if a
+// column has no value.
+void fill_gaps(Dataset& data, std::span<const std::size_t> positions, DerivedColumns& derived, const Context& context);
 
 // The rows of one block that have gaps, each with the columns that it lacks in ascending order.
 using RowGaps = std::map<std::size_t, std::vector<std::size_t>>;

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "bayeslogit/data/design/derived.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/linalg/cholesky.hpp"
 #include "bayeslogit/support/math/normal.hpp"
@@ -45,7 +44,8 @@ RowImputer::RowImputer(const Encoding& encoding, const Matrix& moments)
     Binding& binding = bindings_.emplace_back(Binding{bindings_.size()});
     binding.level_of_code.resize(column.levels.size() + 2);
     std::iota(binding.level_of_code.begin() + 1, binding.level_of_code.end(), 0);
-    std::vector<CellValue>& values = values_.emplace_back(1);
+    if (!column.is_categorical()) continue;
+    std::vector<CellValue>& values = values_[binding.position] = {CellValue()};
     for (const std::string& level : column.levels) values.push_back(cell_value(level, '.'));
     values.push_back({not_a_value});
   }
@@ -128,13 +128,7 @@ void RowImputer::rederive(const std::vector<std::size_t>& gaps) {
   for (std::size_t c = encoding_.read_columns(); c < encoding_.columns.size(); ++c) {
     const InputColumn& column = encoding_.columns[c];
     if (std::ranges::find_first_of(column.sources, gaps) == column.sources.end()) continue;
-    std::vector<Operand> operands;
-    operands.reserve(column.sources.size());
-    for (const std::size_t source : column.sources) {
-      operands.push_back(encoding_.columns[source].is_categorical()
-                             ? Operand{nullptr, block_.codes(source), values_[source].data()}
-                             : Operand{block_.numbers(source)});
-    }
+    const std::vector<Operand> operands = operands_of(block_, column.sources, values_);
     for (const std::size_t n : derive(*column.derivation, operands, block_, c)) undefined_.set(n);
     if (!column.is_categorical()) continue;
     const std::vector<std::int32_t> levels = levels_of_bins(column);

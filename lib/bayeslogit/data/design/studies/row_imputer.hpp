@@ -8,6 +8,7 @@
 #include <bitset>
 #include <map>
 
+#include "bayeslogit/data/design/derived.hpp"
 #include "bayeslogit/data/design/studies/covariate.hpp"
 
 namespace bayeslogit {
@@ -56,7 +57,7 @@ class RowImputer {
   std::vector<double> cells_;
   TableBlock block_;
   std::vector<Binding> bindings_;
-  std::vector<std::vector<CellValue>> values_;  // of each text column's levels, at code + 1
+  OperandValues values_;
   std::bitset<completions> undefined_;
 };
 

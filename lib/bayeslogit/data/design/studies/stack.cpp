@@ -25,35 +25,22 @@ void require_equal_lengths(const std::map<double, std::uint64_t>& lengths, const
 
 // Each column's profile then counts only the missing values that are left.
 void drop_original_table(Table& table, const Stack& stack) {
-  std::vector<std::uint64_t> missing(table.columns.size());
-  std::vector<double> scratch;
-  std::array<char, block_rows> keep;
-  for (std::size_t b = 0; b < table.blocks.size(); ++b) {
-    TableBlock block = table.load(b, scratch);
-    for (std::size_t n = 0; n < block.rows; ++n)
-      keep[n] = stack.table_of_code[block.codes(stack.position)[n]] >= 0 ? 1 : 0;
-    const std::span own(keep.data(), block.rows);
-    if (const auto dropped = std::ranges::count(own, 0); dropped > 0) {
-      table.rows_read -= dropped;
-      table.keep_rows(b, block, own);
+  table.rows_read -= keep_rows_if(table, [&](const TableBlock& block, std::size_t n) {
+    return stack.table_of_code[block.codes(stack.position)[n]] >= 0;
+  });
+  for (std::size_t c = 0; c < table.columns.size(); ++c) {
+    std::uint64_t missing = 0;
+    for (BlockScan block(table, {c}); table.columns[c].profile.missing() > 0 && block.next();) {
+      for (std::size_t n = 0; n < block.rows; ++n) missing += std::isnan(block.value(c, n)) ? 1 : 0;
     }
-    for (std::size_t c = 0; c < missing.size(); ++c) {
-      for (std::size_t n = 0; n < block.rows && table.columns[c].profile.missing() > 0; ++n)
-        missing[c] += is_missing_at(table, block, c, n) ? 1 : 0;
-    }
-  }
-  table.compact_blocks();
-  for (std::size_t c = 0; c < missing.size(); ++c) {
     auto& counts = table.columns[c].profile.missing_counts;
-    if (missing[c] == 0) {
-      counts.clear();
-    } else {
-      counts = {{std::string(counts.begin()->first), missing[c]}};
-    }
+    const auto before = std::exchange(counts, {});
+    if (missing > 0) counts[before.begin()->first] = missing;
   }
 }
 
-void copy_block(const Table& from, std::size_t b, Table& to, std::vector<double>& scratch) {
+void copy_block(const Table& from, std::size_t b, Table& to) {
+  std::vector<double> scratch;
   const TableBlock block = from.load(b, scratch);
   Table::Block& entry = to.blocks.emplace_back(from.blocks[b]);
   entry.handle = to.store->allocate(entry.handle.size);
@@ -61,15 +48,6 @@ void copy_block(const Table& from, std::size_t b, Table& to, std::vector<double>
   to.set_lines(entry, from.lines_of(from.blocks[b]));
   if (entry.handle.memory) std::copy_n(block.data, entry.handle.size, entry.handle.memory);
   to.store->save(entry.handle, block.data);
-}
-
-void add_rows(Dataset& data, const TableBlock& block) {
-  RowValues events;
-  RowValues trials;
-  data.outcomes.read(block, events.data(), trials.data());
-  data.totals.rows_used += block.rows;
-  data.totals.events += std::reduce(events.begin(), events.begin() + block.rows);
-  data.totals.trials += std::reduce(trials.begin(), trials.begin() + block.rows);
 }
 
 }  // namespace
@@ -107,9 +85,9 @@ Stack read_stack(Table& table, const std::string& column, const ExcludedRows* ex
   std::map<double, std::uint64_t> lengths;
   for (std::size_t code = 0; code < own.levels.size(); ++code)
     lengths[numbers.emplace_back(table_number(own.levels[code], table, column))] += own.counts[code];
-  std::map<double, std::int32_t> index_of;
+  std::map<double, std::int32_t> table_of_number;
   for (const auto& [number, rows] : lengths)
-    index_of[number] = number == 0 ? -1 : static_cast<std::int32_t>(stack.tables++);
+    table_of_number[number] = number == 0 ? -1 : static_cast<std::int32_t>(stack.tables++);
   if (stack.tables < 2) {
     fail(Fault::data, "{} numbers {} besides the original, 0. Pooling needs two or more.", quote(column),
          counted(stack.tables, "completed table"));
@@ -118,7 +96,7 @@ Stack read_stack(Table& table, const std::string& column, const ExcludedRows* ex
     for (const auto& [cells, rows] : *excluded) lengths[table_number(cells.back(), table, column)] += rows;
     require_equal_lengths(lengths, column);
   }
-  for (const double number : numbers) stack.table_of_code.push_back(index_of[number]);
+  for (const double number : numbers) stack.table_of_code.push_back(table_of_number[number]);
   drop_original_table(table, stack);
   table.rows_excluded = excluded ? stack.tables * lengths.begin()->second - table.rows_read : 0;
   return stack;
@@ -144,8 +122,7 @@ Dataset empty_stack(const Dataset& table) {
 }
 
 void add_to_stack(Dataset& stack, const Dataset& table) {
-  std::vector<double> scratch;
-  for (std::size_t b = 0; b < table.table.blocks.size(); ++b) copy_block(table.table, b, stack.table, scratch);
+  for (std::size_t b = 0; b < table.table.blocks.size(); ++b) copy_block(table.table, b, stack.table);
   stack.table.compact_blocks();
   stack.totals += table.totals;
   std::ranges::transform(stack.class_trials, table.class_trials, stack.class_trials.begin(), std::plus());
@@ -156,20 +133,14 @@ Dataset completed_table(const Dataset& stack, std::size_t index) {
   Dataset one = empty_stack(stack);
   one.stack.tables = 1;
   const std::size_t position = stack.stack.position;
-  std::vector<double> scratch;
-  std::array<char, block_rows> keep;
-  for (std::size_t b = 0; b < stack.table.blocks.size(); ++b) {
-    const TableBlock numbers = stack.table.load(b, {&position, 1}, scratch);
-    const std::span own(keep.data(), numbers.rows);
-    for (std::size_t n = 0; n < own.size(); ++n)
-      own[n] = std::cmp_equal(stack.stack.table_of_code[numbers.codes(position)[n]], index) ? 1 : 0;
-    if (std::ranges::count(own, 1) == 0) continue;
-    copy_block(stack.table, b, one.table, scratch);
-    TableBlock block = one.table.load(one.table.blocks.size() - 1, scratch);
-    if (std::ranges::count(own, 0) > 0) one.table.keep_rows(one.table.blocks.size() - 1, block, own);
-    add_rows(one, block);
+  const auto is_own = [&](std::int32_t code) { return std::cmp_equal(stack.stack.table_of_code[code], index); };
+  for (BlockScan block(stack.table, {position}); block.next();) {
+    if (std::ranges::any_of(std::span(block.codes(position), block.rows), is_own))
+      copy_block(stack.table, block.index(), one.table);
   }
-  one.table.compact_blocks();
+  keep_rows_if(one.table, [&](const TableBlock& block, std::size_t n) { return is_own(block.codes(position)[n]); });
+  const auto [trials, events] = total_outcomes(one.table, one.outcomes);
+  one.totals = {.rows_used = global_rows(one.table).total, .events = events, .trials = trials};
   if (one.totals.rows_used == 0) {
     fail(Fault::data, "one of the tables that {} numbers has no row without missing values, so it is not completed.",
          quote(*stack.response.study.imputations));

@@ -4,9 +4,10 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "bayeslogit/data/design/dataset.hpp"
 #include "bayeslogit/data/design/groups/ids.hpp"
-#include "bayeslogit/data/design/studies/stack.hpp"
 #include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
@@ -33,14 +34,14 @@ class DesignIds {
     return found->second;
   }
 
-  std::int32_t of_row(const TableBlock& block, std::size_t b, std::size_t n) {
+  std::int32_t of_row(const BlockScan& block, std::size_t n) {
     if (!position_) return 0;
     const TableColumn& column = table_.columns[*position_];
     const std::int32_t code = block.codes(*position_)[n];
     if (code == missing_code) {
       fail(Fault::data,
            "{}, column {}: the value is missing, and {} needs it. Fill it in, or leave such rows out with {}.",
-           table_.place_of(b, n), quote(column.name), asker_, Option{"subset"});
+           block.place_of(n), quote(column.name), asker_, Option{"subset"});
     }
     if (id_of_code_[code] < 0) id_of_code_[code] = of_text(column.levels[code]);
     return id_of_code_[code];
@@ -88,19 +89,13 @@ class ClusterCounter {
 };
 
 void require_sampling_weights(const Table& table, const std::string& name) {
-  const std::size_t position = std::ranges::find(table.columns, name, &TableColumn::name) - table.columns.begin();
+  const std::size_t position = index_of(table.columns, name, &TableColumn::name);
   require_numbers(table.columns[position].profile, name, "");
-  std::vector<double> scratch;
-  for (std::size_t b = 0; b < table.blocks.size(); ++b) {
-    const TableBlock block = table.load(b, {&position, 1}, scratch);
-    const std::span weights(block.numbers(position), block.rows);
-    const auto bad = std::ranges::find_if_not(weights, [](double weight) { return weight >= 0; });
-    if (bad == weights.end()) continue;
-    fail(Fault::data,
-         "{}, column {}: the sampling weight is {}. Correct it, or write 0 for a row that is not in the sample.",
-         table.place_of(b, bad - weights.begin()), quote(name),
-         std::isnan(*bad) ? "missing" : "negative (" + number_text(*bad) + ")");
-  }
+  const std::optional<FoundCell> bad = find_cell(table, position, [](double weight) { return !(weight >= 0); });
+  if (!bad) return;
+  fail(Fault::data,
+       "{}, column {}: the sampling weight is {}. Correct it, or write 0 for a row that is not in the sample.",
+       bad->place, quote(name), std::isnan(bad->value) ? "missing" : "negative (" + number_text(bad->value) + ")");
 }
 
 void require_variation(const SampleDesign& design, const StudyDesign& study, const DesignIds& strata, Notes& notes) {
@@ -145,25 +140,16 @@ Survey read_survey(Table& table, const StudyDesign& study, const ExcludedRows& e
   DesignIds ids(table, study.cluster, Option{"cluster"});
   const std::optional<std::size_t> position = study.cluster ? ids.position() : strata.position();
   ClusterCounter counter(study.cluster.has_value());
-  std::vector<std::size_t> wanted;
-  for (const auto& own : {strata.position(), ids.position()}) {
-    if (own) wanted.push_back(*own);
-  }
-  std::vector<double> scratch;
-  for (std::size_t b = 0; b < table.blocks.size(); ++b) {
-    const TableBlock block = table.load(b, wanted, scratch);
-    if (!position) {
-      counter.add(0, 0, block.rows);
-      continue;
+  if (position) {
+    for (BlockScan block(table, {strata.position().value_or(*position), *position}); block.next(); block.save()) {
+      for (std::size_t n = 0; n < block.rows; ++n)
+        block.codes(*position)[n] = counter.add(strata.of_row(block, n), ids.of_row(block, n), 1);
     }
-    for (std::size_t n = 0; n < block.rows; ++n)
-      block.codes(*position)[n] = counter.add(strata.of_row(block, b, n), ids.of_row(block, b, n), 1);
-    table.store->save(table.blocks[b].handle.part(table.layout.offset(*position, block.stride), block.stride / 2),
-                      block.numbers(*position));
+  } else {
+    counter.add(0, 0, global_rows(table).total);
   }
   for (const auto& [cells, rows] : excluded) {
-    if (std::ranges::count(cells, "") > 0 ||
-        (study.imputations && table_number(cells.back(), table, *study.imputations) == 0))
+    if (contains(cells, "") || (study.imputations && table_number(cells.back(), table, *study.imputations) == 0))
       continue;
     counter.add(study.strata ? strata.of_text(cells.front()) : 0,
                 study.cluster ? ids.of_text(cells[study.strata ? 1 : 0]) : 0, rows);
@@ -175,26 +161,19 @@ Survey read_survey(Table& table, const StudyDesign& study, const ExcludedRows& e
   return {std::move(counter.design), position};
 }
 
-void scale_sampling_weights(const Table& table, Response& response, Totals& totals) {
-  auto trials = static_cast<double>(totals.rows_used);
-  if (response.trials) {
-    const OutcomeReader unweighted(table, response.without_sampling_weights());
-    const std::vector<std::size_t> wanted = unweighted.columns_with({});
-    std::vector<double> scratch;
-    std::array<std::array<double, block_rows>, 2> counts;
-    trials = 0;
-    for (std::size_t b = 0; b < table.blocks.size(); ++b) {
-      const TableBlock block = table.load(b, wanted, scratch);
-      unweighted.read(block, counts[0].data(), counts[1].data());
-      trials += std::reduce(counts[1].begin(), counts[1].begin() + block.rows);
-    }
-  }
+void scale_sampling_weights(Dataset& data) {
+  Response& response = data.response;
+  Totals& totals = data.totals;
+  const OutcomeReader unweighted(data.table, response.without_sampling_weights());
+  const double trials =
+      response.trials ? total_outcomes(data.table, unweighted).trials : static_cast<double>(totals.rows_used);
   response.study.weight_scale = trials / totals.trials;
   if (!std::isnormal(response.study.weight_scale))
     fail(Fault::data, "the weights in {} are past what double precision can add up. Rescale them.",
          quote(*response.weights));
   totals.events = totals.events / totals.trials * trials;
   totals.trials = trials;
+  data.outcomes = OutcomeReader(data.table, response);
 }
 
 }  // namespace bayeslogit

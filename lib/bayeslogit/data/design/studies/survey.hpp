@@ -2,11 +2,12 @@
 #pragma once
 
 #include "bayeslogit/data/design/response.hpp"
-#include "bayeslogit/data/design/screening.hpp"
 #include "bayeslogit/data/table/row_filter.hpp"
 #include "bayeslogit/inference/studies/sample_design.hpp"
 
 namespace bayeslogit {
+
+struct Dataset;
 
 struct Survey {
   SampleDesign design;
@@ -27,6 +28,6 @@ Survey read_survey(Table& table, const StudyDesign& study, const ExcludedRows& e
                    Notes& notes);
 
 // Sets the scale that gives the sampling weights of the rows used a mean of 1, and applies it to their totals.
-void scale_sampling_weights(const Table& table, Response& response, Totals& totals);
+void scale_sampling_weights(Dataset& data);
 
 }  // namespace bayeslogit

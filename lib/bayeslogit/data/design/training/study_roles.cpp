@@ -1,8 +1,9 @@
-#include "bayeslogit/data/design/studies/roles.hpp"
-
+// Which columns describe a study, and what those do not go with.
 #include <algorithm>
 
+#include "bayeslogit/data/design/training/selection.hpp"
 #include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
@@ -14,8 +15,8 @@ void require_plain_roles(const Formula& formula, const Response& response, const
                                                       study.cluster, study.strata,    study.imputations};
   const std::vector<std::string> grouping = formula.grouping_columns();
   const auto is_in_formula = [&](const std::string& name) {
-    return std::ranges::count(formula.named, name) + std::ranges::count(grouping, name) > 0 ||
-           (formula.condition && std::ranges::count(formula.condition->columns, name) > 0);
+    return contains(formula.named, name) || contains(grouping, name) ||
+           (formula.condition && contains(formula.condition->columns, name));
   };
   for (const auto& [name, asker] :
        {std::pair(study.cluster, Option{"cluster"}), std::pair(study.strata, Option{"design-strata"}),
@@ -24,7 +25,7 @@ void require_plain_roles(const Formula& formula, const Response& response, const
       fail(Fault::usage, "{} names {}, which has another role already. Name another column.", asker, quote(*name));
   }
   for (const std::string& name : study.auxiliary) {
-    if (std::ranges::count(taken, name) == 0 && !is_in_formula(name)) continue;
+    if (!contains(taken, name) && !is_in_formula(name)) continue;
     fail(Fault::usage, "{} names {}, which the model uses already. List only columns that it leaves out.",
          Option{"auxiliary"}, quote(name));
   }
@@ -60,14 +61,16 @@ std::optional<Message> why_no_imputing(const Formula& formula, const Response& r
                    multiple, Option{"weights"});
   }
   for (const auto& [name, derivation] : formula.derived) {
-    if (std::ranges::count(derivation.expression.steps, Expression::Operation::is_na, &Expression::Step::operation) > 0)
+    if (contains(derivation.expression.steps, Expression::Operation::is_na, &Expression::Step::operation))
       return message("{} does not go with {}, which leaves no value missing. Leave that term out.", quote(name),
                      multiple);
   }
   return std::nullopt;
 }
 
-void resolve_study(const ModelSpec& spec, const Formula& formula, const Schema& layout, Response& response) {
+void resolve_study(const ModelSpec& spec, const Schema& layout, Selection& selection) {
+  const Formula& formula = selection.formula;
+  Response& response = selection.response;
   StudyDesign& study = response.study = spec.study;
   const auto resolve = [&](std::string& name, const Option& asker) {
     name = layout.names[require_column(layout, name, asker)];
@@ -95,16 +98,7 @@ void resolve_study(const ModelSpec& spec, const Formula& formula, const Schema& 
   if (study.sampling_weights) response.weights = study.sampling_weights;
   if (const auto reason = study.makes_imputations ? why_no_imputing(formula, response) : std::nullopt)
     throw Failure(Fault::usage, *reason);
-  const std::optional<std::size_t> target = spec.target ? find_name(layout.names, *spec.target) : std::nullopt;
-  require_plain_roles(formula, response, target ? layout.names[*target] : formula.target);
-}
-
-std::vector<std::size_t> auxiliary_positions(const Table& table, const StudyDesign& study) {
-  std::vector<std::size_t> positions;
-  positions.reserve(study.auxiliary.size());
-  for (const std::string& name : study.auxiliary)
-    positions.push_back(std::ranges::find(table.columns, name, &TableColumn::name) - table.columns.begin());
-  return positions;
+  require_plain_roles(formula, response, selection.target);
 }
 
 }  // namespace bayeslogit
