@@ -64,7 +64,7 @@ std::optional<std::string> hidden_numbers(const TableColumn& column, char decima
   return std::nullopt;
 }
 
-// For a column that was read as numbers on request: says how. Fails if it mixes dates with other numbers.
+// For a column that was read as numbers on request: says how.
 void note_numeric_reading(const TableColumn& column, char decimal_mark, Notes& notes) {
   const Profile& profile = column.profile;
   const auto tell = [&](const Occurrences& cells, std::string_view how) {
@@ -72,16 +72,7 @@ void note_numeric_reading(const TableColumn& column, char decimal_mark, Notes& n
       notes.push_back(message("{}: read {} such as {} {}.", quote(column.name), counted(cells.count, "cell"),
                               quote(cells.cell), how));
   };
-  const Occurrences dates = profile.seen(Reading::date);
-  if (dates && dates.count < profile.numbers()) {
-    fail(Fault::data,
-         "{} has dates, such as {} ({}), and also {} that {} not. Write them all as dates, or list those that stand "
-         "for a missing value in {}.",
-         quote(column.name), quote(dates.cell), place(dates.file, dates.line),
-         counted(profile.numbers() - dates.count, "number"), profile.numbers() - dates.count == 1 ? "is" : "are",
-         Option{"na"});
-  }
-  tell(dates, "as days since 1 January 1970");
+  tell(profile.seen(Reading::date), "as days since 1 January 1970");
   tell(profile.seen(Reading::below_limit), "as half of the limit");
   tell(profile.codes,
        "as " + number_text(read_number(profile.codes.cell, decimal_mark).value) + ", without the leading zeros");
