@@ -11,6 +11,7 @@
 #include "bayeslogit/api/handles.hpp"
 #include "bayeslogit/data/design/groups/names.hpp"
 #include "bayeslogit/inference/likelihood/links.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/base/output_file.hpp"
 
 namespace bayeslogit::api {
@@ -85,16 +86,10 @@ Method Model::method() const { return static_cast<Method>(state_->model.method);
 
 std::vector<std::string> Model::columns() const {
   const bayeslogit::Model& model = state_->model;
-  std::vector<std::string> names;
-  const auto add = [&](const std::string& name) {
-    if (std::ranges::count(names, name) == 0) names.push_back(name);
-  };
-  for (const InputColumn& column : std::span(model.encoding.columns).first(model.encoding.read_columns()))
-    add(column.name);
-  if (const auto& offset = model.response.offset;
-      offset && std::ranges::count(model.encoding.columns, *offset, &InputColumn::name) == 0)
-    add(*offset);
-  std::ranges::for_each(model.response.strata_columns, add);
+  std::vector<std::string> names = model.encoding.input_names();
+  const std::optional<std::string>& offset = model.response.offset;
+  if (offset && !contains(model.encoding.columns, *offset, &InputColumn::name)) names.push_back(*offset);
+  for (const std::string& name : model.response.strata_columns) add_once(names, name);
   return names;
 }
 

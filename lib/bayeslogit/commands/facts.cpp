@@ -109,10 +109,7 @@ std::vector<Scanner::Word> words_of_arguments(Scanner& scanner, bool& has_operat
 
 // The typed right side, with the dot written out, and with factor() where an option made a column categorical.
 std::string written_out(std::string_view right, const Encoding& encoding) {
-  Names columns;
-  for (const InputColumn& column : std::span(encoding.columns).first(encoding.read_columns())) {
-    if (std::ranges::count(columns, column.name) == 0) columns.push_back(column.name);
-  }
+  const Names columns = encoding.input_names();
   Scanner scanner(right, columns, Option{"formula"});
   std::string text;
   std::size_t copied = 0;
