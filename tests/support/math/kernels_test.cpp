@@ -117,6 +117,11 @@ TEST_CASE("add_squared_norms") {
       Values norms(padded(x.rows), 1);
       kernels::add_squared_norms(x.columns, triangle.data(), shifted ? shift.data() : nullptr, x.rows, norms.data());
       CHECK(agree(norms, expected));
+      if (shifted) continue;
+      const std::vector<float> rough(triangle.begin(), triangle.end());
+      norms.assign(padded(x.rows), 1);
+      kernels::add_rough_squared_norms(x.columns, rough.data(), x.rows, norms.data());
+      CHECK(agree(norms, expected, 1e-5));
     }
   });
 }
@@ -155,10 +160,12 @@ TEST_CASE("shifted risks and hashes") {
     CHECK(!kernels::odds_against(a.data(), x.rows, odds.data()));
 
     std::vector<std::uint64_t> hashes(a.size(), 5);
-    kernels::add_hashes(a.data(), x.rows, 77, hashes.data());
+    std::vector<std::uint64_t> points(a.size(), 9);
+    kernels::add_hashes(a.data(), x.rows, 77, hashes.data(), 8191, points.data());
     for (std::size_t n = 0; n < x.rows; ++n) {
       const std::uint64_t keyed = std::bit_cast<std::uint64_t>(a[n]) ^ 77;
       REQUIRE(hashes[n] == 5 + keyed + (keyed >> 32) * (keyed & UINT32_MAX));
+      REQUIRE(points[n] == 9 + std::bit_cast<std::uint64_t>(a[n]) * 8191);
     }
   });
 }

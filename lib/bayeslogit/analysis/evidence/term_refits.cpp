@@ -120,9 +120,8 @@ TermRefits::Result TermRefits::test(std::size_t term, std::size_t width, const C
     if (predicts_ && width == 0) {
       // Leave-one-out and the mean shift share the rows' variances.
       const Tilting& likelihood = *problem.likelihood.tilting();
-      const RowMarginals marginals(rows, laplace.gaussian, context);
-      without_[term] =
-          predict(rows, sub.prior, laplace, mean_shift(problem, laplace.gaussian, marginals, context), context);
+      const RowMarginals marginals(rows, laplace.gaussian, context, &likelihood);
+      without_[term] = predict(rows, sub.prior, laplace, marginals.mean_shift(), context);
       const ScoreSums left_out = left_out_from_cavities(rows, likelihood, marginals, laplace_cavities(likelihood),
                                                         context, ScoreSums::Keep::each);
       return result(laplace.log_normaliser, &left_out);

@@ -33,10 +33,7 @@ struct RowSums {
 // bits times a factor below 2^13, so the last bit moves it little, and a doubling takes it once or twice round.
 constexpr std::uint64_t most_sketch_factor = 1 << 13;
 
-void add_to_points(const double* values, std::size_t rows, std::uint64_t key, RowHashes& points) {
-  const std::uint64_t factor = key % most_sketch_factor | most_sketch_factor / 2 | 1;
-  for (std::size_t n = 0; n < rows; ++n) points[n] += bits_of(values[n]) * factor;
-}
+std::uint32_t sketch_factor(std::uint64_t key) { return key % most_sketch_factor | most_sketch_factor / 2 | 1; }
 
 // Continuous all round the circle, with a slope below 1. It is curved, so that values cannot change rows unnoticed.
 std::uint64_t height_at(std::uint64_t point) {
@@ -50,8 +47,7 @@ RowSums hash_block(const Dataset& data, const TableBlock& block, std::span<const
   RowHashes numbers{};
   RowHashes points{};
   const auto add_numbers = [&](std::size_t position, std::uint64_t key) {
-    kernels::add_hashes(block.numbers(position), rows, key, numbers.data());
-    add_to_points(block.numbers(position), rows, key, points);
+    kernels::add_hashes(block.numbers(position), rows, key, numbers.data(), sketch_factor(key), points.data());
   };
   for (std::size_t c = 0; c < keys.size(); ++c) {
     // A derived column adds nothing to its sources, and its last digit may differ between machines.
@@ -72,10 +68,9 @@ RowSums hash_block(const Dataset& data, const TableBlock& block, std::span<const
   data.outcomes.read(block, events.data(), trials.data());
   RowHashes outcomes;
   data.outcomes.read_keys(block, outcomes.data());
-  add_to_points(events.data(), rows, mix(4, 0), points);
-  add_to_points(trials.data(), rows, mix(5, 0), points);
   RowSums sums;
   for (std::size_t n = 0; n < rows; ++n) {
+    points[n] += bits_of(events[n]) * sketch_factor(mix(4, 0)) + bits_of(trials[n]) * sketch_factor(mix(5, 0));
     sums += {mix(mix(mix(3, levels[n] + numbers[n]), bits_of(events[n]) ^ outcomes[n]), bits_of(trials[n])),
              height_at(points[n] + mix(levels[n], outcomes[n]))};
   }

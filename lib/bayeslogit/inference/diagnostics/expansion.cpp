@@ -5,7 +5,6 @@
 
 #include "bayeslogit/inference/diagnostics/probes.hpp"
 #include "bayeslogit/inference/likelihood/tilting.hpp"
-#include "bayeslogit/inference/rows/fold.hpp"
 #include "bayeslogit/support/linalg/products.hpp"
 
 namespace bayeslogit {
@@ -89,33 +88,29 @@ void add_cumulants(const Tilting& likelihood, const RowBlock& block, const Margi
   }
 }
 
-}  // namespace
-
-Vector mean_shift(const Problem& problem, const Gaussian& laplace, const RowMarginals& marginals,
-                  const Context& context) {
-  const auto add = [&](Vector& sum, const RowBlock& block, std::size_t index) {
-    const Marginals at = marginals.of_block(index);
-    TrialDerivatives event;
-    TrialDerivatives non_event;
-    problem.likelihood.tilting()->trial_derivatives(at.mean.data(), block.rows, event, non_event);
-    RowValues terms;
-    for (std::size_t n = 0; n < padded(block.rows); ++n) {
-      terms[n] = (block.events[n] * event.third[n] + (block.trials[n] - block.events[n]) * non_event.third[n]) *
-                 at.variance[n];
-    }
-    add_transposed(block, terms, sum.data());
-  };
-  const Vector zero = Vector::Zero(laplace.size());
-  return laplace.covariance->solve(fold(problem.rows, context, gradient_cost(problem.rows.shape()), zero, add)) / -2;
+// Every term is at most about M times the largest variance. Where that is tiny, no row can matter much, and a sample of
+// the rows measures them well enough.
+std::size_t stride_for_probes(const RowSource& rows, const RowMarginals& marginals) {
+  constexpr std::size_t fewest_blocks = 64;
+  const double harmless = 1 / (static_cast<double>(rows.shape().size()) * marginals.largest_variance());
+  const std::size_t most = rows.global_blocks().total / fewest_blocks;
+  return static_cast<std::size_t>(std::max(std::min(static_cast<double>(most), harmless), 1.0));
 }
+
+}  // namespace
 
 Expansion expand_about_mode(const Problem& problem, const Gaussian& laplace, const RowMarginals& marginals,
                             const LinearMap& quantities, const PosteriorMoments& own, const Context& context) {
-  const Vector shift = mean_shift(problem, laplace, marginals, context);
+  const Vector& shift = marginals.mean_shift();
+  const std::size_t stride = stride_for_probes(problem.rows, marginals);
+  const ThinnedRows sample(problem.rows, stride);
   const auto rule = [&](const RowBlock& block, std::size_t index) {
-    return laplace_terms(*problem.likelihood.tilting(), block, marginals.of_block(index), shift);
+    RowTerms terms =
+        laplace_terms(*problem.likelihood.tilting(), block, marginals.of_block(sample.index_in_all(index)), shift);
+    terms *= static_cast<double>(stride);
+    return terms;
   };
-  const Probed found = probe(problem.rows, laplace, rule, 4, quantities, own.sds, context);
+  const Probed found = probe(sample, laplace, rule, 4, quantities, own.sds, context);
   // ‖Bq‖ stands for |qᵀBq|. It is no smaller, and a few probes measure it far better.
   const Eigen::ArrayXd stiffening =
       (found.even * found.probes).rowwise().sum().sign() * found.even.square().rowwise().mean().sqrt();

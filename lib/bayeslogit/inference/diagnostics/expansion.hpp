@@ -28,11 +28,7 @@ namespace bayeslogit {
 // The factor on an sd whose variance gains this share, to first order. It stays positive however large the share is.
 inline double sd_factor(double gain) { return gain > 0 ? std::sqrt(1 + gain) : 1 / std::sqrt(1 - gain); }
 
-// δ, given the marginals under Laplace's Gaussian.
-Vector mean_shift(const Problem& problem, const Gaussian& laplace, const RowMarginals& marginals,
-                  const Context& context);
-
-// `own` are the approximation's moments.
+// `own` are the approximation's moments. About the mode, the marginals must have their mean shift.
 Expansion expand_about_mode(const Problem& problem, const Gaussian& laplace, const RowMarginals& marginals,
                             const LinearMap& quantities, const PosteriorMoments& own, const Context& context);
 Expansion expand_about_ep(const Problem& problem, const EpPosterior& ep, const RowMarginals& marginals,

@@ -19,6 +19,12 @@ struct RowTerms {
   // These are only added up: the rows' own terms in the log evidence, and those of the next order.
   double log_evidence = 0;
   double next_order = 0;
+
+  void operator*=(double factor) {
+    for (RowValues* values : {&second, &third, &fourth}) Vector::Map(values->data(), block_rows) *= factor;
+    log_evidence *= factor;
+    next_order *= factor;
+  }
 };
 
 // Threads may call it at once.

@@ -24,8 +24,8 @@ const ExpandedGaussian& Assessment::about_mode() {
   const Gaussian& q = laplace_.gaussian;
   ExpandedGaussian& own =
       about_mode_.emplace(ExpandedGaussian{q, PosteriorMoments::of(laplace_, quantities_, context_)});
-  if (problem_.likelihood.tilting()) {
-    own.marginals = std::make_unique<RowMarginals>(problem_.rows, q, context_);
+  if (const Tilting* binomial = problem_.likelihood.tilting()) {
+    own.marginals = std::make_unique<RowMarginals>(problem_.rows, q, context_, binomial);
     own.expansion = expand_about_mode(problem_, q, *own.marginals, quantities_, own.moments, context_);
   } else {
     own.expansion = expand_by_gradients(probed_posterior(problem_, context_), q, quantities_, own.moments, context_);

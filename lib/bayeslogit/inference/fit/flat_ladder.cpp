@@ -66,7 +66,7 @@ class FlatLadder : public Ladder {
   Vector mean_shift() const override {
     const Gaussian& q = laplace_.gaussian;
     if (!problem_.likelihood.tilting()) return mean_shift_by_gradients(problem_, q, context_);
-    return bayeslogit::mean_shift(problem_, q, RowMarginals(problem_.rows, q, context_), context_);
+    return RowMarginals(problem_.rows, q, context_, problem_.likelihood.tilting()).mean_shift();
   }
 
   Accuracy laplace_check() override {

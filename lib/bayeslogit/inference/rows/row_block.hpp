@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <boost/align/aligned_allocator.hpp>
 #include <cstdint>
 #include <limits>
 #include <vector>
@@ -32,12 +33,15 @@ void linear_predictors(const RowBlock& block, const double* w, RowValues& out);
 void drawn_predictor(const RowBlock& block, std::size_t row, const double* draws, std::size_t step, std::size_t count,
                      double* out);
 
+template <class Item>
+using AlignedVector = std::vector<Item, boost::alignment::aligned_allocator<Item, alignof(RowValues)>>;
+
 // One thread's room for a block that has to be read or computed.
 struct BlockScratch {
   RowBlock block;
   std::vector<double> stored;
-  std::vector<double> values;
-  std::vector<std::int32_t> indices;
+  AlignedVector<double> values;
+  AlignedVector<std::int32_t> indices;
 };
 
 // Where several ranks share the rows, a source gives this rank's blocks, and a fold adds those of the others.
@@ -67,7 +71,10 @@ class ThinnedRows : public RowSource {
   std::size_t row_count() const override { return all_.row_count() / stride_; }
   std::size_t block_count() const override { return kept(whole_.before + all_.block_count()) - kept(whole_.before); }
   const RowBlock& block(std::size_t index, BlockScratch& scratch) const override {
-    return all_.block((kept(whole_.before) + index) * stride_ + stride_ / 2 - whole_.before, scratch);
+    return all_.block(index_in_all(index), scratch);
+  }
+  std::size_t index_in_all(std::size_t index) const {
+    return (kept(whole_.before) + index) * stride_ + stride_ / 2 - whole_.before;
   }
   const Communicator& communicator() const override { return all_.communicator(); }
   Communicator::Position global_blocks() const override { return {kept(whole_.before), kept(whole_.total)}; }

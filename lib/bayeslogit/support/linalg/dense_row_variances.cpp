@@ -1,6 +1,7 @@
 #include "bayeslogit/support/linalg/dense_row_variances.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "bayeslogit/support/linalg/products.hpp"
 
@@ -24,9 +25,16 @@ void DenseRowVariances::extend(const LinearMap& map) {
   }
 }
 
+void DenseRowVariances::roughen() {
+  if (cross_.size() > 0 || !(triangle_.lpNorm<Eigen::Infinity>() < 1e5)) return;  // lest a square overflow
+  rough_triangle_ = std::exchange(triangle_, {}).cast<float>();
+}
+
 void DenseRowVariances::operator()(const FeatureBlock& block, RowValues& variance) const {
   const auto rows = static_cast<Index>(padded(block.rows));
   std::fill_n(variance.begin(), rows, 0.0);
+  if (rough_triangle_.size() > 0)
+    return kernels::add_rough_squared_norms(block.dense, rough_triangle_.data(), block.rows, variance.data());
   if (block.coded.empty()) {
     return kernels::add_squared_norms(block.dense, triangle_.data(), nullptr, block.rows, variance.data());
   }

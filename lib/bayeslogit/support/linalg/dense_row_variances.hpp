@@ -20,14 +20,16 @@ class DenseRowVariances : public RowVariances {
   void extend(const LinearMap& map);
 
   void operator()(const FeatureBlock& block, RowValues& variance) const override;
+  void roughen() override;
 
  private:
   void look_up_coded(const FeatureBlock& block, RowValues& variance, Matrix& shift) const;
 
   Index dense_size_;
-  Matrix coded_covariance_;  // T11ᵀT11
-  Matrix cross_;             // T21
-  Matrix triangle_;          // T22ᵀ
+  Matrix coded_covariance_;         // T11ᵀT11
+  Matrix cross_;                    // T21
+  Matrix triangle_;                 // T22ᵀ
+  Eigen::MatrixXf rough_triangle_;  // takes its place in single precision
 };
 
 }  // namespace bayeslogit

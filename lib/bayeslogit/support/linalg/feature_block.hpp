@@ -10,8 +10,8 @@
 
 namespace bayeslogit {
 
-// One number for each row of a block.
-using RowValues = std::array<double, block_rows>;
+// One number for each row of a block. It is aligned so that no vector of it straddles two cache lines.
+struct alignas(64) RowValues : std::array<double, block_rows> {};
 
 // A categorical term: row n has value[n] at coefficient index[n], and 0 at the term's other coefficients.
 // At a reference level the value is 0 too.

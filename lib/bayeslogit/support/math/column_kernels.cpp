@@ -69,12 +69,23 @@ HWY_INLINE void add_dots_group(const Column* columns, const double* v, std::size
   for (std::size_t j = 0; j < count; ++j) out[j] += total(sums[j]);
 }
 
+// From the last column back, since those of a wide block that add_linear read last are still in the cache.
 void add_dots(Columns columns, const double* v, std::size_t rows, double* out) {
   constexpr std::size_t wide = 6;
-  std::size_t j = 0;
-  for (; j + wide <= columns.size(); j += wide) add_dots_group<wide>(&columns[j], v, rows, out + j);
-  for (; j + 2 <= columns.size(); j += 2) add_dots_group<2>(&columns[j], v, rows, out + j);
-  for (; j < columns.size(); ++j) add_dots_group<1>(&columns[j], v, rows, out + j);
+  std::size_t j = columns.size();
+  for (; j >= wide; j -= wide) add_dots_group<wide>(&columns[j - wide], v, rows, out + j - wide);
+  for (; j >= 2; j -= 2) add_dots_group<2>(&columns[j - 2], v, rows, out + j - 2);
+  if (j == 1) add_dots_group<1>(columns.data(), v, rows, out);
+}
+
+void contrast_levels(std::int32_t* levels, std::int32_t start, std::size_t rows, double* values) {
+  const hn::Rebind<std::int32_t, Tag> codes;
+  for (std::size_t n = 0; n < rows; n += lanes) {
+    const auto level = hn::LoadU(codes, levels + n);
+    const auto contrasted = hn::Min(level, hn::Set(codes, 1));
+    hn::StoreU(hn::Add(hn::Sub(level, contrasted), hn::Set(codes, start)), codes, levels + n);
+    hn::StoreU(hn::PromoteTo(d, contrasted), d, values + n);
+  }
 }
 
 Moments moments(const Column& column, const double* weights, std::size_t rows) {
@@ -97,18 +108,31 @@ Moments moments(const Column& column, const double* weights, std::size_t rows) {
   return {total(sum), total(squares), hn::GetLane(hn::MinOfLanes(d, least)), hn::GetLane(hn::MaxOfLanes(d, greatest))};
 }
 
-void add_hashes(const double* values, std::size_t rows, std::uint64_t key, std::uint64_t* hashes) {
-  const hn::RebindToUnsigned<Tag> words;
+constexpr hn::RebindToUnsigned<Tag> words;
+using Words = hn::Vec<decltype(words)>;
+
+HWY_INLINE Words product_of_low_halves(Words a, Words b) {
+#if HWY_TARGET == HWY_SCALAR
+  return hn::Set(words, (hn::GetLane(a) & UINT32_MAX) * (hn::GetLane(b) & UINT32_MAX));
+#else
+  const hn::Repartition<std::uint32_t, Tag> halves;
+  return hn::MulEven(hn::BitCast(halves, a), hn::BitCast(halves, b));
+#endif
+}
+
+void add_hashes(const double* values, std::size_t rows, std::uint64_t key, std::uint64_t* hashes, std::uint32_t factor,
+                std::uint64_t* points) {
+  const Words factors = hn::Set(words, factor);
   for (std::size_t n = 0; n < rows; n += lanes) {
     prefetch_next_column(values + n);
-    const auto keyed = hn::Xor(hn::BitCast(words, hn::LoadU(d, values + n)), hn::Set(words, key));
-#if HWY_TARGET == HWY_SCALAR
-    const auto product = hn::Set(words, (hn::GetLane(keyed) & UINT32_MAX) * (hn::GetLane(keyed) >> 32));
-#else
-    const hn::Repartition<std::uint32_t, Tag> halves;
-    const auto product = hn::MulEven(hn::BitCast(halves, keyed), hn::BitCast(halves, hn::ShiftRight<32>(keyed)));
-#endif
+    const Vector value = hn::LoadU(d, values + n);
+    const Words keyed = hn::Xor(hn::BitCast(words, value), hn::Set(words, key));
+    const Words product = product_of_low_halves(keyed, hn::ShiftRight<32>(keyed));
     hn::StoreU(hn::Add(hn::LoadU(words, hashes + n), hn::Add(product, keyed)), words, hashes + n);
+    const Words bits = hn::BitCast(words, hn::Add(value, hn::Zero(d)));  // −0 as 0
+    const Words upper = hn::ShiftLeft<32>(product_of_low_halves(hn::ShiftRight<32>(bits), factors));
+    hn::StoreU(hn::Add(hn::LoadU(words, points + n), hn::Add(upper, product_of_low_halves(bits, factors))), words,
+               points + n);
   }
 }
 
@@ -179,8 +203,13 @@ void add_dots(Columns columns, const double* v, std::size_t rows, double* out) {
   BEST_VERSION(add_dots)(columns, v, rows, out);
 }
 
-void add_hashes(const double* values, std::size_t rows, std::uint64_t key, std::uint64_t* hashes) {
-  BEST_VERSION(add_hashes)(values, rows, key, hashes);
+void contrast_levels(std::int32_t* levels, std::int32_t start, std::size_t rows, double* values) {
+  BEST_VERSION(contrast_levels)(levels, start, rows, values);
+}
+
+void add_hashes(const double* values, std::size_t rows, std::uint64_t key, std::uint64_t* hashes, std::uint32_t factor,
+                std::uint64_t* points) {
+  BEST_VERSION(add_hashes)(values, rows, key, hashes, factor, points);
 }
 
 void piecewise_cubics(std::span<const double> knots, const double* cubics, std::size_t functions,

@@ -27,6 +27,12 @@ void add_gram(Columns columns, const double* weights, std::size_t rows, double* 
 // out[n] += ‖T·φn + shift_n‖². T is lower triangular, row-major, and followed by zeros up to a multiple of four rows.
 // `shift` is null, or has padded(rows) entries for each row of T.
 void add_squared_norms(Columns columns, const double* triangle, const double* shift, std::size_t rows, double* out);
+// The same in single precision, and without a shift.
+void add_rough_squared_norms(Columns columns, const float* triangle, std::size_t rows, double* out);
+
+// Replaces each level of a categorical main effect by its weight's index, which is `start` for level 1, and writes
+// the feature's value: 0 at level 0, the reference, and else 1.
+void contrast_levels(std::int32_t* levels, std::int32_t start, std::size_t rows, double* values);
 
 // Entry (i, k) is data[i·row_step + k·column_step].
 struct Strided {
@@ -101,7 +107,9 @@ struct Moments {
 // Of at least one row.
 Moments moments(const Column& column, const double* weights, std::size_t rows);
 
-// With x the bits of a value xor the key, adds x and the product of its two halves to the row's hash.
-void add_hashes(const double* values, std::size_t rows, std::uint64_t key, std::uint64_t* hashes);
+// With x the bits of a value xor the key, adds x and the product of its two halves to the row's hash. Also adds the
+// bits themselves, times the factor, to the row's point.
+void add_hashes(const double* values, std::size_t rows, std::uint64_t key, std::uint64_t* hashes, std::uint32_t factor,
+                std::uint64_t* points);
 
 }  // namespace bayeslogit::kernels

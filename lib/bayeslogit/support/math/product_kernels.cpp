@@ -18,12 +18,19 @@ HWY_BEFORE_NAMESPACE();
 namespace bayeslogit::kernels::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-using Tag = hn::CappedTag<double, 8>;
-using Vector = hn::Vec<Tag>;
-constexpr Tag d;
-constexpr std::size_t lanes = hn::MaxLanes(d);
+// Real is double, or float for the norms that need only a few digits.
+template <class Real>
+using TagOf = hn::CappedTag<Real, 64 / sizeof(Real)>;
+template <class Real>
+constexpr std::size_t lanes_of = hn::MaxLanes(TagOf<Real>());
+template <class Real>
+constexpr std::size_t panel_width_of = std::max<std::size_t>(lanes_of<Real>, 4);
+
+using Vector = hn::Vec<TagOf<double>>;
+constexpr TagOf<double> d;
+constexpr std::size_t lanes = lanes_of<double>;
 // A tile's sums and operands fill most of the registers: 12 and 4 of 16, or 24 and 4 of AVX-512's 32.
-constexpr std::size_t panel_width = std::max<std::size_t>(lanes, 4);
+constexpr std::size_t panel_width = panel_width_of<double>;
 constexpr std::size_t tile_columns = panel_width;
 constexpr std::size_t tile_vectors = 3;
 constexpr std::size_t triangle_columns = 4;             // to which the caller pads a triangle
@@ -32,47 +39,52 @@ constexpr std::size_t band_rows = 15 * panel_width;     // and a band of panels 
 
 constexpr std::size_t round_up(std::size_t n, std::size_t step) { return (n + step - 1) / step * step; }
 
-// A matrix cut into panels of `panel_width` rows, each stored column after column.
-class Panels {
+// A matrix cut into panels of `width` rows, each stored column after column.
+template <class Real>
+class PanelsOf {
  public:
+  static constexpr std::size_t width = panel_width_of<Real>;
+
   void resize(std::size_t rows, std::size_t depth) {
     depth_ = depth;
-    const std::size_t size = round_up(rows, panel_width) * depth;
-    storage_.resize(std::max(storage_.size(), size + 8));
+    const std::size_t size = round_up(rows, width) * depth;
+    storage_.resize(std::max(storage_.size(), size + 64 / sizeof(Real)));
     void* start = storage_.data();
-    std::size_t room = storage_.size() * sizeof(double);
-    data_ = static_cast<double*>(std::align(64, size * sizeof(double), start, room));
+    std::size_t room = storage_.size() * sizeof(Real);
+    data_ = static_cast<Real*>(std::align(64, size * sizeof(Real), start, room));
   }
   std::size_t depth() const { return depth_; }
-  double* row(std::size_t i) const { return data_ + i / panel_width * panel_width * depth_ + i % panel_width; }
+  Real* row(std::size_t i) const { return data_ + i / width * width * depth_ + i % width; }
 
  private:
-  std::vector<double> storage_;
-  double* data_ = nullptr;
+  std::vector<Real> storage_;
+  Real* data_ = nullptr;
   std::size_t depth_ = 0;
 };
+using Panels = PanelsOf<double>;
 
-template <std::size_t vectors, std::size_t columns>
-using Tile = VectorArray<VectorArray<Vector, vectors>, columns>;
+template <class Real, std::size_t vectors, std::size_t columns>
+using Tile = VectorArray<VectorArray<hn::Vec<TagOf<Real>>, vectors>, columns>;
 
 // Σk a(i.., k)·b(j, k), where b(j, k) is b[j·b_row_step + k·b_depth_step].
-template <std::size_t vectors, std::size_t columns, std::size_t b_depth_step>
-HWY_INLINE Tile<vectors, columns> multiply(const Panels& a, std::size_t i, const double* b, std::size_t b_row_step,
-                                           std::size_t depth) {
-  Tile<vectors, columns> sums;
-  std::array<const double*, vectors> rows;
+template <std::size_t vectors, std::size_t columns, std::size_t b_depth_step, class Real>
+HWY_INLINE Tile<Real, vectors, columns> multiply(const PanelsOf<Real>& a, std::size_t i, const Real* b,
+                                                 std::size_t b_row_step, std::size_t depth) {
+  const TagOf<Real> tag;
+  Tile<Real, vectors, columns> sums;
+  std::array<const Real*, vectors> rows;
   for (std::size_t v = 0; v < vectors; ++v) {
-    rows[v] = a.row(i + v * lanes);
+    rows[v] = a.row(i + v * lanes_of<Real>);
 #pragma GCC unroll 8
-    for (auto& column : sums) column[v] = hn::Zero(d);
+    for (auto& column : sums) column[v] = hn::Zero(tag);
   }
 #pragma GCC unroll 4
   for (std::size_t k = 0; k < depth; ++k) {
-    VectorArray<Vector, vectors> left;
-    for (std::size_t v = 0; v < vectors; ++v) left[v] = hn::Load(d, rows[v] + k * panel_width);
+    VectorArray<hn::Vec<TagOf<Real>>, vectors> left;
+    for (std::size_t v = 0; v < vectors; ++v) left[v] = hn::Load(tag, rows[v] + k * panel_width_of<Real>);
 #pragma GCC unroll 8
     for (std::size_t j = 0; j < columns; ++j) {
-      const Vector right = hn::Set(d, b[j * b_row_step + k * b_depth_step]);
+      const auto right = hn::Set(tag, b[j * b_row_step + k * b_depth_step]);
       for (std::size_t v = 0; v < vectors; ++v) sums[j][v] = hn::MulAdd(left[v], right, sums[j][v]);
     }
   }
@@ -215,45 +227,63 @@ void add_gram(Columns columns, const double* weights, std::size_t rows, double* 
   }
 }
 
-template <std::size_t vectors>
-HWY_NOINLINE void add_norms_tile(const Panels& features, std::size_t i, const double* triangle, std::size_t j,
-                                 const double* shift, std::size_t shift_stride, double* out) {
+template <std::size_t vectors, class Real>
+HWY_NOINLINE void add_norms_tile(const PanelsOf<Real>& features, std::size_t i, const Real* triangle, std::size_t j,
+                                 const Real* shift, std::size_t shift_stride, Real* out) {
+  const TagOf<Real> tag;
   const std::size_t size = features.depth();
   const auto sums = multiply<vectors, triangle_columns, 1>(features, i, triangle + j * size, size,
                                                            std::min(j + triangle_columns, size));
-  for (std::size_t v = 0; v < vectors; ++v) {
-    Vector norm = hn::LoadU(d, out + i + v * lanes);
+  for (std::size_t v = 0; v < vectors; ++v, i += lanes_of<Real>) {
+    auto norm = hn::LoadU(tag, out + i);
     for (std::size_t c = 0; c < triangle_columns; ++c) {
-      Vector entry = sums[c][v];
-      if (shift) entry = hn::Add(entry, hn::LoadU(d, shift + (j + c) * shift_stride + i + v * lanes));
+      auto entry = sums[c][v];
+      if (shift) entry = hn::Add(entry, hn::LoadU(tag, shift + (j + c) * shift_stride + i));
       norm = hn::MulAdd(entry, entry, norm);
     }
-    hn::StoreU(norm, d, out + i + v * lanes);
+    hn::StoreU(norm, tag, out + i);
   }
 }
 
-void add_squared_norms(Columns columns, const double* triangle, const double* shift, std::size_t rows, double* out) {
-  thread_local Panels features;
-  constexpr std::size_t band = 24;
+HWY_INLINE void store(Vector values, double* place) { hn::Store(values, d, place); }
+HWY_INLINE void store(Vector values, float* place) {
+  const hn::Rebind<float, TagOf<double>> narrow;
+  hn::Store(hn::DemoteTo(narrow, values), narrow, place);
+}
+
+template <class Real>
+HWY_INLINE void add_norms(Columns columns, const Real* triangle, const Real* shift, std::size_t rows, double* out) {
+  thread_local PanelsOf<Real> features;
+  constexpr std::size_t band = tile_vectors * 64 / sizeof(Real);
+  constexpr std::size_t tile_rows = tile_vectors * lanes_of<Real>;
   const std::size_t stride = round_up(rows, 8);
   for (std::size_t first = 0; first < stride; first += band) {
     const std::size_t count = std::min(band, stride - first);
     features.resize(count, columns.size());
     for (std::size_t k = 0; k < columns.size(); ++k) {
-      const Vector centre = hn::Set(d, columns[k].centre);
-      for (std::size_t i = 0; i < count; i += lanes) {
-        hn::Store(hn::Sub(hn::LoadU(d, columns[k].values + first + i), centre), d, features.row(i) + k * panel_width);
-      }
+      const auto [values, centre] = columns[k];
+      for (std::size_t i = 0; i < count; i += lanes)
+        store(hn::Sub(hn::LoadU(d, values + first + i), hn::Set(d, centre)), features.row(i) + k * features.width);
     }
-    const double* band_shift = shift ? shift + first : nullptr;
+    const Real* band_shift = shift ? shift + first : nullptr;
+    std::array<Real, band> norms{};
     for (std::size_t j = 0; j < columns.size(); j += triangle_columns) {
       std::size_t i = 0;
-      for (; i + tile_vectors * lanes <= count; i += tile_vectors * lanes) {
-        add_norms_tile<tile_vectors>(features, i, triangle, j, band_shift, stride, out + first);
-      }
-      for (; i < count; i += lanes) add_norms_tile<1>(features, i, triangle, j, band_shift, stride, out + first);
+      for (; i + tile_rows <= count; i += tile_rows)
+        add_norms_tile<tile_vectors>(features, i, triangle, j, band_shift, stride, norms.data());
+      for (; i < count; i += lanes_of<Real>)
+        add_norms_tile<1>(features, i, triangle, j, band_shift, stride, norms.data());
     }
+    for (std::size_t i = 0; i < count; ++i) out[first + i] += norms[i];
   }
+}
+
+void add_squared_norms(Columns columns, const double* triangle, const double* shift, std::size_t rows, double* out) {
+  add_norms(columns, triangle, shift, rows, out);
+}
+
+void add_rough_squared_norms(Columns columns, const float* triangle, std::size_t rows, double* out) {
+  add_norms<float>(columns, triangle, nullptr, rows, out);
 }
 
 }  // namespace bayeslogit::kernels::HWY_NAMESPACE
@@ -274,6 +304,10 @@ void add_gram(Columns columns, const double* weights, std::size_t rows, double* 
 
 void add_squared_norms(Columns columns, const double* triangle, const double* shift, std::size_t rows, double* out) {
   BEST_VERSION(add_squared_norms)(columns, triangle, shift, rows, out);
+}
+
+void add_rough_squared_norms(Columns columns, const float* triangle, std::size_t rows, double* out) {
+  BEST_VERSION(add_rough_squared_norms)(columns, triangle, rows, out);
 }
 
 }  // namespace bayeslogit::kernels

@@ -77,6 +77,17 @@ HWY_INLINE void gather(const CellColumn& cells, std::size_t first, std::size_t c
   cells.wrapped ? gather<words, true>(cells, first, count, out) : gather<words, false>(cells, first, count, out);
 }
 
+// The output is on its way while the cells are gathered. Long records are also too many streams for the processor to
+// follow, so every eighth column asks for the next cells of each record.
+HWY_INLINE void prefetch(const CellColumn& cells, std::size_t first, std::size_t count, double* out) {
+  for (std::size_t i = 0; i < count; i += 8) __builtin_prefetch(out + i, 1);
+  if (cells.stride < 128 || reinterpret_cast<std::uintptr_t>(cells.starts) / sizeof *cells.starts % 8 != 0) return;
+  for (std::size_t n = first; n < first + count; ++n) {
+    __builtin_prefetch(cells.starts + n * cells.stride + 24);
+    __builtin_prefetch(cells.text + cells.starts[n * cells.stride] + 128);
+  }
+}
+
 HWY_INLINE Words bytes_equal(Words a, Words b) {
   return hn::BitCast(d, hn::VecFromMask(d8, hn::Eq(hn::BitCast(d8, a), hn::BitCast(d8, b))));
 }
@@ -238,6 +249,7 @@ bool parse_decimals(const CellColumn& cells, char mark, double* out) {
   for (std::size_t first = 0; first < cells.rows; first += batch, out += batch) {
     const std::size_t count = std::min(batch, cells.rows - first);
     const std::size_t end = (count + 7) / 8 * 8;
+    prefetch(cells, first, count, out);
     const auto [cell, cell_end] = cells.bounds<true>(first);
     const bool looks_long = cell_end > cell + longest_short;
     looks_long ? gather<3>(cells, first, count, gathered) : gather<2>(cells, first, count, gathered);
