@@ -280,7 +280,10 @@ std::size_t affordable_stride(const Dataset& data, const Shape& shape) {
                          5 * size * size * size;
   const double stride = std::ceil(rows * each_row / std::max(allowed, 1.0));
   if (stride > 1 && (data.response.is_matched() || rows / stride < std::max<double>(10 * size, block_rows))) return 0;
-  return static_cast<std::size_t>(stride);
+  // With this much information a large misfit has a statistic above 100, so more rows would show nothing new.
+  constexpr double ample_information = 2000;
+  const double ample = std::min(outcome_information(data) / ample_information, rows / (100 * size));
+  return static_cast<std::size_t>(stride > 1 ? std::max(stride, ample) : stride);
 }
 
 }  // namespace
