@@ -1,4 +1,5 @@
 #include <cmath>
+#include <map>
 
 #include "bayeslogit/analysis/evidence/term_evidence.hpp"
 #include "harness/program.hpp"
@@ -64,6 +65,39 @@ TEST_CASE("the shift is the distance from the mode to the mean") {
   for (int i = 10; i < 30; ++i) mean -= 1.0 / i;
   check_near({fit.number("/check/shift")}, {std::abs(mean + std::log(3.0)) / fit.number("/coefficients/0/sd")}, 0.003);
   CHECK(std::isnan(fit.number("/loo/auc")));
+}
+
+TEST_CASE("the checks of a large table, in single precision and on a sample, agree with those of its counts") {
+  const Shell shell;
+  // 64 patterns of six yes/no numbers. In the second table, three rows alone decide a seventh weight.
+  for (const int rare_rows : {0, 3}) {
+    Seeded random(3);
+    std::string rows = "y,a,b,c,d,e,f,g\n";
+    std::map<std::string, int> counts;
+    for (int n = 0; n < 300'000; ++n) {
+      std::string cells;
+      double log_odds = -4;
+      for (int j = 0; j < 6; ++j) {
+        const bool is_set = random.chance(0.5);
+        log_odds += is_set ? 0.3 : 0;
+        cells += is_set ? ",1" : ",0";
+      }
+      const bool is_rare = rare_rows > 0 ? n < rare_rows : n % 2 == 0;
+      cells = (random.chance(1 / (1 + std::exp(-log_odds))) ? "1" : "0") + cells + (is_rare ? ",1" : ",0");
+      rows += cells + "\n";
+      ++counts[cells];
+    }
+    std::string counted = "y,a,b,c,d,e,f,g,n\n";
+    for (const auto& [cells, count] : counts) counted += cells + "," + std::to_string(count) + "\n";
+    shell.write("rows.csv", rows);
+    shell.write("counts.csv", counted);
+    const Outcome large = shell.run("bayeslogit train rows.csv -t y --method laplace --json");
+    const Outcome small = shell.run("bayeslogit train counts.csv -t y --weights n --method laplace --json");
+    check_near({large.number("/check/shift"), large.number("/loo/elpd")},
+               {small.number("/check/shift"), small.number("/loo/elpd")}, 1e-4);
+    for (const char* error : {"/check/sd_error", "/check/evidence_error"})
+      CHECK(large.number(error) == doctest::Approx(small.number(error)).scale(0).epsilon(0.3));
+  }
 }
 
 TEST_CASE("a verdict other than good names the flag that corrects it") {
