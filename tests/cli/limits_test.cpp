@@ -30,11 +30,11 @@ TEST_CASE("files of 100,000 columns are matched by name, in any letter case") {
                 {"line 534", "100,000 columns"});
 }
 
-TEST_CASE("20,001 coefficients are refused") {
+TEST_CASE("20,001 coefficients are refused where they need a dense matrix") {
   const Shell shell;
   shell.refuses(1,
                 "(printf y; seq -f ,c%g 20000; echo ';0'; seq -f ,%g 20000; echo ';1'; "
-                "seq -f ,-%g 20000) | tr -d '\\n' | tr ';' '\\n' | bayeslogit train -",
+                "seq -f ,-%g 20000) | tr -d '\\n' | tr ';' '\\n' | bayeslogit train - --prior flat",
                 {"20,001 coefficients", "limit of 20,000", "leave out terms."});
 }
 

@@ -98,11 +98,20 @@ std::string read_all(const File& file) {
   return text;
 }
 
+// The parser's own way to watch the depth takes a time that is quadratic in the number of columns.
 Json parse(std::string_view text) {
-  return Json::parse(text, [](int depth, Json::parse_event_t, Json&) {
-    if (depth > most_nesting) throw std::invalid_argument("it is nested past the limit of 64");
-    return true;
-  });
+  int depth = 0;
+  bool is_quoted = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (c == '\\') ++i;
+    if (c == '"') is_quoted = !is_quoted;
+    if (is_quoted) continue;
+    if (c == ']' || c == '}') --depth;
+    if ((c == '[' || c == '{') && ++depth > most_nesting)
+      throw std::invalid_argument("it is nested past the limit of 64");
+  }
+  return Json::parse(text);
 }
 
 struct Document {
@@ -123,11 +132,13 @@ Document parse_document(std::string_view text) {
   const std::size_t first = std::min(text.find(array_opening(array_names(true).front())), text.size());
   std::string_view rest = text.substr(first);
   Document document;
-  for (const std::string_view name : array_names(true)) {
-    if (!rest.starts_with(array_opening(name))) break;
-    rest.remove_prefix(array_opening(name).size());
-    const std::string_view array = document.arrays[name] = rest.substr(0, rest.find('"'));
-    rest.remove_prefix(std::min(array.size() + 1, rest.size()));
+  for (const bool has_groups : {false, true}) {
+    for (const std::string_view name : array_names(has_groups)) {
+      if (!rest.starts_with(array_opening(name))) continue;
+      rest.remove_prefix(array_opening(name).size());
+      const std::string_view array = document.arrays[name] = rest.substr(0, rest.find('"'));
+      rest.remove_prefix(std::min(array.size() + 1, rest.size()));
+    }
   }
   if (rest != "}\n" || text.find('\\', first) != std::string_view::npos) return {parse(text)};
   document.json = parse(std::string(text.substr(0, first)) + '}');
@@ -151,7 +162,7 @@ Model interpret(Document document, const std::string& name) {
   }
   if (json.at("version") < model_format_version) upgrade_description(json.at("model"));
   Model model = model_from_description(json.at("model"));
-  model.posterior = decode_posterior(arrays, model.encoding);
+  model.posterior = decode_posterior(arrays, model);
   if (json.at("model").contains("study")) read_study(json.at("model").at("study"), model);
   return model;
 }
@@ -171,7 +182,7 @@ std::string file_text(const Model& model) {
   prefer_huge_pages(text.data(), text.capacity());
   // Base64 needs no escaping, so the megabytes do not pass through the JSON library.
   auto array = arrays.begin();
-  for (const std::string_view name : array_names(true).first(arrays.size()))
+  for (const std::string_view name : array_names(model.posterior.groups != nullptr).first(arrays.size()))
     text.append(array_opening(name)).append(*array++).append("\"");
   text += "}\n";
   return text;

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include "bayeslogit/inference/multilevel/group_posterior.hpp"
+#include "bayeslogit/inference/prior/normal_prior.hpp"
 #include "bayeslogit/support/base/base64.hpp"
 
 namespace bayeslogit {
@@ -10,7 +11,8 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "arrays are stored little-endian");
 
-constexpr std::array<std::string_view, 19> all_array_names{"mean",
+constexpr std::array<std::string_view, 4> flat_array_names{"mean", "factor", "draws", "basis"};
+constexpr std::array<std::string_view, 19> group_array_names{"mean",
                                                            "factor",
                                                            "draws",
                                                            "group_starts",
@@ -63,6 +65,12 @@ class ArrayReader {
     const Vector values = numbers();
     require_fit(values.size() % (rows * multiple) == 0);
     return Matrix::Map(values.data(), rows, values.size() / rows);
+  }
+
+  Matrix with_columns(Index columns) {
+    const Vector values = numbers();
+    require_fit(columns > 0 && values.size() % columns == 0);
+    return values.reshaped(values.size() / columns, columns);
   }
 
   Cholesky factor(Index size) {
@@ -273,24 +281,39 @@ GroupPosterior decode_groups(ArrayReader& in, const Encoding& encoding, const Sh
 }  // namespace
 
 std::span<const std::string_view> array_names(bool has_groups) {
-  return std::span(all_array_names).first(has_groups ? all_array_names.size() : 3);
+  if (has_groups) return group_array_names;
+  return flat_array_names;
 }
 
 std::vector<std::string> encode_posterior(const Posterior& posterior) {
+  const Covariance& covariance = *posterior.gaussian.covariance;
+  const LowRankCovariance* const low_rank = LowRankCovariance::from(covariance);
   std::vector<std::string> arrays;
   arrays.push_back(encode_array(posterior.gaussian.mean));
-  arrays.push_back(encode_array(pack_lower(posterior.gaussian.covariance->dense().lower())));
+  arrays.push_back(encode_array(pack_lower((low_rank ? low_rank->inner() : covariance.dense()).lower())));
   arrays.push_back(encode_array(posterior.draws));
+  if (low_rank) arrays.push_back(encode_array(low_rank->basis()));
   if (posterior.groups) encode_groups(*posterior.groups, arrays);
   return arrays;
 }
 
-Posterior decode_posterior(std::span<const std::string_view> arrays, const Encoding& encoding) {
-  const Shape shape = Layout(encoding).shape;
+Posterior decode_posterior(std::span<const std::string_view> arrays, const Model& model) {
+  const Encoding& encoding = model.encoding;
+  const Layout layout(encoding);
+  const Shape& shape = layout.shape;
   ArrayReader in(arrays);
   Posterior posterior;
   posterior.gaussian.mean = in.vector(shape.size());
-  posterior.gaussian.covariance = dense_covariance(in.factor(shape.size()));
+  if (encoding.groups.empty() && arrays.size() == flat_array_names.size()) {
+    auto basis = std::make_shared<Matrix>(ArrayReader(arrays.last(1)).with_columns(shape.size()));
+    const Prior prior = make_prior(model.prior, encoding, layout);
+    require_fit(basis->rows() > 0 && basis->rows() < shape.size() && basis->rows() % shape.predictors == 0 &&
+                has_sparse_root(prior));
+    posterior.gaussian.covariance =
+        std::make_shared<LowRankCovariance>(sparse_root(prior), basis, in.factor(basis->rows()));
+  } else {
+    posterior.gaussian.covariance = dense_covariance(in.factor(shape.size()));
+  }
   posterior.draws = in.matrix(shape.size(), 8);
   if (!encoding.groups.empty()) posterior.groups = std::make_shared<GroupPosterior>(decode_groups(in, encoding, shape));
   return posterior;

@@ -2,8 +2,7 @@
 
 #include <span>
 #include <string>
-#include "bayeslogit/data/design/encoding.hpp"
-#include "bayeslogit/inference/laplace/posterior.hpp"
+#include "bayeslogit/analysis/model/model.hpp"
 
 namespace bayeslogit {
 
@@ -12,8 +11,8 @@ namespace bayeslogit {
 // A file may leave out the last of these if they are empty.
 std::span<const std::string_view> array_names(bool has_groups);
 
-// Both are in the order of those names. The second throws std::invalid_argument unless the arrays fit the encoding.
+// Both are in the order of those names. The second throws std::invalid_argument unless the arrays fit the model.
 std::vector<std::string> encode_posterior(const Posterior& posterior);
-Posterior decode_posterior(std::span<const std::string_view> arrays, const Encoding& encoding);
+Posterior decode_posterior(std::span<const std::string_view> arrays, const Model& model);
 
 }  // namespace bayeslogit

@@ -9,6 +9,7 @@
 #include "bayeslogit/data/design/checks/requirements.hpp"
 #include "bayeslogit/data/design/groups/levels.hpp"
 #include "bayeslogit/inference/fit/cost.hpp"
+#include "bayeslogit/inference/fit/row_space.hpp"
 #include "bayeslogit/inference/likelihood/binomial.hpp"
 #include "bayeslogit/inference/likelihood/links.hpp"
 #include "bayeslogit/support/base/fail.hpp"
@@ -143,6 +144,15 @@ void note_learned_levels(const Model& model, Notes& notes) {
   }
 }
 
+// If so, it needs no M × M matrix.
+bool fits_in_row_space(const Dataset& data, const PriorSettings& settings) {
+  if (!data.response.study.is_plain() || !data.encoding.groups.empty()) return false;
+  const Layout layout(data.encoding);
+  if (static_cast<Index>(data.totals.rows_used) > layout.shape.features()) return false;
+  const EncodedRows rows(data, data.encoding);
+  return RowSpace::suits({rows, data.response.likelihood(), make_prior(settings, data.encoding, layout)}, {});
+}
+
 // Without any group terms, and under the prior's starting scales.
 Approximation first_fit(const Dataset& data, const PriorSettings& settings, Notes& notes, const Context& context) {
   const EncodedRows rows(data, data.encoding);
@@ -199,7 +209,6 @@ Training train(const Spec& spec, DataSource source, Notes& notes, const Context&
   const auto earlier_notes = std::ssize(notes);
   Dataset data = read_training_data(source, columns, notes, context);
   const auto notes_on_reading = std::ssize(notes);
-  require_memory(data.encoding, matrix_copies(method_or(spec, Method::laplace)));
   require_memory_for_groups(data, source.memory);
   Training training;
   training.level = *spec.number("level");
@@ -207,6 +216,8 @@ Training train(const Spec& spec, DataSource source, Notes& notes, const Context&
   model.response = data.response;
   model.encoding = data.encoding;
   model.prior = resolve_prior_settings(clauses, spec, data.encoding, notes);
+  if (!fits_in_row_space(data, model.prior))
+    require_memory(data.encoding, matrix_copies(method_or(spec, Method::laplace)));
   if (data.survey && model.prior.is_learned()) {
     fail(Fault::usage, "s() takes its smoothness from the evidence, and with {} there is none. Write spline(x, 5).",
          model.response.study.cause());

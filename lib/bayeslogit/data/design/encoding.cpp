@@ -15,7 +15,8 @@ std::vector<std::size_t> Encoding::inputs_of(std::size_t variable) const {
 }
 
 std::size_t Encoding::read_columns() const {
-  return std::ranges::count_if(columns, [](const InputColumn& column) { return !column.derivation; });
+  return std::ranges::partition_point(columns, [](const InputColumn& column) { return !column.derivation; }) -
+         columns.begin();
 }
 
 std::vector<std::string> Encoding::input_names() const {

@@ -3,6 +3,7 @@
 #include "bayeslogit/inference/diagnostics/leave_one_out.hpp"
 #include "bayeslogit/inference/diagnostics/outcomes_left_out.hpp"
 #include "bayeslogit/inference/fit/ladder.hpp"
+#include "bayeslogit/inference/fit/row_space.hpp"
 #include "bayeslogit/support/base/stopwatch.hpp"
 #include "bayeslogit/support/linalg/cholesky.hpp"
 
@@ -29,11 +30,20 @@ Fit fit_without_weights(const Problem& problem, const FitSettings& settings, con
   return fit;
 }
 
+const Vector& weights_of(const Start& start) {
+  const auto* fit = std::get_if<Approximation>(&start);
+  return fit ? fit->gaussian.mean : std::get<Vector>(start);
+}
+
 std::unique_ptr<Ladder> ladder_for(const Problem& problem, Start start, const FitSettings& settings,
                                    const Context& context) {
-  if (!problem.groups) return flat_ladder(problem, std::move(start), settings, context);
-  const auto* flat = std::get_if<Approximation>(&start);
-  return group_ladder(problem, flat ? flat->gaussian.mean : std::get<Vector>(start), settings, context);
+  if (problem.groups) return group_ladder(problem, weights_of(start), settings, context);
+  // Too many learned scales can leave no row space to a model whose first fit had one.
+  if (const auto* fit = std::get_if<Approximation>(&start); fit && LowRankCovariance::from(*fit->gaussian.covariance)) {
+    require_room_for_matrix(fit->gaussian.size(), fit->gaussian.size());
+    start = Vector(fit->gaussian.mean);
+  }
+  return flat_ladder(problem, std::move(start), settings, context);
 }
 
 }  // namespace
@@ -53,6 +63,12 @@ Accuracy FitChecks::errors_of(Method method) const {
 Fit fit_model(const Problem& problem, Start start, const FitSettings& settings, const Context& context) {
   require_supported(traits_of(problem), settings.method);
   if (problem.rows.shape().size() == 0) return fit_without_weights(problem, settings, context);
+  if (RowSpace::suits(problem, settings)) {
+    const RowSpace space(problem, weights_of(start), settings);
+    Fit fit = space.lifted(fit_model(space.problem(), space.start(), space.settings(), context));
+    if (const auto* first = std::get_if<Approximation>(&start)) fit.iterations += first->iterations;
+    return fit;
+  }
   const std::unique_ptr<Ladder> ladder = ladder_for(problem, std::move(start), settings, context);
   const LearnedScales learned = settings.learn ? learn_scales(*ladder, *settings.learn, context) : LearnedScales();
 
@@ -76,7 +92,10 @@ Fit fit_model(const Problem& problem, Start start, const FitSettings& settings, 
 MethodChoice choose_method(const Problem& problem, Vector start, const LinearMap& quantities,
                            const MethodLimits& limits, const Context& context) {
   const FitSettings settings{.checks = CheckSettings{quantities}};
-  return climb(*ladder_for(problem, std::move(start), settings, context), limits);
+  if (!RowSpace::suits(problem, settings))
+    return climb(*ladder_for(problem, std::move(start), settings, context), limits);
+  const RowSpace space(problem, start, settings);
+  return climb(*ladder_for(space.problem(), space.start(), space.settings(), context), limits);
 }
 
 }  // namespace bayeslogit

@@ -1,10 +1,10 @@
-#include <deque>
 #include "bayeslogit/inference/likelihood/class_averages.hpp"
 #include "bayeslogit/inference/likelihood/classes.hpp"
 #include "bayeslogit/inference/likelihood/links.hpp"
 #include "bayeslogit/inference/rows/batch_products.hpp"
 #include "bayeslogit/support/linalg/cholesky.hpp"
 #include "bayeslogit/support/linalg/dense_row_variances.hpp"
+#include "bayeslogit/support/linalg/low_rank_covariance.hpp"
 #include "bayeslogit/support/linalg/products.hpp"
 #include "bayeslogit/support/math/logistic.hpp"
 
@@ -19,16 +19,23 @@ namespace bayeslogit {
 
 namespace {
 
-// A lower triangular T whose TᵀT is the covariance of one class's weights less another's. `whole` is that of all the
-// weights, or empty if forming it would lose too many digits.
+// One class's weights less another's.
+LinearMap class_contrast(const Shape& shape, Index c, Index d, bool last_first = false) {
+  LinearMap map(shape.features(), shape.size());
+  map.reserve(Eigen::VectorXi::Constant(shape.features(), 2));
+  for (Index j = 0; j < shape.features(); ++j) {
+    const Index row = last_first ? shape.features() - 1 - j : j;
+    if (d > 0) map.insert(row, j * shape.predictors + d - 1) = -1;
+    map.insert(row, j * shape.predictors + c - 1) = 1;
+  }
+  return map;
+}
+
+// A lower triangular T whose TᵀT is the covariance of that contrast. `whole` is that of all the weights, or empty if
+// forming it would lose too many digits.
 Matrix root_of_contrast(const Covariance& covariance, const Matrix& whole, const Shape& shape, Index c, Index d,
                         const Context& context) {
-  LinearMap reversed(shape.features(), shape.size());
-  reversed.reserve(Eigen::VectorXi::Constant(shape.features(), 2));
-  for (Index j = 0; j < shape.features(); ++j) {
-    if (d > 0) reversed.insert(shape.features() - 1 - j, j * shape.predictors + d - 1) = -1;
-    reversed.insert(shape.features() - 1 - j, j * shape.predictors + c - 1) = 1;
-  }
+  const LinearMap reversed = class_contrast(shape, c, d, true);
   if (whole.size() > 0) {
     const Matrix half = whole * reversed.transpose();
     if (const auto factor = Cholesky::of(reversed * half, context)) return factor->lower().transpose().reverse();
@@ -124,24 +131,34 @@ class MultinomialLikelihood : public ClassLikelihood {
   // From the variances of all differences between two classes' log-odds, each of which is that of a binary model.
   PredictorCovariances covariances(const Covariance& covariance, const Shape& shape, const Context& context,
                                    const LinearMap* extension) const override {
-    const Matrix whole = covariance.least_scaled_eigenvalue() > 1e-6 ? covariance.matrix(context) : Matrix();
-    const auto pairs = std::make_shared<std::deque<DenseRowVariances>>();
-    for (Index c = 1; c <= shape.predictors; ++c) {
-      for (Index d = 0; d < c; ++d) {
-        pairs->emplace_back(root_of_contrast(covariance, whole, shape, c, d, context),
-                            Shape{shape.coded_size, shape.dense_size, shape.coded_features}, context);
-        if (extension) pairs->back().extend(of_one_class(*extension, shape.predictors));
+    const bool is_low_rank = LowRankCovariance::from(covariance) != nullptr;
+    const Matrix whole =
+        !is_low_rank && covariance.least_scaled_eigenvalue() > 1e-6 ? covariance.matrix(context) : Matrix();
+    const Shape binary{shape.coded_size, shape.dense_size, shape.coded_features};
+    const auto variances_of = [&](Index c, Index d) -> std::unique_ptr<RowVariances> {
+      if (is_low_rank) {
+        LinearMap contrast = class_contrast(shape, c, d);
+        if (extension) contrast = LinearMap(of_one_class(*extension, shape.predictors) * contrast);
+        return covariance.row_variances(binary, context, &contrast);
       }
+      auto dense =
+          std::make_unique<DenseRowVariances>(root_of_contrast(covariance, whole, shape, c, d, context), binary, context);
+      if (extension) dense->extend(of_one_class(*extension, shape.predictors));
+      return dense;
+    };
+    const auto pairs = std::make_shared<std::vector<std::unique_ptr<RowVariances>>>();
+    for (Index c = 1; c <= shape.predictors; ++c) {
+      for (Index d = 0; d < c; ++d) pairs->push_back(variances_of(c, d));
     }
     return [pairs](const FeatureBlock& block, PredictorMoments& moments) {
       moments.covariance.resize(moments.mean.rows(), std::ssize(*pairs));
       RowValues values;
       const auto variance = Eigen::ArrayXd::Map(values.data(), moments.mean.rows());
       for (Index i = 0; i < moments.size(); ++i) {
-        (*pairs)[pair_index(i + 1, 0)](block, values);
+        (*(*pairs)[pair_index(i + 1, 0)])(block, values);
         moments.between(i, i) = variance;
         for (Index j = 0; j < i; ++j) {
-          (*pairs)[pair_index(i + 1, j + 1)](block, values);
+          (*(*pairs)[pair_index(i + 1, j + 1)])(block, values);
           moments.between(i, j) = (moments.between(i, i) + moments.between(j, j) - variance) / 2;
         }
       }

@@ -1,4 +1,4 @@
-#include "bayeslogit/inference/prior/prior_term.hpp"
+#include "bayeslogit/inference/prior/normal_prior.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -29,6 +29,8 @@ class GaussianTerm : public NormalTerm {
  public:
   explicit GaussianTerm(Gaussian gaussian) : NormalTerm({.size = gaussian.size()}), gaussian_(std::move(gaussian)) {}
 
+  const Gaussian& gaussian() const { return gaussian_; }
+
   void add_log_densities(Eigen::Ref<Matrix> u, Eigen::Ref<Vector> values) const override {
     for (Index j = 0; j < u.cols(); ++j) {
       const Vector z = gaussian_.covariance->whiten(u.col(j) - gaussian_.mean);
@@ -45,10 +47,70 @@ class GaussianTerm : public NormalTerm {
   Gaussian gaussian_;
 };
 
+// The map is I + N, where N leads only from a term to lower ones. So the series I − N + N² − … ends.
+LinearMap unipotent_inverse(const LinearMap& map) {
+  LinearMap power = identity_map(map.rows());
+  const LinearMap minus_n = (power - map).pruned();
+  LinearMap inverse = power;
+  while (power.nonZeros() > 0) {
+    power = (power * minus_n).pruned();
+    inverse += power;
+  }
+  return inverse;
+}
+
+// The map that does this to each term's coordinates.
+LinearMap for_each_term(const Prior& prior, const std::function<void(const TermScale&, Eigen::Ref<Matrix>)>& apply) {
+  std::vector<Eigen::Triplet<double, Index>> entries;
+  for (const SharedPriorTerm& term : prior.terms()) {
+    const TermScale& scale = term->scale();
+    Matrix block = Matrix::Identity(scale.size, scale.size);
+    apply(scale, block);
+    for (Index i = 0; i < block.size(); ++i) {
+      if (block(i) != 0) entries.emplace_back(scale.start + i % scale.size, scale.start + i / scale.size, block(i));
+    }
+  }
+  LinearMap map(prior.coordinates().rows(), prior.coordinates().rows());
+  map.setFromTriplets(entries.begin(), entries.end());
+  return map;
+}
+
 }  // namespace
 
 SharedPriorTerm normal_term(TermScale scale) { return std::make_shared<NormalTerm>(std::move(scale)); }
 
 SharedPriorTerm gaussian_term(Gaussian gaussian) { return std::make_shared<GaussianTerm>(std::move(gaussian)); }
+
+const Gaussian* gaussian_of(const Prior& prior) {
+  const auto* term = prior.is_proper() ? dynamic_cast<const GaussianTerm*>(prior.terms().front().get()) : nullptr;
+  return term ? &term->gaussian() : nullptr;
+}
+
+bool has_sparse_root(const Prior& prior) {
+  constexpr double most_entries = 1e7;
+  double entries = 0;
+  for (const SharedPriorTerm& term : prior.terms()) {
+    if (!dynamic_cast<const NormalTerm*>(term.get())) return false;
+    entries += std::pow(static_cast<double>(term->scale().size), 2);
+  }
+  return prior.is_proper() && !gaussian_of(prior) && entries <= most_entries;
+}
+
+std::shared_ptr<const SparseRoot> sparse_root(const Prior& prior) {
+  auto root = std::make_shared<SparseRoot>();
+  root->whitening = for_each_term(prior, &TermScale::whiten) * prior.coordinates();
+  root->colouring = unipotent_inverse(prior.coordinates()) * for_each_term(prior, colour_term);
+  for (const SharedPriorTerm& term : prior.terms()) root->log_determinant += term->scale().log_jacobian();
+  return root;
+}
+
+Vector whitened_mean(const Prior& prior) {
+  Vector mean(prior.coordinates().rows());
+  for (const SharedPriorTerm& term : prior.terms()) {
+    const TermScale& scale = term->scale();
+    scale.whiten(mean.segment(scale.start, scale.size).setConstant(scale.mean));
+  }
+  return mean;
+}
 
 }  // namespace bayeslogit

@@ -27,6 +27,11 @@ void TermScale::whiten(Eigen::Ref<Matrix> columns) const {
   columns *= 1 / sd;
 }
 
+void colour_term(const TermScale& scale, Eigen::Ref<Matrix> columns) {
+  for (Index j = 0; j < columns.cols(); ++j) apply_power(scale.contrasts, 0.5, columns.col(j));
+  columns *= scale.sd;
+}
+
 double TermScale::log_jacobian() const {
   double log_scale = std::log(sd);
   for (const Index count : contrasts) log_scale += std::log(static_cast<double>(count + 1)) / (2.0 * count);

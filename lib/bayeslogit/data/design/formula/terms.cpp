@@ -34,7 +34,8 @@ class TermSet {
 
   bool add(const Product& term) {
     if (term.empty() || !keys_.insert(sorted(term)).second) return false;
-    if (keys_.size() > most_coefficients) fail_as_too_many();
+    // Whether there are too many main effects depends on the number of rows.
+    if (term.size() > 1 && keys_.size() > most_coefficients) fail_as_too_many();
     list_.push_back(term);
     return true;
   }

@@ -34,13 +34,13 @@ Gaussian carry_forward(const Gaussian& posterior, const Encoding& trained, const
   for (Index i = 0; i < embedding.rows(); ++i) (embedding.row(i).nonZeros() == 0 ? added : old).push_back(i);
   if (added.empty() && forget == 0) return posterior;
 
+  const Cholesky& old_precision = posterior.covariance->dense();
   const Prior prior = make_prior(settings, wider, Layout(wider)).as_normal();
   Vector mean = embedding * posterior.mean;
   const Index size = mean.size();
   Quadratic sum{0, Vector::Zero(size), dense_precision(zero_matrix(size, size))};
   prior.add_to(sum, mean);
   Matrix formed = std::move(*sum.negative_hessian).dense();
-  const Cholesky& old_precision = posterior.covariance->dense();
   const Matrix conditional = added.empty() ? Matrix(0, size) : admit(added, formed, sum.gradient, mean, context);
 
   std::optional<Cholesky> precision;

@@ -318,7 +318,11 @@ void build_encoding(Dataset& data, const std::vector<Product>& terms, const Sele
   count_group_levels(data);
   require_sound_groups(data.encoding);
   take_slope_moments(data);
-  require_memory(data.encoding);
+  // A model with far more features than rows may need no M × M matrix, which training finds out from its prior.
+  constexpr Index most_wide_weights = 1'000'000;
+  const Shape shape = Layout(data.encoding).shape;
+  if (static_cast<Index>(2 * data.totals.rows_used) > shape.features() || shape.size() > most_wide_weights)
+    require_memory(data.encoding);
   for (GroupTerm& term : data.encoding.groups) {
     for (std::uint64_t& rows : term.rows) rows = (rows + data.stack.tables - 1) / data.stack.tables;
   }
