@@ -11,7 +11,6 @@
 #include "bayeslogit/analysis/model/migration.hpp"
 #include "bayeslogit/analysis/model/model_json.hpp"
 #include "bayeslogit/analysis/model/posterior_arrays.hpp"
-#include "bayeslogit/analysis/model/study_json.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/file.hpp"
 #include "bayeslogit/support/base/hash.hpp"
@@ -162,8 +161,7 @@ Model interpret(Document document, const std::string& name) {
   }
   if (json.at("version") < model_format_version) upgrade_description(json.at("model"));
   Model model = model_from_description(json.at("model"));
-  model.posterior = decode_posterior(arrays, model);
-  if (json.at("model").contains("study")) read_study(json.at("model").at("study"), model);
+  decode_posterior(arrays, model);
   return model;
 }
 

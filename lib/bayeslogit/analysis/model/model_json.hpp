@@ -1,4 +1,4 @@
-// A model without its posterior, as JSON.
+// A model without its posterior's arrays, as JSON.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>

@@ -12,25 +12,11 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "arrays are stored little-endian");
 
 constexpr std::array<std::string_view, 4> flat_array_names{"mean", "factor", "draws", "basis"};
-constexpr std::array<std::string_view, 19> group_array_names{"mean",
-                                                           "factor",
-                                                           "draws",
-                                                           "group_starts",
-                                                           "group_covariances",
-                                                           "joint_mean",
-                                                           "column_lengths",
-                                                           "column_rows",
-                                                           "column_values",
-                                                           "core",
-                                                           "spreads",
-                                                           "sensitivity",
-                                                           "joint_draws",
-                                                           "joint_spreads",
-                                                           "level_tables",
-                                                           "new_level_spreads",
-                                                           "summary_places",
-                                                           "summary_values",
-                                                           "third_cumulants"};
+constexpr auto group_array_names = std::to_array<std::string_view>(
+    {"mean", "factor", "draws",  // of the fixed effects
+     "group_starts", "group_covariances", "joint_mean", "column_lengths", "column_rows", "column_values", "core",
+     "spreads", "sensitivity", "joint_draws", "joint_spreads", "level_tables", "new_level_spreads", "summary_places",
+     "summary_values", "third_cumulants"});
 
 template <class Array>
 std::string encode_array(const Array& values) {
@@ -39,6 +25,15 @@ std::string encode_array(const Array& values) {
 
 void require_fit(bool holds) {
   if (!holds) throw std::invalid_argument("the posterior does not fit the terms");
+}
+
+Vector decode_numbers(std::string_view text) {
+  Vector values(text.size() * 3 / 4 / sizeof(double) + 1);
+  prefer_huge_pages(values.data(), values.size() * sizeof(double));
+  values.conservativeResize(
+      static_cast<Index>(from_base64(text, reinterpret_cast<std::byte*>(values.data())) / sizeof(double)));
+  if (!values.allFinite()) throw std::invalid_argument("a number is not finite");
+  return values;
 }
 
 // Takes the arrays in turn.
@@ -55,46 +50,24 @@ class ArrayReader {
   }
 
   Vector vector(Index size) {
-    Vector values = numbers();
+    Vector values = decode_numbers(next());
     require_fit(values.size() == size);
     return values;
   }
 
   // With a multiple of `multiple` columns.
   Matrix matrix(Index rows, Index multiple = 1) {
-    const Vector values = numbers();
+    const Vector values = decode_numbers(next());
     require_fit(values.size() % (rows * multiple) == 0);
     return Matrix::Map(values.data(), rows, values.size() / rows);
   }
 
-  Matrix with_columns(Index columns) {
-    const Vector values = numbers();
-    require_fit(columns > 0 && values.size() % columns == 0);
-    return values.reshaped(values.size() / columns, columns);
-  }
-
-  Cholesky factor(Index size) {
-    const Vector packed = vector(size * (size + 1) / 2);
-    Matrix lower = zero_matrix(size, size);
-    unpack_lower(packed, lower);
-    if (lower.diagonal().minCoeff() <= 0) throw std::invalid_argument("the factor is singular");
-    return Cholesky(std::move(lower));
-  }
+  Cholesky factor(Index size) { return decode_factor(next(), size); }
 
  private:
   // An array that is left out is empty.
   std::string_view next() {
     return left_.empty() ? std::string_view() : std::exchange(left_, left_.subspan(1)).front();
-  }
-
-  Vector numbers() {
-    const std::string_view text = next();
-    Vector values(text.size() * 3 / 4 / sizeof(double) + 1);
-    prefer_huge_pages(values.data(), values.size() * sizeof(double));
-    values.conservativeResize(
-        static_cast<Index>(from_base64(text, reinterpret_cast<std::byte*>(values.data())) / sizeof(double)));
-    if (!values.allFinite()) throw std::invalid_argument("a number is not finite");
-    return values;
   }
 
   std::span<const std::string_view> left_;
@@ -280,6 +253,22 @@ GroupPosterior decode_groups(ArrayReader& in, const Encoding& encoding, const Sh
 
 }  // namespace
 
+std::string encode_triangle(const Matrix& square) { return encode_array(pack_lower(square)); }
+
+Matrix decode_triangle(std::string_view text, Index size) {
+  const Vector packed = decode_numbers(text);
+  require_fit(packed.size() == size * (size + 1) / 2);
+  Matrix lower = zero_matrix(size, size);
+  unpack_lower(packed, lower);
+  return lower;
+}
+
+Cholesky decode_factor(std::string_view text, Index size) {
+  Matrix lower = decode_triangle(text, size);
+  if (lower.diagonal().minCoeff() <= 0) throw std::invalid_argument("the factor is singular");
+  return Cholesky(std::move(lower));
+}
+
 std::span<const std::string_view> array_names(bool has_groups) {
   if (has_groups) return group_array_names;
   return flat_array_names;
@@ -290,33 +279,33 @@ std::vector<std::string> encode_posterior(const Posterior& posterior) {
   const LowRankCovariance* const low_rank = LowRankCovariance::from(covariance);
   std::vector<std::string> arrays;
   arrays.push_back(encode_array(posterior.gaussian.mean));
-  arrays.push_back(encode_array(pack_lower((low_rank ? low_rank->inner() : covariance.dense()).lower())));
+  arrays.push_back(encode_triangle((low_rank ? low_rank->inner() : covariance.dense()).lower()));
   arrays.push_back(encode_array(posterior.draws));
   if (low_rank) arrays.push_back(encode_array(low_rank->basis()));
   if (posterior.groups) encode_groups(*posterior.groups, arrays);
   return arrays;
 }
 
-Posterior decode_posterior(std::span<const std::string_view> arrays, const Model& model) {
+void decode_posterior(std::span<const std::string_view> arrays, Model& model) {
   const Encoding& encoding = model.encoding;
   const Layout layout(encoding);
   const Shape& shape = layout.shape;
   ArrayReader in(arrays);
-  Posterior posterior;
+  Posterior& posterior = model.posterior;
   posterior.gaussian.mean = in.vector(shape.size());
   if (encoding.groups.empty() && arrays.size() == flat_array_names.size()) {
-    auto basis = std::make_shared<Matrix>(ArrayReader(arrays.last(1)).with_columns(shape.size()));
+    const Vector values = decode_numbers(arrays.back());
+    const Index rank = values.size() / std::max<Index>(shape.size(), 1);
     const Prior prior = make_prior(model.prior, encoding, layout);
-    require_fit(basis->rows() > 0 && basis->rows() < shape.size() && basis->rows() % shape.predictors == 0 &&
-                has_sparse_root(prior));
-    posterior.gaussian.covariance =
-        std::make_shared<LowRankCovariance>(sparse_root(prior), basis, in.factor(basis->rows()));
+    require_fit(rank > 0 && rank < shape.size() && rank * shape.size() == values.size() &&
+                rank % shape.predictors == 0 && has_sparse_root(prior));
+    posterior.gaussian.covariance = std::make_shared<LowRankCovariance>(
+        sparse_root(prior), std::make_shared<Matrix>(values.reshaped(rank, shape.size())), in.factor(rank));
   } else {
     posterior.gaussian.covariance = dense_covariance(in.factor(shape.size()));
   }
   posterior.draws = in.matrix(shape.size(), 8);
   if (!encoding.groups.empty()) posterior.groups = std::make_shared<GroupPosterior>(decode_groups(in, encoding, shape));
-  return posterior;
 }
 
 }  // namespace bayeslogit
