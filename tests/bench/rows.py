@@ -5,6 +5,7 @@ from functools import partial
 
 import costs
 import formats
+import genes
 import groups
 import headline
 import in_r
@@ -40,6 +41,7 @@ BY_DEFAULT: Rows = {
 
 # The slowest peers come last.
 AGAINST_R: Rows = {
+    "genes": (genes.measure, "train on 38 rows of 3,051 columns, against cv.glmnet with a ridge penalty"),
     "search": (search.measure, "evidence --search, against a loop over glm.fit"),
     "svyglm": (studies.svyglm, "a survey design, against the package survey"),
     "smcfcs": (studies.smcfcs, "--missing multiple, against the package smcfcs"),
