@@ -2,6 +2,7 @@
 #include "bayeslogit/analysis/effects/question.hpp"
 #include "bayeslogit/analysis/misfit/checks.hpp"
 #include "bayeslogit/commands/plot.hpp"
+#include "bayeslogit/data/design/checks/requirements.hpp"
 #include "bayeslogit/inference/laplace/mode_search.hpp"
 #include "bayeslogit/output/figures/plots.hpp"
 #include "bayeslogit/support/base/fail.hpp"
@@ -17,6 +18,7 @@ ModelDiagnosis diagnose_model(const Study& study, std::span<const Division> divi
   Gaussian fit = model.posterior.gaussian;
   if (!model.posterior.groups && fit.size() > 0) {
     const Prior prior = make_prior(model.prior, rows.encoding(), rows.layout());
+    require_memory(rows.encoding());
     fit = laplace_posterior({rows, data.response.likelihood(), prior}, fit.mean, context).gaussian;
   }
   const misfit::Examination examination{model, rows, data, fit, context};

@@ -5,6 +5,7 @@
 #include "bayeslogit/analysis/search/search.hpp"
 #include "bayeslogit/analysis/services/evidence.hpp"
 #include "bayeslogit/commands/call.hpp"
+#include "bayeslogit/data/design/checks/requirements.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/output_file.hpp"
 #include "bayeslogit/support/base/text.hpp"
@@ -126,6 +127,7 @@ Answer search_subsets(Call& call) {
   note_fixed_scales(study.model, call.notes);
 
   call.context.report("fitting", 0);
+  require_memory(study.model.encoding);
   const SubsetFitter fitter(study.data, study.model.prior, call.context);
   const Search found = search_models(fitter, options, call.context);
   if (options.method != Method::sample && spec.text("method") != "auto")

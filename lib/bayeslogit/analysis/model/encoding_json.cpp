@@ -120,8 +120,9 @@ void require_sound_group(const GroupTerm& term, const Encoding& encoding) {
       require_position(level, std::max<std::size_t>(encoding.column_of(variable).levels.size(), 1));
     }
   }
-  require_in_file(!term.columns.empty() && term.effects() > 0 && std::cmp_less_equal(term.effects(), most_group_effects),
-                  "a group's effects are out of range");
+  require_in_file(
+      !term.columns.empty() && term.effects() > 0 && std::cmp_less_equal(term.effects(), most_group_effects),
+      "a group's effects are out of range");
   require_in_file(term.moments.empty() || std::ssize(term.moments) == term.effects() * term.effects(),
                   "a group's moments and effects disagree");
   const std::size_t width = term.columns.size();

@@ -86,7 +86,8 @@ struct JsonFields {
       if (found == names.end()) reject_name(what, text);
       return static_cast<Enum>(found - names.begin());
     };
-    convert(x, [&](Enum own) { return names[static_cast<std::size_t>(own)]; }, read);
+    convert(
+        x, [&](Enum own) { return names[static_cast<std::size_t>(own)]; }, read);
   }
 
   // Calls list(place, item, index) for each item of an array.

@@ -30,8 +30,9 @@ static void list_fields(JsonFields field, Response& x) {
   if (x.has_classes()) {
     field("classes", x.classes)("shown_classes", x.shown_classes);
     const auto is_shown = [&](const std::string& label) { return std::ranges::count(x.shown_classes, label) == 1; };
-    require_in_file(x.classes.size() >= 2 && x.classes.size() <= most_classes && std::ranges::all_of(x.classes, is_shown),
-                    "the classes are out of range");
+    require_in_file(
+        x.classes.size() >= 2 && x.classes.size() <= most_classes && std::ranges::all_of(x.classes, is_shown),
+        "the classes are out of range");
   }
   if (!field.has("link", x.link != &logit_likelihood())) return;
   field.at("link").convert(x.link, &BinomialLikelihood::link_name, [](const std::string& name) {
@@ -73,7 +74,9 @@ static void list_fields(JsonFields field, Scores& x) {
 
 static void list_fields(JsonFields field, NewLevelScores& x) { field("term", x.term)("scores", x.scores); }
 static void list_fields(JsonFields field, DesignRecord& x) { field("clusters", x.clusters)("strata", x.strata); }
-static void list_fields(JsonFields field, ChainDiagnostics& x) { field("r_hat", x.r_hat)("divergences", x.divergences); }
+static void list_fields(JsonFields field, ChainDiagnostics& x) {
+  field("r_hat", x.r_hat)("divergences", x.divergences);
+}
 
 static void list_fields(JsonFields field, SamplingSummary& x) {
   field("ess", x.ess)("pareto_k", x.pareto_k)("log_evidence_se", x.log_evidence_se)("tempered", x.tempered);
@@ -185,7 +188,8 @@ void list_training(JsonFields field, Provenance& x) {
   require_in_file(!x.batches.empty(), "no training batch");
   field("reading", x.reading)("has_header", x.has_header)("exact_frame", x.had_exact_frame);
   field.at("decimal_comma")
-      .convert(x.decimal_mark, [](char mark) { return mark == ','; }, [](bool comma) { return comma ? ',' : '.'; });
+      .convert(
+          x.decimal_mark, [](char mark) { return mark == ','; }, [](bool comma) { return comma ? ',' : '.'; });
   if (field.has("subset", x.subset.has_value()))
     list_expression(field.at("subset"), made_present(x.subset), parse_condition);
   if (!field.has("python", !x.python_record.empty())) return;

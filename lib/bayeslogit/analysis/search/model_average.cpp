@@ -44,7 +44,8 @@ Matrix draws_from(const Posterior& posterior, Index count, Random& random) {
 // A term that no draw has would have no variance, so a trace of the whole model's covariance is added. They are
 // found where the whole model's Gaussian is standard, which keeps their digits on ill-conditioned data.
 Gaussian moments_of(const Matrix& draws, const SubsetFitter& fitter, const Context& context) {
-  const Gaussian& reference = fitter.whole().laplace.gaussian;
+  const Gaussian& whole = fitter.whole().laplace.gaussian;
+  const Gaussian reference{whole.mean, dense_covariance(whole.covariance->dense())};
   const Vector mean = draws.rowwise().mean();
   const Matrix z = product(reference.covariance->dense().lower().transpose(), Matrix(draws.colwise() - mean));
   Matrix covariance = product(z, z.transpose()) / static_cast<double>(draws.cols());

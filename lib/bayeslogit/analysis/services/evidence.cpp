@@ -5,6 +5,7 @@
 #include "bayeslogit/analysis/effects/column_editor.hpp"
 #include "bayeslogit/analysis/effects/effects.hpp"
 #include "bayeslogit/data/design/coordinates.hpp"
+#include "bayeslogit/data/design/formula/formula.hpp"
 #include "bayeslogit/data/design/groups/levels.hpp"
 #include "bayeslogit/inference/likelihood/binomial.hpp"
 #include "bayeslogit/support/base/fail.hpp"
@@ -110,6 +111,11 @@ RefitMethod refit_method(const Study& study, const CommandLine& command, double 
 }
 
 RefitMethod method_for_terms(const Study& study, const CommandLine& command, Notes& notes, const Context& context) {
+  if (const std::size_t terms = study.model.encoding.terms.size(); terms > most_coefficients) {
+    fail(Fault::data,
+         "{} has {} terms, and at most 20,000 can be tested one by one. Its summary shows every coefficient.",
+         printable(study.name), with_commas(terms - 1));
+  }
   // The model is fitted with and without each term, at three prior scales.
   const double fits = 3 * static_cast<double>(study.model.encoding.terms.size());
   return refit_method(study, command, cycles_per_minute / fits, notes, context);

@@ -4,6 +4,7 @@
 #include "bayeslogit/inference/diagnostics/outcomes_left_out.hpp"
 #include "bayeslogit/inference/fit/ladder.hpp"
 #include "bayeslogit/inference/fit/row_space.hpp"
+#include "bayeslogit/inference/prior/normal_prior.hpp"
 #include "bayeslogit/support/base/stopwatch.hpp"
 #include "bayeslogit/support/linalg/cholesky.hpp"
 
@@ -38,10 +39,12 @@ const Vector& weights_of(const Start& start) {
 std::unique_ptr<Ladder> ladder_for(const Problem& problem, Start start, const FitSettings& settings,
                                    const Context& context) {
   if (problem.groups) return group_ladder(problem, weights_of(start), settings, context);
-  // Too many learned scales can leave no row space to a model whose first fit had one.
-  if (const auto* fit = std::get_if<Approximation>(&start); fit && LowRankCovariance::from(*fit->gaussian.covariance)) {
-    require_room_for_matrix(fit->gaussian.size(), fit->gaussian.size());
-    start = Vector(fit->gaussian.mean);
+  // Many learned scales or many further rows can leave no row space to a model that had one.
+  const auto* first = std::get_if<Approximation>(&start);
+  const Gaussian* const earlier = first ? &first->gaussian : gaussian_of(problem.prior);
+  if (earlier && LowRankCovariance::from(*earlier->covariance)) {
+    require_room_for_matrix(earlier->size(), earlier->size());
+    start = Vector(weights_of(start));
   }
   return flat_ladder(problem, std::move(start), settings, context);
 }

@@ -173,7 +173,8 @@ void RowSpace::factorise(const Matrix& whitened_rows, const Matrix& earlier_basi
     features_.middleCols(first, rank) = r.rightCols(rows).transpose();
     for (Index j = 0; j < q.rows(); ++j) {
       for (Index c = 0; c < classes_; ++c)
-        basis_->col(features[j] * classes_ + c)(Eigen::seqN(first * classes_ + c, rank, classes_)) = q.row(j).transpose();
+        basis_->col(features[j] * classes_ + c)(Eigen::seqN(first * classes_ + c, rank, classes_)) =
+            q.row(j).transpose();
     }
     first += rank;
     if (features.size() > largest) spare_ = first - 1;
@@ -246,7 +247,8 @@ Fit RowSpace::lifted(Fit fit) const {
   if (draws.cols() == 0 || draws.cols() * mean_.size() > most_drawn_numbers) {
     draws.resize(0, 0);
   } else {
-    draws = whole_weights(draws, Random(Stream{settings_.seed} / 0xB5).normals(mean_.size(), draws.cols()).colwise() + mean_);
+    draws = whole_weights(draws,
+                          Random(Stream{settings_.seed} / 0xB5).normals(mean_.size(), draws.cols()).colwise() + mean_);
   }
   return fit;
 }

@@ -25,7 +25,7 @@ WarmStart WarmStart::from(const Gaussian& near, Places near_weights, Places weig
   // A[kept, kept]⁻¹·(A·mean)[kept]
   const Matrix rows = near.covariance->dense().lower()(Places(before), Eigen::seqN(0, near.size()));
   SharedCovariance factor = dense_covariance(Cholesky::of(product(rows, rows.transpose()), context));
-  if (factor) start.point(Places(after)) = factor->solve(rows * near.covariance->whiten(near.mean));
+  if (factor) start.point(Places(after)) = factor->solve(rows * near.covariance->dense().times_upper(near.mean));
   if (after.size() == weights.size()) start.covariance = std::move(factor);
   return start;
 }

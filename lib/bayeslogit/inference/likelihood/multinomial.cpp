@@ -141,8 +141,8 @@ class MultinomialLikelihood : public ClassLikelihood {
         if (extension) contrast = LinearMap(of_one_class(*extension, shape.predictors) * contrast);
         return covariance.row_variances(binary, context, &contrast);
       }
-      auto dense =
-          std::make_unique<DenseRowVariances>(root_of_contrast(covariance, whole, shape, c, d, context), binary, context);
+      auto dense = std::make_unique<DenseRowVariances>(root_of_contrast(covariance, whole, shape, c, d, context),
+                                                       binary, context);
       if (extension) dense->extend(of_one_class(*extension, shape.predictors));
       return dense;
     };

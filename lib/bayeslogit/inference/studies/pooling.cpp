@@ -77,6 +77,7 @@ void Pool::add(const Posterior& posterior, const Context& context) {
   const Gaussian& own = posterior.gaussian;
   if (count_++ == 0) {
     first_ = posterior;
+    first_.gaussian.covariance = dense_covariance(own.covariance->dense());  // so that it whitens by its triangle
     mean_ = Vector::Zero(own.size());
     within_ = between_ = Matrix::Zero(own.size(), own.size());
     if (posterior.groups) groups_ = std::make_shared<GroupPool>(*posterior.groups);

@@ -145,7 +145,7 @@ Sandwich sandwich(const Problem& problem, const Gaussian& laplace, const SampleD
       curvature + score_covariance(problem.rows, problem.likelihood, laplace.mean, design, clusters_of, context);
 
   const Cholesky& frame = laplace.covariance->dense();
-  const Matrix ratio = whitened(*laplace.covariance, filling, context);
+  const Matrix ratio = whitened(*dense_covariance(frame), filling, context);
   Sandwich result;
   result.score_ratios = filling.diagonal().cwiseQuotient(frame.diagonal());
   result.posterior.gaussian.mean = laplace.mean;

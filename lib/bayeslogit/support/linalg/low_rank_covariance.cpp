@@ -40,7 +40,8 @@ void require_room_for_matrix(Index weights, Index columns) {
   const double numbers = static_cast<double>(weights) * static_cast<double>(columns);
   const double bytes = 3 * numbers * sizeof(double);
   if (numbers <= most_numbers && (bytes < 1e8 || bytes < static_cast<double>(available_memory()))) return;
-  fail(Fault::data, "the model has {} coefficients, and this needs a matrix of {} by {} numbers, {}. Use fewer columns.",
+  fail(Fault::data,
+       "the model has {} coefficients, and this needs a matrix of {} by {} numbers, {}. Use fewer columns.",
        with_commas(weights), with_commas(weights), with_commas(columns),
        numbers > most_numbers ? "past the limit of 20,000 by 20,000" : "for which too little memory is free");
 }
@@ -80,8 +81,8 @@ Vector LowRankCovariance::sds(const LinearMap& map, const Context& /*context*/) 
 
 std::unique_ptr<RowVariances> LowRankCovariance::row_variances(const Shape& /*shape*/, const Context& /*context*/,
                                                                const LinearMap* extension) const {
-  return std::make_unique<LowRankRowVariances>(
-      shared_from_this(), extension ? LinearMap(*extension * root_->colouring) : root_->colouring);
+  return std::make_unique<LowRankRowVariances>(shared_from_this(),
+                                               extension ? LinearMap(*extension * root_->colouring) : root_->colouring);
 }
 
 Matrix LowRankCovariance::root_of(const LinearMap& map, const Context& context) const {

@@ -1,4 +1,5 @@
-// The covariance of many weights of which the data inform only a few directions: the prior's, plus a matrix of low rank.
+// The covariance of many weights of which the data inform only a few directions: the prior's, plus a matrix of low
+// rank.
 //
 // The prior makes u = W·x standard normal. The r orthonormal rows of B span the directions of u that the data inform,
 // and B·u has the precision KKᵀ. All other directions stay as they were, so
