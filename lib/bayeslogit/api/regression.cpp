@@ -123,7 +123,7 @@ Prior working_prior(const FitRequest& request, const LinearMap& reported) {
   if (!precision || !covariance.isApprox(covariance.transpose(), 1e-8)) {
     fail(Fault::usage, "the prior's covariance must be symmetric and positive definite.");
   }
-  return Prior(Gaussian{inverse_of_recentring(reported) * mean, dense_covariance(std::move(precision))});
+  return Prior(Gaussian{unipotent_inverse(reported) * mean, dense_covariance(std::move(precision))});
 }
 
 }  // namespace

@@ -173,19 +173,6 @@ LinearMap checked_quantities(const Encoding& encoding, const Layout& layout) {
   return map;
 }
 
-// The map is I + N, where N leads only from a term to lower ones. So the series I − N + N² − … ends.
-LinearMap inverse_of_recentring(const LinearMap& map) {
-  LinearMap power(map.rows(), map.cols());
-  power.setIdentity();
-  const LinearMap minus_n = (power - map).pruned();
-  LinearMap inverse = power;
-  while (power.nonZeros() > 0) {
-    power = (power * minus_n).pruned();
-    inverse += power;
-  }
-  return inverse;
-}
-
 LinearMap level_extension(const Encoding& encoding, const Encoding& wider, const std::vector<bool>& averaged) {
   const Layout from(encoding);
   const Layout to(wider);

@@ -21,8 +21,6 @@ LinearMap to_thresholds(const Layout& layout);
 // the variables' means.
 LinearMap checked_quantities(const Encoding& encoding, const Layout& layout);
 
-LinearMap inverse_of_recentring(const LinearMap& map);
-
 // `wider` has the same terms, and further levels at the end of some columns. This gives its weights, a new level's
 // being the unweighted mean of the old levels' (the reference's 0 included) where `averaged` says so, and else 0.
 LinearMap level_extension(const Encoding& encoding, const Encoding& wider, const std::vector<bool>& averaged);

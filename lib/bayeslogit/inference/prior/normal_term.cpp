@@ -47,18 +47,6 @@ class GaussianTerm : public NormalTerm {
   Gaussian gaussian_;
 };
 
-// The map is I + N, where N leads only from a term to lower ones. So the series I − N + N² − … ends.
-LinearMap unipotent_inverse(const LinearMap& map) {
-  LinearMap power = identity_map(map.rows());
-  const LinearMap minus_n = (power - map).pruned();
-  LinearMap inverse = power;
-  while (power.nonZeros() > 0) {
-    power = (power * minus_n).pruned();
-    inverse += power;
-  }
-  return inverse;
-}
-
 // The map that does this to each term's coordinates.
 LinearMap for_each_term(const Prior& prior, const std::function<void(const TermScale&, Eigen::Ref<Matrix>)>& apply) {
   std::vector<Eigen::Triplet<double, Index>> entries;

@@ -51,7 +51,7 @@ class Covariance {
   virtual std::unique_ptr<RowVariances> row_variances(const Shape& shape, const Context& context,
                                                       const LinearMap* extension = nullptr) const = 0;
 
-  // L as a dense triangle, for work that has no other way: the model file, updates and the search's warm starts.
+  // A's triangular factor, for work that has no other way. It need not be the L that the functions above use.
   virtual const Cholesky& dense() const = 0;
 
   Matrix of(const LinearMap& map, const Context& context) const {

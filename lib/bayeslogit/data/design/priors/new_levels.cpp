@@ -51,7 +51,7 @@ NewLevels::NewLevels(const Encoding& encoding, PriorSettings prior, std::vector<
   // The prior is stated about its own centre, so that is where the new weights are filled in.
   const std::vector<Centre> centres = prior_centres(prior_);
   const LinearMap there = recentring(encoding, Layout(encoding), centres);
-  const LinearMap back = inverse_of_recentring(recentring(wider_, Layout(wider_), centres));
+  const LinearMap back = unipotent_inverse(recentring(wider_, Layout(wider_), centres));
   extension_ = back * (level_extension(encoding, wider_, mapped(prior_.terms, &TermPrior::is_scaled)) * there);
 }
 
