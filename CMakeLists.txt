@@ -26,6 +26,9 @@ add_compile_options(-ffp-contract=off $<$<BOOL:${BAYESLOGIT_WERROR}>:-Werror>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict)  # GCC 12 sees an overlap in "text" + std::string
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  add_compile_options(--param=ggc-min-heapsize=1000000)  # or GCC spends a fifth of the build collecting its garbage
+endif()
 if(BAYESLOGIT_SANITIZE)
   add_compile_options(-fsanitize=${BAYESLOGIT_SANITIZE} -fno-sanitize-recover=all -g1 -D_GLIBCXX_ASSERTIONS)
   # These guard every pointer in Eigen's templates, which doubles the build for little that AddressSanitizer misses.

@@ -42,11 +42,12 @@ if(NOT BAYESLOGIT_ZIP OR NOT BAYESLOGIT_EXPAT)
 endif()
 
 add_library(bayeslogit_library STATIC ${sources})
+set(run_once "analysis/(options|report)|commands" output)
 compile_in_units(bayeslogit_library ${root} support inference
                  "support/(math|linalg|optimize)|inference/(rows|likelihood|prior)" "inference/(multilevel|fit)"
-                 data/table data/design analysis "analysis/(model|predict)" analysis/misfit analysis/services
-                 "analysis/(options|answers|report)|commands" output)
-foreach(unit analysis__options_answers_report__commands output)
+                 data/table data/design analysis "analysis/(model|predict)" analysis/misfit analysis/services ${run_once})
+foreach(unit IN LISTS run_once)
+  string(MAKE_C_IDENTIFIER "${unit}" unit)
   set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/bayeslogit_library.dir/Unity/unity_${unit}_cxx.cxx
                               PROPERTIES COMPILE_OPTIONS "${optimise_less}")
 endforeach()
@@ -67,7 +68,7 @@ target_link_libraries(bayeslogit_library
 # Highway's shared library is slow to load, and only its assertions need it.
 target_link_options(bayeslogit_library INTERFACE LINKER:--as-needed)
 
-include(bayeslogit/output/html/embed_templates.cmake)
+include(bayeslogit/output/embed_templates.cmake)
 embed_templates(bayeslogit_library)
 
 # The hot loops are compiled apart, since a large unit makes the compiler inline less. A name here that is no file stops

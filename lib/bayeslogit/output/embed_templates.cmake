@@ -1,7 +1,7 @@
 # Writes the templates as {"folder/name", "text"} pairs, for view.cpp to include.
 function(embed_templates target)
   find_path(MUSTACHE_INCLUDE_DIR kainjow/mustache.hpp REQUIRED)
-  get_filename_component(here ${CMAKE_CURRENT_FUNCTION_LIST_DIR} DIRECTORY)
+  set(here ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
   file(GLOB templates CONFIGURE_DEPENDS ${here}/*/templates/*.mustache ${here}/*/templates/*.css)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${templates})
   set(pairs "")
