@@ -74,7 +74,7 @@ embed_templates(bayeslogit_library)
 # The hot loops are compiled apart, since a large unit makes the compiler inline less. A name here that is no file stops
 # the build, so that renaming one cannot slow it unnoticed.
 set(vector_kernels support/math/column_kernels.cpp support/math/logistic_kernels.cpp support/math/product_kernels.cpp
-                   data/table/csv/decimal_kernels.cpp data/table/csv/scan.cpp)
+                   support/math/link_kernels.cpp data/table/csv/decimal_kernels.cpp data/table/csv/scan.cpp)
 list(TRANSFORM vector_kernels PREPEND ${root}/)
 set(hot_loops ${vector_kernels} ${root}/support/linalg/products.cpp ${root}/data/design/encoder.cpp)
 target_sources(bayeslogit_library PRIVATE ${hot_loops})

@@ -4,7 +4,7 @@
 #include <doctest/doctest.h>
 
 #include "bayeslogit/error.hpp"
-#include "bayeslogit/inference/likelihood/logit_tilt.hpp"
+#include "bayeslogit/inference/likelihood/tail_link.hpp"
 #include "harness/simulated_data.hpp"
 
 namespace bayeslogit::simulated {
@@ -26,6 +26,11 @@ void check_against_quadrature(const Data& data, const Prior& prior, double withi
 void check_same(const Approximation& a, const Approximation& b, double within) {
   CHECK(worst_error(a.gaussian, b.gaussian.mean, sds_of(b.gaussian)) < within);
   CHECK(std::abs(a.log_normaliser - b.log_normaliser) < within);
+}
+
+TiltedMoments tilted_logistic(double mean, double variance, double power) {
+  const auto tail = [](double b) { return LogTerm{log_sigmoid(b), sigmoid(-b), sigmoid(b) * sigmoid(-b)}; };
+  return tilted_by_quadrature(tail, mean, variance, power);
 }
 
 TEST_CASE("the tilt of a whole trial is the logistic-normal integral") {

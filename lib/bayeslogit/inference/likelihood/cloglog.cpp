@@ -1,6 +1,7 @@
 #include <limits>
 #include "bayeslogit/inference/likelihood/links.hpp"
 #include "bayeslogit/inference/likelihood/tail_link.hpp"
+#include "bayeslogit/support/math/link_kernels.hpp"
 
 namespace bayeslogit {
 
@@ -27,16 +28,23 @@ LogTerm log_cloglog_event(double a) {
     excess = x + term.score - 1;
   }
   term.weight = term.score * excess;
-  term.third = term.score * (x - term.weight) - term.weight * excess;
   return term;
 }
 
 LogTerm log_cloglog_survival(double b) {
   const double x = hazard_at(-b);
-  return {-x, x, x, -x};
+  return {-x, x, x};
 }
 
-class CloglogLikelihood : public TailLink<log_cloglog_event, log_cloglog_survival> {
+struct BlockTerms {
+  RowValues value;
+  RowValues score;
+  RowValues weight;
+
+  kernels::RowTerms all() { return {value.data(), score.data(), weight.data()}; }
+};
+
+class CloglogLikelihood : public TailLink<log_cloglog_event, log_cloglog_survival, kernels::cloglog_terms> {
  public:
   using BinomialLikelihood::expected_probabilities;
   using BinomialLikelihood::probabilities;
@@ -52,12 +60,6 @@ class CloglogLikelihood : public TailLink<log_cloglog_event, log_cloglog_surviva
     return {a - x, 1 - x, x, x};
   }
 
-  void row_terms(const RowBlock& rows, const double* a, const Eigen::Ref<const Vector>& /*distances*/,
-                 Eigen::Ref<Matrix> terms) const override {
-    kernels::cloglog_row_terms(a, rows.outcomes(), &terms(0, RowTerm::value), &terms(0, RowTerm::score),
-                               &terms(0, RowTerm::weight));
-  }
-
   // A grade is survival to its lower end L, and then an event under the hazard exp(b) = exp(U) − exp(L). So two binary
   // rows give it. With α = ∂b/∂U = 1 / (1 − exp(L − U)), the Hessian of b is −α(α − 1)(ΔU − ΔL)².
   double interval_log_likelihood(const GradeIntervals& intervals, IntervalTerms* terms) const override {
@@ -67,30 +69,22 @@ class CloglogLikelihood : public TailLink<log_cloglog_event, log_cloglog_surviva
       const double alpha = -1 / std::expm1(-std::min(width, 50.0));
       by_grade.emplace_back(alpha, std::log(alpha));
     }
-    struct Part {
-      RowValues trials;
-      RowValues value;
-      RowValues score;
-      RowValues weight;
-    };
     RowValues b;
-    Part event;
-    Part survival;
+    RowValues events;
+    RowValues survivals;
     const std::size_t rows = padded(intervals.rows);
     for (std::size_t n = 0; n < rows; ++n) {
       b[n] = intervals.upper[n] - by_grade[intervals.grades[n]].second;
-      event.trials[n] = intervals.upper[n] < GradeIntervals::open / 2 ? intervals.trials[n] : 0;
-      survival.trials[n] = intervals.lower[n] > -GradeIntervals::open / 2 ? intervals.trials[n] : 0;
+      events[n] = intervals.upper[n] < GradeIntervals::open / 2 ? intervals.trials[n] : 0;
+      survivals[n] = intervals.lower[n] > -GradeIntervals::open / 2 ? intervals.trials[n] : 0;
     }
     static const RowValues none{};
-    kernels::cloglog_row_terms(b.data(), {event.trials.data(), event.trials.data(), rows}, event.value.data(),
-                               event.score.data(), event.weight.data());
-    kernels::cloglog_row_terms(intervals.lower.data(), {none.data(), survival.trials.data(), rows},
-                               survival.value.data(), survival.score.data(), survival.weight.data());
-    double sum = 0;
-    for (std::size_t n = 0; n < rows; ++n) {
-      sum += event.value[n] + survival.value[n];
-      if (!terms) continue;
+    BlockTerms event;
+    BlockTerms survival;
+    const double sum =
+        kernels::cloglog_terms(b.data(), {events.data(), events.data(), rows}, event.all()) +
+        kernels::cloglog_terms(intervals.lower.data(), {none.data(), survivals.data(), rows}, survival.all());
+    for (std::size_t n = 0; terms && n < rows; ++n) {
       if (terms->values) terms->values[n] = event.value[n] + survival.value[n];
       const double alpha = by_grade[intervals.grades[n]].first;
       terms->upper_score[n] = alpha * event.score[n];
@@ -103,15 +97,15 @@ class CloglogLikelihood : public TailLink<log_cloglog_event, log_cloglog_surviva
   }
 
   void probabilities(const double* a, std::size_t rows, double* p, double* complement) const override {
-    for (std::size_t n = 0; n < padded(rows); ++n) at_hazard(hazard_at(a[n]), p[n], complement[n]);
+    kernels::gumbel_cdfs(a, padded(rows), p, complement);
   }
 
   void expected_probabilities(const double* mean, const double* variance, std::size_t rows, double* p,
                               double* complement) const override {
-    for (std::size_t n = 0; n < padded(rows); ++n) {
+    probabilities(mean, rows, p, complement);
+    for (std::size_t n = 0; n < rows; ++n) {
       const double x = hazard_at(mean[n]);
-      const double v = n < rows ? variance[n] : 0;
-      at_hazard(x, p[n], complement[n]);
+      const double v = variance[n];
       if (v == 0) continue;
       if (v * (1 + x) * (1 + x) < 0.02) {
         // Taylor's series to v². The next term is below 2e-7 of either probability.
@@ -121,6 +115,7 @@ class CloglogLikelihood : public TailLink<log_cloglog_event, log_cloglog_surviva
         continue;
       }
       const bool event_is_rarer = p[n] < 0.5;
+      if (by_trapezoid(mean[n], std::sqrt(v), p[n], complement[n])) continue;
       const double rarer = std::exp(log_expected_probability(event_is_rarer, mean[n], v));
       p[n] = event_is_rarer ? rarer : 1 - rarer;
       complement[n] = event_is_rarer ? 1 - rarer : rarer;
@@ -128,9 +123,30 @@ class CloglogLikelihood : public TailLink<log_cloglog_event, log_cloglog_surviva
   }
 
  private:
-  static void at_hazard(double x, double& p, double& complement) {
-    complement = std::exp(-x);
-    p = x < 0.5 ? -std::expm1(-x) : 1 - complement;
+  // The hazard moves the mass of events up by as many sds as the sd. The rule fails for a wide normal, which needs too
+  // many nodes, and where survival is so rare that its mass lies beyond them.
+  static bool by_trapezoid(double mean, double sd, double& p, double& complement) {
+    if (!(sd < 7 && std::isfinite(mean))) return false;
+    const double step = std::min(0.7, 0.35 / sd);
+    const double below = std::ceil(6.5 / step);
+    const std::size_t nodes = padded(static_cast<std::size_t>(2 * below + sd / step) + 1);
+    RowValues events;
+    RowValues survivals;
+    for (std::size_t i = 0; i < nodes; ++i) events[i] = mean + sd * step * (static_cast<double>(i) - below);
+    kernels::gumbel_cdfs(events.data(), nodes, events.data(), survivals.data());
+    // Successive Gaussian weights follow by multiplication.
+    const double ratio_ratio = std::exp(-step * step);
+    double ratio = std::exp(step * step * (below - 0.5));
+    double weight = 1;
+    double of_events = 0;
+    double of_survivals = 0;
+    for (std::size_t i = 0; i < nodes; ++i, weight *= ratio, ratio *= ratio_ratio) {
+      of_events += weight * events[i];
+      of_survivals += weight * survivals[i];
+    }
+    p = of_events / (of_events + of_survivals);
+    complement = of_survivals / (of_events + of_survivals);
+    return complement > 1e-3;
   }
 };
 

@@ -3,11 +3,18 @@
 #include <numbers>
 
 #include "bayeslogit/inference/likelihood/links.hpp"
-#include "bayeslogit/inference/likelihood/logit_tilt.hpp"
+#include "bayeslogit/inference/likelihood/tail_link.hpp"
 #include "bayeslogit/support/math/logistic.hpp"
 
 namespace bayeslogit {
 namespace {
+
+// ln σ(b)
+LogTerm log_logistic_tail(double b) {
+  const double odds = std::exp(-std::abs(b));
+  const double larger = 1 / (1 + odds);
+  return {std::min(b, 0.0) - std::log1p(odds), b > 0 ? odds * larger : larger, odds * larger * larger};
+}
 
 class LogitLikelihood : public BinomialLikelihood {
  public:
@@ -115,7 +122,7 @@ class LogitLikelihood : public BinomialLikelihood {
       const auto [log_mass, gradient, negative_hessian] = quick[i];
       out[i] = {log_mass, gradient, negative_hessian, 1 - variance[i] * negative_hessian};
       if (sides[i].power() == 1 && out[i].shrinkage > 1e-4 * variance[i] * gradient * gradient) continue;
-      out[i] = tilted_logistic(mean[i], variance[i], sides[i].power());
+      out[i] = tilted_by_quadrature(log_logistic_tail, mean[i], variance[i], sides[i].power());
     }
   }
 };

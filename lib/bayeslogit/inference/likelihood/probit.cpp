@@ -1,5 +1,6 @@
 #include "bayeslogit/inference/likelihood/links.hpp"
 #include "bayeslogit/inference/likelihood/tail_link.hpp"
+#include "bayeslogit/support/math/link_kernels.hpp"
 #include "bayeslogit/support/math/normal.hpp"
 
 namespace bayeslogit {
@@ -13,22 +14,17 @@ LogTerm log_normal_tail(double b) {
   if (b > -5) {
     const double smaller = normal_cdf(-std::abs(b));
     const double score = std::exp(-(b * b + log_two_pi) / 2) / (b > 0 ? 1 - smaller : smaller);
-    const double weight = score * (score + b);
-    return {b > 0 ? std::log1p(-smaller) : std::log(smaller), score, weight,
-            score * (1 - weight) - weight * (score + b)};
+    return {b > 0 ? std::log1p(-smaller) : std::log(smaller), score, score * (score + b)};
   }
   // Laplace's continued fraction, λ = x + 1/(x + 2/(x + 3/…)), gives λ + b without a subtraction.
   const double x = -b;
-  double third = 0;
-  for (int depth = 40; depth >= 3; --depth) third = depth / (x + third);
-  const double second = 2 / (x + third);
-  const double first = 1 / (x + second);
-  const double score = x + first;
-  return {-(x * x + log_two_pi) / 2 - std::log(score), score, score * first,
-          score * first * first * second * (second - third)};
+  double excess = 0;
+  for (int depth = 40; depth >= 1; --depth) excess = depth / (x + excess);
+  const double score = x + excess;
+  return {-(x * x + log_two_pi) / 2 - std::log(score), score, score * excess};
 }
 
-class ProbitLikelihood : public TailLink<log_normal_tail, log_normal_tail> {
+class ProbitLikelihood : public TailLink<log_normal_tail, log_normal_tail, kernels::probit_terms> {
  public:
   using BinomialLikelihood::expected_probabilities;
   using BinomialLikelihood::probabilities;
@@ -42,12 +38,16 @@ class ProbitLikelihood : public TailLink<log_normal_tail, log_normal_tail> {
   double greatest_weight() const override { return 1; }
   LogTerm log_density(double a) const override { return {-(a * a + log_two_pi) / 2, -a, 1}; }
 
+  double interval_log_likelihood(const GradeIntervals& in, IntervalTerms* terms) const override {
+    if (!terms) return kernels::probit_interval_terms(in.upper.data(), in.lower.data(), in.trials, in.rows, {}, {}, {});
+    return kernels::probit_interval_terms(in.upper.data(), in.lower.data(), in.trials, in.rows,
+                                          {terms->values, terms->upper_score.data(), terms->upper_weight.data()},
+                                          {nullptr, terms->lower_score.data(), terms->lower_weight.data()},
+                                          terms->width_weight.data());
+  }
+
   void probabilities(const double* a, std::size_t rows, double* p, double* complement) const override {
-    for (std::size_t n = 0; n < padded(rows); ++n) {
-      const double smaller = normal_cdf(-std::abs(a[n]));
-      complement[n] = a[n] > 0 ? smaller : 1 - smaller;
-      p[n] = a[n] > 0 ? 1 - smaller : smaller;
-    }
+    kernels::normal_cdfs(a, padded(rows), p, complement);
   }
 
   // E[Φ(a)] = Φ(μ / √(1 + v))
