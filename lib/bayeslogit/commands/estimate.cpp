@@ -92,8 +92,7 @@ void summarise_draws(const Vector& values, double level, FunctionEstimate& estim
   estimate.sd = std::sqrt((all - estimate.mean).square().mean());
   estimate.p_positive = (all > 0).cast<double>().mean();
   estimate.median = quantile(defined, 0.5);
-  estimate.lower = quantile(defined, (1 - level) / 2);
-  estimate.upper = quantile(defined, (1 + level) / 2);
+  std::tie(estimate.lower, estimate.upper) = central_interval(defined, level);
 }
 
 }  // namespace

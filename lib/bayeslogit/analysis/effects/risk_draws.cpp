@@ -67,7 +67,8 @@ Risk summarise(const RiskDraws& draws, std::optional<Scale> scale, double level,
     return static_cast<double>(std::ranges::count_if(values, [&](double each) { return each > limit + margin; })) /
            static_cast<double>(values.size());
   };
-  Risk risk{mean, quantile(values, (1 - level) / 2), quantile(values, (1 + level) / 2), share_above(is_ratio ? 1 : 0),
+  const auto [lower, upper] = central_interval(values, level);
+  Risk risk{mean, lower, upper, share_above(is_ratio ? 1 : 0),
             above ? std::optional(share_above(*above)) : std::nullopt};
   if (is_ratio) x = x.array().log();  // so that the middle of two draws is reciprocal too
   risk.median = is_ratio ? std::exp(quantile(values, 0.5)) : quantile(values, 0.5);

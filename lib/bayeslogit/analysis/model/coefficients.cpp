@@ -31,8 +31,7 @@ std::vector<Estimate> estimate_contrasts(const LinearMap& map, const Posterior& 
     estimate.p_positive = student_cdf(mean / sd, degrees);
     if (!posterior.has_draws()) continue;
     const std::span<double> values(draws.col(row).data(), draws.rows());
-    estimate.lower = quantile(values, (1 - level) / 2);
-    estimate.upper = quantile(values, (1 + level) / 2);
+    std::tie(estimate.lower, estimate.upper) = central_interval(values, level);
     estimate.p_positive = (draws.col(row).array() > 0).cast<double>().mean();
   }
   return estimates;

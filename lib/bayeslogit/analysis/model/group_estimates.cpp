@@ -16,7 +16,8 @@ Interval interval_of_draws(Vector draws, double level) {
   const double mean = draws.mean();
   const double sd = draws.minCoeff() == draws.maxCoeff() ? 0 : std::sqrt((draws.array() - mean).square().mean());
   const std::span<double> values(draws.data(), draws.size());
-  return {sd == 0 ? draws[0] : mean, sd, quantile(values, (1 - level) / 2), quantile(values, (1 + level) / 2)};
+  const auto [lower, upper] = central_interval(values, level);
+  return {sd == 0 ? draws[0] : mean, sd, lower, upper};
 }
 
 // For each draw, the mean over the rows of zᵀΣz. `spreads` has the term's sds and then its correlations.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 #include <span>
+#include <utility>
 
 namespace bayeslogit {
 
@@ -16,5 +17,9 @@ inline double central_z(double level) { return -normal_quantile((1 - level) / 2)
 
 // Interpolated between order statistics. Reorders the values.
 double quantile(std::span<double> values, double share);
+// The two quantiles that hold `level` of the values between them.
+inline std::pair<double, double> central_interval(std::span<double> values, double level) {
+  return {quantile(values, (1 - level) / 2), quantile(values, (1 + level) / 2)};
+}
 
 }  // namespace bayeslogit
