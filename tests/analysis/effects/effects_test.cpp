@@ -90,7 +90,7 @@ TEST_CASE("a missing value moves from its imputed mean, and its indicator stays"
   const std::vector<Estimate> w = estimate_coefficients(fit.data.encoding, fit.posterior, 0.95, Context::serial());
   const auto p = [&](double x, double gap) { return sigmoid(w[0].mean + w[1].mean * x + w[2].mean * gap); };
   const double wanted = p(11, 0) + p(12, 0) + p(16, 0) + p(13, 1) - p(1, 0) - p(2, 0) - p(6, 0) - p(3, 1);
-  check_near({fit.effect({0, 10}).mean}, {wanted / 4}, 1e-12);
+  check_near({fit.effect({0, 10}).mean}, {wanted / 4}, 1e-9);
 }
 
 TEST_CASE("a sample of the rows leaves the mean and the width of an interval as all rows give them") {

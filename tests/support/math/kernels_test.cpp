@@ -144,21 +144,9 @@ TEST_CASE("moments") {
   });
 }
 
-TEST_CASE("shifted risks and hashes") {
+TEST_CASE("hashes") {
   on_each_shape([](const Features& x, Seeded& random) {
-    Values a = normals(random, padded(x.rows));
-    a[0] = -149;
-    const Values weights = padded_weights(random, x.rows);
-    Values odds(a.size());
-    REQUIRE(kernels::odds_against(a.data(), x.rows, odds.data()));
-    for (const double shift : {-150.0, -0.3, 150.0}) {
-      double expected = 0;
-      for (std::size_t n = 0; n < x.rows; ++n) expected += weights[n] / (1 + std::exp(-a[n] - shift));
-      CHECK(agree({kernels::shifted_risk_sum(odds.data(), shift, weights.data(), x.rows)}, {expected}, 1e-12, 0));
-    }
-    a[x.rows - 1] = 151;
-    CHECK(!kernels::odds_against(a.data(), x.rows, odds.data()));
-
+    const Values a = normals(random, padded(x.rows));
     std::vector<std::uint64_t> hashes(a.size(), 5);
     std::vector<std::uint64_t> points(a.size(), 9);
     kernels::add_hashes(a.data(), x.rows, 77, hashes.data(), 8191, points.data());

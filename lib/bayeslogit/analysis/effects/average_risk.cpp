@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <map>
-#include "bayeslogit/analysis/effects/averager.hpp"
+#include "bayeslogit/analysis/effects/averaging/averager.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/text.hpp"
 

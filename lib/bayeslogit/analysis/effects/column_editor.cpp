@@ -8,6 +8,7 @@
 #include "bayeslogit/data/design/derived.hpp"
 #include "bayeslogit/data/design/levels.hpp"
 #include "bayeslogit/support/base/hash.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -16,7 +17,7 @@ namespace {
 bool is_edited(const Encoding& encoding, const Term& term, const Scenario& scenario) {
   return std::ranges::any_of(term.variables, [&](std::size_t v) {
     return std::ranges::any_of(scenario, [&](const Edit& edit) {
-      return std::ranges::count(encoding.inputs_of(v), edit.column) > 0 &&
+      return contains(encoding.inputs_of(v), edit.column) &&
              (edit.kind == Edit::Kind::set || encoding.variables[v].transform != Transform::missing);
     });
   });
@@ -31,7 +32,7 @@ bool is_edited(const Encoding& encoding, const GroupTerm& term, const Scenario& 
 // Whether an edit changes the column, or one that it is derived from.
 bool is_edited(const Encoding& encoding, std::size_t column, const Scenario& scenario) {
   return std::ranges::any_of(scenario, [&](const Edit& edit) {
-    return edit.column == column || std::ranges::count(encoding.columns[column].sources, edit.column) > 0;
+    return edit.column == column || contains(encoding.columns[column].sources, edit.column);
   });
 }
 
@@ -51,9 +52,8 @@ std::vector<std::size_t> terms_around(const Encoding& encoding, const Scenario& 
 }
 
 std::size_t place_in(std::vector<std::size_t>& list, std::size_t item) {
-  const std::size_t place = std::ranges::find(list, item) - list.begin();
-  if (place == list.size()) list.push_back(item);
-  return place;
+  add_once(list, item);
+  return index_of(list, item);
 }
 
 std::map<double, std::int32_t> groups_of_values(const InputColumn& predictor, const InputColumn& grouping) {
@@ -73,14 +73,13 @@ std::map<double, std::int32_t> groups_of_values(const InputColumn& predictor, co
 
 bool uses_column(const Encoding& encoding, const Term& term, std::size_t column) {
   return std::ranges::any_of(term.variables, [&](std::size_t v) {
-    return std::ranges::count(encoding.inputs_of(v), column) > 0 &&
-           encoding.variables[v].transform != Transform::missing;
+    return contains(encoding.inputs_of(v), column) && encoding.variables[v].transform != Transform::missing;
   });
 }
 
 bool feeds_derived(const Encoding& encoding, std::size_t column) {
   return std::ranges::any_of(encoding.columns,
-                             [&](const InputColumn& other) { return std::ranges::count(other.sources, column) > 0; });
+                             [&](const InputColumn& other) { return contains(other.sources, column); });
 }
 
 bool uses_columns(const Encoding& encoding, const Term& term, std::span<const std::size_t> columns) {
@@ -92,11 +91,7 @@ bool groups_by(const Encoding& encoding, const GroupTerm& term, std::size_t colu
                              [&](std::size_t c) { return encoding.columns[c].name == encoding.columns[column].name; });
 }
 
-Term term_of(const GroupSlope& slope) {
-  Term term;
-  for (const GroupSlope::Part& part : slope.parts) term.variables.push_back(part.variable);
-  return term;
-}
+Term term_of(const GroupSlope& slope) { return {.variables = mapped(slope.parts, &GroupSlope::Part::variable)}; }
 
 ColumnEditor::ColumnEditor(const Dataset& data, const Layout& layout, const Scenario& pattern, bool population)
     : pattern_(pattern), population_(population) {
@@ -104,8 +99,7 @@ ColumnEditor::ColumnEditor(const Dataset& data, const Layout& layout, const Scen
   const std::vector<std::size_t> terms = terms_around(encoding, pattern);
   Encoding part;
   std::vector<std::size_t> variables;
-  std::vector<std::size_t> columns;
-  for (const Edit& edit : pattern) columns.push_back(edit.column);
+  std::vector<std::size_t> columns = mapped(pattern, &Edit::column);
   for (const std::size_t t : terms) {
     for (std::size_t& v : part.terms.emplace_back(encoding.terms[t]).variables) v = place_in(variables, v);
   }
@@ -164,7 +158,7 @@ void ColumnEditor::add_column(const Dataset& data, std::size_t c, const InputCol
 }
 
 bool ColumnEditor::makes_rows_alike() const {
-  return group_terms_.empty() && std::ranges::count(pattern_, Edit::Kind::raise, &Edit::kind) == 0 &&
+  return group_terms_.empty() && !contains(pattern_, Edit::Kind::raise, &Edit::kind) &&
          columns_.size() == pattern_.size();
 }
 
@@ -230,9 +224,9 @@ void ColumnEditor::derive_again(std::size_t c, const TableBlock& table, const Ta
     scratch.undefined = describe_undefined(column.name, *column.derivation, operands, undefined.front());
   if (!column.is_categorical()) return;
 
-  std::vector<std::int32_t> level_of_bin;
-  for (const std::string& label : bin_labels(column.derivation->cuts))
-    level_of_bin.push_back(static_cast<std::int32_t>(std::ranges::find(column.levels, label) - column.levels.begin()));
+  const auto level_of_bin = mapped(bin_labels(column.derivation->cuts), [&](const std::string& label) {
+    return static_cast<std::int32_t>(index_of(column.levels, label));
+  });
   const Binding& source = *columns_[c].source;
   std::int32_t* codes = copy.codes(c);
   const std::int32_t* before = table.codes(source.position);

@@ -6,6 +6,7 @@
 #include <utility>
 #include "bayeslogit/analysis/effects/effects.hpp"
 #include "bayeslogit/data/design/encoder.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 
 namespace bayeslogit {
 
@@ -32,9 +33,7 @@ struct Leaders {
   // In the order typed.
   std::vector<std::size_t> in(const Term& term) const {
     std::vector<std::size_t> leaders;
-    for (const std::size_t v : term.variables) {
-      if (std::ranges::count(leaders, of[v]) == 0) leaders.push_back(of[v]);
-    }
+    for (const std::size_t v : term.variables) add_once(leaders, of[v]);
     return leaders;
   }
 

@@ -7,6 +7,7 @@
 #include "bayeslogit/analysis/effects/column_editor.hpp"
 #include "bayeslogit/data/table/number.hpp"
 #include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/base/message.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
@@ -67,11 +68,9 @@ void require_answerable(const Dataset& data, const RiskQuestion& settings) {
 }
 
 std::vector<Setting> settings_of(const Encoding& encoding, const Scenario& scenario) {
-  std::vector<Setting> settings;
-  settings.reserve(scenario.size());
-  for (const Edit& edit : scenario)
-    settings.push_back({encoding.columns[edit.column].name, value_text(encoding.columns[edit.column], edit.value)});
-  return settings;
+  return mapped(scenario, [&](const Edit& edit) {
+    return Setting{encoding.columns[edit.column].name, value_text(encoding.columns[edit.column], edit.value)};
+  });
 }
 
 // A move as edits. Each edit after the first is compared with the first, and has an effect.
@@ -218,7 +217,7 @@ bool modifies(const Encoding& encoding, std::size_t modifier, std::size_t column
     return uses_column(encoding, term, column) && uses_column(encoding, term, modifier) && column != modifier;
   };
   const auto derives = [&](const InputColumn& derived) {
-    return std::ranges::count(derived.sources, column) > 0 && std::ranges::count(derived.sources, modifier) > 0;
+    return contains(derived.sources, column) && contains(derived.sources, modifier);
   };
   const auto joins_in_groups = [&](const GroupTerm& term) {
     const auto is_in = [&](const GroupSlope& slope, std::size_t c) {

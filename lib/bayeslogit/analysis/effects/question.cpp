@@ -4,6 +4,7 @@
 #include "bayeslogit/data/design/levels.hpp"
 #include "bayeslogit/data/table/number.hpp"
 #include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/base/message.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
@@ -94,9 +95,7 @@ struct Named {
 
 Named read_named(const Encoding& encoding, const std::string& typed) {
   const std::vector<std::size_t> movable = settable_columns(encoding);
-  std::vector<std::string> names;
-  names.reserve(movable.size());
-  for (const std::size_t c : movable) names.push_back(encoding.columns[c].name);
+  const auto names = mapped(movable, [&](std::size_t c) { return encoding.columns[c].name; });
   // Names and levels may hold '=' themselves, so the longest name that fits is taken.
   for (std::size_t end = typed.size(); end != std::string::npos && end > 0; end = typed.rfind('=', end - 1)) {
     if (const auto found = find_name(names, unquoted(typed.substr(0, end))))
@@ -162,8 +161,7 @@ Move parse_move(const Encoding& encoding, const ReadOptions& reading, const std:
 }
 
 Division parse_division(const Encoding& encoding, std::string_view typed) {
-  std::vector<std::string> names(encoding.columns.size());
-  std::ranges::transform(encoding.columns, names.begin(), &InputColumn::name);
+  const auto names = mapped(encoding.columns, &InputColumn::name);
   const auto spelt = [&](const std::string& name) {
     const std::optional<std::size_t> found = find_name(names, name);
     return found ? names[*found] : name;
@@ -190,9 +188,7 @@ Division parse_division(const Encoding& encoding, std::string_view typed) {
 
 std::vector<Move> parse_moves(const Encoding& encoding, const ReadOptions& reading,
                               std::span<const std::string> typed) {
-  std::vector<Move> moves;
-  for (const std::string& each : typed) moves.push_back(parse_move(encoding, reading, each));
-  return moves;
+  return mapped(typed, [&](const std::string& each) { return parse_move(encoding, reading, each); });
 }
 
 std::vector<Assignment> parse_assignments(const Encoding& encoding, const ReadOptions& reading,
@@ -205,7 +201,7 @@ std::vector<Assignment> parse_assignments(const Encoding& encoding, const ReadOp
       fail(Fault::usage, "{} takes a column and its values, as in {}.", Option{"at"},
            quote(column.name + "=" +
                  value_text(column, column.is_categorical() ? 0 : round_value(column.spread, column.spread.mean))));
-    if (std::ranges::count(assignments, c, &Assignment::column) > 0)
+    if (contains(assignments, c, &Assignment::column))
       fail(Fault::usage, "{} sets {} twice. Give its values together, with commas between them.", Option{"at"},
            quote(column.name));
     Assignment& assignment = assignments.emplace_back(Assignment{c});
@@ -215,7 +211,7 @@ std::vector<Assignment> parse_assignments(const Encoding& encoding, const ReadOp
       assignment.is_range = assignment.is_range || (is_range && !column.spread.two_valued);
       for (const double value :
            is_range ? range_values(column, unquoted(item)) : std::vector{require_value(column, item)}) {
-        if (std::ranges::count(assignment.values, value) == 0) assignment.values.push_back(value);
+        add_once(assignment.values, value);
       }
     }
   }
@@ -229,7 +225,7 @@ std::vector<Division> parse_divisions(const Encoding& encoding, std::span<const 
       if (trimmed(item).empty())
         fail(Fault::usage, "{} takes columns, with commas between them; not {}.", Option{"by"}, quote(list));
       Division division = parse_division(encoding, trimmed(item));
-      if (std::ranges::count(divisions, division.column, &Division::column) > 0)
+      if (contains(divisions, division.column, &Division::column))
         fail(Fault::usage, "{} names {} twice.", Option{"by"}, quote(division.column));
       divisions.push_back(std::move(division));
     }

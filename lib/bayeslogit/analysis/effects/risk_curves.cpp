@@ -6,6 +6,7 @@
 #include "bayeslogit/analysis/effects/effects.hpp"
 #include "bayeslogit/analysis/effects/row_sample.hpp"
 #include "bayeslogit/analysis/effects/steps.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 
 namespace bayeslogit {
 
@@ -278,7 +279,7 @@ bool may_turn(const Encoding& encoding, std::size_t column) {
   std::size_t uses = 0;
   for (std::size_t v = 0; v < encoding.variables.size(); ++v) {
     const Transform transform = encoding.variables[v].transform;
-    if (transform == Transform::missing || std::ranges::count(encoding.inputs_of(v), column) == 0) continue;
+    if (transform == Transform::missing || !contains(encoding.inputs_of(v), column)) continue;
     uses += transform == Transform::spline || transform == Transform::power || encoding.column_of(v).derivation ? 2 : 1;
   }
   return uses > 1 && is_continuous(encoding.columns[column]);

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "bayeslogit/analysis/effects/effects.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
@@ -14,7 +15,7 @@ std::vector<std::size_t> stepping_columns(const Encoding& encoding, std::size_t 
   std::vector<std::size_t> derived;
   for (std::size_t v = 0; v < encoding.variables.size(); ++v) {
     const std::vector<std::size_t> inputs = encoding.inputs_of(v);
-    if (encoding.variables[v].transform == Transform::missing || std::ranges::count(inputs, column) == 0) continue;
+    if (encoding.variables[v].transform == Transform::missing || !contains(inputs, column)) continue;
     const InputColumn& own = encoding.column_of(v);
     if (!own.derivation || inputs.size() > 1 || !(own.is_categorical() || own.spread.two_valued)) return {};
     derived.push_back(encoding.variables[v].column);

@@ -4,6 +4,7 @@
 #include "bayeslogit/data/design/derived.hpp"
 #include "bayeslogit/data/table/number.hpp"
 #include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/base/message.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
@@ -23,9 +24,7 @@ bool comes_before(const std::string& a, const std::string& b) {
 }
 
 [[noreturn]] void refuse_empty(const std::vector<Setting>& settings) {
-  std::vector<std::string> parts;
-  parts.reserve(settings.size());
-  for (const auto& [column, value] : settings) parts.push_back(fmt::format("{} is {}", quote(column), quote(value)));
+  const auto parts = mapped(settings, [](const Setting& own) { return quote(own.column) + " is " + quote(own.value); });
   fail(Fault::usage,
        "{}: the subgroup where {} is empty, so it has no average. Use wider bins or fewer columns, or set a column in "
        "every row with {}.",
@@ -51,7 +50,7 @@ std::size_t position_of_column(const Dataset& data, const std::string& name) {
 std::vector<ColumnRequest> columns_to_read(const Encoding& encoding, std::span<const Division> divisions) {
   std::vector<ColumnRequest> dividing;
   for (const Division& division : divisions) {
-    if (std::ranges::count(encoding.columns, division.column, &InputColumn::name) > 0) continue;
+    if (contains(encoding.columns, division.column, &InputColumn::name)) continue;
     ColumnRequest& request = dividing.emplace_back(ColumnRequest{division.column});
     if (division.is_categorical || !division.cuts.empty())
       request.type = division.is_categorical ? ColumnType::text : ColumnType::number;
@@ -89,7 +88,7 @@ Subgroups::Axis Subgroups::text_axis(const Dataset& data, std::size_t position, 
 
 Subgroups::Axis Subgroups::make_axis(const Dataset& data, const Division& division) {
   const std::vector<InputColumn>& columns = data.encoding.columns;
-  const std::size_t c = std::ranges::find(columns, division.column, &InputColumn::name) - columns.begin();
+  const std::size_t c = index_of(columns, division.column, &InputColumn::name);
   const bool is_known = c < columns.size();
   const std::size_t position = position_of_column(data, division.column);
   const TableColumn& column = data.table.columns.at(position);

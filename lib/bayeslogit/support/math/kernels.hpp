@@ -58,19 +58,11 @@ double logistic_terms(const double* log_odds, const Outcomes& outcomes, double* 
 // The same sum alone.
 double log_likelihood(const double* log_odds, const Outcomes& outcomes);
 
-// Each row's own log likelihood, with its first derivative and minus its second. The second is for y = 1 −
-// exp(−exp(a)).
+// Each row's own log likelihood, with its first derivative and minus its second.
 void logistic_row_terms(const double* a, const Outcomes& outcomes, double* values, double* scores, double* weights);
-void cloglog_row_terms(const double* a, const Outcomes& outcomes, double* values, double* scores, double* weights);
+
 // y = σ(a) and its complement, each to full relative precision.
 void sigmoids(const double* log_odds, std::size_t rows, double* y, double* complement);
-
-// For Σ weight·σ(a + s) at many shifts s. As σ(a + s) = 1 / (1 + e⁻ᵃ·e⁻ˢ), a row's exponential serves them all.
-// The first writes e⁻ᵃ. It returns whether every |a| is within the limit, which |s| must keep too, lest a product
-// overflow.
-inline constexpr double greatest_shifted_log_odds = 150;
-bool odds_against(const double* log_odds, std::size_t rows, double* out);
-double shifted_risk_sum(const double* odds_against, double shift, const double* weights, std::size_t rows);
 
 // E[σ], E[σ′] and E[σ″] over a ~ N(−|mean|, variance), by the trapezoid rule. Rows outside these limits get no result.
 inline constexpr double least_trapezoid_variance = 0.08;

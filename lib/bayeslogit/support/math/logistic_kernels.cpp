@@ -118,28 +118,6 @@ void logistic_row_terms(const double* a, const Outcomes& outcomes, double* value
   }
 }
 
-// With the hazard x = exp(a), an event has the score s = x·exp(−x) / y and the weight s(x + s − 1).
-void cloglog_row_terms(const double* a, const Outcomes& outcomes, double* values, double* scores, double* weights) {
-  const Vector one = hn::Set(d, 1.0);
-  const Vector bound = hn::Set(d, 600.0);
-  for (std::size_t n = 0; n < outcomes.rows; n += lanes)
-    hn::StoreU(hn::Exp(d, hn::Min(hn::Max(hn::LoadU(d, a + n), hn::Neg(bound)), bound)), d, weights + n);
-  for (std::size_t n = 0; n < outcomes.rows; n += lanes) hn::StoreU(decay(hn::LoadU(d, weights + n)), d, scores + n);
-  for (std::size_t n = 0; n < outcomes.rows; n += lanes) {
-    const Vector x = hn::LoadU(d, weights + n);
-    const Vector survival = hn::LoadU(d, scores + n);
-    const Vector events = hn::LoadU(d, outcomes.events + n);
-    const Vector by_others = hn::Mul(hn::Sub(hn::LoadU(d, outcomes.trials + n), events), x);
-    const Vector series = hn::Mul(x, hn::MulAdd(x, hn::MulSub(x, hn::Set(d, 1.0 / 6), hn::Set(d, 0.5)), one));
-    const Vector y = hn::IfThenElse(hn::Lt(x, hn::Set(d, 1e-4)), series, hn::Sub(one, survival));
-    const Vector s = hn::Div(hn::Mul(x, survival), y);
-    const Vector excess = hn::Max(hn::Sub(hn::Add(x, s), one), hn::Zero(d));
-    hn::StoreU(hn::MulSub(events, hn::Log(d, y), by_others), d, values + n);
-    hn::StoreU(hn::MulSub(events, s, by_others), d, scores + n);
-    hn::StoreU(hn::MulAdd(hn::Mul(events, s), excess, by_others), d, weights + n);
-  }
-}
-
 void sigmoids(const double* log_odds, std::size_t rows, double* y, double* complement) {
   for (std::size_t n = 0; n < rows; n += lanes) {
     const Vector a = hn::LoadU(d, log_odds + n);
@@ -147,33 +125,6 @@ void sigmoids(const double* log_odds, std::size_t rows, double* y, double* compl
     hn::StoreU(both.y, d, y + n);
     hn::StoreU(both.complement, d, complement + n);
   }
-}
-
-bool odds_against(const double* log_odds, std::size_t rows, double* out) {
-  for (std::size_t n = 0; n < (rows + 7) / 8 * 8; n += lanes) {
-    const Vector a = hn::LoadU(d, log_odds + n);
-    if (!hn::AllTrue(d, hn::Le(hn::Abs(a), hn::Set(d, greatest_shifted_log_odds)))) return false;
-    hn::StoreU(hn::Exp(d, hn::Neg(a)), d, out + n);
-  }
-  return true;
-}
-
-// Division is the slow step, so two fractions are first brought to one denominator.
-double shifted_risk_sum(const double* odds_against, double shift, const double* weights, std::size_t rows) {
-  const Vector factor = hn::Set(d, std::exp(-shift));
-  const Vector one = hn::Set(d, 1.0);
-  Vector sum = hn::Zero(d);
-  std::size_t n = 0;
-  for (; n + lanes < rows; n += 2 * lanes) {
-    const Vector first = hn::MulAdd(hn::LoadU(d, odds_against + n), factor, one);
-    const Vector second = hn::MulAdd(hn::LoadU(d, odds_against + n + lanes), factor, one);
-    const Vector both =
-        hn::MulAdd(hn::LoadU(d, weights + n), second, hn::Mul(hn::LoadU(d, weights + n + lanes), first));
-    sum = hn::Add(sum, hn::Div(both, hn::Mul(first, second)));
-  }
-  if (n < rows)
-    sum = hn::Add(sum, hn::Div(hn::LoadU(d, weights + n), hn::MulAdd(hn::LoadU(d, odds_against + n), factor, one)));
-  return hn::GetLane(hn::SumOfLanes(d, sum));
 }
 
 // Each lane has its own nodes, so that a row's result does not depend on its neighbours. Successive exponentials and
@@ -300,20 +251,8 @@ void logistic_row_terms(const double* a, const Outcomes& outcomes, double* value
   BEST_VERSION(logistic_row_terms)(a, outcomes, values, scores, weights);
 }
 
-void cloglog_row_terms(const double* a, const Outcomes& outcomes, double* values, double* scores, double* weights) {
-  BEST_VERSION(cloglog_row_terms)(a, outcomes, values, scores, weights);
-}
-
 void sigmoids(const double* log_odds, std::size_t rows, double* y, double* complement) {
   BEST_VERSION(sigmoids)(log_odds, rows, y, complement);
-}
-
-bool odds_against(const double* log_odds, std::size_t rows, double* out) {
-  return BEST_VERSION(odds_against)(log_odds, rows, out);
-}
-
-double shifted_risk_sum(const double* odds_against, double shift, const double* weights, std::size_t rows) {
-  return BEST_VERSION(shifted_risk_sum)(odds_against, shift, weights, rows);
 }
 
 void logarithms(const double* values, std::size_t rows, double* out) { BEST_VERSION(logarithms)(values, rows, out); }

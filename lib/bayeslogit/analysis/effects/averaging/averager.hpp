@@ -2,9 +2,9 @@
 
 #include <memory>
 #include "bayeslogit/analysis/effects/average_risk.hpp"
+#include "bayeslogit/analysis/effects/averaging/risk_sums.hpp"
 #include "bayeslogit/analysis/effects/column_editor.hpp"
 #include "bayeslogit/analysis/effects/row_sample.hpp"
-#include "bayeslogit/analysis/effects/weight_draws.hpp"
 
 namespace bayeslogit {
 
@@ -25,20 +25,21 @@ class Averager {
  private:
   struct Scratch;
 
-  void sum_block(const TableBlock& table, Index first, Index draws, Scratch& scratch) const;
-  void add_probabilities(Index draw, Scratch& scratch, double* sums) const;
-  void add_class_probabilities(Index draw, const RowValues& variances, Scratch& scratch, double* sums) const;
-  void add_weighted(const double* probabilities, Scratch& scratch, double* sums) const;
+  template <class Collect>
+  Vector sum_blocks(const RowSample* sample, Index start, Index count, bool by_row, const Context& context,
+                    const Collect& collect) const;
+  void sum_block(Index first, Index draws, Scratch& scratch) const;
+  void add_levels(GroupBlock& groups, Index first, double sign, BatchPredictors& predictors) const;
 
   const Dataset& data_;
   const Subgroups& subgroups_;
   Encoder encoder_;
   GroupEncoder group_encoder_;
+  LinkTable table_;
   const WeightDraws& draws_;
   bool population_;
   std::vector<const RiskQuestion*> questions_;
   std::vector<std::unique_ptr<const ColumnEditor>> editors_;  // null for a question without edits
-  Index cells_;                                               // classes × subgroups
   Index scenarios_ = 0;
 };
 

@@ -1,4 +1,4 @@
-#include "bayeslogit/analysis/effects/weight_draws.hpp"
+#include "bayeslogit/analysis/effects/averaging/weight_draws.hpp"
 
 #include <Eigen/Cholesky>
 #include <algorithm>
