@@ -5,8 +5,8 @@
 namespace bayeslogit {
 
 // Means and quantiles of class probabilities over a Gaussian in each row's predictors. A narrow Gaussian needs only two
-// points on each of its axes. A wider one takes Sobol points, the more the wider it is. A row's result depends on no
-// other row.
+// points on each of its axes. A wider one takes Sobol points, the more the wider it is, unless it has many classes and
+// a few mirrored points prove to be enough. A row's result depends on no other row.
 
 void average_over_points(const ClassLikelihood& likelihood, const PredictorMoments& moments, std::size_t rows,
                          Averaging averaging, Matrix& p);
