@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "bayeslogit/analysis/predict/predictive.hpp"
+#include "bayeslogit/analysis/predict/predictor.hpp"
 #include "bayeslogit/api/arguments.hpp"
 #include "bayeslogit/api/views.hpp"
 #include "bayeslogit/data/design/coordinates.hpp"
@@ -179,11 +179,11 @@ void predict(const Fitted& fitted, const PredictionRequest& request, double* p, 
   std::vector<BlockScratch> scratch(Context{request.threads, {}}.workers());
   for_each_index(static_cast<int>(scratch.size()), rows.block_count(), [&](std::size_t index, int worker) {
     const RowBlock& block = rows.block(index, scratch[worker]);
-    BlockPredictions some;
-    fitted.predictor.predict(block, nullptr, request.method, request.level, some);
-    std::copy_n(some.p.begin(), block.rows, p + index * block_rows);
-    std::copy_n(some.lower.begin(), block.rows, lower + index * block_rows);
-    std::copy_n(some.upper.begin(), block.rows, upper + index * block_rows);
+    Predictions some;
+    fitted.predictor.predict(block, {}, request.method, request.level, some);
+    std::copy_n(some.p.data(), block.rows, p + index * block_rows);
+    std::copy_n(some.lower.data(), block.rows, lower + index * block_rows);
+    std::copy_n(some.upper.data(), block.rows, upper + index * block_rows);
   });
 }
 

@@ -44,9 +44,7 @@ void BlockScorer::score(const RowValues& offset, std::size_t rows_so_far) {
   add_unseen_levels(noise);
   if (shared_.groups) shared_.groups->join(groups_, block, noise);
   block.offset = offset_.data();
-  if (shared_.predictor)
-    shared_.predictor->predict(block, &noise, method_, level_.value_or(0.95), predictions_, rows_so_far);
-  if (shared_.class_predictor) shared_.class_predictor->predict(block, noise, method_, level_, class_predictions_);
+  if (shared_.predictor) shared_.predictor->predict(block, noise, method_, level_, predictions_, rows_so_far);
 }
 
 void BlockScorer::average_over_gaps(const RowGaps& gaps, const RowValues& offset, const JointDraws* draws,
@@ -55,7 +53,7 @@ void BlockScorer::average_over_gaps(const RowGaps& gaps, const RowValues& offset
     if (std::isnan(offset[row])) continue;
     if (!gap_scorer_) gap_scorer_ = std::make_shared<GapScorer>(shared_, method_, level_);
     gap_scorer_->complete(block_, bindings_, row, columns, offset[row]);
-    shared_.predictor ? gap_scorer_->average(row, predictions_) : gap_scorer_->average(row, class_predictions_);
+    gap_scorer_->average(static_cast<Index>(row), predictions_);
     if (draws) gap_scorer_->draw(*draws, drawn->col(static_cast<Index>(row)));
   }
 }

@@ -12,7 +12,7 @@ class GapScorer;
 // One thread's.
 class BlockScorer {
  public:
-  // Without a level, an outcome with classes gets no intervals.
+  // Without a level, there are no intervals.
   BlockScorer(const ScoringModel& shared, Predictive method, std::optional<double> level);
 
   // Takes the rows, which must last until they are scored, and finds their groups. The bindings give any level that
@@ -27,8 +27,7 @@ class BlockScorer {
   const GroupBlock& groups() const { return groups_; }
   // Their offsets include the mean of what unseen levels bring.
   const RowBlock& features() const { return scratch_.block; }
-  const BlockPredictions& predictions() const { return predictions_; }
-  const ClassPredictions& class_predictions() const { return class_predictions_; }
+  const Predictions& predictions() const { return predictions_; }
 
  private:
   void add_unseen_levels(RowNoise& noise);
@@ -41,8 +40,7 @@ class BlockScorer {
   BlockScratch scratch_;
   GroupBlock groups_;
   RowValues offset_{};
-  BlockPredictions predictions_{};
-  ClassPredictions class_predictions_;
+  Predictions predictions_;
   std::shared_ptr<GapScorer> gap_scorer_;  // made at the first gap
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bayeslogit/support/math/logistic.hpp"
+#include "bayeslogit/support/math/normal.hpp"
 #include "bayeslogit/support/math/normal_points.hpp"
 
 namespace bayeslogit {
@@ -37,29 +38,22 @@ std::pair<double, double> GapScorer::interval_of(const double* lower, const doub
   std::vector<double> draws;
   draws.reserve(usable_.size());
   for (const Index i : usable_) draws.push_back(std::lerp(logit(lower[i]), logit(upper[i]), (1 + scores_[i] / z) / 2));
-  return {sigmoid(quantile(draws, (1 - *level_) / 2)), sigmoid(quantile(draws, (1 + *level_) / 2))};
+  const auto [least, greatest] = central_interval(draws, *level_);
+  return {sigmoid(least), sigmoid(greatest)};
 }
 
-void GapScorer::average(std::size_t row, BlockPredictions& out) const {
-  const BlockPredictions& each = scorer_.predictions();
-  out.p[row] = mean_of(each.p.data());
-  out.complement[row] = mean_of(each.complement.data());
-  std::tie(out.lower[row], out.upper[row]) = interval_of(each.lower.data(), each.upper.data());
-  const double mean = out.log_odds.mean[row] = mean_of(each.log_odds.mean.data());
-  RowValues squares;
-  for (const Index i : usable_) squares[i] = each.log_odds.variance[i] + std::pow(each.log_odds.mean[i] - mean, 2);
-  out.log_odds.variance[row] = mean_of(squares.data());
-}
-
-void GapScorer::average(std::size_t row, ClassPredictions& out) const {
-  const ClassPredictions& each = scorer_.class_predictions();
-  const auto n = static_cast<Index>(row);
+void GapScorer::average(Index row, Predictions& out) const {
+  const Predictions& each = scorer_.predictions();
   for (Index k = 0; k < each.p.cols(); ++k) {
-    out.p(n, k) = mean_of(each.p.col(k).data());
-    if (level_)
-      std::tie(out.lower(n, k), out.upper(n, k)) = interval_of(each.lower.col(k).data(), each.upper.col(k).data());
+    out.p(row, k) = mean_of(&each.p(0, k));
+    std::tie(out.lower(row, k), out.upper(row, k)) = interval_of(&each.lower(0, k), &each.upper(0, k));
   }
-  for (Index k = 0; k < each.moments.size(); ++k) out.moments.mean(n, k) = mean_of(each.moments.mean.col(k).data());
+  if (each.complement.size() > 0) out.complement[row] = mean_of(each.complement.data());
+  for (Index k = 0; k < each.moments.size(); ++k) {
+    const double mean = out.moments.mean(row, k) = mean_of(&each.moments.mean(0, k));
+    const Vector squares = each.moments.between(k, k) + (each.moments.mean.col(k).array() - mean).square();
+    out.moments.between(k, k)[row] = mean_of(squares.data());
+  }
 }
 
 void GapScorer::draw(const JointDraws& draws, Eigen::Ref<Vector> log_odds) const {

@@ -11,11 +11,10 @@ class GapScorer {
  public:
   GapScorer(const ScoringModel& shared, Predictive method, std::optional<double> level);
 
-  // The other three then speak of this row.
+  // The other two then speak of this row.
   void complete(const TableBlock& block, std::span<const Binding> bindings, std::size_t row,
                 const std::vector<std::size_t>& gaps, double offset);
-  void average(std::size_t row, BlockPredictions& out) const;
-  void average(std::size_t row, ClassPredictions& out) const;
+  void average(Index row, Predictions& out) const;
   // Each joint draw takes the next completion.
   void draw(const JointDraws& draws, Eigen::Ref<Vector> log_odds) const;
 

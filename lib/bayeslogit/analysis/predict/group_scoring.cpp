@@ -1,6 +1,5 @@
 #include "bayeslogit/analysis/predict/group_scoring.hpp"
 
-#include "bayeslogit/support/linalg/products.hpp"
 #include "bayeslogit/support/math/symmetric.hpp"
 
 namespace bayeslogit {
@@ -48,8 +47,7 @@ GroupScoring::GroupScoring(const Model& model, const LinearMap& fixed, const Sha
     : posterior_(*model.posterior.groups),
       encoder_(model.encoding, population),
       first_effect_(shape.coded_size),
-      joint_{{posterior_.mean, posterior_.covariance}, posterior_.draws},
-      has_thresholds_(model.response.has_classes()) {
+      joint_{{posterior_.mean, posterior_.covariance}, posterior_.draws} {
   const Index effects = posterior_.group_size();
   std::vector<Eigen::Triplet<double, Index>> entries;
   entries.reserve(effects + fixed.nonZeros());
@@ -78,23 +76,10 @@ void GroupScoring::join(GroupBlock& groups, FeatureBlock& block, RowNoise& noise
         noise.third_cumulants[n] += value[n] * value[n] * value[n] * cumulants[index[n] - first];
     }
   }
-  MixedRows& mixed = noise.mixed;
   if (components_) {
-    mixed = {&*components_, products_of_new_levels(groups, components_->covariances.cols()),
-             Matrix(spread_root_.cols(), block.rows)};
+    noise.mixed = {&*components_, products_of_new_levels(groups, components_->covariances.cols())};
   } else {
     groups.add_unseen_variances(posterior_.covariances, noise.variance);
-  }
-  for (Index j = 0; j < spread_root_.cols() && !has_thresholds_; ++j) {
-    RowValues change;
-    multiply(block, spread_root_.col(j).data(), change);
-    for (Index n = 0; n < static_cast<Index>(block.rows); ++n) {
-      if (mixed.has(n)) {
-        mixed.changes(j, n) = change[n];
-      } else {
-        noise.variance[n] += change[n] * change[n];
-      }
-    }
   }
 }
 

@@ -21,9 +21,9 @@ class GroupScoring {
   const LinearMap& extension() const { return extension_; }  // from those to a row's coefficients
   const SkewedLevels* skewed() const { return skewed_ ? &*skewed_ : nullptr; }
 
-  // Adds the groups' features to a block of the fixed ones, and to `noise` what `joint` leaves out.
+  // Adds the groups' features to a block of the fixed ones, and to `noise` what their levels bring beyond `joint`.
   void join(GroupBlock& groups, FeatureBlock& block, RowNoise& noise) const;
-  // For an outcome with thresholds, which move with the sds too, that leaves out the variance along these directions.
+  // A row's coefficients also move with the groups' sds, along each of these columns independently.
   const Matrix& spread_root() const { return spread_root_; }
 
  private:
@@ -35,7 +35,6 @@ class GroupScoring {
   std::optional<SkewedLevels> skewed_;
   Matrix spread_root_;
   std::optional<SpreadComponents> components_;
-  bool has_thresholds_;
 };
 
 }  // namespace bayeslogit

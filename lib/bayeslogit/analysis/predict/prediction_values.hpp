@@ -30,7 +30,7 @@ struct PredictionValues {
 // Gathers the results of one block after another.
 class ValueCollector {
  public:
-  explicit ValueCollector(const ScoringJob& job);
+  explicit ValueCollector(const ScoringJob& job) : job_(&job), values_{.width = job.shared.shown_columns.size()} {}
 
   // `stratum` is the row's matched set, and empty if it has none. A set's rows need not be adjacent.
   void add_row(const Scorer& scorer, std::size_t n, const std::string& stratum = {});
@@ -44,10 +44,9 @@ class ValueCollector {
   void score_strata(Notes& notes);
 
   const ScoringJob* job_;
-  std::vector<Index> class_places_;
   PredictionValues values_;
   RemarkCounts counts_;
-  std::vector<std::pair<std::string, StratumRow>> matched_;
+  std::vector<MatchedRow> matched_;
 };
 
 }  // namespace bayeslogit

@@ -1,6 +1,5 @@
 #include "bayeslogit/analysis/predict/remark_counts.hpp"
 
-#include <algorithm>
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
@@ -46,33 +45,6 @@ void RemarkCounts::describe(const ScoringModel& shared, Notes& notes) const {
   if (guarded_cells == 0) return;
   notes.push_back(message("put ' before {} that a spreadsheet would run as a formula; {} leaves text as it is.",
                           counted(guarded_cells, "cell"), Option{"raw-text"}));
-}
-
-Matrix StratumCounts::predict(const Posterior& posterior, std::span<const StratumRow> members, Predictive method,
-                              double level) {
-  const bool is_complete = std::ranges::none_of(members, [](const StratumRow& row) { return std::isnan(row.offset); });
-  incomplete += is_complete ? 0 : 1;
-  single += members.size() == 1 ? 1 : 0;
-  return is_complete && !members.empty() ? predict_stratum(posterior, members, method, level) : Matrix();
-}
-
-void StratumCounts::describe(const std::string& column, Notes& notes) const {
-  const std::string name = quote(column);
-  const auto strata = [](std::uint64_t count) {
-    return with_commas(static_cast<double>(count)) + (count > 1 ? " strata" : " stratum");
-  };
-  if (homeless > 0)
-    notes.push_back(
-        message("no prediction for {} without a value of {}.", counted(static_cast<double>(homeless), "row"), name));
-  if (incomplete > 0)
-    notes.push_back(
-        message("no prediction for {} of {} with a row that cannot be scored, since each probability depends on all of "
-                "a stratum's rows.",
-                strata(incomplete), name));
-  if (single > 0)
-    notes.push_back(
-        message("p is 1 in {} of {} with a single row, since it is the probability of being the stratum's one event.",
-                strata(single), name));
 }
 
 }  // namespace bayeslogit

@@ -2,7 +2,6 @@
 
 #include <map>
 #include "bayeslogit/analysis/predict/scoring_model.hpp"
-#include "bayeslogit/analysis/predict/stratum_predictor.hpp"
 #include "bayeslogit/support/base/message.hpp"
 
 namespace bayeslogit {
@@ -18,17 +17,6 @@ struct RemarkCounts {
   void add(const RowRemark& remark);
   void operator+=(const RemarkCounts& other);
   void describe(const ScoringModel& shared, Notes& notes) const;
-};
-
-// The same for the strata of a matched model.
-struct StratumCounts {
-  std::uint64_t incomplete = 0;
-  std::uint64_t single = 0;
-  std::uint64_t homeless = 0;  // rows without a stratum
-
-  // As predict_stratum, but empty if one of the rows cannot be scored.
-  Matrix predict(const Posterior& posterior, std::span<const StratumRow> members, Predictive method, double level);
-  void describe(const std::string& column, Notes& notes) const;
 };
 
 }  // namespace bayeslogit

@@ -20,7 +20,6 @@ struct SpreadComponents {
 struct MixedRows {
   const SpreadComponents* components = nullptr;
   Matrix products;  // a column for each row: the entries of zzᵀ, for each term whose level is new
-  Matrix changes;   // likewise, of a binary outcome: how far each score moves the log-odds
 
   bool has(Index row) const { return components != nullptr && !products.col(row).isZero(0); }
   Vector variances(Index row) const { return components->covariances.lazyProduct(products.col(row)); }

@@ -197,11 +197,10 @@ void Scorer::vet_remarks() {
 // The variance of the log-odds overflows from about 1e154 sds on. The row's largest value out of range takes the
 // blame, or else its offset.
 void Scorer::remark_on_overflow() {
-  if (!shared_.predictor && !shared_.class_predictor) return;
+  if (!shared_.predictor) return;
   const std::size_t count = remarks_.size();
   for (std::size_t n = 0, i = 0; n < block_.rows; ++n) {
-    const double p = shared_.predictor ? predictions().p[n] : class_predictions().p(static_cast<Index>(n), 0);
-    if (!std::isnan(p) || std::isnan(scorer_.features().offset[n])) continue;
+    if (!std::isnan(predictions().p(static_cast<Index>(n), 0)) || std::isnan(scorer_.features().offset[n])) continue;
     const auto size_of = [&](std::size_t input) {
       return shared_.is_categorical(input) ? 0 : std::abs(block_.numbers(input)[n]);
     };
@@ -338,8 +337,9 @@ void Scorer::predict() {
   }
   scorer_.score(offset, cells_->line(first_row_ + block_.rows - 1));
   const JointDraws* const draws = job_.joint_draws ? &*job_.joint_draws : nullptr;
-  if (draws && shared_.predictor) draws->log_odds(scorer_.features(), drawn_);
-  if (draws && shared_.class_predictor) {
+  if (draws && shared_.model.response.is_binary()) {
+    draws->log_odds(scorer_.features(), drawn_);
+  } else if (draws) {
     if (!gaps.empty())
       fail(Fault::data, "{}: it lacks a value, so there are no draws of its classes.", place_of(gaps.begin()->first));
     drawn_.setZero(job_.draws, static_cast<Index>(block_.rows));
@@ -411,7 +411,7 @@ void Scorer::draw_classes() {
   Matrix p;
   for (std::size_t n = 0; n < block_.rows; ++n) {
     const auto row = static_cast<Index>(n);
-    if (std::isnan(class_predictions().p(row, 0))) continue;
+    if (std::isnan(predictions().p(row, 0))) continue;
     if (!response.is_ordered() && !added.col(row).isZero(0)) {
       fail(Fault::data, "{}: it has a level that training did not see, so there are no draws of its classes.",
            place_of(n));
@@ -429,7 +429,7 @@ void Scorer::finish_draws() {
     for (const auto [key, sd] : noise_sources(n))
       job_.joint_draws->add_noise(key, sd, drawn_.col(static_cast<Index>(n)));
   }
-  if (shared_.class_predictor) return draw_classes();
+  if (shared_.model.response.has_classes()) return draw_classes();
   RowValues a{};
   RowValues complement;
   for (auto draw : drawn_.rowwise()) {

@@ -34,8 +34,7 @@ class Scorer {
   // For one row in memory. A scorer serves either these or the cells of one source.
   void score(std::span<const InputCell> row);
   std::size_t rows() const { return block_.rows; }
-  const BlockPredictions& predictions() const { return scorer_.predictions(); }
-  const ClassPredictions& class_predictions() const { return scorer_.class_predictions(); }
+  const Predictions& predictions() const { return scorer_.predictions(); }
   // Of a matched model, whose predictions wait for the rest of the stratum. The offset is NaN where there can be none.
   StratumRow stratum_row(std::size_t row) const;
   // A row's probability under each joint draw, in a column. With classes, those of one class follow those of another.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include "bayeslogit/support/base/fail.hpp"
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/math/student.hpp"
 
 namespace bayeslogit {
@@ -17,21 +18,23 @@ ScoringModel::ScoringModel(const Model& trained, const Context& context, bool po
   if (population) require_groups(model, Option{"population"});
   const Posterior& posterior = groups ? groups->joint() : model.posterior;
   const LinearMap* const map = groups || encoder.layout().shape.coded_size > 0 ? &extension() : nullptr;
-  const Shape shape = Layout(model.encoding).shape;
-  if (model.response.family == Family::binomial)
-    predictor.emplace(posterior, *model.response.link, shape, context, map, groups ? groups->skewed() : nullptr);
-  if (model.response.has_classes())
-    class_predictor.emplace(posterior, *model.response.likelihood().by_row(), shape, context, map,
-                            groups ? groups->spread_root() : Matrix(), groups ? groups->skewed() : nullptr);
+  const Response& response = model.response;
+  if (const ClassLikelihood* likelihood = response.likelihood().by_row())
+    predictor.emplace(posterior, *likelihood, Layout(model.encoding).shape, context, map, groups ? &*groups : nullptr);
+  if (response.has_classes()) {
+    shown_columns = mapped(response.shown_classes, [&](const std::string& label) {
+      return contains(response.classes, label) ? static_cast<Index>(index_of(response.classes, label)) : -1;
+    });
+  }
   for (const InputColumn& column : model.encoding.columns) {
     inputs.push_back(column.name);
     block_layout.add(column.is_categorical() ? ColumnType::text : ColumnType::number);
     level_index.push_back(column.is_categorical() ? std::optional(LevelIndex(column)) : std::nullopt);
   }
-  if (!model.response.offset) return;
-  offset = std::ranges::find(inputs, *model.response.offset) - inputs.begin();
+  if (!response.offset) return;
+  offset = index_of(inputs, *response.offset);
   if (*offset < inputs.size()) return;
-  inputs.push_back(*model.response.offset);
+  inputs.push_back(*response.offset);
   block_layout.add(ColumnType::number);
 }
 

@@ -2,10 +2,8 @@
 #pragma once
 
 #include "bayeslogit/analysis/model/model.hpp"
-#include "bayeslogit/analysis/predict/class_predictor.hpp"
-#include "bayeslogit/analysis/predict/group_scoring.hpp"
 #include "bayeslogit/analysis/predict/joint_draws.hpp"
-#include "bayeslogit/analysis/predict/predictive.hpp"
+#include "bayeslogit/analysis/predict/predictor.hpp"
 #include "bayeslogit/data/design/levels.hpp"
 #include "bayeslogit/data/design/priors/new_levels.hpp"
 
@@ -71,9 +69,9 @@ struct ScoringModel {
   Encoder encoder;
   bool for_population;
   std::optional<GroupScoring> groups;
-  // One of the two, unless the model is matched.
-  std::optional<Predictor> predictor;
-  std::optional<ClassPredictor> class_predictor;
+  std::optional<Predictor> predictor;  // unless the model is matched
+  // For each class that is shown, its column of the Predictions, or −1 if no row had it. An event is column 0.
+  std::vector<Index> shown_columns{0};
   std::vector<std::string> inputs;    // the encoding's columns, then the offset unless it is one of them
   std::optional<std::size_t> offset;  // among the inputs
   BlockLayout block_layout;

@@ -4,6 +4,8 @@
 #include <map>
 #include "bayeslogit/inference/likelihood/class_averages.hpp"
 #include "bayeslogit/inference/likelihood/links.hpp"
+#include "bayeslogit/support/base/lists.hpp"
+#include "bayeslogit/support/base/text.hpp"
 #include "bayeslogit/support/linalg/cholesky.hpp"
 #include "bayeslogit/support/math/normal_points.hpp"
 
@@ -36,8 +38,7 @@ void add_points(Matrix root, Matrix& eta) {
   add_product(eta, 1, normal_points(count, root.rows()).topRows(eta.rows()), root);
 }
 
-}  // namespace
-
+// Three rows, p and the ends of its interval, with a column for each row of the stratum.
 Matrix predict_stratum(const Posterior& posterior, std::span<const StratumRow> rows, Predictive method, double level) {
   const Index others = std::ssize(rows) - 1;
   if (others == 0) return Matrix::Ones(3, 1);
@@ -76,6 +77,46 @@ Matrix predict_stratum(const Posterior& posterior, std::span<const StratumRow> r
   softmax.probabilities(mean.replicate(padded(1), 1), p);
   out.row(0) = p.row(0);
   return out;
+}
+
+}  // namespace
+
+std::vector<MatchedPrediction> StratumPredictor::predict(std::vector<MatchedRow> rows) {
+  std::map<std::string_view, std::vector<std::size_t>> rows_of;
+  for (std::size_t n = 0; n < rows.size(); ++n) rows_of[rows[n].first].push_back(n);
+  std::vector<MatchedPrediction> predictions(rows.size());
+  for (const auto& [stratum, places] : rows_of) {
+    const auto members = mapped(places, [&](std::size_t n) { return std::move(rows[n].second); });
+    single_ += !stratum.empty() && members.size() == 1 ? 1 : 0;
+    if (stratum.empty() || std::ranges::any_of(members, [](const StratumRow& row) { return std::isnan(row.offset); })) {
+      homeless_ += stratum.empty() ? members.size() : 0;
+      incomplete_ += stratum.empty() ? 0 : 1;
+      for (const std::size_t n : places) predictions[n].remark = stratum.empty() ? "missing" : "incomplete";
+      continue;
+    }
+    const Matrix p = predict_stratum(model_.posterior, members, method_, level_);
+    for (Index i = 0; i < p.cols(); ++i) predictions[places[i]].values = {p(0, i), p(1, i), p(2, i)};
+  }
+  return predictions;
+}
+
+void StratumPredictor::describe(Notes& notes) const {
+  const std::string name = quote(*model_.response.strata);
+  const auto strata = [](std::uint64_t count) {
+    return with_commas(static_cast<double>(count)) + (count > 1 ? " strata" : " stratum");
+  };
+  if (homeless_ > 0)
+    notes.push_back(
+        message("no prediction for {} without a value of {}.", counted(static_cast<double>(homeless_), "row"), name));
+  if (incomplete_ > 0)
+    notes.push_back(
+        message("no prediction for {} of {} with a row that cannot be scored, since each probability depends on all of "
+                "a stratum's rows.",
+                strata(incomplete_), name));
+  if (single_ > 0)
+    notes.push_back(
+        message("p is 1 in {} of {} with a single row, since it is the probability of being the stratum's one event.",
+                strata(single_), name));
 }
 
 }  // namespace bayeslogit

@@ -2,9 +2,8 @@
 
 #include <span>
 #include <vector>
+#include "bayeslogit/analysis/model/model.hpp"
 #include "bayeslogit/data/design/priors/new_levels.hpp"
-#include "bayeslogit/inference/laplace/posterior.hpp"
-#include "bayeslogit/inference/likelihood/classes.hpp"
 #include "bayeslogit/predictive_method.hpp"
 
 namespace bayeslogit {
@@ -18,7 +17,31 @@ struct StratumRow {
   std::vector<NewLevels::Source> noise;  // of its unseen levels
 };
 
-// Three rows, p and the ends of its interval, with a column for each row of the stratum.
-Matrix predict_stratum(const Posterior& posterior, std::span<const StratumRow> rows, Predictive method, double level);
+// With the name of its stratum, which is empty if it has none.
+using MatchedRow = std::pair<std::string, StratumRow>;
+
+struct MatchedPrediction {
+  std::array<double, 3> values{NAN, NAN, NAN};  // p and the ends of its interval
+  std::string_view remark;                      // on the column of the strata, if there is no prediction
+};
+
+class StratumPredictor {
+ public:
+  StratumPredictor(const Model& model, Predictive method, double level)
+      : model_(model), method_(method), level_(level) {}
+
+  // The rows make whole strata, and come in any order.
+  std::vector<MatchedPrediction> predict(std::vector<MatchedRow> rows);
+  // What was amiss with all the rows so far.
+  void describe(Notes& notes) const;
+
+ private:
+  const Model& model_;
+  Predictive method_;
+  double level_;
+  std::uint64_t incomplete_ = 0;
+  std::uint64_t single_ = 0;
+  std::uint64_t homeless_ = 0;  // rows without a stratum
+};
 
 }  // namespace bayeslogit

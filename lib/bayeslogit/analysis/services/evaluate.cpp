@@ -46,16 +46,16 @@ class BlockEvaluator {
     RowValues trials;
     data_.outcomes.read(block, events.data(), trials.data());
     if (data_.response.has_classes()) return score_class_block(block, events, trials);
-    const BlockPredictions& predictions = scorer_.predictions();
+    const Predictions& predictions = scorer_.predictions();
     Evaluation part;
     if (threshold) part.at_threshold = {*threshold};
-    for (std::size_t n = 0; n < block.rows; ++n) {
-      if (std::isnan(predictions.p[n])) continue;
+    for (Index n = 0; n < static_cast<Index>(block.rows); ++n) {
+      if (std::isnan(predictions.p(n))) continue;
       part.totals += {.rows_used = 1, .events = events[n], .trials = trials[n]};
-      const double p = predictions.p[n];
+      const double p = predictions.p(n);
       const double complement = predictions.complement[n];
-      const double mean = predictions.log_odds.mean[n];
-      const double variance = predictions.log_odds.variance[n];
+      const double mean = predictions.moments.mean(n);
+      const double variance = predictions.moments.covariance(n);
       add_row(part, {logarithm(true, p, mean, variance), logarithm(false, complement, mean, variance), p, complement,
                      events[n], trials[n]});
     }
@@ -70,7 +70,7 @@ class BlockEvaluator {
     block.events = events.data();
     block.trials = trials.data();
     block.classes = classes.data();
-    const ClassPredictions& predictions = scorer_.class_predictions();
+    const Predictions& predictions = scorer_.predictions();
     Evaluation part{.confusion = Matrix::Zero(predictions.p.cols(), predictions.p.cols())};
     score_classes(*data_.response.likelihood().by_row(), block, predictions.p, predictions.moments.mean,
                   part.score_sums);
@@ -188,7 +188,7 @@ Evaluation score_column(const Dataset& data, const std::string& name, std::optio
   for (std::size_t b = 0; b < data.table.blocks.size(); ++b) {
     const TableBlock block = data.table.load(b, scratch);
     data.outcomes.read(block, events.data(), trials.data());
-    for (std::size_t n = 0; n < block.rows; ++n) {
+    for (Index n = 0; n < static_cast<Index>(block.rows); ++n) {
       const double given = block.numbers(position)[n];
       if (std::isnan(given))
         fail(Fault::data, "{}: the score {} is missing. To compare on the rows that have one, use {} {}.",

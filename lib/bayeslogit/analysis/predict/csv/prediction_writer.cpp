@@ -4,27 +4,20 @@
 
 #include <algorithm>
 
+#include "bayeslogit/support/base/lists.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
 namespace bayeslogit {
 
-std::vector<Index> places_of_shown_classes(const Response& response) {
-  std::vector<Index> places;
-  for (const std::string& label : response.shown_classes) {
-    const auto found = std::ranges::find(response.classes, label);
-    places.push_back(found == response.classes.end() ? -1 : found - response.classes.begin());
-  }
-  return places;
-}
-
 std::string PredictionWriter::header(std::span<const std::string> kept_names, Notes& notes) const {
+  const bool has_classes = shared.model.response.has_classes();
   std::vector<std::string> ours;
   for (const char* name : {"p", "p_lower", "p_upper"}) {
-    if (class_places.empty()) ours.emplace_back(name);
+    if (!has_classes) ours.emplace_back(name);
     for (const std::string& label : shared.model.response.shown_classes)
       ours.push_back(fmt::format("{}[{}]", name, label));
   }
-  if (!class_places.empty()) ours.emplace_back("class");
+  if (has_classes) ours.emplace_back("class");
   ours.emplace_back("note");
   if (threshold) ours.emplace_back("class");
   if (residuals) std::ranges::copy(RowResiduals::names_of(shared.model.response), std::back_inserter(ours));
@@ -32,8 +25,8 @@ std::string PredictionWriter::header(std::span<const std::string> kept_names, No
   std::string text;
   for (const std::string& name : kept_names) {
     std::string shown = name;
-    if (std::ranges::count(ours, name) > 0) {
-      while (std::ranges::count(kept_names, shown) > 0) shown.insert(0, "input_");
+    if (contains(ours, name)) {
+      while (contains(kept_names, shown)) shown.insert(0, "input_");
       notes.push_back(
           message("the kept column {} is written as {}, since the output has its own.", quote(name), quote(shown)));
     }
@@ -68,39 +61,29 @@ std::string PredictionWriter::note_of(std::span<const RowRemark> remarks, Remark
   return note;
 }
 
-void PredictionWriter::append_classes(const ClassPredictions& predictions, Index n, std::string& out,
-                                      RemarkCounts& counts) const {
-  const bool scored = !std::isnan(predictions.p(n, 0));
-  for (const Matrix* values : {&predictions.p, &predictions.lower, &predictions.upper}) {
-    for (const Index k : class_places) {
-      if (scored) append_probability(out, k < 0 ? 0 : (*values)(n, k));
-      out += ',';
-    }
-  }
-  Index likeliest = 0;
-  predictions.p.row(n).maxCoeff(&likeliest);
-  if (scored) append_text(shared.model.response.classes[likeliest], out, counts);
-  out += ',';
-}
-
 void PredictionWriter::append_row(const Cells& cells, std::size_t row, const Scorer& scorer, std::size_t n,
                                   std::span<const RowRemark> remarks, std::string& out, RemarkCounts& counts) const {
   append_kept(cells, row, out, counts);
-  const BlockPredictions& predictions = scorer.predictions();
-  const bool scored = !std::isnan(predictions.p[n]);
-  if (class_places.empty()) {
-    for (const RowValues* values : {&predictions.p, &predictions.lower, &predictions.upper}) {
-      if (scored) append_probability(out, (*values)[n]);
+  const Response& response = shared.model.response;
+  const Predictions& predictions = scorer.predictions();
+  const auto at = static_cast<Index>(n);
+  const bool scored = !std::isnan(predictions.p(at, 0));
+  for (const Matrix* values : {&predictions.p, &predictions.lower, &predictions.upper}) {
+    for (const Index k : shared.shown_columns) {
+      if (scored) append_probability(out, k < 0 ? 0 : (*values)(at, k));
       out += ',';
     }
-  } else {
-    append_classes(scorer.class_predictions(), static_cast<Index>(n), out, counts);
+  }
+  if (response.has_classes()) {
+    Index likeliest = 0;
+    predictions.p.row(at).maxCoeff(&likeliest);
+    if (scored) append_text(response.classes[likeliest], out, counts);
+    out += ',';
   }
   if (!remarks.empty()) append_text(note_of(remarks, counts), out, counts);
   if (threshold) {
-    const Response& response = shared.model.response;
     out += ',';
-    if (scored) append_text(predictions.p[n] >= *threshold ? response.positive : response.negative, out, counts);
+    if (scored) append_text(predictions.p(at, 0) >= *threshold ? response.positive : response.negative, out, counts);
   }
   if (residuals) {
     for (const double value : residuals->of(cells, row, scorer, n))
@@ -108,7 +91,7 @@ void PredictionWriter::append_row(const Cells& cells, std::size_t row, const Sco
   }
   for (Index s = 0; s < draws; ++s) {
     out += ',';
-    if (scored) append_probability(out, scorer.drawn()(s, static_cast<Index>(n)));
+    if (scored) append_probability(out, scorer.drawn()(s, at));
   }
   out += '\n';
 }

@@ -9,8 +9,6 @@
 
 namespace bayeslogit {
 
-std::vector<Index> places_of_shown_classes(const Response& response);
-
 struct PredictionWriter {
   const ScoringModel& shared;
   std::vector<std::size_t> kept;  // among the cells
@@ -29,11 +27,6 @@ struct PredictionWriter {
   void append_kept(const Cells& cells, std::size_t row, std::string& out, RemarkCounts& counts) const;
   std::string note_of(std::span<const RowRemark> remarks, RemarkCounts& counts) const;
   void append_text(std::string_view text, std::string& out, RemarkCounts& counts) const;
-  // The probabilities of row `n`, and its most probable class.
-  void append_classes(const ClassPredictions& predictions, Index n, std::string& out, RemarkCounts& counts) const;
-
-  // For each class that is shown, its place among the model's, or −1.
-  std::vector<Index> class_places = places_of_shown_classes(shared.model.response);
 };
 
 }  // namespace bayeslogit

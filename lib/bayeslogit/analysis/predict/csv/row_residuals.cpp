@@ -83,20 +83,20 @@ std::pair<double, double> RowResiduals::observed(const Cells& cells, std::size_t
 std::vector<double> RowResiduals::of(const Cells& cells, std::size_t row, const Scorer& scorer, std::size_t n) const {
   std::vector<double> residuals(response_.has_classes() ? keys_.size() : 2, NAN);
   const auto at = static_cast<Index>(n);
-  if (std::isnan(response_.has_classes() ? scorer.class_predictions().p(at, 0) : scorer.predictions().p[n]))
-    return residuals;
+  const Predictions& predictions = scorer.predictions();
+  if (std::isnan(predictions.p(at, 0))) return residuals;
   const auto [outcome, trials] = observed(cells, row);
   if (std::isnan(outcome) || trials == 0) return residuals;
   if (!response_.has_classes()) {
-    const double p = scorer.predictions().p[n];
-    const double complement = scorer.predictions().complement[n];
+    const double p = predictions.p(at, 0);
+    const double complement = predictions.complement[at];
     const double residual = (outcome * complement - (trials - outcome) * p) / trials;
     return {residual, residual / std::sqrt(std::max(p * complement / trials, 1e-300))};
   }
   for (std::size_t k = 0; k < residuals.size(); ++k) {
     const Index c = std::ranges::find(response_.classes, response_.shown_classes[k]) - response_.classes.begin();
-    residuals[k] = (outcome == static_cast<double>(k) ? 1 : 0) -
-                   (c < std::ssize(response_.classes) ? scorer.class_predictions().p(at, c) : 0);
+    residuals[k] =
+        (outcome == static_cast<double>(k) ? 1 : 0) - (c < std::ssize(response_.classes) ? predictions.p(at, c) : 0);
   }
   return residuals;
 }

@@ -12,7 +12,7 @@ void StratumWriter::add(WaitingRow row, const Origin& file, const PredictionWrit
       fail(Fault::data,
            "{}: the stratum {} of {} comes again after other rows. To predict, a stratum's rows must be adjacent, so "
            "sort the file by that column.",
-           place(file, row.line), quote(row.stratum), quote(*model_.response.strata));
+           place(file, row.line), quote(row.stratum), quote(*column_));
     }
     flush(writer, out, counts);
     current_ = row.stratum;
@@ -26,24 +26,19 @@ void StratumWriter::end_file(const PredictionWriter& writer, std::string& out, R
 }
 
 void StratumWriter::flush(const PredictionWriter& writer, std::string& out, RemarkCounts& counts) {
-  std::vector<StratumRow> members;
-  for (WaitingRow& row : waiting_) {
-    if (!row.stratum.empty()) members.push_back(std::move(row.scored));
-  }
-  const Matrix p = counts_.predict(model_.posterior, members, method_, level_);
-  Index next = 0;
-  for (WaitingRow& row : waiting_) {
-    const bool is_scored = p.size() > 0 && !row.stratum.empty();
+  std::vector<MatchedRow> rows;
+  rows.reserve(waiting_.size());
+  for (WaitingRow& row : waiting_) rows.emplace_back(std::move(row.stratum), std::move(row.scored));
+  const std::vector<MatchedPrediction> predictions = predictor_.predict(std::move(rows));
+  for (std::size_t n = 0; n < waiting_.size(); ++n) {
+    WaitingRow& row = waiting_[n];
+    const auto& [values, remark] = predictions[n];
     out += row.kept;
-    for (Index part = 0; part < 3; ++part) {
-      if (is_scored) append_probability(out, p(part, next));
+    for (const double value : values) {
+      if (remark.empty()) append_probability(out, value);
       out += ',';
     }
-    next += is_scored ? 1 : 0;
-    counts_.homeless += row.stratum.empty() ? 1 : 0;
-    if (!is_scored)
-      row.note += fmt::format("{}{}:{}", row.note.empty() ? "" : ";", row.stratum.empty() ? "missing" : "incomplete",
-                              *model_.response.strata);
+    if (!remark.empty()) row.note += fmt::format("{}{}:{}", row.note.empty() ? "" : ";", remark, *column_);
     if (!row.note.empty()) writer.append_text(row.note, out, counts);
     out += '\n';
   }

@@ -18,24 +18,23 @@ struct WaitingRow {
 
 class StratumWriter {
  public:
-  StratumWriter(const Model& model, Predictive method, double level) : model_(model), method_(method), level_(level) {}
+  StratumWriter(const Model& model, Predictive method, double level)
+      : column_(model.response.strata), predictor_(model, method, level) {}
 
   // Appends the rows of any stratum that this row ends.
   void add(WaitingRow row, const Origin& file, const PredictionWriter& writer, std::string& out, RemarkCounts& counts);
   // Appends what is left.
   void end_file(const PredictionWriter& writer, std::string& out, RemarkCounts& counts);
-  void describe(Notes& notes) const { counts_.describe(*model_.response.strata, notes); }
+  void describe(Notes& notes) const { predictor_.describe(notes); }
 
  private:
   void flush(const PredictionWriter& writer, std::string& out, RemarkCounts& counts);
 
-  const Model& model_;
-  Predictive method_;
-  double level_;
+  std::optional<std::string> column_;
+  StratumPredictor predictor_;
   std::string current_;
   std::vector<WaitingRow> waiting_;
   std::unordered_set<std::string> seen_;
-  StratumCounts counts_;
 };
 
 }  // namespace bayeslogit
