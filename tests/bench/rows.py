@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+import answers
 import costs
 import formats
 import genes
@@ -34,6 +35,8 @@ BY_DEFAULT: Rows = {
     "terms": (costs.terms, "train, evidence and report on 5,000 rows of 200 columns"),
     "scoring": (costs.scoring, "one row through the C++ interface, against a dot product"),
     "diagnose": (costs.diagnose, "diagnose against train, on tall and clicks"),
+    "brands": (answers.brands, "predict against train, on 1,000 rows of 50 classes"),
+    "links": (answers.links, "effects and report under probit and cloglog, against logit"),
     "survey": (studies.survey, "tall with weights, strata and 2,000 clusters, against tall as it is"),
     "imputations": (studies.imputations, "the memory of many imputations, against that of few"),
     "ids": (groups.ids, "group terms with 200,000 levels, against the same model without them"),
