@@ -16,9 +16,9 @@ namespace {
 
 using Terms = ThetaRegression::Terms;
 // Of each θ in a list.
-using LogDensities = std::function<Vector(const std::vector<Vector>&)>;
+using ThetaDensities = std::function<Vector(const std::vector<Vector>&)>;
 
-LogDensities side_by_side(std::function<double(const Vector&)> log_density, const Context& context) {
+ThetaDensities side_by_side(std::function<double(const Vector&)> log_density, const Context& context) {
   return [log_density = std::move(log_density), &context](const std::vector<Vector>& thetas) {
     Vector values(std::ssize(thetas));
     constexpr std::size_t per_job = 16;
@@ -58,7 +58,7 @@ class AdaptiveProposal {
   }
 
   // Small rounds move it until it fits, and then it draws `count`.
-  WeightedThetas sample(const LogDensities& log_density, Index count) {
+  WeightedThetas sample(const ThetaDensities& log_density, Index count) {
     constexpr int most_rounds = 12;
     constexpr Index trial_count = 256;
     double last = 0;
@@ -74,7 +74,7 @@ class AdaptiveProposal {
  private:
   static constexpr double degrees = 12;
 
-  WeightedThetas draw(const LogDensities& log_density, Index count) const {
+  WeightedThetas draw(const ThetaDensities& log_density, Index count) const {
     const Index size = mean_.size();
     const auto dimension = static_cast<double>(size);
     const Cholesky root = Cholesky::of(covariance_).value_or(Cholesky(covariance_.diagonal().cwiseSqrt().asDiagonal()));
@@ -143,7 +143,8 @@ class ImportanceIntegral {
         static_cast<double>(nodes_for(Terms::products)) < affordable ? Terms::products : Terms::squares;
     Terms terms = Terms::constant;
     std::optional<ThetaRegression> discrepancy;
-    double moved = 0;
+    const double trusted_move = for_mass_only_ ? 2.5 : 1;  // of the sample from the nodes, in sds
+    double moved = 0;                                      // as a multiple of that
     const bool fits_are_cheap = surrogate_.has_moments && density_.cycles_per_node() < 2e6;
     const AdaptiveProposal first_proposal = proposal_;
     for (int round = 0; round < 12; ++round) {
@@ -153,7 +154,7 @@ class ImportanceIntegral {
       } else {
         fit_at_draws(lacking > 0 ? lacking : std::ssize(nodes_));
       }
-      moved = reweight(discrepancy.emplace(regress(terms)));
+      moved = reweight(discrepancy.emplace(regress(terms))) / trusted_move;
       const bool is_lost = sample_.effective_count() < 20;
       // A few loose coordinates have long tails, of which a regression sees too little.
       const bool needs_tails =

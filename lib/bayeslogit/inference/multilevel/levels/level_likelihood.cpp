@@ -78,16 +78,11 @@ void LevelLikelihood::add_at(const Eigen::Ref<const Matrix>& moves, double* log_
   double* const outcomes = inputs_.col(1).data();
   double* const trials = inputs_.col(2).data();
   for (Index n = 0; n < rows_; ++n) {
-    const double predictor = predictors_[place(n)];
-    const double outcome = this->outcome(n);
-    const double weight = this->trials(n);
-    const double first_feature = feature(n, 0);
-    for (Index q = 0, i = n * points; q < points; ++q, ++i) {
-      a[i] = predictor + first_feature * moves(q, 0);
-      outcomes[i] = outcome;
-      trials[i] = weight;
-    }
-    for (Index e = 1; e < moves.cols(); ++e) Vector::Map(a + n * points, points) += feature(n, e) * moves.col(e);
+    auto own = Vector::Map(a + n * points, points);
+    own = predictors_[place(n)] + feature(n, 0) * moves.col(0).array();
+    for (Index e = 1; e < moves.cols(); ++e) own += feature(n, e) * moves.col(e);
+    std::fill_n(outcomes + n * points, points, outcome(n));
+    std::fill_n(trials + n * points, points, this->trials(n));
   }
   for (Index i = count; i < room; ++i) a[i] = outcomes[i] = trials[i] = 0;
 
@@ -98,10 +93,7 @@ void LevelLikelihood::add_at(const Eigen::Ref<const Matrix>& moves, double* log_
     part.trials = trials + first;
     model_.row_terms(part, a + first, distances_, terms_.middleRows(first, static_cast<Index>(padded(part.rows))));
   }
-  for (Index n = 0; n < rows_; ++n) {
-    const double* const values = terms(n, RowTerm::value);
-    for (Index q = 0; q < points; ++q) log_densities[q] += values[q];
-  }
+  for (Index n = 0; n < rows_; ++n) Vector::Map(log_densities, points) += Vector::Map(terms(n, RowTerm::value), points);
 }
 
 }  // namespace bayeslogit

@@ -80,9 +80,7 @@ class LevelIntegrator {
   double& term(Index row, Index column) { return pass_.out.terms(likelihood_.place(row), column); }
 
   Effects features(Index row) const {
-    Effects z(effects_);
-    for (Index e = 0; e < effects_; ++e) z[e] = likelihood_.feature(row, e);
-    return z;
+    return Effects::NullaryExpr(effects_, [&](Index e) { return likelihood_.feature(row, e); });
   }
 
   // The likelihood bends over about one unit of the linear predictor, so the points must be closer than that.
@@ -90,7 +88,7 @@ class LevelIntegrator {
     double squares = 0;
     for (Index n = 0; n < likelihood_.rows(); ++n) squares += (root_.transpose() * features(n)).squaredNorm();
     const double width = std::sqrt(squares / static_cast<double>(std::max<Index>(likelihood_.rows(), 1))) / unit_;
-    const double points = effects_ == 1 ? 3.5 + width * (4 + 9 * width) : 2.7 + 3.5 * width * width;
+    const double points = effects_ == 1 ? 3.5 + width * (4 + 9 * width) : 2.7 + width * (0.8 + 2 * width);
     const int grade =
         std::min(normal_rule_grade(effects_, points, 4096) + 2 * pass_.refinement, normal_rule_grades - 1);
     if (!rules_.at(grade)) rules_.at(grade) = &normal_rule(effects_, grade);
@@ -107,22 +105,22 @@ class LevelIntegrator {
     }
     auto moves = all_moves_.topRows(count);
     const Square curvature = prior_ + carried_;
-    Effects point(effects_);
-    Effects move(effects_);
-    Effects image(effects_);
-    for (Index q = 0; q < count; ++q) {
-      point = own.points.row(q);
-      move.noalias() = root_.lazyProduct(point);
-      move += centre_;
-      moves.row(q) = move;
-      image.noalias() = curvature.lazyProduct(move);
-      shares_[q] = own.log_volumes[q] + move.dot(pull_ - image / 2);
+    for (Index e = 0; e < effects_; ++e) {
+      moves.col(e) = centre_[e] + root_(e, 0) * own.points.col(0).array();
+      for (Index f = 1; f <= e; ++f) moves.col(e) += root_(e, f) * own.points.col(f);
+    }
+    auto shares = shares_.head(count).array();
+    shares = own.log_volumes;
+    for (Index e = 0; e < effects_; ++e) {
+      const auto move = moves.col(e).array();
+      shares += move * (pull_[e] - curvature(e, e) / 2 * move);
+      for (Index f = 0; f < e; ++f) shares -= curvature(e, f) * move * moves.col(f).array();
     }
     likelihood_.add_at(moves, shares_.data());
     const double peak = shares_.head(count).maxCoeff(&best_);
-    double total = 0;
-    for (Index q = 0; q < count; ++q) total += shares_[q] = std::exp(shares_[q] - peak);
-    shares_.head(count) /= total;
+    for (double& share : shares) share = std::exp(share - peak);
+    const double total = shares.sum();
+    shares /= total;
     points_ = count;
     log_mass_ = peak + std::log(total * root_.diagonal().prod());
 
