@@ -21,17 +21,19 @@ namespace {
 constexpr std::size_t most_risk_curves = 18;
 constexpr std::size_t most_interaction_curves = 6;
 
+// From 1/16 to 8, by doubling or in thirds of that.
+std::vector<double> scale_factors(bool is_coarse) {
+  std::vector<double> factors;
+  for (int thirds = -12; thirds <= 9; thirds += is_coarse ? 3 : 1) factors.push_back(std::exp2(thirds / 3.0));
+  return factors;
+}
+
 ScaleCurve scale_curve(const Study& study, const RefitMethod& how, const Context& context) {
   const Model& model = study.model;
   if (model.encoding.terms.size() == 1) return {};
   const bool is_costly =
       how.method == Method::sample || model.posterior.groups || is_large(EncodedRows(study.data, model.encoding));
-  ScaleCurve curve;
-  // Each far point is a refit, and those with varying slopes take the longest.
-  const bool has_slopes =
-      std::ranges::any_of(model.encoding.groups, [](const GroupTerm& term) { return !term.slopes.empty(); });
-  for (int thirds = has_slopes ? -6 : -12; thirds <= (has_slopes ? 6 : 9); thirds += is_costly ? 3 : 1)
-    curve.factors.push_back(std::exp2(thirds / 3.0));
+  ScaleCurve curve{scale_factors(is_costly)};
   const bool is_comparable = how.method == model.method && !model.training.is_updated();
   curve.log_evidence = evidence_curve(study.data, model.prior, {model.posterior, model.log_evidence.value_or(0)},
                                       is_comparable, curve.factors, how, context);
@@ -334,12 +336,9 @@ void warn_of_prior(Findings& findings) {
   }
   for (const double factor : {0.5, 2.0}) {
     for (std::size_t i = 1; i < findings.models.size(); ++i) {
-      const ReportedModel& rival = findings.models[i];
-      const double evidence =
-          rival.curve.factors.empty() ? findings.comparison->models[i].summary.log_evidence : rival.curve.at(factor);
-      if (evidence <= best.curve.at(factor)) continue;
+      if (against_best(findings, i).at(factor) <= 0) continue;
       findings.warnings.push_back(message("the ranking depends on the prior: at {} the scale, {} passes {}.",
-                                          factor < 1 ? "half" : "double", printable(rival.name), printable(best.name)));
+                                          factor < 1 ? "half" : "double", printable(findings.models[i].name), printable(best.name)));
       break;
     }
   }
@@ -349,6 +348,19 @@ void warn_of_prior(Findings& findings) {
 
 double ScaleCurve::at(double factor) const {
   return log_evidence.at(std::ranges::find(factors, factor) - factors.begin());
+}
+
+ScaleCurve against_best(const Findings& findings, std::size_t rank) {
+  const ScaleCurve& own = findings.models[rank].curve;
+  const ScaleCurve& best = findings.models.front().curve;
+  const auto is_coarse = [](const ScaleCurve& curve) { return curve.factors == scale_factors(true); };
+  const auto evidence = [&](const ScaleCurve& curve, std::size_t i, double factor) {
+    return curve.factors.empty() ? findings.comparison->models[i].summary.log_evidence : curve.at(factor);
+  };
+  ScaleCurve differences{scale_factors(is_coarse(own) || is_coarse(best))};
+  for (const double factor : differences.factors)
+    differences.log_evidence.push_back(evidence(own, rank, factor) - evidence(best, 0, factor));
+  return differences;
 }
 
 Findings gather_findings(std::vector<ReportedModel> models, const StudyOpener& open, const ReportOptions& options,

@@ -74,6 +74,9 @@ struct Findings {
   Notes warnings;  // the others
 };
 
+// One of several models' curve, less that of the best. A model without terms has no prior to widen.
+ScaleCurve against_best(const Findings& findings, std::size_t rank);
+
 using StudyOpener = std::function<Study(const std::string& name, Model model)>;
 
 // Fails, saying why, if several models cannot be compared. The notes get every warning, and remarks on the labels.

@@ -33,24 +33,6 @@ Chart scale_chart(std::span<const ScaleCurve> curves, std::span<const std::strin
   return chart;
 }
 
-// A model's log evidence less that of the best, at the factors that both have. One without terms has no prior to widen.
-ScaleCurve against_best(const Findings& findings, std::size_t rank) {
-  const auto evidence = [&](std::size_t i, double factor) {
-    const ScaleCurve& curve = findings.models[i].curve;
-    if (curve.factors.empty()) return findings.comparison->models[i].summary.log_evidence;
-    return contains(curve.factors, factor) ? curve.at(factor) : NAN;
-  };
-  ScaleCurve differences;
-  for (int thirds = -12; thirds <= 9; ++thirds) {
-    const double factor = std::exp2(thirds / 3.0);
-    const double difference = evidence(rank, factor) - evidence(0, factor);
-    if (std::isnan(difference)) continue;
-    differences.factors.push_back(factor);
-    differences.log_evidence.push_back(difference);
-  }
-  return differences;
-}
-
 std::optional<double> shared_scale(std::span<const ReportedModel> models) {
   const double scale = models.front().model.prior.scale;
   for (const ReportedModel& each : models) {
