@@ -64,6 +64,25 @@ TEN_TERMS = replace(SLOPES, name="ten-terms", levels=(20, *[8] * 10))
 RATINGS = replace(SLOPES, name="ratings", rows=30_000, levels=(3000,))
 
 
+def poll_table(work: Workload) -> pl.DataFrame:
+    """A poll for post-stratification: respondents of uneven strata, with a vote share and a region for each state."""
+    rng = np.random.default_rng(work.rows)
+    names = "state", "eth", "educ", "age"
+    sizes = [rng.lognormal(size=count) for count in work.levels]
+    state, eth, educ, age = codes = [rng.choice(size.size, work.rows, p=size / size.sum()) for size in sizes]
+    male = rng.integers(2, size=work.rows)
+    vote, region = rng.uniform(0.3, 0.7, work.levels[0])[state], state % 5
+    log_odds = work.intercept + 0.3 * male + 2 * vote + 0.05 * region
+    for sd, *columns in (0.15, state), (0.3, eth), (0.3, educ), (0.1, male, eth), (0.2, educ, age), (0.05, educ, eth):
+        log_odds += sd * rng.standard_normal([column.max() + 1 for column in columns])[tuple(columns)]
+    table = pl.DataFrame({"male": male, "vote": vote, OUTCOME: draw_outcomes(rng, log_odds)})
+    labelled = zip((*names, "region"), (*codes, region), strict=True)
+    return table.with_columns((name + pl.Series(column).cast(pl.String)).alias(name) for name, column in labelled)
+
+
+POLL = Workload("poll", poll_table, rows=60_000, numeric=1, intercept=-1.4, levels=(50, 4, 5, 6))
+
+
 def against_r(ours: Ours, tables: Tables, data: Path, formula: str, peer: str, *flags: str) -> None:
     """Ours is the whole command with its checks. The sds are shown and not compared, as the priors differ."""
     groups = ours.summary(data, "-f", formula, *flags)["groups"]
@@ -94,6 +113,11 @@ def slopes(ours: Ours, tables: Tables) -> None:
 
 def ten_terms(ours: Ours, tables: Tables) -> None:
     study(ours, tables, TEN_TERMS.file(), "y ~ x0 + x1" + "".join(f" + (1|t{j})" for j in range(10)), "glmmTMB")
+
+
+def poll(ours: Ours, tables: Tables) -> None:
+    terms = "state", "eth", "educ", "male:eth", "educ:age", "educ:eth"
+    study(ours, tables, POLL.file(), "y ~ male + vote + region" + "".join(f" + (1|{t})" for t in terms), "glmmTMB")
 
 
 def ratings(ours: Ours, tables: Tables) -> None:
