@@ -205,8 +205,9 @@ TEST_CASE("pairs with a correlated slope leave the sds loose, and the default fi
   }
 }
 
-// Many levels of the coarser term have no event. With over 1,000 weights, a sampled model keeps no joint draws. Levels
-// whose rows weigh next to nothing add weights and nothing else, so the same posterior can be had with those draws too.
+// Many levels of the coarser term have no event, which misleads the approximation about both sds. With over 400
+// weights, a sampled model keeps no joint draws. Levels whose rows weigh next to nothing add weights and nothing else,
+// so the same posterior can be had with those draws too.
 TEST_CASE("a skewed level of a coarser term has the interval that joint draws give it") {
   Seeded random(3);
   std::vector<double> effects(30);
@@ -216,12 +217,11 @@ TEST_CASE("a skewed level of a coarser term has the interval that joint draws gi
     csv += fmt::format("{:d},1,{},{}\n", random.chance(1 / (1 + std::exp(2 - effects[row % 30]))), row % 90, row % 30);
   const Shell shell;
   shell.write("few.csv", csv);
-  for (int level = 90; level < 1000; ++level) csv += fmt::format("0,1e-9,{},0\n", level);
+  for (int level = 90; level < 400; ++level) csv += fmt::format("0,1e-9,{},0\n", level);
   shell.write("many.csv", csv);
   const auto predicted = [&](const std::string& file) {
     return shell.run("bayeslogit train " + file +
-                     " -f 'y ~ (1|a) + (1|c)' --weights n --allow-fractions --prior 'sd(a)=fixed(0.5)' --method sample "
-                     "--no-checks -q && "
+                     " -f 'y ~ (1|a) + (1|c)' --weights n --allow-fractions -q && "
                      "head -n 31 few.csv | bayeslogit predict");
   };
   const Outcome exact = predicted("few.csv");
@@ -231,6 +231,35 @@ TEST_CASE("a skewed level of a coarser term has the interval that joint draws gi
     for (const char* column : {"p", "p_lower", "p_upper"})
       CHECK(std::abs(found.numbers(column)[n] - exact.numbers(column)[n]) < 0.15 * width);
   }
+}
+
+// A wide sd goes with a low intercept, which skews the risk of a known level although its own posterior is symmetric.
+TEST_CASE("with rare events and a small, loose sd, a known group's risk agrees with quadrature") {
+  PairStudy study{"logit", {-3}, 0.3, 600};
+  const Shell shell;
+  shell.write("pairs.csv", study.draw_table(4));
+  const Outcome fit = shell.run("bayeslogit train pairs.csv -f 'y ~ (1|g)' --json --prior '(Intercept)=normal(0,2)'");
+  const auto [p, lower, upper] = exact_risk_without_events(study, PosteriorGrid(study, fit));
+  const Outcome known = shell.run("printf 'g\\n0\\n' | bayeslogit predict");
+  check_near({known.numbers("p")[0], known.numbers("p_lower")[0], known.numbers("p_upper")[0]}, {p, lower, upper},
+             0.15 * (upper - lower));
+}
+
+TEST_CASE("with rare events in crossed levels, the corrected fit owns up to its skews, and the default samples") {
+  Seeded random(7);
+  std::vector<double> effects(80);
+  for (double& effect : effects) effect = 0.9 * random.normal();
+  std::string csv = "y,a,b\n";
+  for (std::size_t row = 0; row < 600; ++row) {
+    const std::size_t b = 60 + random.below(20);
+    csv += fmt::format("{:d},{},{}\n", random.chance(1 / (1 + std::exp(3.5 - effects[row % 60] - effects[b]))),
+                       row % 60, b);
+  }
+  const Shell shell;
+  shell.write("rare.csv", csv);
+  const std::string train = "bayeslogit train rare.csv -f 'y ~ (1|a) + (1|b)' --json";
+  CHECK(shell.run(train + " --method corrected").err.find("not accurate") != std::string::npos);
+  CHECK(shell.run(train).text("/method") == "sample");
 }
 
 // Trains on 1.csv, updates with the others in turn, and compares that with one fit to them all.

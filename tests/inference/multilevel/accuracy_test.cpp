@@ -94,6 +94,34 @@ TEST_CASE("each method is as near to quadrature as it says, from an sd of 0 to o
   }
 }
 
+TEST_CASE("rows that differ only in their counts are merged, and the log posterior stays the same") {
+  Random random({17});
+  SimulatedGroups study(1500, Eigen::Vector2d(-1, 0.5), random);
+  const auto lay_out = [&] {
+    return GroupedRows(study.data.rows(), study.terms.columns,
+                       lay_out_levels(study.terms.columns, order_for_elimination(study.terms.columns)));
+  };
+  for (const Index levels : {7, 3})
+    study.add_term(
+        levels, [levels](Index n) { return n % levels; }, Vector::Ones(1), random);
+  study.draw_outcomes(random);
+  CHECK(lay_out().merged() == nullptr);
+
+  study.data.features.col(1) = study.data.features.col(1).cwiseSign();
+  const GroupedRows rows = lay_out();
+  const auto merged = rows.merged();
+  REQUIRE(merged != nullptr);
+  CHECK(merged->row_count() == 7 * 3 * 2);
+  const Prior prior = independent_prior(2, fixed_prior_sd);
+  const Vector w = random.normals(12, 1);
+  const auto density_of = [&](const GroupedRows& own) {
+    const MultilevelProblem problem{own, pattern_for(own, own.places()), logit_likelihood(), prior};
+    return ConditionalPosterior(problem, Covariances(2, Matrix::Ones(1, 1))).at(w, Derivatives::first);
+  };
+  CHECK(density_of(*merged).value == doctest::Approx(density_of(rows).value).epsilon(1e-12));
+  CHECK((density_of(*merged).gradient - density_of(rows).gradient).norm() < 1e-9);
+}
+
 // With so many levels, the posterior is narrow, and a small error in each level would add up to several sds.
 TEST_CASE("with thousands of levels of three rows, the corrected means are at the peak of the exact posterior") {
   constexpr Index levels = 6000;

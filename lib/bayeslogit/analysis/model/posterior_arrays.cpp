@@ -246,8 +246,7 @@ GroupPosterior decode_groups(ArrayReader& in, const Encoding& encoding, const Sh
               groups.new_level_spreads.cols() == GroupPosterior::new_level_draws);
   groups.summary = decode_summary(in, finest, size, encoding);
   groups.third_cumulants = in.matrix(1).transpose();
-  require_fit(groups.third_cumulants.size() == 0 ||
-              groups.third_cumulants.size() == groups.group_size() - finest.size());
+  require_fit(groups.third_cumulants.size() == 0 || groups.third_cumulants.size() == groups.group_size());
   return groups;
 }
 

@@ -338,7 +338,8 @@ void warn_of_prior(Findings& findings) {
     for (std::size_t i = 1; i < findings.models.size(); ++i) {
       if (against_best(findings, i).at(factor) <= 0) continue;
       findings.warnings.push_back(message("the ranking depends on the prior: at {} the scale, {} passes {}.",
-                                          factor < 1 ? "half" : "double", printable(findings.models[i].name), printable(best.name)));
+                                          factor < 1 ? "half" : "double", printable(findings.models[i].name),
+                                          printable(best.name)));
       break;
     }
   }

@@ -56,9 +56,11 @@ class GroupLadder : public Ladder {
         context_(context),
         prior_(problem.prior),
         rows_(problem.rows, terms_.columns, ranges_for(terms_)),
+        merged_rows_(rows_.merged()),
         hyperprior_(terms_.priors),
         carried_(terms_.earlier ? std::optional(carry_batches(*terms_.earlier, rows_)) : std::nullopt),
-        problem_{rows_, carried_ ? carried_->pattern : pattern_for(rows_, rows_.places()), problem.likelihood, prior_,
+        problem_{merged_rows_ ? *merged_rows_ : rows_,
+                 carried_ ? carried_->pattern : pattern_for(rows_, rows_.places()), problem.likelihood, prior_,
                  carried_ ? &carried_->likelihood : nullptr},
         request_{{},
                  terms_.start ? hyperprior_.theta_of(*terms_.start) : hyperprior_.start(),
@@ -108,6 +110,7 @@ class GroupLadder : public Ladder {
             method};
     fit.log_likelihood = log_likelihood(own, method == Method::laplace ? prior_ : prior_.as_normal());
     GroupPosterior posterior = own.posterior;
+    std::optional<DrawSums> sums;
     if (method == Method::sample) {
       SampledGroups sampled =
           sample_groups(problem_, hyperprior_, own, request_.quantities, seed_, most_sampling_cycles, context_);
@@ -115,10 +118,12 @@ class GroupLadder : public Ladder {
       posterior = std::move(sampled.posterior);
       fit.log_evidence = sampled.log_evidence.value_or(fit.log_evidence);
       fit.sampling = sampled.summary;
+      sums.emplace(std::move(sampled.sums));
     }
     if (method != Method::laplace && posterior.draws.cols() == 0 && !for_evidence_) {
       tabulate_levels(problem_, carried_ ? &*terms_.earlier : nullptr, carried_ ? &*carried_ : nullptr, posterior,
                       context_);
+      if (sums) sums->set_third_cumulants(posterior);
     }
     posterior.choose_new_level_spreads();
     if (!for_evidence_) posterior.summary = summarise_rows(problem_, own.typical, context_);
@@ -131,27 +136,37 @@ class GroupLadder : public Ladder {
     if (!settings.scores_only) checks.laplace = laplace_errors();
     if (fit.method == Method::corrected) checks.refined = corrected().errors;
     if (fit.method != Method::laplace) by_laplace_.reset();  // to make room
-    const ConditionalFit& typical = approximation_for(fit.method).typical;
+    const MultilevelProblem by_row = problem_with(rows_, prior_);
+    const ConditionalFit& fitted = approximation_for(fit.method).typical;
+    std::optional<ConditionalFit> unmerged;  // quadrature gives each row terms of its own
+    if (merged_rows_ && fit.method != Method::laplace && problem_.likelihood.tilting()) {
+      unmerged = fit_conditional(problem_with(rows_, prior_.as_normal()), {true, refinement_ - 1}, fitted.covariances,
+                                 {fitted.mean, fitted.level_precisions}, 1e-2, context_);
+    }
+    const ConditionalFit& typical = unmerged ? *unmerged : fitted;
     if (!problem_.likelihood.tilting()) {
-      checks.left_out = leave_class_row_out(source_, problem_, typical, settings.keep, context_);
+      checks.left_out = leave_class_row_out(source_, by_row, typical, settings.keep, context_);
       return checks;
     }
-    const RowSites sites(problem_, typical, context_);
+    const RowSites sites(by_row, typical, context_);
     checks.left_out = sites.leave_row_out(source_, settings.keep, context_);
     if (settings.scores_only) return checks;
     const Gaussian gaussian{typical.mean, typical.covariance};
     checks.pairs = leave_pair_out(rows_, gaussian, RowMarginals(rows_, gaussian, context_), sites.cavities(), context_);
     // In an update, the earlier rows of a level cannot be left out.
-    if (!carried_) checks.new_levels = {rows_.order().front(), leave_group_out(problem_, sites, typical, context_)};
+    if (!carried_) checks.new_levels = {rows_.order().front(), leave_group_out(by_row, sites, typical, context_)};
     return checks;
   }
 
  private:
+  MultilevelProblem problem_with(const GroupedRows& rows, const Prior& prior) const {
+    return {rows, problem_.pattern, problem_.likelihood, prior, problem_.carried};
+  }
+
   // Each starts where the last one ended.
   NestedApproximation approximate(const ConditionalMethod& method, const Prior& prior) const {
     request_.method = method;
-    NestedApproximation found = approximate_nested(
-        {rows_, problem_.pattern, problem_.likelihood, prior, problem_.carried}, hyperprior_, request_, context_);
+    NestedApproximation found = approximate_nested(problem_with(problem_.rows, prior), hyperprior_, request_, context_);
     if (problem_.summary()) found.log_evidence -= log_mass_of_summary(prior);
     request_.theta = found.theta_draws.rowwise().mean();
     request_.weights = found.typical.mean;
@@ -163,9 +178,7 @@ class GroupLadder : public Ladder {
     const GroupedRows none(rows_, RowSummary());
     const NestedRequest request{request_.method, hyperprior_.theta_of(terms_.earlier->posterior.covariances),
                                 carried_->start, request_.quantities, true};
-    return approximate_nested({none, problem_.pattern, problem_.likelihood, prior, problem_.carried}, hyperprior_,
-                              request, context_)
-        .log_evidence;
+    return approximate_nested(problem_with(none, prior), hyperprior_, request, context_).log_evidence;
   }
 
   const NestedApproximation& by_laplace() const {
@@ -221,6 +234,7 @@ class GroupLadder : public Ladder {
   const Context& context_;
   Prior prior_;
   GroupedRows rows_;
+  std::unique_ptr<const GroupedRows> merged_rows_;  // they serve for all but cross-validation
   Hyperprior hyperprior_;
   std::optional<CarriedBatches> carried_;
   MultilevelProblem problem_;

@@ -68,15 +68,9 @@ Matrix GroupPosterior::root_of_spread_uncertainty() const {
 }
 
 void GroupPosterior::set_third_cumulants(const Vector& cumulants, const Vector& variances) {
-  const Index first = ranges[finest_term()].size();
-  const auto own = cumulants.segment(first, group_size() - first).array();
-  third_cumulants = (own.abs() > 0.2 * variances.segment(first, own.size()).array().pow(1.5)).select(own, 0);
+  const Eigen::ArrayXd slight = (0.2 * variances.array().sqrt()).min(0.03) * variances.array();
+  third_cumulants = (cumulants.array().abs() > slight).select(cumulants, 0);
   if (third_cumulants.isZero(0)) third_cumulants.resize(0);
-}
-
-double GroupPosterior::third_cumulant(Index weight) const {
-  const Index place = weight - (group_size() - third_cumulants.size());
-  return place >= 0 && place < third_cumulants.size() ? third_cumulants[place] : 0;
 }
 
 // One draw is taken from the middle of each stratum of the total variance. Then the sds are scaled, and the
@@ -156,10 +150,11 @@ GroupPosterior::Draws GroupPosterior::draw(Index count, std::uint64_t seed, cons
   if (third_cumulants.size() > 0) {
     const SelectedInverse inverse(covariance, context);
     const Matrix root = root_of_spread_uncertainty();
-    for (Index k = 0, i = group_size() - third_cumulants.size(); k < third_cumulants.size(); ++k, ++i) {
+    for (Index i = 0; i < third_cumulants.size(); ++i) {
+      if (third_cumulants[i] == 0) continue;
       const double variance = inverse.at(i, i) + root.row(i).squaredNorm();
       for (double& weight : out.weights.row(i))
-        weight += skew_of_quantile((weight - mean[i]) / std::sqrt(variance), third_cumulants[k], variance);
+        weight += skew_of_quantile((weight - mean[i]) / std::sqrt(variance), third_cumulants[i], variance);
     }
   }
   if (tables.count() == 0) return out;
@@ -208,6 +203,21 @@ GroupPosterior::Draws GroupPosterior::gaussian_draws(Index count, std::uint64_t 
 Matrix covariance_of_columns(const Matrix& columns) {
   const Matrix centred = columns.colwise() - columns.rowwise().mean();
   return product(centred, centred.transpose()) / static_cast<double>(columns.cols());
+}
+
+Covariances mean_covariances(const Matrix& spreads, const Covariances& like) {
+  Covariances means = like;
+  for (Matrix& mean : means) mean.setZero();
+  for (Index s = 0; s < spreads.cols(); ++s) {
+    const Covariances drawn = covariances_of(spreads.col(s), like);
+    for (std::size_t t = 0; t < drawn.size(); ++t) means[t] += drawn[t] / static_cast<double>(spreads.cols());
+  }
+  return means;
+}
+
+Matrix regression_slopes(const Matrix& cross, const Matrix& scatter) {
+  const double least = 1e-10 * scatter.trace();
+  return product(cross, map_eigenvalues(scatter, [&](double value) { return value > least ? 1 / value : 0; }));
 }
 
 Gaussian gaussian_with(Vector mean, const Matrix& covariance, const Context& context) {

@@ -2,8 +2,8 @@
 //
 // Given the spreads r (hyperprior.hpp), the weights are taken to be N(mean + sensitivity·(r − mean of r), A⁻¹).
 // A has the posterior means of the terms' covariances, so its variances are those of the mixture, to first order.
-// A skewed level of the finest term has a table in place of its part in that Gaussian. A skewed level of another term
-// has a third cumulant.
+// A skewed level of the finest term has a table in place of its part in that Gaussian. Any other skewed level has a
+// third cumulant, and those of a row's levels add up to that of its linear predictor.
 #pragma once
 
 #include <algorithm>
@@ -30,13 +30,13 @@ struct GroupPosterior {
   LevelTables tables;
   // A few draws that stand for `spreads` in the prediction for a new level. Without them, it has `covariances`.
   Matrix new_level_spreads;
-  // For each effect of the terms after the finest, its third cumulant. It is empty if none of them is skewed.
+  // For each group effect. It is empty if none of them is skewed.
   Vector third_cumulants;
   RowSummary summary;  // for an update
 
-  // From each weight's third cumulant and variance. Slight skews are dropped, since they may be noise.
+  // From each group effect's third cumulant and variance. Skews that would hardly move an interval are dropped.
   void set_third_cumulants(const Vector& cumulants, const Vector& variances);
-  double third_cumulant(Index weight) const;
+  double third_cumulant(Index weight) const { return weight < third_cumulants.size() ? third_cumulants[weight] : 0; }
   // Leaves them empty where the spreads are so tight that they would change nothing.
   void choose_new_level_spreads();
   static constexpr Index new_level_draws = 32;
@@ -71,6 +71,12 @@ inline double skew_of_quantile(double zeta, double third_cumulant, double varian
 
 // Of the columns about their mean.
 Matrix covariance_of_columns(const Matrix& columns);
+
+// Over draws of the spreads. `like` gives the sizes.
+Covariances mean_covariances(const Matrix& spreads, const Covariances& like);
+
+// Of a regression of y on x, from Cov[y, x] and Var[x]. They are 0 along directions in which x does not vary.
+Matrix regression_slopes(const Matrix& cross, const Matrix& scatter);
 
 // The Gaussian with these moments. Fails unless the covariance is positive definite.
 Gaussian gaussian_with(Vector mean, const Matrix& covariance, const Context& context);

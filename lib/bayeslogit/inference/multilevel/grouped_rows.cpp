@@ -1,22 +1,10 @@
 #include "bayeslogit/inference/multilevel/grouped_rows.hpp"
 
+#include <algorithm>
+#include <map>
 #include <utility>
 
 namespace bayeslogit {
-namespace {
-
-RowBlock slice(RowBlock block, std::size_t first) {
-  block.rows = std::min(block_rows, block.rows - first);
-  for (CodedFeature& feature : block.coded) feature = {feature.index + first, feature.value + first};
-  for (kernels::Column& column : block.dense) column.values += first;
-  block.events += first;
-  block.trials += first;
-  if (block.classes) block.classes += first;
-  if (block.offset) block.offset += first;
-  return block;
-}
-
-}  // namespace
 
 bool is_nested(const GroupColumn& inner, const GroupColumn& outer) {
   std::vector<std::int32_t> parent(inner.levels, -1);
@@ -67,8 +55,7 @@ GroupedRows::GroupedRows(const RowSource& fixed, std::span<const GroupColumn> co
   shape_ = all_.shape();
   shape_.thresholds = fixed.shape().thresholds;
   shape_.outcome_cycles = fixed.shape().outcome_cycles;
-
-  for (std::size_t first = 0; first < all_.rows; first += block_rows) blocks_.push_back(slice(all_, first));
+  cut_into_blocks();
 }
 
 GroupedRows::GroupedRows(const GroupedRows& like, const RowSummary& summary)
@@ -95,7 +82,71 @@ GroupedRows::GroupedRows(const GroupedRows& like, const RowSummary& summary)
   all_.events = column(RowSummary::outcome);
   all_.trials = column(RowSummary::trials);
   if (like.all_.classes) all_.classes = all_.events;
-  for (std::size_t first = 0; first < all_.rows; first += block_rows) blocks_.push_back(slice(all_, first));
+  cut_into_blocks();
+}
+
+std::unique_ptr<const GroupedRows> GroupedRows::merged() const {
+  std::vector<const double*> columns{all_.classes, all_.offset};
+  for (const kernels::Column& column : all_.dense) columns.push_back(column.values);
+  for (const CodedFeature& feature : all_.coded) columns.push_back(feature.value);
+  std::erase_if(columns, [&](const double* column) { return !column || column == ones_.data(); });
+  const auto precedes = [&](std::int32_t a, std::int32_t b) {
+    for (const double* column : columns) {
+      if (column[a] != column[b]) return column[a] < column[b];
+    }
+    for (const CodedFeature& feature : all_.coded) {
+      if (feature.index[a] != feature.index[b]) return feature.index[a] < feature.index[b];
+    }
+    return false;
+  };
+
+  auto out = std::make_unique<GroupedRows>(*this, RowSummary());
+  std::vector<std::int32_t> kept;
+  std::vector<std::int32_t> homes(all_.rows);
+  std::map<std::int32_t, std::int32_t, decltype(precedes)> seen(precedes);
+  for (Index level = 0; level < finest().levels; ++level, seen.clear()) {
+    for (std::int32_t n = level_starts_[level]; n < level_starts_[level + 1]; ++n) {
+      const auto [entry, is_new] = seen.try_emplace(n, static_cast<std::int32_t>(kept.size()));
+      if (is_new) kept.push_back(n);
+      homes[n] = entry->second;
+    }
+    if (3 * kept.size() > 2 * all_.rows) return nullptr;
+    out->level_starts_[level + 1] = static_cast<std::int32_t>(kept.size());
+  }
+
+  const auto gather = [&](auto*& column, auto& store) {
+    if (!column) return;
+    auto& values = store.emplace_back(padded(kept.size()));
+    std::ranges::transform(kept, values.begin(), [&](std::int32_t n) { return column[n]; });
+    column = values.data();
+  };
+  RowBlock& all = out->all_ = all_;
+  all.rows = kept.size();
+  for (CodedFeature& feature : all.coded) {
+    gather(feature.index, out->indices_);
+    gather(feature.value, out->values_);
+  }
+  for (kernels::Column& column : all.dense) gather(column.values, out->values_);
+  for (const double** column : {&all.classes, &all.offset}) gather(*column, out->values_);
+  for (const double** counts : {&all.events, &all.trials}) {
+    std::vector<double>& sums = out->values_.emplace_back(padded(kept.size()));
+    for (std::size_t n = 0; n < all_.rows; ++n) sums[homes[n]] += (*counts)[n];
+    *counts = sums.data();
+  }
+  out->first_features_ = first_features_;
+  out->cut_into_blocks();
+  return out;
+}
+
+void GroupedRows::cut_into_blocks() {
+  for (std::size_t first = 0; first < all_.rows; first += block_rows) {
+    RowBlock& block = blocks_.emplace_back(all_);
+    block.rows = std::min(block_rows, all_.rows - first);
+    for (CodedFeature& feature : block.coded) feature = {feature.index + first, feature.value + first};
+    for (kernels::Column& column : block.dense) column.values += first;
+    for (const double** column : {&block.events, &block.trials, &block.classes, &block.offset})
+      *column = *column ? *column + first : nullptr;
+  }
 }
 
 const double* GroupedRows::keep(std::vector<double> values) {

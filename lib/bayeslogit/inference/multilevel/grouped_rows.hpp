@@ -3,6 +3,7 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 
 #include <utility>
 #include "bayeslogit/inference/multilevel/level_range.hpp"
@@ -36,6 +37,9 @@ class GroupedRows : public RowSource {
   // empty summary gives no rows.
   GroupedRows(const GroupedRows& like, const RowSummary& summary);
 
+  // The same likelihood, with one row for all that differ only in their counts. Null if that would spare few.
+  std::unique_ptr<const GroupedRows> merged() const;
+
   Shape shape() const override { return shape_; }
   std::size_t row_count() const override { return all_.rows; }
   std::size_t block_count() const override { return blocks_.size(); }
@@ -45,6 +49,12 @@ class GroupedRows : public RowSource {
   const std::vector<RowBlock>& blocks() const { return blocks_; }
   // All rows as one long block, for reading single rows.
   const RowBlock& all() const { return all_; }
+  // Calls visit(weight, value).
+  template <class Visit>
+  void for_each_feature(std::size_t row, const Visit& visit) const {
+    for (const auto& [index, value] : all_.coded) visit(Index{index[row]}, value[row]);
+    for (Index j = 0; j < std::ssize(all_.dense); ++j) visit(all_.first_dense + j, all_.dense[j].values[row]);
+  }
   // Where the rows of one of the source's blocks have gone.
   const std::int32_t* destinations(std::size_t source_block) const {
     return &destinations_[source_starts_[source_block]];
@@ -68,6 +78,7 @@ class GroupedRows : public RowSource {
   const double* keep(std::vector<double> values);
   void copy_groups(std::span<const GroupColumn> columns);
   void copy_fixed(const RowSource& fixed);
+  void cut_into_blocks();
 
   std::vector<LevelRange> ranges_;
   std::vector<std::size_t> order_;

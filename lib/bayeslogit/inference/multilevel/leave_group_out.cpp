@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include "bayeslogit/inference/diagnostics/leave_one_out.hpp"
+#include "bayeslogit/inference/multilevel/levels/level_likelihood.hpp"
 #include "bayeslogit/support/math/symmetric.hpp"
 #include "bayeslogit/support/parallel/loops.hpp"
 
@@ -30,10 +31,13 @@ class LevelRemover {
         fit_(fit),
         out_(out),
         term_(rows_.order().front()),
-        effects_(rows_.ranges()[term_].effects),
+        effects_(rows_.finest().effects),
         prior_precision_(precision_of(fit.covariances[term_])) {}
 
-  void remove(std::size_t first, std::size_t end) {
+  void remove(Index level) {
+    const std::size_t first = rows_.level_starts()[level];
+    const std::size_t end = rows_.level_starts()[level + 1];
+    if (first == end) return;
     gather(first, end);
     const Index size = std::ssize(others_);
     covariance_.resize(size, size);
@@ -52,12 +56,11 @@ class LevelRemover {
         gradient_[place] += scores_[n] * value;
       }
     }
-    const Index level = rows_.level(term_, first);
     const bool is_exact =
-        static_cast<double>(rows_.ranges()[term_].levels) * (2e3 + 4 * std::pow(size, 3)) < most_exact_cycles;
+        static_cast<double>(rows_.finest().levels) * (2e3 + 4 * std::pow(size, 3)) < most_exact_cycles;
     const Vector pull = is_exact ? remove_exactly() : remove_along_gradient();
     const Vector shift = -before_.lazyProduct(pull);
-    const auto own_mean = fit_.mean.segment(rows_.ranges()[term_].first_of(level), effects_);
+    const auto own_mean = fit_.mean.segment(rows_.finest().first_of(level), effects_);
     for (Index n = 0; n < own_.cols(); ++n) {
       const Index row = static_cast<Index>(first) + n;
       double mean = sites_.marginal(row).mean - own_.col(n).dot(own_mean);
@@ -91,10 +94,9 @@ class LevelRemover {
     for (std::size_t row = first; row < end; ++row) {
       const auto n = static_cast<Index>(row - first);
       for (Index f = 0; f < effects_; ++f) own_(f, n) = all.coded[f].value[row];
-      for (const CodedFeature& feature : std::span(all.coded).subspan(effects_))
-        entries_.emplace_back(feature.index[row], feature.value[row]);
-      for (Index j = 0; j < std::ssize(all.dense); ++j)
-        entries_.emplace_back(all.first_dense + j, all.dense[j].values[row]);
+      rows_.for_each_feature(row, [&](Index weight, double value) {
+        if (weight >= rows_.finest().size()) entries_.emplace_back(weight, value);
+      });
       const Site* site = sites_.of_row(row).data();
       for (const OutcomeSide side :
            {OutcomeSide{row, 1, all.events[row]}, OutcomeSide{row, -1, all.trials[row] - all.events[row]}}) {
@@ -106,7 +108,7 @@ class LevelRemover {
     width_ = std::ssize(entries_) / count;
     others_.clear();
     for (Entry& entry : entries_) {
-      Index& place = places_[entry.first - rows_.ranges()[term_].end()];
+      Index& place = places_[entry.first - rows_.finest().end()];
       if (place >= std::ssize(others_) || others_[place] != entry.first) {
         place = std::ssize(others_);
         others_.push_back(entry.first);
@@ -160,7 +162,7 @@ class LevelRemover {
   Index effects_;
   Matrix prior_precision_;
   std::vector<Index> others_;  // the weights that the level's rows touch, apart from its own
-  std::vector<Index> places_ = std::vector<Index>(fit_.mean.size() - rows_.ranges()[term_].end());
+  std::vector<Index> places_ = std::vector<Index>(fit_.mean.size() - rows_.finest().end());
   std::vector<Entry> entries_;  // of the rows' features, at places in others_
   Index width_ = 0;
   Matrix own_;
@@ -199,11 +201,9 @@ struct SampledRows {
     shifts = features;
     for (Index i = 0; i < features.cols(); ++i) {
       const std::size_t n = chosen[i];
-      for (const auto [index, value] : all.coded) {
-        if (index[n] >= first_fixed) features(index[n] - first_fixed, i) += value[n];
-      }
-      for (Index j = 0; j < std::ssize(all.dense); ++j)
-        features(all.first_dense - first_fixed + j, i) = all.dense[j].values[n];
+      rows.for_each_feature(n, [&](Index weight, double value) {
+        if (weight >= first_fixed) features(weight - first_fixed, i) += value;
+      });
       levels.push_back(rows.level(rows.order().front(), n));
       shifts.col(i) = without.fixed_shifts.col(levels.back());
       means.push_back(without.means[static_cast<Index>(n)]);
@@ -242,23 +242,14 @@ double gain_from_pairs(const SampledRows& events, const SampledRows& others) {
 Scores leave_group_out(const MultilevelProblem& problem, const RowSites& sites, const ConditionalFit& fit,
                        const Context& context) {
   const GroupedRows& rows = problem.rows;
-  const std::size_t term = rows.order().front();
-  const Index levels = rows.ranges()[term].levels;
+  const Index levels = rows.finest().levels;
   const bool compares_pairs = levels <= most_levels_for_pairs;
   WithoutLevels without{Vector(rows.row_count()), Vector(rows.row_count()),
                         Matrix::Zero(compares_pairs ? rows.fixed_size() : 0, levels)};
-  const auto starts_level = [&](std::size_t n) {
-    return n == 0 || n == rows.row_count() || rows.level(term, n) != rows.level(term, n - 1);
-  };
-  constexpr std::size_t job_rows = 4 * block_rows;
-  for_each_index(context.workers(), (rows.row_count() + job_rows - 1) / job_rows, [&](std::size_t job, int) {
+  const std::vector<Index> runs = level_runs(rows);
+  for_each_index(context.workers(), runs.size() - 1, [&](std::size_t job, int) {
     LevelRemover remover(problem, sites, fit, without);
-    for (std::size_t first = job * job_rows; first < std::min((job + 1) * job_rows, rows.row_count()); ++first) {
-      if (!starts_level(first)) continue;
-      std::size_t end = first + 1;
-      while (!starts_level(end)) ++end;
-      remover.remove(first, end);
-    }
+    for (Index level = runs[job]; level < runs[job + 1]; ++level) remover.remove(level);
   });
   const auto rule = [&](const RowBlock& block, std::size_t index, Cavities& out) {
     std::copy_n(without.means.data() + index * block_rows, block.rows, out.without_event.mean.begin());

@@ -1,5 +1,6 @@
 #include "bayeslogit/inference/multilevel/nested_approximation.hpp"
 
+#include "bayeslogit/inference/likelihood/row_terms.hpp"
 #include "bayeslogit/inference/multilevel/integration/integral.hpp"
 #include "bayeslogit/inference/multilevel/integration/regression.hpp"
 #include "bayeslogit/inference/multilevel/marginal_posterior.hpp"
@@ -46,8 +47,7 @@ class Mixture {
     const Matrix scatter = product(weighted, away.transpose());
     Matrix cross = Matrix::Zero(nodes_.front().mean.size(), away.rows());
     for (Index k = 0; k < shares_.size(); ++k) cross += nodes_[k].mean.lazyProduct(weighted.col(k).transpose());
-    const double least = 1e-10 * scatter.trace();
-    return product(cross, map_eigenvalues(scatter, [&](double value) { return value > least ? 1 / value : 0; }));
+    return regression_slopes(cross, scatter);
   }
 
  private:
@@ -55,6 +55,41 @@ class Mixture {
   Vector shares_;
   Matrix spreads_;
 };
+
+// A loosely known variance σ² skews a row's linear predictor a, since both its mean and its variance move with σ²:
+//
+//   κ₃ = 3·Cov[a, σ²]·dVar[a]/dσ²,   where dVar[a]/dσ² = (Cov[a, u] / σ²)² for the effect u of the row's level
+//
+// Each level of a term with one effect gets the mean of that over its rows, or its effect's own if it has none.
+Vector cumulants_from_spreads(const GroupedRows& rows, const GroupPosterior& posterior,
+                              const SelectedInverse& inverse) {
+  Vector sums = Vector::Zero(posterior.group_size());
+  Vector counts = Vector::Constant(sums.size(), 1e-3);
+  for (Index t = 0, spread = 0; t < std::ssize(rows.ranges()); spread += spread_count(rows.ranges()[t++].effects)) {
+    const LevelRange& range = rows.ranges()[t];
+    const double variance = posterior.covariances[t](0, 0);
+    const Vector departures = posterior.spreads.row(spread).transpose().array().square() - variance;
+    if (range.effects > 1 || departures.cwiseAbs().mean() < 0.08 * variance) continue;
+    const Vector with_spreads = posterior.spreads.lazyProduct(departures) / static_cast<double>(departures.size());
+    const Vector moves = posterior.sensitivity.lazyProduct(with_spreads);
+    const auto cumulant = [&](double move, double covariance) { return 3 * move * std::pow(covariance / variance, 2); };
+    for (Index i = range.start; i < range.end(); ++i) sums[i] = counts[i] * cumulant(moves[i], inverse.at(i, i));
+    for (std::size_t n = 0; n < rows.row_count(); ++n) {
+      const Index i = range.first_of(rows.level(t, n));
+      double cube = 0;
+      double move = 0;
+      double covariance = 0;
+      rows.for_each_feature(n, [&](Index weight, double value) {
+        if (weight == i) cube = value * value * value;
+        move += value * moves[weight];
+        covariance += value * inverse.at(weight, i);
+      });
+      sums[i] += cube * cumulant(move, covariance);
+      counts[i] += cube * cube;
+    }
+  }
+  return sums.cwiseQuotient(counts);
+}
 
 class NestedFit {
  public:
@@ -82,6 +117,7 @@ class NestedFit {
     }
     if (marginal_.has_failed()) result_.errors = unknown_accuracy;
     describe_weights();
+    if (request_.method.by_quadrature && !request_.for_evidence) describe_skews();
     result_.log_evidence = integral_.log_mass;
     result_.iterations = marginal_.iterations();
     result_.typical = std::move(*typical_);
@@ -94,15 +130,11 @@ class NestedFit {
   void settle() {
     GroupPosterior& posterior = result_.posterior;
     const Matrix& thetas = integral_.draws;
-    posterior.covariances = hyperprior_.covariances(thetas.col(0));
-    posterior.spreads.resize(spreads_of(posterior.covariances).size(), thetas.cols());
-    for (Matrix& covariance : posterior.covariances) covariance.setZero();
-    for (Index s = 0; s < thetas.cols(); ++s) {
-      const Covariances drawn = hyperprior_.covariances(thetas.col(s));
-      posterior.spreads.col(s) = spreads_of(drawn);
-      for (std::size_t t = 0; t < drawn.size(); ++t)
-        posterior.covariances[t] += drawn[t] / static_cast<double>(thetas.cols());
-    }
+    const Covariances first = hyperprior_.covariances(thetas.col(0));
+    posterior.spreads.resize(spreads_of(first).size(), thetas.cols());
+    for (Index s = 0; s < thetas.cols(); ++s)
+      posterior.spreads.col(s) = spreads_of(hyperprior_.covariances(thetas.col(s)));
+    posterior.covariances = mean_covariances(posterior.spreads, first);
     typical_ = &marginal_.settle_at(posterior.covariances);
   }
 
@@ -154,16 +186,45 @@ class NestedFit {
       if (likely_pull(c, correction, inverse) > 0.08) pulled.push_back(c);
     }
     shift_ = std::move(typical->mean_shift);
+    double skew = request_.for_evidence ? 0 : doubt_of_coarse_intervals();
+    for (Index i = problem_.rows.finest().size(); i < shift_.size() - fixed_size_; ++i)
+      skew = std::max(skew, std::abs(shift_[i]) / std::sqrt(inverse.at(i, i)));
     Accuracy remainder = typical->remainder;
     if (pulled.empty()) integral_.log_mass += correction;
     if (!pulled.empty()) remainder = add_varying_terms(pulled, gradients, correction, remainder);
 
-    // A coarser level's skew is known only from the shift of its mean, so the ends of its interval may be out by that.
-    double skew = 0;
-    coarse_variances_.setZero(shift_.size());
-    for (Index i = problem_.rows.finest().size(); i < shift_.size() - fixed_size_; ++i)
-      skew = std::max(skew, std::abs(shift_[i]) / std::sqrt(coarse_variances_[i] = inverse.at(i, i)));
     add_errors({std::max(remainder.shift, skew), sd_error, remainder.evidence_error});
+  }
+
+  // How far the ends of a coarser level's interval may be out, in sds. Its skewness γ is known only roughly, from the
+  // shift γ/2 of its mean at the typical sd. But the ends come from where the term's sd is high, and all that γ gains
+  // there is left out.
+  double doubt_of_coarse_intervals() const {
+    const Matrix& spreads = result_.posterior.spreads;
+    const Vector highs = spreads.rowwise().mean() + 2 * covariance_of_columns(spreads).diagonal().cwiseSqrt();
+    const ConditionalPosterior density(problem_, typical_->covariances);
+    const Vector middle = density.at(typical_->mean, Derivatives::first).gradient;
+    const double step = problem_.likelihood.row_term_model()->predictor_unit() / 2;
+    double largest = 0;
+    for (Index t = 0, first = 0; const LevelRange& range : problem_.rows.ranges()) {
+      for (Index e = 0; range.start > 0 && e < range.effects; ++e) {
+        // A term's levels share no rows, so one move of them all gives each its own derivatives.
+        const auto levels = Eigen::seqN(range.start + e, range.levels, range.effects);
+        const auto change = [&](double move) -> Eigen::ArrayXd {
+          Vector w = typical_->mean;
+          w(levels).array() += move;
+          return (density.at(w, Derivatives::first).gradient - middle)(levels).eval() / step;
+        };
+        const Eigen::ArrayXd above = change(step);
+        const Eigen::ArrayXd below = change(-step);
+        const Eigen::ArrayXd precisions = (below - above) / 2;
+        const double loosening = 1 / typical_->covariances[t](e, e) - std::pow(highs[first + e], -2);
+        const Eigen::ArrayXd skews = (above + below).abs() / step * precisions.pow(-1.5);
+        largest = std::max(largest, (skews * ((1 - loosening / precisions).pow(-1.5) - 0.5)).maxCoeff());
+      }
+      first += spread_count(problem_.rows.ranges()[t++].effects);
+    }
+    return largest;
   }
 
   // The typical θ, and then draws. Every other one is as far as can be from those before, so that the tails are seen.
@@ -246,9 +307,6 @@ class NestedFit {
     posterior.ranges = problem_.rows.ranges();
     posterior.covariance = typical_->covariance;
     posterior.mean = typical_->mean + shift_;
-    // To first order, a mean lies κ₃ / 2σ² from its mode.
-    if (coarse_variances_.size() > 0)
-      posterior.set_third_cumulants(2 * shift_.cwiseProduct(coarse_variances_), coarse_variances_);
     if (integral_.nodes.empty()) {
       posterior.sensitivity.resize(shift_.size(), 0);
       result_.fixed = {posterior.mean.tail(fixed_size_), fixed_of(*typical_).covariance};
@@ -271,6 +329,19 @@ class NestedFit {
     result_.fixed = gaussian_with(posterior.mean.tail(fixed_size_), covariance, context_);
   }
 
+  // To first order, a mean lies κ₃ / 2σ² from its mode. Quadrature has left the finest term no mode to compare with.
+  void describe_skews() {
+    GroupPosterior& posterior = result_.posterior;
+    const SelectedInverse inverse(posterior.covariance, context_);
+    Vector cumulants = cumulants_from_spreads(problem_.rows, posterior, inverse);
+    Vector variances(cumulants.size());
+    for (Index i = 0; i < cumulants.size(); ++i) {
+      variances[i] = inverse.at(i, i);
+      if (i >= problem_.rows.finest().size()) cumulants[i] += 2 * shift_[i] * variances[i];
+    }
+    posterior.set_third_cumulants(cumulants, variances);
+  }
+
   const MultilevelProblem& problem_;
   const Hyperprior& hyperprior_;
   const NestedRequest& request_;
@@ -282,7 +353,6 @@ class NestedFit {
   HyperIntegral integral_;
   ConditionalFit* typical_ = nullptr;
   Vector shift_;  // of the mean, by the expansion
-  Vector coarse_variances_;
   NestedApproximation result_;
 };
 

@@ -33,6 +33,10 @@ const std::array<double, SkewedShift::knots>& SkewedShift::weights() {
   return all;
 }
 
+double SkewedShift::third_cumulant() const {
+  return Vector::Map(weights().data(), knots).dot(Vector::Map(values_.data(), knots).array().cube().matrix());
+}
+
 double SkewedShift::operator()(double zeta) const {
   const double position = (zeta + last_knot) / spacing;
   const auto k = static_cast<std::size_t>(std::clamp(position, 0.0, knots - 2.0));

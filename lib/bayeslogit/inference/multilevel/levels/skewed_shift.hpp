@@ -16,6 +16,7 @@ class SkewedShift {
   SkewedShift(const LevelTable& table, const Vector& z);
 
   double variance() const { return variance_; }
+  double third_cumulant() const;
   // T at the knots, and the weights of the trapezoid rule over them.
   const std::array<double, knots>& values() const { return values_; }
   static const std::array<double, knots>& weights();

@@ -25,16 +25,6 @@ Vector log_normal_kernel(const Matrix& points, const Matrix& precision) {
   return points.lazyProduct(precision).cwiseProduct(points).rowwise().sum() / -2;
 }
 
-// The posterior variance of a random intercept's variance, over the square of its mean. It is 0 for a term with slopes.
-double relative_variance_of_finest(const GroupPosterior& posterior) {
-  const auto term = posterior.finest_term();
-  if (posterior.ranges[term].effects > 1) return 0;
-  Vector variances(posterior.spreads.cols());
-  for (Index s = 0; s < variances.size(); ++s)
-    variances[s] = covariances_of(posterior.spreads.col(s), posterior.covariances)[term](0, 0);
-  return (variances.array() / variances.mean() - 1).square().mean();
-}
-
 // What earlier batches said of each level, as a function of its effects with the other weights at their new means.
 // Summary rows count as the level's own rows, so with them this is only the Gaussian rest.
 class EarlierLikelihoods {
@@ -91,8 +81,7 @@ class Tabulator {
         precisions_(level_precisions(*posterior.covariance, problem.rows.finest(),
                                      posterior.covariances[posterior.finest_term()])),
         predictors_(predictors_of(problem, posterior.mean, context)),
-        most_cells_(std::clamp(most_cells_in_all / static_cast<double>(precisions_.cols()), 32.0, 4096.0)),
-        looseness_(relative_variance_of_finest(posterior)) {}
+        most_cells_(std::clamp(most_cells_in_all / static_cast<double>(precisions_.cols()), 32.0, 4096.0)) {}
 
   // The marginals are as yet the typical densities.
   LevelTables of_levels(Index first, Index end) const {
@@ -103,21 +92,15 @@ class Tabulator {
       likelihood.choose(level);
       const Matrix root = conditional_root(prior_, precisions_.col(level));
       const double width = typical_width(root) / problem_.likelihood.row_term_model()->predictor_unit();
-      if (width > 0.4 || must_tabulate(level, root)) add_if_skewed(likelihood, level, root, width, found, frames);
+      if (width > 0.4 || must_tabulate(level)) add_if_skewed(likelihood, level, root, width, found, frames);
     }
     found.frames = Matrix::Map(frames.data(), effects_ * (effects_ + 1), found.count());
     return found;
   }
 
  private:
-  // An earlier table knows more of the earlier rows than the carried Gaussian does. And an uncertain variance skews a
-  // level too, since the level's mean and variance both grow with it, as far as the prior is what holds the level.
-  bool must_tabulate(Index level, const Matrix& root) const {
-    if (earlier_ && earlier_->has_table(level)) return true;
-    const double prior_share = root(0, 0) * root(0, 0) * prior_(0, 0);
-    const double skew = 3 * posterior_.mean[level * effects_] / root(0, 0) * looseness_ * prior_share * prior_share;
-    return std::abs(skew) > 0.4;
-  }
+  // An earlier table knows more of the earlier rows than the carried Gaussian does.
+  bool must_tabulate(Index level) const { return earlier_ && earlier_->has_table(level); }
 
   void add_if_skewed(LevelLikelihood& likelihood, Index level, const Matrix& root, double width, LevelTables& found,
                      std::vector<double>& frames) const {
@@ -144,7 +127,7 @@ class Tabulator {
     Matrix standard = root.triangularView<Eigen::Lower>().solve(moves.transpose());
     standard.colwise() -= standard.lazyProduct(shares).eval();
     const double skew = standard.lazyProduct(shares.cwiseProduct(standard.colwise().squaredNorm().transpose())).norm();
-    if (0.47 * skew * width < harmless_move && !must_tabulate(level, root)) return;
+    if (0.47 * skew * width < harmless_move && !must_tabulate(level)) return;
 
     // Spreading a cell's mass over it adds to the variance, which a slightly smaller grid takes back.
     one.frames.bottomRows(effects_ * effects_) /= std::sqrt(1 + spacing * spacing / 12);
@@ -162,7 +145,6 @@ class Tabulator {
   Matrix precisions_;
   Vector predictors_;
   double most_cells_;
-  double looseness_;
 };
 
 // Averages each level's density over draws of t and Σ, which come in antithetic pairs. Many cells mean many levels, and
@@ -237,6 +219,9 @@ void tabulate_levels(const MultilevelProblem& problem, const EarlierBatches* ear
   if (tables.count() == 0 || !tables.index(finest.levels, finest.effects)) return;
   posterior.tables = std::move(tables);
   integrate_tables(posterior, context);
+  if (posterior.third_cumulants.size() == 0) return;
+  for (const Index level : posterior.tables.levels)
+    posterior.third_cumulants.segment(finest.first_of(level), finest.effects).setZero();
 }
 
 }  // namespace bayeslogit

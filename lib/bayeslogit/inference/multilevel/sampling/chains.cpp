@@ -18,7 +18,9 @@ constexpr int warm_up = 150;
 constexpr int iterations_per_round = 10;
 constexpr Index fewest_iterations = 500;
 constexpr Index most_iterations = 25'000;
-constexpr Index joint_draws = 1000;
+// The end of a skewed level's interval needs thousands of draws. With room for fewer, DrawSums gives it better.
+constexpr Index fewest_joint_draws = 2500;
+constexpr Index most_joint_draws = 6000;
 constexpr Index most_numbers_in_draws = 1'000'000;
 
 class Chain {
@@ -38,7 +40,7 @@ class Chain {
   void iterate(double learning_rate) {
     const double time = std::numbers::pi / 2 * (0.7 + 0.6 * random_.uniform());
     const int steps = static_cast<int>(std::ceil(time / step_));
-    const Move move = hamiltonian_move(frame_, 1, time / steps, steps, point_, random_);
+    const HamiltonianMove move = hamiltonian_move(frame_, 1, time / steps, steps, point_, random_);
     gradients_ += steps;
     divergences_ += move.diverged && learning_rate == 0 ? 1 : 0;
     step_ = std::clamp(step_ * std::exp(learning_rate * (move.acceptance - 0.85)), 0.01, 1.0);
@@ -91,21 +93,17 @@ class Chain {
 
 // What one chain has visited. All the weights are kept only at intervals, and only if they are few.
 struct Trace {
+  DrawSums sums;
   std::vector<Vector> fixed;
   std::vector<Vector> thetas;
   std::vector<Vector> spreads;
-  Eigen::ArrayX3d power_sums;  // of each weight, its square and its cube
   std::vector<Vector> weights;
   std::size_t interval = 1;
 
   void record(const Chain& chain, Index fixed_size, const Hyperprior& hyperprior) {
     const Vector& w = chain.weights();
-    if (fixed.empty()) power_sums.setZero(w.size(), 3);
-    power_sums.col(0) += w.array();
-    power_sums.col(1) += w.array().square();
-    power_sums.col(2) += w.array().cube();
-    if (w.size() * joint_draws <= most_numbers_in_draws && fixed.size() % interval == 0) weights.push_back(w);
-    if (std::ssize(weights) == joint_draws) {
+    if (w.size() * fewest_joint_draws <= most_numbers_in_draws && fixed.size() % interval == 0) weights.push_back(w);
+    if (std::ssize(weights) == most_joint_draws / 2) {
       for (std::size_t i = 1; 2 * i < weights.size(); ++i) weights[i] = weights[2 * i];
       weights.resize(weights.size() / 2);
       interval *= 2;
@@ -113,9 +111,10 @@ struct Trace {
     fixed.emplace_back(w.tail(fixed_size));
     thetas.push_back(chain.theta());
     spreads.push_back(spreads_of(hyperprior.covariances(chain.theta())));
+    sums.add(w, spreads.back());
   }
 };
-using Traces = std::array<Trace, chain_count>;
+using Traces = std::vector<Trace>;
 
 // Chain by chain.
 Matrix all_of(const Traces& traces, std::vector<Vector> Trace::*member) {
@@ -147,7 +146,6 @@ ChainConvergence worst_convergence(const Traces& traces, const LinearMap& quanti
   return worst;
 }
 
-// The approximation keeps its covariance of the levels, which a few thousand draws would estimate less well.
 void describe(const Traces& traces, SampledGroups& result, const Context& context) {
   const Matrix fixed = all_of(traces, &Trace::fixed);
   const Matrix spreads = all_of(traces, &Trace::spreads);
@@ -155,17 +153,13 @@ void describe(const Traces& traces, SampledGroups& result, const Context& contex
   result.fixed = {gaussian_with(fixed.rowwise().mean(), covariance_of_columns(fixed), context),
                   fixed(Eigen::seqN(0, fixed.rows()), kept)};
   GroupPosterior& posterior = result.posterior;
-  Eigen::ArrayX3d powers = Eigen::ArrayX3d::Zero(posterior.mean.size(), 3);
-  for (const Trace& trace : traces) powers += trace.power_sums / static_cast<double>(fixed.cols());
-  posterior.mean = powers.col(0);
-  const Eigen::ArrayXd variances = (powers.col(1) - powers.col(0).square()).max(0);
-  posterior.set_third_cumulants(powers.col(2) - powers.col(0) * (3 * variances + powers.col(0).square()), variances);
   if (traces.front().thetas.front().size() > 0) posterior.spreads = spreads(Eigen::seqN(0, spreads.rows()), kept);
+  for (const Trace& trace : traces) result.sums.add(trace.sums);
+  result.sums.set_gaussian(posterior, context);
+  posterior.third_cumulants.resize(0);
   const Index each = std::ssize(traces.front().weights);
   if (each == 0) return;
-  posterior.third_cumulants.resize(0);  // the draws have the whole shape
-  // The end of a skewed level's interval needs as many draws as there is room for.
-  const Index room = std::min(most_numbers_in_draws / posterior.mean.size(), chain_count * each);
+  const Index room = std::min({most_numbers_in_draws / posterior.mean.size(), chain_count * each, most_joint_draws});
   const std::vector<Index> joint = thinned(chain_count * each, room / 8 * 8);
   posterior.draws.resize(posterior.mean.size(), std::ssize(joint));
   posterior.spreads_of_draws.resize(spreads.rows(), std::ssize(joint));
@@ -192,7 +186,7 @@ SampledGroups sample_groups(const MultilevelProblem& problem, const Hyperprior& 
   std::vector<Chain> chains;
   chains.reserve(chain_count);
   for (int c = 0; c < chain_count; ++c) chains.emplace_back(transport, proposal, Stream{seed} / 0 / c);
-  Traces traces;
+  Traces traces(chain_count, {DrawSums(problem, start.posterior)});
   Index done = -warm_up;
   const auto run_to = [&](Index end) {
     for (; done < end; done += iterations_per_round) {
@@ -224,6 +218,7 @@ SampledGroups sample_groups(const MultilevelProblem& problem, const Hyperprior& 
 
   SampledGroups result{
       start.posterior,
+      {problem, start.posterior},
       {},
       {.ess = convergence.ess, .reached_target = is_enough(), .chains = ChainDiagnostics{convergence.r_hat}}};
   describe(traces, result, context);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "bayeslogit/inference/multilevel/nested_approximation.hpp"
+#include "bayeslogit/inference/multilevel/sampling/draw_sums.hpp"
 #include "bayeslogit/inference/sampling/sampling.hpp"
 #include "bayeslogit/support/math/linear_map.hpp"
 
@@ -13,7 +14,8 @@ inline constexpr double target_chain_ess = 1000;
 inline constexpr double largest_useful_se = 0.3;  // of the log evidence
 
 struct SampledGroups {
-  GroupPosterior posterior;
+  GroupPosterior posterior;  // as yet without tables and third cumulants
+  DrawSums sums;
   Posterior fixed;
   SamplingSummary summary;
   std::optional<double> log_evidence;  // empty if it could not be sampled to any use

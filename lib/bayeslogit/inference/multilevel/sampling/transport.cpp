@@ -58,8 +58,8 @@ Vector Transport::step_given_weights(Vector theta, const Vector& weights, Random
   return theta;
 }
 
-Move hamiltonian_move(const Transport::Frame& frame, double beta, double step, int steps, Transport::Point& point,
-                      Random& random) {
+HamiltonianMove hamiltonian_move(const Transport::Frame& frame, double beta, double step, int steps,
+                                 Transport::Point& point, Random& random) {
   Vector momentum = random.normals(point.z.size(), 1);
   const auto energy = [&](const Transport::Point& at) {
     return (at.z.squaredNorm() + momentum.squaredNorm()) / 2 - beta * at.excess;

@@ -49,15 +49,15 @@ class Transport {
   Surrogate surrogate_;
 };
 
-struct Move {
+struct HamiltonianMove {
   double acceptance = 0;  // its chance
   bool diverged = false;
 };
 
 // One step of Hamiltonian Monte Carlo on N(z | 0, I)·exp(β·excess). The normal's part of the motion is an exact
 // rotation, so only the excess limits the size of a step (Shahbaba et al. 2014).
-Move hamiltonian_move(const Transport::Frame& frame, double beta, double step, int steps, Transport::Point& point,
-                      Random& random);
+HamiltonianMove hamiltonian_move(const Transport::Frame& frame, double beta, double step, int steps,
+                                 Transport::Point& point, Random& random);
 
 // A Student-t around the approximate posterior of θ.
 class ThetaProposal {
