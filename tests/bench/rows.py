@@ -53,6 +53,7 @@ AGAINST_R: Rows = {
     "verbagg": (groups.verbagg, "people crossed with items, against glmmTMB"),
     "slopes": (groups.slopes, "three random slopes, against glmmTMB"),
     "ten-terms": (groups.ten_terms, "ten crossed group terms, against glmmTMB"),
+    "poll": (groups.poll, "a post-stratification model of 60,000 respondents, against glmmTMB"),
     "toenail-slopes": (groups.toenail_slopes, "a random slope for 294 patients, against glmmTMB"),
     "stan": (sampling.stan, "--method sample and auto, against stan_glm, bridge_sampler and loo"),
     "smooths": (smooths.measure, "three terms s(x) on a million rows, against mgcv's bam"),

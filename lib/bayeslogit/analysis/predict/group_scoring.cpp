@@ -70,10 +70,9 @@ void GroupScoring::join(GroupBlock& groups, FeatureBlock& block, RowNoise& noise
   const Vector& cumulants = posterior_.third_cumulants;
   if (cumulants.size() > 0) {
     noise.third_cumulants.assign(block.rows, 0);
-    const Index first = first_effect_ + posterior_.group_size() - cumulants.size();
     for (const auto& [index, value] : block.coded) {
-      for (std::size_t n = 0; n < block.rows && index[n] >= first; ++n)
-        noise.third_cumulants[n] += value[n] * value[n] * value[n] * cumulants[index[n] - first];
+      for (std::size_t n = 0; n < block.rows && index[n] >= first_effect_; ++n)
+        noise.third_cumulants[n] += value[n] * value[n] * value[n] * cumulants[index[n] - first_effect_];
     }
   }
   if (components_) {
