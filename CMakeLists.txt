@@ -27,7 +27,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   add_compile_options(-Wno-restrict)  # GCC 12 sees an overlap in "text" + std::string
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  add_compile_options(--param=ggc-min-heapsize=1000000)  # or GCC spends a fifth of the build collecting its garbage
+  add_compile_options(--param=ggc-min-heapsize=600000)  # in kB; GCC otherwise spends much of a build collecting garbage
 endif()
 if(BAYESLOGIT_SANITIZE)
   add_compile_options(-fsanitize=${BAYESLOGIT_SANITIZE} -fno-sanitize-recover=all -g1 -D_GLIBCXX_ASSERTIONS)

@@ -97,7 +97,7 @@ void require_own_groups(const InputColumn& changed, const RiskRequest& question)
 RiskRequest parse_question(const Call& call, const Model& model) {
   const Spec& spec = call.spec;
   const Encoding& encoding = model.encoding;
-  if (model.response.family == Family::matched)
+  if (model.response.is_matched())
     fail(Fault::usage,
          "effects and risks cannot be had from matched sets ({}), since the design fixed how many events each set has. "
          "{} gives the odds ratios.",

@@ -84,7 +84,7 @@ void add_training(Rows& t) {
     if (!family.is_matched) families.push_back(family.name);
   t.choice("family", families, "two values, ordered grades, or unordered classes").preset("binomial");
   t.value("order", Type::list, "LIST", "the grades from the lowest to the highest; words need it");
-  t.choice("link", {"logit", "probit", "cloglog"}, "from the linear predictor to a probability").preset("logit");
+  t.choice("link", link_names(), "from the linear predictor to a probability").preset("logit");
   t.value("strata", Type::text, "COLUMNS", "the matched set of each row, for conditional logistic regression");
 
   t.group("Predictors (every other column unless you say)", "train");

@@ -47,7 +47,7 @@ std::vector<std::string> ScoringModel::read_inputs() const {
 }
 
 void require_predictive(const Model& model, Predictive method) {
-  if (method != Predictive::probit || model.response.family == Family::binomial) return;
+  if (method != Predictive::probit || model.response.is_binary()) return;
   fail(Fault::usage, "{} needs a binary outcome without strata. Use {} or {}.", Option{"predictive", "probit"},
        Option{"predictive", "exact"}, Option{"predictive", "map"});
 }

@@ -190,7 +190,7 @@ void estimate(Findings& findings, const Labels& labels, const RiskOptions& optio
   add_counts(findings);
   const std::vector<std::array<std::size_t, 2>> pairs = clearest_pairs(model.encoding, findings.coefficients);
   for (const std::array<std::size_t, 2>& columns : pairs) findings.pairs.push_back({columns});
-  if (model.response.family == Family::matched) return;  // it has no risks
+  if (model.response.is_matched()) return;  // it has no risks
   std::vector<Move> moves;
   for (const std::size_t c : movable_columns(model.encoding)) {
     const InputColumn& column = model.encoding.columns[c];

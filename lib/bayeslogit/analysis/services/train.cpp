@@ -131,7 +131,7 @@ void note_prior_conflict(const Dataset& data, const PriorSettings& settings, con
 
 void note_learned_levels(const Model& model, Notes& notes) {
   const Encoding& encoding = model.encoding;
-  if (model.response.family == Family::multinomial || model.response.strata) return;
+  if (model.response.has_weights_by_class() || model.response.strata) return;
   for (std::size_t t = 1; t < encoding.terms.size(); ++t) {
     const Term& term = encoding.terms[t];
     if (!model.prior.terms[t].is_learned() || term.variables.size() > 1 ||

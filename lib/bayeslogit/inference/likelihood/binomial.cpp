@@ -79,6 +79,12 @@ PredictorCovariances BinomialLikelihood::covariances(const Covariance& covarianc
   };
 }
 
+std::vector<std::string_view> link_names() {
+  std::vector<std::string_view> names;
+  for (const BinomialLikelihood* link : all_links()) names.push_back(link->link_name());
+  return names;
+}
+
 const Likelihood& binomial_likelihood(const BinomialLikelihood& link) { return link; }
 
 }  // namespace bayeslogit

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <array>
+#include <string_view>
+#include <vector>
 
 namespace bayeslogit {
 
@@ -15,6 +17,7 @@ const BinomialLikelihood& probit_likelihood();
 const BinomialLikelihood& cloglog_likelihood();
 
 inline auto all_links() { return std::array{&logit_likelihood(), &probit_likelihood(), &cloglog_likelihood()}; }
+std::vector<std::string_view> link_names();  // in the same order
 
 const Likelihood& binomial_likelihood(const BinomialLikelihood& link);  // which is the link itself
 // These learn the number of classes from the number of weights, so one of each serves all models.

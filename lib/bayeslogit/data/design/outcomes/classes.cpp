@@ -88,25 +88,24 @@ void put_reference_first(const std::string& reference, Response& response) {
 }  // namespace
 
 void require_flags_of_family(const ModelSpec& spec, const Response& response) {
-  const Family family = response.family;
-  const Option chosen = family == Family::matched ? Option{"strata"} : Option{"family", name_of(family)};
+  const Option chosen = response.is_matched() ? Option{"strata"} : Option{"family", name_of(response.family)};
   const auto refuse_if = [&](bool is_given, const Option& flag, const Message& remedy) {
     if (is_given) fail(Fault::usage, "{} does not go with {}. {}", flag, chosen, remedy);
   };
-  if (!spec.order.empty() && family != Family::ordinal)
+  if (!spec.order.empty() && !response.is_ordered())
     fail(Fault::usage, "{} gives the grades of an ordinal outcome. Add {}, or leave it out.", Option{"order"},
          Option{"family", "ordinal"});
-  if (family == Family::binomial) return;
+  if (response.is_binary()) return;
   refuse_if(response.has_classes() && response.strata, Option{"strata"},
             "Matched sets need a binary outcome, such as whether a row was chosen.");
   refuse_if(response.trials.has_value(), Option{"trials"},
             message("Write one row for each outcome, and give its count with {}.", Option{"weights"}));
   refuse_if(response.has_classes() && spec.positive, Option{"positive"},
-            family == Family::ordinal ? message("{} says which grades are higher.", Option{"order"})
-                                      : message("{} chooses the reference class.", Option{"ref", "TARGET=CLASS"}));
-  refuse_if(family != Family::ordinal && response.link != &logit_likelihood(), Option{"link"},
+            response.is_ordered() ? message("{} says which grades are higher.", Option{"order"})
+                                  : message("{} chooses the reference class.", Option{"ref", "TARGET=CLASS"}));
+  refuse_if(!response.is_ordered() && response.link != &logit_likelihood(), Option{"link"},
             "Only the logit link applies.");
-  refuse_if(family == Family::multinomial && response.offset, Option{"offset"},
+  refuse_if(response.has_weights_by_class() && response.offset, Option{"offset"},
             "There is no one log-odds to add it to. Use the column as a predictor.");
 }
 
@@ -140,7 +139,7 @@ void refuse_codes_among_classes(const Table& table, std::size_t target, Family f
   });
   if (codes.empty()) return;
   const std::string& name = table.columns[target].name;
-  const bool is_ordinal = family == Family::ordinal;
+  const bool is_ordinal = OutcomeKind{family}.is_ordered();
   fail(Fault::data,
        "{}: the outcome {} has {}, which stands apart from its other values and looks like a code for a missing "
        "answer. If it is one, {}. If it is a real {}, {}.",
