@@ -43,7 +43,10 @@ double EncodedRows::largest_product(const double* x) const {
 
 const RowBlock& EncodedRows::block(std::size_t index, BlockScratch& scratch) const {
   if (matched_) return matched_->block(index, scratch);
-  return encode(data_.table.load(index, scratch.stored), scratch);
+  encode(data_.table.load(index, scratch.stored), scratch);
+  const BlockStore::Handle& next = data_.table.blocks[(index + 1) % block_count()].handle;
+  scratch.block.upcoming = std::as_bytes(std::span(next.memory, next.memory ? next.size : 0));
+  return scratch.block;
 }
 
 const RowBlock& EncodedRows::encode(const TableBlock& table, BlockScratch& scratch) const {

@@ -107,8 +107,12 @@ class Encoder::Builder {
         for (std::size_t k = n; k < n + line; ++k) index[k] = level_of_code[codes[k]];
       }
       for (; n < rows; ++n) index[n] = level_of_code[codes[n]];
-      std::fill(index + rows, index + stride_, 0);
-      kernels::contrast_levels(index, static_cast<std::int32_t>(slot.start), rows, value);
+      const auto start = static_cast<std::int32_t>(slot.start);
+      for (n = 0; n < rows; ++n) {
+        const std::int32_t contrasted = is_contrasted(index[n]);
+        index[n] += start - contrasted;
+        value[n] = contrasted;
+      }
       return {index, value};
     }
     std::fill_n(index, rows, slot.start + i);

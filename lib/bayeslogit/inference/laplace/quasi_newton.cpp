@@ -22,13 +22,8 @@ class QuasiNewton {
   QuasiNewton(const Problem& problem, const Context& context)
       : problem_(problem), rows_(problem.rows), context_(context), posterior_(problem, context) {}
 
-  // With some hundreds of rows a coefficient, a sample's own mode is a good start. Levels need fewer.
+  // With some hundreds of rows a coefficient, a sample's own mode is a good start.
   void warm_start(Vector& w) const {
-    if (levels_are_costly()) {
-      const ThinnedRows sample(rows_, stride_for(static_cast<double>(rows_.row_count()) / 8));
-      if (sample.row_count() < rows_.row_count() / 4) open_by_levels({sample, problem_.likelihood, problem_.prior}, w);
-      return;
-    }
     const double size = static_cast<double>(w.size());
     const std::size_t stride = stride_for(std::max(400 * size, 30'000.0));
     if (stride < 4) return;
@@ -41,8 +36,7 @@ class QuasiNewton {
   int iterate(Vector& w, double tolerance) const {
     constexpr int most_steps = 120;
     std::size_t stride = first_stride();
-    auto [lbfgs, here, steps] = levels_are_costly() ? open_by_levels(problem_, w) : open_by_sample(w);
-    if (!lbfgs && levels_are_costly()) lbfgs = lbfgs_at(w, stride);
+    auto [lbfgs, here, steps] = levels_are_costly() ? open_by_levels(w) : open_by_sample(w);
     std::vector<double> decrements;                         // since the Hessian was taken
     double travelled = levels_are_costly() ? HUGE_VAL : 0;  // likewise, in sds
     for (; steps < most_steps; ++steps) {
@@ -98,9 +92,9 @@ class QuasiNewton {
   }
 
   // Newton's steps with a stand-in for A, until the rows' weights have settled. Where the categorical columns depend on
-  // each other those steps soon gain little, and the stand-in is then left out of the result.
-  Opening open_by_levels(const Problem& problem, Vector& w) const {
-    IndependentLevels here(problem, w, context_);
+  // each other those steps soon gain little, and a sample's Hessian takes over.
+  Opening open_by_levels(Vector& w) const {
+    IndependentLevels here(problem_, w, context_);
     const double settled = std::sqrt(static_cast<double>(w.size())) / 2;
     double last_decrement = HUGE_VAL;
     for (int steps = 0;; ++steps) {
@@ -113,10 +107,10 @@ class QuasiNewton {
         return {Lbfgs([last](const Vector& gradient) { return last->solve(gradient); }, false), std::move(local),
                 steps};
       }
-      if (!(decrement < 0.7 * last_decrement)) return {std::nullopt, std::move(here.local()), steps};
+      if (!(decrement < 0.7 * last_decrement)) return {lbfgs_at(w, first_stride()), std::move(here.local()), steps};
       last_decrement = decrement;
       for (int attempt = 0; attempt < 3; ++attempt) {
-        IndependentLevels there(problem, w + step, context_);
+        IndependentLevels there(problem_, w + step, context_);
         const double slope = step.dot(here.local().gradient);
         const double end_slope = step.dot(there.local().gradient);
 

@@ -129,7 +129,7 @@ class CloglogLikelihood : public TailLink<log_cloglog_event, log_cloglog_surviva
     if (!(sd < 7 && std::isfinite(mean))) return false;
     const double step = std::min(0.7, 0.35 / sd);
     const double below = std::ceil(6.5 / step);
-    const std::size_t nodes = padded(static_cast<std::size_t>(2 * below + sd / step) + 1);
+    const std::size_t nodes = padded(static_cast<std::uint16_t>(2 * below + sd / step) + 1);
     RowValues events;
     RowValues survivals;
     for (std::size_t i = 0; i < nodes; ++i) events[i] = mean + sd * step * (static_cast<double>(i) - below);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <boost/align/aligned_allocator.hpp>
 #include <cstdint>
 #include <limits>
 #include <vector>
@@ -33,15 +32,12 @@ void linear_predictors(const RowBlock& block, const double* w, RowValues& out);
 void drawn_predictor(const RowBlock& block, std::size_t row, const double* draws, std::size_t step, std::size_t count,
                      double* out);
 
-template <class Item>
-using AlignedVector = std::vector<Item, boost::alignment::aligned_allocator<Item, alignof(RowValues)>>;
-
 // One thread's room for a block that has to be read or computed.
 struct BlockScratch {
   RowBlock block;
   std::vector<double> stored;
-  AlignedVector<double> values;
-  AlignedVector<std::int32_t> indices;
+  std::vector<double> values;
+  std::vector<std::int32_t> indices;
 };
 
 // Where several ranks share the rows, a source gives this rank's blocks, and a fold adds those of the others.

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "bayeslogit/support/math/kernels.hpp"
@@ -41,7 +42,8 @@ struct FeatureBlock {
   std::size_t rows = 0;
   std::vector<CodedFeature> coded;
   std::vector<kernels::Column> dense;
-  std::ptrdiff_t first_dense = 0;  // the coefficient of the first dense column
+  std::ptrdiff_t first_dense = 0;       // the coefficient of the first dense column
+  std::span<const std::byte> upcoming;  // the memory from which the next block will be made, if that is known
 
   Shape shape() const { return {first_dense, std::ssize(dense), coded.size()}; }
 };

@@ -1,9 +1,25 @@
 #include "bayeslogit/support/linalg/products.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace bayeslogit {
 namespace {
+
+// Work on coded features leaves the memory idle, so it asks for the next block meanwhile, a little with each row. A
+// pass first multiplies and then adds the transposed product, so each of those takes one half.
+class Lookahead {
+ public:
+  Lookahead(const FeatureBlock& block, std::size_t half)
+      : next_(block.upcoming.data() + half * (block.upcoming.size() / 2)),
+        step_(block.upcoming.size() / 2 / std::max<std::size_t>(block.rows * ((block.coded.size() + 3) / 4), 1)) {}
+
+  void advance() { __builtin_prefetch(std::exchange(next_, next_ + step_), 0, 2); }
+
+ private:
+  const std::byte* next_;
+  std::size_t step_;
+};
 
 // A feature with one coefficient, as of a factor with two levels, goes to `whole` as a plain column. The others take
 // turns within a row, four at a time, so that a common level does not wait for its own last addition.
@@ -62,8 +78,9 @@ Index add_dense_entries(const LevelColumns& columns, const RowValues& weighted, 
 void multiply(const FeatureBlock& block, const double* w, RowValues& out) {
   std::fill_n(out.begin(), padded(block.rows), 0.0);
   const auto whole = [&](Index j, const auto& values) { Vector::Map(out.data(), values.size()) += w[j] * values; };
+  Lookahead ahead(block, 0);
   for_coded_features(block, whole, [&](const auto features) {
-    for (std::size_t n = 0; n < block.rows; ++n) {
+    for (std::size_t n = 0; n < block.rows; ++n, ahead.advance()) {
       double sum = out[n];
       for (const CodedFeature& feature : features) sum += feature.value[n] * w[feature.index[n]];
       out[n] = sum;
@@ -74,8 +91,9 @@ void multiply(const FeatureBlock& block, const double* w, RowValues& out) {
 
 void add_transposed(const FeatureBlock& block, const RowValues& v, double* sum) {
   const auto whole = [&](Index j, const auto& values) { sum[j] += values.dot(Vector::Map(v.data(), values.size())); };
+  Lookahead ahead(block, 1);
   for_coded_features(block, whole, [&](const auto features) {
-    for (std::size_t n = 0; n < block.rows; ++n) {
+    for (std::size_t n = 0; n < block.rows; ++n, ahead.advance()) {
       const double factor = v[n];
       for (const CodedFeature& feature : features) sum[feature.index[n]] += feature.value[n] * factor;
     }

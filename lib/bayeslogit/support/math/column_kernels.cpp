@@ -78,16 +78,6 @@ void add_dots(Columns columns, const double* v, std::size_t rows, double* out) {
   if (j == 1) add_dots_group<1>(columns.data(), v, rows, out);
 }
 
-void contrast_levels(std::int32_t* levels, std::int32_t start, std::size_t rows, double* values) {
-  const hn::Rebind<std::int32_t, Tag> codes;
-  for (std::size_t n = 0; n < rows; n += lanes) {
-    const auto level = hn::LoadU(codes, levels + n);
-    const auto contrasted = hn::Min(level, hn::Set(codes, 1));
-    hn::StoreU(hn::Add(hn::Sub(level, contrasted), hn::Set(codes, start)), codes, levels + n);
-    hn::StoreU(hn::PromoteTo(d, contrasted), d, values + n);
-  }
-}
-
 Moments moments(const Column& column, const double* weights, std::size_t rows) {
   Vector sum = hn::Zero(d);
   Vector squares = hn::Zero(d);
@@ -201,10 +191,6 @@ void add_linear(Columns columns, const double* weights, std::size_t rows, double
 
 void add_dots(Columns columns, const double* v, std::size_t rows, double* out) {
   BEST_VERSION(add_dots)(columns, v, rows, out);
-}
-
-void contrast_levels(std::int32_t* levels, std::int32_t start, std::size_t rows, double* values) {
-  BEST_VERSION(contrast_levels)(levels, start, rows, values);
 }
 
 void add_hashes(const double* values, std::size_t rows, std::uint64_t key, std::uint64_t* hashes, std::uint32_t factor,

@@ -30,10 +30,6 @@ void add_squared_norms(Columns columns, const double* triangle, const double* sh
 // The same in single precision, and without a shift.
 void add_rough_squared_norms(Columns columns, const float* triangle, std::size_t rows, double* out);
 
-// Replaces each level of a categorical main effect by its weight's index, which is `start` for level 1, and writes
-// the feature's value: 0 at level 0, the reference, and else 1.
-void contrast_levels(std::int32_t* levels, std::int32_t start, std::size_t rows, double* values);
-
 // Entry (i, k) is data[i·row_step + k·column_step].
 struct Strided {
   const double* data = nullptr;
