@@ -95,8 +95,9 @@ TEST_CASE("the checks of a large table, in single precision and on a sample, agr
     const Outcome small = shell.run("bayeslogit train counts.csv -t y --weights n --method laplace --json");
     check_near({large.number("/check/shift"), large.number("/loo/elpd")},
                {small.number("/check/shift"), small.number("/loo/elpd")}, 1e-4);
+    // A large table gets only four random probes. To miss the three rows would be an error of a hundred times.
     for (const char* error : {"/check/sd_error", "/check/evidence_error"})
-      CHECK(large.number(error) == doctest::Approx(small.number(error)).scale(0).epsilon(0.3));
+      CHECK(large.number(error) == doctest::Approx(small.number(error)).scale(0).epsilon(0.5));
   }
 }
 
