@@ -212,5 +212,17 @@ TEST_CASE("maximum likelihood is perfectly calibrated on its own rows, and a sur
       doctest::Approx(1e7 * slope).epsilon(1e-4));
 }
 
+TEST_CASE("a wide table whose sample needs tempering is not sampled again without each term") {
+  const Shell shell;
+  shell.run(R"sh(awk 'BEGIN {
+    printf "y,n"; for (j = 1; j <= 400; ++j) printf ",x%d", j
+    for (i = 1; i <= 10; ++i) {
+      printf "\n%d,20", i % 2; for (j = 1; j <= 400; ++j) printf ",%.2f", sin(i * j * (j + 1))
+    } }' >wide.csv)sh");
+  shell.run("bayeslogit train wide.csv -q -t y --weights n --method sample");
+  check_phrases(shell.run("timeout 300 bayeslogit evidence").err, {"Savage-Dickey"});
+  check_phrases(shell.run("bayeslogit diagnose").out, {"On these rows"});
+}
+
 }  // namespace
 }  // namespace bayeslogit::testing

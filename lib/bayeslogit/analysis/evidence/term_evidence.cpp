@@ -9,6 +9,7 @@
 #include "bayeslogit/inference/fit/cost.hpp"
 #include "bayeslogit/inference/laplace/quasi_newton.hpp"
 #include "bayeslogit/inference/multilevel/group_posterior.hpp"
+#include "bayeslogit/support/linalg/low_rank_covariance.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -22,6 +23,16 @@ void for_each_fit(const EncodedRows& rows, std::size_t count, std::string_view s
                               rows.encoding().groups.empty() && !rows.encoding().outcome.is_matched() &&
                               refit_cycles(rows.shape(), rows.row_count(), Method::laplace) < 2e8;
   run_fits(is_large(rows) && !many_and_brief, count, stage, context, job);
+}
+
+// With more columns than rows the classes are separated, so a sample may need tempering, which only a fit reveals.
+// Each refit would then take about these cycles.
+double row_space_tempering_cycles(const Fit& whole, const EncodedRows& rows) {
+  const LowRankCovariance* const covariance = LowRankCovariance::from(*whole.posterior.gaussian.covariance);
+  if (!covariance || !whole.sampling || !whole.sampling->tempered) return 0;
+  const Index predictors = rows.shape().predictors;
+  return sampling_cycles({0, covariance->basis().rows() / predictors, 0, predictors}, rows.row_count(),
+                         whole.checks->laplace.evidence_error);
 }
 
 }  // namespace
@@ -58,13 +69,17 @@ TermsEvidence test_terms(const Dataset& data, const PriorSettings& prior, const 
   const double fits = 3.0 * static_cast<double>(free_fixed) * (encoding.groups.empty() ? 1 : 100);
   result.refitted = options.refit.value_or(fits * refit_cycles(rows.shape(), rows.row_count(), options.how.method) <
                                            affordable_cycles);
-  const std::size_t unfitted = result.refitted ? 0 : free_fixed;
+  std::size_t unfitted = result.refitted ? 0 : free_fixed;
 
   std::vector<std::array<double, 3>> log_bfs(free.size());
   TermRefits refits(data, rows, prior, options.how, options.refit != true && free.size() > unfitted);
   for (std::size_t k = 0; k < prior_widths.size(); ++k) {
     const PriorSettings widened = prior.widened(prior_widths[k]);
     const Fit& whole = refits.fit_whole(k, start, unfitted > 0, context);
+    if (k == 0 && !options.refit && fits * row_space_tempering_cycles(whole, rows) > affordable_cycles) {
+      result.refitted = false;
+      unfitted = free_fixed;
+    }
     constexpr std::array stages{"refitting without each term", "the same at half the scale",
                                 "the same at double the scale"};
     for_each_fit(rows, free.size() - unfitted, stages[k], context, [&](std::size_t job, const Context& inner) {
