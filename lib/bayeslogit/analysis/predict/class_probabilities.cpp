@@ -14,7 +14,9 @@ void Predictor::classes_from_gaussian(const Request& request) const {
   if (draws_.rows() > 0) return;
   if (method == Predictive::exact)
     likelihood_.expected_probabilities(out.moments, block.rows, Averaging::precise, out.p);
-  if (level) class_intervals(likelihood_, out.moments, shape_.thresholds > 0, block.rows, *level, out.lower, out.upper);
+  if (level)
+    class_intervals(likelihood_, out.moments, likelihood_.ordered_thresholds(shape_) > 0, block.rows, *level, out.lower,
+                    out.upper);
 }
 
 // A skewed level and a new one each take one more dimension of the points. Each component of a mixture takes a run of

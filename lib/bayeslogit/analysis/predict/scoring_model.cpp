@@ -61,7 +61,7 @@ ScoringJob::ScoringJob(const ScoringModel& scoring_model, const ScoringOptions& 
   if (draws == 0) return;
   if (shared.model.response.is_matched()) require_binary(shared.model, message("{}", Option{"draws"}));
   joint_draws.emplace(shared.model.posterior, shared.extension(), draws, seed,
-                      Layout(shared.model.encoding).shape.thresholds);
+                      shared.model.response.likelihood().ordered_thresholds(Layout(shared.model.encoding).shape));
 }
 
 }  // namespace bayeslogit

@@ -59,8 +59,8 @@ NamedDraws draw_parameters(const Model& model, Index count, std::uint64_t seed, 
     out.names.push_back(coefficient.name);
     order.push_back(coefficient.index);
   }
-  const auto [weights, spreads] =
-      draw_without_levels(model.posterior, count, {seed}, layout.shape.thresholds, spacing, context);
+  const Index thresholds = model.response.likelihood().ordered_thresholds(layout.shape);
+  const auto [weights, spreads] = draw_without_levels(model.posterior, count, {seed}, thresholds, spacing, context);
   const Matrix reported = recentring(model.encoding, layout, Centre::zero) * weights;
   out.draws.resize(std::ssize(order) + spreads.rows(), weights.cols());
   out.draws.topRows(std::ssize(order)) = reported(order, Eigen::seqN(0, weights.cols()));

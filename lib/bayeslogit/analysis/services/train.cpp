@@ -199,7 +199,9 @@ Training train(const Spec& spec, DataSource source, Notes& notes, const Context&
   // What is known before any row is read.
   columns.vet_formula = [&](const Formula& formula) {
     require_supported_study(spec, columns.study, clauses, *source.communicator);
-    require_supported({.likelihood = &OutcomeKind{columns.whole_family(!formula.strata.empty())}.likelihood(),
+    const Family family = columns.whole_family(!formula.strata.empty());
+    require_supported({.likelihood = &OutcomeKind{family}.likelihood(),
+                       .family = name_of(family),
                        .proper_prior = std::ranges::none_of(clauses, &TermPrior::is_flat, &PriorClause::prior),
                        .has_groups = !formula.groups.empty(),
                        .on_several_ranks = !source.communicator->is_single(),

@@ -43,7 +43,8 @@ std::optional<double> log_evidence_without_predictors(const Dataset& data, const
     }
     const RowSource& rows = needs_rows ? static_cast<const RowSource&>(each_row) : all_in_one;
     Prior prior = earlier ? Prior(*earlier) : first_prior;
-    if (earlier && model.response.is_ordered()) prior = prior.keeping_order(*earlier, 1, batch.class_trials);
+    if (earlier && model.response.likelihood().is_cumulative())
+      prior = prior.keeping_order(*earlier, 1, batch.class_trials);
     const Fit fit = fit_model({rows, model.response.likelihood(), prior},
                               earlier ? earlier->mean : starting_point(data, each_row.layout()),
                               {.method = method, .seed = seed, .limits = {.aim = Aim::evidence}}, context);

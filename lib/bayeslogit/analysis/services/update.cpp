@@ -120,8 +120,8 @@ Update update(Model model, const Spec& spec, const DataSource& source, const New
   const Prior first_prior = old.groups ? make_prior(model.prior, model.encoding, Layout(model.encoding)) : Prior();
   std::optional<GroupTerms> groups = group_terms_of(data, data.encoding, model.prior);
   const auto in_order = [&](const Prior& prior) {
-    const bool is_ordinal = model.response.is_ordered();
-    return is_ordinal ? prior.keeping_order(old.gaussian, 1 - forget, data.class_trials) : prior;
+    const bool is_cumulative = model.response.likelihood().is_cumulative();
+    return is_cumulative ? prior.keeping_order(old.gaussian, 1 - forget, data.class_trials) : prior;
   };
   Prior prior;
   Approximation laplace;

@@ -112,8 +112,8 @@ class FlatLadder : public Ladder {
       return fit;
     }
     context_.report("sampling", 0);
-    const Gaussian start =
-        with_light_grades_widened(fit.posterior.gaussian, problem_.rows.shape().thresholds, context_);
+    const Index thresholds = problem_.likelihood.ordered_thresholds(problem_.rows.shape());
+    const Gaussian start = with_light_grades_widened(fit.posterior.gaussian, thresholds, context_);
     SampledPosterior sampled = sample_posterior(problem_, start, seed_, context_, SamplingRoute::automatic, target_);
     fit.posterior = {std::move(sampled.moments), std::move(sampled.draws)};
     fit.log_evidence = sampled.log_evidence;

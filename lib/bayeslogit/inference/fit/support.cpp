@@ -44,7 +44,7 @@ std::optional<Message> why_not_for_outcome(const ProblemTraits& problem) {
   if (problem.has_groups && problem.likelihood && !problem.likelihood->row_term_model())
     return message(
         "group terms do not go with {}. Write the column as an ordinary term, or if the classes have an order use {}.",
-        Option{"family", "multinomial"}, Option{"family", "ordinal"});
+        Option{"family", problem.family}, Option{"family", "ordinal"});
   if (has_sets(problem) && problem.on_several_ranks)
     return message("{} cannot be fitted under MPI. Run `bayeslogit train` on one machine.", Option{"strata"});
   if (has_sets(problem) && problem.limits_memory)

@@ -10,6 +10,7 @@ class Likelihood;
 
 struct ProblemTraits {
   const Likelihood* likelihood = nullptr;  // if none is named, the outcome is binary
+  std::string_view family;                 // its name, for messages
   bool proper_prior = true;
   bool normal_prior = true;
   bool learns_common_scale = false;

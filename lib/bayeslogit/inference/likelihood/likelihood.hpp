@@ -32,6 +32,11 @@ class Likelihood {
 
   // That of the weights, given that of the features.
   virtual Shape shape_for(Shape features, Index /*classes*/) const { return features; }
+  // Whether P(y ≤ k) = F(threshold k − wᵀφ) for the link's F, so that the thresholds must rise. Other models of grades,
+  // such as that of adjacent categories, leave them free.
+  virtual bool is_cumulative() const { return false; }
+  // How many of the last weights must stay in order.
+  Index ordered_thresholds(const Shape& shape) const { return is_cumulative() ? shape.thresholds : 0; }
 
   // Adds the block's log likelihood at w, with its derivatives.
   virtual void add(const RowBlock& block, const Vector& w, RowSum& sum) const = 0;

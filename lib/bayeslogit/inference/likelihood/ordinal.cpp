@@ -98,6 +98,7 @@ class OrdinalLikelihood : public ClassLikelihood, public RowTermModel {
     features.outcome_cycles = &link_ == &logit_likelihood() ? 30 : 200;
     return features;
   }
+  bool is_cumulative() const override { return true; }
 
   void add(const RowBlock& block, const Vector& w, RowSum& sum) const override {
     const Index features = block.shape().size();

@@ -42,6 +42,7 @@ View outcome_view(const Response& response) {
           {"matched", response.is_matched()},
           {"classes", response.has_classes()},
           {"ordinal", response.is_ordered()},
+          {"cumulative", response.likelihood().is_cumulative()},
           {"multinomial", response.has_weights_by_class()},
           {"link", response.link->link_name()},
           {"logit", response.link == &logit_likelihood()},

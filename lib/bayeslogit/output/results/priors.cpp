@@ -73,8 +73,11 @@ std::vector<std::string> prior_clauses(const Model& model) {
   if (!off.empty()) clauses.push_back((scales.empty() ? "the evidence" : "it") + (" switched off " + listed(off)));
   if (!curved.empty()) clauses.push_back("the evidence chose the smoothness of " + listed(curved, 4));
   if (!straight.empty()) clauses.push_back("the evidence found no curve in " + listed(straight, 4));
-  if (model.response.is_ordered())
+  if (model.response.likelihood().is_cumulative())
     clauses.emplace_back("uniform on the grades' shares, with every variable at its mean");
+  else if (model.response.is_ordered())
+    clauses.push_back(
+        fmt::format("normal(0,{:g}) on each threshold, with every variable at its mean", intercept_prior_sd));
   if (!prior.groups.empty()) clauses.push_back(sd_priors_text(model));
   return clauses;
 }

@@ -36,7 +36,9 @@ void RiskSums::begin(const AveragedRows& rows, Index scenarios, Index first, Ind
 }
 
 void RiskSums::add(BatchPredictors& predictors, const Vector& shifts) {
-  const bool suits_grid = subgroups_ == 1 && !by_row_ && !response_.has_weights_by_class();
+  // A grid sums the link's own probabilities.
+  const bool suits_grid =
+      subgroups_ == 1 && !by_row_ && (response_.is_binary() || response_.likelihood().is_cumulative());
   if (suits_grid && !predictors.has_grids) make_grids(predictors);
   for (Index d = 0; d < sums_.cols(); ++d) {
     if (!suits_grid || !add_from_grid(predictors.grids[d], d, shifts[d])) add_each_row(predictors, d, shifts);

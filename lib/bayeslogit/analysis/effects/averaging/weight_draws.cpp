@@ -42,7 +42,8 @@ WeightDraws::WeightDraws(const Encoding& encoding, const Posterior& posterior, I
   Index wanted = size > 256 ? std::min<Index>(most, 1'000) : most;
   constexpr Index most_numbers = 40'000'000;
   if (groups) wanted = std::clamp(most_numbers / size, std::min<Index>(wanted, 40), wanted);
-  auto drawn = draw_from(posterior, wanted, stream, Layout(encoding).shape.thresholds, Spacing::balanced, context);
+  const Index thresholds = encoding.outcome.likelihood().ordered_thresholds(Layout(encoding).shape);
+  auto drawn = draw_from(posterior, wanted, stream, thresholds, Spacing::balanced, context);
   weights = std::move(drawn.weights);
   weights.conservativeResize(size, weights.cols() + 1);
   if (!groups) {

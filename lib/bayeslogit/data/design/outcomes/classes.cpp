@@ -103,7 +103,7 @@ void require_flags_of_family(const ModelSpec& spec, const Response& response) {
   refuse_if(response.has_classes() && spec.positive, Option{"positive"},
             response.is_ordered() ? message("{} says which grades are higher.", Option{"order"})
                                   : message("{} chooses the reference class.", Option{"ref", "TARGET=CLASS"}));
-  refuse_if(!response.is_ordered() && response.link != &logit_likelihood(), Option{"link"},
+  refuse_if(!response.traits().takes_link && response.link != &logit_likelihood(), Option{"link"},
             "Only the logit link applies.");
   refuse_if(response.has_weights_by_class() && response.offset, Option{"offset"},
             "There is no one log-odds to add it to. Use the column as a predictor.");

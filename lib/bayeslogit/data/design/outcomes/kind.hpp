@@ -9,21 +9,27 @@
 
 namespace bayeslogit {
 
-// The user chooses among those before the last. Naming strata makes a binomial outcome matched.
+// In the order of family_traits. The user chooses among those before the last. Naming strata makes a binomial outcome
+// matched.
 enum class Family { binomial, ordinal, multinomial, matched };
 
 // What the code above inference knows of a family. All else is answered by its Likelihood.
 struct FamilyTraits {
   std::string_view name;
   const Likelihood& (*likelihood)(const BinomialLikelihood& link);
+  bool takes_link = false;   // or else only the logit link is accepted
   bool has_classes = false;  // the outcome is one of several named values, and not a count of events
   bool is_ordered = false;   // so thresholds stand in for the intercept, and one weight serves all grades
   bool is_matched = false;
 };
 
 inline constexpr std::array family_traits{
-    FamilyTraits{.name = "binomial", .likelihood = binomial_likelihood},
-    FamilyTraits{.name = "ordinal", .likelihood = ordinal_likelihood, .has_classes = true, .is_ordered = true},
+    FamilyTraits{.name = "binomial", .likelihood = binomial_likelihood, .takes_link = true},
+    FamilyTraits{.name = "ordinal",
+                 .likelihood = ordinal_likelihood,
+                 .takes_link = true,
+                 .has_classes = true,
+                 .is_ordered = true},
     FamilyTraits{.name = "multinomial", .likelihood = without_link<multinomial_likelihood>, .has_classes = true},
     FamilyTraits{.name = "matched", .likelihood = without_link<matched_likelihood>, .is_matched = true}};
 

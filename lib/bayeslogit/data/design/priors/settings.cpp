@@ -195,7 +195,10 @@ Prior make_prior(const PriorSettings& settings, const Encoding& encoding, const 
     const TermPrior& prior = settings.terms[t];
     const Layout::Slot& slot = layout.slots[t];
     if (t == 0 && is_ordinal) {
-      terms.push_back(threshold_term(slot.start, shape.thresholds + 1, encoding.mean_offset, *encoding.outcome.link));
+      const Index count = shape.thresholds + 1;
+      terms.push_back(encoding.outcome.likelihood().is_cumulative()
+                          ? threshold_term(slot.start, count, encoding.mean_offset, *encoding.outcome.link)
+                          : normal_term({slot.start, count, encoding.mean_offset, intercept_prior_sd}));
       continue;
     }
     TermScale term_scale{.mean = prior.mean, .sd = prior.sd};
@@ -212,6 +215,7 @@ Prior make_prior(const PriorSettings& settings, const Encoding& encoding, const 
 
 ProblemTraits traits_of(const PriorSettings& settings, Family family) {
   return {.likelihood = &OutcomeKind{family}.likelihood(),
+          .family = name_of(family),
           .proper_prior = !settings.is_flat(),
           .normal_prior = settings.is_normal(),
           .learns_common_scale = settings.scale_is_learned,
