@@ -51,6 +51,14 @@ TEST_CASE("a bare number is refused where training had dates") {
   shell.refuses(1, "(cat iso.csv; echo 50,44963,1) | bayeslogit train - --numeric visit", {"1 bare number"});
 }
 
+TEST_CASE("numbers beside a detection limit are not taken for serial dates") {
+  const DatedFolder shell;
+  shell.write("load.csv", "load,y\n<40,0\n300,1\n9000,0\n45000,1\n1200,0\n31000,1\n");
+  const std::string notes = shell.run("bayeslogit train load.csv --numeric load --method laplace -o l.json").err;
+  check_phrases(notes, {"half of the limit"});
+  CHECK(notes.find("serial") == std::string::npos);
+}
+
 TEST_CASE("a date is refused where training had serial numbers") {
   const DatedFolder shell;
   shell.refuses(2, "bayeslogit risks --at visit=44963", {"'visit'", "serial date"});

@@ -83,8 +83,9 @@ void settle_kind(const Table& table, std::size_t index, NumericColumn& numeric, 
   last = std::ranges::max(table.communicator->gather(last));
   numeric.last_date = dates ? std::optional(last) : std::nullopt;
   numeric.has_bare_numbers = !dates;
-  // As serial dates, these are the years 1970 to 2064.
-  if (dates || column.profile.codes || column.profile.formatted() || last < serial_of_1970 || last > 60'000) return;
+  const Profile& profile = column.profile;
+  if (dates || profile.codes || profile.formatted() || profile.seen(Reading::below_limit)) return;
+  if (last < serial_of_1970 || last > 60'000) return;  // as serial dates, those are the years 1970 to 2064
   notes.push_back(message(
       "{} holds bare numbers, which are read as they stand. If they are a spreadsheet's serial dates ({} would be {}), "
       "they count from 1900 and not from 1970, and new rows must hold such numbers too. To use dates, format the "
