@@ -63,6 +63,14 @@ TEST_CASE("one row comes out for each row in, with its note") {
   CHECK(shell.run(train_penguins + "--prior flat && bayeslogit predict new.csv").column("p")[3].empty());
 }
 
+TEST_CASE("a note names at most 50 columns for one kind of remark") {
+  const Outcome scored = Shell().run(
+      "{ echo y,$(seq -s, -f x%g 60); for y in 0 1 2 3; do echo $((y % 2)),$(seq -s, $y $((y + 59))); done; } > t.csv;"
+      "bayeslogit train t.csv -t y --no-checks > /dev/null;"
+      "{ head -n 1 t.csv; echo 0,$(seq -s, 101 160); } | bayeslogit predict");
+  CHECK(scored.out.ends_with(";out_of_range:x49;out_of_range:x50;out_of_range:(more)\n"));
+}
+
 TEST_CASE("a blank line of a one-column file is a missing value unless it is last") {
   const Outcome scored = Shell().run(
       "bayeslogit train $DATA/pima.csv -q -f 'type ~ glu'; printf 'glu\\n90\\n\\n150\\n\\n\\n' | bayeslogit predict");

@@ -14,7 +14,7 @@ namespace {
 std::vector<std::size_t> stepping_columns(const Encoding& encoding, std::size_t column) {
   std::vector<std::size_t> derived;
   for (std::size_t v = 0; v < encoding.variables.size(); ++v) {
-    const std::vector<std::size_t> inputs = encoding.inputs_of(v);
+    const std::span inputs = encoding.inputs_of(v);
     if (encoding.variables[v].transform == Transform::missing || !contains(inputs, column)) continue;
     const InputColumn& own = encoding.column_of(v);
     if (!own.derivation || inputs.size() > 1 || !(own.is_categorical() || own.spread.two_valued)) return {};

@@ -49,7 +49,7 @@ bool are_joined(const Encoding& encoding, const Regressor& a, const Regressor& b
       return encoding.variables[v].column == encoding.variables[*one.variable].column;
     });
   };
-  return encoding.inputs_of(*a.variable) == encoding.inputs_of(*b.variable) ||
+  return std::ranges::equal(encoding.inputs_of(*a.variable), encoding.inputs_of(*b.variable)) ||
          std::ranges::any_of(encoding.terms, [&](const Term& term) {
            return term.variables.size() > 1 && holds(term, a) && holds(term, b);
          });

@@ -39,7 +39,7 @@ Regressor regressor_of(const Dataset& data, std::size_t v) {
   const Variable& variable = encoding.variables[v];
   const Binding& binding = data.bindings[variable.column];
   const InputColumn& own = encoding.column_of(v);
-  const std::vector<std::size_t> inputs = encoding.inputs_of(v);
+  const std::span inputs = encoding.inputs_of(v);
   const InputColumn& source = inputs.size() == 1 && !own.is_categorical() ? encoding.columns[inputs.front()] : own;
   Regressor regressor{encoding.variable_name(v), as_in_formula(source), v, own.levels, own.frequencies,
                       variable.spread.mean,      variable.spread.sd};

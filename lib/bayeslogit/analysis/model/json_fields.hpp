@@ -132,10 +132,10 @@ struct JsonFields {
 };
 
 // The parts that have files of their own. Each needs those before it.
-void list_encoding(JsonFields field, Encoding& encoding);
+void list_encoding(JsonFields field, Encoding& x);
 void list_groups(JsonFields field, Model& model);
 void list_study(JsonFields field, Model& model);
 
-void list_expression(JsonFields field, Expression& expression, decltype(&parse_condition) parse = parse_expression);
+void list_expression(JsonFields field, Expression& x, decltype(&parse_condition) parse = parse_expression);
 
 }  // namespace bayeslogit

@@ -23,7 +23,10 @@ void ValueCollector::add_row(const Scorer& scorer, std::size_t n, const std::str
   }
   if (!counts_.format_note) counts_.format_note = scorer.format_note();
   ++values_.rows;
-  if (job_->shared.model.response.strata) return matched_.push_back({stratum, scorer.stratum_row(n)});
+  if (job_->shared.model.response.strata) {
+    matched_.emplace_back(stratum, scorer.stratum_row(n));
+    return;
+  }
   const auto row = static_cast<Index>(n);
   const Predictions& block = scorer.predictions();
   const auto add = [&](std::vector<double>& all, const auto& value_in_column) {

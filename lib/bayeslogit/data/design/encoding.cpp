@@ -10,8 +10,9 @@
 
 namespace bayeslogit {
 
-std::vector<std::size_t> Encoding::inputs_of(std::size_t variable) const {
-  return column_of(variable).derivation ? column_of(variable).sources : std::vector{variables[variable].column};
+std::span<const std::size_t> Encoding::inputs_of(std::size_t variable) const {
+  if (column_of(variable).derivation) return column_of(variable).sources;
+  return {&variables[variable].column, 1};
 }
 
 std::size_t Encoding::read_columns() const {

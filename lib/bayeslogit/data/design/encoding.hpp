@@ -5,6 +5,7 @@
 // the means, and results are reported about 0; coordinates.hpp has the maps to both.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -132,7 +133,7 @@ struct Encoding {
   // After 0 + or - 1, without a categorical term to take the intercept's place.
   bool passes_through_origin() const { return terms.front().is_absorbed && outcome.has_intercept(); }
   // The columns of a file that the variable depends on.
-  std::vector<std::size_t> inputs_of(std::size_t variable) const;
+  std::span<const std::size_t> inputs_of(std::size_t variable) const;
   // How many of the columns are read from a file.
   std::size_t read_columns() const;
   // Their names, each once.

@@ -53,9 +53,14 @@ void PredictionWriter::append_kept(const Cells& cells, std::size_t row, std::str
 
 std::string PredictionWriter::note_of(std::span<const RowRemark> remarks, RemarkCounts& counts) const {
   std::string note;
+  constexpr int most_named = 50;  // of one kind; a spreadsheet's cell could not hold thousands
+  std::array<int, remark_names.size()> seen{};
   for (const RowRemark& remark : remarks) {
-    note += fmt::format("{}{}:{}", note.empty() ? "" : ";", remark_names[static_cast<std::size_t>(remark.kind)],
-                        shared.name_of(remark.input));
+    const auto kind = static_cast<std::size_t>(remark.kind);
+    if (const int before = seen[kind]++; before <= most_named) {
+      note += fmt::format("{}{}:{}", note.empty() ? "" : ";", remark_names[kind],
+                          before < most_named ? shared.name_of(remark.input) : "(more)");
+    }
     counts.add(remark);
   }
   return note;
