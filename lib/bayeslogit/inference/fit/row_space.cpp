@@ -173,8 +173,7 @@ void RowSpace::factorise(const Matrix& whitened_rows, const Matrix& earlier_basi
     features_.middleCols(first, rank) = r.rightCols(rows).transpose();
     for (Index j = 0; j < q.rows(); ++j) {
       for (Index c = 0; c < classes_; ++c)
-        basis_->col(features[j] * classes_ + c)(Eigen::seqN(first * classes_ + c, rank, classes_)) =
-            q.row(j).transpose();
+        basis_->col(features[j] * classes_ + c)(Eigen::seqN(first * classes_ + c, rank, classes_)) = Vector(q.row(j));
     }
     first += rank;
     if (features.size() > largest) spare_ = first - 1;
