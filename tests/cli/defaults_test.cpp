@@ -1,6 +1,6 @@
 // What `train` gives without flags, held against the sampler and against direct searches.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

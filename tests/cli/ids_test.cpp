@@ -1,7 +1,7 @@
 // The ids of groups and of matched sets, and codes among an outcome's classes.
 #include "bayeslogit/data/design/groups/ids.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 // Links, and ordinal, multinomial and matched outcomes, through the program.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <numeric>

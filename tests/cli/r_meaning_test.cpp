@@ -1,5 +1,5 @@
 // A formula that is valid in R or lme4 means the same here, or is refused, or the run says how it differs.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <nlohmann/json.hpp>

@@ -1,5 +1,5 @@
 // Default fits of groups of two rows, against quadrature over each group's effect and a grid over the rest.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

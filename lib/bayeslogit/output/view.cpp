@@ -1,7 +1,7 @@
 #include "bayeslogit/output/view.hpp"
 
 #include <fast_float/fast_float.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <boost/algorithm/string/replace.hpp>

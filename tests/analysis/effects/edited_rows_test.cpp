@@ -1,5 +1,5 @@
 // effects and risks must give the averages of what predict gives for edited copies of the rows.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "bayeslogit/analysis/effects/effects.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 #include <random>

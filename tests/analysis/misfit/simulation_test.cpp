@@ -1,6 +1,6 @@
 // The false alarms and the power of each check, over seeded studies.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

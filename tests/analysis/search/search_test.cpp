@@ -1,6 +1,6 @@
 #include "bayeslogit/analysis/search/search.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

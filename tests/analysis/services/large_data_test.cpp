@@ -1,6 +1,6 @@
 // Rows on disk and rows shared by ranks must give what one process gives from memory. Ranks are threads here;
 // tests/mpi runs real ones.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <barrier>

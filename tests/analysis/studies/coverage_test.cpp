@@ -1,6 +1,6 @@
 // 95% intervals must hold the truth 92 to 98% of the time, where the plain fit's do not.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bayeslogit/analysis/services/training.hpp"
 #include "bayeslogit/support/math/logistic.hpp"

@@ -1,6 +1,6 @@
 #include "bayeslogit/analysis/services/training.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 #include "bayeslogit/analysis/evidence/refit.hpp"

@@ -1,6 +1,6 @@
 #include "bayeslogit/output/figures/axis.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

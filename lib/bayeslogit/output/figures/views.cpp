@@ -1,5 +1,5 @@
 // Figures as templates take them, for the report's page and for files alike.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,5 +1,5 @@
 // The data and the prior.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numbers>
 

@@ -1,5 +1,5 @@
 // The equation, the methods paragraph, and the commands that make the report again.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bayeslogit/inference/likelihood/binomial.hpp"
 #include "bayeslogit/output/html/sections.hpp"

@@ -1,5 +1,5 @@
 // Risk curves, risks by level, interactions and average effects.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bayeslogit/output/html/sections.hpp"
 

@@ -1,6 +1,6 @@
 #include "bayeslogit/output/html/verdicts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bayeslogit/analysis/effects/column_editor.hpp"
 #include "bayeslogit/analysis/report/new_groups.hpp"

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bayeslogit/analysis/evidence/term_tests.hpp"
 #include "bayeslogit/analysis/services/evidence.hpp"

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bayeslogit/analysis/services/training.hpp"
 #include "bayeslogit/data/design/groups/names.hpp"

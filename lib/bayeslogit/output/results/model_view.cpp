@@ -1,5 +1,5 @@
 // The facts about a model that templates put into words.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bayeslogit/inference/diagnostics/accuracy.hpp"
 #include "bayeslogit/inference/likelihood/binomial.hpp"

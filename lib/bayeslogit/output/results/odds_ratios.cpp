@@ -1,6 +1,6 @@
 #include "bayeslogit/output/results/odds_ratios.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <algorithm>
 #include <map>
 #include <numbers>

@@ -1,5 +1,5 @@
 // A model's prior in words.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bayeslogit/data/design/groups/names.hpp"
 #include "bayeslogit/inference/hyper/learn_scales.hpp"

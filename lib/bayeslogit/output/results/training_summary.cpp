@@ -1,5 +1,5 @@
 // The values of templates/training.mustache that the result itself does not hold.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bayeslogit/analysis/services/training.hpp"
 #include "bayeslogit/inference/diagnostics/accuracy.hpp"

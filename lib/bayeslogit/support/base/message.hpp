@@ -6,7 +6,7 @@
 // nothing in it is ever taken for an option.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <memory>

@@ -1,6 +1,6 @@
 #include "bayeslogit/analysis/predict/csv/prediction_writer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
