@@ -69,9 +69,10 @@ TEST_CASE("the work goes on when no thread can start") {
   // A thread's stack is as large as this limit, and no system has that much to map.
   const Shell shell;
   const std::string train = "bayeslogit train $DATA/pima.csv --method sample --json --threads ";
-  const Outcome starved = shell.attempt("ulimit -s $((1 << 38)) || exit 77; " + train + "4");
+  const Outcome starved =
+      shell.attempt("ulimit -s $((1 << 38)) && bayeslogit --version > /dev/null || exit 77; " + train + "4");
   if (starved.status == 77) {
-    MESSAGE("skipped: the limit on the stack cannot be raised");
+    MESSAGE("skipped: the limit on the stack cannot be raised, or a sanitizer cannot start under it");
     return;
   }
   CHECK(starved.out == shell.run(train + "1").out);
