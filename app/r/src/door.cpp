@@ -7,8 +7,8 @@
 #include <list>
 #include <map>
 
-#include "bayeslogit/analysis/model/model_file.hpp"
 #include "bayeslogit/analysis/options/table.hpp"
+#include "bayeslogit/commands/models.hpp"
 #include "bayeslogit/data/design/formula/formula.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/stopwatch.hpp"
@@ -121,13 +121,12 @@ SEXP is_understood(SEXP formula, SEXP columns) {
 }
 
 SEXP read_model(SEXP path) {
-  return attempt([&](Notes&) { return handle_of(std::make_shared<Model>(load_model(CHAR(STRING_ELT(path, 0))))); });
+  return attempt([&](Notes&) { return handle_of(open_model_file(CHAR(STRING_ELT(path, 0)))); });
 }
 
 SEXP write_model(SEXP handle, SEXP path, SEXP force) {
   return attempt([&](Notes&) {
-    require_model_destination(CHAR(STRING_ELT(path, 0)), cpp11::as_cpp<bool>(force));
-    save_model(*model_of(handle), CHAR(STRING_ELT(path, 0)));
+    write_model_file(*model_of(handle), CHAR(STRING_ELT(path, 0)), cpp11::as_cpp<bool>(force));
     return cpp11::sexp();
   });
 }

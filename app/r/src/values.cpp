@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cpp11/as.hpp>
 
-#include "bayeslogit/analysis/model/model_file.hpp"
+#include "bayeslogit/commands/models.hpp"
 #include "bayeslogit/support/base/fail.hpp"
 #include "bayeslogit/support/base/text.hpp"
 
@@ -122,7 +122,7 @@ cpp11::sexp entries_of(const Result& result) {
 
 cpp11::sexp handle_of(std::shared_ptr<const Model> model) {
   if (!model) return R_NilValue;
-  const std::string bytes = model_bytes(*model);
+  const std::string bytes = pack_model(*model);
   const cpp11::sexp kept = allocate(RAWSXP, bytes.size());
   std::ranges::copy(bytes, RAW(kept));
   cpp11::sexp handle = safe[R_MakeExternalPtr](nullptr, R_NilValue, kept);
@@ -136,7 +136,7 @@ std::shared_ptr<const Model> model_of(SEXP handle) {
   if (!R_ExternalPtrAddr(handle)) {
     SEXP kept = R_ExternalPtrProtected(handle);
     const std::string_view bytes(reinterpret_cast<const char*>(RAW(kept)), Rf_xlength(kept));
-    attach(handle, std::make_shared<Model>(model_from_bytes(bytes, "the restored fit")));
+    attach(handle, unpack_model(bytes, "the restored fit"));
   }
   return *static_cast<ModelPointer*>(R_ExternalPtrAddr(handle));
 }
