@@ -1,5 +1,6 @@
 // The input is the text of --formula.
 #include <set>
+#include <utility>
 
 #include "features.hpp"
 
@@ -27,10 +28,10 @@ Terms terms_of(const std::string& text) {
 std::string written_out(const Terms& terms) {
   std::string text = "~ 1";
   for (const std::set<Factor>& term : terms) {
-    text += " + 1";
+    char joint = '+';
     for (Factor factor : term) {
       factor.column = '`' + factor.column + '`';
-      text += ':' + factor.name();
+      text += std::exchange(joint, ':') + factor.name();
     }
   }
   return text;

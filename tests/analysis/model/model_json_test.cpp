@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "bayeslogit/analysis/model/migration.hpp"
 #include "bayeslogit/analysis/model/model_file.hpp"
 #include "harness/program.hpp"
 
@@ -22,6 +23,13 @@ TEST_CASE("behind the checksum, counts and positions must be whole and in range"
       CHECK_THROWS_WITH(model_from_description(forged), "a count or a position is out of range");
     }
   }
+}
+
+TEST_CASE("an older file whose slopes are not a list is refused") {
+  const Outcome file = Shell().run("cat $TESTS/analysis/model/version-2/groups.json");
+  nlohmann::json forged = nlohmann::json::parse(file.out).at("model");
+  forged.at("groups").at(0).at("slopes") = 3;
+  CHECK_THROWS_AS(upgrade_description(forged), nlohmann::json::type_error);
 }
 
 TEST_CASE("a name that a later release may add is refused, and never read as another") {

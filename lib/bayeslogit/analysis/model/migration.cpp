@@ -75,7 +75,7 @@ void upgrade_encoding(Json& encoding) {
 // A slope was one variable, and not a product of several. It was always taken less its mean.
 void upgrade_group(Json& group) {
   group.emplace("centred", true);
-  for (Json& slope : group.at("slopes")) slope = Json::array({slope});
+  for (Json& slope : group.at("slopes").get_ref<Json::array_t&>()) slope = Json::array({slope});
 }
 
 using NullsByKey = std::multimap<std::string, Json*>;
