@@ -62,6 +62,42 @@ TEST_CASE("with many terms, the shortcuts still give the Bayes factors of models
       1e-4);
 }
 
+// 100 columns and 2,500 rows, which are too few for Laplace's method.
+const char* const many_columns =
+    "awk 'BEGIN { srand(1); for (j = 1; j <= 100; j++) printf \"x%d,\", j; print \"y\"; for (n = 0; n < 2500; n++) { "
+    "a = 0; for (j = 1; j <= 100; j++) { x = rand() - 0.5; a += x * (j == 1 ? 4 : j % 2 * 0.6); printf \"%.2f,\", x } "
+    "print (rand() < 1 / (1 + exp(-a))) } }' > d.csv";
+
+TEST_CASE("the shortcuts of EP give the Bayes factors and gains of models trained apart") {
+  const Shell shell;
+  shell.run(many_columns);
+  const auto train = [&](const std::string& scale, const std::string& flags) {
+    return shell.run("bayeslogit train d.csv --json --method ep --prior-scale " + scale + flags);
+  };
+  train("1.5", "");
+  const Outcome found = shell.run("bayeslogit evidence --json");
+  for (const auto& [scale, field] : {std::pair{"1.5", ""}, {"0.75", "_half"}, {"3", "_double"}}) {
+    const Outcome whole = train(scale, "");
+    for (int t = 0; t < 3; ++t) {
+      const Outcome without = train(scale, fmt::format(" --ignore x{}", t + 1));
+      const auto gain = [&](const char* path) { return whole.number(path) - without.number(path); };
+      check_near({found.number(fmt::format("/terms/{}/log_bf{}", t, field))}, {gain("/log_evidence")}, 0.015);
+      if (*field == 0) check_near({found.number(fmt::format("/terms/{}/loo_gain", t))}, {gain("/loo/elpd")}, 0.1);
+    }
+  }
+}
+
+TEST_CASE("the corrected method's leave-one-out is near EP's, where Laplace's is too good") {
+  const Shell shell;
+  shell.run(many_columns);
+  const auto elpd = [&](const std::string& method) {
+    return shell.run("bayeslogit train d.csv --json --method " + method).number("/loo/elpd");
+  };
+  const double by_ep = elpd("ep");
+  CHECK(elpd("laplace") > by_ep + 3);
+  check_near({elpd("corrected")}, {by_ep}, 0.7);
+}
+
 TEST_CASE("with many nearly separated columns, the Bayes factors at other prior scales are those of refits") {
   const Shell shell;
   // Each of the last 30 columns is 1 in a few rows, all of them events.

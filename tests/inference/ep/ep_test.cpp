@@ -11,7 +11,7 @@ namespace bayeslogit::simulated {
 namespace {
 
 EpPosterior propagate(const RowSource& rows, const Prior& prior, int threads = 1) {
-  return ep_posterior({rows, logit_likelihood(), prior}, laplace_of(rows, prior), Context{threads});
+  return ep_posterior({rows, logit_likelihood(), prior}, laplace_of(rows, prior).gaussian, Context{threads});
 }
 
 Approximation ep_of(const Data& data, const Prior& prior) { return propagate(data.rows(), prior).approximation; }

@@ -26,8 +26,9 @@ void simulate(Index run, Ranks& ranks) {
   const Data data = draw_data(24, truth, random);
   const MatrixRows rows = data.rows();
   const Prior prior = independent_prior(size, prior_sd);
-  const Gaussian q = ep_posterior({rows, logit_likelihood(), prior}, laplace_of(rows, prior), Context::serial())
-                         .approximation.gaussian;
+  const Gaussian q =
+      ep_posterior({rows, logit_likelihood(), prior}, laplace_of(rows, prior).gaussian, Context::serial())
+          .approximation.gaussian;
   ranks.ep.col(run) = (truth - q.mean).cwiseQuotient(sds_of(q)).unaryExpr(&normal_cdf);
   const Matrix draws = sample_posterior({rows, logit_likelihood(), prior}, q, run, Context::serial()).draws;
   ranks.sampled.col(run) = ((draws.colwise() - truth).array() < 0).cast<double>().rowwise().mean();

@@ -20,7 +20,7 @@ constexpr std::array routes{SamplingRoute::automatic, SamplingRoute::tempered};
 Gaussian best_gaussian(const RowSource& rows, const Prior& prior) {
   const Approximation laplace = laplace_of(rows, prior);
   if (!prior.is_normal()) return laplace.gaussian;
-  return ep_posterior({rows, logit_likelihood(), prior}, laplace, Context::serial()).approximation.gaussian;
+  return ep_posterior({rows, logit_likelihood(), prior}, laplace.gaussian, Context::serial()).approximation.gaussian;
 }
 
 SampledPosterior sample(const RowSource& rows, const Prior& prior, SamplingRoute route, int threads = 2) {

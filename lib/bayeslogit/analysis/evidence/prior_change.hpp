@@ -6,7 +6,8 @@
 //   r + ½ gᵀΔ − ½ ln(|A + P| / |A|) + δᵀAΔ
 //
 // The last term is the change of −½ ln|A| as the rows' weights follow the mode, and δ is the mean shift of
-// diagnostics/expansion.hpp. What is left out is of second order in Δ.
+// diagnostics/expansion.hpp. What is left out is of second order in Δ. EP's evidence is stationary in its sites, so the
+// same holds about its Gaussian, with δ = 0.
 #pragma once
 
 #include "bayeslogit/inference/prior/prior.hpp"

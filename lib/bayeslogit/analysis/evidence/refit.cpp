@@ -60,6 +60,9 @@ Fit refit(const Dataset& data, const Encoding& encoding, const PriorSettings& pr
   FitSettings settings{how.method, how.seed};
   if (how.may_be_cheaper && how.method != Method::laplace && checks != RefitChecks::all)
     settings = {.method = Method::automatic, .seed = how.seed, .limits = {HUGE_VAL, how.method, Aim::evidence}};
+  // Each method's leave-one-out has a bias of its own, which cancels only against the same method's.
+  if (checks == RefitChecks::scores && how.method != Method::sample && encoding.groups.empty())
+    settings.limits.first = how.method;
   if (checks != RefitChecks::none)
     settings.checks = {checked_quantities(encoding, rows.layout()), ScoreSums::Keep::each,
                        checks == RefitChecks::scores};

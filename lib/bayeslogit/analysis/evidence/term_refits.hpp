@@ -1,7 +1,9 @@
-// The fits without each term, at three widths of the prior. Two shortcuts spare most Hessians where they are costly:
+// The fits without each term, at three widths of the prior. Shortcuts spare most Hessians where they are costly:
 //
 //   1. A refit takes its steps with the whole model's A, and so needs only the exact Hessian at its own mode.
-//   2. The evidence at the other widths is predicted from the refit at the first, as prior_change.hpp describes. The
+//   2. Under EP, a refit starts from the whole model's sites, and needs about two sweeps. It shares the whole model's
+//      correction to EP's evidence, if that is small.
+//   3. The evidence at the other widths is predicted from the refit at the first, as prior_change.hpp describes. The
 //      whole model is both predicted and fitted, which shows the error. If it is small, most of it cancels in a
 //      Bayes factor. If it is large, or what is left might matter, the term is refitted after all.
 //
@@ -12,6 +14,7 @@
 
 #include "bayeslogit/analysis/evidence/prior_change.hpp"
 #include "bayeslogit/analysis/evidence/refit.hpp"
+#include "bayeslogit/inference/ep/ep.hpp"
 
 namespace bayeslogit {
 
@@ -42,8 +45,7 @@ class TermRefits {
     std::array<std::optional<double>, prior_widths.size()> reweighted;
   };
 
-  Prediction predict(const EncodedRows& rows, const PriorSettings& prior, const Approximation& laplace,
-                     const Vector& mean_shift, const Context& context) const;
+  const Fit& refit_whole(std::size_t width, const Vector& start, bool needs_posterior, const Context& context);
   std::optional<double> predicted_log_bf(std::size_t term, std::size_t width, double whole_log_evidence) const;
 
   const Dataset& data_;
@@ -53,6 +55,7 @@ class TermRefits {
   bool may_predict_;
   bool starts_warm_;
   bool predicts_;
+  std::optional<EpPosterior> ep_;  // of the whole model at the latest width, if refits may start from it
   Fit first_;
   Fit latest_;  // of the whole model, at a later width
   Prediction whole_;

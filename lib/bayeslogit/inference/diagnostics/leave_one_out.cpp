@@ -1,8 +1,10 @@
 #include "bayeslogit/inference/diagnostics/leave_one_out.hpp"
-#include "bayeslogit/inference/rows/fold.hpp"
-#include "bayeslogit/support/linalg/products.hpp"
 
 #include <algorithm>
+
+#include "bayeslogit/inference/diagnostics/expansion.hpp"
+#include "bayeslogit/inference/rows/fold.hpp"
+#include "bayeslogit/support/linalg/products.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -52,9 +54,9 @@ class Pending {
 };
 
 // `shift` is empty for Laplace's own mean.
-CavityRule cavities_about_mode(const Tilting& likelihood, Vector shift) {
-  return [&likelihood, shift = std::move(shift)](const RowBlock& block, std::size_t, const Marginals& whole,
-                                                 Cavities& out) {
+CavityRule cavities_about_mode(const Tilting& likelihood, Vector shift, double widening) {
+  return [&likelihood, shift = std::move(shift), widening](const RowBlock& block, std::size_t, const Marginals& whole,
+                                                           Cavities& out) {
     TrialDerivatives event;
     TrialDerivatives non_event;
     likelihood.trial_derivatives(whole.mean.data(), block.rows, event, non_event);
@@ -65,7 +67,7 @@ CavityRule cavities_about_mode(const Tilting& likelihood, Vector shift) {
         const double removed = std::min(block.trials[n], 1.0);
         // Under a flat prior one row may be all that fixes a weight, and then nothing is left.
         const double kept = std::max(1 - removed * trial.weight[n] * whole.variance[n], 1e-12);
-        cavity.variance[n] = whole.variance[n] / kept;
+        cavity.variance[n] = widening * whole.variance[n] / kept;
         cavity.mean[n] = whole.mean[n] - cavity.variance[n] * removed * trial.score[n];
       }
       for (std::size_t n = 0; shift.size() > 0 && n < block.rows; ++n)
@@ -79,10 +81,11 @@ CavityRule cavities_about_mode(const Tilting& likelihood, Vector shift) {
 
 }  // namespace
 
-CavityRule laplace_cavities(const Tilting& likelihood) { return cavities_about_mode(likelihood, {}); }
+CavityRule laplace_cavities(const Tilting& likelihood) { return cavities_about_mode(likelihood, {}, 1); }
 
-CavityRule corrected_cavities(const Tilting& likelihood, Vector mean_shift) {
-  return cavities_about_mode(likelihood, std::move(mean_shift));
+CavityRule corrected_cavities(const Tilting& likelihood, Vector mean_shift, double log_evidence_gain) {
+  const double sd = sd_factor(4 * log_evidence_gain / static_cast<double>(mean_shift.size()));
+  return cavities_about_mode(likelihood, std::move(mean_shift), sd * sd);
 }
 
 ScoreSums left_out_from_cavities(const RowSource& rows, const Tilting& likelihood, const RowMarginals& marginals,

@@ -12,8 +12,9 @@
 namespace bayeslogit {
 
 CavityRule laplace_cavities(const Tilting& likelihood);
-// The same, moved by the mean shift δ of expansion.hpp less the trial's own part in it.
-CavityRule corrected_cavities(const Tilting& likelihood, Vector mean_shift);
+// The same, moved by the mean shift δ of expansion.hpp less the trial's own part in it, and widened. In the terms of
+// that file, the M variances gain −tr B + ½‖T‖² in all, which is about four times the gain in the log evidence.
+CavityRule corrected_cavities(const Tilting& likelihood, Vector mean_shift, double log_evidence_gain);
 
 // For any rule that gives a block's linear predictors with each trial left out.
 using LeftOutRule = std::function<void(const RowBlock& block, std::size_t index, Cavities& out)>;

@@ -9,9 +9,7 @@
 namespace bayeslogit {
 namespace {
 
-// On the size of an undamped step, in posterior sds, as a root mean square over the M directions.
-constexpr double tolerance = 1e-5;
-// What is accepted once rounding error has kept that from falling for `patience` sweeps.
+// What is accepted once rounding error has kept the step from shrinking for `patience` sweeps.
 constexpr double rounding_tolerance = 1e-3;
 constexpr int patience = 20;
 constexpr double least_damping = 1e-3;
@@ -26,14 +24,15 @@ struct Sweep {
 
 class Propagation {
  public:
-  Propagation(const Problem& problem, Gaussian laplace, const Context& context)
+  Propagation(const Problem& problem, Gaussian start, const SiteStore* first_sites, const Context& context)
       : rows_(problem.rows),
         likelihood_(*problem.likelihood.tilting()),
         prior_(problem.prior),
         context_(context),
-        q_(std::move(laplace)),
+        q_(std::move(start)),
         sites_(std::make_shared<SiteStore>(rows_)),
-        targets_(rows_) {}
+        targets_(rows_),
+        first_sites_(first_sites) {}
 
   const Gaussian& posterior() const { return q_; }
 
@@ -45,7 +44,8 @@ class Propagation {
       Marginals whole;
       linear_predictors(block, q_.mean.data(), whole.mean);
       (*variances)(block, whole.variance);
-      const RowTargets targets = update_sites(likelihood_, block, index, whole, damping_, *sites_, targets_);
+      const RowTargets targets =
+          update_sites(likelihood_, block, index, whole, damping_, first_sites_, *sites_, targets_);
       sums[index] = targets.sums;
       sum.add(block, 0, targets.score, targets.precision);
     };
@@ -81,6 +81,7 @@ class Propagation {
     return 0;
   }
 
+  std::shared_ptr<const SiteStore> sites() const { return sites_; }
   CavityRule cavities() const {
     return [sites = sites_](const RowBlock& block, std::size_t index, const Marginals& whole, Cavities& out) {
       remove_sites(block, index, whole, *sites, out);
@@ -104,6 +105,7 @@ class Propagation {
   Gaussian q_;
   std::shared_ptr<SiteStore> sites_;
   SiteStore targets_;
+  const SiteStore* first_sites_;
   std::optional<double> damping_;  // the step that q has taken and the sites have not; empty before they exist
   bool by_qr_ = false;
 };
@@ -121,7 +123,7 @@ double next_damping(double last_damping, const SiteSums& sums, const Vector& now
 
 class ConvergenceRule {
  public:
-  bool met(double residual) {
+  bool met(double residual, double tolerance) {
     stalled_sweeps_ = residual < best_ || residual > rounding_tolerance ? 0 : stalled_sweeps_ + 1;
     best_ = std::min(best_, residual);
     return residual <= tolerance || stalled_sweeps_ == patience;
@@ -134,22 +136,21 @@ class ConvergenceRule {
 
 }  // namespace
 
-EpPosterior ep_posterior(const Problem& problem, const Approximation& laplace, const Context& context,
-                         int most_sweeps) {
-  Propagation propagation(problem, laplace.gaussian, context);
+EpPosterior ep_posterior(const Problem& problem, Gaussian start, const Context& context, const EpOptions& options) {
+  Propagation propagation(problem, std::move(start), options.first_sites, context);
   const Gaussian& q = propagation.posterior();
   ConvergenceRule stopping;
   Vector last_gradient;
   double damping = 0;
   int sweeps = 0;
-  while (sweeps < most_sweeps) {
+  while (sweeps < options.most_sweeps) {
     context.report("expectation propagation", sweeps++);
     const Sweep sweep = propagation.sweep();
     const Vector gradient = q.covariance->whiten_gradient(sweep.gradient);
     const double squares = gradient.squaredNorm() + sweep.sums.now_now + sweep.sums.score_residual;
     if (!std::isfinite(squares + sweep.log_evidence)) break;
-    if (stopping.met(std::sqrt(squares / static_cast<double>(q.size())))) {
-      return {{q, sweep.log_evidence, sweeps}, propagation.cavities()};
+    if (stopping.met(std::sqrt(squares / static_cast<double>(q.size())), options.tolerance)) {
+      return {{q, sweep.log_evidence, sweeps}, propagation.sites(), propagation.cavities()};
     }
     damping =
         damping > 0 ? next_damping(damping, sweep.sums, gradient, q.covariance->whiten_gradient(last_gradient)) : 1;

@@ -8,21 +8,31 @@
 // A row of m trials is m equal sites, events and non-events apart, so aggregating rows changes nothing.
 #pragma once
 
+#include <memory>
+
 #include "bayeslogit/inference/laplace/cavity.hpp"
 #include "bayeslogit/inference/laplace/laplace.hpp"
 #include "bayeslogit/inference/laplace/problem.hpp"
 
 namespace bayeslogit {
 
+class SiteStore;
+
 struct EpPosterior {
   Approximation approximation;  // its normaliser is EP's log evidence
-  CavityRule cavities;          // owns the sites
+  std::shared_ptr<const SiteStore> sites;
+  CavityRule cavities;
 };
 
-inline constexpr int most_ep_sweeps = 3000;
+struct EpOptions {
+  int most_sweeps = 3000;
+  // On the size of an undamped step, in posterior sds, as a root mean square over the M directions.
+  double tolerance = 1e-5;
+  const SiteStore* first_sites = nullptr;  // for the same rows, in place of Laplace's
+};
 
-// The likelihood must have a Tilting, and the prior normal. Throws an Error of Fault::fit if the sites do not converge.
-EpPosterior ep_posterior(const Problem& problem, const Approximation& laplace, const Context& context,
-                         int most_sweeps = most_ep_sweeps);
+// `start` is the Gaussian that the first sites give. The likelihood must have a Tilting, and the prior be normal.
+// Throws an Error of Fault::fit if the sites do not converge.
+EpPosterior ep_posterior(const Problem& problem, Gaussian start, const Context& context, const EpOptions& options = {});
 
 }  // namespace bayeslogit

@@ -88,7 +88,8 @@ SiteSums& SiteSums::operator+=(const SiteSums& other) {
 }
 
 RowTargets update_sites(const Tilting& likelihood, const RowBlock& block, std::size_t index, const Marginals& whole,
-                        std::optional<double> damping, SiteStore& sites, SiteStore& targets) {
+                        std::optional<double> damping, const SiteStore* first_sites, SiteStore& sites,
+                        SiteStore& targets) {
   RowTargets out{};
   const std::span<const OutcomeSide> sides = sides_of(block);
   if (sides.empty()) return out;
@@ -97,7 +98,9 @@ RowTargets update_sites(const Tilting& likelihood, const RowBlock& block, std::s
   double* site_data = sites.open(index, sides.size(), site_scratch);
   double* target_data = targets.open(index, sides.size(), target_scratch);
   if (!damping) {
-    set_laplace_sites(likelihood, block, sides, whole, site_data);
+    thread_local std::vector<double> first_scratch;
+    if (first_sites) std::copy_n(first_sites->load(index, first_scratch), 2 * sides.size(), site_data);
+    if (!first_sites) set_laplace_sites(likelihood, block, sides, whole, site_data);
     std::copy_n(site_data, 2 * sides.size(), target_data);
   }
   for (std::size_t first = 0; first < sides.size(); first += block_rows) {

@@ -45,10 +45,12 @@ struct RowTargets {
   SiteSums sums;
 };
 
-// Moves a block's sites a share `damping` of the way to their targets, or on the first visit sets them to Laplace's.
-// `whole` must be the marginals under the sites so moved. Then finds new targets, by matching moments.
+// Moves a block's sites a share `damping` of the way to their targets, or on the first visit sets them to
+// `first_sites`, if given, or to Laplace's. `whole` must be the marginals under the sites so moved. Then finds new
+// targets, by matching moments.
 RowTargets update_sites(const Tilting& likelihood, const RowBlock& block, std::size_t index, const Marginals& whole,
-                        std::optional<double> damping, SiteStore& sites, SiteStore& targets);
+                        std::optional<double> damping, const SiteStore* first_sites, SiteStore& sites,
+                        SiteStore& targets);
 
 void remove_sites(const RowBlock& block, std::size_t index, const Marginals& whole, const SiteStore& sites,
                   Cavities& out);

@@ -36,6 +36,7 @@ struct MethodLimits {
   double cycles = cycles_per_minute;  // for any one method
   Method furthest = Method::sample;
   Aim aim = Aim::promise;
+  Method first = Method::laplace;
 };
 
 // Errors past these make a result by this method inaccurate, and it gets a note.

@@ -99,7 +99,7 @@ class FlatLadder : public Ladder {
     Fit fit{{laplace_.gaussian}, laplace_.log_normaliser, laplace_.iterations, laplace_, method};
     if (method == Method::laplace) return fit;
     if (method == Method::corrected) return corrected(std::move(fit));
-    if (method == Method::ep && !ep_) ep_ = ep_posterior(problem_, laplace_, context_);
+    if (method == Method::ep && !ep_) ep_ = ep_posterior(problem_, laplace_.gaussian, context_);
     // Sampling is exact from any start, so it goes on without EP where that is unsupported or fails.
     try_ep(HUGE_VAL);
     if (ep_) {
@@ -147,10 +147,10 @@ class FlatLadder : public Ladder {
   void try_ep(double cycles) {
     const double affordable = cycles / sweep_cycles();
     if (ep_ || affordable < usual_sweeps || why_unsupported(traits_of(problem_), Method::ep)) return;
-    const auto sweeps = static_cast<int>(std::min<double>(2 * affordable, most_ep_sweeps));
+    const auto sweeps = static_cast<int>(std::min<double>(2 * affordable, EpOptions().most_sweeps));
     if (sweeps <= failed_sweeps_) return;
     try {
-      ep_ = ep_posterior(problem_, laplace_, context_, sweeps);
+      ep_ = ep_posterior(problem_, laplace_.gaussian, context_, {.most_sweeps = sweeps});
     } catch (const Failure& error) {
       if (error.fault() != Fault::fit) throw;
       failed_sweeps_ = sweeps;
@@ -204,7 +204,8 @@ class FlatLadder : public Ladder {
       checks.left_out = left_out_from_draws(rows, problem_.likelihood, fit.posterior.draws, context_, settings.keep);
     } else {
       const CavityRule about_mean = fit.method == Method::corrected
-                                        ? corrected_cavities(likelihood, fit.posterior.gaussian.mean - gaussian.mean)
+                                        ? corrected_cavities(likelihood, fit.posterior.gaussian.mean - gaussian.mean,
+                                                             fit.log_evidence - laplace_.log_normaliser)
                                         : cavities;
       checks.left_out = left_out_from_cavities(rows, likelihood, marginals, about_mean, context_, settings.keep);
     }

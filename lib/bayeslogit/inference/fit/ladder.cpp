@@ -30,6 +30,7 @@ MethodChoice climb(Ladder& ladder, const MethodLimits& limits) {
   };
   std::optional<Method> next;
   for (const Method method : {Method::laplace, Method::corrected, Method::ep, Method::sample}) {
+    if (method < limits.first) continue;
     const std::optional<double> cycles = ladder.cycles_for(method);
     if (!cycles) continue;
     const double allowed = is_good_enough() ? std::min(limits.cycles, cycles_to_improve_on_good) : limits.cycles;
