@@ -18,7 +18,7 @@ from pathlib import Path
 import peers
 import sampling
 from ours import Ours
-from rows import AGAINST_R, BY_DEFAULT, BY_NAME, ROWS, Measure
+from rows import AGAINST_R, BY_DEFAULT, BY_NAME, NEED_R, ROWS, Measure
 from tables import Tables
 from workloads import CACHE
 
@@ -45,6 +45,7 @@ def parse_arguments() -> tuple[Path, dict[str, Measure]]:
     parser.add_argument(
         "--stan-data", type=Path, metavar="CSV", help="run stan on this file; its last column is the outcome"
     )
+    parser.add_argument("--needs-r", action="store_true", help=argparse.SUPPRESS)  # ./dev asks, to install R
     arguments = parser.parse_intermixed_args()
     names = [name for word in arguments.rows for name in (BY_DEFAULT | AGAINST_R if word == "all" else [word])]
     if unknown := [name for name in names if name not in ROWS]:
@@ -52,6 +53,9 @@ def parse_arguments() -> tuple[Path, dict[str, Measure]]:
     chosen = {name: ROWS[name][0] for name in names}
     if arguments.stan_data:
         chosen["stan"] = partial(sampling.stan, data=arguments.stan_data)
+    if arguments.needs_r:
+        print("yes" if NEED_R & chosen.keys() else "no")
+        sys.exit()
     return arguments.program.resolve(), chosen or {name: measure for name, (measure, _) in BY_DEFAULT.items()}
 
 

@@ -73,3 +73,4 @@ BY_NAME: Rows = {
 }
 
 ROWS = BY_DEFAULT | AGAINST_R | BY_NAME
+NEED_R = {*AGAINST_R, "toenail"}
