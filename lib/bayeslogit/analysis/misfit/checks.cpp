@@ -101,7 +101,7 @@ class Checker {
 
   void plan_shapes() {
     if (regressors_.empty() || regressors_.back().variable)
-      leave_out("link", fmt::format("a {} model has only one", name_of(data_.response.family)));
+      leave_out("link", fmt::format("the {} family has only one", name_of(data_.response.family)));
     for (const Regressor& x : regressors_) {
       if (!x.variable) {
         // With one predictor, this would be the check of its shape again.
