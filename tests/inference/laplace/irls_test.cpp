@@ -10,6 +10,7 @@
 #include "bayeslogit/inference/laplace/mode_search.hpp"
 #include "bayeslogit/inference/laplace/quasi_newton.hpp"
 #include "bayeslogit/inference/rows/matrix_rows.hpp"
+#include "bayeslogit/inference/rows/one_hot_rows.hpp"
 #include "bayeslogit/support/linalg/dense_row_variances.hpp"
 #include "harness/dense_rows.hpp"
 #include "harness/random_matrix.hpp"
@@ -226,6 +227,26 @@ TEST_CASE("many levels reach the mode, whether or not their columns depend on ea
     check_at_mode(read.rows, prior, q);
     CHECK(q.iterations < 25);
     CHECK(q.log_normaliser == fit(read.rows, prior, 1).log_normaliser);
+  }
+}
+
+TEST_CASE("one-hot rows give the gradient of the rows themselves") {
+  Seeded random(6);
+  std::string csv = "x,a,b,c,d,e,y\n";
+  for (int n = 0; n < 1500; ++n) {
+    csv += fmt::format("{:.3f},a{},b{},{},d{},e{},{:d}\n", random.normal(), random.below(30), random.below(2),
+                       random.below(4), random.below(3), random.below(5), random.chance(0.4));
+  }
+  for (const char* formula : {"y ~ a", "y ~ x + a + b", "y ~ e*x + a + factor(c) + b*d"}) {
+    const TrainingData read(csv, {.formula = formula});
+    const auto one_hot = read.rows.one_hot();
+    REQUIRE(one_hot);
+    const LinearMap& map = one_hot->from_weights;
+    const Vector w = random_matrix(random, map.cols(), 1);
+    const Quadratic wanted = logit_likelihood().at(read.rows, w, Derivatives::first, {});
+    const Quadratic found = logit_likelihood().at(*one_hot->rows, map * w, Derivatives::first, {});
+    CHECK(found.value == doctest::Approx(wanted.value).epsilon(1e-12));
+    CHECK((map.transpose() * found.gradient - wanted.gradient).norm() < 1e-9);
   }
 }
 

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <set>
 
+#include "bayeslogit/inference/likelihood/likelihood.hpp"
+#include "bayeslogit/inference/rows/one_hot_rows.hpp"
 #include "bayeslogit/inference/rows/stratified_rows.hpp"
 
 namespace bayeslogit {
@@ -41,10 +43,23 @@ double EncodedRows::largest_product(const double* x) const {
   return bound;
 }
 
+std::shared_ptr<const OneHotRows> EncodedRows::one_hot() const {
+  if (!data_.response.likelihood().tilting() || shape().coded_size == 0) return nullptr;
+  auto copy = std::make_unique<EncodedRows>(*this);
+  const std::vector<std::ptrdiff_t> sources = copy->encoder_.make_one_hot(data_.bindings);
+  std::vector<Eigen::Triplet<double, Index>> ones;
+  for (Index i = 0; i < std::ssize(sources); ++i) {
+    if (sources[i] >= 0) ones.emplace_back(i, sources[i], 1);
+  }
+  auto result = std::make_shared<OneHotRows>(OneHotRows{std::move(copy), {std::ssize(sources), shape().size()}});
+  result->from_weights.setFromTriplets(ones.begin(), ones.end());
+  return result;
+}
+
 const RowBlock& EncodedRows::block(std::size_t index, BlockScratch& scratch) const {
   if (matched_) return matched_->block(index, scratch);
   encode(data_.table.load(index, scratch.stored), scratch);
-  const BlockStore::Handle& next = data_.table.blocks[(index + 1) % block_count()].handle;
+  const BlockStore::Handle& next = data_.table.blocks[(index + scratch.step) % block_count()].handle;
   scratch.block.upcoming = std::as_bytes(std::span(next.memory, next.memory ? next.size : 0));
   return scratch.block;
 }

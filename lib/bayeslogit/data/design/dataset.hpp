@@ -52,6 +52,7 @@ class EncodedRows : public RowSource {
   // Any rows that are laid out as the dataset's are.
   const RowBlock& encode(const TableBlock& table, BlockScratch& scratch) const;
   double largest_product(const double* x) const override;
+  std::shared_ptr<const OneHotRows> one_hot() const override;
   const Communicator& communicator() const override { return *data_.table.communicator; }
   Communicator::Position global_blocks() const override {
     return matched_ ? matched_->global_blocks() : data_.table.global_blocks;

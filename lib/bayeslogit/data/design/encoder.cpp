@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
+
+#include "bayeslogit/support/base/lists.hpp"
 
 namespace bayeslogit {
 namespace {
@@ -19,6 +22,8 @@ std::int32_t is_contrasted(std::int32_t level) { return static_cast<std::uint32_
 bool serves_as_it_is(const Variable& variable, const Binding& binding) {
   return variable.transform == Transform::none && !binding.has_missing;
 }
+
+bool is_main_effect_of_levels(const Layout::Slot& slot) { return slot.categoricals == 1 && slot.axes.size() == 1; }
 
 }  // namespace
 
@@ -96,8 +101,8 @@ class Encoder::Builder {
     std::int32_t* __restrict index = std::exchange(next_index_, next_index_ + stride_);
     double* __restrict value = room();
     const std::size_t rows = table_.rows;
-    if (slot.axes.size() == 1) {
-      // A main effect, and by far the commonest case: one look-up a cell.
+    if (is_main_effect_of_levels(slot)) {
+      // By far the commonest case: one look-up a cell.
       const Binding& binding = bindings_[encoding_.variables[slot.axes.front().variable].column];
       const std::int32_t* codes = table_.codes(binding.position);
       const std::int32_t* level_of_code = binding.level_of_code.data() + 1;
@@ -167,16 +172,37 @@ Encoder::Encoder(Encoding encoding) : encoding_(std::move(encoding)), layout_(en
   }
 }
 
+std::vector<std::ptrdiff_t> Encoder::make_one_hot(std::span<const Binding> bindings) {
+  is_one_hot_ = true;
+  Shape& shape = layout_.shape;
+  std::vector<std::ptrdiff_t> sources(shape.size());
+  std::iota(sources.begin(), sources.end(), 0);
+  for (Layout::Slot& slot : layout_.slots) {
+    if (slot.size == 0 || !is_main_effect_of_levels(slot)) continue;
+    const Binding& binding = bindings[encoding_.variables[slot.axes.front().variable].column];
+    const std::vector<std::ptrdiff_t> own =
+        mapped(binding.level_of_code, [&](std::int32_t level) { return level > 0 ? slot.start + level - 1 : -1; });
+    sources.insert(sources.begin() + shape.coded_size, own.begin(), own.end());
+    slot.start = shape.coded_size + 1;  // as a missing cell has the code −1
+    shape.coded_size += std::ssize(own);
+  }
+  return sources;
+}
+
 double* Encoder::encode(const TableBlock& table, std::span<const Binding> bindings, BlockScratch& scratch) const {
   Builder builder(*this, table, bindings, scratch);
   RowBlock& block = scratch.block;
   block.rows = table.rows;
   block.first_dense = layout_.shape.coded_size;
   block.coded.clear();
+  block.one_hot.clear();
   block.dense.clear();
   for (const Layout::Slot& slot : layout_.slots) {
     for (std::ptrdiff_t i = 0; i < slot.size; i += slot.cells) {
-      if (slot.categoricals > 0) {
+      if (is_one_hot_ && is_main_effect_of_levels(slot)) {
+        const Binding& binding = bindings[encoding_.variables[slot.axes.front().variable].column];
+        block.one_hot.push_back({table.codes(binding.position), slot.start});
+      } else if (slot.categoricals > 0) {
         block.coded.push_back(builder.coded_feature(slot, i));
       } else {
         block.dense.push_back(builder.numeric_part(slot, i));

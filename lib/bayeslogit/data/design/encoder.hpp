@@ -35,12 +35,17 @@ class Encoder {
   // Sets the features of scratch.block. Returns room for three more padded columns, for its outcomes.
   double* encode(const TableBlock& table, std::span<const Binding> bindings, BlockScratch& scratch) const;
 
+  // From now on it writes categorical main effects as OneHotFeatures, whose weights go between the coded ones and the
+  // dense. Returns the former place of each weight, or −1 for a reference level.
+  std::vector<std::ptrdiff_t> make_one_hot(std::span<const Binding> bindings);
+
  private:
   class Builder;
 
   Encoding encoding_;
   Layout layout_;
   std::vector<std::size_t> used_variables_;
+  bool is_one_hot_ = false;
 };
 
 }  // namespace bayeslogit

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "bayeslogit/inference/rows/fold.hpp"
+#include "bayeslogit/inference/rows/one_hot_rows.hpp"
 #include "bayeslogit/support/base/hash.hpp"
 
 namespace bayeslogit {
@@ -44,7 +45,8 @@ struct Census {
         }
       }
     };
-    totals = fold(rows, context, 20, OutcomeTotals{}, add);
+    const auto one_hot = rows.one_hot();  // whose blocks cost less to make
+    totals = fold(one_hot ? *one_hot->rows : rows, context, 20, OutcomeTotals{}, add);
     const std::size_t before = rows.communicator().position(std::reduce(first_rows.begin(), first_rows.end())).before;
     std::exclusive_scan(first_rows.begin(), first_rows.end(), first_rows.begin(), before);
   }

@@ -20,14 +20,6 @@ struct MarginalSums {
   }
 };
 
-// The checks need only four digits of a variance. Single precision keeps those, unless columns are nearly collinear
-// or their values are huge.
-bool suits_single_precision(const RowSource& rows, const Gaussian& gaussian) {
-  const Vector ones = Vector::Ones(gaussian.size());
-  return rows.shape().coded_size == 0 && is_large(rows) && rows.largest_product(ones.data()) < 1e12 &&
-         gaussian.covariance->least_scaled_eigenvalue() > 1e-5;
-}
-
 void add_pull(const Tilting& likelihood, const RowBlock& block, const Marginals& at, Vector& pull) {
   TrialDerivatives event;
   TrialDerivatives non_event;
@@ -46,7 +38,9 @@ RowMarginals::RowMarginals(const RowSource& rows, const Gaussian& gaussian, cons
                            const Tilting* likelihood)
     : store_(rows.budget()), handles_(rows.block_count()) {
   const std::unique_ptr<RowVariances> variances = gaussian.covariance->row_variances(rows.shape(), context);
-  if (suits_single_precision(rows, gaussian)) variances->roughen();
+  // The checks need only four digits of a variance. Single precision keeps those, unless columns are nearly collinear.
+  if (is_large(rows) && gaussian.covariance->least_scaled_eigenvalue() > 1e-5)
+    variances->roughen(rows.largest_product(Vector::Ones(gaussian.size()).eval().data()));
   const auto add = [&](MarginalSums& sums, const RowBlock& block, std::size_t index) {
     if (block.rows == 0) return;
     Marginals marginals;

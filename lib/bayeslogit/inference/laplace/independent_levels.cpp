@@ -5,6 +5,7 @@
 
 #include "bayeslogit/inference/likelihood/tilting.hpp"
 #include "bayeslogit/inference/rows/fold.hpp"
+#include "bayeslogit/inference/rows/one_hot_rows.hpp"
 #include "bayeslogit/support/linalg/products.hpp"
 
 namespace bayeslogit {
@@ -42,26 +43,28 @@ bool IndependentLevels::suits(const Problem& problem) {
   });
 }
 
-IndependentLevels::IndependentLevels(const Problem& problem, const Vector& w, const Context& context)
+IndependentLevels::IndependentLevels(const Problem& problem, const OneHotRows& one_hot, const Vector& w,
+                                     const Context& context)
     : prior_(&problem.prior) {
   const Shape shape = problem.rows.shape();
+  const Vector by_code = one_hot.from_weights * w;
   const auto add = [&](LevelSums& sums, const RowBlock& block, std::size_t) {
     RowValues a;
     RowValues scores;
     RowValues weights;
-    linear_predictors(block, w.data(), a);
+    linear_predictors(block, by_code.data(), a);
     sums.value +=
         problem.likelihood.tilting()->log_likelihood(a.data(), block.outcomes(), scores.data(), weights.data());
     add_transposed(block, scores, sums.gradient.data());
     add_transposed(block, weights, sums.weights.data());
     kernels::add_gram(block.dense, weights.data(), block.rows, sums.dense.data(), shape.dense_size);
   };
-  const Vector zero = Vector::Zero(shape.size());
-  LevelSums sums = fold(problem.rows, context, gradient_cost(shape),
+  const Vector zero = Vector::Zero(by_code.size());
+  LevelSums sums = fold(*one_hot.rows, context, gradient_cost(shape),
                         LevelSums{0, zero, zero, Matrix::Zero(shape.dense_size, shape.dense_size)}, add);
-  local_ = {sums.value, std::move(sums.gradient)};
+  local_ = {sums.value, one_hot.from_weights.transpose() * sums.gradient};
   prior_->add_to(local_, w);
-  level_weights_ = sums.weights.head(shape.coded_size);
+  level_weights_ = (one_hot.from_weights.transpose() * sums.weights).head(shape.coded_size);
   all_weight_ = sums.dense(0, 0);
   for (const SharedPriorTerm& term : prior_->terms()) {
     const TermScale& scale = term->scale();

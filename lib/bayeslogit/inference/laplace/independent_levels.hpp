@@ -20,8 +20,8 @@ class IndependentLevels {
   // Whether the outcome is binomial and every coded feature is a main effect with the default kind of prior.
   static bool suits(const Problem& problem);
 
-  // Takes one pass over the rows.
-  IndependentLevels(const Problem& problem, const Vector& w, const Context& context);
+  // Takes one pass over the problem's rows.
+  IndependentLevels(const Problem& problem, const OneHotRows& one_hot, const Vector& w, const Context& context);
 
   // The log posterior at w, with its gradient. These are exact.
   Quadratic& local() { return local_; }

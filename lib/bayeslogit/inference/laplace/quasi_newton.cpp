@@ -4,6 +4,7 @@
 
 #include "bayeslogit/inference/laplace/independent_levels.hpp"
 #include "bayeslogit/inference/laplace/irls.hpp"
+#include "bayeslogit/inference/rows/one_hot_rows.hpp"
 #include "bayeslogit/support/linalg/products.hpp"
 #include "bayeslogit/support/optimize/lbfgs.hpp"
 
@@ -17,10 +18,35 @@ double recent_rate(const std::vector<double>& decrements) {
   return std::pow(decrements.back() / decrements[decrements.size() - 1 - steps], 1.0 / steps);
 }
 
+// The log posterior with its gradient alone, from the quickest form of the rows.
+class GradientOnly : public LogDensity {
+ public:
+  GradientOnly(const Problem& problem, const OneHotRows* one_hot, const Context& context)
+      : problem_(problem), one_hot_(one_hot), context_(context) {}
+
+  Quadratic at(const Vector& w, Derivatives derivatives) const override {
+    if (!one_hot_) return LogPosterior(problem_, context_).at(w, derivatives);
+    const LinearMap& map = one_hot_->from_weights;
+    const Quadratic by_code = problem_.likelihood.at(*one_hot_->rows, map * w, Derivatives::first, context_);
+    Quadratic sum{by_code.value, map.transpose() * by_code.gradient};
+    problem_.prior.add_to(sum, w);
+    return sum;
+  }
+
+ private:
+  const Problem& problem_;
+  const OneHotRows* one_hot_;
+  const Context& context_;
+};
+
 class QuasiNewton {
  public:
   QuasiNewton(const Problem& problem, const Context& context)
-      : problem_(problem), rows_(problem.rows), context_(context), posterior_(problem, context) {}
+      : problem_(problem),
+        rows_(problem.rows),
+        context_(context),
+        one_hot_(rows_.one_hot()),
+        posterior_(problem, one_hot_.get(), context) {}
 
   // With some hundreds of rows a coefficient, a sample's own mode is a good start.
   void warm_start(Vector& w) const {
@@ -87,14 +113,14 @@ class QuasiNewton {
   // Rare levels need a sample of most of the rows, and a large matrix.
   bool levels_are_costly() const {
     const Shape shape = rows_.shape();
-    return shape.coded_size > 8 * shape.dense_size && shape.dense_size <= 64 && first_stride() <= 8 &&
+    return one_hot_ && shape.coded_size > 8 * shape.dense_size && shape.dense_size <= 64 && first_stride() <= 8 &&
            IndependentLevels::suits(problem_);
   }
 
   // Newton's steps with a stand-in for A, until the rows' weights have settled. Where the categorical columns depend on
   // each other those steps soon gain little, and a sample's Hessian takes over.
   Opening open_by_levels(Vector& w) const {
-    IndependentLevels here(problem_, w, context_);
+    IndependentLevels here(problem_, *one_hot_, w, context_);
     const double settled = std::sqrt(static_cast<double>(w.size())) / 2;
     double last_decrement = HUGE_VAL;
     for (int steps = 0;; ++steps) {
@@ -110,7 +136,7 @@ class QuasiNewton {
       if (!(decrement < 0.7 * last_decrement)) return {lbfgs_at(w, first_stride()), std::move(here.local()), steps};
       last_decrement = decrement;
       for (int attempt = 0; attempt < 3; ++attempt) {
-        IndependentLevels there(problem_, w + step, context_);
+        IndependentLevels there(problem_, *one_hot_, w + step, context_);
         const double slope = step.dot(here.local().gradient);
         const double end_slope = step.dot(there.local().gradient);
 
@@ -168,7 +194,8 @@ class QuasiNewton {
   const Problem& problem_;
   const RowSource& rows_;
   const Context& context_;
-  LogPosterior posterior_;
+  std::shared_ptr<const OneHotRows> one_hot_;
+  GradientOnly posterior_;
 };
 
 }  // namespace

@@ -11,6 +11,7 @@
 
 namespace bayeslogit {
 
+struct OneHotRows;
 struct Strata;
 
 // Features with their outcomes. The padding has no trials.
@@ -38,6 +39,7 @@ struct BlockScratch {
   std::vector<double> stored;
   std::vector<double> values;
   std::vector<std::int32_t> indices;
+  std::size_t step = 1;  // to the block that the thread will ask for next
 };
 
 // Where several ranks share the rows, a source gives this rank's blocks, and a fold adds those of the others.
@@ -51,6 +53,8 @@ class RowSource {
   virtual const RowBlock& block(std::size_t index, BlockScratch& scratch) const = 0;
   // An upper bound on |φnᵀx| over all rows, if one is known without a pass.
   virtual double largest_product(const double* /*x*/) const { return std::numeric_limits<double>::infinity(); }
+  // Null if the source has no such form. It must outlive the result.
+  virtual std::shared_ptr<const OneHotRows> one_hot() const { return nullptr; }
 
   virtual const Communicator& communicator() const { return Communicator::single(); }
   virtual Communicator::Position global_blocks() const { return {0, block_count()}; }
@@ -67,6 +71,7 @@ class ThinnedRows : public RowSource {
   std::size_t row_count() const override { return all_.row_count() / stride_; }
   std::size_t block_count() const override { return kept(whole_.before + all_.block_count()) - kept(whole_.before); }
   const RowBlock& block(std::size_t index, BlockScratch& scratch) const override {
+    scratch.step = stride_;
     return all_.block(index_in_all(index), scratch);
   }
   std::size_t index_in_all(std::size_t index) const {

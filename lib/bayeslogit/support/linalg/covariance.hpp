@@ -15,8 +15,8 @@ class RowVariances {
  public:
   virtual ~RowVariances() = default;
   virtual void operator()(const FeatureBlock& block, RowValues& variances) const = 0;
-  // Lets it work in single precision, if that is quicker.
-  virtual void roughen() {}
+  // Lets it work in single precision, if that is quicker and cannot overflow. No row's Σ|φj| exceeds the bound.
+  virtual void roughen(double /*bound*/) {}
 };
 
 // It never changes, so Gaussians and threads may share it.

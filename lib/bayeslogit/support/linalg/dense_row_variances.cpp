@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "bayeslogit/support/linalg/coded_loops.hpp"
 #include "bayeslogit/support/linalg/products.hpp"
 
 namespace bayeslogit {
@@ -25,8 +26,8 @@ void DenseRowVariances::extend(const LinearMap& map) {
   }
 }
 
-void DenseRowVariances::roughen() {
-  if (cross_.size() > 0 || !(triangle_.lpNorm<Eigen::Infinity>() < 1e5)) return;  // lest a square overflow
+void DenseRowVariances::roughen(double bound) {
+  if (coded_covariance_.size() > 0 || !(bound * triangle_.lpNorm<Eigen::Infinity>() < 1e17)) return;
   rough_triangle_ = std::exchange(triangle_, {}).cast<float>();
 }
 
@@ -54,20 +55,21 @@ void DenseRowVariances::operator()(const FeatureBlock& block, RowValues& varianc
 }
 
 void DenseRowVariances::look_up_coded(const FeatureBlock& block, RowValues& variance, Matrix& shift) const {
-  // One pair of features at a time, so that the look-ups do not wait for each other and stay in one part of the matrix.
-  const CodedFeature* const end = block.coded.data() + block.coded.size();
   const std::size_t rows = block.rows;
   std::array<const double*, block_rows> columns;
-  for (const CodedFeature& feature : block.coded) {
+  for (std::span<const CodedFeature> later = block.coded; !later.empty();) {
+    const CodedFeature feature = later.front();
+    later = later.subspan(1);
     RowValues sums;
     for (std::size_t n = 0; n < rows; ++n) {
       columns[n] = coded_covariance_.col(feature.index[n]).data();
       sums[n] = feature.value[n] * columns[n][feature.index[n]] / 2;
     }
-    for (const CodedFeature* other = &feature + 1; other != end; ++other) {
-      const auto [index, value] = *other;
-      for (std::size_t n = 0; n < rows; ++n) sums[n] += value[n] * columns[n][index[n]];
-    }
+    for_entries_in(columns, later, rows, [&](std::size_t n, const auto& others) {
+      double sum = sums[n];
+      for (const CodedFeature& other : others) sum += other.value[n] * columns[n][other.index[n]];
+      sums[n] = sum;
+    });
     for (std::size_t n = 0; n < rows; ++n) variance[n] += 2 * feature.value[n] * sums[n];
   }
 

@@ -20,7 +20,7 @@ class DenseRowVariances : public RowVariances {
   void extend(const LinearMap& map);
 
   void operator()(const FeatureBlock& block, RowValues& variance) const override;
-  void roughen() override;
+  void roughen(double bound) override;
 
  private:
   void look_up_coded(const FeatureBlock& block, RowValues& variance, Matrix& shift) const;

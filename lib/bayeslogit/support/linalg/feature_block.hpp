@@ -21,6 +21,12 @@ struct CodedFeature {
   const double* value = nullptr;
 };
 
+// Row n has 1 at coefficient first + codes[n]. See one_hot_rows.hpp.
+struct OneHotFeature {
+  const std::int32_t* codes = nullptr;
+  std::ptrdiff_t first = 0;
+};
+
 // The coded features' coefficients come first, in ascending ranges; then one for each dense column.
 struct Shape {
   std::ptrdiff_t coded_size = 0;
@@ -44,6 +50,7 @@ struct FeatureBlock {
   std::vector<kernels::Column> dense;
   std::ptrdiff_t first_dense = 0;       // the coefficient of the first dense column
   std::span<const std::byte> upcoming;  // the memory from which the next block will be made, if that is known
+  std::vector<OneHotFeature> one_hot;
 
   Shape shape() const { return {first_dense, std::ssize(dense), coded.size()}; }
 };

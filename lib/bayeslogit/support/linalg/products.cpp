@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "bayeslogit/support/linalg/coded_loops.hpp"
+
 namespace bayeslogit {
 namespace {
 
@@ -12,7 +14,8 @@ class Lookahead {
  public:
   Lookahead(const FeatureBlock& block, std::size_t half)
       : next_(block.upcoming.data() + half * (block.upcoming.size() / 2)),
-        step_(block.upcoming.size() / 2 / std::max<std::size_t>(block.rows * ((block.coded.size() + 3) / 4), 1)) {}
+        step_(block.upcoming.size() / 2 /
+              std::max<std::size_t>(block.rows * ((block.coded.size() + 3) / 4 + (block.one_hot.size() + 3) / 4), 1)) {}
 
   void advance() { __builtin_prefetch(std::exchange(next_, next_ + step_), 0, 2); }
 
@@ -25,38 +28,20 @@ class Lookahead {
 // turns within a row, four at a time, so that a common level does not wait for its own last addition.
 template <class Whole, class Visit>
 void for_coded_features(const FeatureBlock& block, const Whole& whole, const Visit& visit) {
-  std::array<CodedFeature, 4> held{};
-  std::size_t count = 0;
+  thread_local std::vector<CodedFeature> others;
+  others.clear();
   for (const CodedFeature& feature : block.coded) {
     if (block.rows > 0 && std::equal(feature.index + 1, feature.index + block.rows, feature.index)) {
       whole(feature.index[0], Vector::Map(feature.value, static_cast<Index>(block.rows)));
-      continue;
+    } else {
+      others.push_back(feature);
     }
-    held.at(count) = feature;
-    count = (count + 1) % held.size();
-    if (count == 0) visit(held);
   }
-  if (count == 3) visit(std::array{held[0], held[1], held[2]});
-  if (count == 2) visit(std::array{held[0], held[1]});
-  if (count == 1) visit(std::array{held[0]});
+  in_fours<CodedFeature>(others, visit);
 }
 
 // For each row, the column of the sum that belongs to its level.
 using LevelColumns = std::array<double*, block_rows>;
-
-void add_coded_pair(const LevelColumns& columns, const RowValues& weighted, const CodedFeature& other,
-                    std::size_t rows) {
-  const std::int32_t* const index = other.index;
-  const double* const value = other.value;
-  // Any two rows may share a cell, so the processor will not read ahead of these additions unless it is asked to.
-  constexpr std::size_t ahead = 24;
-  std::size_t n = 0;
-  for (; n + ahead < rows; ++n) {
-    __builtin_prefetch(columns[n + ahead] + index[n + ahead], 1);
-    columns[n][index[n]] += weighted[n] * value[n];
-  }
-  for (; n < rows; ++n) columns[n][index[n]] += weighted[n] * value[n];
-}
 
 // The dense columns from `j` on, so many at a time. Returns where it stopped.
 template <int count>
@@ -86,6 +71,13 @@ void multiply(const FeatureBlock& block, const double* w, RowValues& out) {
       out[n] = sum;
     }
   });
+  in_fours<OneHotFeature>(block.one_hot, [&](const auto features) {
+    for (std::size_t n = 0; n < block.rows; ++n, ahead.advance()) {
+      double sum = out[n];
+      for (const OneHotFeature& feature : features) sum += (w + feature.first)[feature.codes[n]];
+      out[n] = sum;
+    }
+  });
   kernels::add_linear(block.dense, w + block.first_dense, block.rows, out.data());
 }
 
@@ -96,6 +88,12 @@ void add_transposed(const FeatureBlock& block, const RowValues& v, double* sum) 
     for (std::size_t n = 0; n < block.rows; ++n, ahead.advance()) {
       const double factor = v[n];
       for (const CodedFeature& feature : features) sum[feature.index[n]] += feature.value[n] * factor;
+    }
+  });
+  in_fours<OneHotFeature>(block.one_hot, [&](const auto features) {
+    for (std::size_t n = 0; n < block.rows; ++n, ahead.advance()) {
+      const double factor = v[n];
+      for (const OneHotFeature& feature : features) (sum + feature.first)[feature.codes[n]] += factor;
     }
   });
   kernels::add_dots(block.dense, v.data(), block.rows, sum + block.first_dense);
@@ -139,8 +137,10 @@ void add_outer_products(const FeatureBlock& block, const RowValues& weights, Mat
       weighted[n] = weights[n] * feature->value[n];
       columns[n] = sum.col(feature->index[n]).data();
     }
-    for (auto other = feature; other != block.coded.end(); ++other)
-      add_coded_pair(columns, weighted, *other, block.rows);
+    for_entries_in(columns, {feature, block.coded.end()}, block.rows, [&](std::size_t n, const auto& others) {
+      const double weight = weighted[n];
+      for (const CodedFeature& other : others) columns[n][other.index[n]] += weight * other.value[n];
+    });
     Index j = add_dense_entries<6>(columns, weighted, dense_rows, block, 0);
     j = add_dense_entries<2>(columns, weighted, dense_rows, block, j);
     add_dense_entries<1>(columns, weighted, dense_rows, block, j);

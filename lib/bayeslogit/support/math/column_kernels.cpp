@@ -20,7 +20,7 @@ using Tag = hn::CappedTag<double, 8>;
 using Vector = hn::Vec<Tag>;
 constexpr Tag d;
 constexpr std::size_t lanes = hn::MaxLanes(d);
-constexpr std::size_t group = 4;
+constexpr std::size_t group = 6;  // of columns that are read together
 
 HWY_INLINE Vector centred(const Column& column, std::size_t n) {
   return hn::Sub(hn::LoadU(d, column.values + n), hn::Set(d, column.centre));
@@ -31,7 +31,8 @@ HWY_INLINE double total(Vector v) { return hn::GetLane(hn::SumOfLanes(d, v)); }
 // In a full block of the table, the next column follows 512 values on.
 HWY_INLINE void prefetch_next_column(const double* at) { __builtin_prefetch(at + 512, 0, 2); }
 
-// Columns are too short for the processor to learn their stride, so the next ones are asked for meanwhile.
+// Columns are too short for the processor to learn their stride, so we ask for the values a little ahead, and at the
+// end for the start of the next columns.
 template <std::size_t count>
 HWY_INLINE void add_linear_group(Columns all, std::size_t first, const double* weights, std::size_t rows,
                                  double* HWY_RESTRICT out) {
@@ -41,8 +42,10 @@ HWY_INLINE void add_linear_group(Columns all, std::size_t first, const double* w
     columns[j] = all[first + j];
     next[j] = all[std::min(first + count + j, all.size() - 1)].values;
   }
+  constexpr std::size_t ahead = 64;
   for (std::size_t line = 0; line < rows; line += 8) {
-    for (const double* values : next) __builtin_prefetch(values + line, 0, 2);
+    for (std::size_t j = 0; j < count; ++j)
+      __builtin_prefetch(line + ahead < rows ? columns[j].values + line + ahead : next[j] + (line + ahead - rows));
     for (std::size_t n = line; n < line + 8; n += lanes) {
       Vector sum = hn::LoadU(d, out + n);
       for (std::size_t j = 0; j < count; ++j)
@@ -55,7 +58,8 @@ HWY_INLINE void add_linear_group(Columns all, std::size_t first, const double* w
 void add_linear(Columns columns, const double* weights, std::size_t rows, double* out) {
   std::size_t j = 0;
   for (; j + group <= columns.size(); j += group) add_linear_group<group>(columns, j, weights, rows, out);
-  for (; j < columns.size(); ++j) add_linear_group<1>(columns, j, weights, rows, out);
+  for (; j + 2 <= columns.size(); j += 2) add_linear_group<2>(columns, j, weights, rows, out);
+  if (j < columns.size()) add_linear_group<1>(columns, j, weights, rows, out);
 }
 
 template <std::size_t count>
@@ -71,9 +75,8 @@ HWY_INLINE void add_dots_group(const Column* columns, const double* v, std::size
 
 // From the last column back, since those of a wide block that add_linear read last are still in the cache.
 void add_dots(Columns columns, const double* v, std::size_t rows, double* out) {
-  constexpr std::size_t wide = 6;
   std::size_t j = columns.size();
-  for (; j >= wide; j -= wide) add_dots_group<wide>(&columns[j - wide], v, rows, out + j - wide);
+  for (; j >= group; j -= group) add_dots_group<group>(&columns[j - group], v, rows, out + j - group);
   for (; j >= 2; j -= 2) add_dots_group<2>(&columns[j - 2], v, rows, out + j - 2);
   if (j == 1) add_dots_group<1>(columns.data(), v, rows, out);
 }
