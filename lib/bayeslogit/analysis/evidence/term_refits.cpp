@@ -17,14 +17,14 @@
 namespace bayeslogit {
 namespace {
 
-// Over 1,085 terms of nine simulated tables, no prediction that passed was off by more than 0.004 nats.
+// Over 1,085 terms of nine simulated tables, no prediction for Laplace that passed was off by more than 0.004 nats.
 constexpr double most_doubt = 0.005;
 // With many nearly separated columns the whole model is beyond these, and predictions were off by up to 0.06.
 constexpr double most_whole_error = 0.2;
 constexpr double most_whole_squared_move = 1;  // in posterior sds
 
 // In sds. EP's evidence would allow a far longer step, but leave-one-out is not stationary in the sites.
-constexpr double settled_step = 0.01;
+constexpr double settled_step = 0.002;
 
 // The shortcuts work on M × M matrices instead of the rows.
 bool shortcuts_pay(const RowSource& rows, Method method) {

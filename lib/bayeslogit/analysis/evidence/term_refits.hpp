@@ -7,7 +7,8 @@
 //      whole model is both predicted and fitted, which shows the error. If it is small, most of it cancels in a
 //      Bayes factor. If it is large, or what is left might matter, the term is refitted after all.
 //
-// With group terms, the other widths come from reweighting (group_widths.hpp) wherever that can be trusted.
+// The last two apply only where it `may_predict`. With group terms, the other widths come from reweighting
+// (group_widths.hpp) wherever that can be trusted.
 #pragma once
 
 #include <array>

@@ -18,14 +18,14 @@ double recent_rate(const std::vector<double>& decrements) {
   return std::pow(decrements.back() / decrements[decrements.size() - 1 - steps], 1.0 / steps);
 }
 
-// The log posterior with its gradient alone, from the quickest form of the rows.
-class GradientOnly : public LogDensity {
+// The log posterior, whose gradient alone comes from the one-hot rows if there are any.
+class OneHotPosterior : public LogDensity {
  public:
-  GradientOnly(const Problem& problem, const OneHotRows* one_hot, const Context& context)
+  OneHotPosterior(const Problem& problem, const OneHotRows* one_hot, const Context& context)
       : problem_(problem), one_hot_(one_hot), context_(context) {}
 
   Quadratic at(const Vector& w, Derivatives derivatives) const override {
-    if (!one_hot_) return LogPosterior(problem_, context_).at(w, derivatives);
+    if (!one_hot_ || derivatives != Derivatives::first) return LogPosterior(problem_, context_).at(w, derivatives);
     const LinearMap& map = one_hot_->from_weights;
     const Quadratic by_code = problem_.likelihood.at(*one_hot_->rows, map * w, Derivatives::first, context_);
     Quadratic sum{by_code.value, map.transpose() * by_code.gradient};
@@ -195,7 +195,7 @@ class QuasiNewton {
   const RowSource& rows_;
   const Context& context_;
   std::shared_ptr<const OneHotRows> one_hot_;
-  GradientOnly posterior_;
+  OneHotPosterior posterior_;
 };
 
 }  // namespace
