@@ -32,6 +32,7 @@ std::string written_out(const Terms& terms) {
     for (Factor factor : term) {
       factor.column = '`' + factor.column + '`';
       text += std::exchange(joint, ':') + factor.name();
+      if (factor.is_smooth) text.insert(text.size() - 1, ',' + std::to_string(factor.knots));  // its name has none
     }
   }
   return text;
