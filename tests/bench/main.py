@@ -1,7 +1,8 @@
 """Times bayeslogit beside its peers, and checks that their answers agree.
 
 Our time is a whole process, the best of three, or of five where we are compared with ourselves. A peer's leaves
-out its start-up, and in Python adds up each stage's best of two. The data files take 3 GB of the cache folder.
+out its start-up, and in Python adds up each stage's best of two. The rows that train a large table do all
+that twice, in turns, and keep the best of each. The data files take 3 GB of the cache folder.
 Each row's results go to standard error as it ends, and the whole tables go to standard output after the last.
 The exit status is 1 if a row fails or disagrees with its peer.
 """
