@@ -1,6 +1,7 @@
 """evidence --search against a loop over R's glm.fit.
 
 R's time leaves out its start-up and reading. So our time for each model leaves out that of a search with only one.
+R's evidences are by Laplace's method, so ours are too.
 """
 
 import json
@@ -32,7 +33,7 @@ def least_seconds(ours: Ours, runs: int, *arguments: Argument) -> float:
 
 
 def compare(ours: Ours, tables: Tables, data: Path, *flags: str, categorical: tuple[str, ...] = ()) -> None:
-    summary = ours.summary(data, *flags, *(f"--categorical={name}" for name in categorical))
+    summary = ours.summary(data, "--method=laplace", *flags, *(f"--categorical={name}" for name in categorical))
     command = "evidence", ours.model, "--search"
     ours.execute(ours.program, *command, "--json", "--top", "65536")
     found = json.loads(ours.output.read_text())
