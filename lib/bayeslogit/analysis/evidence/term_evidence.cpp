@@ -25,14 +25,15 @@ void for_each_fit(const EncodedRows& rows, std::size_t count, std::string_view s
   run_fits(is_large(rows) && !many_and_brief, count, stage, context, job);
 }
 
-// Only a fit reveals whether its sample needs tempering. Refits that may be cheaper mostly avoid it, but not with more
-// columns than rows, where the classes stay separated.
-double tempering_cycles(const Fit& whole, const EncodedRows& rows, const RefitMethod& how) {
-  const LowRankCovariance* const in_row_space = LowRankCovariance::from(*whole.posterior.gaussian.covariance);
-  if (!whole.sampling || !whole.sampling->tempered || (how.may_be_cheaper && !in_row_space)) return 0;
-  Shape shape = rows.shape();
-  if (in_row_space) shape = {0, in_row_space->basis().rows() / shape.predictors, 0, shape.predictors};
-  return sampling_cycles(shape, rows.row_count(), whole.checks->laplace.evidence_error);
+// With more columns than rows the classes are separated, so a sample may need tempering, which only a fit reveals.
+// Each refit would then take about these cycles. Other tables have fewer terms, and are worth the wait, since
+// Savage–Dickey is at its worst on a posterior that needs tempering.
+double row_space_tempering_cycles(const Fit& whole, const EncodedRows& rows) {
+  const LowRankCovariance* const covariance = LowRankCovariance::from(*whole.posterior.gaussian.covariance);
+  if (!covariance || !whole.sampling || !whole.sampling->tempered) return 0;
+  const Index predictors = rows.shape().predictors;
+  return sampling_cycles({0, covariance->basis().rows() / predictors, 0, predictors}, rows.row_count(),
+                         whole.checks->laplace.evidence_error);
 }
 
 }  // namespace
@@ -76,7 +77,7 @@ TermsEvidence test_terms(const Dataset& data, const PriorSettings& prior, const 
   for (std::size_t k = 0; k < prior_widths.size(); ++k) {
     const PriorSettings widened = prior.widened(prior_widths[k]);
     const Fit& whole = refits.fit_whole(k, start, unfitted > 0, context);
-    if (k == 0 && !options.refit && fits * tempering_cycles(whole, rows, options.how) > affordable_cycles) {
+    if (k == 0 && !options.refit && fits * row_space_tempering_cycles(whole, rows) > affordable_cycles) {
       result.refitted = false;
       unfitted = free_fixed;
     }

@@ -155,9 +155,9 @@ TermRefits::Result TermRefits::test(std::size_t term, std::size_t width, const C
   };
 
   const bool predicts = predicts_ && width == 0;
-  const EncodedRows rows(data_, sub.encoding);
   Start start = Vector(whole.laplace.gaussian.mean(sub.sources));
   if (starts_warm_) {
+    const EncodedRows rows(data_, sub.encoding);
     const Prior prior = make_prior(sub.prior, sub.encoding, rows.layout());
     const Problem problem{rows, data_.response.likelihood(), prior};
     const Tilting* const likelihood = problem.likelihood.tilting();
@@ -195,7 +195,7 @@ TermRefits::Result TermRefits::test(std::size_t term, std::size_t width, const C
   const Fit fit = refit(data_, sub.encoding, sub.prior, std::move(start), how_,
                         width == 0 ? RefitChecks::scores : RefitChecks::none, context, std::move(covariances));
   if (predicts && fit.method == whole.method)
-    without_[term] = {fit.log_evidence, at_other_widths(rows, sub.prior, fit, context)};
+    without_[term] = {fit.log_evidence, at_other_widths({data_, sub.encoding}, sub.prior, fit, context)};
   for (std::size_t other = 1; width == 0 && may_predict_ && other < prior_widths.size(); ++other) {
     without_[term].reweighted[other] =
         reweighted_log_evidence(fit, sub.encoding, sub.prior, sub.prior.widened(prior_widths[other]), context);
